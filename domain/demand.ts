@@ -1,0 +1,20 @@
+export const arrivalBucketSeconds = 300;
+
+export interface Demand {
+  /** Null when no source is configured. */
+  source: string | null;
+  /** The source did not answer: the figures are the last that it gave. */
+  stale: boolean;
+  pending: number;
+  running: number;
+  /** Tasks that arrived in each 5 minutes of up to the last 7 days, oldest first, ending now. */
+  arrivals: number[];
+  /** Tasks known to be on their way, for each 5 minutes from now. */
+  upcoming?: number[];
+  /** A capped backlog is full: there is more work than `pending` says, by an unknown amount. */
+  saturated?: boolean;
+  completed_last_hour?: number;
+  failed_last_hour?: number;
+}
+
+export const noDemand: Demand = { source: null, stale: false, pending: 0, running: 0, arrivals: [] };

@@ -1,0 +1,35 @@
+/** Dollars, with the extra digits that a price per proof needs. */
+export function formatUsd(usd: number): string {
+  return `$${usd.toFixed(usd !== 0 && Math.abs(usd) < 0.1 ? 4 : 2)}`;
+}
+
+export const formatDph = (dph: number): string => `${formatUsd(dph)}/h`;
+
+export const formatRate = (proofsPerHour: number): string => String(Math.round(proofsPerHour * 10) / 10);
+
+/** The two largest units, spelt as a setting takes them: `1h30m`, `45s`, `500ms`. */
+export function formatDuration(seconds: number): string {
+  if (seconds > 0 && seconds < 1) return `${Math.round(seconds * 1000)}ms`;
+  if (seconds < 10) return `${Math.round(seconds * 10) / 10}s`;
+  const whole = Math.round(seconds);
+  const parts = [
+    [Math.floor(whole / 86_400), 'd'],
+    [Math.floor(whole / 3600) % 24, 'h'],
+    [Math.floor(whole / 60) % 60, 'm'],
+    [whole % 60, 's'],
+  ] as const;
+  const first = parts.findIndex(([amount]) => amount > 0);
+  return parts
+    .slice(first, first + 2)
+    .map(([amount, unit]) => (amount > 0 ? `${amount}${unit}` : ''))
+    .join('');
+}
+
+export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
+
+/** Makes outside text safe to store and to print on one line: no control characters, and a bounded length. */
+export function oneLine(text: string, maxLength = 500): string {
+  const flat = text.replace(/[\p{Cc}\p{Zl}\p{Zp}\u202a-\u202e\u2066-\u2069]+/gu, ' ').trim();
+  const cut = flat.length > maxLength ? `${flat.slice(0, maxLength - 1)}…` : flat;
+  return cut.replace(/\p{Cs}/gu, '\ufffd');
+}

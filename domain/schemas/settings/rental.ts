@@ -1,0 +1,35 @@
+import { messageOf } from '../../errors.js';
+import { parseOfferFilter } from '../../offer-filter.js';
+import { machineEnv, textUpTo } from '../values.js';
+import { amount, object, script, text } from './kinds.js';
+
+export const offerFilter = textUpTo(2000).superRefine((filter, context) => {
+  try {
+    parseOfferFilter(filter);
+  } catch (error) {
+    context.addIssue({ code: 'custom', message: messageOf(error) });
+  }
+});
+
+export const imageName = textUpTo(1024).refine(
+  (name) => !/\s/.test(name),
+  'must be an image name without spaces, such as "example/prover:1"',
+);
+
+export const rentalSettings = {
+  offer_filter: text(
+    'disk_space>=250 dph<=0.9 gpu_ram>12.5 cpu_ram>=240 cpu_cores>25 inet_down>100 cuda_vers>=13.0',
+    'Which offers to consider, in the syntax of "vastai search offers".',
+    offerFilter,
+  ),
+  image: text(null, 'The Docker image that machines run. Without one nothing is rented.', imageName),
+  disk_gb: amount(250, 'The disk to rent, in GB.', { min: 8, max: 100_000 }),
+  params_gb: amount(144, 'What a new machine downloads, in GB. It prices a start and rules out slow links.', {
+    max: 100_000,
+  }),
+  env: object(machineEnv, {}, 'Variables for every machine. Give secrets as DROVER_NODE_ENV_<NAME> instead.'),
+  params_command: script('The runner downloads the parameters with this.', 16_000),
+  bench_command: script('The runner benchmarks with this, and reads proofs an hour from its output.', 16_000),
+  run_command: script('The runner keeps this running in production.', 16_000),
+  onstart: script('Replaces the runner, for an image that speaks the node API itself.', 4048),
+};
