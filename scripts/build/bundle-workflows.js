@@ -1,0 +1,10 @@
+// Bundles the workflows ahead of time, which spares every worker a webpack run at its start.
+import { resolve } from 'node:path';
+import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
+import writeFileAtomic from 'write-file-atomic';
+
+const { code } = await bundleWorkflowCode({
+  workflowsPath: resolve('workflows/index.ts'),
+  logger: new DefaultLogger('ERROR'),
+});
+await writeFileAtomic('dist/workflow-bundle.js', code);

@@ -1,0 +1,172 @@
+import { homedir } from 'node:os';
+import { resolve } from 'node:path';
+import envPaths from 'env-paths';
+import { type ClientEnvironment, clientEnvironmentOf } from './client-environment.js';
+import { type TemporalConnection, temporalConnectionOf } from './temporal-environment.js';
+import { refuseMisspeltNames } from './variable-names.js';
+import { invalidVariable, Variables } from './variables.js';
+
+/** Port 0 means any free port. */
+export interface ListenAddress {
+  host: string;
+  port: number;
+}
+
+/** drover's variables, checked. Null means unset. `docs/environment.md` describes each. */
+export interface Environment extends ClientEnvironment {
+  fleet: string;
+  dataDir: string;
+  listen: ListenAddress;
+  nodeListen: ListenAddress;
+  nodeUrl: string | null;
+  nodeAuth: 'token' | 'off';
+  nodeEnv: Record<string, string>;
+  imageLogin: string | null;
+  vast: { origin: string; apiKey: string | null; pacing: boolean };
+  llm: { baseUrl: string; apiKey: string | null; model: string } | null;
+  agentLogFile: string | null;
+  databaseUrl: string | null;
+  temporal: TemporalConnection & { port: number; uiPort: number; cli: string | null; uiUrl: string | null };
+  curioDbUrl: string | null;
+  demandUrl: string | null;
+  alertWebhookUrl: string | null;
+  /** Nothing real is named, so `drover up` runs the demo. */
+  wantsDemo: boolean;
+  /** Every secret value, longest first, for redaction. */
+  secrets: string[];
+}
+
+export const vastOrigin = 'https://console.vast.ai';
+const http = ['http', 'https'];
+const postgres = ['postgres', 'postgresql'];
+
+export function readEnvironment(env: NodeJS.ProcessEnv = process.env, cwd = process.cwd()): Environment {
+  const variables = new Variables(env, cwd);
+  refuseMisspeltNames(variables.dotEnvNames);
+  const values = {
+    ...clientEnvironmentOf(variables),
+    fleet: fleetOf(variables),
+    dataDir: pathOf(variables, 'DROVER_DATA_DIR') ?? envPaths('drover', { suffix: '' }).data,
+    listen: listenAddressOf(variables, 'DROVER_LISTEN', 1236),
+    nodeListen: listenAddressOf(variables, 'DROVER_NODE_LISTEN', 1235),
+    nodeUrl: baseUrlOf(variables, 'DROVER_NODE_URL', 'https://nodes.example.com'),
+    nodeAuth: variables.choice('DROVER_NODE_AUTH', ['token', 'off']),
+    nodeEnv: nodeEnvOf(variables),
+    imageLogin: imageLoginOf(variables),
+    vast: vastOf(variables),
+    llm: llmOf(variables),
+    agentLogFile: pathOf(variables, 'AGENT_LOG_FILE'),
+    databaseUrl: variables.url('DATABASE_URL', postgres, 'postgres://drover:password@localhost:5432/drover'),
+    temporal: temporalOf(variables),
+    curioDbUrl: variables.url('CURIO_DB_URL', postgres, 'postgres://reader:password@localhost:5433/yugabyte'),
+    demandUrl: variables.url('DEMAND_URL', http, 'https://queue.example.com/demand'),
+    alertWebhookUrl: variables.url('ALERT_WEBHOOK_URL', http, 'https://chat.example.com/hooks/abc'),
+  };
+  // A webhook's address is its password.
+  if (values.alertWebhookUrl !== null) variables.secrets.add(values.alertWebhookUrl);
+  const realParts = [values.vast.apiKey, variables.text('VAST_URL'), values.databaseUrl, values.temporal.address];
+  return {
+    ...values,
+    wantsDemo: realParts.every((part) => part === null),
+    secrets: [...variables.secrets].sort((a, b) => b.length - a.length),
+  };
+}
+
+export function requireVastKey({ vast }: Environment): string {
+  if (vast.apiKey !== null) return vast.apiKey;
+  throw invalidVariable(
+    'VAST_API_KEY is not set. Put your vast.ai key in .env (drover init writes one), or try the simulated market with: drover demo',
+  );
+}
+
+/** For the commands that serve the operator API, which spends money for whoever can reach it. */
+export function requireTokenOffLoopback({ listen, token }: Environment): void {
+  if (token !== null || isLoopback(listen.host)) return;
+  throw invalidVariable(
+    `DROVER_LISTEN is on ${listen.host}, which other machines can reach, so DROVER_TOKEN must be set. Make one with: openssl rand -hex 32`,
+  );
+}
+
+export const isLoopback = (host: string): boolean => /^(localhost|127(\.\d{1,3}){3}|::1|\[::1\])$/i.test(host);
+
+function fleetOf(variables: Variables): string {
+  const fleet = variables.text('DROVER_FLEET') ?? 'default';
+  if (!/^[\w-]{1,40}$/.test(fleet)) throw variables.refusal('DROVER_FLEET', 'up to 40 letters, digits, - and _');
+  return fleet;
+}
+
+function pathOf(variables: Variables, name: string): string | null {
+  const path = variables.text(name)?.replace(/^~(?=\/|$)/, homedir);
+  return path === undefined ? null : resolve(variables.cwd, path);
+}
+
+const isPort = (text: string): boolean => /^\d{1,5}$/.test(text) && Number(text) <= 65_535;
+
+function portOf(variables: Variables, name: string, fallback: number): number {
+  const port = variables.text(name) ?? String(fallback);
+  if (!isPort(port)) throw variables.refusal(name, 'a port from 0 to 65535');
+  return Number(port);
+}
+
+/** `host:port`, `[::1]:port`, a port alone for loopback, or `:port` for every interface. */
+function listenAddressOf(variables: Variables, name: string, fallbackPort: number): ListenAddress {
+  const text = variables.text(name) ?? String(fallbackPort);
+  const [, ipv6, host = '127.0.0.1', port = ''] = /^(?:(?:\[([\da-f:.]+)\]|([\w.-]*)):)?(\d+)$/i.exec(text) ?? [];
+  if (!isPort(port)) throw variables.refusal(name, `host:port, such as 127.0.0.1:${fallbackPort}`);
+  return { host: ipv6 ?? (host || '0.0.0.0'), port: Number(port) };
+}
+
+function baseUrlOf(variables: Variables, name: string, example: string): string | null {
+  return variables.url(name, http, example)?.replace(/\/+$/, '') ?? null;
+}
+
+function nodeEnvOf(variables: Variables): Record<string, string> {
+  const prefix = 'DROVER_NODE_ENV_';
+  const nodeEnv: Record<string, string> = {};
+  for (const variable of variables.names(prefix)) {
+    const name = variable.slice(prefix.length).replace(/_FILE$/, '');
+    if (!/^[A-Za-z_]\w*$/.test(name)) {
+      throw invalidVariable(`${variable} must go on with a variable's name: a letter, then letters, digits and _.`);
+    }
+    nodeEnv[name] = variables.secret(prefix + name) ?? '';
+  }
+  return nodeEnv;
+}
+
+function imageLoginOf(variables: Variables): string | null {
+  const login = variables.secret('DROVER_IMAGE_LOGIN');
+  const password = /(?:^|\s)(?:-p|--password)[ =]\s*['"]?([^\s'"]+)/.exec(login ?? '')?.[1];
+  if (password !== undefined) variables.secrets.add(password);
+  return login;
+}
+
+function vastOf(variables: Variables): Environment['vast'] {
+  const origin = baseUrlOf(variables, 'VAST_URL', vastOrigin) ?? vastOrigin;
+  if (/\/api(\/|$)/.test(new URL(origin).pathname)) {
+    throw invalidVariable(`VAST_URL must be an origin without the /api path, such as ${new URL(origin).origin}.`);
+  }
+  const pacing = variables.choice('VAST_PACING', ['on', 'off']) === 'on';
+  return { origin, apiKey: variables.token('VAST_API_KEY'), pacing };
+}
+
+function llmOf(variables: Variables): Environment['llm'] {
+  const baseUrl = baseUrlOf(variables, 'AGENT_LLM_BASE_URL', 'https://llm.example.com/v1');
+  const apiKey = variables.token('AGENT_LLM_API_KEY');
+  const model = variables.text('AGENT_LLM_MODEL');
+  if (baseUrl !== null && model !== null) return { baseUrl, apiKey, model };
+  if (baseUrl === null && model === null && apiKey === null) return null;
+  throw invalidVariable(
+    `${baseUrl === null ? 'AGENT_LLM_BASE_URL' : 'AGENT_LLM_MODEL'} is not set. An LLM needs both AGENT_LLM_BASE_URL and AGENT_LLM_MODEL; unset every AGENT_LLM_ variable to let the planner decide alone.`,
+  );
+}
+
+function temporalOf(variables: Variables): Environment['temporal'] {
+  const cli = variables.text('DROVER_TEMPORAL_CLI');
+  return {
+    ...temporalConnectionOf(variables),
+    port: portOf(variables, 'DROVER_TEMPORAL_PORT', 7233),
+    uiPort: portOf(variables, 'DROVER_TEMPORAL_UI_PORT', 8233),
+    cli: cli?.includes('/') ? pathOf(variables, 'DROVER_TEMPORAL_CLI') : cli,
+    uiUrl: baseUrlOf(variables, 'DROVER_TEMPORAL_UI_URL', 'https://temporal.example.com'),
+  };
+}

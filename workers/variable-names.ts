@@ -1,0 +1,49 @@
+import { closest, distance } from 'fastest-levenshtein';
+import { invalidVariable } from './variables.js';
+
+/** Each of these may be given as `NAME_FILE` instead. */
+const secretNames = [
+  'VAST_API_KEY',
+  'AGENT_LLM_API_KEY',
+  'DROVER_TOKEN',
+  'DROVER_IMAGE_LOGIN',
+  'TEMPORAL_API_KEY',
+  'DATABASE_URL',
+  'CURIO_DB_URL',
+  'DEMAND_URL',
+  'ALERT_WEBHOOK_URL',
+];
+
+export const variableNames = [
+  ...secretNames,
+  'VAST_URL',
+  'VAST_PACING',
+  'VAST_MANAGER_URL',
+  'AGENT_LLM_BASE_URL',
+  'AGENT_LLM_MODEL',
+  'AGENT_LOG_FILE',
+  'DROVER_FLEET',
+  'DROVER_DATA_DIR',
+  'DROVER_LISTEN',
+  'DROVER_NODE_LISTEN',
+  'DROVER_NODE_URL',
+  'DROVER_NODE_AUTH',
+  'DROVER_TEMPORAL_PORT',
+  'DROVER_TEMPORAL_UI_PORT',
+  'DROVER_TEMPORAL_UI_URL',
+  'DROVER_TEMPORAL_CLI',
+  'TEMPORAL_ADDRESS',
+  'TEMPORAL_NAMESPACE',
+];
+
+const known = [...variableNames, ...secretNames.map((name) => `${name}_FILE`)];
+
+/** A `.env` may serve other programs too, so only a name within two letters of one of drover's counts as a slip. */
+export function refuseMisspeltNames(names: string[]): void {
+  for (const name of names.filter((candidate) => !known.includes(candidate))) {
+    const meant = closest(name.toUpperCase(), known);
+    if (distance(name.toUpperCase(), meant) <= 2 && !names.includes(meant)) {
+      throw invalidVariable(`.env sets ${name}, which drover does not read. Did you mean ${meant}?`);
+    }
+  }
+}

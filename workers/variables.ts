@@ -1,0 +1,131 @@
+import { readFileSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { parse } from 'dotenv';
+import { DroverError, messageOf } from '../domain/errors.js';
+import { oneLine } from '../domain/format.js';
+
+type Values = Record<string, string | undefined>;
+
+export const invalidVariable = (message: string): DroverError => new DroverError('invalid', message);
+
+/** The process's variables over those of `.env`. An empty value counts as unset, and hides the one in `.env`. */
+export class Variables {
+  readonly dotEnvNames: string[];
+  /** Every secret handed out so far. */
+  readonly secrets = new Set<string>();
+  private readonly values: Values;
+
+  constructor(
+    private readonly env: Values,
+    readonly cwd: string,
+  ) {
+    const dotEnv = readDotEnv(resolve(cwd, '.env'));
+    this.dotEnvNames = Object.keys(dotEnv);
+    this.values = { ...dotEnv, ...Object.fromEntries(Object.entries(env).filter(([, value]) => value !== undefined)) };
+  }
+
+  names(prefix: string): string[] {
+    return Object.keys(this.values).filter((name) => name.startsWith(prefix) && this.text(name) !== null);
+  }
+
+  text(name: string): string | null {
+    return this.values[name]?.trim() || null;
+  }
+
+  /** `NAME`, or the contents of the file that `NAME_FILE` names. */
+  secret(name: string): string | null {
+    const value = this.valueOrFile(name);
+    if (value !== null) this.secrets.add(value);
+    return value;
+  }
+
+  /** A secret that travels in an HTTP header. */
+  token(name: string): string | null {
+    const value = this.secret(name);
+    if (value === null || /^[\x21-\x7e]+$/.test(value)) return value;
+    throw invalidVariable(`${name} must be one word of printable ASCII, without spaces or line breaks.`);
+  }
+
+  /** A URL may hold a password, so it can come from a file too, and no error repeats it. */
+  url(name: string, protocols: string[], example: string): string | null {
+    const value = this.valueOrFile(name);
+    if (value === null) return null;
+    // Postgres takes a URL without a host for a unix socket, which the URL standard does not.
+    const parseable = value.replace(/^(postgres\w*:\/\/[^/]*@)\//, '$1localhost/');
+    const url = URL.canParse(parseable) ? new URL(parseable) : null;
+    if (url === null || !protocols.includes(url.protocol.slice(0, -1))) {
+      const starts = protocols.map((protocol) => `${protocol}://`).join(' or ');
+      throw invalidVariable(
+        `${name} must be a URL that starts with ${starts}, such as ${example}. Percent-encode any # / ? in a password.`,
+      );
+    }
+    for (const secret of secretsIn(url)) this.secrets.add(secret);
+    return value;
+  }
+
+  choice<const T extends string>(name: string, allowed: readonly [T, ...T[]]): T {
+    const value = this.text(name) ?? allowed[0];
+    const chosen = allowed.find((option) => option === value.toLowerCase());
+    if (chosen === undefined) throw this.refusal(name, allowed.join(' or '));
+    return chosen;
+  }
+
+  /** The error for a variable that is not a secret. */
+  refusal(name: string, allowed: string): DroverError {
+    return invalidVariable(`${name} must be ${allowed}, not "${oneLine(this.text(name) ?? '', 80)}".`);
+  }
+
+  private valueOrFile(name: string): string | null {
+    const fileName = `${name}_FILE`;
+    const [value, path] = [this.text(name), this.text(fileName)];
+    if (path === null) return value;
+    if (value !== null) {
+      const valueIsFromProcess = name in this.env;
+      if (valueIsFromProcess === fileName in this.env) throw invalidVariable(`Set ${name} or ${fileName}, not both.`);
+      if (valueIsFromProcess) return value;
+    }
+    return readSecretFile(fileName, resolve(this.cwd, path));
+  }
+}
+
+function secretsIn(url: URL): string[] {
+  const inQuery = [...url.searchParams].filter(([key]) => /pass|token|key|secret/i.test(key)).map(([, value]) => value);
+  const decoded = new URLSearchParams(`p=${url.password.replace(/[+&]/g, encodeURIComponent)}`).get('p') ?? '';
+  return [url.password, decoded, ...inQuery].filter((secret) => secret !== '');
+}
+
+function readSecretFile(name: string, path: string): string {
+  let text: string;
+  try {
+    text = decodeText(readFileSync(path)).trim();
+  } catch (error) {
+    // The path stays out of the message: a secret pasted into NAME_FILE by mistake would be printed.
+    throw invalidVariable(`${name} must name a readable file (${(error as NodeJS.ErrnoException).code}).`);
+  }
+  if (text === '') throw invalidVariable(`${name} names an empty file.`);
+  return text;
+}
+
+function readDotEnv(path: string): Values {
+  try {
+    return parse(quoteInnerHashes(decodeText(readFileSync(path))));
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    if (code === 'ENOENT' || code === 'EISDIR') return {};
+    throw invalidVariable(`Cannot read ${path}: ${messageOf(error)}`);
+  }
+}
+
+/** dotenv would cut `TOKEN=ab#cd` short at the `#`. As in a shell, only a `#` after a space starts a comment. */
+function quoteInnerHashes(text: string): string {
+  return text.replace(/^([ \t]*(?:export +)?\w+[ \t]*=[ \t]*)([^\s'"`#]+#[^\s']*)(?=[ \t]*$|[ \t]+#)/gm, "$1'$2'");
+}
+
+/** Text as editors save it: UTF-8 or UTF-16, with or without a BOM, with any line ending. */
+export function decodeText(bytes: Uint8Array): string {
+  const [first, second] = bytes;
+  const isLittleEndian = (first === 0xff && second === 0xfe) || (first !== 0 && second === 0);
+  const isBigEndian = (first === 0xfe && second === 0xff) || first === 0;
+  const encoding = isLittleEndian ? 'utf-16le' : isBigEndian ? 'utf-16be' : 'utf-8';
+  return new TextDecoder(encoding).decode(bytes).replace(/\r\n?/g, '\n');
+}
