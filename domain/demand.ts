@@ -15,6 +15,12 @@ export interface Demand {
   saturated?: boolean;
   completed_last_hour?: number;
   failed_last_hour?: number;
+  /** What the figures cannot show, for the operator and the LLM. */
+  warnings?: string[];
+  /** When the source last answered. */
+  read_at?: string;
+  /** Why the figures are stale. */
+  error?: string;
 }
 
 export const noDemand: Demand = { source: null, stale: false, pending: 0, running: 0, arrivals: [] };
