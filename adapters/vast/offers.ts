@@ -1,0 +1,124 @@
+import { messageOf } from '../../domain/errors.js';
+import type { Offer } from '../../domain/offer.js';
+import { type Condition, parseOfferFilter } from '../../domain/offer-filter.js';
+import { type MarketOffer, ProviderError, type SearchResult } from '../../domain/provider.js';
+import { ask, type Client } from './client.js';
+import { matches } from './matching.js';
+import { failureOf, isSuccess, quotaResetMs, type Reply } from './reply.js';
+import { amountIn, idIn, isRow, pickFields, type Row, textIn } from './rows.js';
+
+const maxRows = 64;
+const hoursPerMonth = 720;
+
+export const hardwareFields =
+  `id host_id machine_id num_gpus gpu_name gpu_ram gpu_total_ram gpu_mem_bw gpu_lanes gpu_frac
+  cpu_name cpu_ram cpu_cores cpu_cores_effective cpu_ghz disk_space disk_bw inet_down inet_up pcie_bw dph_base dph_total
+  cuda_max_good compute_cap driver_version dlperf reliability2 verification geolocation country_code host_run_time`.split(
+    /\s+/,
+  );
+
+/** The hardware that an offer or a rented machine describes. What the row leaves out is 0 or empty. */
+export function hardwareOf(row: Row): Omit<Offer, 'offer_id' | 'dph'> {
+  const amount = (value: unknown): number => amountIn(value) ?? 0;
+  return {
+    machine_id: idIn(row.machine_id) ?? 0,
+    gpu_name: textIn(row.gpu_name),
+    num_gpus: idIn(row.num_gpus) ?? 0,
+    gpu_ram_gb: amount(row.gpu_ram) / 1000,
+    cpu_ram_gb: amount(row.cpu_ram) / 1000,
+    cpu_cores: amount(row.cpu_cores_effective ?? row.cpu_cores),
+    inet_down_mbps: amount(row.inet_down),
+    usd_per_gb_down: amountIn(row.inet_down_cost) ?? amount(row.internet_down_cost_per_tb) / 1024,
+    reliability: amount(row.reliability2 ?? row.reliability),
+    cpu_name: textIn(row.cpu_name),
+    location: textIn(row.geolocation).replace(/^, /, ''),
+  };
+}
+
+/** The price with `diskGb` of disk, whatever size the row was priced for. Null when the row has no price. */
+function priceOf(row: Row, diskGb: number): Pick<Offer, 'dph' | 'disk_dph'> | null {
+  const totalDph = amountIn(row.dph_total);
+  const pricedDiskDph = amountIn(row.storage_total_cost);
+  const usdPerGbMonth = amountIn(row.storage_cost);
+  const gpuDph =
+    amountIn(row.dph_base) ?? (totalDph === null || pricedDiskDph === null ? null : totalDph - pricedDiskDph);
+  if (gpuDph === null || usdPerGbMonth === null) return totalDph === null ? null : { dph: totalDph };
+  const diskDph = (usdPerGbMonth * diskGb) / hoursPerMonth;
+  return gpuDph > 0 ? { dph: gpuDph + diskDph, disk_dph: diskDph } : null;
+}
+
+/** Null for a row that fails a condition, or lacks what renting needs: an id, a host, GPUs and a price. */
+function offerOf(row: Row, conditions: readonly Condition[], diskGb: number): MarketOffer | null {
+  const offerId = idIn(row.id ?? row.ask_contract_id);
+  const price = priceOf(row, diskGb);
+  const hardware = hardwareOf(row);
+  if (offerId === null || !price?.dph || !hardware.machine_id || !hardware.num_gpus || !hardware.gpu_name) return null;
+  const repriced = { ...row, dph_total: price.dph };
+  if (!matches(repriced, conditions)) return null;
+  const maxDiskGb = amountIn(row.disk_space);
+  return {
+    offer: { offer_id: offerId, ...hardware, ...price, ...(maxDiskGb !== null && { max_disk_gb: maxDiskGb }) },
+    fields: pickFields(repriced, hardwareFields),
+  };
+}
+
+function queryOf(conditions: readonly Condition[], diskGb: number): Record<string, Record<string, unknown>> {
+  const query: Record<string, Record<string, unknown>> = {};
+  for (const { field, op, value } of conditions) {
+    // A search by `id` finds nothing, although that is the reply's name for the same number.
+    const name = field === 'id' ? 'ask_contract_id' : field;
+    const isDiskFloor = field === 'disk_space' && op === 'gte';
+    query[name] = { ...query[name], [op]: isDiskFloor ? Math.max(diskGb, Number(query[name]?.gte ?? value)) : value };
+  }
+  return query;
+}
+
+function quotaOf(reply: Reply): SearchResult['quota'] {
+  const remainingRows = amountIn(reply.headers['x-ratelimit-remaining']);
+  return remainingRows === null ? null : { remainingRows, resetsAtMs: quotaResetMs(reply, Date.now()) };
+}
+
+async function find(
+  client: Client,
+  wanted: readonly Condition[],
+  diskGb: number,
+  { task, limit = maxRows, isUrgent = false }: { task: string; limit?: number; isUrgent?: boolean },
+): Promise<SearchResult> {
+  // Vast would silently shrink a disk that the host does not have.
+  const conditions: Condition[] = [...wanted, { field: 'disk_space', op: 'gte', value: diskGb }];
+  const order = [['dph_total', 'asc']];
+  const body = { ...queryOf(conditions, diskGb), type: 'on-demand', order, limit, allocated_storage: diskGb };
+  const path = '/api/v0/bundles/';
+  const reply = await ask(client, { endpoint: 'search', method: 'POST', path, body, task, isUrgent });
+  const rows: unknown = isSuccess(reply) ? reply.body.offers : null;
+  if (!Array.isArray(rows)) throw failureOf(reply, task);
+  const found = rows.filter(isRow).flatMap((row) => offerOf(row, conditions, diskGb) ?? []);
+  const offers = [...new Map(found.map((each) => [each.offer.offer_id, each])).values()];
+  return { offers: offers.sort((a, b) => a.offer.dph - b.offer.dph), rowsUsed: rows.length, quota: quotaOf(reply) };
+}
+
+export async function search(client: Client, filter: string, diskGb: number): Promise<SearchResult> {
+  let conditions: Condition[];
+  try {
+    conditions = parseOfferFilter(filter);
+  } catch (error) {
+    throw new ProviderError('rejected', `Cannot search offers: ${messageOf(error)}`);
+  }
+  return find(client, conditions, diskGb, { task: 'search offers' });
+}
+
+const rentableWith = (field: string, value: number): Condition[] => [
+  { field, op: 'eq', value },
+  { field: 'rentable', op: 'eq', value: true },
+];
+
+export async function quote(client: Client, offerId: number, diskGb: number): Promise<MarketOffer | null> {
+  const options = { task: `look up offer ${offerId}`, limit: 1, isUrgent: true };
+  const { offers } = await find(client, rentableWith('ask_contract_id', offerId), diskGb, options);
+  return offers.find(({ offer }) => offer.offer_id === offerId) ?? null;
+}
+
+export async function offersOfHost(client: Client, machineId: number, diskGb: number): Promise<MarketOffer[]> {
+  const options = { task: `look up the offers of host ${machineId}`, isUrgent: true };
+  return (await find(client, rentableWith('machine_id', machineId), diskGb, options)).offers;
+}

@@ -1,0 +1,76 @@
+import type { RefusalKind, RentOrder, RentOutcome } from '../../domain/provider.js';
+import type { Client } from './client.js';
+import { isBadKey, isRedirect, isThrottled, keyRemedy, type Reply, readReply, redirectRemedy } from './reply.js';
+import { idIn } from './rows.js';
+
+/** What Vast's schema names as the penalty for creating too fast. */
+const penaltyMs = 12_000;
+
+function bodyOf(order: RentOrder): object {
+  return {
+    client_id: 'me',
+    image: order.image,
+    image_login: order.imageLogin,
+    env: order.env,
+    onstart: order.onstart,
+    disk: order.diskGb,
+    label: order.label,
+    price: null,
+    // What Vast's CLI sends for --ssh --direct, spelling included.
+    runtype: 'ssh_direc ssh_proxy',
+    // Otherwise a machine that cannot be scheduled is left stopped, and bills its disk.
+    cancel_unavail: true,
+  };
+}
+
+function secretsOf(order: RentOrder): string[] {
+  const loginWords = (order.imageLogin ?? '').split(/\s+/).map((word) => word.replace(/^["']|["']$/g, ''));
+  return [...Object.values(order.env), order.imageLogin ?? '', ...loginWords];
+}
+
+function namedRefusal(reply: Reply): RefusalKind | null {
+  const { status, complaint } = reply;
+  if (isBadKey(reply)) return 'bad_key';
+  if (status === 402 || /insufficient_credit|lacks credit|missing_billing/i.test(complaint)) return 'no_credit';
+  if (/deprecated_endpoint/.test(complaint)) return 'invalid';
+  if (status === 410 || /no_such_ask|gpu conflict|(not|no longer) available/i.test(complaint)) return 'taken';
+  return /invalid_args|invalid_price|no_ssh_key/.test(complaint) ? 'invalid' : null;
+}
+
+/** Only a reply that rules a machine out may free its budget. Whatever is in doubt is `unknown`. */
+function outcomeOf(reply: Reply): RentOutcome {
+  const { status, body } = reply;
+  const reason = `Vast answered ${reply.summary.replace(/\.$/, '')}`;
+  const vastId = idIn(body?.new_contract);
+  if (vastId !== null) {
+    const willStart = body?.success === true || (status < 300 && body?.success !== false && !body?.error);
+    return willStart ? { kind: 'rented', vastId } : { kind: 'stillborn', vastId, reason };
+  }
+  if (isRedirect(reply)) return { kind: 'refused', why: 'invalid', reason: `${reason}. ${redirectRemedy}` };
+  // 408 and 499 are a proxy's words for a request that it stopped waiting for.
+  const isRejected = status >= 400 && status < 499 && status !== 408;
+  const isDenied = status < 300 && body?.success !== true;
+  if (body?.new_contract || !(isRejected || isDenied)) return { kind: 'unknown', reason };
+  if (isThrottled(reply)) return { kind: 'try_again', reason };
+  const why = namedRefusal(reply) ?? (isRejected ? 'invalid' : null);
+  if (why === null) return { kind: 'unknown', reason };
+  return { kind: 'refused', why, reason: why === 'bad_key' ? `${reason}. ${keyRemedy}` : reason };
+}
+
+export async function rent(
+  client: Client,
+  order: RentOrder,
+  mayStillSend: () => Promise<boolean>,
+): Promise<RentOutcome> {
+  await client.pacer.turn('create');
+  if (!(await mayStillSend())) return { kind: 'unsent' };
+  const exchange = await client.send({ method: 'PUT', path: `/api/v0/asks/${order.offerId}/`, body: bodyOf(order) });
+  if (exchange.kind !== 'answer') {
+    return exchange.kind === 'unsent'
+      ? { kind: 'try_again', reason: `Vast at ${client.origin} cannot be reached (${exchange.cause})` }
+      : { kind: 'unknown', reason: `Vast's reply was lost (${exchange.cause})` };
+  }
+  const outcome = outcomeOf(readReply(exchange, [client.apiKey, ...secretsOf(order)]));
+  if (outcome.kind === 'try_again') client.pacer.holdOff('create', penaltyMs);
+  return outcome;
+}
