@@ -1,0 +1,133 @@
+import { type Insertable, type Selectable, sql, type Updateable } from 'kysely';
+import { type Instance, labelOf } from '../../domain/instance.js';
+import type { State } from '../../domain/lifecycle.js';
+import type { Db } from './database.js';
+import type { InstancesTable } from './tables.js';
+
+export type InstanceRow = Selectable<InstancesTable> & { label: string };
+export type NewInstance = Insertable<InstancesTable>;
+/** The state is not here: only `transition()` changes it. */
+export type InstanceChange = Omit<Updateable<InstancesTable>, 'state' | 'state_since' | 'revision'>;
+
+const labelled = (row: Selectable<InstancesTable>): InstanceRow => ({ ...row, label: labelOf(row.uuid, row.vast_id) });
+const nextRevision = sql<number>`revision + 1`;
+
+/** The part of a row that may leave the process. */
+export function instanceOf(row: InstanceRow): Instance {
+  return {
+    uuid: row.uuid,
+    label: row.label,
+    vast_id: row.vast_id,
+    state: row.state,
+    offer: row.offer,
+    launched_at: row.launched_at,
+    state_since: row.state_since,
+    running_at: row.running_at,
+    killed_at: row.killed_at,
+    destroyed_at: row.destroyed_at,
+    bench_rate: row.bench_rate,
+    kill_reason: row.kill_reason,
+    kill_cause: row.kill_cause,
+    observed_rate: row.observed_rate,
+    download_usd: row.download_usd,
+    held_until: row.held_until,
+    blameless: row.blameless,
+    short_stop_at: row.short_stop_at,
+    replaces: row.replaces,
+  };
+}
+
+export async function insertInstance(db: Db, values: NewInstance): Promise<InstanceRow> {
+  return labelled(await db.insertInto('instances').values(values).returningAll().executeTakeFirstOrThrow());
+}
+
+export async function instanceBy(
+  db: Db,
+  column: 'uuid' | 'vast_id' | 'launch_key' | 'token_hash',
+  value: string | number,
+): Promise<InstanceRow | null> {
+  const row = await db.selectFrom('instances').selectAll().where(column, '=', value).executeTakeFirst();
+  return row === undefined ? null : labelled(row);
+}
+
+export async function lockInstance(db: Db, uuid: string): Promise<InstanceRow> {
+  const query = db.selectFrom('instances').selectAll().where('uuid', '=', uuid).forNoKeyUpdate();
+  return labelled(await query.executeTakeFirstOrThrow());
+}
+
+/** Every instance whose machine is not confirmed gone, oldest first. */
+export async function billingInstances(db: Db): Promise<InstanceRow[]> {
+  const rows = await db.selectFrom('instances').selectAll().where('destroyed_at', 'is', null).orderBy('seq').execute();
+  return rows.map(labelled);
+}
+
+/** Those billing, those gone since `since`, and the last `older` rentals before that. Oldest first, from one query. */
+export async function recentInstances(db: Db, since: string, older: number): Promise<InstanceRow[]> {
+  const past = db
+    .selectFrom('instances')
+    .select('uuid')
+    .where('destroyed_at', '<', since)
+    .where('vast_id', 'is not', null)
+    .orderBy('destroyed_at', 'desc')
+    .limit(older);
+  const rows = await db
+    .selectFrom('instances')
+    .selectAll()
+    .where((where) =>
+      where.or([where('destroyed_at', 'is', null), where('destroyed_at', '>=', since), where('uuid', 'in', past)]),
+    )
+    .orderBy('seq')
+    .execute();
+  return rows.map(labelled);
+}
+
+export async function pageOfInstances(
+  db: Db,
+  page: { limit: number; beforeSeq?: number | undefined; live?: boolean | undefined },
+): Promise<InstanceRow[]> {
+  let query = db.selectFrom('instances').selectAll().orderBy('seq', 'desc').limit(page.limit);
+  if (page.beforeSeq !== undefined) query = query.where('seq', '<', page.beforeSeq);
+  if (page.live) query = query.where('destroyed_at', 'is', null);
+  return (await query.execute()).reverse().map(labelled);
+}
+
+async function write(db: Db, uuid: string, change: Updateable<InstancesTable>, revise: boolean): Promise<InstanceRow> {
+  const values = revise ? { ...change, revision: nextRevision } : change;
+  const query = db.updateTable('instances').set(values).where('uuid', '=', uuid).returningAll();
+  return labelled(await query.executeTakeFirstOrThrow());
+}
+
+export const updateInstance = (db: Db, uuid: string, change: InstanceChange): Promise<InstanceRow> =>
+  write(db, uuid, change, false);
+
+/** An update that the instance's workflow must hear of. */
+export const reviseInstance = (db: Db, uuid: string, change: InstanceChange): Promise<InstanceRow> =>
+  write(db, uuid, change, true);
+
+/** For `transition()` alone. */
+export const writeState = (
+  db: Db,
+  uuid: string,
+  state: State,
+  at: string,
+  change: InstanceChange,
+): Promise<InstanceRow> => write(db, uuid, { ...change, state, state_since: at }, true);
+
+export async function reviseAllIn(db: Db, states: readonly State[]): Promise<InstanceRow[]> {
+  if (states.length === 0) return [];
+  const query = db.updateTable('instances').set({ revision: nextRevision }).where('state', 'in', states);
+  return (await query.returningAll().execute()).map(labelled);
+}
+
+export async function markWoken(db: Db, uuid: string, revision: number): Promise<void> {
+  await db
+    .updateTable('instances')
+    .set({ woken_revision: revision })
+    .where('uuid', '=', uuid)
+    .where('woken_revision', '<', revision)
+    .execute();
+}
+
+export async function markBlameless(db: Db, uuids: readonly string[]): Promise<void> {
+  if (uuids.length > 0) await db.updateTable('instances').set({ blameless: true }).where('uuid', 'in', uuids).execute();
+}

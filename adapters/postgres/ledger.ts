@@ -1,0 +1,73 @@
+import { sql } from 'kysely';
+import type { Db } from './database.js';
+import type { InstanceRow } from './instances.js';
+
+/** Starts a stretch at the instance's present price. */
+export async function openStretch(db: Db, instance: InstanceRow, vastId: number, at: string): Promise<void> {
+  const { offer } = instance;
+  const diskDph = Math.min(offer.disk_dph ?? 0, offer.dph);
+  await db
+    .insertInto('ledger')
+    .values({
+      uuid: instance.uuid,
+      vast_id: vastId,
+      machine_id: offer.machine_id,
+      gpu_name: offer.gpu_name,
+      num_gpus: offer.num_gpus,
+      started_at: at,
+      gpu_dph: offer.dph - diskDph,
+      disk_dph: diskDph,
+      ran: instance.running_at !== null,
+    })
+    .execute();
+}
+
+export async function closeStretch(db: Db, uuid: string, at: string): Promise<void> {
+  await db.updateTable('ledger').set({ ended_at: at }).where('uuid', '=', uuid).where('ended_at', 'is', null).execute();
+}
+
+/** Corrects the open stretch from its start, for a price that was wrong all along. */
+export async function repriceStretch(db: Db, uuid: string, dph: number): Promise<void> {
+  await db
+    .updateTable('ledger')
+    .set({ gpu_dph: sql`greatest(0, ${dph}::float8 - disk_dph)` })
+    .where('uuid', '=', uuid)
+    .where('ended_at', 'is', null)
+    .execute();
+}
+
+export async function bookDownload(db: Db, instance: InstanceRow, at: string): Promise<void> {
+  await db
+    .updateTable('ledger')
+    .set({ download_usd: instance.download_usd, downloaded_at: at })
+    .where('uuid', '=', instance.uuid)
+    .where('ended_at', 'is', null)
+    .execute();
+}
+
+export async function markRan(db: Db, uuid: string): Promise<void> {
+  await db.updateTable('ledger').set({ ran: true }).where('uuid', '=', uuid).execute();
+}
+
+export async function spentBetween(db: Db, from: string, to: string): Promise<number> {
+  const { rows } = await sql<{ usd: number }>`
+    select coalesce(sum(
+      (gpu_dph + disk_dph) * greatest(0, extract(epoch from least(ended_at, ${to}) - greatest(started_at, ${from}))) / 3600
+      + case when downloaded_at >= ${from} and downloaded_at <= ${to} then download_usd else 0 end
+    ), 0) as usd
+    from ledger where ended_at is null or ended_at > ${from}`.execute(db);
+  return rows[0]?.usd ?? 0;
+}
+
+export interface Cost {
+  usd: number;
+  proofs: number | null;
+}
+
+export async function costsOf(db: Db, uuids: readonly string[], now: string): Promise<Map<string, Cost>> {
+  const { rows } = await sql<Cost & { uuid: string }>`
+    select uuid, sum(proofs) as proofs,
+      sum((gpu_dph + disk_dph) * extract(epoch from coalesce(ended_at, ${now}) - started_at) / 3600 + download_usd) as usd
+    from ledger where uuid = any(${uuids}::uuid[]) group by uuid`.execute(db);
+  return new Map(rows.map((row) => [row.uuid, row]));
+}

@@ -1,0 +1,35 @@
+import { type Selectable, sql } from 'kysely';
+import type { Machine } from '../../domain/provider.js';
+import { type Db, json } from './database.js';
+import type { MachinesTable } from './tables.js';
+
+export type MachineRow = Selectable<MachinesTable>;
+
+/** Stores what Vast showed, in one statement however large the fleet. */
+export async function saveMachines(
+  db: Db,
+  seen: readonly { uuid: string; machine: Machine }[],
+  at: string,
+): Promise<void> {
+  if (seen.length === 0) return;
+  const rows = seen.map(({ uuid, machine: { condition, status, ssh, fields } }) => ({
+    uuid,
+    condition,
+    status,
+    ssh,
+    fields,
+    down_since: condition === 'down' ? at : null,
+  }));
+  await sql`
+    insert into machines select * from jsonb_populate_recordset(null::machines, ${json(rows)}::jsonb)
+    on conflict (uuid) do update set
+      condition = excluded.condition, status = excluded.status, ssh = excluded.ssh, fields = excluded.fields,
+      down_since = case when excluded.down_since is not null then least(machines.down_since, excluded.down_since) end
+    where (machines.condition, machines.status, machines.ssh, machines.fields)
+      is distinct from (excluded.condition, excluded.status, excluded.ssh, excluded.fields)`.execute(db);
+}
+
+export async function machinesOf(db: Db, uuids: readonly string[]): Promise<Map<string, MachineRow>> {
+  const rows = await db.selectFrom('machines').selectAll().where(sql<boolean>`uuid = any(${uuids}::uuid[])`).execute();
+  return new Map(rows.map((row) => [row.uuid, row]));
+}

@@ -1,0 +1,6 @@
+import { fleetMigration } from './0001-fleet.js';
+
+/** Statements by migration name, applied in the order of the names. A released migration never changes. */
+export const migrations: Record<string, readonly string[]> = {
+  '0001-fleet': fleetMigration,
+};

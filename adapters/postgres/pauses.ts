@@ -1,0 +1,28 @@
+import type { Pause, PauseKind } from '../../domain/pause.js';
+import type { Db } from './database.js';
+
+export function storedPauses(db: Db, now: string): Promise<Pause[]> {
+  return db
+    .selectFrom('pauses')
+    .selectAll()
+    .where((where) => where.or([where('until', 'is', null), where('until', '>', now)]))
+    .orderBy('since')
+    .execute();
+}
+
+export async function savePause(db: Db, pause: Pause): Promise<void> {
+  await db
+    .insertInto('pauses')
+    .values(pause)
+    .onConflict((conflict) => conflict.column('kind').doUpdateSet(pause))
+    .execute();
+}
+
+/** Answers with the pauses that it removed. */
+export function removePauses(db: Db, which: 'all' | PauseKind | { expiredBy: string }): Promise<Pause[]> {
+  const query = db.deleteFrom('pauses').returningAll();
+  if (which === 'all') return query.execute();
+  return (
+    typeof which === 'string' ? query.where('kind', '=', which) : query.where('until', '<=', which.expiredBy)
+  ).execute();
+}

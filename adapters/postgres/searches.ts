@@ -1,0 +1,40 @@
+import type { MarketOffer } from '../../domain/provider.js';
+import { type Db, json } from './database.js';
+
+export interface Search {
+  searched_at: string;
+  offers: MarketOffer[];
+}
+
+export async function readSearch(db: Db, key: string): Promise<Search | null> {
+  const query = db.selectFrom('searches').select(['searched_at', 'offers']).where('key', '=', key);
+  return (await query.executeTakeFirst()) ?? null;
+}
+
+export async function saveSearch(db: Db, key: string, search: Search): Promise<void> {
+  const values = { searched_at: search.searched_at, offers: json(search.offers) };
+  await db
+    .insertInto('searches')
+    .values({ key, ...values })
+    .onConflict((conflict) => conflict.column('key').doUpdateSet(values))
+    .execute();
+}
+
+export async function refuseOffer(db: Db, offerId: number, until: string): Promise<void> {
+  await db
+    .insertInto('refused_offers')
+    .values({ offer_id: offerId, until })
+    .onConflict((conflict) => conflict.column('offer_id').doUpdateSet({ until }))
+    .execute();
+}
+
+/** Offers that a search made at `searchedAt` may show wrongly: refused of late, or taken by this fleet since. */
+export async function unavailableOffers(db: Db, searchedAt: string, now: string): Promise<Set<number>> {
+  const taken = db
+    .selectFrom('instances')
+    .select(({ cast, ref }) => cast<number>(ref('offer', '->>').key('offer_id'), 'bigint').as('offer_id'))
+    .where('destroyed_at', 'is', null)
+    .where((where) => where.or([where('vast_id', 'is', null), where('create_sent_at', '>=', searchedAt)]));
+  const rows = await db.selectFrom('refused_offers').select('offer_id').where('until', '>', now).union(taken).execute();
+  return new Set(rows.map((row) => row.offer_id));
+}

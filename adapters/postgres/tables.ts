@@ -1,0 +1,143 @@
+import type { ColumnType, Generated } from 'kysely';
+import type { Alert } from '../../domain/alert.js';
+import type { KillCause } from '../../domain/instance.js';
+import type { State } from '../../domain/lifecycle.js';
+import type { Subject } from '../../domain/notification.js';
+import type { Offer } from '../../domain/offer.js';
+import type { Pause } from '../../domain/pause.js';
+import type { Machine, MarketFields, MarketOffer } from '../../domain/provider.js';
+import type { Settings } from '../../domain/schemas/settings/index.js';
+import type { HostRate } from '../../domain/snapshot.js';
+import type { Spec } from '../../domain/spec.js';
+import type { InstanceEvent } from '../../domain/views.js';
+
+/** Read as a value, written as text with `json()`. Timestamps are read and written as RFC 3339 text. */
+export type Json<T> = ColumnType<T, string, string>;
+
+export interface FleetTable {
+  name: string;
+  installation: string;
+  vast_origin: string | null;
+  vast_account: string | null;
+  /** Only the settings that differ from their defaults. */
+  settings: ColumnType<Partial<Settings>, never, string>;
+  target_lowered_at: string | null;
+  limit_lowered_at: string | null;
+  failures_forgiven_at: string | null;
+}
+
+export interface InstancesTable {
+  uuid: string;
+  seq: Generated<number>;
+  runner_id: Generated<number>;
+  /** Makes a repeated launch find the first. */
+  launch_key: string | null;
+  launched_by: string;
+  launch_reason: string;
+  state: State;
+  offer: Json<Offer>;
+  quoted_dph: number;
+  spec: Json<Spec>;
+  /** The operator's pass mark for this one, in place of the setting. */
+  min_rate: number | null;
+  download_usd: number;
+  vast_id: number | null;
+  /** The id that the machine gave when it registered. Believed only once Vast shows our label on it. */
+  claimed_vast_id: number | null;
+  token_hash: string | null;
+  /** Adopted from vast-manager, so it has no token and may report without one. */
+  tokenless: Generated<boolean>;
+  launched_at: string;
+  /** Set right before the create is sent, and cleared only when it definitely made nothing. */
+  create_sent_at: string | null;
+  state_since: string;
+  running_at: string | null;
+  killed_at: string | null;
+  destroyed_at: string | null;
+  bench_rate: number | null;
+  observed_rate: number | null;
+  /** Why it is draining. These become its kill's cause and reason. */
+  drain_cause: KillCause | null;
+  drain_reason: string | null;
+  kill_cause: KillCause | null;
+  kill_reason: string | null;
+  held_until: string | null;
+  /** More time for the present state. */
+  extended_until: string | null;
+  short_stop_at: string | null;
+  blameless: Generated<boolean>;
+  replaces: string | null;
+  /** The outbox for its workflow, which has news to hear while `revision` is ahead of `woken_revision`. */
+  revision: Generated<number>;
+  woken_revision: Generated<number>;
+}
+
+/** An instance's machine as Vast last showed it. */
+export interface MachinesTable {
+  uuid: string;
+  condition: Machine['condition'];
+  status: string;
+  ssh: Json<Machine['ssh']>;
+  fields: Json<MarketFields>;
+  down_since: string | null;
+}
+
+export interface NotificationsTable {
+  id: Generated<number>;
+  at: string;
+  text: string;
+  subject: Json<Subject>;
+  /** Makes a repeated notification find the first. */
+  key: string | null;
+  consumed_by_run: number | null;
+}
+
+/** A stretch of one rental at one price. It outlives the instance's row. */
+export interface LedgerTable {
+  id: Generated<number>;
+  uuid: string;
+  vast_id: number;
+  machine_id: number;
+  gpu_name: string;
+  num_gpus: number;
+  started_at: string;
+  ended_at: string | null;
+  gpu_dph: number;
+  disk_dph: number;
+  /** The estimated download, booked on the stretch in which it began. */
+  download_usd: Generated<number>;
+  downloaded_at: string | null;
+  /** The rental reached `running`. The same on all its stretches. */
+  ran: Generated<boolean>;
+  /** Proofs really completed in this stretch. Null when nothing counts them. */
+  proofs: number | null;
+}
+
+export interface AlertsTable extends Omit<Alert, 'id'> {
+  id: Generated<number>;
+  /** For an alert about an event, whose cause has no end that drover could see. */
+  expires_at: string | null;
+  /** What the webhook has been told, and when to tell it more. */
+  sent: Generated<'nothing' | 'raised' | 'resolved'>;
+  send_attempts: Generated<number>;
+  send_at: string | null;
+}
+
+export interface FleetTables {
+  fleet: FleetTable;
+  instances: InstancesTable;
+  machines: MachinesTable;
+  events: Omit<InstanceEvent, 'id'> & { id: Generated<number> };
+  notifications: NotificationsTable;
+  ledger: LedgerTable;
+  alerts: AlertsTable;
+  pauses: Pause;
+  bad_hosts: { machine_id: number; reason: string; added_at: string };
+  host_rates: Omit<HostRate, 'cpu_ram_gb'> & { cpu_ram_gb: number | null };
+  searches: { key: string; searched_at: string; offers: Json<MarketOffer[]> };
+  refused_offers: { offer_id: number; until: string };
+  pacing: { endpoint: string; next_at: string };
+  presence: { role: string; seen_at: string; up_since: string };
+  facts: { key: string; value: Json<unknown> };
+  own_log: { id: Generated<number>; at: string; level: string; text: string };
+}

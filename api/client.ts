@@ -1,0 +1,131 @@
+import type { Alert } from '../domain/alert.js';
+import type { Demand } from '../domain/demand.js';
+import type { SettingDescription, SettingKey, Settings } from '../domain/schemas/settings/index.js';
+import type { Snapshot } from '../domain/snapshot.js';
+import type {
+  BadHost,
+  ConfigPreview,
+  Deployed,
+  DeployRequest,
+  HostRecord,
+  InstanceEvent,
+  InstanceView,
+  LogLine,
+  OfferList,
+  Overview,
+  Page,
+} from '../domain/views.js';
+
+export interface ClientOptions {
+  /** The operator API's origin. Empty in a page that drover serves. */
+  url: string;
+  token?: string | null;
+}
+
+export interface RequestOptions {
+  query?: object;
+  body?: unknown;
+  timeoutMs?: number;
+}
+
+/** `status` is 0 when drover could not be reached. */
+export class ApiError extends Error {
+  override readonly name = 'ApiError';
+  constructor(
+    readonly status: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+type Method = 'GET' | 'POST' | 'PATCH' | 'DELETE';
+export type SettingsPatch = { [K in SettingKey]?: Settings[K] | string | null };
+interface Ok {
+  ok: true;
+}
+
+const segment = encodeURIComponent;
+
+/** The operator API. Wherever it takes an `instance`, that is a label, a Vast id or a uuid. */
+export class DroverClient {
+  constructor(private readonly options: ClientOptions) {}
+
+  async request<T>(method: Method, path: string, { query, body, timeoutMs }: RequestOptions = {}): Promise<T> {
+    const { url, token } = this.options;
+    const given = Object.entries(query ?? {}).filter(([, value]) => value !== undefined);
+    const search = new URLSearchParams(given.map(([name, value]): [string, string] => [name, String(value)]));
+    let response: Response;
+    let text: string;
+    try {
+      response = await fetch(`${url.replace(/\/+$/, '')}${path}${given.length > 0 ? `?${search}` : ''}`, {
+        method,
+        headers: {
+          ...(token && { authorization: `Bearer ${token}` }),
+          ...(body !== undefined && { 'content-type': 'application/json' }),
+        },
+        body: body === undefined ? null : JSON.stringify(body),
+        signal: AbortSignal.timeout(timeoutMs ?? 90_000),
+      });
+      text = await response.text();
+    } catch (error) {
+      const where = url === '' ? 'drover' : `drover at ${url}`;
+      const timedOut = error instanceof Error && error.name === 'TimeoutError';
+      throw new ApiError(0, timedOut ? `No answer in time from ${where}.` : `Cannot reach ${where}.`);
+    }
+    return readReply<T>(response, text);
+  }
+
+  overview = (): Promise<Overview> => this.request('GET', '/api/overview');
+  demand = (): Promise<Demand> => this.request('GET', '/api/demand');
+  snapshot = (): Promise<Snapshot> => this.request('GET', '/api/agent/snapshot');
+  ownLog = (tail?: number): Promise<LogLine[]> => this.request('GET', '/api/manager-logs', { query: { tail } });
+
+  config = (): Promise<Settings> => this.request('GET', '/api/config');
+  configSchema = (): Promise<SettingDescription[]> => this.request('GET', '/api/config/schema');
+  previewConfig = (body: SettingsPatch): Promise<ConfigPreview> =>
+    this.request('POST', '/api/config/preview', { body });
+  setConfig = (body: SettingsPatch): Promise<Settings> => this.request('PATCH', '/api/config', { body });
+
+  /** `live` leaves out those whose machine is confirmed gone. */
+  instances = (query: Page & { live?: boolean } = {}): Promise<InstanceView[]> =>
+    this.request('GET', '/api/instances', { query });
+  instance = (instance: string): Promise<InstanceView> => this.request('GET', `/api/instances/${segment(instance)}`);
+  timeline = (instance: string): Promise<InstanceEvent[]> =>
+    this.request('GET', `/api/instances/${segment(instance)}/events`);
+  deploy = (body: DeployRequest): Promise<Deployed> => this.request('POST', '/api/deploy', { body });
+  kill = (instance: string, options: { drain?: boolean; reason?: string } = {}): Promise<Ok> =>
+    this.request('POST', '/api/kill', { body: { uuid: instance, ...options } });
+  hold = (instance: string, duration: string | number): Promise<InstanceView> =>
+    this.request('POST', `/api/instances/${segment(instance)}/hold`, { body: { for: duration } });
+  release = (instance: string): Promise<InstanceView> =>
+    this.request('POST', `/api/instances/${segment(instance)}/release`, { body: {} });
+
+  /** `stored` answers from the last search, however old, so that an open page uses none of Vast's quota. */
+  offers = (query: { filter?: string; stored?: boolean } = {}): Promise<OfferList> =>
+    this.request('GET', '/api/offers', { query });
+  hosts = (): Promise<HostRecord[]> => this.request('GET', '/api/hosts');
+  badHosts = (): Promise<BadHost[]> => this.request('GET', '/bad-host');
+  /** The fleet's machines on that host are destroyed. */
+  ban = (machineId: number | string, reason?: string): Promise<Ok> =>
+    this.request('POST', '/bad-host', { body: { machine_id: String(machineId), reason } });
+  unban = (machineId: number | string): Promise<Ok> => this.request('DELETE', `/bad-host/${segment(machineId)}`);
+
+  pause = (body: { for?: string | number; reason?: string } = {}): Promise<Ok> =>
+    this.request('POST', '/api/pause', { body });
+  resume = (): Promise<Ok> => this.request('POST', '/api/resume', { body: {} });
+  alerts = (query: Page & { open?: boolean } = {}): Promise<Alert[]> => this.request('GET', '/api/alerts', { query });
+  dismissAlert = (id: number): Promise<Ok> => this.request('POST', `/api/alerts/${id}/dismiss`, { body: {} });
+}
+
+function readReply<T>(response: Response, text: string): T {
+  let reply: unknown;
+  try {
+    reply = JSON.parse(text);
+  } catch {
+    throw new ApiError(response.status, `${response.url} answered ${response.status} without JSON. Is that drover?`);
+  }
+  if (response.ok) return reply as T;
+  const said = typeof reply === 'object' && reply !== null && 'error' in reply ? String(reply.error) : null;
+  throw new ApiError(response.status, said ?? `drover answered ${response.status}.`);
+}
