@@ -1,0 +1,104 @@
+import { oneLine, plural } from '../format.js';
+import type { ChatMessage } from '../llm.js';
+import { clipToTokens, lineTokens, section, takeFitting, tokensOf } from './budget.js';
+import type { AgentAction } from './views.js';
+
+export interface OperatorMessage {
+  at: string;
+  /** With its `[Operator]` mark. */
+  text: string;
+}
+
+/** An ended run as later prompts hold it. */
+export interface Recap {
+  run: number;
+  at: string;
+  /** From the briefing to the answer. */
+  messages: ChatMessage[];
+  operatorMessages: OperatorMessage[];
+  /** The details of what it did. */
+  deeds: string[];
+}
+
+/** The rolling summary and the runs since. It is made by rule, not by the model, so it cannot drift or invent. */
+export interface Memory {
+  compactedRuns: number;
+  operatorMessages: OperatorMessage[];
+  deeds: string[];
+  recent: Recap[];
+}
+
+export const emptyMemory: Memory = { compactedRuns: 0, operatorMessages: [], deeds: [], recent: [] };
+
+const keptDeeds = 8;
+const keptOperatorMessages = 200;
+
+const minuteOf = (at: string): string => `${at.slice(0, 10)} ${at.slice(11, 16)}`;
+const operatorLine = ({ at, text }: OperatorMessage): string => `${text} (${minuteOf(at)})`;
+
+export const deedsOf = (actions: readonly AgentAction[]): string[] =>
+  actions.filter((action) => action.outcome === 'done').map((action) => oneLine(action.detail, 160));
+
+const lastingWords = /\b(never|always|from now on|standing|until|no longer|any ?more|whenever|under no|remember)\b/i;
+const ruleWords = /\b(do not|don['’]?t|avoid|only|must|prefer|keep|leave|unless|at most|at least|forget|ignore)\b/i;
+
+/** How likely a message is to hold beyond its run: 0 for a question, up to 3. */
+function lastingness({ text }: OperatorMessage): number {
+  const statements = text.replace(/[^.!?]*[?？]/g, '');
+  if (lastingWords.test(statements)) return 3;
+  if (ruleWords.test(text)) return statements.trim() === '' ? 1 : 2;
+  return statements.trim() === '' ? 0 : 1;
+}
+
+/** The most lasting first and, among equals, the newest, which may overrule the others. */
+const byImportance = (messages: readonly OperatorMessage[]): OperatorMessage[] =>
+  messages
+    .map((message) => ({ message, rank: lastingness(message) }))
+    .reverse()
+    .sort((a, b) => b.rank - a.rank)
+    .map(({ message }) => message);
+
+/** Moves the oldest runs into the summary until the rest fit `maxTokens`. */
+export function compact(memory: Memory, maxTokens: number): Memory {
+  let left = maxTokens;
+  const lastToGo = memory.recent.findLastIndex((recap) => {
+    left -= tokensOf(recap.messages);
+    return left < 0;
+  });
+  if (lastToGo === -1) return memory;
+  const going = memory.recent.slice(0, lastToGo + 1);
+  const said = [...memory.operatorMessages, ...going.flatMap((recap) => recap.operatorMessages)];
+  const distinct = said.filter(({ text }, index) => said.findLastIndex((other) => other.text === text) === index);
+  const kept = new Set(byImportance(distinct).slice(0, keptOperatorMessages));
+  const deeds = going.flatMap((recap) => recap.deeds.map((deed) => `- ${minuteOf(recap.at)}: ${deed}`));
+  return {
+    compactedRuns: memory.compactedRuns + going.length,
+    operatorMessages: distinct.filter((message) => kept.has(message)),
+    deeds: [...memory.deeds, ...deeds].slice(-keptDeeds),
+    recent: memory.recent.slice(lastToGo + 1),
+  };
+}
+
+export interface Summary {
+  lines: string[];
+  /** Messages that read as standing instructions and found no room. */
+  crowdedOut: OperatorMessage[];
+}
+
+/** The operator's words come first, verbatim. The agent's own deeds get the room that is left. */
+export function summarize(memory: Memory, maxTokens: number): Summary {
+  if (memory.compactedRuns === 0) return { lines: [], crowdedOut: [] };
+  const opening = `Summary of ${plural(memory.compactedRuns, 'earlier run')}.`;
+  const heading = 'What the operator said then, oldest first. Requests were handled; standing instructions still hold:';
+  const room = maxTokens - lineTokens([opening, heading]);
+  const lineOf = (message: OperatorMessage): string => clipToTokens(operatorLine(message), room - 1);
+  const ranked = byImportance(memory.operatorMessages);
+  const wanted = ranked.filter((message, index) => lastingness(message) >= 2 || index < 10);
+  const shown = new Set(takeFitting(wanted, room, lineOf));
+  const said = memory.operatorMessages.filter((message) => shown.has(message)).map(lineOf);
+  const lines = said.length === 0 ? [opening] : [opening, heading, ...said];
+  return {
+    lines: [...lines, ...section('Your last actions:', memory.deeds.toReversed(), maxTokens - lineTokens(lines))],
+    crowdedOut: ranked.filter((message) => lastingness(message) === 3 && !shown.has(message)),
+  };
+}

@@ -1,0 +1,87 @@
+import { formatDuration, oneLine, plural } from '../format.js';
+import { type Instance, wasNeverRented } from '../instance.js';
+import type { Plan, Snapshot } from '../snapshot.js';
+import { minuteMs } from '../time.js';
+import type { Approval } from './views.js';
+
+export type ProposedCall =
+  | { tool: 'launch_instance'; arguments: { offer_id: number; reason: string } }
+  | { tool: 'stop_instance'; arguments: { instance: string; reason: string } };
+
+export interface Proposal {
+  calls: ProposedCall[];
+  /** Why a part of the plan is not among the calls. */
+  heldBack: string[];
+}
+
+const toleratedRefusals = 2;
+const longestLaunchHoldMs = 5 * minuteMs;
+
+/**
+ * Until when the agent launches nothing, because the market refused its last few creates. A refused create counts
+ * toward no limit and notifies, so nothing else keeps one refusal from leading straight to the next.
+ */
+export function launchHoldUntilMs(instances: readonly Instance[]): number {
+  const lastRentedAt = instances.reduce(
+    (latest, each) => (each.vast_id !== null && each.launched_at > latest ? each.launched_at : latest),
+    '',
+  );
+  const refusedMs = instances
+    .filter((each) => wasNeverRented(each) && each.kill_cause === 'rent_failed' && each.launched_at > lastRentedAt)
+    .map((each) => Date.parse(each.killed_at ?? each.launched_at));
+  if (refusedMs.length <= toleratedRefusals) return 0;
+  const holdMs = Math.min(1000 * 2 ** (refusedMs.length - toleratedRefusals), longestLaunchHoldMs);
+  return refusedMs.reduce((a, b) => Math.max(a, b)) + holdMs;
+}
+
+export function describeLaunchHold(snapshot: Snapshot): string | null {
+  const waitMs = launchHoldUntilMs(snapshot.instances) - Date.parse(snapshot.now);
+  if (waitMs <= 0) return null;
+  return `Vast refused the last few creates, so launching waits ${formatDuration(Math.ceil(waitMs / 1000))}.`;
+}
+
+/** What an approval is about: an offer id or an instance's uuid. */
+export const targetOf = ({ request }: Pick<Approval, 'request'>): string =>
+  request.tool === 'launch_instance' ? String(request.offer.offer_id) : request.uuid;
+
+/** The snapshot without the offers that the operator has rejected, so that the planner looks elsewhere. */
+export function withoutRejected(snapshot: Snapshot, approvals: readonly Approval[]): Snapshot {
+  const rejected = new Set(approvals.filter((approval) => approval.state === 'rejected').map(targetOf));
+  return { ...snapshot, offers: snapshot.offers.filter((offer) => !rejected.has(String(offer.offer_id))) };
+}
+
+/** Each waiting approval stands for one planned action of its kind: the same one if it is still planned. */
+function notYetAsked<T>(planned: readonly T[], keyOf: (action: T) => string, waiting: readonly Approval[]): T[] {
+  const asked = new Set(waiting.map(targetOf));
+  const others = planned.filter((action) => !asked.has(keyOf(action)));
+  return others.slice(waiting.length - (planned.length - others.length));
+}
+
+/** The plan as tool calls, less what waits for the operator or was rejected lately. */
+export function proposalOf(plan: Plan, snapshot: Snapshot, approvals: readonly Approval[]): Proposal {
+  const waiting = approvals.filter((approval) => approval.state === 'waiting');
+  const waitingFor = (tool: string): Approval[] => waiting.filter((approval) => approval.request.tool === tool);
+  const rejected = new Set(approvals.filter((approval) => approval.state === 'rejected').map(targetOf));
+  const labels = new Map(snapshot.instances.map((instance) => [instance.uuid, instance.label]));
+  const hold = plan.launch.length > 0 ? describeLaunchHold(snapshot) : null;
+
+  const launches = notYetAsked(hold ? [] : plan.launch, (each) => String(each.offer_id), waitingFor('launch_instance'));
+  const allowedStops = plan.stop.filter((stop) => !rejected.has(stop.uuid));
+  const stops = notYetAsked(allowedStops, (stop) => stop.uuid, waitingFor('stop_instance'));
+  const rejectedStops = plan.stop.length - allowedStops.length;
+  return {
+    calls: [
+      ...stops.map(({ uuid, why }): ProposedCall => {
+        return { tool: 'stop_instance', arguments: { instance: labels.get(uuid) ?? uuid, reason: oneLine(why, 200) } };
+      }),
+      ...launches.map(({ offer_id, why }): ProposedCall => {
+        return { tool: 'launch_instance', arguments: { offer_id, reason: oneLine(why, 200) } };
+      }),
+    ],
+    heldBack: [
+      hold,
+      waiting.length > 0 ? `Waiting for the operator to decide on ${plural(waiting.length, 'action')}.` : null,
+      rejectedStops > 0 ? `The operator rejected ${plural(rejectedStops, 'planned stop')}.` : null,
+    ].filter((reason) => reason !== null),
+  };
+}
