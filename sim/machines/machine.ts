@@ -1,0 +1,138 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { stages } from '../../domain/lifecycle.js';
+import type { Offer } from '../../domain/offer.js';
+import { type StartingState, startingStates } from '../model/index.js';
+import { cuzkStatus } from './cuzk-status.js';
+import type { MachineProgress } from './fate.js';
+import { type LogLines, linesOnLeaving, linesOnProof } from './log-lines.js';
+import { type NodeClient, Rejected } from './node-client.js';
+import type { Prover, WorkQueue } from './work-queue.js';
+
+export const paramsGb = 144;
+
+/** The market, as one machine sees it. */
+export interface Container {
+  label: string;
+  offer: Offer;
+  heartbeatMs: number;
+  signal: AbortSignal;
+  /** Null for a machine that only boots. */
+  node: NodeClient | null;
+  queue: WorkQueue;
+  booted(): void;
+  advanced(progress: MachineProgress): void;
+  logged(lines: string[]): void;
+  vanished(): void;
+}
+
+const isStarting = (state: MachineProgress['state']): state is StartingState =>
+  startingStates.some((starting) => starting === state);
+
+/** One rented machine living out its fate. */
+export class Machine {
+  private enteredAtMs = Date.now();
+  private prover: Prover | null = null;
+  private proofsLogged = 0;
+
+  constructor(
+    private readonly container: Container,
+    private progress: MachineProgress,
+  ) {}
+
+  /** Ends when the machine is drained or gone. Rejects when drover refuses it or the signal aborts. */
+  async run(): Promise<void> {
+    if (this.progress.state !== 'loading') this.container.booted();
+    while (isStarting(this.progress.state)) {
+      const { state } = this.progress;
+      if (!(await this.spend(state))) return this.container.vanished();
+      if (state === 'loading') this.container.booted();
+      if (!this.container.node || !(await this.report(state, this.container.node))) return;
+    }
+    if (this.progress.state === 'running' && this.container.node) await this.prove(this.container.node);
+  }
+
+  /** False if it vanishes on the way. */
+  private async spend(state: StartingState): Promise<boolean> {
+    const { seconds, failure } = this.progress.fate;
+    const mishap = failure?.state === state ? failure.kind : null;
+    const endMs = mishap === 'hangs' ? Number.POSITIVE_INFINITY : this.enteredAtMs + seconds[state] * 1000;
+    while (Date.now() + this.container.heartbeatMs < endMs) {
+      await this.wait(this.container.heartbeatMs);
+      const share = Math.min((Date.now() - this.enteredAtMs) / 1000 / seconds[state], mishap === 'hangs' ? 0.4 : 1);
+      await this.heartbeat(state === 'registered' ? { progress_bytes: Math.round(share * paramsGb * 1e9) } : {});
+    }
+    await this.wait(endMs - Date.now());
+    return mishap === null;
+  }
+
+  /** False if its benchmark was turned down. */
+  private async report(state: StartingState, node: NodeClient): Promise<boolean> {
+    const { uuid, fate } = this.progress;
+    const lines = linesOnLeaving(state, this.container.offer, fate);
+    // A failed benchmark ends the token, so a machine that has a uuid sends its log first.
+    if (uuid !== null) await this.log(lines);
+    const rate = state === 'params_done' ? fate.benchRate : undefined;
+    const body = uuid === null ? { label: this.container.label } : { uuid, rate };
+    const reply = await node.report<{ uuid?: string; passed?: boolean }>(`/${stages[state].report}`, body);
+    if (reply.passed === false) return false;
+    this.advance({ state: stages[state].next, uuid: uuid ?? reply.uuid ?? null });
+    if (uuid === null) await this.log(lines);
+    return true;
+  }
+
+  private async prove(node: NodeClient): Promise<void> {
+    const { queue, label, heartbeatMs } = this.container;
+    const { rate, lifetimeSeconds } = this.progress.fate;
+    this.prover = queue.join(label, rate, Date.now());
+    try {
+      while ((await this.proofHeartbeat(this.prover)) !== 'draining') {
+        await this.wait(heartbeatMs);
+        if (Date.now() > this.enteredAtMs + lifetimeSeconds * 1000) return this.container.vanished();
+      }
+      await this.log([['curio', ['INFO harmonytask: cordoned, finishing the proofs in hand']]]);
+      await this.wait(heartbeatMs);
+    } finally {
+      queue.leave(this.prover, Date.now());
+    }
+    await node.report('/drained', { uuid: this.progress.uuid });
+    this.advance({ state: 'drained' });
+  }
+
+  private async proofHeartbeat(prover: Prover): Promise<string | undefined> {
+    this.container.queue.advance(Date.now());
+    if (prover.completed > this.proofsLogged) await this.log(linesOnProof(prover.completed, prover.rate));
+    this.proofsLogged = prover.completed;
+    return this.heartbeat({ status: cuzkStatus(this.container.offer, prover, Date.now()) });
+  }
+
+  /** The state that drover holds it in, if drover said. Only a dead token ends the machine. */
+  private async heartbeat(news: object): Promise<string | undefined> {
+    const { uuid } = this.progress;
+    if (uuid === null) return undefined;
+    try {
+      return (await this.container.node?.tryOnce<{ state: string }>('/heartbeat', { uuid, ...news }))?.state;
+    } catch (error) {
+      if (error instanceof Rejected && error.status !== 401) return undefined;
+      throw error;
+    }
+  }
+
+  private async log(output: LogLines): Promise<void> {
+    const { uuid } = this.progress;
+    for (const [source, lines] of output) {
+      this.container.logged(lines);
+      if (uuid !== null) await this.container.node?.pushLog(uuid, source, lines);
+    }
+    this.container.signal.throwIfAborted();
+  }
+
+  private advance(changes: Partial<MachineProgress>): void {
+    this.progress = { ...this.progress, ...changes };
+    this.enteredAtMs = Date.now();
+    this.container.advanced(this.progress);
+  }
+
+  private wait(ms: number): Promise<void> {
+    return sleep(Math.max(0, ms), undefined, { signal: this.container.signal });
+  }
+}

@@ -1,0 +1,76 @@
+import type { Books } from './books.js';
+import { type Answer, Faults } from './faults.js';
+import { RateLimits, SearchQuota } from './limits.js';
+import { listCharges, showUser } from './routes/billing.js';
+import { createInstance } from './routes/create.js';
+import { destroyInstances, manageInstance, requestLogs } from './routes/instance.js';
+import { listInstances, showInstance } from './routes/listing.js';
+import { searchOffers } from './routes/search.js';
+import { badKey, type Call, type Endpoint, failure, Refusal, type Reply, retiredList } from './wire.js';
+
+export interface ApiOptions {
+  /** The account's key. Without it any key will do. */
+  apiKey?: string;
+  /** Answer 429 to calls that come faster than Vast allows. */
+  rateLimits?: boolean;
+  /** The offer rows that may be fetched in a UTC day. Vast allows 20,000; the default is no limit. */
+  searchQuotaRows?: number;
+}
+
+const instanceKeyReaches: Endpoint[] = ['show', 'manage', 'destroy'];
+
+/** Vast's API without its transport: keys, limits and faults around the routes. */
+export class VastApi {
+  readonly faults = new Faults();
+  private readonly counts = new Map<Endpoint, number>();
+  private readonly rateLimits: RateLimits | null;
+  private readonly routes: Record<Endpoint, (books: Books, call: Call) => Reply>;
+
+  constructor(
+    private readonly books: Books,
+    private readonly options: ApiOptions,
+  ) {
+    const quota = options.searchQuotaRows === undefined ? null : new SearchQuota(options.searchQuotaRows);
+    this.rateLimits = options.rateLimits ? new RateLimits() : null;
+    this.routes = {
+      search: (_, call) => searchOffers(books, call, quota),
+      create: createInstance,
+      list: listInstances,
+      list_v0: () => retiredList,
+      show: showInstance,
+      destroy: destroyInstances,
+      manage: manageInstance,
+      logs: requestLogs,
+      user: showUser,
+      charges: listCharges,
+    };
+  }
+
+  requests(endpoint: Endpoint): number {
+    return this.counts.get(endpoint) ?? 0;
+  }
+
+  answer(endpoint: Endpoint, key: string | undefined, request: Omit<Call, 'callerId'>): Answer {
+    this.counts.set(endpoint, this.requests(endpoint) + 1);
+    try {
+      const call = { ...request, callerId: this.identify(endpoint, key, request.id) };
+      this.rateLimits?.admit(endpoint, call.callerId);
+      const comply = (): Reply => this.routes[endpoint](this.books, call);
+      return this.faults.answer(endpoint, { call, books: this.books, comply });
+    } catch (error) {
+      if (error instanceof Refusal) return error.reply;
+      throw error;
+    }
+  }
+
+  private identify(endpoint: Endpoint, key: string | undefined, id: number | null): number | null {
+    if (!key) throw new Refusal(failure(403, 'auth_error', 'This action requires login.'));
+    const own = this.books.records.rentals.find((rental) => rental.apiKey === key);
+    if (!own) {
+      if (this.options.apiKey !== undefined && key !== this.options.apiKey) throw new Refusal(badKey);
+      return null;
+    }
+    if (own.id === id && instanceKeyReaches.includes(endpoint)) return own.id;
+    throw new Refusal(failure(403, 'not_authorized', 'This key reaches only its own instance.'));
+  }
+}

@@ -1,0 +1,141 @@
+import type { Books } from './books.js';
+import { vastSearchQuotaRows } from './limits.js';
+import type { Rental } from './rental.js';
+import {
+  badKey,
+  type Call,
+  type Endpoint,
+  failure,
+  noCredit,
+  noSuchOffer,
+  ok,
+  quotaExhausted,
+  type Reply,
+  retiredList,
+  tooFrequent,
+} from './wire.js';
+
+/** `hang` never answers, and `drop` closes the connection. */
+export type Answer = Reply | 'hang' | 'drop';
+
+export interface FaultOptions {
+  /** How many calls it strikes: 1 by default, `Infinity` until it is cleared. */
+  times?: number;
+  /** For the faults that rent a machine: how long the listing leaves it out. */
+  listAfterMs?: number;
+  /** For `create-overbilled`: the real price over the offered one, 2 by default. */
+  priceFactor?: number;
+  /** For `search-quota`: an hour by default. */
+  retryAfterSeconds?: number;
+}
+
+interface Strike {
+  call: Call;
+  books: Books;
+  options: FaultOptions;
+  /** Does what the call asks, and gives the true reply. */
+  comply(): Reply;
+}
+
+interface FaultRule {
+  strikes(endpoint: Endpoint, call: Call): boolean;
+  answer(strike: Strike): Answer;
+}
+
+const badGateway: Reply = { status: 502, body: '<html><body><h1>502 Bad Gateway</h1></body></html>' };
+const emptyListing = { success: true, instances: [], instances_found: 0, total_instances: 0, next_token: null };
+
+const on = (target: Endpoint | 'all', answer: Answer | FaultRule['answer']): FaultRule => ({
+  strikes: (endpoint) => target === 'all' || endpoint === target,
+  answer: typeof answer === 'function' ? answer : () => answer,
+});
+
+/** Rents the machine for real, then spoils it or the reply. A create that fails anyway gets its true refusal. */
+function afterRenting(spoil: (rental: Rental, strike: Strike) => Answer | undefined): FaultRule {
+  return on('create', (strike) => {
+    const { books, options } = strike;
+    const before = books.records.rentals.length;
+    const reply = strike.comply();
+    const rental = books.records.rentals[before];
+    if (!rental) return reply;
+    books.amend(rental, { listedFromMs: rental.createdAtMs + (options.listAfterMs ?? 0) });
+    return spoil(rental, strike) ?? reply;
+  });
+}
+
+const rules = {
+  'create-then-502': afterRenting(() => badGateway),
+  'create-then-hang': afterRenting(() => 'hang'),
+  'create-then-drop': afterRenting(() => 'drop'),
+  'create-listed-late': afterRenting(() => undefined),
+  'create-stillborn': afterRenting((rental, { books }) => {
+    books.setStatus(rental, { intended: 'stopped' });
+    return ok({ success: false, new_contract: rental.id });
+  }),
+  'create-overbilled': afterRenting((rental, { books, options }) => {
+    books.amend(rental, { dph: rental.dph * (options.priceFactor ?? 2) });
+    return undefined;
+  }),
+  'create-502': on('create', badGateway),
+  'create-throttled': on('create', tooFrequent(4.5)),
+  'create-taken': on('create', ({ call }) => noSuchOffer(call.id)),
+  'create-taken-410': on('create', failure(410, 'no_such_ask', 'error 410/3907: no_such_ask The offer is gone.')),
+  'create-no-credit': on('create', noCredit),
+  'list-error-200': on('list', ok(retiredList.body)),
+  'list-error-410': on('list', retiredList),
+  'list-empty': on('list', ok(emptyListing)),
+  'list-502': on('list', badGateway),
+  'list-page-2-fails': {
+    strikes: (endpoint, call) => endpoint === 'list' && call.query.after_token !== undefined,
+    answer: () => badGateway,
+  },
+  'show-502': on('show', badGateway),
+  'show-bare-404': on('show', { status: 404, body: 'Not Found' }),
+  'destroy-throttled': on('destroy', { status: 429, body: 'API requests too frequent' }),
+  'destroy-refused': on('destroy', failure(200, 'server_error', 'The instance could not be destroyed.')),
+  'destroy-ignored': on('destroy', ok({ success: true })),
+  'destroy-then-drop': on('destroy', ({ comply }) => {
+    comply();
+    return 'drop';
+  }),
+  'search-quota': on('search', ({ options }) => quotaExhausted(options.retryAfterSeconds ?? 3600, vastSearchQuotaRows)),
+  'search-502': on('search', badGateway),
+  'bad-key': on('all', badKey),
+  outage: on('all', 'drop'),
+} satisfies Record<string, FaultRule>;
+
+export type FaultName = keyof typeof rules;
+export const faultNames = Object.keys(rules) as FaultName[];
+
+export interface Fault {
+  readonly name: FaultName;
+  /** The calls that it has struck. */
+  readonly hits: number;
+  clear(): void;
+}
+
+/** The faults in force. Where several fit a call, the oldest strikes. */
+export class Faults {
+  private readonly armed = new Map<Fault & { hits: number }, FaultOptions>();
+
+  inject(name: FaultName, options: FaultOptions = {}): Fault {
+    const fault = { name, hits: 0, clear: (): void => void this.armed.delete(fault) };
+    this.armed.set(fault, options);
+    return fault;
+  }
+
+  clear(): void {
+    this.armed.clear();
+  }
+
+  answer(endpoint: Endpoint, strike: Omit<Strike, 'options'>): Answer {
+    for (const [fault, options] of this.armed) {
+      const rule: FaultRule = rules[fault.name];
+      if (!rule.strikes(endpoint, strike.call)) continue;
+      fault.hits += 1;
+      if (fault.hits >= (options.times ?? 1)) fault.clear();
+      return rule.answer({ ...strike, options });
+    }
+    return strike.comply();
+  }
+}

@@ -1,0 +1,53 @@
+import type { Offer } from '../../domain/offer.js';
+import { marketModel } from '../model/index.js';
+import { type OfferRow, offerRow } from './offer-rows.js';
+
+/** The model's market for `seed`, as Vast would list it. */
+export function generatedOffers(seed: number): OfferRow[] {
+  return marketModel(seed)
+    .listings(0)
+    .map(({ offer, host, gpuDph }) =>
+      offerRow({
+        id: offer.offer_id,
+        machineId: offer.machine_id,
+        dph: gpuDph,
+        usdPerGbMonth: host.usdPerGbMonth,
+        gpuName: offer.gpu_name,
+        numGpus: offer.num_gpus,
+        gpuRamGb: offer.gpu_ram_gb,
+        cpuRamGb: offer.cpu_ram_gb,
+        cpuCores: offer.cpu_cores,
+        inetDownMbps: offer.inet_down_mbps,
+        usdPerGbDown: offer.usd_per_gb_down,
+        reliability: offer.reliability,
+        fields: {
+          host_id: host.ownerId,
+          cpu_name: host.cpuName,
+          cpu_cores: host.cores,
+          gpu_frac: offer.num_gpus / host.gpuCount,
+          disk_space: offer.max_disk_gb,
+          inet_up: host.upMbps,
+          cuda_max_good: host.cudaVersion,
+          verification: host.verified ? 'verified' : 'unverified',
+          geolocation: host.location,
+        },
+      }),
+    );
+}
+
+/** A row as the model reads it. */
+export function offerOf(row: OfferRow): Offer {
+  return {
+    offer_id: row.id,
+    machine_id: row.machine_id,
+    gpu_name: row.gpu_name,
+    num_gpus: row.num_gpus,
+    gpu_ram_gb: row.gpu_ram / 1000,
+    cpu_ram_gb: row.cpu_ram / 1000,
+    cpu_cores: row.cpu_cores_effective,
+    inet_down_mbps: row.inet_down,
+    usd_per_gb_down: row.inet_down_cost,
+    reliability: row.reliability2,
+    dph: row.dph_base,
+  };
+}

@@ -1,0 +1,42 @@
+import { z } from 'zod';
+import type { Books } from '../books.js';
+import { readAs } from '../query.js';
+import { type Call, noCredit, noSuchOffer, ok, type Reply } from '../wire.js';
+
+const orderSchema = z
+  .object({
+    image: z.string().min(1).max(1024).nullish(),
+    template_hash_id: z.string().nullish(),
+    image_login: z.string().nullish(),
+    label: z.string().max(256).nullish(),
+    // Sources give 4048, 4096 and 16384. The strictest keeps clients safe under all three.
+    onstart: z.string().max(4048).nullish(),
+    runtype: z.string().nullish(),
+    disk: z.coerce.number().min(8).default(10),
+    price: z.number().min(0.001).max(128).nullish(),
+    env: z
+      .record(z.string(), z.string())
+      .refine((env) => Object.entries(env).flat().join('').length <= 32_768, 'over 32768 characters')
+      .nullish(),
+  })
+  .refine((order) => order.image || order.template_hash_id, 'image or template_hash_id is required');
+
+export function createInstance(books: Books, call: Call): Reply {
+  const order = readAs(orderSchema, call.body, 'invalid_args');
+  if (books.creditUsd() <= 0) return noCredit;
+  const offer = books.available().find((row) => row.id === call.id);
+  if (!offer) return noSuchOffer(call.id);
+  const rental = books.open({
+    offer,
+    label: order.label ?? null,
+    diskGb: Math.min(order.disk, offer.disk_space),
+    image: order.image ?? null,
+    imageLogin: order.image_login ?? null,
+    runtype: order.runtype ?? 'ssh',
+    env: order.env ?? {},
+    onstart: order.onstart ?? null,
+    bidDph: order.price ?? null,
+    foreign: false,
+  });
+  return ok({ success: true, new_contract: rental.id, instance_api_key: rental.apiKey });
+}

@@ -1,0 +1,37 @@
+import { z } from 'zod';
+import type { Books } from '../books.js';
+import { readAs } from '../query.js';
+import { type Call, failure, ok, type Reply } from '../wire.js';
+
+const changeSchema = z.object({ state: z.enum(['running', 'stopped']).optional(), label: z.string().optional() });
+const bulkSchema = z.object({ instance_ids: z.array(z.number()) });
+const logsSchema = z.object({ tail: z.coerce.number().int().positive().default(1000) });
+
+const noSuchInstance = failure(404, 'no_such_instance', 'Instance not found');
+
+export function destroyInstances(books: Books, call: Call): Reply {
+  const ids = call.id === null ? readAs(bulkSchema, call.body, 'invalid_args').instance_ids : [call.id];
+  const rentals = books.live().filter((rental) => ids.includes(rental.id));
+  for (const rental of rentals) books.close(rental, call.callerId === null ? 'account' : 'itself');
+  return rentals.length > 0 ? ok({ success: true }) : noSuchInstance;
+}
+
+export function manageInstance(books: Books, call: Call): Reply {
+  const { state, label } = readAs(changeSchema, call.body, 'invalid_args');
+  const rental = books.findLive(call.id);
+  if (!rental) return noSuchInstance;
+  if (label !== undefined && label.length > 1024) return failure(400, 'label_too_long', 'At most 1024 characters');
+  if (label !== undefined) books.amend(rental, { label });
+  if (state === 'stopped') books.setStatus(rental, { actual: 'exited', intended: 'stopped' });
+  if (state === 'running' && rental.status.intended !== 'running') {
+    books.setStatus(rental, { actual: 'loading', intended: 'running' });
+  }
+  return ok({ success: true });
+}
+
+/** As on Vast, the log is then fetched from another address, without a key. */
+export function requestLogs(books: Books, call: Call): Reply {
+  const { tail } = readAs(logsSchema, call.body, 'invalid_args');
+  if (!books.findLive(call.id)) return failure(404, 'invalid_id', 'Invalid instance id.');
+  return ok({ success: true, result_url: `${call.origin}/instance_logs/${call.id}?tail=${tail}` });
+}
