@@ -1,0 +1,83 @@
+import { z } from 'zod';
+import { plural } from '../../domain/format.js';
+import type { Cordon, Prover, Workload, WorkloadReading } from '../../domain/workload.js';
+import { openCurioDatabase, type Query } from './connection.js';
+import { historyMark, readHistory, type Tally } from './history.js';
+import { readPipelines } from './pipelines.js';
+import { type CurioNode, countTasks, isDead, listNodes, readMarket, type TaskCount } from './queue.js';
+
+const bookmarkSchema = z.object({ history: historyMark, marketWasFull: z.boolean() });
+
+/** A Curio cluster, through its database. Cordoning is the only write. */
+export function createCurioWorkload(databaseUrl: string): Workload {
+  const database = openCurioDatabase(databaseUrl);
+  return {
+    source: 'curio',
+    read: (bookmark) => database.read((query) => readCluster(query, bookmarkSchema.safeParse(bookmark).data)),
+    cordon: { close: (address) => database.write((query) => cordonNode(query, address)) },
+    close: () => database.close(),
+  };
+}
+
+async function readCluster(query: Query, bookmark?: z.infer<typeof bookmarkSchema>): Promise<WorkloadReading> {
+  const [clock] = await query<{ now: Date }>('SELECT now()');
+  const nowMs = Number(clock?.now);
+  const tasks = await countTasks(query);
+  const market = await readMarket(query);
+  const nodes = await listNodes(query);
+  const history = await readHistory(query, nowMs, bookmark?.history);
+  const pipelines = await readPipelines(query, nowMs);
+  const sum = (of: (count: TaskCount) => number): number => tasks.reduce((total, count) => total + of(count), 0);
+  const marketHasProver = nodes.some((node) => node.alive && !node.cordoned && takes(node, 'PSProve'));
+  const warnings = [
+    market.enabled &&
+      !marketHasProver &&
+      'The proof market is on, but it offers nothing while no node takes PSProve. Keep one with min_proofs_hr.',
+    pipelines.stuck > 0 && `Not counted: ${plural(pipelines.stuck, 'sector')} whose proof task used up its attempts.`,
+  ];
+  return {
+    figures: {
+      pending: sum((count) => count.unowned + count.stranded) + market.untasked + pipelines.ready,
+      running: sum((count) => count.running),
+      arrivals: history.arrivals,
+      upcoming: pipelines.upcoming,
+      // One full reading may be a refill that idle provers are about to take.
+      saturated: market.full && (bookmark?.marketWasFull ?? true),
+      completed_last_hour: history.lastHour.completed,
+      failed_last_hour: history.lastHour.failed,
+      warnings: warnings.filter((warning) => warning !== false),
+    },
+    provers: proversOf(nodes, history.tallies, tasks),
+    bookmark: { history: history.mark, marketWasFull: market.full },
+  };
+}
+
+const takes = (node: CurioNode, task: string): boolean => node.tasks?.includes(task) ?? true;
+
+/** Includes the nodes that Curio has swept away but whose last proofs are in its history. */
+function proversOf(nodes: readonly CurioNode[], tallies: readonly Tally[], tasks: readonly TaskCount[]): Prover[] {
+  const addresses = new Set([...nodes, ...tallies].map((each) => each.address));
+  return [...addresses].map((address) => {
+    const node = nodes.find((each) => each.address === address);
+    const { completed = 0, failed = 0 } = tallies.find((each) => each.address === address) ?? {};
+    const hasWorkWaiting = tasks.some(
+      ({ name, unowned }) => unowned > 0 && (node === undefined || (!node.cordoned && takes(node, name))),
+    );
+    return { address, name: node?.name ?? null, completed, failed, hasWorkWaiting };
+  });
+}
+
+async function cordonNode(query: Query, address: string): ReturnType<Cordon['close']> {
+  const closed = await query(
+    `UPDATE harmony_machines SET unschedulable = true
+      WHERE host_and_port = $1 AND unschedulable IS NOT TRUE RETURNING id`,
+    [address],
+  );
+  // Background tasks ignore the cordon and never end.
+  const [held] = await query<{ tasks: number }>(
+    `SELECT count(*)::int AS tasks FROM harmony_task t JOIN harmony_machines m ON m.id = t.owner_id
+      WHERE m.host_and_port = $1 AND NOT (${isDead}) AND t.name NOT LIKE 'bg:%'`,
+    [address],
+  );
+  return { tasks: held?.tasks ?? 0, wasOpen: closed.length > 0 };
+}

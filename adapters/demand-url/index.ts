@@ -1,0 +1,107 @@
+import { Agent, request } from 'undici';
+import { z } from 'zod';
+import { arrivalBucketSeconds } from '../../domain/demand.js';
+import { DroverError, messageOf } from '../../domain/errors.js';
+import { oneLine } from '../../domain/format.js';
+import { numberIn, textUpTo } from '../../domain/schemas/values.js';
+import { dayMs } from '../../domain/time.js';
+import type { Workload, WorkloadReading } from '../../domain/workload.js';
+
+const maxReplyBytes = 1_000_000;
+const bucketsInWeek = (7 * dayMs) / 1000 / arrivalBucketSeconds;
+
+const tasks = numberIn({ min: 0, max: 1e12 });
+const optional = <T>(schema: z.ZodType<T>) => schema.nullish().transform((value) => value ?? undefined);
+const series = z.array(tasks, { error: 'must be a list of numbers' });
+const machine = z.object({ name: textUpTo(300), completed: tasks, failed: optional(tasks) });
+
+const documentSchema = z.object(
+  {
+    pending: tasks,
+    running: tasks,
+    arrivals: optional(series),
+    upcoming: optional(series),
+    saturated: optional(z.boolean({ error: 'must be true or false' })),
+    completed_last_hour: optional(tasks),
+    failed_last_hour: optional(tasks),
+    machines: optional(z.array(machine, { error: 'must be a list' })),
+  },
+  { error: 'must be an object such as {"pending":42,"running":6}' },
+);
+type DemandDocument = z.infer<typeof documentSchema>;
+
+const bookmarkSchema = z.object({ machines: z.array(machine) });
+
+/** Any queue that serves the JSON of docs/demand.md. */
+export function createUrlWorkload(demandUrl: string, timeoutMs = 10_000): Workload {
+  const url = new URL(demandUrl);
+  const login = Buffer.from(`${decodeURIComponent(url.username)}:${decodeURIComponent(url.password)}`);
+  const headers = {
+    accept: 'application/json',
+    ...(url.username === '' ? {} : { authorization: `Basic ${login.toString('base64')}` }),
+  };
+  const dispatcher = new Agent({ maxResponseSize: maxReplyBytes });
+
+  async function fetchText(): Promise<string> {
+    const reply = await request(url, { headers, dispatcher, signal: AbortSignal.timeout(timeoutMs) });
+    if (reply.statusCode === 200) return reply.body.text();
+    await reply.body.dump();
+    throw new Error(`it answered ${reply.statusCode}, not 200`);
+  }
+
+  return {
+    source: 'url',
+    cordon: null,
+    close: () => dispatcher.destroy(),
+    async read(bookmark) {
+      try {
+        return readingOf(parseDocument(await fetchText()), bookmark);
+      } catch (error) {
+        // The path and the query may hold a key.
+        throw new DroverError('unavailable', `Cannot read DEMAND_URL at ${url.host}: ${explain(error, timeoutMs)}.`);
+      }
+    },
+  };
+}
+
+function explain(error: unknown, timeoutMs: number): string {
+  const name = error instanceof Error ? error.name : '';
+  if (name === 'TimeoutError') return `no answer in ${timeoutMs / 1000} s`;
+  if (name === 'ResponseExceededMaxSizeError') return 'the reply is over 1 MB';
+  if (name === 'SyntaxError') return 'the reply is not JSON';
+  return oneLine(messageOf(error), 200);
+}
+
+function parseDocument(text: string): DemandDocument {
+  const { data, error } = documentSchema.safeParse(JSON.parse(text));
+  if (data !== undefined) return data;
+  const [issue] = error.issues;
+  throw new Error(`${issue?.path.join('.') || 'the reply'} ${issue?.message}`);
+}
+
+const growth = (now = 0, before = 0): number => Math.round(now >= before ? now - before : now);
+
+function readingOf({ machines = [], ...document }: DemandDocument, bookmark: unknown): WorkloadReading {
+  const counters = new Map(bookmarkSchema.safeParse(bookmark).data?.machines.map((each) => [each.name, each]));
+  const provers = machines.map(({ name, completed, failed }) => ({
+    address: name,
+    name,
+    completed: growth(completed, counters.get(name)?.completed),
+    failed: growth(failed, counters.get(name)?.failed),
+    hasWorkWaiting: document.pending > 0,
+  }));
+  // A machine that one reply leaves out keeps its counters, or its return would count all its proofs again.
+  for (const each of machines) {
+    counters.delete(each.name);
+    counters.set(each.name, each);
+  }
+  return {
+    figures: {
+      ...document,
+      arrivals: document.arrivals?.slice(-bucketsInWeek) ?? [],
+      upcoming: document.upcoming?.slice(0, bucketsInWeek),
+    },
+    provers,
+    bookmark: { machines: [...counters.values()].slice(-(machines.length + 1000)) },
+  };
+}

@@ -1,0 +1,42 @@
+import type { Demand } from './demand.js';
+
+/** A machine as the queue knows it. */
+export interface Prover {
+  /** What the queue keeps its records by. For Curio, `host_and_port`. */
+  address: string;
+  /** What it calls itself: the instance's label, if it was set up as the docs say. */
+  name: string | null;
+  /** Tasks that it finished, and attempts that it failed, since the reading before. */
+  completed: number;
+  failed: number;
+  /** There is work in the queue that it could take. */
+  hasWorkWaiting: boolean;
+}
+
+export type DemandFigures = Omit<Demand, 'source' | 'stale'>;
+
+export interface WorkloadReading {
+  figures: DemandFigures;
+  provers: Prover[];
+  /** JSON for the next reading, which then asks only for what is new. */
+  bookmark: unknown;
+}
+
+/** Takes provers out of service. */
+export interface Cordon {
+  /**
+   * Stops the prover from taking new work, and answers how many tasks it still holds. `wasOpen` means that this call
+   * closed it, so that it may yet take one before it notices. A prover that is dead or unknown holds none.
+   */
+  close(address: string): Promise<{ tasks: number; wasOpen: boolean }>;
+}
+
+/** The queue that the fleet works for. A call that fails throws a DroverError that holds no secret. */
+export interface Workload {
+  readonly source: 'curio' | 'url';
+  /** A bookmark that is null, or is not this source's own, starts afresh. */
+  read(bookmark: unknown): Promise<WorkloadReading>;
+  /** Null when the queue has no such thing: the runner then stops the machine's command. */
+  readonly cordon: Cordon | null;
+  close(): Promise<void>;
+}
