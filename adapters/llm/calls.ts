@@ -1,0 +1,51 @@
+import { isDeepStrictEqual } from 'node:util';
+import { oneLine } from '../../domain/format.js';
+import type { LlmRequest, ToolCall } from '../../domain/llm.js';
+import { readArguments } from './arguments.js';
+import { mintCallId } from './call-id.js';
+import { objectOf } from './json.js';
+import { echoesMarkup, hasGuttedQuote } from './markup.js';
+
+const mostCalls = 64;
+
+const defects = {
+  truncated: 'Not carried out: your reply was cut off. Think less, and send the call again.',
+  unreadable: 'Not carried out: the arguments are not one valid JSON object. Send the call again.',
+  repeated: 'Not carried out: it repeats an earlier call of the same reply.',
+  quoted: 'Not carried out: it looks like quoted text. If you mean it, send it alone, in your own words.',
+  surplus: `Not carried out, nor was any call after it: a reply may hold ${mostCalls} calls.`,
+  unknown: (name: string, offered: string[]): string =>
+    `Not carried out: there is no tool "${name}". Tools: ${offered.join(', ') || 'none, answer in words'}.`,
+};
+
+/** Every call comes back, so that each can be answered. Those that must not be carried out say why. */
+export function readCalls(
+  sent: readonly unknown[],
+  request: LlmRequest,
+  reply: { content: string; truncated: boolean },
+): ToolCall[] {
+  const offered = request.tools.map((tool) => tool.name);
+  const quoting = hasGuttedQuote(reply.content);
+  const calls = sent.slice(0, mostCalls + 1).map((entry) => {
+    const fields = objectOf(objectOf(entry).function ?? entry);
+    const name = typeof fields.name === 'string' ? oneLine(fields.name, 64).replace(/^functions\./, '') : '';
+    const read = readArguments(fields.arguments, request.tools[offered.indexOf(name)]);
+    return { name, arguments: read ?? {}, readable: read !== null };
+  });
+
+  function defectOf(call: (typeof calls)[number], position: number): string | null {
+    if (reply.truncated) return defects.truncated;
+    if (position === mostCalls) return defects.surplus;
+    if (!offered.includes(call.name)) return defects.unknown(call.name, offered);
+    if (!call.readable) return defects.unreadable;
+    if (quoting || echoesMarkup(call, request.messages)) return defects.quoted;
+    return calls.slice(0, position).some((earlier) => isDeepStrictEqual(earlier, call)) ? defects.repeated : null;
+  }
+
+  return calls.map((call, position) => ({
+    id: mintCallId(request.turnId, position),
+    name: call.name,
+    arguments: call.arguments,
+    defect: defectOf(call, position),
+  }));
+}
