@@ -1,0 +1,34 @@
+import { once } from 'node:events';
+import { type AddressInfo, createServer } from 'node:net';
+import { DroverError, messageOf } from '../../domain/errors.js';
+
+/** Explains a failed `listen` by the variable that chose the address. */
+export function listenError(error: unknown, variable: string, address: string): DroverError {
+  const causes: Record<string, string> = {
+    EADDRINUSE: 'another program is using it',
+    EACCES: 'this user may not open it',
+    EADDRNOTAVAIL: 'it is not an address of this machine',
+  };
+  const cause = causes[(error as NodeJS.ErrnoException).code ?? ''] ?? messageOf(error);
+  return new DroverError('invalid', `Cannot listen on ${address}: ${cause}. Choose another with ${variable}.`);
+}
+
+/** Checks that loopback ports are free, all at once, and picks one for each 0. The keys name their variables. */
+export async function findPorts<Variable extends string>(
+  wanted: Record<Variable, number>,
+): Promise<Record<Variable, number>> {
+  const found = { ...wanted };
+  const probes = (Object.keys(wanted) as Variable[]).map((variable) => ({ variable, server: createServer() }));
+  try {
+    for (const { variable, server } of probes) {
+      await once(server.listen(wanted[variable], '127.0.0.1'), 'listening').catch((error) => {
+        throw listenError(error, variable, `127.0.0.1:${wanted[variable]}`);
+      });
+      server.on('connection', (socket) => socket.destroy());
+      found[variable] = (server.address() as AddressInfo).port;
+    }
+    return found;
+  } finally {
+    await Promise.all(probes.map(({ server }) => new Promise((resolve) => server.close(resolve))));
+  }
+}

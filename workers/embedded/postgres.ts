@@ -1,0 +1,85 @@
+import { execFile } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync } from 'node:fs';
+import { mkdtemp, readdir, rename, rm } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import { promisify } from 'node:util';
+import { Worker } from 'node:worker_threads';
+import { DroverError, messageOf } from '../../domain/errors.js';
+import { packageRoot } from '../package-files.js';
+import { openSocketDir } from './socket-dir.js';
+import { type Running, supervise } from './supervise.js';
+
+export interface EmbeddedPostgres {
+  url: string;
+  stop(): Promise<void>;
+}
+
+const compiled = (name: string): string => join(packageRoot, 'dist', 'workers', 'embedded', name);
+
+export const embeddedDatabaseDir = (dataDir: string): string => resolve(dataDir, 'postgres');
+
+export const socketUrl = (socketDir: string): string =>
+  `postgres://postgres@localhost/postgres?host=${encodeURIComponent(socketDir)}&port=5432&sslmode=disable`;
+
+/**
+ * PGlite on a thread of its own, behind a unix socket that only this user can reach. The caller holds the data lock.
+ * All connections share one session: an open transaction makes the others wait, advisory locks exclude nobody,
+ * `SET` without `LOCAL` leaks, and named statements collide.
+ */
+export async function startEmbeddedPostgres(options: {
+  dataDir: string;
+  onProgress?: (message: string) => void;
+}): Promise<EmbeddedPostgres> {
+  const { dataDir, onProgress = () => {} } = options;
+  const socketDir = openSocketDir(dataDir);
+  const databaseDir = embeddedDatabaseDir(dataDir);
+  try {
+    if (!existsSync(databaseDir)) {
+      onProgress('Creating the embedded database…');
+      await createDatabase(dataDir);
+    }
+    const start = (): Promise<Running> => startThread(databaseDir, join(socketDir.path, '.s.PGSQL.5432'));
+    const server = await supervise('The embedded database', start, onProgress);
+    return { url: socketUrl(socketDir.path), stop: () => server.stop().finally(socketDir.close) };
+  } catch (error) {
+    socketDir.close();
+    throw new DroverError(
+      'unavailable',
+      `Cannot open the embedded database in ${databaseDir}: ${messageOf(error)}\nIf it is damaged, move it away and run: drover restore FILE`,
+    );
+  }
+}
+
+/** Works in a scratch folder, so that a start that is cut short leaves no half-made database. */
+async function createDatabase(dataDir: string): Promise<void> {
+  const prefix = 'postgres-new-';
+  for (const name of await readdir(dataDir)) {
+    if (name.startsWith(prefix)) await rm(join(dataDir, name), { recursive: true, force: true, maxRetries: 5 });
+  }
+  const scratch = await mkdtemp(resolve(dataDir, prefix));
+  // A process of its own, because skipping the optimising compiler nearly halves this one-off job.
+  await promisify(execFile)(process.execPath, ['--liftoff-only', compiled('pglite-init.js'), scratch], { env: {} });
+  await rename(scratch, embeddedDatabaseDir(dataDir));
+}
+
+async function startThread(databaseDir: string, socketPath: string): Promise<Running> {
+  const thread = new Worker(compiled('pglite-thread.js'), { workerData: { databaseDir, socketPath }, execArgv: [] });
+  const ended = new Promise<string>((end) => {
+    let reason = 'its thread ended';
+    thread.on('error', (error) => {
+      reason = messageOf(error);
+    });
+    thread.on('exit', () => end(reason));
+  });
+  await Promise.race([once(thread, 'message'), ended.then((reason) => Promise.reject(new Error(reason)))]);
+  return {
+    ended,
+    async stop() {
+      thread.postMessage('stop');
+      const impatience = setTimeout(() => thread.terminate(), 10_000);
+      await ended;
+      clearTimeout(impatience);
+    },
+  };
+}
