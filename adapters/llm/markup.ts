@@ -39,7 +39,7 @@ export function hasGuttedQuote(content: string): boolean {
   return prose.split('`').length % 2 === 0 || /(?:^|\s)``(?:[\s.,]|$)/.test(prose);
 }
 
-const lettersOf = (text: string): string => text.replace(/\\+[nrt]|[^\p{L}\p{N}]/gu, '');
+const lettersOf = (text: string): string => text.replace(/\\[nrt]|[^\p{L}\p{N}]/gu, '');
 
 /** Whether the call, with all its values, stands as markup in text that the model was given to read. */
 export function echoesMarkup(call: Pick<ToolCall, 'name' | 'arguments'>, messages: readonly ChatMessage[]): boolean {
