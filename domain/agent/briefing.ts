@@ -1,0 +1,143 @@
+import { formatDph, formatRate, formatUsd, oneLine } from '../format.js';
+import { tallyOf } from '../guard.js';
+import type { Notification } from '../notification.js';
+import type { Settings } from '../schemas/settings/index.js';
+import type { Plan, Snapshot } from '../snapshot.js';
+import { clipToTokens, lineTokens, section, takeFitting } from './budget.js';
+import { foldNotifications } from './folding.js';
+import { asData } from './outside-text.js';
+import { launchHoldUntilMs, type ProposedCall, proposalOf } from './proposal.js';
+import { sentences } from './sentences.js';
+import type { Outage } from './state.js';
+import type { Approval } from './views.js';
+
+/** A larger plan is carried out over several runs, each with fresh numbers. */
+const mostProposedCalls = 50;
+export const mostCallsInReply = 25;
+
+/** What a run knows when it begins. */
+export interface Situation {
+  now: string;
+  /** Where the fleet stands, and why the planner does no more. */
+  status: string;
+  /** Capacity, limits and autonomy, a line each. */
+  facts: string[];
+  proposal: ProposedCall[];
+  /** How many calls the whole plan has. */
+  proposed: number;
+  /** What waits for the operator's approval. */
+  waiting: string[];
+  /** When the mere passing of time next changes what may be done. */
+  changesAtMs: number | null;
+}
+
+export interface SituationParts {
+  snapshot: Snapshot;
+  settings: Settings;
+  plan: Plan;
+  approvals: readonly Approval[];
+  /** Why nothing can be rented. */
+  missing: readonly string[];
+}
+
+const autonomyLines = {
+  auto: [],
+  approve: ['Autonomy: approve. Call the tools as usual; each launch and stop then waits for the operator.'],
+  observe: ['Autonomy: observe. Launches and stops are not carried out; say what you would do.'],
+} as const;
+
+function factsOf({ snapshot, settings, plan }: SituationParts): string[] {
+  const tally = tallyOf(snapshot, settings);
+  const [goal, running, projected] = [plan.goal_proofs_hr, plan.running_proofs_hr, plan.projected_proofs_hr];
+  const limits = [
+    `${formatDph(tally.dph)} of ${formatDph(settings.max_dph)}`,
+    `${tally.instances} of ${settings.max_instances} machines`,
+    `${tally.launchesLastHour} of ${settings.max_launches_per_hour} launches this hour`,
+  ];
+  if (settings.max_usd_per_day !== null) {
+    limits.push(`${formatUsd(snapshot.spent_24h_usd ?? 0)} of ${formatUsd(settings.max_usd_per_day)} a day`);
+  }
+  return [
+    ...autonomyLines[settings.autonomy],
+    `Capacity: goal ${formatRate(goal)}, running ${formatRate(running)}, projected ${formatRate(projected)}.`,
+    `Limits used: ${limits.join(', ')}.`,
+    ...tally.pauses.map((pause) => `Paused: ${oneLine(pause.reason, 120)}`),
+  ];
+}
+
+function changesAtMs({ snapshot, settings, approvals }: SituationParts, waitsToLaunch: boolean): number | null {
+  const nowMs = Date.parse(snapshot.now);
+  const { pauses, failurePause } = tallyOf(snapshot, settings);
+  const expiries = approvals.filter(({ state }) => state === 'waiting').map(({ expires_at }) => expires_at);
+  const coming = [
+    Date.parse(snapshot.config_changed_at ?? '') + settings.scale_down_delay * 1000,
+    waitsToLaunch ? launchHoldUntilMs(snapshot.instances) : 0,
+    ...[...expiries, ...[...pauses, failurePause].map((pause) => pause?.until)].map((at) => Date.parse(at ?? '')),
+  ].filter((ms) => ms > nowMs);
+  return coming.length === 0 ? null : Math.min(...coming);
+}
+
+export function situationOf(parts: SituationParts): Situation {
+  const { snapshot, plan, approvals, missing } = parts;
+  const cannotRent = missing.length > 0;
+  const { calls, heldBack } = proposalOf(cannotRent ? { ...plan, launch: [] } : plan, snapshot, approvals);
+  const wantsMore = plan.projected_proofs_hr < plan.goal_proofs_hr || plan.goal_proofs_hr === 0;
+  const status = cannotRent && wantsMore && calls.length === 0 ? missing : [plan.summary, ...heldBack];
+  return {
+    now: snapshot.now,
+    status: oneLine(sentences(...status), 600),
+    facts: factsOf(parts),
+    proposal: calls.slice(0, mostProposedCalls),
+    proposed: calls.length,
+    waiting: approvals.filter(({ state }) => state === 'waiting').map(({ description }) => `* ${description}`),
+    changesAtMs: changesAtMs(parts, plan.launch.length > 0),
+  };
+}
+
+export interface Briefing {
+  text: string;
+  seen: Notification[];
+  /** How many of the proposed calls it shows. */
+  callsShown: number;
+}
+
+function outageLines(outage: Outage | null, maxTokens: number): string[] {
+  if (outage === null || !outage.plannerStoodIn) return [];
+  const opening = `You were unreachable from ${outage.since} until now. The planner stood in`;
+  if (outage.deedCount === 0) return takeFitting([`${opening} and changed nothing.`], maxTokens);
+  const deeds = outage.deeds.toReversed().map((deed) => `* ${asData(deed)}`);
+  return section(`${opening}, with ${outage.deedCount} launches and stops. The latest:`, deeds, maxTokens);
+}
+
+function proposalLines({ proposal, proposed }: Situation, maxTokens: number): { lines: string[]; callsShown: number } {
+  if (proposed === 0) return { lines: ["Planner's proposal: none"], callsShown: 0 };
+  const heading = "Planner's proposal:";
+  const later = (count: number): string => `(${count} more will be proposed in the next run.)`;
+  const all = proposal.slice(0, mostCallsInReply).map((call) => `- ${call.tool} ${JSON.stringify(call.arguments)}`);
+  const calls = takeFitting(all.map(asData), maxTokens - lineTokens([heading, later(proposed)]));
+  const lines = calls.length < proposed ? [heading, ...calls, later(proposed - calls.length)] : [heading, ...calls];
+  return { lines, callsShown: calls.length };
+}
+
+/** The user message that opens a run, within `maxTokens`. The notifications get all the room that the rest leaves. */
+export function writeBriefing(
+  situation: Situation,
+  pending: readonly Notification[],
+  outage: Outage | null,
+  maxTokens: number,
+): Briefing {
+  const part = (share: number): number => Math.floor(maxTokens * share);
+  const status = [
+    `Time: ${situation.now.slice(0, 19)}Z`,
+    clipToTokens(`Status: ${asData(situation.status)}`, part(0.15)),
+    ...takeFitting(situation.facts.map(asData), part(0.12)),
+    ...outageLines(outage, part(0.12)),
+    ...section('Waiting for approval, so do not ask again:', situation.waiting.map(asData), part(0.06)),
+  ];
+  const proposal = proposalLines(situation, part(0.33));
+  const heading = pending.length === 0 ? 'Notifications: none' : 'Notifications:';
+  const left = maxTokens - lineTokens([...status, '', heading, '', ...proposal.lines]);
+  const { lines, seen } = foldNotifications(pending, left);
+  const text = [...status, '', heading, ...lines, '', ...proposal.lines].join('\n');
+  return { text, seen, callsShown: proposal.callsShown };
+}

@@ -1,0 +1,168 @@
+import { formatDuration, oneLine, plural } from '../format.js';
+import type { Settings } from '../schemas/settings/index.js';
+import { isoOf } from '../time.js';
+import type { Situation } from './briefing.js';
+import { deedsOf } from './memory.js';
+import type { ProposedCall } from './proposal.js';
+import { sentences } from './sentences.js';
+import { type AgentState, type Declined, kindsOf, type Outage, returnsAtMs } from './state.js';
+import type { Ending } from './tool-loop.js';
+import type { AgentAction, RunPath } from './views.js';
+
+/** A run that is about to end. */
+export interface RunRecord {
+  situation: Situation;
+  ending: Ending;
+  actions: AgentAction[];
+  /** A tool that changes something began, and its result is unknown. */
+  mayHaveActed: boolean;
+  /** The model's last words, or null when it was never asked. */
+  answer: string | null;
+  /** How many of the proposed calls were put to whoever decided. */
+  callsShown: number;
+  heardOperator: boolean;
+}
+
+export interface Outcome {
+  path: RunPath;
+  summary: string;
+  error: string | null;
+  /** It consumes the notifications that it saw. */
+  commits: boolean;
+  state: AgentState;
+}
+
+interface Moment {
+  state: AgentState;
+  settings: Settings;
+  nowMs: number;
+}
+
+const keptOutageDeeds = 20;
+const tookEffect = (action: AgentAction): boolean => action.outcome === 'done' || action.outcome === 'waiting';
+
+export const hasActed = (run: Pick<RunRecord, 'actions' | 'mayHaveActed'>): boolean =>
+  run.mayHaveActed || run.actions.some(tookEffect);
+
+function listActions(actions: readonly AgentAction[]): string {
+  const details = actions.slice(0, 3).map((action) => action.detail.replace(/\.$/, ''));
+  return actions.length > 3 ? `${details.join('; ')}; and ${actions.length - 3} more` : details.join('; ');
+}
+
+function fastSummary({ situation }: RunRecord, { state, settings, nowMs }: Moment): string {
+  const returnsMs = returnsAtMs(state, situation.proposal, settings);
+  const wait = formatDuration(Math.max(0, (returnsMs ?? 0) - nowMs) / 1000);
+  const declined = returnsMs !== null && `The LLM declined the planner's proposal, which comes back in ${wait}`;
+  return `Fast-path: ${sentences(situation.status, declined)}`;
+}
+
+function summaryOf(run: RunRecord, moment: Moment): string {
+  const { ending, situation } = run;
+  const done = listActions(run.actions);
+  const kept = 'The notifications stay pending';
+  switch (ending.kind) {
+    case 'fast':
+      return fastSummary(run, moment);
+    case 'answered':
+      return run.answer ?? '';
+    case 'capped':
+      return sentences(`Stopped after ${plural(moment.settings.agent_max_steps, 'step')} (agent_max_steps)`, done);
+    case 'planned': {
+      const unread = run.heardOperator && 'No LLM is configured, so nobody can act on your message';
+      return `Planner: ${sentences(situation.status, done, unread)}`;
+    }
+    case 'stood_in':
+      return `Planner, standing in for the LLM: ${sentences(situation.status, done)}`;
+    case 'llm_failed':
+      return sentences(`The LLM failed: ${ending.failure.error}`, done, !hasActed(run) && kept);
+    case 'interrupted':
+      return sentences(`Interrupted: ${ending.error}`, done, !hasActed(run) && kept);
+  }
+}
+
+function pathOf({ ending, answer, actions }: RunRecord): RunPath {
+  if (ending.kind === 'fast') return 'fast';
+  if (ending.kind === 'planned' || ending.kind === 'stood_in') return 'planner';
+  if (ending.kind !== 'interrupted' || answer !== null) return 'llm';
+  return actions.length > 0 ? 'planner' : 'fast';
+}
+
+function commits(run: RunRecord): boolean {
+  const { kind } = run.ending;
+  if (kind === 'llm_failed' || kind === 'interrupted') return pathOf(run) === 'llm' && hasActed(run);
+  return kind !== 'fast' && kind !== 'stood_in';
+}
+
+function nextOutage(run: RunRecord, { state, nowMs }: Moment): Outage | null {
+  const { ending } = run;
+  if (ending.kind === 'fast') return state.outage?.plannerStoodIn ? state.outage : null;
+  if (ending.kind === 'interrupted') return state.outage;
+  if (ending.kind !== 'llm_failed' && ending.kind !== 'stood_in') return null;
+  // A model that acted in this run was alive in it, and has been told of any earlier outage.
+  const earlier = commits(run) ? null : state.outage;
+  const deeds = ending.kind === 'stood_in' ? deedsOf(run.actions) : [];
+  return {
+    since: earlier?.since ?? (commits(run) ? isoOf(nowMs) : run.situation.now),
+    error: ending.failure.error,
+    retryAtMs: ending.failure.retryAfterMs === null ? null : nowMs + ending.failure.retryAfterMs,
+    plannerStoodIn: ending.kind === 'stood_in' || (earlier?.plannerStoodIn ?? false),
+    deeds: [...(earlier?.deeds ?? []), ...deeds].slice(-keptOutageDeeds),
+    deedCount: (earlier?.deedCount ?? 0) + deeds.length,
+  };
+}
+
+const subjectOf = ({ offer_id, instance }: Record<string, unknown>): string => String(offer_id ?? instance);
+
+const wasRefused = (call: ProposedCall, actions: readonly AgentAction[]): boolean =>
+  actions.some((each) => each.outcome === 'refused' && subjectOf(each.arguments) === subjectOf(call.arguments));
+
+const isFollowed = ({ situation, actions }: RunRecord): boolean =>
+  situation.proposal.some((call) => actions.some((action) => action.tool === call.tool && tookEffect(action)));
+
+const metRefusal = ({ situation, actions }: RunRecord): boolean =>
+  situation.proposal.some((call) => wasRefused(call, actions));
+
+function nextDeclined(run: RunRecord, { state, settings, nowMs }: Moment): Declined | null {
+  const { proposal } = run.situation;
+  if (proposal.length === 0 || isFollowed(run) || run.ending.kind === 'planned') return null;
+  if ((run.ending.kind !== 'answered' && run.ending.kind !== 'capped') || metRefusal(run)) return state.declined;
+  const returnsMs = returnsAtMs(state, proposal, settings);
+  // It came along with a notification before it was due, which says nothing about how long it has been ignored.
+  if (returnsMs !== null && returnsMs > nowMs) return state.declined;
+  return { kinds: kindsOf(proposal), times: returnsMs === null ? 1 : (state.declined?.times ?? 0) + 1, atMs: nowMs };
+}
+
+/** An unfinished plan goes on at once. A refused call is tried again at growing intervals. */
+function followUpMs(run: RunRecord, refusals: number, nowMs: number): number {
+  if (refusals > 0) return nowMs + 1000 * 2 ** Math.min(refusals, 20);
+  return isFollowed(run) && run.situation.proposed > run.callsShown ? nowMs : Number.POSITIVE_INFINITY;
+}
+
+function errorOf(ending: Ending): string | null {
+  if (ending.kind === 'interrupted') return ending.error;
+  return 'failure' in ending ? ending.failure.error : null;
+}
+
+/** What a run means: its record, whether it consumes, and the state for the next one. */
+export function outcomeOf(run: RunRecord, moment: Moment): Outcome {
+  const { state, nowMs } = moment;
+  const error = errorOf(run.ending);
+  const refusals = metRefusal(run) ? (isFollowed(run) ? 1 : state.refusals + 1) : 0;
+  const wakeAtMs = Math.min(run.situation.changesAtMs ?? Number.POSITIVE_INFINITY, followUpMs(run, refusals, nowMs));
+  const summary = summaryOf(run, moment);
+  return {
+    path: pathOf(run),
+    summary: run.ending.kind === 'answered' ? summary.slice(0, 4000) : oneLine(summary, 1200),
+    error,
+    commits: commits(run),
+    state: {
+      ...state,
+      lastEndedMs: nowMs,
+      wakeAtMs: Number.isFinite(wakeAtMs) ? wakeAtMs : null,
+      failures: error === null ? 0 : state.failures + 1,
+      refusals,
+      outage: nextOutage(run, moment),
+      declined: nextDeclined(run, moment),
+    },
+  };
+}
