@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { type PaceKeeper, ProviderError } from '../../domain/provider.js';
 
 /** Vast's least gap between two calls of each endpoint, and a tenth more for the jitter of the network. */
@@ -50,19 +49,21 @@ interface Lane {
 
 /** The shared keeper's answer, or 0 when it has none: machines must still be destroyed while the database is away. */
 async function sharedWaitMs(keeper: PaceKeeper, endpoint: Endpoint, gapMs: number): Promise<number> {
-  const answered = new AbortController();
+  let timer: NodeJS.Timeout | undefined;
   try {
-    const impatience = sleep(keeperPatienceMs, 0, { signal: answered.signal });
+    const impatience = new Promise<number>((giveUp) => {
+      timer = setTimeout(giveUp, keeperPatienceMs, 0);
+    });
     // A longer wait than one gap can only come from a clock that has jumped.
     return Math.min(gapMs, await Promise.race([impatience, keeper.claim(endpoint, gapMs)]));
   } catch {
     return 0;
   } finally {
-    answered.abort();
+    clearTimeout(timer);
   }
 }
 
-export function createPacer(keeper: PaceKeeper, gaps: Record<Endpoint, number> = gapsMs): Pacer {
+export function createPacer(keeper: PaceKeeper): Pacer {
   const lanes = new Map<Endpoint, Lane>();
 
   function laneOf(endpoint: Endpoint): Lane {
@@ -80,10 +81,10 @@ export function createPacer(keeper: PaceKeeper, gaps: Record<Endpoint, number> =
   async function serve(endpoint: Endpoint, lane: Lane): Promise<void> {
     lane.isServed = true;
     while (lane.urgent.length + lane.ordinary.length > 0) {
-      const ownWaitMs = Math.max(lane.heldUntilMs, lane.lastTurnMs + gaps[endpoint]) - performance.now();
-      const waitMs = ownWaitMs > 0 ? ownWaitMs : await sharedWaitMs(keeper, endpoint, gaps[endpoint]);
+      const ownWaitMs = Math.max(lane.heldUntilMs, lane.lastTurnMs + gapsMs[endpoint]) - performance.now();
+      const waitMs = ownWaitMs > 0 ? ownWaitMs : await sharedWaitMs(keeper, endpoint, gapsMs[endpoint]);
       if (waitMs > 0) {
-        await sleep(Math.ceil(waitMs));
+        await new Promise((wake) => setTimeout(wake, Math.ceil(waitMs)));
         continue;
       }
       lane.lastTurnMs = performance.now();
@@ -98,7 +99,7 @@ export function createPacer(keeper: PaceKeeper, gaps: Record<Endpoint, number> =
       const lane = laneOf(endpoint);
       if (endpoint === 'search' && !isUrgent && lane.ordinary.length >= maxWaitingSearches) {
         const message = `Cannot search offers: ${maxWaitingSearches} searches are waiting, and Vast allows 10 a minute.`;
-        throw new ProviderError('throttled', message, Date.now() + gaps.search);
+        throw new ProviderError('throttled', message, Date.now() + gapsMs.search);
       }
       await new Promise<void>((go) => {
         (isUrgent ? lane.urgent : lane.ordinary).push(go);
