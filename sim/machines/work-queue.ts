@@ -12,6 +12,7 @@ export interface Prover {
 
 export interface Wave {
   meanPerHour: number;
+  /** At most `meanPerHour`. */
   swingPerHour: number;
   periodMs: number;
 }
@@ -20,6 +21,7 @@ export interface QueueReport {
   pending: number;
   running: number;
   arrivals: number[];
+  machines: { name: string; completed: number }[];
 }
 
 const defaultWave: Wave = { meanPerHour: 300, swingPerHour: 260, periodMs: 8 * minuteMs };
@@ -37,9 +39,15 @@ export class WorkQueue {
 
   constructor(
     private readonly openedAtMs: number,
-    private readonly wave: Wave = defaultWave,
+    private wave: Wave = defaultWave,
   ) {
     this.atMs = openedAtMs;
+  }
+
+  /** The reported arrivals follow the new wave too, as if it had always been so. */
+  setWave(wave: Wave, nowMs: number): void {
+    this.advance(nowMs);
+    this.wave = wave;
   }
 
   join(label: string, rate: number, nowMs: number): Prover {
@@ -72,6 +80,7 @@ export class WorkQueue {
         const fromMs = nowMs - (reportedBuckets - index) * bucketMs;
         return this.arrivalsBetween(fromMs, fromMs + bucketMs);
       }),
+      machines: [...this.provers].map(({ label, completed }) => ({ name: label, completed })),
     };
   }
 

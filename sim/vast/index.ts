@@ -69,7 +69,7 @@ export async function startMarket(options: MarketOptions = {}): Promise<Market> 
     save();
   }
   hosting.start();
-  return new Market(url, books, api, async () => {
+  return new Market(url, books, api, queue, async () => {
     hosting.stop();
     await server.close();
   });

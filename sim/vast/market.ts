@@ -1,3 +1,4 @@
+import type { Wave, WorkQueue } from '../machines/work-queue.js';
 import type { VastApi } from './api.js';
 import type { Books, Peak } from './books.js';
 import type { Fault, FaultName, FaultOptions } from './faults.js';
@@ -20,6 +21,7 @@ export class Market {
     readonly url: string,
     private readonly books: Books,
     private readonly api: VastApi,
+    private readonly queue: WorkQueue,
     readonly close: () => Promise<void>,
   ) {}
 
@@ -99,6 +101,11 @@ export class Market {
     });
     this.books.setStatus(rental, { actual: status });
     return rental;
+  }
+
+  /** Changes how work arrives at `/demand`. */
+  setWave(wave: Wave): void {
+    this.queue.setWave(wave, Date.now());
   }
 
   setCredit(usd: number): void {
