@@ -1,0 +1,137 @@
+import { downloadUsd } from '../daily-spend.js';
+import { shunnedHosts } from '../failures.js';
+import { formatDuration, formatRate } from '../format.js';
+import { passMark } from '../guard.js';
+import type { Instance } from '../instance.js';
+import type { State } from '../lifecycle.js';
+import type { Offer } from '../offer.js';
+import type { Settings } from '../schemas/settings/index.js';
+import type { Snapshot } from '../snapshot.js';
+import { hourMs } from '../time.js';
+import { learnRates, measuredRate, type RateEstimate } from './rates.js';
+import { learnRisks } from './risks.js';
+import { learnStartTimes } from './start-times.js';
+import { chanceAbove } from './statistics.js';
+import { tuning } from './tuning.js';
+
+/** What is expected of an offer or a rented machine from now on. What has been paid already is left out. */
+export interface Prospect extends RateEstimate {
+  offer: Offer;
+  arrivalChance: number;
+  /** Until it is running. */
+  startHours: number;
+  /** The paid hours and the download until then. */
+  startUsd: number;
+  /** From then until it dies or is no longer wanted. */
+  usefulHours: number;
+  /** The price with the start, and the starts that fail, spread over the useful hours. */
+  allInDph: number;
+}
+
+export interface Objection {
+  kind: 'failed' | 'link' | 'rate';
+  text: string;
+}
+
+export interface Prospector {
+  ofOffer(offer: Offer): Prospect;
+  ofInstance(instance: Instance): Prospect;
+  /** Why the offer is not to be rented, whatever the budget. */
+  objectionTo(prospect: Prospect): Objection | null;
+}
+
+/** Of the starts that fail, the share that fails in this state or later, and the share that hangs in it. */
+const failures: Partial<Record<State, { ahead: number; hanging: number }>> = {
+  loading: { ahead: 1, hanging: 0.35 },
+  registered: { ahead: 0.6, hanging: 0.2 },
+  params_done: { ahead: 0.4, hanging: 0.15 },
+  bench_done: { ahead: 0.05, hanging: 0.05 },
+};
+const downloadSpread = 0.2;
+const stageSpread = 0.45;
+
+export const usdPerProof = (prospect: Prospect): number => prospect.allInDph / Math.max(prospect.rate, 1e-6);
+
+/** The longer a machine stays in a state, the likelier it is to be one of those that hang there. */
+function survivalChance(state: State, failureChance: number, hoursInState: number, usualHours: number): number {
+  const { ahead, hanging } = failures[state] ?? { ahead: 0, hanging: 0 };
+  const stillBusy = Math.max(1e-6, chanceAbove(hoursInState, usualHours, stageSpread));
+  const sound = (1 - failureChance) * stillBusy;
+  return sound / (sound + failureChance * (hanging + (ahead - hanging) * stillBusy));
+}
+
+export function prospector(snapshot: Snapshot, settings: Settings, nowMs: number): Prospector {
+  const rateOf = learnRates(snapshot);
+  const times = learnStartTimes(snapshot.instances, settings);
+  const risks = learnRisks(snapshot.instances, nowMs);
+  const shunned = shunnedHosts(snapshot.instances, settings, nowMs);
+  const horizonHours = settings.scaling === 'demand' ? tuning.demandHorizonHours : tuning.targetHorizonHours;
+
+  const priced = (offer: Offer, estimate: RateEstimate, chance: number, hours: number, usd: number): Prospect => {
+    // The spread of a mere prior is mostly doubt about the workload, which the operator's pass mark already reflects.
+    const passChance = chanceAbove(passMark(offer.dph, settings), estimate.rate, Math.min(0.25, estimate.spread));
+    const arrivalChance = estimate.spread === 0 || hours === 0 ? chance : chance * passChance;
+    const usefulHours = 1 / (1 / horizonHours + risks.deathsPerHour(offer));
+    const startUsd = hours * offer.dph + usd;
+    const allInDph = offer.dph + startUsd / Math.max(0.01, arrivalChance) / usefulHours;
+    const { rate, spread, basis } = estimate;
+    return { rate, spread, basis, offer, arrivalChance, startHours: hours, startUsd, usefulHours, allInDph };
+  };
+
+  const downloadChance = (offer: Offer): number => {
+    const hours = times.cautiousDownloadHours(offer);
+    return hours === null ? 1 : 1 - chanceAbove(settings.params_timeout / 3600, hours, downloadSpread);
+  };
+
+  /** The usual time in the state, and the time that the later states take. */
+  const stageHours = (state: State, offer: Offer): [number, number] => {
+    const [fixed, download] = [times.fixedHours, times.downloadHours(offer)];
+    if (state === 'loading') return [0.25 * fixed, download + 0.75 * fixed];
+    if (state === 'registered') return [download + 0.05 * fixed, 0.7 * fixed];
+    return state === 'params_done' ? [0.65 * fixed, 0.05 * fixed] : [0.15 * fixed, 0];
+  };
+
+  const starting = (offer: Offer, estimate: RateEstimate, state: State, hoursInState: number): Prospect => {
+    const [usualHours, laterHours] = stageHours(state, offer);
+    const downloads = state === 'loading' || state === 'registered';
+    const chance =
+      survivalChance(state, risks.startFailureChance(offer), hoursInState, usualHours) *
+      (downloads ? downloadChance(offer) : 1);
+    const hours = Math.max(0.2 * usualHours, usualHours - hoursInState) + laterHours;
+    return priced(offer, estimate, chance, hours, state === 'loading' ? downloadUsd(offer, settings) : 0);
+  };
+
+  return {
+    ofOffer: (offer) => starting(offer, rateOf(offer), 'loading', 0),
+
+    ofInstance(instance) {
+      const { offer, state } = instance;
+      const estimate = measuredRate(instance) ?? rateOf(offer);
+      if (state in failures)
+        return starting(offer, estimate, state, (nowMs - Date.parse(instance.state_since)) / hourMs);
+      return priced(offer, estimate, state === 'running' || instance.running_at !== null ? 1 : 0, 0, 0);
+    },
+
+    objectionTo({ offer, rate }) {
+      const shunnedUntilMs = shunned.get(offer.machine_id);
+      if (shunnedUntilMs !== undefined) {
+        const left = formatDuration((shunnedUntilMs - nowMs) / 1000);
+        return { kind: 'failed', text: `its host failed, and is avoided for another ${left}` };
+      }
+      const seconds = (times.cautiousDownloadHours(offer) ?? 0) * 3600;
+      if (seconds > settings.params_timeout) {
+        const limit = formatDuration(settings.params_timeout);
+        return {
+          kind: 'link',
+          text: `its download would take ${formatDuration(seconds)}, over params_timeout ${limit}`,
+        };
+      }
+      const mark = passMark(offer.dph, settings);
+      if (rate >= mark) return null;
+      return {
+        kind: 'rate',
+        text: `it is expected to do ${formatRate(rate)}, below its pass mark ${formatRate(mark)}`,
+      };
+    },
+  };
+}

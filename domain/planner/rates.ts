@@ -1,0 +1,101 @@
+import type { Instance } from '../instance.js';
+import type { Offer } from '../offer.js';
+import type { Appraisal, Snapshot } from '../snapshot.js';
+import { hardwareReader, kinship } from './hardware.js';
+import { regress } from './regression.js';
+import { clamp } from './statistics.js';
+
+export interface RateEstimate {
+  rate: number;
+  /** The standard deviation of its logarithm. */
+  spread: number;
+  basis: Appraisal['basis'];
+}
+
+interface Measurement {
+  offer: Offer;
+  rate: number;
+  atMs: number;
+}
+
+/** Between hosts of the same hardware, between sizes of one host, and between rentals of one offer. */
+const spreads = { host: 0.15, size: 0.1, rental: 0.04 };
+/** The fit takes the cube of this in time. Older measurements still speak for their own hosts. */
+const mostSamples = 64;
+
+/** What the machine itself has shown. Real throughput outranks a benchmark. */
+export function measuredRate(instance: Instance): RateEstimate | null {
+  if (instance.observed_rate != null) return { rate: instance.observed_rate, spread: 0, basis: 'observed' };
+  return instance.bench_rate === null ? null : { rate: instance.bench_rate, spread: 0, basis: 'benchmark' };
+}
+
+const isSameSize = (a: Pick<Offer, 'gpu_name' | 'num_gpus'>, b: Offer): boolean =>
+  a.gpu_name === b.gpu_name && a.num_gpus === b.num_gpus;
+
+/** Imported benchmarks lack most of the hardware, so they count once their host is on offer. */
+function importedMeasurements({ host_rates: imported = [], offers }: Snapshot): Measurement[] {
+  if (imported.length === 0) return [];
+  const byHost = new Map<number, Offer[]>();
+  for (const offer of offers) byHost.set(offer.machine_id, [...(byHost.get(offer.machine_id) ?? []), offer]);
+  return imported.flatMap((record) => {
+    const sizes = byHost.get(record.machine_id) ?? [];
+    const listed = sizes.find((each) => isSameSize(record, each)) ?? sizes.find((e) => e.gpu_name === record.gpu_name);
+    if (listed === undefined) return [];
+    const scale = record.num_gpus / listed.num_gpus;
+    const sized = { cpu_ram_gb: listed.cpu_ram_gb * scale, cpu_cores: listed.cpu_cores * scale };
+    const offer = { ...listed, ...sized, num_gpus: record.num_gpus };
+    return [{ offer, rate: record.bench_rate, atMs: Date.parse(record.measured_at) }];
+  });
+}
+
+/** For each host, the latest measurement of each size, newest first. A rate of zero is a failure, not a speed. */
+function recordsByHost(snapshot: Snapshot): Map<number, Measurement[]> {
+  const measurements = importedMeasurements(snapshot);
+  for (const instance of snapshot.instances) {
+    const rate = measuredRate(instance)?.rate;
+    if (rate !== undefined) measurements.push({ offer: instance.offer, rate, atMs: Date.parse(instance.launched_at) });
+  }
+  const records = new Map<number, Measurement[]>();
+  for (const measurement of measurements.filter(({ rate }) => rate > 0).sort((a, b) => b.atMs - a.atMs)) {
+    const record = records.get(measurement.offer.machine_id) ?? [];
+    if (!record.some(({ offer }) => isSameSize(offer, measurement.offer))) record.push(measurement);
+    records.set(measurement.offer.machine_id, record);
+  }
+  return records;
+}
+
+/** Predicts an offer's rate from its host's own record, else from similar hardware, else from the prior. */
+export function learnRates(snapshot: Snapshot): (offer: Offer) => RateEstimate {
+  const records = recordsByHost(snapshot);
+  const hardwareOf = hardwareReader([...snapshot.offers, ...snapshot.instances.map(({ offer }) => offer)]);
+  const samples = [...records.values()]
+    .flat()
+    .slice(0, mostSamples)
+    .map(({ offer, rate }) => {
+      const point = hardwareOf(offer);
+      return { point, value: Math.log(rate / point.priorRate) };
+    });
+  const departureOf = regress(samples, kinship, spreads.host ** 2);
+
+  const fromHardware = (offer: Offer): RateEstimate => {
+    const hardware = hardwareOf(offer);
+    const { mean, variance } = departureOf(hardware);
+    return {
+      rate: hardware.priorRate * Math.exp(mean),
+      spread: Math.sqrt(variance + spreads.host ** 2),
+      basis: samples.length === 0 ? 'prior' : 'similar',
+    };
+  };
+
+  return (offer) => {
+    const record = records.get(offer.machine_id)?.filter((each) => each.offer.gpu_name === offer.gpu_name) ?? [];
+    const same = record.find((each) => isSameSize(each.offer, offer));
+    if (same !== undefined) return { rate: same.rate, spread: spreads.rental, basis: 'host' };
+    const estimate = fromHardware(offer);
+    const [other] = record;
+    if (other === undefined) return estimate;
+    const hostFactor = clamp(other.rate / fromHardware(other.offer).rate, 0.1, 2);
+    const spread = Math.sqrt(estimate.spread ** 2 - spreads.host ** 2 + spreads.size ** 2);
+    return { rate: estimate.rate * hostFactor ** 0.85, spread, basis: 'host' };
+  };
+}

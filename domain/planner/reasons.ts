@@ -1,0 +1,101 @@
+import { formatDph, formatDuration, formatRate, formatUsd, oneLine, plural } from '../format.js';
+import { pauseFor, refuseLaunch, type Tally } from '../guard.js';
+import { describeGpus } from '../offer.js';
+import type { Appraisal } from '../snapshot.js';
+import type { Purchase } from './launches.js';
+import { type Objection, type Prospect, usdPerProof } from './prospects.js';
+import type { Machine, Situation } from './situation.js';
+import { sumOf } from './statistics.js';
+
+const evidence: Record<Appraisal['basis'], string> = {
+  observed: 'observed',
+  benchmark: 'benchmarked',
+  host: "from this host's record",
+  similar: 'from similar hardware',
+  prior: 'a guess from its hardware',
+};
+
+const objectionKinds: Record<Objection['kind'], string> = {
+  failed: 'on a host that failed lately',
+  link: 'too slow to download within params_timeout',
+  rate: 'expected below the pass mark (min_rate, max_usd_per_proof)',
+};
+
+const hardware = ({ offer }: Prospect): string => `${oneLine(describeGpus(offer), 60)} at ${formatDph(offer.dph)}`;
+const totalRate = (prospects: readonly Prospect[]): string => formatRate(sumOf(prospects, ({ rate }) => rate));
+const totalDph = (prospects: readonly Prospect[]): number => sumOf(prospects, ({ offer }) => offer.dph);
+
+function labels(machines: readonly Machine[]): string {
+  const named = machines.slice(0, 4).map(({ instance }) => oneLine(instance.label, 60));
+  return named.join(', ') + (machines.length > named.length ? ` and ${machines.length - named.length} more` : '');
+}
+
+function describeOffer(offer: Prospect): string {
+  const rate = `${formatRate(offer.rate)} proofs/h (${evidence[offer.basis]}, ±${Math.round(offer.spread * 100)}%)`;
+  const start = `${formatDuration(offer.startHours * 3600)} and ${formatUsd(offer.startUsd)} to start`;
+  const chance = `${Math.round(offer.arrivalChance * 100)}% likely to arrive`;
+  return `${hardware(offer)}: ${rate}, ${start}, ${chance}, ${formatUsd(usdPerProof(offer))} a proof all in`;
+}
+
+const describeMachine = (machine: Machine): string =>
+  `${hardware(machine)}, ${formatRate(machine.rate)} proofs/h (${evidence[machine.basis]})`;
+
+export function whyFill(offer: Prospect, { outgoing }: Purchase, { goal, projected }: Situation): string {
+  const also = outgoing.length > 0 ? `, and then ${labels(outgoing)} can go` : '';
+  return `The fleet is ${formatRate(goal.rate - projected)} short of ${formatRate(goal.rate)}${also}. ${describeOffer(offer)}.`;
+}
+
+export function whyReplace(offer: Prospect, { launches, outgoing }: Purchase): string {
+  const savedDph = totalDph(outgoing) - totalDph(launches);
+  const repaid = formatDuration((3600 * sumOf(launches, ({ startUsd }) => startUsd)) / savedDph);
+  const old = `${labels(outgoing)} (${totalRate(outgoing)} proofs/h for ${formatDph(totalDph(outgoing))})`;
+  const subject = launches.length === 1 ? 'Replaces' : `With ${launches.length - 1} more, replaces`;
+  return `${subject} ${old} once running: saves ${formatDph(savedDph)}, which repays the start in ${repaid}. ${describeOffer(offer)}.`;
+}
+
+export function whySwap(machine: Machine, { launches, outgoing }: Purchase): string {
+  const offers = launches.map(({ offer }) => offer.offer_id).join(', ');
+  const gain = `${totalRate(launches)} proofs/h in place of ${totalRate(outgoing)}`;
+  return `The limits cannot reach the goal, and this makes room for offer ${offers}: ${gain}. ${describeMachine(machine)}.`;
+}
+
+export function whySurplus(machine: Machine, stops: readonly Machine[], { goal, projected }: Situation): string {
+  const left = Math.max(0, projected - sumOf(stops, ({ rate, arrivalChance }) => rate * arrivalChance));
+  return `Surplus: the machines that stay give ${formatRate(left)} for a goal of ${formatRate(goal.rate)}. ${describeMachine(machine)}.`;
+}
+
+/** What keeps the planner from renting more, given the tally after its launches. */
+export function whatBinds(situation: Situation, tally: Tally, launches: readonly Prospect[]): string {
+  const { settings, snapshot, candidates, objections } = situation;
+  const pause = pauseFor(tally, 'agent');
+  if (pause !== null) return `launching is paused (${oneLine(pause.reason, 200)})`;
+  if (settings.max_dph === 0) return 'max_dph is 0';
+  if (snapshot.offers.length === 0) return 'there are no offers';
+
+  const hosts = new Set(launches.map(({ offer }) => offer.machine_id));
+  const [cheapest] = candidates
+    .filter(({ offer }) => !hosts.has(offer.machine_id))
+    .sort((a, b) => a.offer.dph - b.offer.dph);
+  if (cheapest !== undefined) {
+    const refusal = refuseLaunch(tally, cheapest.offer, settings, 'agent');
+    if (refusal === null) return 'the rest waits for the next plan';
+    return `${refusal.limit} allows no more (${refusal.reason})`;
+  }
+  const counts = Object.entries(objectionKinds).map(([kind, text]): [number, string] => [
+    objections.filter((objection) => objection.kind === kind).length,
+    text,
+  ]);
+  counts.push([snapshot.offers.length - objections.length, 'on a host that the fleet uses']);
+  const listed = counts.filter(([count]) => count > 0).map(([count, text]) => `${count} ${text}`);
+  return `of ${plural(snapshot.offers.length, 'offer')} none is left to rent: ${listed.join(', ')}`;
+}
+
+/** `projected capacity 516 >= target 500`. The figures are whole unless that would hide a gap. */
+export function standing({ projected, goal, settings }: Situation): string {
+  const isShort = projected < goal.rate;
+  const shown =
+    isShort && Math.round(projected) >= Math.round(goal.rate) ? Math.floor(projected * 10) / 10 : Math.round(projected);
+  const name = settings.scaling === 'demand' ? 'goal' : 'target';
+  const wanted = shown >= goal.rate === isShort ? Math.round(goal.rate) : formatRate(goal.rate);
+  return `projected capacity ${shown} ${isShort ? '<' : '>='} ${name} ${wanted}`;
+}

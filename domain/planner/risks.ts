@@ -1,0 +1,77 @@
+import { hasFailed } from '../failures.js';
+import type { Instance } from '../instance.js';
+import type { Offer } from '../offer.js';
+import { hourMs } from '../time.js';
+import { clamp, sumOf } from './statistics.js';
+
+export interface Risks {
+  startFailureChance(offer: Offer): number;
+  deathsPerHour(offer: Offer): number;
+}
+
+/** One rental's exposure to a fault, in starts or in hours, and whether the fault struck. */
+interface Trial {
+  offer: Offer;
+  exposure: number;
+  faults: number;
+}
+
+/** A belief in so many faults for so much exposure, and the faults that it takes to outweigh it on one host. */
+interface Prior {
+  faults: number;
+  exposure: number;
+  hostFaults: number;
+}
+
+const startPrior: Prior = { faults: 1, exposure: 9, hostFaults: 0.2 };
+const deathPrior: Prior = { faults: 1.5, exposure: 200, hostFaults: 1.5 };
+/** How steeply faults may rise with advertised unreliability. The record decides among them. */
+const steepnesses = [0, 0.5, 1];
+
+const unreliability = (offer: Offer): number => clamp((1 - offer.reliability) / 0.01, 0.2, 15);
+
+/** Faults for each unit of exposure: the market's rate at this reliability, corrected by the host's own record. */
+function learnFaultRate(trials: readonly Trial[], prior: Prior): (offer: Offer) => number {
+  const faults = prior.faults + sumOf(trials, (trial) => trial.faults);
+  const faultsEvidence = sumOf(trials, (trial) => trial.faults && Math.log(unreliability(trial.offer)));
+  const laws = steepnesses.map((steepness) => {
+    const exposure = prior.exposure + sumOf(trials, (each) => each.exposure * unreliability(each.offer) ** steepness);
+    return { steepness, rate: faults / exposure, evidence: steepness * faultsEvidence - faults * Math.log(exposure) };
+  });
+  const bestEvidence = Math.max(...laws.map((law) => law.evidence));
+  const weighted = laws.map((law) => ({ ...law, weight: Math.exp(law.evidence - bestEvidence) }));
+  const totalWeight = sumOf(weighted, (law) => law.weight);
+
+  const hosts = new Map<number, { exposure: number; faults: number }>();
+  for (const trial of trials) {
+    const record = hosts.get(trial.offer.machine_id) ?? { exposure: 0, faults: 0 };
+    record.exposure += trial.exposure;
+    record.faults += trial.faults;
+    hosts.set(trial.offer.machine_id, record);
+  }
+  return (offer) => {
+    const usual = sumOf(weighted, (law) => law.weight * law.rate * unreliability(offer) ** law.steepness) / totalWeight;
+    const record = hosts.get(offer.machine_id);
+    if (record === undefined) return usual;
+    return (prior.hostFaults + record.faults) / (prior.hostFaults / usual + record.exposure);
+  };
+}
+
+export function learnRisks(instances: readonly Instance[], nowMs: number): Risks {
+  const starts: Trial[] = [];
+  const runs: Trial[] = [];
+  for (const instance of instances) {
+    const { offer, running_at, killed_at } = instance;
+    const faults = hasFailed(instance) && !instance.blameless ? 1 : 0;
+    if (running_at !== null) {
+      const hours = ((killed_at === null ? nowMs : Date.parse(killed_at)) - Date.parse(running_at)) / hourMs;
+      starts.push({ offer, exposure: 1, faults: 0 });
+      runs.push({ offer, exposure: Math.max(0, hours), faults });
+    } else if (faults > 0) starts.push({ offer, exposure: 1, faults });
+  }
+  const startFailures = learnFaultRate(starts, startPrior);
+  return {
+    startFailureChance: (offer) => Math.min(0.9, startFailures(offer)),
+    deathsPerHour: learnFaultRate(runs, deathPrior),
+  };
+}

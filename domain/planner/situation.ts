@@ -1,0 +1,84 @@
+import { type Tally, tallyOf } from '../guard.js';
+import { type Instance, isBilling, isServing } from '../instance.js';
+import { defaultSettings, type Settings } from '../schemas/settings/index.js';
+import type { Snapshot } from '../snapshot.js';
+import { type Goal, goalFor, projectedRate } from './goal.js';
+import { type Objection, type Prospect, prospector, usdPerProof } from './prospects.js';
+
+export interface Machine extends Prospect {
+  instance: Instance;
+  /** A replacement that the operator asked for is under way, and will end it. */
+  isSpokenFor: boolean;
+}
+
+/** A snapshot, digested: all that the planner's decisions go by. */
+export interface Situation {
+  snapshot: Snapshot;
+  settings: Settings;
+  nowMs: number;
+  tally: Tally;
+  /** The machines that count toward capacity. */
+  fleet: Machine[];
+  /** The offers that may be rented, best value first. */
+  candidates: Prospect[];
+  objections: Objection[];
+  goal: Goal;
+  projected: number;
+  running: number;
+  /** Until `scale_down_delay` has passed since the last lowering. Zero when it has. */
+  stopsWaitMs: number;
+}
+
+export const isRunning = (machine: Machine): boolean => machine.instance.state === 'running';
+
+export const settingsOf = (snapshot: Snapshot): Settings => ({ ...defaultSettings, ...snapshot.config });
+
+const likelyOffers = 7;
+
+export function situationOf(snapshot: Snapshot): Situation {
+  const settings = settingsOf(snapshot);
+  const nowMs = Date.parse(snapshot.now);
+  const prospects = prospector(snapshot, settings, nowMs);
+
+  const serving = snapshot.instances.filter((instance) => isServing(instance, nowMs));
+  const servingUuids = new Set(serving.map(({ uuid }) => uuid));
+  const replacedUuids = new Set(serving.map(({ replaces }) => replaces));
+  // The two sides of a replacement are one machine's worth of capacity: the old one's, for as long as it serves.
+  const fleet = serving
+    .filter(({ replaces }) => replaces == null || !servingUuids.has(replaces))
+    .map((instance) =>
+      Object.assign(prospects.ofInstance(instance), { instance, isSpokenFor: replacedUuids.has(instance.uuid) }),
+    );
+
+  // An offer on a host that we rent may overlap our machine, and would share its link and its fate.
+  const occupied = new Set(snapshot.instances.filter(isBilling).map(({ offer }) => offer.machine_id));
+  const candidates: Prospect[] = [];
+  const objections: Objection[] = [];
+  for (const offer of snapshot.offers) {
+    if (occupied.has(offer.machine_id)) continue;
+    const prospect = prospects.ofOffer(offer);
+    const objection = prospects.objectionTo(prospect);
+    if (objection === null) candidates.push(prospect);
+    else objections.push(objection);
+  }
+  candidates.sort((a, b) => usdPerProof(a) - usdPerProof(b) || a.offer.offer_id - b.offer.offer_id);
+
+  const likely =
+    candidates.length > 0
+      ? candidates.slice(0, likelyOffers)
+      : snapshot.instances.slice(-likelyOffers).map(({ offer }) => prospects.ofOffer(offer));
+  const changedMs = snapshot.config_changed_at === undefined ? -Infinity : Date.parse(snapshot.config_changed_at);
+  return {
+    snapshot,
+    settings,
+    nowMs,
+    tally: tallyOf(snapshot, settings),
+    fleet,
+    candidates,
+    objections,
+    goal: goalFor(snapshot.demand, settings, fleet, likely),
+    projected: projectedRate(fleet),
+    running: projectedRate(fleet.filter(isRunning)),
+    stopsWaitMs: Math.max(0, Math.min(nowMs, changedMs) + settings.scale_down_delay * 1000 - nowMs),
+  };
+}

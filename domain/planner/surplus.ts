@@ -1,0 +1,47 @@
+import { refuseStop } from '../guard.js';
+import { cheapestCover } from './cover.js';
+import { projectedRate } from './goal.js';
+import { hopefulDph } from './launches.js';
+import { usdPerProof } from './prospects.js';
+import { isRunning, type Machine, type Situation } from './situation.js';
+import { tuning } from './tuning.js';
+
+/** A start this unlikely to succeed is left to its timeout, which records the failure against its host. */
+const doomedChance = 0.3;
+
+/** The cheapest part of the fleet that covers the goal. A start gets the benefit of the doubt until its benchmark. */
+function wanted({ fleet, goal }: Situation): Set<Machine> {
+  const options = fleet
+    .filter((machine) => !machine.isSpokenFor && machine.arrivalChance >= doomedChance)
+    .map((item) => ({
+      item,
+      group: item.instance.uuid,
+      rate: isRunning(item) ? item.rate : item.rate * Math.exp(Math.min(0.25, item.spread) / 2),
+      cost: isRunning(item)
+        ? item.offer.dph * (1 - tuning.leastSaving / 2)
+        : Math.max(item.offer.dph, hopefulDph(item)),
+      dph: 0,
+      slots: 0,
+    }));
+  const need = goal.keepRate - projectedRate(fleet.filter((machine) => machine.isSpokenFor));
+  return new Set(cheapestCover(options, need, { dph: 0, slots: Infinity }).items);
+}
+
+/** The machines to stop. A running one goes only if those that run already cover the goal without it. */
+export function surplusOf(situation: Situation): Machine[] {
+  const { fleet, goal, tally, settings } = situation;
+  let { projected, running } = situation;
+  if (projected < goal.keepRate || refuseStop(tally, false, settings) !== null) return [];
+  const kept = wanted(situation);
+  return fleet
+    .filter((machine) => !kept.has(machine) && !machine.isSpokenFor)
+    .filter((machine) => machine.arrivalChance >= doomedChance || goal.keepRate === 0)
+    .sort((a, b) => usdPerProof(b) - usdPerProof(a))
+    .filter((machine) => {
+      const share = machine.rate * machine.arrivalChance;
+      if (goal.keepRate > 0 && (isRunning(machine) ? running : projected) - share < goal.keepRate) return false;
+      projected -= share;
+      if (isRunning(machine)) running -= share;
+      return true;
+    });
+}

@@ -1,0 +1,80 @@
+import { refuseStop } from '../guard.js';
+import { type Instance, isBilling } from '../instance.js';
+import { isLeaving } from '../lifecycle.js';
+import { hourMs } from '../time.js';
+import { cheapestCover, type Option } from './cover.js';
+import { projectedRate } from './goal.js';
+import { noPurchase, type Purchase, replaceable } from './launches.js';
+import type { Prospect } from './prospects.js';
+import { admitted, allowanceOf, without } from './room.js';
+import type { Machine, Situation } from './situation.js';
+import { sumOf } from './statistics.js';
+import { tuning } from './tuning.js';
+
+/** Machines whose budget will soon be free. One that has overstayed may never give it back. */
+export function departing({ snapshot, settings, nowMs }: Situation): Instance[] {
+  return snapshot.instances.filter((instance) => {
+    if (!isLeaving(instance.state) || !isBilling(instance)) return false;
+    const seconds = settings.destroy_patience + (instance.state === 'draining' ? settings.drain_timeout : 0);
+    return nowMs - Date.parse(instance.state_since) < seconds * 1000;
+  });
+}
+
+/** A record without `short_stop_at` does not say whether its stop was short, so it is taken to have been. */
+function shortStopsLeft({ snapshot, settings, tally, nowMs }: Situation): number {
+  const unmarked = snapshot.instances.filter(
+    (instance) =>
+      instance.short_stop_at === undefined &&
+      (instance.state === 'draining' || instance.kill_cause === 'stopped') &&
+      nowMs - Date.parse(instance.state_since) < hourMs,
+  );
+  if (refuseStop(tally, true, settings) !== null) return 0;
+  return settings.max_stops_per_hour - tally.shortStopsLastHour - unmarked.length;
+}
+
+/** Its rate over its useful life, less the proofs lost while it starts, and while starts that fail hold its budget. */
+function netRate(offer: Prospect): number {
+  const idleHours = offer.startUsd / Math.max(1e-6, offer.offer.dph) / offer.arrivalChance;
+  const hope = Math.exp(tuning.optimism * Math.min(0.5, offer.spread));
+  return (hope * offer.rate * offer.usefulHours) / (offer.usefulHours + Math.max(idleHours, offer.startHours));
+}
+
+/**
+ * For a fleet that the budget or `max_instances` keeps short: machines to stop so that faster ones fit. The launches
+ * are for a later plan, because a stopped machine keeps its budget until it is confirmed gone.
+ */
+export function findSwap(situation: Situation, otherwise: Purchase): Purchase {
+  const { settings, tally, candidates, goal, projected } = situation;
+  const now = allowanceOf(tally, settings);
+  const optional = replaceable(situation).slice(0, Math.max(0, shortStopsLeft(situation)));
+  const allowance = allowanceOf(without(tally, optional), settings);
+  if (optional.length === 0 || now.dph < -1e-9 || allowance.slots <= 0) return noPurchase;
+
+  const keptRate = (machine: Machine): number => machine.rate * (1 + tuning.leastSwapGain);
+  const optionOf = (item: Prospect, group: number | string, rate: number, dph: number): Option<Prospect> => ({
+    item,
+    group,
+    rate,
+    cost: dph,
+    dph,
+    slots: 1,
+  });
+  const options = [
+    ...optional.map((each) => optionOf(each, each.instance.uuid, keptRate(each), each.offer.dph)),
+    ...candidates.map((each) => optionOf(each, each.offer.machine_id, netRate(each), allowance.dphOf(each.offer))),
+  ];
+  const need = goal.rate - projected + sumOf(optional, keptRate);
+  const cover = cheapestCover(options, need, allowance);
+  const chosen = new Set(cover.items);
+  const outgoing = optional.filter((machine) => !chosen.has(machine));
+  const launches = admitted(
+    candidates.filter((candidate) => chosen.has(candidate)),
+    without(tally, outgoing),
+    settings,
+  );
+  const gain = sumOf(launches, netRate) - sumOf(outgoing, keptRate);
+  const isBetter =
+    gain > sumOf(otherwise.launches, netRate) &&
+    sumOf(launches, ({ rate }) => rate) > projectedRate(outgoing) + projectedRate(otherwise.launches);
+  return outgoing.length > 0 && isBetter ? { launches, outgoing } : noPurchase;
+}
