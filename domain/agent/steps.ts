@@ -1,0 +1,42 @@
+import type { Schedule } from './state.js';
+import type { CallRef } from './tool-loop.js';
+import type { Trigger } from './views.js';
+
+// What passes between the agent's workflow and its activities. It all goes into the history, so it is all small.
+
+export interface Wake {
+  /** Makes a repeated start of a run find the first. */
+  key: string;
+  trigger: Trigger;
+}
+
+/** What the rows say is left to do. */
+export interface Outlook {
+  /** The oldest few pending notifications. Empty only when none is pending. */
+  pending: { id: number; text: string }[];
+  /** Counted from now, so that the worker's clock need not agree with the server's. */
+  schedule: Schedule;
+}
+
+export interface Observation extends Outlook {
+  /** Null when no run began, because the notifications that woke the agent had all been consumed. */
+  run: number | null;
+  /** The planner wants something that the LLM has not just declined. */
+  proposesChange: boolean;
+  proposal: CallRef[];
+  hasLlm: boolean;
+  maxSteps: number;
+}
+
+export interface Committed extends Outlook {
+  summary: string;
+}
+
+/** A signal from a person, as it came. */
+export interface Order {
+  key: string;
+  name: string;
+  input?: unknown;
+  /** Why the workflow kept the signal's input out. */
+  problem?: string;
+}

@@ -1,0 +1,146 @@
+import { oneLine } from '../format.js';
+import { type ChatMessage, type Llm, LlmError, type LlmReply, type ToolCall, type ToolSpec } from '../llm.js';
+import type { Notification } from '../notification.js';
+import type { Settings } from '../schemas/settings/index.js';
+import { dayMs } from '../time.js';
+import { type Briefing, mostCallsInReply, type Situation, writeBriefing } from './briefing.js';
+import { shareOf, tokensOf, toolTokens } from './budget.js';
+import { corrections } from './instructions.js';
+import { composePrompt, type Prompt, type PromptParts, roomIn } from './prompt.js';
+import type { AgentState, Squeeze } from './state.js';
+import type { CallRef, Turn } from './tool-loop.js';
+import type { TokenCount } from './views.js';
+
+/** All that goes into one request to the LLM. */
+export interface TurnParts extends Pick<PromptParts, 'notes' | 'memory' | 'exchanges' | 'deeds'> {
+  turnId: string;
+  settings: Settings;
+  tools: ToolSpec[];
+  situation: Situation;
+  pending: readonly Notification[];
+  state: Pick<AgentState, 'outage' | 'squeeze'>;
+}
+
+export interface Draft {
+  briefing: Briefing;
+  prompt: Prompt;
+  promptTokens: number;
+  replyTokens: number;
+}
+
+export interface Replied extends Draft {
+  turn: Exclude<Turn, { kind: 'failed' }>;
+  /** The reply, and the correction if it was flawed. */
+  messages: ChatMessage[];
+  usage: TokenCount;
+  squeeze: Squeeze | null;
+}
+
+const mostOverflows = 4;
+const leastReplyTokens = 256;
+const longestArguments = 4000;
+/** A longer wait is left to the back-off between runs, during which the agent is free. */
+const longestBlipMs = 5000;
+
+function limitsOf(settings: Settings, squeeze: Squeeze | null, nowMs: number): Omit<Squeeze, 'untilMs'> {
+  const own = { promptTokens: settings.agent_token_budget, replyTokens: settings.llm_max_tokens };
+  if (squeeze === null || squeeze.untilMs <= nowMs) return own;
+  return {
+    promptTokens: Math.min(own.promptTokens, squeeze.promptTokens),
+    replyTokens: Math.min(own.replyTokens, squeeze.replyTokens),
+  };
+}
+
+export function roomFor(parts: Pick<TurnParts, 'settings' | 'tools' | 'state'>, nowMs: number): number {
+  return roomIn(limitsOf(parts.settings, parts.state.squeeze, nowMs).promptTokens, parts.tools);
+}
+
+export function draftRequest(parts: TurnParts): Draft {
+  const nowMs = Date.parse(parts.situation.now);
+  const roomTokens = roomFor(parts, nowMs);
+  const briefing = writeBriefing(parts.situation, parts.pending, parts.state.outage, shareOf('briefing', roomTokens));
+  const prompt = composePrompt({ ...parts, roomTokens, briefing: briefing.text });
+  const { replyTokens } = limitsOf(parts.settings, parts.state.squeeze, nowMs);
+  return { briefing, prompt, promptTokens: tokensOf(prompt.messages) + toolTokens(parts.tools), replyTokens };
+}
+
+/** The window holds the reply too. Fitting the window that the server names comes first, then shrinking blindly. */
+function squeezeAfter(draft: Draft, parts: TurnParts, contextTokens: number | undefined): Squeeze {
+  const nowMs = Date.parse(parts.situation.now);
+  const untilMs = nowMs + dayMs;
+  if (contextTokens !== undefined && draft.promptTokens + draft.replyTokens > contextTokens) {
+    const replyTokens = Math.max(leastReplyTokens, Math.min(draft.replyTokens, Math.floor(contextTokens / 4)));
+    return { promptTokens: contextTokens - replyTokens, replyTokens, untilMs };
+  }
+  const replyTokens = Math.max(leastReplyTokens, Math.floor(draft.replyTokens * 0.7));
+  return { promptTokens: Math.floor(draft.promptTokens * 0.7), replyTokens, untilMs };
+}
+
+export function refOf(id: string, name: string, args: Record<string, unknown>): CallRef {
+  const subject = String(args.offer_id ?? args.instance ?? '');
+  return { id, summary: oneLine(`${name} ${subject}`.replace(/[^\w. -]/g, ''), 70) };
+}
+
+function bounded(call: ToolCall): ToolCall {
+  if (JSON.stringify(call.arguments).length <= longestArguments) return call;
+  return { ...call, arguments: {}, defect: `The arguments are over ${longestArguments} characters. Be brief.` };
+}
+
+function readReply(reply: LlmReply): Pick<Replied, 'turn' | 'messages'> {
+  const said = { role: 'assistant', content: reply.content, reasoning: reply.reasoning } as const;
+  if (reply.flaw !== null) {
+    const correction = { role: 'user', content: corrections[reply.flaw] } as const;
+    const flawed = { ...said, content: reply.content.trim() || '(nothing)' };
+    return { turn: { kind: 'flawed', flaw: reply.flaw }, messages: [flawed, correction] };
+  }
+  if (reply.toolCalls.length === 0) return { turn: { kind: 'answered' }, messages: [said] };
+  // The calls past the cap vanish from the transcript too, so the model sees that they were not made.
+  const toolCalls = reply.toolCalls.slice(0, mostCallsInReply).map(bounded);
+  const calls = toolCalls.map((call) => refOf(call.id, call.name, call.arguments));
+  return { turn: { kind: 'calls', calls }, messages: [{ ...said, toolCalls }] };
+}
+
+/** A request that hangs must not outlast the patience after which the planner stands in. */
+const timeoutMsOf = ({ llm_timeout, llm_patience }: Settings): number =>
+  1000 * (llm_patience > 0 ? Math.min(llm_timeout, Math.max(1, llm_patience)) : llm_timeout);
+
+function failed({ kind, message, hints }: LlmError, parts: TurnParts, timedOut: boolean): Turn & { kind: 'failed' } {
+  const retryAfterMs = hints.retryAfterMs ?? null;
+  const blip = kind === 'transient' && !timedOut && parts.state.outage === null && (retryAfterMs ?? 0) <= longestBlipMs;
+  return { kind: 'failed', failure: { error: oneLine(message, 400), retryAfterMs }, blip };
+}
+
+export interface Caller {
+  llm: Llm;
+  nowMs(): number;
+  signal?: AbortSignal;
+}
+
+/** One step's request. When it overflows the model's context, the memory is compacted and it is sent again. */
+export async function takeTurn(given: TurnParts, caller: Caller): Promise<Replied | { turn: Turn & { kind: 'failed' } }> {
+  const { settings, tools, turnId } = given;
+  const timeoutMs = timeoutMsOf(settings);
+  let parts = given;
+  for (let overflows = 0; ; overflows++) {
+    const draft = draftRequest(parts);
+    const sentMs = caller.nowMs();
+    try {
+      const reply = await caller.llm.complete({
+        messages: draft.prompt.messages,
+        tools,
+        turnId,
+        maxOutputTokens: draft.replyTokens,
+        timeoutMs,
+        extraBody: settings.llm_extra_body,
+        signal: caller.signal,
+      });
+      const usage = { prompt: reply.usage.promptTokens, completion: reply.usage.completionTokens };
+      return { ...draft, ...readReply(reply), usage, squeeze: parts.state.squeeze };
+    } catch (error) {
+      if (!(error instanceof LlmError)) throw error;
+      const timedOut = caller.nowMs() - sentMs > timeoutMs / 2;
+      if (error.kind !== 'overflow' || overflows === mostOverflows) return { turn: failed(error, parts, timedOut) };
+      parts = { ...parts, state: { ...parts.state, squeeze: squeezeAfter(draft, parts, error.hints.contextTokens) } };
+    }
+  }
+}
