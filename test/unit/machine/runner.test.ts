@@ -1,0 +1,175 @@
+import { describe, it, type TestContext, vi } from 'vitest';
+import { bootstrapScript } from '../../../domain/bootstrap.js';
+import { defaultSettings } from '../../../domain/schemas/settings/index.js';
+import { offerRow, startMarket } from '../../../sim/vast/index.js';
+import { Container, untilFile } from '../../support/container.js';
+import { type Commands, NodeStandIn, nodeToken } from './node-stand-in.js';
+
+vi.setConfig({ testTimeout: 90_000, maxConcurrency: 20 });
+const until = (condition: () => unknown): Promise<unknown> =>
+  vi.waitUntil(condition, { timeout: 80_000, interval: 50 });
+
+const idle = 'echo $$ >>starts; sleep 600';
+
+async function rent({ onTestFinished }: TestContext, commands: Commands, env: Record<string, string> = {}) {
+  const node = await new NodeStandIn({ bench: 'echo 50', run: idle, ...commands }).start();
+  const market = await startMarket({ offers: [offerRow({ id: 1 })], machines: 'manual' });
+  const request = { method: 'PUT', headers: { authorization: 'Bearer key' }, body: '{"image":"x"}' };
+  await fetch(`${market.url}/api/v0/asks/1/`, request);
+  const [rental] = market.live();
+  if (rental === undefined) throw new Error('Nothing was rented.');
+  const container = new Container(bootstrapScript({ ...defaultSettings, orphan_timeout: 2 }, market.url), {
+    DROVER_NODE_URL: node.url,
+    DROVER_NODE_TOKEN: nodeToken,
+    MIN_RATE: '30',
+    CONTAINER_ID: String(rental.id),
+    CONTAINER_API_KEY: rental.apiKey,
+    ...env,
+  });
+  onTestFinished(async () => {
+    await container.remove();
+    node.close();
+    await market.close();
+  });
+  return { node, market, rental, container };
+}
+
+describe.concurrent('the runner', () => {
+  it.for<[string, Commands, string, string]>([
+    ['a failed download', { params: 'echo \'no "space" \\ left\' >&2; exit 3' }, 'params', '3: no "space" \\ left'],
+    ['a failure in the middle of a command', { bench: 'false\necho 99' }, 'bench', 'exited with 1'],
+    ['a benchmark with no rate', { bench: 'echo all done' }, 'bench', 'summary: all done'],
+    ['a missing run_command', { run: undefined, params: 'sleep 600' }, 'run', 'run_command is not set'],
+  ])('reports %s at once', async ([, commands, step, message], context) => {
+    const { node, container } = await rent(context, commands);
+    container.start();
+    await until(() => node.last('/failed'));
+    context
+      .expect(node.last('/failed'))
+      .toEqual({ uuid: 'u-1', step, message: context.expect.stringContaining(message) });
+  });
+
+  it('never reports running for a command that cannot start', async (context) => {
+    const { node, container } = await rent(context, { run: 'no-such-prover' }, { DROVER_START_SECONDS: '60' });
+    container.start();
+    await until(() => node.last('/failed'));
+    context.expect(node.last('/failed')?.message).toMatch(/3 times.*127.*no-such-prover/);
+    context.expect(node.state).toBe('bench_done');
+  });
+
+  it('starts no work after a benchmark that did not pass', async (context) => {
+    const { node, container } = await rent(context, { bench: 'echo 5' });
+    container.start();
+    await until(() => node.logs.setup?.includes('below the pass mark'));
+    context.expect(container.read('starts')).toBe('');
+  });
+
+  it('restarts a command that crashes in service, and tells drover how often', async (context) => {
+    const { node, container } = await rent(context, { run: `${untilFile('crash')}; exit 1` });
+    container.start();
+    await until(() => node.state === 'running');
+    container.write('crash');
+    await until(() => Number(node.last('/heartbeat')?.crashes) >= 2);
+    context.expect(node.last('/failed')).toBeUndefined();
+  });
+
+  it('tells commands who they are, keeps the keys from them, and ships every log in whole lines', async (context) => {
+    const run = `env >"$DROVER_LOG_DIR/cuzk.log"; printf 'one\\ntw'; ${untilFile('go')}; echo o; sleep 600`;
+    const { node, container, rental } = await rent(context, { run });
+    container.start();
+    await until(() => node.logs.run && node.logs.cuzk);
+    context.expect(node.logs.run).toBe('one\n');
+    container.write('go');
+    await until(() => node.logs.run === 'one\ntwo\n');
+    context.expect(node.logs.cuzk).toContain(`DROVER_LABEL=C.${rental.id}\n`);
+    context.expect(node.logs.cuzk).toContain('DROVER_RUNNER_ID=7\n');
+    context.expect(node.logs.cuzk).not.toMatch(new RegExp(`${nodeToken}|${rental.apiKey}`));
+  });
+
+  it('keeps the log of a command that floods it bounded, and its last lines', async (context) => {
+    const { node, container } = await rent(context, { run: 'yes flood | head -c 18000000; echo end; sleep 600' });
+    container.start();
+    await until(() => node.logs.run?.endsWith('end\n') && container.read('state/logs/run.log').length < 1_000_000);
+    context.expect(node.logs.run?.length).toBeLessThan(2_000_000);
+  });
+
+  it('reports the download and the status, and keeps beating when the status is broken', async (context) => {
+    const status = await new NodeStandIn({}).start();
+    context.onTestFinished(() => status.close());
+    status.override = [200, { uptime_secs: 5 }];
+    const params = 'mkdir params; head -c 500000 /dev/urandom >params/a; sleep 600';
+    const { node, container } = await rent(
+      context,
+      { params },
+      { DROVER_PARAMS_DIR: 'params', DROVER_STATUS_URL: status.url },
+    );
+    container.start();
+    await until(() => Number(node.last('/heartbeat')?.progress_bytes) >= 500_000);
+    context.expect(node.last('/heartbeat')?.status).toEqual({ uptime_secs: 5 });
+    status.override = [200, '{"uptime'];
+    await until(() => node.last('/heartbeat')?.status === undefined);
+  });
+
+  it('ends the old command before it starts another, when it was itself killed', async (context) => {
+    const run = `trap 'echo stop >>events; exit' TERM; echo start >>events; sleep 600 & wait`;
+    const { node, container } = await rent(context, { run });
+    container.start();
+    await until(() => node.state === 'running');
+    container.killRunner();
+    await until(() => container.read('events').split('\n').length > 3);
+    context.expect(container.read('events')).toBe('start\nstop\nstart\n');
+  });
+
+  it('repeats its reports, and no step, for a drover restored from an older backup', async (context) => {
+    const { node, container } = await rent(context, { bench: 'echo ran >>benchmarks; echo 50' });
+    container.start();
+    await until(() => node.state === 'running');
+    node.state = 'loading';
+    await until(() => node.state === 'running');
+    context.expect(container.read('benchmarks')).toBe('ran\n');
+    context.expect(container.read('starts')).toMatch(/^\d+\n$/);
+  });
+});
+
+describe.concurrent('a machine that has lost drover', () => {
+  it.for<[string, number, string]>([
+    ['nothing but errors', 502, 'Bad gateway'],
+    ["a proxy's own page", 200, '<html>Log in</html>'],
+  ])('destroys itself when it gets %s in place of the runner', async ([, status, page], context) => {
+    const { node, container, rental } = await rent(context, {});
+    node.override = [status, page];
+    container.start();
+    await until(() => rental.destroyedBy);
+    context.expect(rental.destroyedBy).toBe('itself');
+  });
+
+  it('destroys itself in the middle of a download', async (context) => {
+    const { node, container, rental } = await rent(context, { params: 'touch began; sleep 600' });
+    container.start();
+    await until(() => node.last('/heartbeat'));
+    node.close();
+    await until(() => rental.destroyedBy);
+    context.expect(rental.destroyedBy).toBe('itself');
+  });
+
+  it('keeps working once it is running', async (context) => {
+    const { node, container, rental } = await rent(context, {});
+    container.start();
+    await until(() => node.state === 'running');
+    node.override = [502, 'Bad gateway'];
+    await until(() => Number(container.read('state/saved/SILENT_SECONDS')) > 4);
+    context.expect(rental.destroyedBy).toBeNull();
+  });
+
+  it('obeys running_orphan_timeout, but not while a restored drover merely refuses its token', async (context) => {
+    const { node, container, rental } = await rent(context, {});
+    node.heartbeatReply = { running_orphan_timeout: 1 };
+    container.start();
+    await until(() => node.state === 'running');
+    node.override = [401, { error: 'Wrong token.' }];
+    await until(() => node.overridden > 5);
+    context.expect(rental.destroyedBy).toBeNull();
+    node.override = [502, 'Bad gateway'];
+    await until(() => rental.destroyedBy === 'itself');
+  });
+});
