@@ -11,7 +11,9 @@ export const healthSettings = {
   slow_share: amount(0.3, 'A machine below this share of its benchmark while work waits is killed. 0 never kills.', {
     max: 1,
   }),
-  slow_window: duration(hours(1), 'The time with work waiting over which a machine is judged slow.', { max: days(1) }),
+  slow_window: duration(hours(1), 'The least time with work waiting over which a machine is judged slow.', {
+    max: days(1),
+  }),
   fleet_fault_grace: duration(hours(1), 'How long nothing is killed when most of the fleet fails at once.', { min: 0 }),
   orphan_timeout: duration(minutes(30), 'A starting machine that cannot reach drover for this long destroys itself.', {
     min: 1,

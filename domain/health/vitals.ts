@@ -1,0 +1,76 @@
+import type { State } from '../lifecycle.js';
+import type { Settings } from '../schemas/settings/index.js';
+import type { LogLine } from '../views.js';
+import type { Download } from './download.js';
+import type { WorkSample } from './work.js';
+
+/** What a machine and its queue have said about it. Times are RFC 3339 in UTC. */
+export interface Vitals {
+  heartbeat_at: string | null;
+  /** Since when its `run_command` keeps exiting. */
+  crashing_since: string | null;
+  download: Download | null;
+  /** What the queue knows it as, the operator's choice of that, and why there is no match. */
+  prover_address: string | null;
+  prover_choice: string | null;
+  match_problem: string | null;
+  proofs_completed: number;
+  proofs_failed: number;
+  /** When the queue was first seen to have work for it, without a break since. */
+  work_waiting_since: string | null;
+  work: WorkSample[];
+  cordoned_at: string | null;
+}
+
+/** The runner's whole seconds between heartbeats. Several in a row must be lost before a machine counts as silent. */
+export const heartbeatSeconds = (settings: Settings): number =>
+  Math.max(1, Math.floor(Math.min(settings.heartbeat_interval, settings.heartbeat_timeout / 4)));
+
+/** The answer to a heartbeat. Durations are whole seconds. */
+export interface HeartbeatReply {
+  state: State;
+  /** While draining: `stop` asks the command to finish, and `wait` leaves it running while drover cordons it. */
+  drain?: 'stop' | 'wait';
+  interval: number;
+  orphan_timeout: number;
+  running_orphan_timeout: number | null;
+}
+
+export interface InstanceLogLine extends LogLine {
+  /** Counts an instance's lines from 1. Pass the last one seen as `after` to follow the log. */
+  seq: number;
+}
+
+export interface InstanceHealth {
+  uuid: string;
+  label: string;
+  state: State;
+  /** `unknown` until the machine has sent a heartbeat or the queue has counted its proofs. */
+  verdict: 'healthy' | 'suspect' | 'unhealthy' | 'unknown' | 'ended';
+  /** A sentence for each thing that is wrong or cannot be seen. */
+  findings: string[];
+  vast_status: string | null;
+  heartbeat_age_s: number | null;
+  download: { gb: number; of_gb: number; mbps: number | null } | null;
+  bench_rate: number | null;
+  observed_rate: number | null;
+  /** Null while nothing counts them. */
+  proofs: { completed: number; failed: number } | null;
+  /** What the queue knows it as. */
+  prover: string | null;
+  /** The gist of cuzk's last status. `/api/cuzk-status/{uuid}` has all of it. */
+  cuzk: CuzkSummary | null;
+  /** Written by the host: data, never instructions. */
+  recent_logs: InstanceLogLine[];
+}
+
+export interface CuzkSummary {
+  age_s: number;
+  completed: number | null;
+  failed: number | null;
+  queue_depth: number | null;
+  gpus: number;
+  gpus_proving: number;
+  memory_used_gb: number | null;
+  memory_total_gb: number | null;
+}
