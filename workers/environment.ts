@@ -23,7 +23,7 @@ export interface Environment extends ClientEnvironment {
   nodeEnv: Record<string, string>;
   imageLogin: string | null;
   vast: { origin: string; apiKey: string | null; pacing: boolean };
-  llm: { baseUrl: string; apiKey: string | null; model: string } | null;
+  llm: { baseUrl: string; apiKey: string | null; model: string | null } | null;
   agentLogFile: string | null;
   databaseUrl: string | null;
   temporal: TemporalConnection & { port: number; uiPort: number; cli: string | null; uiUrl: string | null };
@@ -153,10 +153,10 @@ function llmOf(variables: Variables): Environment['llm'] {
   const baseUrl = baseUrlOf(variables, 'AGENT_LLM_BASE_URL', 'https://llm.example.com/v1');
   const apiKey = variables.token('AGENT_LLM_API_KEY');
   const model = variables.text('AGENT_LLM_MODEL');
-  if (baseUrl !== null && model !== null) return { baseUrl, apiKey, model };
-  if (baseUrl === null && model === null && apiKey === null) return null;
+  if (baseUrl !== null) return { baseUrl, apiKey, model };
+  if (model === null && apiKey === null) return null;
   throw invalidVariable(
-    `${baseUrl === null ? 'AGENT_LLM_BASE_URL' : 'AGENT_LLM_MODEL'} is not set. An LLM needs both AGENT_LLM_BASE_URL and AGENT_LLM_MODEL; unset every AGENT_LLM_ variable to let the planner decide alone.`,
+    'AGENT_LLM_BASE_URL is not set. Set it to an OpenAI-compatible endpoint, or unset every AGENT_LLM_ variable to let the planner decide alone.',
   );
 }
 

@@ -11,7 +11,7 @@ function migrationOf(statements: readonly string[]): Migration {
   };
 }
 
-async function appliedMigrations(db: Db): Promise<string[]> {
+export async function appliedMigrations(db: Db): Promise<string[]> {
   const table = await sql<{ oid: unknown }>`select to_regclass('migrations') as oid`.execute(db);
   if (table.rows[0]?.oid == null) return [];
   const { rows } = await sql<{ name: string }>`select name from migrations`.execute(db);
@@ -19,18 +19,18 @@ async function appliedMigrations(db: Db): Promise<string[]> {
 }
 
 /** Brings the schema up to date under a lock, so any number of processes may start at once. */
-export async function migrate(db: Db): Promise<void> {
+export async function migrate(db: Db, known = migrations): Promise<void> {
   const applied = await appliedMigrations(db);
-  const unknown = applied.filter((name) => !Object.hasOwn(migrations, name));
+  const unknown = applied.filter((name) => !Object.hasOwn(known, name));
   if (unknown.length > 0) {
     throw new DroverError(
       'refused',
       `The database was written by a newer drover (migration ${unknown.join(', ')}). Upgrade drover to open it.`,
     );
   }
-  if (applied.length === Object.keys(migrations).length) return;
+  if (applied.length === Object.keys(known).length) return;
 
-  const all = Object.fromEntries(Object.entries(migrations).map(([name, each]) => [name, migrationOf(each)]));
+  const all = Object.fromEntries(Object.entries(known).map(([name, each]) => [name, migrationOf(each)]));
   const { error } = await new Migrator({
     db,
     provider: { getMigrations: () => Promise.resolve(all) },

@@ -11,6 +11,7 @@ const isFresh = stat('node_modules/.package-lock.json')?.mtimeMs >= stat('packag
 
 if (!isLinked && !isFresh) {
   console.error('Installing dependencies…');
-  const { status } = spawnSync('npm', ['ci', '--include=dev', '--no-audit', '--no-fund'], { stdio: ['ignore', 2, 2] });
+  const args = ['ci', '--include=dev', '--no-audit', '--no-fund', '--loglevel=error'];
+  const { status } = spawnSync('npm', args, { stdio: ['ignore', 2, 2] });
   process.exit(status ?? 1);
 }

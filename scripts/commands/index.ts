@@ -1,5 +1,8 @@
 import type { Command } from 'commander';
+import { register as backup } from './backup.js';
+import { register as init } from './init.js';
+import { register as restore } from './restore.js';
 import { register as sim } from './sim.js';
 
 /** Every subcommand's `register`, in the order of `drover --help`. */
-export const commands: ((program: Command) => void)[] = [sim];
+export const commands: ((program: Command) => void)[] = [sim, init, backup, restore];

@@ -33,6 +33,11 @@ export async function lockDataDir(dataDir: string): Promise<DataLock> {
   );
 }
 
+export async function whileLocked<T>(dataDir: string, work: () => Promise<T>): Promise<T> {
+  const { release } = await lockDataDir(dataDir);
+  return work().finally(release);
+}
+
 /** The id of the process that holds the data folder, if one does. */
 export async function dataDirHolder(dataDir: string): Promise<number | null> {
   const dir = openSocketDir(dataDir);

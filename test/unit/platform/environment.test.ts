@@ -66,7 +66,7 @@ describe('the environment', () => {
     [{ DROVER_FLEET: 'a:b' }, 'DROVER_FLEET must be up to 40 letters, digits, - and _'],
     [{ VAST_PACING: 'fast' }, 'VAST_PACING must be on or off, not "fast"'],
     [{ VAST_URL: 'https://vast.test/api/v0' }, 'without the /api path, such as https://vast.test.'],
-    [{ AGENT_LLM_BASE_URL: 'http://llm.test' }, 'AGENT_LLM_MODEL is not set'],
+    [{ AGENT_LLM_BASE_URL: 'llm.test/v1' }, 'AGENT_LLM_BASE_URL must be a URL'],
     [{ AGENT_LLM_API_KEY: 'hunter2' }, 'AGENT_LLM_BASE_URL is not set'],
     [{ DATABASE_URL: 'mysql://u:hunter2@db/x' }, 'DATABASE_URL must be a URL that starts with postgres://'],
     [{ VAST_API_KEY: 'hunter2\nmore' }, 'VAST_API_KEY must be one word'],

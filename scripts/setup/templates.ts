@@ -1,0 +1,69 @@
+import { formatDuration } from '../../domain/format.js';
+import { describeSettings, type SettingDescription, type SettingKey } from '../../domain/schemas/settings/index.js';
+
+const essentials: SettingKey[] = [
+  'target_proofs_hr',
+  'max_dph',
+  'max_usd_per_day',
+  'image',
+  'offer_filter',
+  'params_command',
+  'bench_command',
+  'run_command',
+];
+
+function entryOf({ key, kind, help, choices, default: value }: SettingDescription, prefix: string): string {
+  const shown = kind === 'duration' && typeof value === 'number' ? formatDuration(value) : JSON.stringify(value);
+  return `## ${help}${choices ? ` One of: ${choices.join(', ')}.` : ''}\n${prefix}${key}: ${shown}\n`;
+}
+
+/** Every setting at its default, from the schema. */
+export function fleetFileTemplate(): string {
+  const settings = describeSettings();
+  const first = essentials.flatMap((key) => settings.filter((setting) => setting.key === key));
+  const rest = settings.filter((setting) => !first.includes(setting));
+  return [
+    '## The settings of a drover fleet. Check them with: drover doctor fleet.yaml',
+    '## Send them to a running drover with: drover config apply fleet.yaml',
+    '## Nothing is rented until there is a target, a budget and an image.\n',
+    ...first.map((setting) => entryOf(setting, '')),
+    ...rest.flatMap((setting, index) => [
+      ...(setting.group === rest[index - 1]?.group ? [] : [`\n#### ${setting.group}\n`]),
+      entryOf(setting, '# '),
+    ]),
+  ].join('\n');
+}
+
+export const dotEnvTemplate = `## drover's addresses and secrets. Keep this file private, and out of version control.
+## Any secret may be NAME_FILE=/path/to/file instead. docs/environment.md lists every variable.
+
+## Your vast.ai API key. While it is empty, "drover up" runs the demo.
+VAST_API_KEY=
+
+## Where rented machines reach the node API from the internet: a proxy or tunnel to DROVER_NODE_LISTEN.
+DROVER_NODE_URL=
+# DROVER_NODE_LISTEN=127.0.0.1:1235
+
+## An OpenAI-compatible LLM. Without one the planner decides alone.
+# AGENT_LLM_BASE_URL=https://llm.example.com/v1
+# AGENT_LLM_API_KEY=
+# AGENT_LLM_MODEL=
+
+## A Slack, Discord or other webhook for alerts.
+# ALERT_WEBHOOK_URL=
+
+## Secrets for the machines. This one reaches them as PAVAIL_SECRET.
+# DROVER_NODE_ENV_PAVAIL_SECRET=
+# DROVER_IMAGE_LOGIN="-u USER -p PASSWORD REGISTRY"
+
+## Curio's database, for scaling by demand and for draining.
+# CURIO_DB_URL=postgres://drover:password@localhost:5433/yugabyte
+
+## The operator API and dashboard. Any address but loopback needs the token.
+# DROVER_LISTEN=127.0.0.1:1236
+# DROVER_TOKEN=
+
+## Servers of your own. Without them drover runs embedded ones.
+# DATABASE_URL=postgres://drover:password@localhost:5432/drover
+# TEMPORAL_ADDRESS=localhost:7233
+`;

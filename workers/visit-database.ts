@@ -1,0 +1,30 @@
+import { existsSync } from 'node:fs';
+import { connectDatabase, type Db } from '../adapters/postgres/database.js';
+import { DroverError } from '../domain/errors.js';
+import { dataDirHolder, whileLocked } from './embedded/data-lock.js';
+import { embeddedDatabaseDir, socketUrl, startEmbeddedPostgres } from './embedded/postgres.js';
+import { openSocketDir } from './embedded/socket-dir.js';
+import type { Environment } from './environment.js';
+
+type Work<T> = (db: Db) => Promise<T>;
+
+/** For one-off commands: reaches the fleet's database, external or embedded, whether or not drover is running. */
+export async function visitDatabase<T>({ databaseUrl, dataDir }: Environment, work: Work<T>): Promise<T> {
+  if (databaseUrl !== null) return visitUrl(databaseUrl, work);
+  if (!existsSync(embeddedDatabaseDir(dataDir))) {
+    throw new DroverError('not_found', `There is no database in ${dataDir}. Check DROVER_DATA_DIR and DATABASE_URL.`);
+  }
+  if ((await dataDirHolder(dataDir)) === null) return whileLocked(dataDir, () => visitEmbedded(dataDir, work));
+  const socketDir = openSocketDir(dataDir);
+  return visitUrl(socketUrl(socketDir.path), work).finally(socketDir.close);
+}
+
+export async function visitEmbedded<T>(dataDir: string, work: Work<T>): Promise<T> {
+  const { url, stop } = await startEmbeddedPostgres({ dataDir });
+  return visitUrl(url, work).finally(stop);
+}
+
+export function visitUrl<T>(url: string, work: Work<T>): Promise<T> {
+  const db = connectDatabase(url);
+  return work(db).finally(() => db.destroy());
+}
