@@ -106,7 +106,7 @@ export class DroverClient {
     this.request('GET', '/api/offers', { query });
   hosts = (): Promise<HostRecord[]> => this.request('GET', '/api/hosts');
   badHosts = (): Promise<BadHost[]> => this.request('GET', '/bad-host');
-  /** The fleet's machines on that host are destroyed. */
+  /** The fleet's machines on that host are stopped, unless they are held. */
   ban = (machineId: number | string, reason?: string): Promise<Ok> =>
     this.request('POST', '/bad-host', { body: { machine_id: String(machineId), reason } });
   unban = (machineId: number | string): Promise<Ok> => this.request('DELETE', `/bad-host/${segment(machineId)}`);

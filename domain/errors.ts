@@ -14,3 +14,8 @@ export function messageOf(error: unknown): string {
   if (error instanceof AggregateError && error.message === '') return messageOf(error.errors[0]);
   return error instanceof Error ? error.message : String(error);
 }
+
+/** The work is not finished and nothing is wrong: ask again later. */
+export class NotYet extends Error {
+  override readonly name = 'NotYet';
+}

@@ -33,3 +33,6 @@ export function oneLine(text: string, maxLength = 500): string {
   const cut = flat.length > maxLength ? `${flat.slice(0, maxLength - 1)}…` : flat;
   return cut.replace(/\p{Cs}/gu, '\ufffd');
 }
+
+/** Keeps outside text from becoming a link, an image or markup where Markdown is shown. */
+export const markdownText = (text: string): string => text.replace(/[\\`*_[\]<>|~:@]/g, '\\$&');

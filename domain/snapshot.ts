@@ -12,6 +12,8 @@ export interface Snapshot {
   instances: Instance[];
   /** Already filtered, and without banned hosts. */
   offers: Offer[];
+  /** Why `offers` is empty although the market may not be. */
+  offers_problem?: string;
   demand?: Demand;
   spent_24h_usd?: number;
   /** When the target or a limit was last lowered. Nothing is stopped for that until `scale_down_delay` later. */

@@ -1,4 +1,5 @@
 import { type Insertable, type Selectable, sql, type Updateable } from 'kysely';
+import { DroverError } from '../../domain/errors.js';
 import { type Instance, labelOf } from '../../domain/instance.js';
 import type { State } from '../../domain/lifecycle.js';
 import type { Db } from './database.js';
@@ -52,7 +53,7 @@ export async function instanceBy(
 
 export async function lockInstance(db: Db, uuid: string): Promise<InstanceRow> {
   const query = db.selectFrom('instances').selectAll().where('uuid', '=', uuid).forNoKeyUpdate();
-  return labelled(await query.executeTakeFirstOrThrow());
+  return labelled(await query.executeTakeFirstOrThrow(() => new DroverError('not_found', `No instance ${uuid}.`)));
 }
 
 /** Every instance whose machine is not confirmed gone, oldest first. */

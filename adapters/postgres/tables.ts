@@ -19,7 +19,7 @@ export interface FleetTable {
   installation: string;
   vast_origin: string | null;
   vast_account: string | null;
-  /** Only the settings that differ from their defaults. */
+  /** Only the settings that the operator has given. */
   settings: ColumnType<Partial<Settings>, never, string>;
   target_lowered_at: string | null;
   limit_lowered_at: string | null;

@@ -1,0 +1,17 @@
+export interface TemporalNames {
+  taskQueue: string;
+  agent: string;
+  monitor: string;
+  instance(uuid: string): string;
+}
+
+/** Any fleet but `default` prefixes its names, so that fleets can share a namespace. */
+export function temporalNames(fleet: string): TemporalNames {
+  const prefix = fleet === 'default' ? '' : `${fleet}-`;
+  return {
+    taskQueue: `${prefix}drover`,
+    agent: `${prefix}fleet-agent`,
+    monitor: `${prefix}monitor`,
+    instance: (uuid) => `${prefix}instance-${uuid}`,
+  };
+}

@@ -1,0 +1,35 @@
+import type { Webhook } from '../adapters/alerts/webhook.js';
+import type { Db } from '../adapters/postgres/database.js';
+import type { InstanceWorkflows } from '../adapters/temporal/instances.js';
+import type { TemporalLink } from '../adapters/temporal/link.js';
+import type { Singletons } from '../adapters/temporal/singletons.js';
+import type { Llm } from '../domain/llm.js';
+import type { Provider } from '../domain/provider.js';
+
+/** Secrets are removed from whatever is logged. */
+export type Log = Record<'debug' | 'info' | 'warn' | 'error', (text: string, fields?: object) => void>;
+
+/** All that operations need from the process that they run in. */
+export interface Context {
+  fleet: string;
+  installation: string;
+  dataDir: string;
+  /** Only a label for the operator. No behaviour depends on it. */
+  demo: boolean;
+  db: Db;
+  market: Provider;
+  /** Whether searches are cached to spare the market's quota. */
+  cachesOffers: boolean;
+  temporal: TemporalLink;
+  temporalUiUrl: string | null;
+  instanceWorkflows: InstanceWorkflows;
+  singletons: Singletons;
+  llm: Llm | null;
+  agentLogFile: string | null;
+  webhook: Webhook | null;
+  /** What machines are given. `env` and `imageLogin` are secret. */
+  node: { url: string | null; auth: 'token' | 'off'; env: Record<string, string>; imageLogin: string | null };
+  log: Log;
+  /** Removes every known secret, and anything shaped like a node token. For all text that comes from outside. */
+  redact(text: string): string;
+}

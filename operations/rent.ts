@@ -1,0 +1,155 @@
+import { lockFleet, readSettings, settingsOf } from '../adapters/postgres/fleet.js';
+import { billingInstances, type InstanceRow, lockInstance, updateInstance } from '../adapters/postgres/instances.js';
+import { bootstrapScript } from '../domain/bootstrap.js';
+import { NotYet } from '../domain/errors.js';
+import { formatDuration } from '../domain/format.js';
+import { exceeds, passMark } from '../domain/guard.js';
+import { marketLabel } from '../domain/market-label.js';
+import { freezesFleet } from '../domain/pause.js';
+import type { RentOrder } from '../domain/provider.js';
+import type { Settings } from '../domain/schemas/settings/index.js';
+import type { Context } from './context.js';
+import { findInstance } from './find-instance.js';
+import { hashNodeToken, newNodeToken } from './node-token.js';
+import { pausesInForce } from './pauses.js';
+import { endRefusals, recordRefusal } from './refusals.js';
+import { closeUnrented, recordMachine } from './rental-record.js';
+import { type Transaction, transact } from './transaction.js';
+
+const isResolved = (row: InstanceRow): boolean => row.vast_id !== null || row.destroyed_at !== null;
+const labelOf = (ctx: Context, uuid: string): string => marketLabel({ ...ctx, uuid });
+
+/** The benchmark that this instance must reach at today's price and settings. */
+export const passMarkOf = (row: InstanceRow, settings: Settings): number =>
+  passMark(row.offer.dph, { ...settings, min_rate: row.min_rate ?? settings.min_rate });
+
+/**
+ * Brings a launch to the point where it has a machine or certainly has none, and throws NotYet until then. However
+ * often and concurrently it runs, a create that may have made a machine is never sent again.
+ */
+export async function resolveRental(ctx: Context, uuid: string): Promise<InstanceRow> {
+  const row = await findInstance(ctx.db, uuid);
+  if (isResolved(row)) return row;
+  const settings = await readSettings(ctx.db);
+  if (row.create_sent_at !== null) return settle(ctx, row, settings);
+
+  const patienceSeconds = Math.max(settings.load_timeout, settings.settle_time);
+  if (row.state !== 'killed' && Date.now() - Date.parse(row.launched_at) < patienceSeconds * 1000) {
+    return create(ctx, row, settings);
+  }
+  return giveUp(ctx, row, `Vast took no create in ${formatDuration(patienceSeconds)}`);
+}
+
+function orderFor(ctx: Context, row: InstanceRow, settings: Settings, token: string): RentOrder {
+  const { spec } = row;
+  if (ctx.node.url === null || spec.image === null) throw new NotYet('This worker has no DROVER_NODE_URL');
+  return {
+    offerId: row.offer.offer_id,
+    label: labelOf(ctx, row.uuid),
+    image: spec.image,
+    imageLogin: ctx.node.imageLogin,
+    diskGb: spec.disk_gb,
+    env: {
+      ...spec.env,
+      ...ctx.node.env,
+      DROVER_NODE_URL: ctx.node.url,
+      DROVER_NODE_TOKEN: token,
+      MIN_RATE: String(Math.ceil(passMarkOf(row, settings) * 10 - 1e-9) / 10),
+    },
+    onstart: spec.onstart ?? bootstrapScript(settings, ctx.market.origin),
+  };
+}
+
+async function create(ctx: Context, row: InstanceRow, settings: Settings): Promise<InstanceRow> {
+  const token = newNodeToken();
+  const outcome = await ctx.market.rent(orderFor(ctx, row, settings, token), () => claimCreate(ctx, row.uuid, token));
+  switch (outcome.kind) {
+    case 'rented': {
+      const rented = await recordMachine(ctx, row.uuid, outcome.vastId);
+      await endRefusals(ctx);
+      return rented;
+    }
+    case 'stillborn':
+      return recordMachine(ctx, row.uuid, outcome.vastId, `Vast made a machine that will not start: ${outcome.reason}`);
+    case 'refused':
+      return recordRefusal(ctx, row, outcome.why, outcome.reason);
+    case 'try_again':
+      await releaseCreate(ctx, row.uuid, token);
+      throw new NotYet(outcome.reason);
+    case 'unknown':
+      ctx.log.warn(
+        `The create for offer ${row.offer.offer_id} got no clear answer, so drover looks for its label: ${outcome.reason}`,
+      );
+      throw new NotYet(outcome.reason);
+    case 'unsent':
+      return resolveRental(ctx, row.uuid);
+  }
+}
+
+/** The compare-and-set that lets one create through. */
+function claimCreate(ctx: Context, uuid: string, token: string): Promise<boolean> {
+  return transact(ctx, async (tx) => {
+    const settings = settingsOf(await lockFleet(tx.db));
+    const row = await lockInstance(tx.db, uuid);
+    if (row.state === 'killed' || row.create_sent_at !== null) return false;
+    const objection = await lateObjection(ctx, tx, row, settings);
+    if (objection !== null) await closeUnrented(tx, row, `it was not rented, because ${objection}`);
+    else
+      await updateInstance(tx.db, uuid, { create_sent_at: new Date().toISOString(), token_hash: hashNodeToken(token) });
+    return objection === null;
+  });
+}
+
+/** A create can wait minutes for its turn. A pause or a lowered limit in that time still stops it. */
+async function lateObjection(
+  ctx: Context,
+  tx: Transaction,
+  row: InstanceRow,
+  settings: Settings,
+): Promise<string | null> {
+  const pause = (await pausesInForce(ctx, tx.db)).find((each) => freezesFleet(each) || row.launched_by === 'agent');
+  if (pause !== undefined) return `launching is paused (${pause.reason})`;
+  const others = (await billingInstances(tx.db)).filter(
+    (each) => each.create_sent_at !== null || each.vast_id !== null,
+  );
+  const dph = others.reduce((sum, each) => sum + each.offer.dph, row.offer.dph);
+  if (exceeds(dph, settings.max_dph)) return 'it no longer fits max_dph';
+  return others.length >= settings.max_instances ? 'it no longer fits max_instances' : null;
+}
+
+function releaseCreate(ctx: Context, uuid: string, token: string): Promise<void> {
+  return transact(ctx, async (tx) => {
+    const row = await lockInstance(tx.db, uuid);
+    if (isResolved(row) || row.token_hash !== hashNodeToken(token)) return;
+    await updateInstance(tx.db, uuid, { create_sent_at: null, token_hash: null });
+  });
+}
+
+/** Looks for the machine of a create whose outcome is unknown. Only a listing that worked can end the wait. */
+async function settle(ctx: Context, row: InstanceRow, settings: Settings): Promise<InstanceRow> {
+  const label = labelOf(ctx, row.uuid);
+  const askedMs = Date.now();
+  const claimed = row.claimed_vast_id === null ? null : await ctx.market.lookUp(row.claimed_vast_id);
+  const candidates = claimed?.label === label ? [claimed] : await ctx.market.list(label);
+  const machine = candidates.find((each) => each.label === label);
+  if (machine !== undefined) return recordMachine(ctx, row.uuid, machine.vastId);
+  // A machine that has reported exists, so the wait starts again with each of its reports.
+  const lastSign = row.state === 'killed' || row.state === 'loading' ? row.create_sent_at : row.state_since;
+  if (askedMs - Date.parse(lastSign ?? row.launched_at) < settings.settle_time * 1000) {
+    throw new NotYet('No machine with this label is listed yet');
+  }
+  return giveUp(
+    ctx,
+    row,
+    `the create got no clear answer, and no machine appeared in ${formatDuration(settings.settle_time)}`,
+  );
+}
+
+async function giveUp(ctx: Context, seen: InstanceRow, reason: string): Promise<InstanceRow> {
+  const row = await transact(ctx, async (tx) => {
+    const locked = await lockInstance(tx.db, seen.uuid);
+    return locked.create_sent_at === seen.create_sent_at ? closeUnrented(tx, locked, reason) : locked;
+  });
+  if (!isResolved(row)) throw new NotYet('Another attempt is sending the create');
+  return row;
+}

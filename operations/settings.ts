@@ -1,0 +1,86 @@
+import { json } from '../adapters/postgres/database.js';
+import { lockFleet, readSettings as readStored, settingsOf, updateFleet } from '../adapters/postgres/fleet.js';
+import { reviseAllIn } from '../adapters/postgres/instances.js';
+import { removePauses } from '../adapters/postgres/pauses.js';
+import { isTimed, stages, states } from '../domain/lifecycle.js';
+import { configNotice } from '../domain/notification.js';
+import { appraiser, plan } from '../domain/planner/index.js';
+import { parseSettingsPatch, type SettingKey, type Settings } from '../domain/schemas/settings/index.js';
+import { shed } from '../domain/shedding.js';
+import { isOutdated, sameValue, specOf } from '../domain/spec.js';
+import type { ConfigPreview } from '../domain/views.js';
+import type { Context } from './context.js';
+import { fleetSnapshot } from './snapshot.js';
+import { transact } from './transaction.js';
+import { tryToWake } from './wake.js';
+
+export const readSettings = (ctx: Context): Promise<Settings> => readStored(ctx.db);
+
+function changesOf(before: Settings, patch: Partial<Settings>): ConfigPreview['changes'] {
+  return Object.entries(patch)
+    .map(([key, to]) => ({ key, from: before[key as SettingKey], to }))
+    .filter(({ from, to }) => !sameValue(from, to));
+}
+
+const lowersGoal = (before: Settings, after: Settings): boolean =>
+  after.target_proofs_hr < before.target_proofs_hr ||
+  (after.scaling === 'demand' && (before.scaling !== 'demand' || after.min_proofs_hr < before.min_proofs_hr));
+
+const lowersLimit = (before: Settings, after: Settings): boolean =>
+  (['max_dph', 'max_instances', 'max_usd_per_day'] as const).some(
+    (key) => (after[key] ?? Number.POSITIVE_INFINITY) < (before[key] ?? Number.POSITIVE_INFINITY),
+  );
+
+/** Applies a change whole or not at all, and notifies once for each setting that it really changes. */
+export async function changeSettings(ctx: Context, input: unknown): Promise<Settings> {
+  const patch = parseSettingsPatch(input);
+  const { after, retimed } = await transact(ctx, async (tx) => {
+    const fleet = await lockFleet(tx.db);
+    const before = settingsOf(fleet);
+    const after = { ...before, ...patch };
+    const now = new Date().toISOString();
+    // Another image or command may cure what made launches fail, so it is tried at once.
+    const isNewSpec = isOutdated(specOf(before), after);
+    await updateFleet(tx.db, {
+      settings: json({ ...fleet.settings, ...patch }),
+      ...(lowersGoal(before, after) && { target_lowered_at: now }),
+      ...(lowersLimit(before, after) && { limit_lowered_at: now }),
+      ...(isNewSpec && { failures_forgiven_at: now }),
+    });
+    if (isNewSpec) await removePauses(tx.db, 'refused');
+    for (const { key, from, to } of changesOf(before, patch)) await tx.notify(configNotice(key, from, to));
+    const affected = states
+      .filter(isTimed)
+      .filter((state) => before[stages[state].timeout] !== after[stages[state].timeout]);
+    return { after, retimed: await reviseAllIn(tx.db, affected) };
+  });
+  // Neither is awaited: the change is stored, and must not wait for Temporal.
+  void ctx.singletons.wakeMonitor();
+  void tryToWake(ctx, retimed);
+  return after;
+}
+
+/** What a change would do, for asking before it sheds machines. */
+export async function previewSettings(ctx: Context, input: unknown): Promise<ConfigPreview> {
+  const patch = parseSettingsPatch(input);
+  const { config_changed_at: _changedAt, ...snapshot } = await fleetSnapshot(ctx);
+  const before = snapshot.config;
+  const after = { ...before, ...patch };
+  const appraise = appraiser(snapshot);
+  const overLimit = lowersLimit(before, after)
+    ? shed(snapshot.instances, after, Date.now(), (instance) => appraise.instance(instance).expected_rate)
+    : [];
+  const going = new Map(overLimit.map(({ instance, why }) => [instance.uuid, why]));
+  if (lowersGoal(before, after) && after.autonomy !== 'observe') {
+    const instances = snapshot.instances.map((each) =>
+      going.has(each.uuid) ? { ...each, state: 'draining' as const } : each,
+    );
+    const surplus = plan({ ...snapshot, instances, pauses: [], config: { ...after, scale_down_delay: 0 } });
+    for (const { uuid, why } of surplus.stop) going.set(uuid, why);
+  }
+  const sheds = snapshot.instances.flatMap(({ uuid, label }) => {
+    const why = going.get(uuid);
+    return why === undefined ? [] : [{ uuid, label, why }];
+  });
+  return { changes: changesOf(before, patch), sheds };
+}

@@ -1,0 +1,80 @@
+import type { Db } from '../adapters/postgres/database.js';
+import { type FleetRow, readFleet, settingsOf } from '../adapters/postgres/fleet.js';
+import { bansByHost, hostRates } from '../adapters/postgres/hosts.js';
+import { instanceOf, recentInstances } from '../adapters/postgres/instances.js';
+import { spentBetween } from '../adapters/postgres/ledger.js';
+import type { Books } from '../domain/guard.js';
+import { ProviderError } from '../domain/provider.js';
+import type { Settings } from '../domain/schemas/settings/index.js';
+import type { Snapshot } from '../domain/snapshot.js';
+import { dayMs, isoOf } from '../domain/time.js';
+import type { Context } from './context.js';
+import { currentDemand } from './demand.js';
+import { findOffers } from './offers.js';
+import { pausesInForce } from './pauses.js';
+
+/** A snapshot with every setting. */
+export type FleetSnapshot = Snapshot & { config: Settings };
+
+/** How many rentals from before the last day the planner learns from. */
+const pastRentals = 500;
+
+/** What the guard needs. It may run in a transaction. */
+export async function readBooks(ctx: Context, db: Db, fleet: FleetRow): Promise<Books> {
+  const nowMs = Date.now();
+  const [now, dayAgo] = [isoOf(nowMs), isoOf(nowMs - dayMs)];
+  return {
+    now,
+    instances: (await recentInstances(db, dayAgo, pastRentals)).map(instanceOf),
+    spent_24h_usd: await spentBetween(db, dayAgo, now),
+    pauses: await pausesInForce(ctx, db),
+    ...(fleet.failures_forgiven_at !== null && { failures_forgiven_at: fleet.failures_forgiven_at }),
+  };
+}
+
+/** The snapshot without offers. It calls nothing but the database, so it may run in a transaction. */
+export async function fleetSnapshot(ctx: Context, db: Db = ctx.db): Promise<FleetSnapshot> {
+  const fleet = await readFleet(db);
+  const loweredAt = [fleet.target_lowered_at, fleet.limit_lowered_at]
+    .filter((at) => at !== null)
+    .sort()
+    .at(-1);
+  return {
+    ...(await readBooks(ctx, db, fleet)),
+    config: settingsOf(fleet),
+    offers: [],
+    demand: await currentDemand(ctx, db),
+    host_rates: await hostRates(db),
+    ...(loweredAt !== undefined && { config_changed_at: loweredAt }),
+  };
+}
+
+/** Why no launch can go, each with its fix. `image` is the one that the launch would use. */
+export function whatIsMissing(ctx: Context, settings: Settings, image = settings.image): string[] {
+  return [
+    settings.max_dph === 0 && 'max_dph is 0. Give a budget with: drover config set max_dph=5',
+    image === null && 'No image is set. Name one with: drover config set image=IMAGE',
+    ctx.node.url === null && 'DROVER_NODE_URL is not set. Set it to where machines reach the node API, and restart',
+  ].filter((problem) => problem !== false);
+}
+
+/** The planner's input. When the market does not answer, it has no offers and says why. */
+export async function takeSnapshot(ctx: Context): Promise<FleetSnapshot> {
+  const settings = settingsOf(await readFleet(ctx.db));
+  const offers = await offersFor(ctx, settings);
+  // The search may have taken a while, so the fleet is read after it.
+  return { ...(await fleetSnapshot(ctx)), ...offers };
+}
+
+async function offersFor(ctx: Context, settings: Settings): Promise<Pick<Snapshot, 'offers' | 'offers_problem'>> {
+  const missing = whatIsMissing(ctx, settings);
+  if (missing.length > 0) return { offers: [], offers_problem: missing.join('. ') };
+  try {
+    const search = await findOffers(ctx, { filter: settings.offer_filter, diskGb: settings.disk_gb });
+    const banned = await bansByHost(ctx.db);
+    return { offers: search.offers.map(({ offer }) => offer).filter((offer) => !banned.has(offer.machine_id)) };
+  } catch (error) {
+    if (!(error instanceof ProviderError)) throw error;
+    return { offers: [], offers_problem: error.message };
+  }
+}

@@ -1,0 +1,2 @@
+export { instance } from './instance.js';
+export { monitor } from './monitor.js';
