@@ -22,6 +22,20 @@ export interface Vitals {
   cordoned_at: string | null;
 }
 
+export const noVitals: Vitals = {
+  heartbeat_at: null,
+  crashing_since: null,
+  download: null,
+  prover_address: null,
+  prover_choice: null,
+  match_problem: null,
+  proofs_completed: 0,
+  proofs_failed: 0,
+  work_waiting_since: null,
+  work: [],
+  cordoned_at: null,
+};
+
 /** The runner's whole seconds between heartbeats. Several in a row must be lost before a machine counts as silent. */
 export const heartbeatSeconds = (settings: Settings): number =>
   Math.max(1, Math.floor(Math.min(settings.heartbeat_interval, settings.heartbeat_timeout / 4)));

@@ -20,5 +20,6 @@ export const healthSettings = {
   }),
   running_orphan_timeout: duration(null, 'The same for a running machine. Unset, it keeps working.', { min: 1 }),
   max_log_lines: count(10_000, 'The log lines kept for each instance.', { min: 100, max: 100_000 }),
+  cordon_settle: duration(35, 'How long a Curio node may take to notice its cordon.', { min: 0, max: minutes(10) }),
   demand_interval: duration(minutes(1), 'How often the source of demand is read.', { max: minutes(5) }),
 };
