@@ -2,7 +2,7 @@ import { DroverError } from '../../domain/errors.js';
 import type { Machine, PaceKeeper, Provider } from '../../domain/provider.js';
 import { account, charges } from './billing.js';
 import type { Client } from './client.js';
-import { destroy, list, lookUp, relabel } from './machines.js';
+import { destroy, destroyMany, list, lookUp, relabel } from './machines.js';
 import { offersOfHost, quote, search } from './offers.js';
 import { createPacer, noPacing } from './pacing.js';
 import { rent } from './rent.js';
@@ -19,6 +19,11 @@ export interface VastOptions {
   timeoutMs?: number;
 }
 
+export interface Vast extends Provider {
+  /** Destroys 64 machines a call. What Vast does when one of them fails is not known, so look each up afterwards. */
+  destroyMany(vastIds: readonly number[]): Promise<void>;
+}
+
 /** Lets a call join the same call already under way, so that retries cannot lengthen the queue that they wait in. */
 function joinable<T>(): (key: string, start: () => Promise<T>) => Promise<T> {
   const underWay = new Map<string, Promise<T>>();
@@ -29,7 +34,7 @@ function joinable<T>(): (key: string, start: () => Promise<T>) => Promise<T> {
   };
 }
 
-export function createVast(options: VastOptions): Provider {
+export function createVast(options: VastOptions): Vast {
   const apiKey = options.apiKey.trim();
   if (!/^[!-~]+$/.test(apiKey)) {
     throw new DroverError('invalid', 'VAST_API_KEY must be one word of plain characters. Copy it from Vast again.');
@@ -53,6 +58,7 @@ export function createVast(options: VastOptions): Provider {
     list: (label) => list(client, label),
     lookUp: (vastId, urgency) => joinLookUp(`${vastId} ${urgency}`, () => lookUp(client, vastId, urgency === 'urgent')),
     destroy: (vastId) => joinDestroy(String(vastId), () => destroy(client, vastId)),
+    destroyMany: (vastIds) => destroyMany(client, vastIds),
     relabel: (vastId, label) => relabel(client, vastId, label),
     charges: (fromMs, toMs) => charges(client, fromMs, toMs),
   };

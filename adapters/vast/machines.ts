@@ -1,3 +1,4 @@
+import { plural } from '../../domain/format.js';
 import { type Machine, ProviderError } from '../../domain/provider.js';
 import { ask, askAllPages, type Call, type Client } from './client.js';
 import { hardwareFields, hardwareOf } from './offers.js';
@@ -102,6 +103,17 @@ export async function destroy(client: Client, vastId: number): Promise<void> {
   const task = `destroy machine ${vastId}`;
   const reply = await ask(client, { endpoint: 'destroy', method: 'DELETE', path: pathOf(vastId), body: {}, task });
   if (!isSuccess(reply) && !isNoSuchMachine(reply)) throw failureOf(reply, task);
+}
+
+const batchSize = 64;
+
+export async function destroyMany(client: Client, vastIds: readonly number[]): Promise<void> {
+  for (let at = 0; at < vastIds.length; at += batchSize) {
+    const body = { instance_ids: vastIds.slice(at, at + batchSize) };
+    const task = `destroy ${plural(body.instance_ids.length, 'machine')}`;
+    const reply = await ask(client, { endpoint: 'destroy', method: 'DELETE', path: '/api/v0/instances/', body, task });
+    if (!isSuccess(reply)) throw failureOf(reply, task);
+  }
 }
 
 export async function relabel(client: Client, vastId: number, label: string): Promise<void> {

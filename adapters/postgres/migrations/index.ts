@@ -1,6 +1,8 @@
 import { fleetMigration } from './0001-fleet.js';
+import { chargesMigration } from './0005-charges.js';
 
 /** Statements by migration name, applied in the order of the names. A released migration never changes. */
 export const migrations: Record<string, readonly string[]> = {
   '0001-fleet': fleetMigration,
+  '0005-charges': chargesMigration,
 };

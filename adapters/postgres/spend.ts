@@ -1,0 +1,73 @@
+import { sql } from 'kysely';
+import { dayOf, type Period, startOfDayMs } from '../../domain/period.js';
+import type { DayCharge, Stretch } from '../../domain/spend.js';
+import { dayMs, isoOf } from '../../domain/time.js';
+import { type Db, json } from './database.js';
+import { fact } from './facts.js';
+
+/** The last attempt to read Vast's charges, and why it failed. */
+export const chargesFact = fact<{ tried_at: string; problem: string | null }>('charges');
+
+const daysOf = ({ fromMs, toMs }: Period): [string, string] => [dayOf(fromMs), dayOf(toMs - 1)];
+
+export async function stretchesOnDaysOf(db: Db, period: Period): Promise<Stretch[]> {
+  const [from, to] = [startOfDayMs(period.fromMs), startOfDayMs(period.toMs - 1) + dayMs].map(isoOf);
+  const { rows } = await sql<Stretch>`
+    select vast_id, machine_id, gpu_name, num_gpus, started_at, ended_at, gpu_dph, disk_dph, download_usd,
+      downloaded_at, proofs,
+      not ran and uuid not in (select uuid from ledger where ended_at is null) as wasted
+    from ledger where (ended_at is null or ended_at >= ${from}) and started_at < ${to}`.execute(db);
+  return rows;
+}
+
+export async function ledgerStartMs(db: Db): Promise<number | null> {
+  const { rows } = await sql<{ at: string | null }>`select min(started_at) as at from ledger`.execute(db);
+  return rows[0]?.at ? Date.parse(rows[0].at) : null;
+}
+
+/** When each day's charges were last read, by day, oldest first. */
+export async function chargeReadings(db: Db, period: Period): Promise<Map<string, string>> {
+  const [first, last] = daysOf(period);
+  const { rows } = await sql<{ day: string; read_at: string }>`
+    select day, read_at from charge_days where day between ${first} and ${last} order by day`.execute(db);
+  return new Map(rows.map((row) => [row.day, row.read_at]));
+}
+
+/** The charges for machines that the ledger has. */
+export async function fleetCharges(db: Db, period: Period): Promise<DayCharge[]> {
+  const [first, last] = daysOf(period);
+  const { rows } = await sql<DayCharge>`
+    select distinct on (day, vast_id) day, vast_id, usd, machine_id, gpu_name, num_gpus
+    from charges join ledger using (vast_id) where day between ${first} and ${last} order by day, vast_id`.execute(db);
+  return rows;
+}
+
+/** What the account's other machines were charged. */
+export async function otherChargesUsd(db: Db, period: Period): Promise<number> {
+  const [first, last] = daysOf(period);
+  const { rows } = await sql<{ usd: number }>`
+    select coalesce(sum(usd), 0) as usd from charges
+    where day between ${first} and ${last} and not exists (select from ledger where ledger.vast_id = charges.vast_id)
+  `.execute(db);
+  return rows[0]?.usd ?? 0;
+}
+
+/** A charge that a later reading leaves out is kept: an empty answer is no refund. */
+export async function saveCharges(db: Db, day: string, usdById: Map<number, number>, readAt: string): Promise<void> {
+  await sql`
+    with reading as (
+      insert into charge_days values (${day}, ${readAt})
+      on conflict (day) do update set read_at = excluded.read_at where charge_days.read_at <= excluded.read_at
+      returning day
+    )
+    insert into charges
+    select day, key::bigint, value::float8 from reading, jsonb_each_text(${json(Object.fromEntries(usdById))}::jsonb)
+    on conflict (day, vast_id) do update set usd = excluded.usd`.execute(db);
+}
+
+/** The summed price of the machines that are known to exist. */
+export async function billingDph(db: Db): Promise<number> {
+  const { rows } = await sql<{ dph: number }>`
+    select coalesce(sum(gpu_dph + disk_dph), 0) as dph from ledger where ended_at is null`.execute(db);
+  return rows[0]?.dph ?? 0;
+}

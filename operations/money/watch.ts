@@ -1,0 +1,55 @@
+import { creditFact } from '../../adapters/postgres/facts.js';
+import { readSettings } from '../../adapters/postgres/fleet.js';
+import { billingDph, chargesFact } from '../../adapters/postgres/spend.js';
+import { formatDph, formatDuration, formatUsd } from '../../domain/format.js';
+import { creditStanding, runwayHours } from '../../domain/runway.js';
+import type { Settings } from '../../domain/schemas/settings/index.js';
+import { isOvercharged } from '../../domain/spend.js';
+import { keepAlerts, type NewAlert, raiseAlert, resolveAlert } from '../alerts.js';
+import type { Context } from '../context.js';
+import { readCharges } from './charges.js';
+import { spendReport } from './spend.js';
+
+const topUp = "Add credit on Vast's billing page, then check with: drover status";
+
+/** Records the account's credit, and alerts before it runs out. An unknown credit changes no alert. */
+export async function checkCredit(ctx: Context, settings: Settings): Promise<void> {
+  const { creditUsd } = await ctx.market.account();
+  if (creditUsd === null) return;
+  await creditFact.write(ctx.db, { credit_usd: creditUsd, at: new Date().toISOString() });
+
+  const dph = await billingDph(ctx.db);
+  const standing = creditStanding(creditUsd, dph, settings.min_runway / 3600);
+  if (standing === 'empty' && (dph > 0 || settings.max_dph > 0)) {
+    const message = `The Vast credit has run out. Vast stops the machines and goes on billing their disks. ${topUp}`;
+    await raiseAlert(ctx, { key: 'credit:empty', severity: 'critical', message });
+    return;
+  }
+  await resolveAlert(ctx, 'credit:empty');
+  if (standing === 'low') {
+    const runway = formatDuration((runwayHours(creditUsd, dph) ?? 0) * 3600);
+    const message = `The Vast credit of ${formatUsd(creditUsd)} lasts ${runway} at ${formatDph(dph)}. ${topUp}`;
+    await raiseAlert(ctx, { key: 'credit:low', severity: 'warning', message });
+  } else if (standing !== 'marginal') await resolveAlert(ctx, 'credit:low');
+}
+
+/** Reads Vast's charges, and alerts for each of the last three days on which they exceed the ledger. */
+export async function reconcileCharges(ctx: Context): Promise<void> {
+  await readCharges(ctx, { fromMs: 0, toMs: Date.now() });
+  const { by } = await spendReport(ctx, { from: '2 days ago', by: 'day' });
+  const alerts = (by.day ?? []).filter(isOvercharged).map(({ key: day, usd, vast_usd }): NewAlert => {
+    const figures = `Vast charged ${formatUsd(vast_usd ?? 0)} on ${day}, but the ledger has ${formatUsd(usd)}`;
+    const message = `${figures}. Find the machine with: drover spend --from ${day} --to ${day} --by instance`;
+    return { key: `charges:${day}`, severity: 'warning', message };
+  });
+  await keepAlerts(ctx, 'charges:', alerts);
+}
+
+/** For each pass of the monitor. The credit is due every 3 intervals, and the charges every 30. */
+export async function watchMoney(ctx: Context): Promise<void> {
+  const settings = await readSettings(ctx.db);
+  const isDue = (last: string | undefined, intervals: number): boolean =>
+    last === undefined || Math.abs(Date.now() - Date.parse(last)) >= intervals * settings.monitor_interval * 1000;
+  if (isDue((await chargesFact.read(ctx.db))?.tried_at, 30)) await reconcileCharges(ctx);
+  if (isDue((await creditFact.read(ctx.db))?.at, 3)) await checkCredit(ctx, settings);
+}
