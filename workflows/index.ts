@@ -1,2 +1,3 @@
+export { fleetAgent } from './fleet-agent.js';
 export { instance } from './instance.js';
 export { monitor } from './monitor.js';

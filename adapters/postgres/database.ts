@@ -1,8 +1,9 @@
 import { Kysely, PostgresDialect, sql } from 'kysely';
 import pg from 'pg';
+import type { AgentTables } from './agent/tables.js';
 import type { FleetTables } from './tables.js';
 
-export type Tables = FleetTables;
+export type Tables = FleetTables & AgentTables;
 /** The pool or a transaction. Inside a transaction use neither the pool nor the network: PGlite has one session. */
 export type Db = Kysely<Tables>;
 

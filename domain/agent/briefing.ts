@@ -79,10 +79,8 @@ function changesAtMs({ snapshot, settings, approvals }: SituationParts, waitsToL
 
 export function situationOf(parts: SituationParts): Situation {
   const { snapshot, plan, approvals, missing } = parts;
-  const cannotRent = missing.length > 0;
-  const { calls, heldBack } = proposalOf(cannotRent ? { ...plan, launch: [] } : plan, snapshot, approvals);
-  const wantsMore = plan.projected_proofs_hr < plan.goal_proofs_hr || plan.goal_proofs_hr === 0;
-  const status = cannotRent && wantsMore && calls.length === 0 ? missing : [plan.summary, ...heldBack];
+  const { calls, heldBack } = proposalOf(plan, snapshot, approvals);
+  const status = [plan.summary, ...heldBack, ...missing.filter((problem) => !plan.summary.includes(problem))];
   return {
     now: snapshot.now,
     status: oneLine(sentences(...status), 600),

@@ -1,7 +1,10 @@
 import { type ChatMessage, estimateTokens, type ToolSpec } from '../llm.js';
 
 /** What a chat template wraps around a message or a call. */
-const framingTokens = 8;
+const framingTokens = 16;
+
+/** Of the text as it is sent, escapes included, so that the budget holds by whichever form a server counts. */
+export const textTokens = (text: string): number => estimateTokens(JSON.stringify(text).slice(1, -1));
 
 /** The most that each part may take of a prompt's room: its budget less the instructions and the tool definitions. */
 export const shares = {
@@ -15,23 +18,23 @@ export const shares = {
 export const shareOf = (part: keyof typeof shares, roomTokens: number): number => Math.floor(shares[part] * roomTokens);
 
 function messageTokens(message: ChatMessage): number {
-  const own = framingTokens + estimateTokens(message.content);
-  if (message.role === 'tool') return own + estimateTokens(message.toolCallId);
+  const own = framingTokens + textTokens(message.content);
+  if (message.role === 'tool') return own + textTokens(message.toolCallId);
   if (message.role !== 'assistant') return own;
   const calls = (message.toolCalls ?? []).map(
-    (call) => 2 * framingTokens + estimateTokens(call.id + call.name + JSON.stringify(call.arguments)),
+    (call) => 2 * framingTokens + textTokens(call.id + call.name + JSON.stringify(call.arguments)),
   );
-  return calls.reduce((sum, tokens) => sum + tokens, own + estimateTokens(message.reasoning ?? ''));
+  return calls.reduce((sum, tokens) => sum + tokens, own + textTokens(message.reasoning ?? ''));
 }
 
 export const tokensOf = (messages: readonly ChatMessage[]): number =>
   messages.reduce((sum, message) => sum + messageTokens(message), 0);
 
 export const toolTokens = (tools: readonly ToolSpec[]): number =>
-  estimateTokens(JSON.stringify(tools)) + 2 * framingTokens * tools.length;
+  estimateTokens(JSON.stringify(tools)) + framingTokens * tools.length;
 
 export const lineTokens = (lines: readonly string[]): number =>
-  lines.reduce((sum, line) => sum + estimateTokens(line) + 1, 0);
+  lines.reduce((sum, line) => sum + textTokens(line) + 1, 0);
 
 /** The longest start of `items` that fits, each written as a line. */
 export function takeFitting<T>(items: readonly T[], maxTokens: number, lineOf: (item: T) => string = String): T[] {
@@ -44,11 +47,11 @@ export function takeFitting<T>(items: readonly T[], maxTokens: number, lineOf: (
 }
 
 export function clipToTokens(text: string, maxTokens: number): string {
-  if (estimateTokens(text) <= maxTokens) return text;
+  if (textTokens(text) <= maxTokens) return text;
   const characters = Array.from(text.slice(0, Math.max(0, 3 * maxTokens)));
   let left = maxTokens - 2;
   const end = characters.findIndex((character) => {
-    left -= character.charCodeAt(0) < 128 ? 1 / 3 : character.length;
+    left -= character.charCodeAt(0) < 128 ? (JSON.stringify(character).length - 2) / 3 : character.length;
     return left < 0;
   });
   return `${characters.slice(0, Math.max(0, end)).join('')}…`;

@@ -1,10 +1,10 @@
-import { type ChatMessage, estimateTokens } from '../llm.js';
-import { clipToTokens, tokensOf } from './budget.js';
+import type { ChatMessage } from '../llm.js';
+import { clipToTokens, textTokens, tokensOf } from './budget.js';
 
 /** A reply of the model and what answered it: the results of its calls, or a correction. They stay or go together. */
 type Exchange = ChatMessage[];
 
-const shortTokens = 150;
+const shortTokens = 200;
 const leftOut = JSON.stringify({ left_out: 'To save room. Call this tool again, alone, if you need its result.' });
 
 function exchangesOf(messages: readonly ChatMessage[]): Exchange[] {
@@ -21,7 +21,7 @@ export function condense(message: ChatMessage): ChatMessage {
   if (message.role === 'assistant') {
     return { role: 'assistant', content: clipToTokens(message.content, shortTokens), toolCalls: message.toolCalls };
   }
-  const isLongResult = message.role === 'tool' && estimateTokens(message.content) > shortTokens;
+  const isLongResult = message.role === 'tool' && textTokens(message.content) > shortTokens;
   return isLongResult ? { ...message, content: leftOut } : message;
 }
 

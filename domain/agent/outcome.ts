@@ -16,7 +16,7 @@ export interface RunRecord {
   actions: AgentAction[];
   /** A tool that changes something began, and its result is unknown. */
   mayHaveActed: boolean;
-  /** The model's last words, or null when it was never asked. */
+  /** The model's last words, or null when it never replied. */
   answer: string | null;
   /** How many of the proposed calls were put to whoever decided. */
   callsShown: number;
@@ -138,6 +138,15 @@ function followUpMs(run: RunRecord, refusals: number, nowMs: number): number {
   return isFollowed(run) && run.situation.proposed > run.callsShown ? nowMs : Number.POSITIVE_INFINITY;
 }
 
+/** The model's words keep their lines, but nothing that would steer a terminal or that Postgres refuses. */
+const answerOf = (text: string): string =>
+  text
+    .slice(0, 4000)
+    .split('\n')
+    .map((line) => oneLine(line, 4000))
+    .join('\n')
+    .trim();
+
 function errorOf(ending: Ending): string | null {
   if (ending.kind === 'interrupted') return ending.error;
   return 'failure' in ending ? ending.failure.error : null;
@@ -152,7 +161,7 @@ export function outcomeOf(run: RunRecord, moment: Moment): Outcome {
   const summary = summaryOf(run, moment);
   return {
     path: pathOf(run),
-    summary: run.ending.kind === 'answered' ? summary.slice(0, 4000) : oneLine(summary, 1200),
+    summary: run.ending.kind === 'answered' ? answerOf(summary) : oneLine(summary, 1200),
     error,
     commits: commits(run),
     state: {

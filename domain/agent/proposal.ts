@@ -1,7 +1,11 @@
 import { formatDuration, oneLine, plural } from '../format.js';
 import { type Instance, wasNeverRented } from '../instance.js';
+import type { ToolCall } from '../llm.js';
+import { describeRental } from '../notification.js';
+import type { Offer } from '../offer.js';
 import type { Plan, Snapshot } from '../snapshot.js';
 import { minuteMs } from '../time.js';
+import { type CallRef, refOf } from './tool-loop.js';
 import type { Approval } from './views.js';
 
 export type ProposedCall =
@@ -40,6 +44,9 @@ export function describeLaunchHold(snapshot: Snapshot): string | null {
   return `Vast refused the last few creates, so launching waits ${formatDuration(Math.ceil(waitMs / 1000))}.`;
 }
 
+export const describeOffer = (offer: Offer): string => `offer ${offer.offer_id} (${describeRental({ offer })})`;
+export const describeStop = (instance: Instance): string => `${instance.label} (${describeRental(instance)})`;
+
 /** What an approval is about: an offer id or an instance's uuid. */
 export const targetOf = ({ request }: Pick<Approval, 'request'>): string =>
   request.tool === 'launch_instance' ? String(request.offer.offer_id) : request.uuid;
@@ -72,10 +79,10 @@ export function proposalOf(plan: Plan, snapshot: Snapshot, approvals: readonly A
   return {
     calls: [
       ...stops.map(({ uuid, why }): ProposedCall => {
-        return { tool: 'stop_instance', arguments: { instance: labels.get(uuid) ?? uuid, reason: oneLine(why, 200) } };
+        return { tool: 'stop_instance', arguments: { instance: labels.get(uuid) ?? uuid, reason: oneLine(why, 300) } };
       }),
       ...launches.map(({ offer_id, why }): ProposedCall => {
-        return { tool: 'launch_instance', arguments: { offer_id, reason: oneLine(why, 200) } };
+        return { tool: 'launch_instance', arguments: { offer_id, reason: oneLine(why, 300) } };
       }),
     ],
     heldBack: [
@@ -85,3 +92,14 @@ export function proposalOf(plan: Plan, snapshot: Snapshot, approvals: readonly A
     ].filter((reason) => reason !== null),
   };
 }
+
+/** The planner's calls are known by their place in the proposal. */
+export const plannedCalls = (proposal: readonly ProposedCall[]): ToolCall[] =>
+  proposal.map((call, index) => ({
+    id: `planner-${index + 1}`,
+    name: call.tool,
+    arguments: call.arguments,
+    defect: null,
+  }));
+
+export const proposalRefs = (proposal: readonly ProposedCall[]): CallRef[] => plannedCalls(proposal).map(refOf);

@@ -1,8 +1,15 @@
+import type { ToolCall } from '../llm.js';
+
 /** A call by reference. Its arguments and its result stay out of the workflow's history. */
 export interface CallRef {
   id: string;
   /** For people: `launch_instance 123`. */
   summary: string;
+}
+
+export function refOf({ id, name, arguments: { offer_id, instance } }: ToolCall): CallRef {
+  const summary = `${name} ${JSON.stringify(offer_id ?? instance ?? '')}`.replace(/[^\w. -]/g, '');
+  return { id, summary: summary.slice(0, 70).trim() };
 }
 
 export interface LlmFailure {

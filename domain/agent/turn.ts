@@ -8,7 +8,7 @@ import { shareOf, tokensOf, toolTokens } from './budget.js';
 import { corrections } from './instructions.js';
 import { composePrompt, type Prompt, type PromptParts, roomIn } from './prompt.js';
 import type { AgentState, Squeeze } from './state.js';
-import type { CallRef, Turn } from './tool-loop.js';
+import { refOf, type Turn } from './tool-loop.js';
 import type { TokenCount } from './views.js';
 
 /** All that goes into one request to the LLM. */
@@ -76,11 +76,6 @@ function squeezeAfter(draft: Draft, parts: TurnParts, contextTokens: number | un
   return { promptTokens: Math.floor(draft.promptTokens * 0.7), replyTokens, untilMs };
 }
 
-export function refOf(id: string, name: string, args: Record<string, unknown>): CallRef {
-  const subject = String(args.offer_id ?? args.instance ?? '');
-  return { id, summary: oneLine(`${name} ${subject}`.replace(/[^\w. -]/g, ''), 70) };
-}
-
 function bounded(call: ToolCall): ToolCall {
   if (JSON.stringify(call.arguments).length <= longestArguments) return call;
   return { ...call, arguments: {}, defect: `The arguments are over ${longestArguments} characters. Be brief.` };
@@ -96,7 +91,7 @@ function readReply(reply: LlmReply): Pick<Replied, 'turn' | 'messages'> {
   if (reply.toolCalls.length === 0) return { turn: { kind: 'answered' }, messages: [said] };
   // The calls past the cap vanish from the transcript too, so the model sees that they were not made.
   const toolCalls = reply.toolCalls.slice(0, mostCallsInReply).map(bounded);
-  const calls = toolCalls.map((call) => refOf(call.id, call.name, call.arguments));
+  const calls = toolCalls.map(refOf);
   return { turn: { kind: 'calls', calls }, messages: [{ ...said, toolCalls }] };
 }
 
@@ -117,7 +112,10 @@ export interface Caller {
 }
 
 /** One step's request. When it overflows the model's context, the memory is compacted and it is sent again. */
-export async function takeTurn(given: TurnParts, caller: Caller): Promise<Replied | { turn: Turn & { kind: 'failed' } }> {
+export async function takeTurn(
+  given: TurnParts,
+  caller: Caller,
+): Promise<Replied | { turn: Turn & { kind: 'failed' } }> {
   const { settings, tools, turnId } = given;
   const timeoutMs = timeoutMsOf(settings);
   let parts = given;

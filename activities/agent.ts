@@ -1,0 +1,43 @@
+import { cancellationSignal, heartbeat } from '@temporalio/activity';
+import type { Schedule } from '../domain/agent/state.js';
+import type { Committed, Observation, Order, Wake } from '../domain/agent/steps.js';
+import type { CallRef, Ending, LlmFailure, Turn } from '../domain/agent/tool-loop.js';
+import { askLlm } from '../operations/agent/ask.js';
+import { callTool } from '../operations/agent/call.js';
+import { commitRun } from '../operations/agent/commit.js';
+import { observe } from '../operations/agent/observe.js';
+import { readSchedule } from '../operations/agent/outlook.js';
+import { applySignal } from '../operations/agent/signals.js';
+import { standIn } from '../operations/agent/stand-in.js';
+import type { Context } from '../operations/context.js';
+
+export interface AgentActivities {
+  readAgentSchedule(): Promise<Schedule>;
+  applyAgentSignal(order: Order): Promise<void>;
+  observe(wake: Wake): Promise<Observation>;
+  askLlm(run: number, step: number): Promise<Turn>;
+  callTool(run: number, callId: string): Promise<string>;
+  standIn(run: number, failure: LlmFailure): Promise<CallRef[] | null>;
+  commitRun(run: number, ending: Ending): Promise<Committed>;
+}
+
+async function heartbeating<T>(work: Promise<T>): Promise<T> {
+  const pulse = setInterval(() => heartbeat(), 1000);
+  try {
+    return await work;
+  } finally {
+    clearInterval(pulse);
+  }
+}
+
+export function createAgentActivities(ctx: Context): AgentActivities {
+  return {
+    readAgentSchedule: () => heartbeating(readSchedule(ctx)),
+    applyAgentSignal: (order) => heartbeating(applySignal(ctx, order)),
+    observe: (wake) => heartbeating(observe(ctx, wake)),
+    askLlm: (run, step) => heartbeating(askLlm(ctx, run, step, cancellationSignal())),
+    callTool: (run, callId) => heartbeating(callTool(ctx, run, callId)),
+    standIn: (run, failure) => heartbeating(standIn(ctx, run, failure)),
+    commitRun: (run, ending) => heartbeating(commitRun(ctx, run, ending)),
+  };
+}

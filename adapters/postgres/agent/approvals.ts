@@ -1,0 +1,78 @@
+import { targetOf } from '../../../domain/agent/proposal.js';
+import type { Approval } from '../../../domain/agent/views.js';
+import { type Db, json } from '../database.js';
+import type { PageOfRows } from './runs.js';
+
+const columns = [
+  'id',
+  'run',
+  'request',
+  'description',
+  'reason',
+  'state',
+  'asked_at',
+  'expires_at',
+  'decided_at',
+  'outcome',
+] as const;
+
+export type NewApproval = Pick<Approval, 'run' | 'request' | 'description' | 'reason' | 'asked_at' | 'expires_at'>;
+
+/** When the same offer or instance is waiting already, it answers with that approval. */
+export function insertApproval(db: Db, approval: NewApproval): Promise<Approval> {
+  const target = targetOf(approval);
+  return db
+    .insertInto('agent_approvals')
+    .values({ ...approval, request: json(approval.request), target, state: 'waiting' })
+    .onConflict((conflict) => conflict.column('target').where('state', '=', 'waiting').doUpdateSet({ target }))
+    .returning(columns)
+    .executeTakeFirstOrThrow();
+}
+
+export async function findApproval(db: Db, id: number): Promise<Approval | null> {
+  return (await db.selectFrom('agent_approvals').select(columns).where('id', '=', id).executeTakeFirst()) ?? null;
+}
+
+/** Those that bear on a decision: waiting, approved but not yet carried out, or rejected since `rejectedSince`. */
+export function currentApprovals(db: Db, rejectedSince: string): Promise<Approval[]> {
+  return db
+    .selectFrom('agent_approvals')
+    .select(columns)
+    .where((row) =>
+      row.or([
+        row('state', '=', 'waiting'),
+        row('state', '=', 'approved').and('outcome', 'is', null),
+        row('state', '=', 'rejected').and('decided_at', '>', rejectedSince),
+      ]),
+    )
+    .orderBy('id')
+    .execute();
+}
+
+/** Compare-and-set. Null when it is not in the state `from` any more, or has its outcome already. */
+export async function moveApproval(
+  db: Db,
+  id: number,
+  from: Approval['state'],
+  change: Pick<Approval, 'state' | 'decided_at' | 'outcome'>,
+): Promise<Approval | null> {
+  const row = await db
+    .updateTable('agent_approvals')
+    .set(change)
+    .where('id', '=', id)
+    .where('state', '=', from)
+    .where('outcome', 'is', null)
+    .returning(columns)
+    .executeTakeFirst();
+  return row ?? null;
+}
+
+export async function pageOfApprovals(
+  db: Db,
+  page: PageOfRows & { state?: Approval['state'] | undefined },
+): Promise<Approval[]> {
+  let query = db.selectFrom('agent_approvals').select(columns).orderBy('id', 'desc').limit(page.limit);
+  if (page.before !== undefined) query = query.where('id', '<', page.before);
+  if (page.state !== undefined) query = query.where('state', '=', page.state);
+  return (await query.execute()).reverse();
+}

@@ -1,0 +1,130 @@
+import { findApproval, insertApproval, moveApproval } from '../../adapters/postgres/agent/approvals.js';
+import { targetOf } from '../../domain/agent/proposal.js';
+import type { Approval, ApprovalRequest } from '../../domain/agent/views.js';
+import { DroverError } from '../../domain/errors.js';
+import { oneLine } from '../../domain/format.js';
+import { fleetNotice } from '../../domain/notification.js';
+import { isoOf, minuteMs } from '../../domain/time.js';
+import { raiseAlert, resolveAlert } from '../alerts.js';
+import type { Context } from '../context.js';
+import { launch } from '../launch.js';
+import { readSettings } from '../settings.js';
+import { stopInstance } from '../stop.js';
+import { transact } from '../transaction.js';
+import { asRefusal } from './as-refusal.js';
+import { readApprovals } from './sight.js';
+import type { Effect } from './tools/tool.js';
+
+const mostWaiting = 100;
+const alertKey = (id: number): string => `approval:${id}`;
+const isUnfinished = ({ state, outcome }: Approval): boolean => state === 'approved' && outcome === null;
+const hasExpired = ({ state, expires_at }: Approval): boolean =>
+  state === 'waiting' && Date.parse(expires_at) <= Date.now();
+
+/** Holds a launch or stop for the operator. What is waiting already, or was rejected lately, is not asked again. */
+export async function askApproval(
+  ctx: Context,
+  run: number,
+  request: ApprovalRequest,
+  description: string,
+  reason: string,
+): Promise<Effect> {
+  const current = await readApprovals(ctx);
+  const earlier = current.find((approval) => targetOf(approval) === targetOf({ request }));
+  if (earlier !== undefined && !(earlier.run === run && earlier.state === 'waiting')) {
+    throw new DroverError('refused', `${description} was asked before: approval ${earlier.id} is ${earlier.state}.`);
+  }
+  if (current.filter(({ state }) => state === 'waiting').length >= mostWaiting) {
+    throw new DroverError('refused', `${mostWaiting} approvals are waiting already.`);
+  }
+  const nowMs = Date.now();
+  const expires_at = isoOf(nowMs + (await readSettings(ctx)).approval_timeout * 1000);
+  const { id } = await insertApproval(ctx.db, {
+    run,
+    request,
+    description,
+    reason,
+    asked_at: isoOf(nowMs),
+    expires_at,
+  });
+  const message = `The agent asks: ${description}. ${reason} Decide with: drover approve ${id}, or: drover reject ${id}`;
+  await raiseAlert(ctx, { key: alertKey(id), severity: 'info', message, expiresInMs: Date.parse(expires_at) - nowMs });
+  return { outcome: 'waiting', detail: `Waiting for approval ${id}: ${description}` };
+}
+
+/** Gives an approval its outcome and tells the agent. Null when somebody else did so first. */
+async function close(
+  ctx: Context,
+  approval: Approval,
+  state: Approval['state'],
+  said: string,
+): Promise<Approval | null> {
+  const outcome = oneLine(ctx.redact(said));
+  await resolveAlert(ctx, alertKey(approval.id));
+  return transact(ctx, async (tx) => {
+    const decided_at = approval.decided_at ?? new Date().toISOString();
+    const closed = await moveApproval(tx.db, approval.id, approval.state, { state, decided_at, outcome });
+    if (closed !== null)
+      await tx.notify(fleetNotice(`Approval ${closed.id} (${closed.description}) ${state}: ${outcome}`));
+    return closed;
+  });
+}
+
+const expire = (ctx: Context, approval: Approval): Promise<unknown> =>
+  close(ctx, approval, 'expired', 'the operator did not decide in time');
+
+async function read(ctx: Context, id: number): Promise<Approval> {
+  const approval = await findApproval(ctx.db, id);
+  if (approval === null)
+    throw new DroverError('not_found', `There is no approval ${id}. List them with: drover approve`);
+  if (!hasExpired(approval)) return approval;
+  await expire(ctx, approval);
+  return read(ctx, id);
+}
+
+/** Idempotent, so whoever finds an approval unfinished may finish it. The guard has the last word. */
+async function carryOut(ctx: Context, approval: Approval): Promise<void> {
+  const { id, request, reason, asked_at } = approval;
+  try {
+    await (request.tool === 'launch_instance'
+      ? launch(ctx, { offerId: request.offer.offer_id, by: 'agent', reason, key: `approval:${id}:${asked_at}` })
+      : stopInstance(ctx, { instance: request.uuid, reason })
+    ).catch(asRefusal);
+    await close(ctx, approval, 'approved', 'carried out');
+  } catch (error) {
+    if (!(error instanceof DroverError)) throw error;
+    await close(ctx, approval, 'refused', error.message);
+  }
+}
+
+function unless(state: Approval['state'], approval: Approval): Approval {
+  if (approval.state === state) return approval;
+  throw new DroverError('refused', `Approval ${approval.id} is ${approval.state}: ${approval.outcome ?? 'under way'}`);
+}
+
+/** Approving twice acts once. */
+export async function approve(ctx: Context, id: number): Promise<Approval> {
+  await read(ctx, id);
+  await moveApproval(ctx.db, id, 'waiting', { state: 'approved', decided_at: new Date().toISOString(), outcome: null });
+  const approval = await read(ctx, id);
+  if (isUnfinished(approval)) await carryOut(ctx, approval);
+  return unless('approved', await read(ctx, id));
+}
+
+export async function reject(ctx: Context, id: number, reason?: string): Promise<Approval> {
+  const approval = await read(ctx, id);
+  if (approval.state === 'waiting') await close(ctx, approval, 'rejected', reason || 'the operator gave no reason');
+  return unless('rejected', await read(ctx, id));
+}
+
+/** Expires what has waited too long and finishes what a crash left half done. Answers with what is then current. */
+export async function tidyApprovals(ctx: Context): Promise<Approval[]> {
+  const current = await readApprovals(ctx);
+  const expired = current.filter(hasExpired);
+  const abandoned = current.filter(
+    (each) => isUnfinished(each) && Date.parse(each.decided_at ?? '') < Date.now() - minuteMs,
+  );
+  for (const approval of expired) await expire(ctx, approval);
+  for (const approval of abandoned) await carryOut(ctx, approval);
+  return expired.length + abandoned.length === 0 ? current : readApprovals(ctx);
+}

@@ -1,0 +1,39 @@
+import { findOpenRun, insertSteps, stepsOfRuns, updateWork } from '../../adapters/postgres/agent/runs.js';
+import { readAgentState } from '../../adapters/postgres/agent/state.js';
+import { shareOf } from '../../domain/agent/budget.js';
+import { plannedCalls } from '../../domain/agent/proposal.js';
+import { roomFor } from '../../domain/agent/turn.js';
+import type { AgentAction } from '../../domain/agent/views.js';
+import type { Context } from '../context.js';
+import { readSettings } from '../settings.js';
+import { liveWorld } from './live-world.js';
+import { isActing, runTool, toolSpecs } from './tools/index.js';
+import { actionsIn, callsIn, exchangesIn } from './transcript.js';
+
+const gistOf = (action: AgentAction | null): string => (action === null ? 'read' : action.outcome);
+
+/**
+ * Makes one call of the LLM's or the planner's, and answers with a word for the history. A call that has its result is
+ * not made again. One that lost its result in a crash is, and every tool that acts is idempotent for that.
+ */
+export async function callTool(ctx: Context, run: number, callId: string): Promise<string> {
+  const steps = await stepsOfRuns(ctx.db, run);
+  const made = steps.find(({ key }) => key === callId);
+  if (made !== undefined) return gistOf(made.action);
+  const open = await findOpenRun(ctx.db, run);
+  if (open === null) return 'not made: the run has ended';
+  const asked = callsIn(exchangesIn(steps)).find(({ id }) => id === callId);
+  const call = asked ?? plannedCalls(open.work.situation.proposal).find(({ id }) => id === callId);
+  if (call === undefined) throw new Error(`Run ${run} has no call ${callId}.`);
+
+  if (isActing(call.name)) await updateWork(ctx.db, run, { ...open.work, attempting: callId });
+  const settings = await readSettings(ctx);
+  const room = roomFor({ settings, tools: toolSpecs, state: await readAgentState(ctx.db) }, Date.now());
+  const world = liveWorld({ ctx, open, settings, isRetry: open.work.attempting === callId });
+  const scope = { world, resultTokens: shareOf('work', room) };
+  const { content, action } = await runTool(call, scope, actionsIn(steps));
+  const message = asked === undefined ? null : ({ role: 'tool', toolCallId: callId, content } as const);
+  await insertSteps(ctx.db, run, [{ key: callId, message, turn: null, action }]);
+  if (action !== null) ctx.log.info(`Run ${run}: ${action.detail}`);
+  return gistOf(action);
+}

@@ -1,0 +1,118 @@
+import { consume, notificationsByIds } from '../../adapters/postgres/agent/inbox.js';
+import {
+  endRun,
+  findOpenRun,
+  findRun,
+  type OpenRun,
+  pruneAgentTables,
+  type Step,
+  stepsOfRuns,
+} from '../../adapters/postgres/agent/runs.js';
+import { readMemory, writeAgentState } from '../../adapters/postgres/agent/state.js';
+import { closeExchanges } from '../../domain/agent/exchanges.js';
+import { operatorTextOf } from '../../domain/agent/folding.js';
+import { deedsOf, type Recap } from '../../domain/agent/memory.js';
+import { type Outcome, outcomeOf, type RunRecord } from '../../domain/agent/outcome.js';
+import type { AgentState } from '../../domain/agent/state.js';
+import type { Committed } from '../../domain/agent/steps.js';
+import type { Ending } from '../../domain/agent/tool-loop.js';
+import type { Notification } from '../../domain/notification.js';
+import type { Settings } from '../../domain/schemas/settings/index.js';
+import { isoOf } from '../../domain/time.js';
+import { raiseAlert, resolveAlert } from '../alerts.js';
+import type { Context } from '../context.js';
+import { readSettings } from '../settings.js';
+import { outlookOf, readOutlook } from './outlook.js';
+import { logRun, writePerformanceFile } from './records.js';
+import { llmDownAlertKey } from './stand-in.js';
+import { actionsIn, briefingKey, exchangesIn } from './transcript.js';
+
+const ignoredAlertKey = 'planner_ignored';
+const declinesBeforeAlert = 3;
+const runsBetweenPrunings = 100;
+
+const fromOperator = (seen: readonly Notification[]): Notification[] =>
+  seen.filter(({ subject }) => subject.kind === 'operator');
+
+function recordOf({ work }: OpenRun, steps: readonly Step[], seen: readonly Notification[], ending: Ending): RunRecord {
+  const lastReply = exchangesIn(steps).findLast(({ role }) => role === 'assistant');
+  const byLlm = work.standsInFor === null ? work.shown : null;
+  return {
+    situation: work.situation,
+    ending,
+    actions: actionsIn(steps),
+    mayHaveActed: work.attempting !== null && !steps.some(({ key }) => key === work.attempting),
+    answer: byLlm === null ? null : (lastReply?.content ?? ''),
+    callsShown: byLlm?.calls ?? work.situation.proposal.length,
+    heardOperator: fromOperator(seen).length > 0,
+  };
+}
+
+function recapOf(open: OpenRun, steps: readonly Step[], seen: readonly Notification[], { summary }: Outcome): Recap[] {
+  const briefing = steps.find(({ key }) => key === briefingKey)?.message;
+  if (!briefing) return [];
+  const recap = {
+    run: open.run,
+    at: open.started_at,
+    messages: [briefing, ...closeExchanges(exchangesIn(steps), summary)],
+    operatorMessages: fromOperator(seen).map((message) => ({ at: message.at, text: operatorTextOf(message) })),
+    deeds: deedsOf(actionsIn(steps)),
+  };
+  return [recap];
+}
+
+/** Before the commit, so that a crash between the two repeats them instead of losing them. */
+async function updateAlerts(
+  ctx: Context,
+  before: AgentState,
+  run: RunRecord,
+  outcome: Outcome,
+  settings: Settings,
+): Promise<void> {
+  const { outage, declined } = outcome.state;
+  if (before.outage !== null && !outage?.plannerStoodIn && outcome.commits) await resolveAlert(ctx, llmDownAlertKey);
+  const [timesBefore, times] = [before.declined?.times ?? 0, declined?.times ?? 0];
+  if (times < timesBefore) await resolveAlert(ctx, ignoredAlertKey);
+  if (times < declinesBeforeAlert || times === timesBefore || settings.autonomy === 'observe') return;
+  const message = `The LLM has declined the planner's proposal ${times} times: ${run.situation.status}. See why with: drover agent runs`;
+  await raiseAlert(ctx, { key: ignoredAlertKey, severity: 'warning', message });
+}
+
+/** Ends a run. Its record, the notifications that it consumes and the agent's memory change in one transaction. */
+export async function commitRun(ctx: Context, run: number, ending: Ending): Promise<Committed> {
+  const open = await findOpenRun(ctx.db, run);
+  if (open === null) return { ...(await readOutlook(ctx)), summary: (await findRun(ctx.db, run))?.summary ?? '' };
+  const [steps, { state, memory }, settings, seen] = await Promise.all([
+    stepsOfRuns(ctx.db, run),
+    readMemory(ctx.db),
+    readSettings(ctx),
+    notificationsByIds(ctx.db, ending.kind === 'planned' ? open.work.pendingIds : (open.work.shown?.ids ?? [])),
+  ]);
+  const nowMs = Date.now();
+  const record = recordOf(open, steps, seen, ending);
+  const outcome = outcomeOf(record, { state, settings, nowMs });
+  const consumed = outcome.commits ? seen.map(({ id }) => id) : [];
+  const recaps = outcome.commits ? recapOf(open, steps, seen, outcome) : [];
+  await updateAlerts(ctx, state, record, outcome, settings);
+  await writePerformanceFile(ctx, open.trigger, seen);
+
+  const ended = await ctx.db.transaction().execute(async (db) => {
+    const row = await endRun(db, run, {
+      ended_at: isoOf(nowMs),
+      path: outcome.path,
+      status: record.situation.status,
+      summary: ctx.redact(outcome.summary),
+      error: outcome.error && ctx.redact(outcome.error),
+      actions: record.actions,
+      notifications_consumed: consumed.length,
+    });
+    if (row === null) return null;
+    await consume(db, consumed, run);
+    const remembered = recaps.length > 0 && { memory: { ...memory, recent: [...memory.recent, ...recaps] } };
+    await writeAgentState(db, { state: outcome.state, ...remembered });
+    return row;
+  });
+  if (ended !== null) await logRun(ctx, ended, open.work);
+  if (run % runsBetweenPrunings === 0) await pruneAgentTables(ctx.db, isoOf(nowMs - settings.retention * 1000));
+  return { ...(await outlookOf(ctx, outcome.state, settings)), summary: ended?.summary.slice(0, 500) ?? '' };
+}

@@ -1,0 +1,92 @@
+import { createHash } from 'node:crypto';
+import type { OpenRun } from '../../adapters/postgres/agent/runs.js';
+import { instanceBy } from '../../adapters/postgres/instances.js';
+import { describeLaunchHold, describeOffer, describeStop } from '../../domain/agent/proposal.js';
+import { DroverError } from '../../domain/errors.js';
+import type { Instance } from '../../domain/instance.js';
+import { isLeaving } from '../../domain/lifecycle.js';
+import type { Settings } from '../../domain/schemas/settings/index.js';
+import { dayMs } from '../../domain/time.js';
+import { raiseAlert } from '../alerts.js';
+import type { Context } from '../context.js';
+import { hostRecords } from '../hosts.js';
+import { checkLaunch, launch } from '../launch.js';
+import { fleetSnapshot, takeSnapshot } from '../snapshot.js';
+import { checkStop, stopInstance } from '../stop.js';
+import { askApproval } from './approvals.js';
+import { asRefusal } from './as-refusal.js';
+import { addNote } from './notes.js';
+import type { Effect, World } from './tools/tool.js';
+
+interface Call {
+  ctx: Context;
+  open: OpenRun;
+  settings: Settings;
+  /** An earlier attempt at this call began, and may have acted. */
+  isRetry: boolean;
+}
+
+const withheld = (what: string): Effect => ({
+  outcome: 'withheld',
+  detail: `Not done, because autonomy is observe: ${what}`,
+});
+
+async function launchFor({ ctx, open, settings }: Call, offerId: number, reason: string): Promise<Effect> {
+  const request = { offerId, by: 'agent', reason, key: `run:${open.key}:${offerId}` } as const;
+  // An attempt that launched and then crashed must be reported as it was, whatever has changed since.
+  if ((await instanceBy(ctx.db, 'launch_key', request.key)) === null) {
+    const hold = describeLaunchHold(await fleetSnapshot(ctx));
+    if (hold !== null) throw new DroverError('refused', `Cannot launch offer ${offerId}: ${hold}`);
+    if (settings.autonomy !== 'auto') {
+      const offer = await checkLaunch(ctx, request);
+      if (settings.autonomy === 'observe') return withheld(`launch ${describeOffer(offer)}`);
+      return askApproval(ctx, open.run, { tool: 'launch_instance', offer }, `Launch ${describeOffer(offer)}`, reason);
+    }
+  }
+  return { outcome: 'done', detail: `Launched ${describeOffer((await launch(ctx, request)).offer)}` };
+}
+
+async function stopFor({ ctx, open, settings, isRetry }: Call, instance: Instance, reason: string): Promise<Effect> {
+  const { uuid, label, state } = instance;
+  const request = { instance: uuid, reason };
+  if (isLeaving(state) && !isRetry) throw new DroverError('refused', `${label} is ${state} already.`);
+  if (settings.autonomy === 'auto' || isLeaving(state)) {
+    await stopInstance(ctx, request);
+    return { outcome: 'done', detail: `Stopped ${describeStop(instance)}` };
+  }
+  await checkStop(ctx, request);
+  if (settings.autonomy === 'observe') return withheld(`stop ${describeStop(instance)}`);
+  return askApproval(ctx, open.run, { tool: 'stop_instance', uuid, label }, `Stop ${describeStop(instance)}`, reason);
+}
+
+/** What the tools read. A dry run reads the same. */
+export function liveSenses(ctx: Context): Pick<World, 'look' | 'hosts' | 'health'> {
+  return {
+    async look(withOffers) {
+      const snapshot = await (withOffers ? takeSnapshot(ctx) : fleetSnapshot(ctx));
+      return { snapshot, settings: snapshot.config };
+    },
+    hosts: () => hostRecords(ctx),
+    health: () => Promise.reject(new DroverError('unavailable', 'Health reports are not available.')),
+  };
+}
+
+/** The real fleet, within `autonomy`. Launches and stops go through the guard like anybody's. */
+export function liveWorld(call: Call): World {
+  const { ctx, open, settings } = call;
+  return {
+    ...liveSenses(ctx),
+    launch: (offerId, reason) => launchFor(call, offerId, reason).catch(asRefusal),
+    stop: (instance, reason) => stopFor(call, instance, reason),
+    async alert(message, severity) {
+      const key = `agent:${createHash('sha256').update(message).digest('hex').slice(0, 12)}`;
+      const text = `The agent says: ${message} (Answer with: drover agent say "…")`;
+      await raiseAlert(ctx, { key, severity, message: text, expiresInMs: dayMs });
+      return { outcome: 'done', detail: `Alerted the operator: ${message}` };
+    },
+    async note(text, hours) {
+      await addNote(ctx, { text, run: open.run, seconds: hours === null ? settings.note_lifetime : hours * 3600 });
+      return { outcome: 'done', detail: `Noted: ${text}` };
+    },
+  };
+}

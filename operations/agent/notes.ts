@@ -1,0 +1,57 @@
+import {
+  deleteNote,
+  insertNote,
+  notesInForce,
+  renewNote,
+  type StoredNote,
+} from '../../adapters/postgres/agent/notes.js';
+import { lockFleet, settingsOf } from '../../adapters/postgres/fleet.js';
+import { notesFit, roomIn } from '../../domain/agent/prompt.js';
+import type { Note } from '../../domain/agent/views.js';
+import { DroverError } from '../../domain/errors.js';
+import { isoOf } from '../../domain/time.js';
+import type { Context } from '../context.js';
+import { toolSpecs } from './tools/index.js';
+
+const noteOf = ({ run: _run, ...note }: StoredNote): Note => note;
+
+export async function listNotes(ctx: Context): Promise<Note[]> {
+  return (await notesInForce(ctx.db, new Date().toISOString())).map(noteOf);
+}
+
+interface NewNote {
+  text: string;
+  /** The run that writes it, or null for the operator. */
+  run: number | null;
+  /** Null keeps it until it is removed. */
+  seconds: number | null;
+}
+
+/** Every note is in every prompt, so one that would not fit is refused. The same text again only renews its note. */
+export function addNote(ctx: Context, { run, seconds, ...given }: NewNote): Promise<Note> {
+  const nowMs = Date.now();
+  const author = run === null ? 'operator' : 'agent';
+  const expires_at = seconds === null ? null : isoOf(nowMs + seconds * 1000);
+  const note = { at: isoOf(nowMs), text: ctx.redact(given.text), author, run, expires_at } as const;
+  return ctx.db.transaction().execute(async (db) => {
+    const settings = settingsOf(await lockFleet(db));
+    const notes = await notesInForce(db, note.at);
+    const twin = notes.find((each) => each.text === note.text && each.author === author);
+    if (twin !== undefined) {
+      await renewNote(db, twin.id, expires_at);
+      return { ...noteOf(twin), expires_at };
+    }
+    if (notesFit([...notes, note], roomIn(settings.agent_token_budget, toolSpecs))) {
+      return noteOf(await insertNote(db, note));
+    }
+    throw new DroverError(
+      'refused',
+      'The notes fill their share of the prompt. The operator can raise agent_token_budget, or remove one with: drover agent forget ID',
+    );
+  });
+}
+
+export async function removeNote(ctx: Context, id: number): Promise<void> {
+  if (await deleteNote(ctx.db, id)) return;
+  throw new DroverError('not_found', `There is no note ${id}. List them with: drover agent notes`);
+}

@@ -1,0 +1,56 @@
+import { pendingIds } from '../../adapters/postgres/agent/inbox.js';
+import { findOpenRun, insertRun, type RunWork } from '../../adapters/postgres/agent/runs.js';
+import { readAgentState } from '../../adapters/postgres/agent/state.js';
+import { proposalRefs } from '../../domain/agent/proposal.js';
+import { returnsAtMs } from '../../domain/agent/state.js';
+import type { Observation, Wake } from '../../domain/agent/steps.js';
+import type { Context } from '../context.js';
+import { readSettings } from '../settings.js';
+import { tidyApprovals } from './approvals.js';
+import { commitRun } from './commit.js';
+import { outlookOf, readOutlook } from './outlook.js';
+import { assess } from './sight.js';
+
+/** A longer backlog is read over several runs. */
+export const mostNotificationsInRun = 2000;
+
+type Begun = Omit<Observation, 'proposesChange' | 'proposal' | 'hasLlm'>;
+
+const observationOf = (ctx: Context, begun: Begun, work: RunWork): Observation => ({
+  ...begun,
+  proposesChange: work.proposesChange,
+  proposal: ctx.llm === null ? proposalRefs(work.situation.proposal) : [],
+  hasLlm: ctx.llm !== null,
+});
+
+/** Begins a run: what is pending, and what the planner proposes. The same `wake` again finds the run that it began. */
+export async function observe(ctx: Context, wake: Wake): Promise<Observation> {
+  const open = await findOpenRun(ctx.db);
+  if (open?.key === wake.key) {
+    const outlook = await readOutlook(ctx, open.work.pendingIds);
+    const maxSteps = (await readSettings(ctx)).agent_max_steps;
+    return observationOf(ctx, { ...outlook, run: open.run, maxSteps }, open.work);
+  }
+  if (open !== null) await commitRun(ctx, open.run, { kind: 'interrupted', error: 'its workflow was ended' });
+
+  // The ids come before the snapshot, so that the numbers are never older than the news beside them.
+  const approvals = await tidyApprovals(ctx);
+  const ids = await pendingIds(ctx.db, mostNotificationsInRun);
+  const { situation, settings } = await assess(ctx, approvals, wake.trigger === 'notification');
+  const state = await readAgentState(ctx.db);
+  const returnsMs = wake.trigger === 'manual' ? null : returnsAtMs(state, situation.proposal, settings);
+  const proposesChange = situation.proposal.length > 0 && (ctx.llm === null || (returnsMs ?? 0) <= Date.now());
+  const work: RunWork = {
+    situation,
+    proposesChange,
+    pendingIds: ids,
+    shown: null,
+    attempting: null,
+    standsInFor: null,
+  };
+
+  const isOldNews = wake.trigger === 'notification' && ids.length === 0;
+  const run = isOldNews && !proposesChange ? null : await insertRun(ctx.db, wake, work);
+  const outlook = await outlookOf(ctx, state, settings, ids);
+  return observationOf(ctx, { ...outlook, run, maxSteps: settings.agent_max_steps }, work);
+}

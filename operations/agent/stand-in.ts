@@ -1,0 +1,34 @@
+import { findOpenRun, stepsOfRuns, updateWork } from '../../adapters/postgres/agent/runs.js';
+import { readAgentState } from '../../adapters/postgres/agent/state.js';
+import { hasActed } from '../../domain/agent/outcome.js';
+import { proposalRefs } from '../../domain/agent/proposal.js';
+import { patienceEndsMs } from '../../domain/agent/state.js';
+import type { CallRef, LlmFailure } from '../../domain/agent/tool-loop.js';
+import { raiseAlert } from '../alerts.js';
+import type { Context } from '../context.js';
+import { readSettings } from '../settings.js';
+import { assess, readApprovals } from './sight.js';
+import { actionsIn } from './transcript.js';
+
+export const llmDownAlertKey = 'llm_down';
+
+/** After the LLM has failed: the calls that the planner makes in its place, or null while `llm_patience` lasts. */
+export async function standIn(ctx: Context, run: number, failure: LlmFailure): Promise<CallRef[] | null> {
+  const open = await findOpenRun(ctx.db, run);
+  if (open === null) return null;
+  if (open.work.standsInFor !== null) return proposalRefs(open.work.situation.proposal);
+  if (hasActed({ actions: actionsIn(await stepsOfRuns(ctx.db, run)), mayHaveActed: false })) return null;
+  const { outage } = await readAgentState(ctx.db);
+  const since = outage?.since ?? open.started_at;
+  if (Date.now() < patienceEndsMs(since, await readSettings(ctx))) return null;
+
+  if (!outage?.plannerStoodIn) {
+    const message = `The LLM has failed since ${since}, so the planner stands in. ${failure.error} Check it with: drover doctor`;
+    await raiseAlert(ctx, { key: llmDownAlertKey, severity: 'warning', message });
+  }
+  // The LLM may have hung for minutes since the run looked at the fleet.
+  const { situation } = await assess(ctx, await readApprovals(ctx));
+  const work = { ...open.work, situation: { ...situation, now: open.started_at }, standsInFor: failure };
+  await updateWork(ctx.db, run, work);
+  return proposalRefs(situation.proposal);
+}

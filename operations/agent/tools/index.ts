@@ -1,0 +1,72 @@
+import { asData } from '../../../domain/agent/outside-text.js';
+import type { AgentAction, ToolView } from '../../../domain/agent/views.js';
+import { DroverError } from '../../../domain/errors.js';
+import { oneLine } from '../../../domain/format.js';
+import type { ToolCall, ToolSpec } from '../../../domain/llm.js';
+import { addNote, launchInstance, sendAlert, stopInstance } from './acting.js';
+import { checkHealth, getDemand, getFleet, getOffers, getPerf } from './reading.js';
+import type { Scope, Tool } from './tool.js';
+
+const tools: readonly Tool[] = [
+  getDemand,
+  getFleet,
+  getOffers,
+  getPerf,
+  launchInstance,
+  stopInstance,
+  checkHealth,
+  sendAlert,
+  addNote,
+];
+
+export const toolViews: ToolView[] = tools.map(({ handler: _handler, ...view }) => view);
+export const toolSpecs: ToolSpec[] = toolViews.map(({ category: _category, ...spec }) => spec);
+
+export const isActing = (name: string): boolean => tools.some((tool) => tool.name === name && 'act' in tool.handler);
+
+export interface ToolResult {
+  /** JSON for the model. */
+  content: string;
+  action: AgentAction | null;
+}
+
+/** A repeat for another reason is still a repeat. */
+const aimOf = ({ reason: _reason, ...aim }: Record<string, unknown>): string => JSON.stringify(aim).replaceAll('"', '');
+
+async function carryOut(call: ToolCall, scope: Scope, earlier: readonly AgentAction[]): Promise<ToolResult> {
+  const tool = tools.find(({ name }) => name === call.name);
+  if (call.defect !== null) throw new DroverError('invalid', call.defect);
+  if (tool === undefined) {
+    throw new DroverError('invalid', `There is no such tool. Use: ${tools.map(({ name }) => name).join(', ')}.`);
+  }
+  if ('read' in tool.handler) {
+    return { content: JSON.stringify(await tool.handler.read(call.arguments, scope)), action: null };
+  }
+  const first = earlier.find(
+    (action) =>
+      action.tool === call.name && action.outcome !== 'refused' && aimOf(action.arguments) === aimOf(call.arguments),
+  );
+  if (first !== undefined) throw new DroverError('refused', `This run made that call already: ${first.detail}`);
+  const effect = await tool.handler.act(call.arguments, scope);
+  const detail = oneLine(effect.detail, 400);
+  return {
+    content: JSON.stringify({ ok: true, result: detail }),
+    action: { tool: call.name, arguments: call.arguments, outcome: effect.outcome, detail },
+  };
+}
+
+/**
+ * Makes one call. Whatever is malformed or refused comes back as `{error}`, for the model to act on. It throws only
+ * when trying again may help. `earlier` are the actions of the same run.
+ */
+export async function runTool(call: ToolCall, scope: Scope, earlier: readonly AgentAction[]): Promise<ToolResult> {
+  try {
+    const { content, action } = await carryOut(call, scope, earlier);
+    return { content: asData(content), action };
+  } catch (error) {
+    if (!(error instanceof DroverError)) throw error;
+    const detail = oneLine(error.message, 400);
+    const action = { tool: call.name, arguments: call.arguments, outcome: 'refused', detail } as const;
+    return { content: asData(JSON.stringify({ error: detail })), action: isActing(call.name) ? action : null };
+  }
+}

@@ -1,0 +1,36 @@
+import { z } from 'zod';
+import { DroverError } from '../../../domain/errors.js';
+import { oneLine } from '../../../domain/format.js';
+import type { Instance } from '../../../domain/instance.js';
+import { wholeNumberIn } from '../../../domain/schemas/values.js';
+
+export const instanceInput = z
+  .preprocess(
+    (value) => (typeof value === 'number' ? String(value) : value),
+    z.string({ error: 'must be a label such as "C.123", a Vast id or a uuid' }),
+  )
+  .describe('Label, such as C.123');
+
+/** The model is asked for one, but a sound call does not fail for the want of it. */
+export const reasonInput = z
+  .string()
+  .overwrite((text) => oneLine(text, 300))
+  .min(1)
+  .catch('no reason given');
+
+export const skipInput = wholeNumberIn({ min: 0, max: 1_000_000 }).optional().describe('Rows to skip');
+
+export const lineInput = (maxLength: number): z.ZodType<string> =>
+  z
+    .string({ error: 'must be text' })
+    .overwrite((text) => oneLine(text, maxLength + 1))
+    .min(1, { error: 'must not be empty' })
+    .max(maxLength, { error: `must be at most ${maxLength} characters` });
+
+/** By label, Vast id or uuid. */
+export function instanceNamed(name: string, instances: readonly Instance[]): Instance {
+  const wanted = name.trim().toLowerCase().replace(/^c\./, '');
+  const instance = instances.findLast(({ uuid, vast_id }) => uuid === wanted || String(vast_id ?? uuid) === wanted);
+  if (instance !== undefined) return instance;
+  throw new DroverError('not_found', `There is no instance "${oneLine(name, 60)}". get_fleet lists them.`);
+}

@@ -1,0 +1,27 @@
+import type { Step } from '../../adapters/postgres/agent/runs.js';
+import type { AgentAction, MessageView } from '../../domain/agent/views.js';
+import type { ChatMessage, ToolCall } from '../../domain/llm.js';
+
+export const briefingKey = 'briefing';
+
+export const actionsIn = (steps: readonly Step[]): AgentAction[] => steps.flatMap(({ action }) => action ?? []);
+
+/** What followed the briefing. */
+export const exchangesIn = (steps: readonly Step[]): ChatMessage[] =>
+  steps.flatMap(({ key, message }) => (key === briefingKey || message === null ? [] : [message]));
+
+export const callsIn = (messages: readonly ChatMessage[]): ToolCall[] =>
+  messages.flatMap((message) => (message.role === 'assistant' ? (message.toolCalls ?? []) : []));
+
+export function viewOf(message: ChatMessage): MessageView {
+  const { role, content } = message;
+  if (message.role === 'tool') return { role, content, tool_call_id: message.toolCallId };
+  if (message.role !== 'assistant') return { role, content };
+  const calls = message.toolCalls?.map(({ id, name, arguments: given }) => ({ id, name, arguments: given }));
+  return {
+    role,
+    content,
+    ...(message.reasoning && { reasoning: message.reasoning }),
+    ...(calls && { tool_calls: calls }),
+  };
+}
