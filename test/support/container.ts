@@ -14,9 +14,9 @@ export class Container {
     private readonly env: Record<string, string>,
   ) {}
 
-  start(): this {
+  start(env: Record<string, string> = {}): this {
     const own = { PATH: process.env.PATH, DROVER_STATE_DIR: join(this.dir, 'state'), DROVER_START_SECONDS: '0' };
-    const options = { cwd: this.dir, env: { ...own, ...this.env }, detached: true, stdio: 'ignore' } as const;
+    const options = { cwd: this.dir, env: { ...own, ...this.env, ...env }, detached: true, stdio: 'ignore' } as const;
     this.onstart = spawn('sh', ['-c', this.script], options);
     return this;
   }

@@ -4,6 +4,7 @@ import { defaultSettings } from '../../../domain/schemas/settings/index.js';
 import { offerRow, startMarket } from '../../../sim/vast/index.js';
 import { Container, untilFile } from '../../support/container.js';
 import { type Commands, NodeStandIn, nodeToken } from './node-stand-in.js';
+import { hasOpenssl, tlsProxy } from './tls-proxy.js';
 
 vi.setConfig({ testTimeout: 90_000, maxConcurrency: 20 });
 const until = (condition: () => unknown): Promise<unknown> =>
@@ -108,6 +109,18 @@ describe.concurrent('the runner', () => {
     context.expect(node.last('/heartbeat')?.status).toEqual({ uptime_secs: 5 });
     status.override = [200, '{"uptime'];
     await until(() => node.last('/heartbeat')?.status === undefined);
+  });
+
+  it.skipIf(!hasOpenssl)('trusts a self-signed node API only by its pinned key (needs openssl)', async (context) => {
+    const wrongPin = `sha256//${Buffer.alloc(32).toString('base64')}`;
+    const [trusting, doubting] = [await rent(context, {}), await rent(context, {})];
+    for (const { node, container } of [trusting, doubting]) {
+      const proxy = await tlsProxy(node.url, container.dir);
+      context.onTestFinished(proxy.close);
+      container.start({ DROVER_NODE_URL: proxy.url, DROVER_NODE_PIN: node === trusting.node ? proxy.pin : wrongPin });
+    }
+    await until(() => trusting.node.state === 'running' && doubting.rental.destroyedBy === 'itself');
+    context.expect(doubting.node.received).toEqual([]);
   });
 
   it('ends the old command before it starts another, when it was itself killed', async (context) => {
