@@ -1,0 +1,124 @@
+import { createVast, localPace } from '../../adapters/vast/index.js';
+import { DroverError, messageOf } from '../../domain/errors.js';
+import { formatDph, oneLine, plural } from '../../domain/format.js';
+import { labelOf } from '../../domain/instance.js';
+import { describeGpus } from '../../domain/offer.js';
+import type { Machine } from '../../domain/provider.js';
+import { readDuration } from '../../domain/quantities.js';
+import type { Overview } from '../../domain/views.js';
+import { destroyFleet, findMachines, type Panic, type PanicResult } from '../../operations/money/panic.js';
+import {
+  leavePanicMarker,
+  panicMarkerPath,
+  panicMarkerTime,
+  removePanicMarker,
+} from '../../operations/panic-marker.js';
+import { type Environment, readEnvironment, requireVastKey } from '../../workers/environment.js';
+import { confirm, type YesOption } from '../client/confirm.js';
+import { connect } from '../client/connect.js';
+import { table } from '../client/table.js';
+
+export interface PanicOptions extends YesOption {
+  patience: string;
+}
+
+const nameOf = (machine: Machine): string => labelOf('', machine.vastId);
+const priceOf = (machines: readonly Machine[]): string =>
+  formatDph(machines.reduce((sum, machine) => sum + (machine.dph ?? 0), 0));
+
+function panicOf(environment: Pick<Environment, 'fleet' | 'vast'>, patience: string): Panic {
+  const seconds = readDuration(patience);
+  if (seconds === null || seconds < 1) {
+    throw new DroverError('invalid', `--patience "${oneLine(patience, 40)}" must be 1s or more, such as 90s or 5m.`);
+  }
+  const { origin, pacing } = environment.vast;
+  const apiKey = requireVastKey(environment);
+  const told = new Set<string>();
+  return {
+    vast: createVast({ origin, apiKey, pace: pacing ? localPace() : null, timeoutMs: 15_000 }),
+    fleet: environment.fleet,
+    patienceMs: seconds * 1000,
+    pauseMs: pacing ? 3000 : 250,
+    onGone: (machine) => console.log(`${nameOf(machine)} is gone.`),
+    onProblem(message) {
+      if (!told.has(message)) console.error(message);
+      told.add(message);
+    },
+  };
+}
+
+/** A full or read-only disk must not keep the machines alive. */
+async function mark(dataDir: string): Promise<boolean> {
+  try {
+    await leavePanicMarker(dataDir);
+    return true;
+  } catch (error) {
+    console.error(`Cannot write ${panicMarkerPath(dataDir)}: ${messageOf(error)}`);
+    return false;
+  }
+}
+
+/** A drover with another data folder cannot see the marker, and would rent the fleet again. True if it is paused. */
+async function pauseRunningDrover(fleet: string): Promise<boolean> {
+  const timeoutMs = 3000;
+  try {
+    const client = connect();
+    const overview = await client.request<Overview>('GET', '/api/overview', { timeoutMs });
+    if (overview.fleet !== fleet || overview.demo) return false;
+    if (overview.pauses.some((pause) => pause.kind === 'panic')) return true;
+    await client.request('POST', '/api/pause', { body: { reason: 'drover panic was run' }, timeoutMs });
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+function listing(machines: readonly Machine[]): string {
+  return table(machines, [
+    { title: 'machine', cell: nameOf },
+    { title: 'gpu', cell: (machine) => describeGpus(machine.offer) },
+    { title: 'price', cell: ({ dph }) => (dph === null ? null : formatDph(dph)), align: 'right' },
+    { title: 'status', cell: (machine) => machine.status, maxWidth: 60 },
+  ]);
+}
+
+function conclude({ gone, left, isComplete }: PanicResult, fleet: string): void {
+  const again = "Run drover panic again, or destroy them in Vast's console.";
+  if (gone.length > 0) console.log(`Destroyed ${plural(gone.length, 'machine')}, which cost ${priceOf(gone)}.`);
+  if (left.length > 0) {
+    const names = left.map(nameOf).join(', ');
+    throw new DroverError('unavailable', `Not confirmed gone, at ${priceOf(left)}: ${names}. ${again}`);
+  }
+  if (!isComplete) {
+    throw new DroverError('unavailable', `Vast gave no listing, so fleet "${fleet}" may still have machines. ${again}`);
+  }
+  console.log(`Vast lists no machine of fleet "${fleet}".`);
+}
+
+export async function panic(options: PanicOptions): Promise<void> {
+  const environment = readEnvironment();
+  const { fleet, dataDir } = environment;
+  const task = panicOf(environment, options.patience);
+  const wasMarked = (await panicMarkerTime(dataDir)) !== null;
+  if (!wasMarked) await mark(dataDir);
+
+  const machines = await findMachines(task);
+  if (machines !== null && machines.length > 0) {
+    console.log(listing(machines));
+    const question = `Destroy all of fleet "${fleet}", ${plural(machines.length, 'machine')} at ${priceOf(machines)}?`;
+    await confirm(question, options).catch(async (refusal: unknown) => {
+      if (!wasMarked) await removePanicMarker(dataDir).catch(() => {});
+      throw refusal;
+    });
+  }
+
+  // Written anew, because a marker older than the last resume no longer counts.
+  const isMarked = await mark(dataDir);
+  const isPaused = await pauseRunningDrover(fleet);
+  if (isPaused) console.log('Launching is paused until: drover resume');
+  else if (!isMarked) console.log('Launching is NOT paused. Stop drover, or it will rent the fleet again.');
+  else console.log(`Any drover with the data folder ${dataDir} launches nothing until: drover resume`);
+
+  const nothing = { gone: [], left: [], isComplete: machines !== null };
+  conclude(machines?.length ? await destroyFleet(task, machines) : nothing, fleet);
+}

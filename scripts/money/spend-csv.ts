@@ -1,0 +1,31 @@
+import { stringify } from 'csv-stringify/sync';
+import { oneLine } from '../../domain/format.js';
+import type { SpendFigures, SpendGrouping, SpendReport } from '../../domain/spend-report.js';
+
+const figures: (keyof SpendFigures)[] = [
+  'rentals',
+  'hours',
+  'gpu_usd',
+  'disk_usd',
+  'download_usd',
+  'usd',
+  'vast_usd',
+  'wasted_usd',
+  'wasted_share',
+  'proofs',
+  'usd_per_proof',
+];
+
+/** Hosts name their own hardware, and a spreadsheet would run a name that starts like a formula. */
+const asText = (text: string): string => oneLine(text).replace(/^[=+\-@＝＋－＠]/, "'$&");
+
+/** Without a total, so that a column can be summed. An unknown figure is an empty cell. */
+export function spendCsv(report: SpendReport, grouping: SpendGrouping): string {
+  const hasHardware = grouping === 'instance' || grouping === 'host';
+  const rows = (report.by[grouping] ?? []).map((row) => [
+    ...(hasHardware ? [row.key, row.hardware] : [row.key]).map(asText),
+    ...figures.map((name) => row[name]),
+  ]);
+  // A spreadsheet set to semicolons or spaces would otherwise split a name into cells.
+  return stringify([[grouping, ...(hasHardware ? ['hardware'] : []), ...figures], ...rows], { quoted_match: /[; ]/ });
+}

@@ -1,0 +1,67 @@
+import { formatUsd, plural } from '../../domain/format.js';
+import { type SpendGrouping, type SpendReport, type SpendRow, spendGroupings } from '../../domain/spend-report.js';
+import { isoOf } from '../../domain/time.js';
+import { relativeTime, utcTime } from '../client/output.js';
+import { type Column, fields, table } from '../client/table.js';
+
+/** For the tables other than the days', when all four are shown. */
+const dearestShown = 10;
+
+const usdOrNothing = (usd: number | null): string | null => (usd === null ? null : formatUsd(usd));
+const percent = (share: number): string => `${Math.round(share * 1000) / 10}%`;
+const figure = (title: string, cell: Column<SpendRow>['cell']): Column<SpendRow> => ({ title, cell, align: 'right' });
+
+function spendTable(grouping: SpendGrouping, rows: readonly SpendRow[], hasProofs: boolean): string {
+  const hasHardware = rows.some((row) => row.hardware !== '');
+  return table(rows, [
+    { title: grouping === 'gpu' ? 'gpu model' : grouping, cell: (row) => row.key },
+    ...(hasHardware ? [{ title: 'hardware', cell: (row: SpendRow) => row.hardware }] : []),
+    figure('hours', (row) => row.hours.toFixed(1)),
+    figure('gpu', (row) => formatUsd(row.gpu_usd)),
+    figure('disk', (row) => formatUsd(row.disk_usd)),
+    figure('download', (row) => formatUsd(row.download_usd)),
+    figure('total', (row) => formatUsd(row.usd)),
+    figure('vast', (row) => usdOrNothing(row.vast_usd)),
+    figure('wasted', (row) => percent(row.wasted_share)),
+    ...(hasProofs
+      ? [figure('proofs', (row) => row.proofs), figure('per proof', (row) => usdOrNothing(row.usd_per_proof))]
+      : []),
+  ]);
+}
+
+function periodOf({ from, to }: SpendReport): string {
+  const isWholeDays = [from, to].every((at) => at.endsWith('T00:00:00.000Z'));
+  if (!isWholeDays) return `${utcTime(from)} to ${utcTime(to)}`;
+  return `${from.slice(0, 10)} to ${isoOf(Date.parse(to) - 1).slice(0, 10)}, UTC`;
+}
+
+function vastFigure({ total, vast }: SpendReport): string {
+  if (total.vast_usd === null) return 'not known: it needs whole UTC days whose charges have been read';
+  return formatUsd(total.vast_usd) + (vast.read_at === null ? '' : `, read ${relativeTime(vast.read_at)}`);
+}
+
+function summary(report: SpendReport): string {
+  const { total, vast } = report;
+  const perProof = total.usd_per_proof === null ? '' : ` at ${formatUsd(total.usd_per_proof)} each`;
+  return fields([
+    ['Period', periodOf(report)],
+    ['Spent', `${formatUsd(total.usd)} on ${plural(total.rentals, 'rental')}`],
+    ['Vast charged', vastFigure(report)],
+    ['Wasted', `${formatUsd(total.wasted_usd)} (${percent(total.wasted_share)}) on machines that never ran`],
+    ['Proofs', total.proofs !== null && `${total.proofs} completed${perProof}`],
+    ['Not this fleet', vast.other_usd > 0 && `${formatUsd(vast.other_usd)} for the account's other machines`],
+    ['Problem', vast.problem],
+  ]);
+}
+
+export function describeSpend(report: SpendReport): string {
+  const isOverview = Object.keys(report.by).length > 1;
+  const tables = spendGroupings.flatMap((grouping) => {
+    const rows = report.by[grouping] ?? [];
+    if (rows.length === 0) return [];
+    const shown = isOverview && grouping !== 'day' ? rows.slice(0, dearestShown) : rows;
+    const rest = rows.length > shown.length ? `\n${rows.length - shown.length} more: add --by ${grouping}` : '';
+    return [spendTable(grouping, shown, report.total.proofs !== null) + rest];
+  });
+  return [summary(report), ...tables].join('\n\n');
+}
