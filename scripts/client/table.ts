@@ -1,5 +1,8 @@
-import colours from 'picocolors';
+import picocolors from 'picocolors';
 import { oneLine } from '../../domain/format.js';
+
+/** picocolors alone would colour a pipe wherever CI is set. */
+export const colours = picocolors.createColors(picocolors.isColorSupported && process.stdout.isTTY === true);
 
 export type Paint = (text: string) => string;
 type Value = string | number | null | undefined;

@@ -1,0 +1,31 @@
+import type { Command } from 'commander';
+import type { InstanceView } from '../../domain/views.js';
+import { connect } from './connect.js';
+import { clientCommand, type JsonOption, print } from './output.js';
+
+function outcomeFor({ label, state }: InstanceView, drain: boolean): string {
+  if (state === 'killed') return `${label} was killed already.`;
+  if (!drain) return `Killed ${label}. It bills until Vast confirms that it is gone.`;
+  return state === 'running' || state === 'draining'
+    ? `Draining ${label}. It is destroyed when its proofs are done, or after drain_timeout.`
+    : `Killed ${label}: it was not running yet, so it had no proofs to finish.`;
+}
+
+async function end(names: string[], drain: boolean, options: JsonOption & { reason?: string }): Promise<void> {
+  const drover = connect();
+  // All are looked up first, so that one mistyped name ends none.
+  const instances = await Promise.all(names.map(drover.instance));
+  for (const instance of instances) {
+    await drover.kill(instance.uuid, { drain, ...(options.reason !== undefined && { reason: options.reason }) });
+    if (!options.json) console.log(outcomeFor(instance, drain));
+  }
+  if (options.json) print(options, { ok: true }, String);
+}
+
+/** `kill` and `drain` differ only in whether a running machine may finish its proofs. */
+export function registerEnding(program: Command, name: 'kill' | 'drain', description: string): void {
+  clientCommand(program, name, description)
+    .argument('<instance...>', 'labels, Vast ids or uuids')
+    .option('--reason <text>', 'for the timeline and the agent')
+    .action((names: string[], options) => end(names, name === 'drain', options));
+}

@@ -1,0 +1,15 @@
+import type { Severity } from '../../domain/alert.js';
+import { isStarting, type State } from '../../domain/lifecycle.js';
+import { colours, type Paint } from './table.js';
+
+export function statePaint(state: State): Paint {
+  if (isStarting(state)) return colours.cyan;
+  if (state === 'running') return colours.green;
+  return state === 'draining' ? colours.yellow : colours.dim;
+}
+
+export const severityPaints: Record<Severity, Paint> = {
+  info: colours.cyan,
+  warning: colours.yellow,
+  critical: colours.red,
+};

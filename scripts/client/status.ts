@@ -1,0 +1,89 @@
+import type { AgentStatus } from '../../domain/agent/views.js';
+import { formatDph, formatDuration, formatRate, formatUsd, plural } from '../../domain/format.js';
+import { freezesFleet, type Pause } from '../../domain/pause.js';
+import type { Overview } from '../../domain/views.js';
+import { relativeTime } from './output.js';
+import { severityPaints } from './paints.js';
+import { colours, type Field, fields } from './table.js';
+
+export interface Status extends Overview {
+  agent: AgentStatus;
+}
+
+const alertsShown = 5;
+
+const list = (...parts: (string | false)[]): string => parts.filter((part) => part !== false).join(', ');
+
+function goalFields(status: Status): Field[] {
+  const { goal_proofs_hr: goal, running_proofs_hr: running, projected_proofs_hr: projected } = status;
+  const following = status.scaling === 'demand' && `following demand up to ${formatRate(status.target_proofs_hr)}`;
+  const counts = Object.entries(status.instances)
+    .filter(([, count]) => count > 0)
+    .map(([state, count]) => `${count} ${state === 'killed' ? 'being destroyed' : state}`);
+  const capacity = `${formatRate(running)} proofs/h running, ${formatRate(projected)} projected`;
+  return [
+    ['Goal', list(`${formatRate(goal)} proofs/h`, following)],
+    ['Capacity', capacity, projected < goal ? colours.yellow : undefined],
+    ['Machines', list(...counts) || 'none'],
+  ];
+}
+
+function moneyFields(status: Status): Field[] {
+  const { usd_per_proof: perProof, max_usd_per_day: dailyLimit, credit_usd: credit, runway_hours: hours } = status;
+  const price = `${formatDph(status.dph)} of max_dph ${formatUsd(status.max_dph)}`;
+  const ofLimit = dailyLimit === null ? '' : ` of max_usd_per_day ${formatUsd(dailyLimit)}`;
+  const runway = hours !== null && `enough for ${formatDuration(Math.max(0, hours) * 3600)}`;
+  return [
+    ['Price', list(price, perProof !== null && `${formatUsd(perProof)} a proof`)],
+    ['Last 24 h', `${formatUsd(status.spent_24h_usd)}${ofLimit}`],
+    ['Credit', credit !== null && list(formatUsd(credit), runway)],
+  ];
+}
+
+function agentFields({ agent, llm_model }: Status, nowMs: number): Field[] {
+  const { last_run: run, pending_notifications: pending, waiting_approvals: waiting, llm } = agent;
+  const summary = list(
+    llm_model ?? 'the planner alone',
+    `autonomy ${agent.autonomy}`,
+    pending > 0 && `${plural(pending, 'notification')} pending`,
+  );
+  const failing = llm?.failing_since && `failing since ${relativeTime(llm.failing_since, nowMs)}: ${llm.error}`;
+  return [
+    ['Agent', summary],
+    ['Last run', run ? `#${run.run}, ${relativeTime(run.ended_at, nowMs)}, ${run.path}: ${run.summary}` : 'none yet'],
+    ['LLM', failing, colours.red],
+    ['Approvals', waiting > 0 && `${waiting} waiting. See them with: drover approve`, colours.yellow],
+  ];
+}
+
+function describePause(pause: Pause, nowMs: number): string {
+  const what = freezesFleet(pause) ? 'launches, stops and health kills' : 'launches';
+  const ends = pause.until === null ? '' : `, ends ${relativeTime(pause.until, nowMs)}`;
+  return `${what} (${pause.kind}${ends}): ${pause.reason}. End it with: drover resume`;
+}
+
+function troubleFields({ pauses, missing, vast, alerts }: Status, nowMs: number): Field[] {
+  const listed = vast.listed_at === null ? 'yet' : `since ${relativeTime(vast.listed_at, nowMs)}`;
+  const hidden = alerts.length - alertsShown;
+  return [
+    ...pauses.map((pause): Field => ['Paused', describePause(pause, nowMs), colours.yellow]),
+    ...missing.map((problem): Field => ['Missing', problem, colours.yellow]),
+    ['Vast', vast.stale && `no whole listing ${listed}`, colours.yellow],
+    ['Offers', vast.offers_problem, colours.yellow],
+    ...alerts
+      .slice(-alertsShown)
+      .map(({ id, severity, message }): Field => [`Alert ${id}`, `${severity}: ${message}`, severityPaints[severity]]),
+    ['Alerts', hidden > 0 && `${hidden} more are open. See them with: drover alerts`],
+  ];
+}
+
+export function describeStatus(status: Status): string {
+  const nowMs = Date.parse(status.now);
+  return fields([
+    ['Fleet', status.demo ? `${status.fleet} (DEMO: the market and its money are simulated)` : status.fleet],
+    ...goalFields(status),
+    ...moneyFields(status),
+    ...agentFields(status, nowMs),
+    ...troubleFields(status, nowMs),
+  ]);
+}

@@ -1,0 +1,80 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type Command, Option } from 'commander';
+import type { DroverClient } from '../../api/client.js';
+import { DroverError } from '../../domain/errors.js';
+import { formatDph, oneLine } from '../../domain/format.js';
+import { describeGpus } from '../../domain/offer.js';
+import type { DeployRequest, InstanceView } from '../../domain/views.js';
+import { assignments, duration, wholeNumber } from '../client/arguments.js';
+import { connect } from '../client/connect.js';
+import { clientCommand, distanceTo, type JsonOption, print } from '../client/output.js';
+
+interface LaunchOptions extends JsonOption {
+  machine?: number;
+  hold?: number;
+  image?: string;
+  env?: string[];
+  wait: number;
+}
+
+function requestOf(offerId: number | undefined, { machine, hold, image, env }: LaunchOptions): DeployRequest {
+  if (offerId === undefined && machine === undefined) {
+    throw new DroverError(
+      'invalid',
+      'Name an offer from "drover offers" before any option, or a host with --machine: drover launch 41819343 --hold',
+    );
+  }
+  return {
+    ...(offerId !== undefined && { offer_id: offerId }),
+    ...(machine !== undefined && { machine_id: machine }),
+    ...(hold !== undefined && { hold }),
+    ...(image !== undefined && { image }),
+    ...(env !== undefined && { env: assignments(env, 'RUST_LOG=debug') }),
+  };
+}
+
+/** Vast names the SSH address some seconds after the rental. */
+async function awaitAddress(drover: DroverClient, uuid: string, seconds: number): Promise<InstanceView> {
+  const giveUpAtMs = Date.now() + seconds * 1000;
+  for (;;) {
+    const instance = await drover.instance(uuid).catch((error: Error) => {
+      throw new Error(`The launch was accepted as ${uuid}, so do not repeat it. ${error.message}`);
+    });
+    if (instance.ssh_command !== null || instance.state === 'killed' || Date.now() >= giveUpAtMs) return instance;
+    await sleep(500);
+  }
+}
+
+function describeLaunch({ label, offer, vast_id, held_until, ssh_command }: InstanceView): string {
+  const rental = oneLine(`${describeGpus(offer)} on host ${offer.machine_id}, ${formatDph(offer.dph)}`);
+  return [
+    vast_id === null ? `Launching ${label}: ${rental}. Vast has not answered yet.` : `Launched ${label}: ${rental}.`,
+    ...(held_until ? [`It is held for ${distanceTo(held_until)}. End it with: drover kill ${label}`] : []),
+    ssh_command === null ? `Its SSH command will be in: drover instances ${label}` : oneLine(ssh_command),
+  ].join('\n');
+}
+
+async function launch(offerId: number | undefined, options: LaunchOptions): Promise<void> {
+  const request = requestOf(offerId, options);
+  const drover = connect();
+  const deployed = await drover.deploy(request);
+  const instance = await awaitAddress(drover, deployed.uuid, options.wait);
+  if (instance.state === 'killed') {
+    throw new DroverError('refused', `${instance.label} ended at once: ${oneLine(instance.kill_reason ?? '')}`);
+  }
+  const reply = { ...deployed, instance_id: instance.vast_id, ssh_command: instance.ssh_command };
+  print(options, reply, () => describeLaunch(instance));
+}
+
+export function register(program: Command): void {
+  clientCommand(program, 'launch', 'rent an offer, within the limits, and print its SSH command')
+    .argument('[offer]', 'an id from "drover offers"', wholeNumber)
+    .option('--machine <id>', "rent this host's cheapest offer instead", wholeNumber)
+    .addOption(new Option('--hold [duration]', 'keep it for debugging').preset('4h').argParser(duration))
+    .option('--image <image>', 'in place of the setting')
+    .option('--env <KEY=VALUE...>', 'variables on top of the setting')
+    .addOption(
+      new Option('--wait <duration>', 'how long to wait for its SSH address').default(30, '30s').argParser(duration),
+    )
+    .action(launch);
+}

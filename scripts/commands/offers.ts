@@ -1,0 +1,51 @@
+import type { Command } from 'commander';
+import { formatRate, formatUsd, oneLine, plural } from '../../domain/format.js';
+import { describeGpus } from '../../domain/offer.js';
+import type { OfferList, OfferView } from '../../domain/views.js';
+import { wholeNumber } from '../client/arguments.js';
+import { connect } from '../client/connect.js';
+import { clientCommand, type JsonOption, print, relativeTime } from '../client/output.js';
+import { table } from '../client/table.js';
+
+const rowsForPeople = 20;
+
+function noteOn({ is_bad_host, bad_reason, appraisal }: OfferView): string {
+  if (!is_bad_host) return appraisal.unfit ?? '';
+  return bad_reason ? `banned: ${bad_reason}` : 'banned';
+}
+
+function describeOffers({ offers, total, filter, searched_at }: OfferList): string {
+  if (offers.length === 0) return `No offer passes the filter: ${oneLine(filter, 2000)}`;
+  const rows = table(offers, [
+    { title: 'offer', cell: ({ id }) => id },
+    { title: 'gpu', cell: ({ offer }) => describeGpus(offer) },
+    { title: 'ram gb', cell: ({ offer }) => Math.round(offer.cpu_ram_gb), align: 'right' },
+    { title: 'cores', cell: ({ offer }) => Math.round(offer.cpu_cores), align: 'right' },
+    { title: 'mb/s', cell: ({ offer }) => Math.round(offer.inet_down_mbps), align: 'right' },
+    { title: 'host', cell: ({ offer }) => offer.machine_id, align: 'right' },
+    { title: '$/h', cell: ({ offer }) => formatUsd(offer.dph), align: 'right' },
+    { title: 'proofs/h', cell: ({ appraisal }) => formatRate(appraisal.expected_rate), align: 'right' },
+    { title: 'from', cell: ({ appraisal }) => appraisal.basis },
+    {
+      title: '$/proof',
+      cell: ({ appraisal }) => (Number.isFinite(appraisal.usd_per_proof) ? formatUsd(appraisal.usd_per_proof) : null),
+      align: 'right',
+    },
+    { title: 'note', cell: noteOn, maxWidth: 80 },
+  ]);
+  const count = `${offers.length < total ? `${offers.length} of ` : ''}${plural(total, 'offer')}`;
+  return `${rows}\n\n${count}, searched ${relativeTime(searched_at)}. Rent one with: drover launch OFFER`;
+}
+
+async function offers(words: string[], options: JsonOption & { limit?: number }): Promise<void> {
+  const list = await connect().offers(words.length > 0 ? { filter: words.join(' ') } : {});
+  const limit = options.limit ?? (options.json ? undefined : rowsForPeople);
+  print(options, { ...list, offers: list.offers.slice(0, limit) }, describeOffers);
+}
+
+export function register(program: Command): void {
+  clientCommand(program, 'offers', 'list what can be rented, cheapest proofs first')
+    .argument('[filter...]', "in place of offer_filter. Quote it: 'num_gpus=1 dph<0.5'")
+    .option('--limit <count>', `how many to show (default: ${rowsForPeople}, or all with --json)`, wholeNumber)
+    .action(offers);
+}
