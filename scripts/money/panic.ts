@@ -26,7 +26,7 @@ const nameOf = (machine: Machine): string => labelOf('', machine.vastId);
 const priceOf = (machines: readonly Machine[]): string =>
   formatDph(machines.reduce((sum, machine) => sum + (machine.dph ?? 0), 0));
 
-function panicOf(environment: Pick<Environment, 'fleet' | 'vast'>, patience: string): Panic {
+function panicOf(environment: Environment, patience: string): Panic {
   const seconds = readDuration(patience);
   if (seconds === null || seconds < 1) {
     throw new DroverError('invalid', `--patience "${oneLine(patience, 40)}" must be 1s or more, such as 90s or 5m.`);
