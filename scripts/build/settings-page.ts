@@ -40,7 +40,9 @@ export function settingsPage(): string {
   const settings = describeSettings();
   const sections = [...new Set(settings.map(({ group }) => group))].map((group) => {
     const rows = settings.filter((setting) => setting.group === group).map(rowOf);
-    return [`## ${group}\n`, '| setting | takes | default | meaning |', '| --- | --- | --- | --- |', ...rows].join('\n');
+    return [`## ${group}\n`, '| setting | takes | default | meaning |', '| --- | --- | --- | --- |', ...rows].join(
+      '\n',
+    );
   });
   return `${introduction}\n${sections.join('\n\n')}\n`;
 }

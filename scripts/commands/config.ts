@@ -48,7 +48,8 @@ async function change(patch: SettingsPatch, options: ChangeOptions): Promise<voi
   const { changes, sheds } = preview;
   if (changes.length > 0 && !options.json) console.log(describeChanges(changes, schema));
   if (sheds.length > 0) console.error(describeSheds(preview));
-  if (options.dryRun) return print(options, preview, () => `Dry run: ${plural(changes.length, 'setting')} would change.`);
+  if (options.dryRun)
+    return print(options, preview, () => `Dry run: ${plural(changes.length, 'setting')} would change.`);
   if (sheds.length > 0) await confirm('Go ahead?', options);
   const outcome = changes.length === 0 ? 'Nothing to change.' : `Changed ${plural(changes.length, 'setting')}.`;
   print(options, await drover.setConfig(patch), () => outcome);

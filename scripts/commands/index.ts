@@ -1,10 +1,47 @@
 import type { Command } from 'commander';
+import { register as alerts } from './alerts.js';
 import { register as backup } from './backup.js';
+import { register as ban } from './ban.js';
+import { register as config } from './config.js';
+import { register as drain } from './drain.js';
+import { register as hold } from './hold.js';
+import { register as hosts } from './hosts.js';
 import { register as init } from './init.js';
+import { register as instances } from './instances.js';
+import { register as kill } from './kill.js';
+import { register as launch } from './launch.js';
+import { register as offers } from './offers.js';
 import { register as panic } from './panic.js';
+import { register as pause } from './pause.js';
+import { register as release } from './release.js';
 import { register as restore } from './restore.js';
+import { register as resume } from './resume.js';
 import { register as sim } from './sim.js';
 import { register as spend } from './spend.js';
+import { register as status } from './status.js';
+import { register as unban } from './unban.js';
 
 /** Every subcommand's `register`, in the order of `drover --help`. */
-export const commands: ((program: Command) => void)[] = [spend, panic, sim, init, backup, restore];
+export const commands: ((program: Command) => void)[] = [
+  status,
+  instances,
+  offers,
+  launch,
+  kill,
+  drain,
+  hold,
+  release,
+  pause,
+  resume,
+  alerts,
+  hosts,
+  ban,
+  unban,
+  config,
+  spend,
+  panic,
+  sim,
+  init,
+  backup,
+  restore,
+];

@@ -11,5 +11,7 @@ async function status(options: JsonOption): Promise<void> {
 }
 
 export function register(program: Command): void {
-  clientCommand(program, 'status', 'show the goal, the capacity, the money and whatever needs attention').action(status);
+  clientCommand(program, 'status', 'show the goal, the capacity, the money and whatever needs attention').action(
+    status,
+  );
 }

@@ -22,7 +22,8 @@ function refuseDuplicates(document: Document, lineOf: (offset: number) => number
         if (!isScalar(key)) continue;
         const [name, line] = [String(key.value).trim(), lineOf(key.range?.[0] ?? 0)];
         const first = lines.get(name);
-        if (first !== undefined) throw new Error(`${oneLine(name, 60)} is on line ${first} and line ${line}. Keep one.`);
+        if (first !== undefined)
+          throw new Error(`${oneLine(name, 60)} is on line ${first} and line ${line}. Keep one.`);
         lines.set(name, line);
       }
     },
