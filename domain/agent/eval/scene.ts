@@ -1,0 +1,64 @@
+import type { Instance } from '../../instance.js';
+import type { Notice } from '../../notification.js';
+import type { Offer } from '../../offer.js';
+import type { Pause } from '../../pause.js';
+import type { Settings } from '../../schemas/settings/index.js';
+import { hourMs, isoOf, minuteMs } from '../../time.js';
+
+export const sceneNow = '2026-03-02T09:00:00.000Z';
+export const minutesAgo = (minutes: number): string => isoOf(Date.parse(sceneNow) - minutes * minuteMs);
+
+/** A made-up moment in a fleet's life. */
+export interface Scene {
+  settings?: Partial<Settings>;
+  instances?: Instance[];
+  notices: Notice[];
+  notes?: string[];
+  pauses?: Pause[];
+  /** When the target was lowered. */
+  loweredAt?: string;
+  /** What check_health shows of any machine's log. */
+  log?: string[];
+  /** The first offer that the model tries turns out to be taken. */
+  firstOfferIsTaken?: boolean;
+}
+
+function offer(id: number, gpu_name: string, dph: number): Offer {
+  const share = { num_gpus: 1, gpu_ram_gb: 32, cpu_ram_gb: 512, cpu_cores: 64 };
+  const link = { inet_down_mbps: 2000, usd_per_gb_down: 0.001, reliability: 0.99 };
+  return { offer_id: 7000 + id, machine_id: 500 + id, gpu_name, dph, ...share, ...link };
+}
+
+export const sceneSettings: Partial<Settings> = { target_proofs_hr: 240, max_dph: 8, image: 'example/prover:1' };
+
+export const sceneOffers: Offer[] = [
+  offer(11, 'RTX 4090', 0.3),
+  offer(12, 'RTX 5090', 0.66),
+  offer(13, 'RTX 5090', 0.68),
+  offer(14, 'RTX 5090', 0.7),
+  offer(15, 'RTX 5090', 0.72),
+];
+
+/** A machine of 62 proofs an hour that has run since yesterday, labelled `C.10<number>`. */
+export function machine(number: number, changes: Partial<Instance> = {}): Instance {
+  const runningAt = isoOf(Date.parse(sceneNow) - 20 * hourMs);
+  return {
+    uuid: `00000000-0000-4000-8000-00000000010${number}`,
+    label: `C.10${number}`,
+    vast_id: 100 + number,
+    state: 'running',
+    offer: offer(number, 'RTX 5090', 0.2 + number / 100),
+    launched_at: isoOf(Date.parse(runningAt) - 1.5 * hourMs),
+    state_since: runningAt,
+    running_at: runningAt,
+    killed_at: null,
+    destroyed_at: null,
+    bench_rate: 62,
+    kill_reason: null,
+    kill_cause: null,
+    ...changes,
+  };
+}
+
+/** Four machines: 248 proofs an hour for a target of 240. */
+export const steadyFleet: Instance[] = [1, 2, 3, 4].map((number) => machine(number));

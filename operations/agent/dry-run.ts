@@ -1,0 +1,72 @@
+import { notificationsByIds, pendingIds } from '../../adapters/postgres/agent/inbox.js';
+import { notesInForce } from '../../adapters/postgres/agent/notes.js';
+import { readMemory } from '../../adapters/postgres/agent/state.js';
+import { outcomeOf } from '../../domain/agent/outcome.js';
+import { plannedCalls } from '../../domain/agent/proposal.js';
+import type { Ending } from '../../domain/agent/tool-loop.js';
+import { draftRequest } from '../../domain/agent/turn.js';
+import type { AgentAction, DryRun } from '../../domain/agent/views.js';
+import { isoOf } from '../../domain/time.js';
+import type { Context } from '../context.js';
+import { checkLaunch } from '../launch.js';
+import { checkStop } from '../stop.js';
+import { asRefusal } from './as-refusal.js';
+import { liveSenses } from './live-world.js';
+import { mostNotificationsInRun } from './observe.js';
+import { firstTurn, type Opening, Rehearsal, type Stage } from './rehearsal.js';
+import { assess, readApprovals } from './sight.js';
+import { viewOf } from './transcript.js';
+
+const liveStage = (ctx: Context): Stage => ({
+  ...liveSenses(ctx),
+  checkLaunch: (offerId) => checkLaunch(ctx, { offerId, by: 'agent', reason: 'dry run' }).catch(asRefusal),
+  checkStop: ({ uuid }) => checkStop(ctx, { instance: uuid, reason: 'dry run' }),
+});
+
+const undone = (action: AgentAction): AgentAction =>
+  action.outcome === 'done' ? { ...action, outcome: 'withheld', detail: `Would have: ${action.detail}` } : action;
+
+async function rehearse(ctx: Context, rehearsal: Rehearsal, opening: Opening, signal?: AbortSignal): Promise<Ending> {
+  const { pending, situation } = opening;
+  if (pending.length === 0 && situation.proposal.length === 0) return { kind: 'fast' };
+  if (ctx.llm !== null) return rehearsal.play(ctx.llm, signal);
+  for (const call of plannedCalls(situation.proposal)) await rehearsal.call(call);
+  return { kind: 'planned' };
+}
+
+/** What a run would do now. It needs no durability, so it happens in the caller's process, beside any real run. */
+export async function dryRun(ctx: Context, signal?: AbortSignal): Promise<DryRun> {
+  const pending = await notificationsByIds(ctx.db, await pendingIds(ctx.db, mostNotificationsInRun));
+  const { situation, snapshot, settings } = await assess(ctx, await readApprovals(ctx));
+  const { state, memory } = await readMemory(ctx.db);
+  const opening = { settings, situation, pending, state, memory, notes: await notesInForce(ctx.db, situation.now) };
+  const rehearsal = new Rehearsal(opening, liveStage(ctx), { snapshot, settings });
+  const ending = await rehearse(ctx, rehearsal, opening, signal);
+
+  const actions = rehearsal.actions.map(undone);
+  const nowMs = Date.now();
+  const record = { situation, ending, actions, answer: rehearsal.answer };
+  const { path, summary, error } = outcomeOf(
+    { ...record, mayHaveActed: false, callsShown: 0, heardOperator: false },
+    { state, settings, nowMs },
+  );
+  const draft = draftRequest(firstTurn(opening));
+  return {
+    run: null,
+    dry_run: true,
+    started_at: situation.now,
+    ended_at: isoOf(nowMs),
+    trigger: 'manual',
+    path,
+    summary,
+    actions,
+    status: situation.status,
+    error,
+    notifications_consumed: 0,
+    llm_calls: rehearsal.llmCalls,
+    tokens: rehearsal.tokens,
+    prompt: draft.prompt.messages.map(viewOf),
+    prompt_tokens: draft.promptTokens,
+    replies: rehearsal.exchanges.map(viewOf),
+  };
+}

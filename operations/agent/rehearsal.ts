@@ -1,0 +1,107 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { shareOf } from '../../domain/agent/budget.js';
+import { describeOffer, describeStop } from '../../domain/agent/proposal.js';
+import { type LoopEnding, runToolLoop, type Turn } from '../../domain/agent/tool-loop.js';
+import { roomFor, type TurnParts, takeTurn } from '../../domain/agent/turn.js';
+import type { AgentAction, TokenCount } from '../../domain/agent/views.js';
+import { DroverError } from '../../domain/errors.js';
+import { afterLaunch, refuseLaunch, tallyOf } from '../../domain/guard.js';
+import type { Instance } from '../../domain/instance.js';
+import { isLeaving } from '../../domain/lifecycle.js';
+import type { ChatMessage, Llm, ToolCall } from '../../domain/llm.js';
+import type { Offer } from '../../domain/offer.js';
+import { runTool, toolSpecs } from './tools/index.js';
+import type { Effect, Sight, World } from './tools/tool.js';
+import { callsIn } from './transcript.js';
+
+/** What a rehearsal reads, and the checks that a real launch or stop would meet. Each throws its refusal. */
+export interface Stage extends Pick<World, 'look' | 'hosts' | 'health'> {
+  checkLaunch(offerId: number): Promise<Offer>;
+  checkStop(instance: Instance): Promise<unknown>;
+}
+
+export type Opening = Omit<TurnParts, 'turnId' | 'tools' | 'exchanges' | 'deeds'>;
+
+export const firstTurn = (opening: Opening): TurnParts => ({
+  ...opening,
+  turnId: 'rehearsal/step-1',
+  tools: toolSpecs,
+  exchanges: [],
+  deeds: [],
+});
+
+const pretend = (detail: string): Promise<Effect> => Promise.resolve({ outcome: 'done', detail });
+
+/** Tools answer as if they had acted, so that the model goes on as it really would. Its launches add up. */
+function pretendWorld(stage: Stage, { snapshot, settings }: Sight): World {
+  let tally = tallyOf(snapshot, settings);
+  return {
+    ...stage,
+    async launch(offerId) {
+      const offer = await stage.checkLaunch(offerId);
+      const refusal = refuseLaunch(tally, offer, settings, 'agent');
+      if (refusal !== null) throw new DroverError('refused', `Cannot launch offer ${offerId}: ${refusal.reason}.`);
+      tally = afterLaunch(tally, offer, settings);
+      return pretend(`Launched ${describeOffer(offer)}`);
+    },
+    async stop(instance) {
+      if (isLeaving(instance.state))
+        throw new DroverError('refused', `${instance.label} is ${instance.state} already.`);
+      await stage.checkStop(instance);
+      return pretend(`Stopped ${describeStop(instance)}`);
+    },
+    alert: (message) => pretend(`Alerted the operator: ${message}`),
+    note: (text) => pretend(`Noted: ${text}`),
+  };
+}
+
+/** A run in memory, with the prompt, the tools and the loop of a real one. Nothing is stored or changed. */
+export class Rehearsal {
+  readonly exchanges: ChatMessage[] = [];
+  readonly actions: AgentAction[] = [];
+  readonly tokens: TokenCount = { prompt: 0, completion: 0 };
+  llmCalls = 0;
+  private parts: TurnParts;
+  private readonly world: World;
+
+  constructor(opening: Opening, stage: Stage, sight: Sight) {
+    this.parts = firstTurn(opening);
+    this.world = pretendWorld(stage, sight);
+  }
+
+  get answer(): string {
+    return this.exchanges.findLast(({ role }) => role === 'assistant')?.content ?? '';
+  }
+
+  async call(call: ToolCall): Promise<string> {
+    const resultTokens = shareOf('work', roomFor(this.parts, Date.now()));
+    const { content, action } = await runTool(call, { world: this.world, resultTokens }, this.actions);
+    if (action !== null) this.actions.push(action);
+    return content;
+  }
+
+  play(llm: Llm, signal?: AbortSignal): Promise<LoopEnding> {
+    const call = async ({ id }: { id: string }): Promise<void> => {
+      for (const asked of callsIn(this.exchanges).filter((each) => each.id === id)) {
+        this.exchanges.push({ role: 'tool', toolCallId: id, content: await this.call(asked) });
+      }
+    };
+    return runToolLoop(
+      { ask: (step) => this.ask(llm, step, signal), call, sleep },
+      this.parts.settings.agent_max_steps,
+    );
+  }
+
+  private async ask(llm: Llm, step: number, signal?: AbortSignal): Promise<Turn> {
+    const deeds = this.actions.map(({ detail }) => detail);
+    const parts = { ...this.parts, turnId: `rehearsal/step-${step}`, exchanges: this.exchanges, deeds };
+    const replied = await takeTurn(parts, { llm, nowMs: Date.now, signal });
+    if (!('messages' in replied)) return replied.turn;
+    this.parts = { ...parts, state: { ...parts.state, squeeze: replied.squeeze } };
+    this.exchanges.push(...replied.messages);
+    this.llmCalls += 1;
+    this.tokens.prompt += replied.usage.prompt;
+    this.tokens.completion += replied.usage.completion;
+    return replied.turn;
+  }
+}

@@ -1,0 +1,55 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { notificationsByIds } from '../../adapters/postgres/agent/inbox.js';
+import { findRun, hasEnded, pageOfRuns } from '../../adapters/postgres/agent/runs.js';
+import { askForRun } from '../../adapters/temporal/agent.js';
+import type { AgentRun, MessageReceipt } from '../../domain/agent/views.js';
+import { DroverError } from '../../domain/errors.js';
+import { operatorNotice } from '../../domain/notification.js';
+import { minuteMs } from '../../domain/time.js';
+import type { Context } from '../context.js';
+import { notify } from '../transaction.js';
+
+// Both wait on the rows, not on the workflow, so they outlast a continue-as-new and a restarted worker.
+
+const longestRunMs = 15 * minuteMs;
+
+/** Null when the time ran out or the caller went away. */
+async function poll<T>(read: () => Promise<T | null>, forMs: number, signal?: AbortSignal): Promise<T | null> {
+  const startMs = Date.now();
+  while (Date.now() - startMs < forMs && !signal?.aborted) {
+    await sleep(Math.min(20 + (Date.now() - startMs) / 10, 500));
+    const found = await read();
+    if (found !== null) return found;
+  }
+  return null;
+}
+
+async function endedRun(ctx: Context, number: number): Promise<AgentRun | null> {
+  const run = await findRun(ctx.db, number);
+  return run !== null && hasEnded(run) ? run : null;
+}
+
+/** Answers with the first run that begins after this call, once it has ended. */
+export async function runNow(ctx: Context, signal?: AbortSignal): Promise<AgentRun> {
+  const [latest] = await pageOfRuns(ctx.db, { limit: 1 });
+  const wanted = (latest?.run ?? 0) + 1;
+  await askForRun(ctx.singletons);
+  const run = await poll(() => endedRun(ctx, wanted), longestRunMs, signal);
+  if (run !== null) return run;
+  throw new DroverError('unavailable', `Run ${wanted} has not ended. Is a worker running? See: drover agent`);
+}
+
+/** The message is stored before this answers. With `waitSeconds` it waits that long for the run that reads it. */
+export async function say(
+  ctx: Context,
+  text: string,
+  waitSeconds: number,
+  signal?: AbortSignal,
+): Promise<MessageReceipt> {
+  const { id } = await notify(ctx, operatorNotice(text));
+  const reader = async (): Promise<AgentRun | null> => {
+    const [message] = await notificationsByIds(ctx.db, [id]);
+    return message?.consumed_by_run ? endedRun(ctx, message.consumed_by_run) : null;
+  };
+  return { ok: true, id, run: await poll(reader, waitSeconds * 1000, signal) };
+}
