@@ -42,18 +42,15 @@ const postgres = ['postgres', 'postgresql'];
 
 export function readEnvironment(env: NodeJS.ProcessEnv = process.env, cwd = process.cwd()): Environment {
   const variables = new Variables(env, cwd);
-  refuseMisspeltNames(variables.dotEnvNames);
   const values = {
+    ...panicEnvironmentOf(variables),
     ...clientEnvironmentOf(variables),
-    fleet: fleetOf(variables),
-    dataDir: pathOf(variables, 'DROVER_DATA_DIR') ?? envPaths('drover', { suffix: '' }).data,
     listen: listenAddressOf(variables, 'DROVER_LISTEN', 1236),
     nodeListen: listenAddressOf(variables, 'DROVER_NODE_LISTEN', 1235),
     nodeUrl: baseUrlOf(variables, 'DROVER_NODE_URL', 'https://nodes.example.com'),
     nodeAuth: variables.choice('DROVER_NODE_AUTH', ['token', 'off']),
     nodeEnv: nodeEnvOf(variables),
     imageLogin: imageLoginOf(variables),
-    vast: vastOf(variables),
     llm: llmOf(variables),
     agentLogFile: pathOf(variables, 'AGENT_LOG_FILE'),
     databaseUrl: variables.url('DATABASE_URL', postgres, 'postgres://drover:password@localhost:5432/drover'),
@@ -72,7 +69,23 @@ export function readEnvironment(env: NodeJS.ProcessEnv = process.env, cwd = proc
   };
 }
 
-export function requireVastKey({ vast }: Environment): string {
+export type PanicEnvironment = Pick<Environment, 'fleet' | 'dataDir' | 'vast'>;
+
+/** What `drover panic` needs, and no more: it must work whatever is wrong with the other variables. */
+export function readPanicEnvironment(env: NodeJS.ProcessEnv = process.env, cwd = process.cwd()): PanicEnvironment {
+  return panicEnvironmentOf(new Variables(env, cwd));
+}
+
+function panicEnvironmentOf(variables: Variables): PanicEnvironment {
+  refuseMisspeltNames(variables.dotEnvNames);
+  return {
+    fleet: fleetOf(variables),
+    dataDir: pathOf(variables, 'DROVER_DATA_DIR') ?? envPaths('drover', { suffix: '' }).data,
+    vast: vastOf(variables),
+  };
+}
+
+export function requireVastKey({ vast }: Pick<Environment, 'vast'>): string {
   if (vast.apiKey !== null) return vast.apiKey;
   throw invalidVariable(
     'VAST_API_KEY is not set. Put your vast.ai key in .env (drover init writes one), or try the simulated market with: drover demo',
