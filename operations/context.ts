@@ -5,6 +5,7 @@ import type { TemporalLink } from '../adapters/temporal/link.js';
 import type { Singletons } from '../adapters/temporal/singletons.js';
 import type { Llm } from '../domain/llm.js';
 import type { Provider } from '../domain/provider.js';
+import type { Workload } from '../domain/workload.js';
 
 /** Secrets are removed from whatever is logged. */
 export type Log = Record<'debug' | 'info' | 'warn' | 'error', (text: string, fields?: object) => void>;
@@ -26,6 +27,8 @@ export interface Context {
   singletons: Singletons;
   llm: Llm | null;
   agentLogFile: string | null;
+  /** The queue that the fleet works for. */
+  workload: Workload | null;
   webhook: Webhook | null;
   /** What machines are given. `env` and `imageLogin` are secret. */
   node: { url: string | null; auth: 'token' | 'off'; env: Record<string, string>; imageLogin: string | null };

@@ -26,6 +26,7 @@ const retryMs = 5000;
 export async function monitor(): Promise<void> {
   const lastPass: Partial<Record<Pass, string>> = {};
   let wakes = 0;
+  let closing = false;
   setHandler(wakeSignal, () => {
     wakes += 1;
   });
@@ -50,8 +51,7 @@ export async function monitor(): Promise<void> {
   }
 
   async function repeat(pass: Pass): Promise<void> {
-    const isFull = (): boolean => workflowInfo().continueAsNewSuggested;
-    while (!isFull()) {
+    while (!closing) {
       const wakesBefore = wakes;
       const waitMs = await runOnce(pass);
       lastPass[pass] += ` at ${isoOf(Date.now())}`;
@@ -60,7 +60,9 @@ export async function monitor(): Promise<void> {
           .map(([name, outcome]) => `- ${name}: ${outcome}`)
           .join('\n'),
       );
-      await condition(() => wakes !== wakesBefore || isFull(), waitMs, { summary: `monitor_interval before ${pass}` });
+      // The slowest pass picks the moment, so that the others do not stand idle while it ends.
+      if (pass === 'watchMarket') closing = workflowInfo().continueAsNewSuggested;
+      await condition(() => wakes !== wakesBefore || closing, waitMs, { summary: `monitor_interval before ${pass}` });
     }
   }
 

@@ -132,3 +132,12 @@ export async function markWoken(db: Db, uuid: string, revision: number): Promise
 export async function markBlameless(db: Db, uuids: readonly string[]): Promise<void> {
   if (uuids.length > 0) await db.updateTable('instances').set({ blameless: true }).where('uuid', 'in', uuids).execute();
 }
+
+export async function hasTokenless(db: Db): Promise<boolean> {
+  const query = db
+    .selectFrom('instances')
+    .select('uuid')
+    .where('destroyed_at', 'is', null)
+    .where('tokenless', '=', true);
+  return (await query.limit(1).executeTakeFirst()) !== undefined;
+}

@@ -1,4 +1,4 @@
-import type { SignalDefinition, WorkflowStartOptions } from '@temporalio/client';
+import type { SignalDefinition, Workflow, WorkflowStartOptions } from '@temporalio/client';
 import {
   fleetAgentType,
   type InboxItem,
@@ -33,7 +33,7 @@ export class Singletons {
 
   async signalAgent<Args extends unknown[]>(signal: SignalDefinition<Args>, ...signalArgs: Args): Promise<void> {
     await callTemporal(this.link, () =>
-      this.link.client.workflow.signalWithStart(fleetAgentType, {
+      this.link.client.workflow.signalWithStart<Workflow, unknown[]>(fleetAgentType, {
         ...this.agentOptions(),
         signal: signal.name,
         signalArgs,
@@ -48,6 +48,11 @@ export class Singletons {
   announce(items: readonly InboxItem[]): void {
     this.unsent.push(...items.map(({ id, text }) => ({ id, text })));
     if (this.unsent.length > 0) this.sending ??= this.sendUnsent();
+  }
+
+  /** Like `announce`, but it fails if the signal is lost. */
+  resend({ id, text }: InboxItem): Promise<void> {
+    return this.signalAgent(notifySignal, [{ id, text }]);
   }
 
   async nudgeAgent(reason: string): Promise<void> {

@@ -20,9 +20,11 @@ import { register as sim } from './sim.js';
 import { register as spend } from './spend.js';
 import { register as status } from './status.js';
 import { register as unban } from './unban.js';
+import { register as up } from './up.js';
 
 /** Every subcommand's `register`, in the order of `drover --help`. */
 export const commands: ((program: Command) => void)[] = [
+  up,
   status,
   instances,
   offers,

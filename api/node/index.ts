@@ -1,0 +1,15 @@
+import type { Context } from '../../operations/context.js';
+import { createServer, type Server } from '../server.js';
+import { requireNodeToken } from './caller.js';
+import { reportRoutes } from './reports.js';
+
+/** High, because a whole fleet may come through one tunnel. Each token has a lower limit of its own. */
+const requestsPerAddress = 20_000;
+
+/** The port that rented machines reach. Their hosts are strangers, so it serves nothing else. */
+export async function createNodeServer(ctx: Context): Promise<Server> {
+  const server = await createServer(ctx, requestsPerAddress);
+  requireNodeToken(server, ctx);
+  reportRoutes(server, ctx);
+  return server;
+}

@@ -1,0 +1,48 @@
+import { z } from 'zod';
+import { vastIdIn } from '../../domain/market-label.js';
+import { numberIn } from '../../domain/schemas/values.js';
+import type { Context } from '../../operations/context.js';
+import { noteClaimedId, submitReport } from '../../operations/reports.js';
+import { instanceName } from '../schemas.js';
+import { ok, type Server } from '../server.js';
+import { callerOf } from './caller.js';
+
+const byUuid = z.object({ uuid: instanceName });
+
+export function reportRoutes(server: Server, ctx: Context): void {
+  // vast-manager also took a min_rate here. A machine does not get to choose its own pass mark.
+  server.post('/register', { schema: { body: z.object({ label: instanceName }) } }, async (request) => {
+    const caller = await callerOf(ctx, request, request.body.label);
+    await noteClaimedId(ctx, caller, vastIdIn(request.body.label));
+    await submitReport(ctx, caller, { step: 'register' });
+    return { uuid: caller.uuid, runner_id: caller.runner_id };
+  });
+
+  for (const step of ['param-done', 'running', 'drained'] as const) {
+    server.post(`/${step}`, { schema: { body: byUuid } }, async (request) => {
+      await submitReport(ctx, await callerOf(ctx, request, request.body.uuid), { step });
+      return ok;
+    });
+  }
+
+  const benchmark = byUuid.extend({ rate: numberIn({ min: 0, max: 1_000_000_000 }) });
+  server.post('/bench-done', { schema: { body: benchmark } }, async (request) => {
+    const { uuid, rate } = request.body;
+    return { ...ok, passed: await submitReport(ctx, await callerOf(ctx, request, uuid), { step: 'bench-done', rate }) };
+  });
+
+  const failure = byUuid.extend({ step: z.string().max(40).default('a step'), message: z.string().default('') });
+  server.post('/failed', { schema: { body: failure } }, async (request) => {
+    const { uuid, step, message } = request.body;
+    await submitReport(ctx, await callerOf(ctx, request, uuid), {
+      step: 'failed',
+      message: `${step} failed: ${message}`,
+    });
+    return ok;
+  });
+
+  server.get('/runner-id', { schema: { querystring: byUuid.partial() } }, async (request) => {
+    const { runner_id } = await callerOf(ctx, request, request.query.uuid);
+    return { runner_id };
+  });
+}

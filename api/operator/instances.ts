@@ -1,0 +1,105 @@
+import { z } from 'zod';
+import { DroverError } from '../../domain/errors.js';
+import { imageName } from '../../domain/schemas/settings/rental.js';
+import { machineEnv, numberIn, wholeNumberIn } from '../../domain/schemas/values.js';
+import type { Context } from '../../operations/context.js';
+import { deploy } from '../../operations/deploy.js';
+import { killForOperator } from '../../operations/end.js';
+import { findInstance } from '../../operations/find-instance.js';
+import { hold, release } from '../../operations/holds.js';
+import { listInstances, showInstance, timelineOf } from '../../operations/instance-views.js';
+import { flag, holdTime, id, instanceName, instanceParams, limit, reason } from '../schemas.js';
+import { ok, type Server } from '../server.js';
+
+// vast-manager's clients send 0 or "" for what they leave out.
+const idOrNothing = wholeNumberIn({ min: 0, max: Number.MAX_SAFE_INTEGER }).nullish();
+const amountOrNothing = numberIn({ min: -1_000_000, max: 1_000_000 }).nullish();
+
+const deployBody = z.strictObject({
+  offer_id: id.optional(),
+  machine_id: idOrNothing,
+  hold: holdTime.optional(),
+  image: imageName.optional(),
+  env: machineEnv.optional(),
+  disk: amountOrNothing,
+  min_rate: amountOrNothing,
+});
+
+const killBody = z.strictObject({
+  uuid: z.string().max(300).nullish(),
+  vast_id: idOrNothing,
+  drain: z.boolean({ error: 'must be true or false' }).optional(),
+  reason,
+});
+
+async function instanceToKill(ctx: Context, { uuid, vast_id }: z.infer<typeof killBody>): Promise<string> {
+  const name = uuid || vast_id;
+  if (!name) throw new DroverError('invalid', 'Give the uuid or the vast_id of the instance to kill.');
+  const row = await findInstance(ctx.db, name);
+  if (vast_id && row.vast_id !== vast_id)
+    throw new DroverError('invalid', 'uuid and vast_id name different instances.');
+  return row.uuid;
+}
+
+export function instanceRoutes(server: Server, ctx: Context): void {
+  const querystring = z.object({ limit, before: instanceName.optional(), live: flag });
+  server.get('/api/instances', { schema: { summary: 'Instances, oldest first', querystring } }, (request) =>
+    listInstances(ctx, request.query),
+  );
+
+  server.get(
+    '/api/instances/:instance',
+    { schema: { summary: 'One instance, by uuid, label or Vast id', params: instanceParams } },
+    (request) => showInstance(ctx, request.params.instance),
+  );
+
+  server.get(
+    '/api/instances/:instance/events',
+    { schema: { summary: "An instance's timeline", params: instanceParams } },
+    (request) => timelineOf(ctx, request.params.instance),
+  );
+
+  server.post(
+    '/api/deploy',
+    { schema: { summary: 'Rent an offer, within the limits', body: deployBody } },
+    ({ body }) =>
+      deploy(ctx, {
+        offerId: body.offer_id,
+        machineId: body.machine_id || undefined,
+        holdSeconds: body.hold,
+        overrides: {
+          ...(body.image && { image: body.image }),
+          ...(body.env && { env: body.env }),
+          ...(body.disk != null && body.disk > 0 && { diskGb: body.disk }),
+          ...(body.min_rate != null && body.min_rate > 0 && { minRate: body.min_rate }),
+        },
+      }),
+  );
+
+  server.post(
+    '/api/kill',
+    { schema: { summary: 'Destroy a machine, at once or after a drain', body: killBody } },
+    async ({ body }) => {
+      await killForOperator(ctx, { ...body, instance: await instanceToKill(ctx, body) });
+      return ok;
+    },
+  );
+
+  server.post(
+    '/api/instances/:instance/hold',
+    {
+      schema: {
+        summary: 'Keep a machine for debugging',
+        params: instanceParams,
+        body: z.strictObject({ for: holdTime }),
+      },
+    },
+    async ({ params, body }) => showInstance(ctx, (await hold(ctx, params.instance, body.for)).uuid),
+  );
+
+  server.post(
+    '/api/instances/:instance/release',
+    { schema: { summary: 'End a hold', params: instanceParams } },
+    async ({ params }) => showInstance(ctx, (await release(ctx, params.instance)).uuid),
+  );
+}

@@ -1,0 +1,45 @@
+import { z } from 'zod';
+import { offerFilter } from '../../domain/schemas/settings/rental.js';
+import type { Context } from '../../operations/context.js';
+import { banHost, hostRecords, listBadHosts, listHostPerf, unbanHost } from '../../operations/hosts.js';
+import { listOffers } from '../../operations/offer-views.js';
+import { flag, id, reason } from '../schemas.js';
+import { ok, type Server } from '../server.js';
+
+export function marketRoutes(server: Server, ctx: Context): void {
+  const querystring = z.object({ filter: offerFilter.optional(), stored: flag });
+  server.get('/api/offers', { schema: { summary: 'Offers, cheapest proofs first', querystring } }, (request) =>
+    listOffers(ctx, request.query),
+  );
+
+  server.get('/api/hosts', { schema: { summary: 'What each host has done for this fleet' } }, () => hostRecords(ctx));
+
+  server.get('/api/host-perf', { schema: { summary: 'The latest benchmark of each host and GPU' } }, () =>
+    listHostPerf(ctx),
+  );
+
+  server.get('/bad-host', { schema: { summary: 'Banned hosts, newest first' } }, () => listBadHosts(ctx));
+
+  server.post(
+    '/bad-host',
+    {
+      schema: {
+        summary: "Ban a host, and stop this fleet's machines on it",
+        body: z.object({ machine_id: id, reason }),
+      },
+    },
+    async ({ body }) => {
+      await banHost(ctx, body.machine_id, body.reason ?? '');
+      return ok;
+    },
+  );
+
+  server.delete(
+    '/bad-host/:machine_id',
+    { schema: { summary: 'Lift a ban', params: z.object({ machine_id: id }) } },
+    async ({ params }) => {
+      await unbanHost(ctx, params.machine_id);
+      return ok;
+    },
+  );
+}

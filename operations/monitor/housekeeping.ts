@@ -1,0 +1,20 @@
+import { fact } from '../../adapters/postgres/facts.js';
+import { pruneFleetTables } from '../../adapters/postgres/retention.js';
+import { isoOf, minuteMs } from '../../domain/time.js';
+import { resolveAlert } from '../alerts.js';
+import type { Context } from '../context.js';
+import { readSettings } from '../settings.js';
+
+const prunedAtMs = fact<number>('pruned_at');
+
+export async function expireAlerts(ctx: Context): Promise<void> {
+  await resolveAlert(ctx, 'expired');
+}
+
+export async function pruneTables(ctx: Context): Promise<void> {
+  const nowMs = Date.now();
+  if (nowMs - ((await prunedAtMs.read(ctx.db)) ?? 0) < 10 * minuteMs) return;
+  const cutoff = isoOf(nowMs - (await readSettings(ctx)).retention * 1000);
+  await pruneFleetTables(ctx.db, cutoff, nowMs);
+  await prunedAtMs.write(ctx.db, nowMs);
+}

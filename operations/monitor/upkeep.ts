@@ -1,0 +1,103 @@
+import { fact } from '../../adapters/postgres/facts.js';
+import { lockFleet, readFleet, settingsOf } from '../../adapters/postgres/fleet.js';
+import { billingInstances, markBlameless } from '../../adapters/postgres/instances.js';
+import { removePauses, savePause } from '../../adapters/postgres/pauses.js';
+import { failurePause, failureStreak } from '../../domain/failures.js';
+import { formatDph, formatDuration } from '../../domain/format.js';
+import { fleetNotice } from '../../domain/notification.js';
+import { minuteMs } from '../../domain/time.js';
+import { keepAlerts, type NewAlert, raiseAlert, resolveAlert } from '../alerts.js';
+import type { Context } from '../context.js';
+import { destroyAlertPrefix } from '../destroy.js';
+import { release } from '../holds.js';
+import { pausesInForce } from '../pauses.js';
+import { reachability } from '../presence.js';
+import { readSettings } from '../settings.js';
+import { readBooks } from '../snapshot.js';
+import { transact } from '../transaction.js';
+
+const holdWarningMs = 15 * minuteMs;
+const probeAnnounced = fact<string>('probe_announced');
+
+export async function tendPauses(ctx: Context): Promise<void> {
+  const { expired, inForce } = await transact(ctx, async (tx) => {
+    await lockFleet(tx.db);
+    const expired = await removePauses(tx.db, { expiredBy: new Date().toISOString() });
+    if (expired.some((pause) => pause.kind === 'operator'))
+      await tx.notify(fleetNotice("The operator's pause has ended"));
+    const inForce = await pausesInForce(ctx, tx.db);
+    // Processes on other hosts cannot see the marker file.
+    for (const pause of inForce) if (pause.kind === 'panic') await savePause(tx.db, pause);
+    return { expired, inForce };
+  });
+  if (expired.some((pause) => pause.kind === 'refused')) await ctx.singletons.nudgeAgent('launches may be tried again');
+  const alerts = inForce
+    .filter((pause) => pause.kind === 'panic' || pause.kind === 'mass_loss')
+    .map(({ kind, reason }): NewAlert => {
+      const message = `Nothing is launched, because ${reason}. When all is well again, run: drover resume`;
+      return { key: `pause:fleet:${kind}`, severity: 'critical', message };
+    });
+  await keepAlerts(ctx, 'pause:fleet:', alerts);
+}
+
+export async function tendHolds(ctx: Context): Promise<void> {
+  const alerts: NewAlert[] = [];
+  for (const { uuid, label, held_until, offer } of await billingInstances(ctx.db)) {
+    if (held_until === null) continue;
+    const leftMs = Date.parse(held_until) - Date.now();
+    if (leftMs <= 0) await release(ctx, uuid, new Date().toISOString());
+    else if (leftMs < holdWarningMs) {
+      const message = `The hold on ${label} (${formatDph(offer.dph)}) ends at ${held_until}, and it may then be destroyed. Keep it with: drover hold ${label} --for 4h`;
+      alerts.push({ key: `hold:${uuid}`, severity: 'warning', message });
+    }
+  }
+  await keepAlerts(ctx, 'hold:', alerts);
+}
+
+/** The guard does the pausing. This tells the operator, clears the hosts, and wakes the agent when it may probe. */
+export async function warnOfFailedLaunches(ctx: Context): Promise<void> {
+  const key = 'pause:failed_launches';
+  const fleet = await readFleet(ctx.db);
+  const settings = settingsOf(fleet);
+  const { instances, failures_forgiven_at } = await readBooks(ctx, ctx.db, fleet);
+  const pause = failurePause(instances, settings, Date.now(), failures_forgiven_at);
+  if (pause === null) {
+    if (await resolveAlert(ctx, key)) await ctx.singletons.nudgeAgent('the pause after failed launches has ended');
+    return;
+  }
+  const streak = failureStreak(instances, settings, Date.now(), failures_forgiven_at);
+  await markBlameless(
+    ctx.db,
+    streak.filter((each) => !each.blameless).map((each) => each.uuid),
+  );
+  const last = streak.at(-1)?.label ?? '';
+  const probe =
+    pause.until === null ? 'One machine at a time is being tried' : `One machine is tried at ${pause.until}`;
+  const message = `Launching is paused: ${pause.reason}. ${probe}. Read: drover logs ${last}, and after a fix run: drover resume`;
+  await raiseAlert(ctx, { key, severity: 'critical', message });
+  if (!pause.mayProbe || (await probeAnnounced.read(ctx.db)) === last) return;
+  await ctx.singletons.nudgeAgent('one machine may be tried after the failed launches');
+  await probeAnnounced.write(ctx.db, last);
+}
+
+export async function warnOfSlowDestroys(ctx: Context): Promise<void> {
+  const { destroy_patience } = await readSettings(ctx);
+  const alerts = (await billingInstances(ctx.db)).flatMap(({ uuid, label, killed_at, offer }): NewAlert[] => {
+    const seconds = killed_at === null ? 0 : (Date.now() - Date.parse(killed_at)) / 1000;
+    if (seconds <= destroy_patience) return [];
+    const message = `${label} was killed ${formatDuration(seconds)} ago but may still bill ${formatDph(offer.dph)}. drover keeps trying; you can also destroy it on vast.ai. See: drover instances ${label}`;
+    return [{ key: destroyAlertPrefix + uuid, severity: 'critical', message }];
+  });
+  await keepAlerts(ctx, destroyAlertPrefix, alerts);
+}
+
+export async function warnOfUnreachableApi(ctx: Context): Promise<void> {
+  const key = 'node_api_down';
+  const { absent, sinceMs } = await reachability(ctx);
+  if (!absent.includes('api')) await resolveAlert(ctx, key);
+  else if (!absent.includes('worker') && Date.now() - sinceMs > 30_000) {
+    const message =
+      'No node API is running, so machines cannot report and timeouts do not kill. Start one with: drover api';
+    await raiseAlert(ctx, { key, severity: 'critical', message });
+  }
+}

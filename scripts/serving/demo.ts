@@ -1,0 +1,90 @@
+import { mkdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { readFleet } from '../../adapters/postgres/fleet.js';
+import type { Context } from '../../operations/context.js';
+import { changeSettings } from '../../operations/settings.js';
+import { standIn, startLlm } from '../../sim/llm/index.js';
+import { demoMarket, startMarket } from '../../sim/vast/index.js';
+import { Closers } from '../../workers/closers.js';
+import { dataDirHolder } from '../../workers/embedded/data-lock.js';
+import type { Environment } from '../../workers/environment.js';
+import { type DroverProcess, startProcess } from '../../workers/process.js';
+
+/** Ordinary settings, with the hours of a real start shrunk to the simulator's seconds. */
+const demoSettings = {
+  target_proofs_hr: 500,
+  max_dph: 6,
+  image: 'example/prover:demo',
+  max_launches_per_hour: 200,
+  scale_down_delay: '10s',
+  load_timeout: '20s',
+  params_timeout: '25s',
+  bench_timeout: '20s',
+  start_timeout: '15s',
+  drain_timeout: '15s',
+  heartbeat_timeout: '30s',
+  demand_interval: '5s',
+  agent_interval: '30s',
+  agent_debounce: '1s',
+  monitor_interval: '2s',
+  settle_time: '20s',
+  offline_grace: '10s',
+  probation: '10s',
+  probe_delay: '20s',
+  shun_time: '5m',
+};
+
+async function prepare(ctx: Context): Promise<void> {
+  ctx.log.warn('DEMO: the market, the machines and the money are simulated. Nothing is rented and nothing is paid.');
+  const isNew = Object.keys((await readFleet(ctx.db)).settings).length === 0;
+  if (isNew) await changeSettings(ctx, demoSettings);
+}
+
+/** Of the real environment it keeps the ports, the token and the LLM, and nothing that could reach a real fleet. */
+function demoEnvironment(real: Environment, dataDir: string, marketUrl: string, llm: Environment['llm']): Environment {
+  return {
+    ...real,
+    dataDir,
+    llm,
+    vast: { origin: marketUrl, apiKey: 'simulated-key', pacing: false },
+    databaseUrl: null,
+    temporal: { ...real.temporal, address: null, namespace: 'default', connectionOptions: {}, uiUrl: null },
+    fleet: 'default',
+    nodeListen: { host: '127.0.0.1', port: real.nodeListen.port },
+    nodeAuth: 'token',
+    nodeEnv: {},
+    imageLogin: null,
+    curioDbUrl: null,
+    demandUrl: `${marketUrl}/demand`,
+    alertWebhookUrl: null,
+  };
+}
+
+export function startDemo(real: Environment): Promise<DroverProcess> {
+  const closers = new Closers();
+  return closers.starting(async () => {
+    const dataDir = join(real.dataDir, 'demo');
+    await mkdir(dataDir, { recursive: true, mode: 0o700 });
+    const holder = await dataDirHolder(dataDir);
+    if (holder !== null) throw new Error(`A demo is running in ${dataDir} already, as process ${holder}.`);
+    const market = await startMarket({ ...demoMarket, stateFile: join(dataDir, 'market.json') });
+    closers.add(() => market.close());
+    let { llm } = real;
+    if (llm === null) {
+      const model = 'scripted-stand-in';
+      const server = await startLlm({ model: standIn, name: model });
+      closers.add(() => server.close());
+      llm = { baseUrl: server.url, apiKey: null, model };
+    }
+    const environment = demoEnvironment(real, dataDir, market.url, llm);
+    const drover = await startProcess({
+      environment,
+      roles: ['api', 'worker'],
+      demo: true,
+      machinesAreLocal: true,
+      prepare,
+    });
+    closers.add(() => drover.stop());
+    return { ...drover, stop: () => closers.closeAll() };
+  });
+}

@@ -1,0 +1,101 @@
+import { Client, Connection } from '@temporalio/client';
+import { createWebhook } from '../adapters/alerts/webhook.js';
+import { createCurioWorkload } from '../adapters/curio/index.js';
+import { createUrlWorkload } from '../adapters/demand-url/index.js';
+import { createLlm } from '../adapters/llm/index.js';
+import { connectDatabase, type Db, ping } from '../adapters/postgres/database.js';
+import { ensureFleet } from '../adapters/postgres/fleet.js';
+import { migrate } from '../adapters/postgres/migrate.js';
+import { sharedPace } from '../adapters/postgres/pacing.js';
+import { InstanceWorkflows } from '../adapters/temporal/instances.js';
+import type { TemporalLink } from '../adapters/temporal/link.js';
+import { temporalNames } from '../adapters/temporal/names.js';
+import { Singletons } from '../adapters/temporal/singletons.js';
+import { createVast } from '../adapters/vast/index.js';
+import { DroverError, messageOf } from '../domain/errors.js';
+import type { Workload } from '../domain/workload.js';
+import type { Context, Log } from '../operations/context.js';
+import { bindMarket } from '../operations/market-binding.js';
+import type { Closers } from './closers.js';
+import { type Environment, requireVastKey } from './environment.js';
+
+/** An environment in which both servers have an address, whether embedded or not. */
+export type ServedEnvironment = Environment & { databaseUrl: string; temporal: { address: string } };
+
+export interface ContextOptions extends Pick<Context, 'demo' | 'log' | 'redact'> {
+  environment: ServedEnvironment;
+  closers: Closers;
+}
+
+async function openDatabase({ environment, closers }: ContextOptions): Promise<{ db: Db; installation: string }> {
+  const db = connectDatabase(environment.databaseUrl);
+  closers.add(() => db.destroy());
+  await ping(db).catch((error: unknown) => {
+    throw new DroverError('unavailable', `Cannot use the Postgres at DATABASE_URL: ${messageOf(error)}`);
+  });
+  await migrate(db);
+  const { name, installation } = await ensureFleet(db, environment.fleet);
+  if (name === environment.fleet) return { db, installation };
+  throw new DroverError(
+    'refused',
+    `This database belongs to the fleet "${name}", but DROVER_FLEET is "${environment.fleet}". Each fleet needs a DROVER_DATA_DIR or DATABASE_URL of its own.`,
+  );
+}
+
+async function openTemporal({ environment, closers }: ContextOptions): Promise<TemporalLink> {
+  const { address, namespace, connectionOptions } = environment.temporal;
+  const connection = await Connection.connect({ address, ...connectionOptions }).catch((error: unknown) => {
+    throw new DroverError('unavailable', `Cannot reach Temporal at ${address} (TEMPORAL_ADDRESS): ${messageOf(error)}`);
+  });
+  closers.add(() => connection.close());
+  return { client: new Client({ connection, namespace }), names: temporalNames(environment.fleet) };
+}
+
+function openWorkload({ curioDbUrl, demandUrl }: Environment): Workload | null {
+  if (curioDbUrl !== null) return createCurioWorkload(curioDbUrl);
+  return demandUrl === null ? null : createUrlWorkload(demandUrl);
+}
+
+const lostSignal =
+  (log: Log) =>
+  (error: unknown): void =>
+    log.warn(`A signal was lost, which the monitor makes up for: ${messageOf(error)}`);
+
+/** Connects a process to everything outside it. */
+export async function openContext(options: ContextOptions): Promise<Context> {
+  const { environment, closers, demo, log, redact } = options;
+  const apiKey = requireVastKey(environment);
+  const { db, installation } = await openDatabase(options);
+  const pace = environment.vast.pacing ? sharedPace(db) : null;
+  const market = await bindMarket(db, createVast({ origin: environment.vast.origin, apiKey, pace }));
+  const temporal = await openTemporal(options);
+  const singletons = new Singletons(temporal, lostSignal(log));
+  closers.add(() => singletons.flush());
+  const workload = openWorkload(environment);
+  closers.add(() => workload?.close());
+  return {
+    fleet: environment.fleet,
+    installation,
+    dataDir: environment.dataDir,
+    demo,
+    db,
+    market,
+    cachesOffers: environment.vast.pacing,
+    temporal,
+    temporalUiUrl: environment.temporal.uiUrl,
+    instanceWorkflows: new InstanceWorkflows(temporal),
+    singletons,
+    llm: environment.llm && createLlm(environment.llm),
+    agentLogFile: environment.agentLogFile,
+    workload,
+    webhook: environment.alertWebhookUrl === null ? null : createWebhook(environment.alertWebhookUrl),
+    node: {
+      url: environment.nodeUrl,
+      auth: environment.nodeAuth,
+      env: environment.nodeEnv,
+      imageLogin: environment.imageLogin,
+    },
+    log,
+    redact,
+  };
+}

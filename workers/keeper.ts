@@ -1,0 +1,57 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '../domain/errors.js';
+import { deliverAlerts } from '../operations/alerts.js';
+import type { Context } from '../operations/context.js';
+import { OutageWatch } from '../operations/outages.js';
+import { beat, beatMs, type Role } from '../operations/presence.js';
+import type { Closers } from './closers.js';
+import type { ProcessLog } from './log.js';
+
+/** Repeats a chore until the process stops. Its failure is logged when it begins, not each time. */
+function repeat(ctx: Context, closers: Closers, what: string, everyMs: number, chore: () => Promise<unknown>): void {
+  const stopping = new AbortController();
+  const loop = async (): Promise<void> => {
+    let isFailing = false;
+    while (await sleep(everyMs, true, { signal: stopping.signal }).catch(() => false)) {
+      try {
+        await chore();
+        isFailing = false;
+      } catch (error) {
+        if (!isFailing && !stopping.signal.aborted) ctx.log.warn(`Cannot ${what} for now: ${messageOf(error)}`);
+        isFailing = true;
+      }
+    }
+  };
+  const looping = loop();
+  closers.add(() => {
+    stopping.abort();
+    return Promise.race([looping, sleep(200)]);
+  });
+}
+
+/** Says, from now on, that this process fills a role. Machines get more time after any gap in that. */
+export async function keepPresent(ctx: Context, role: Role, closers: Closers): Promise<void> {
+  await beat(ctx, role, true);
+  repeat(ctx, closers, `record that the ${role} is up`, beatMs, () => beat(ctx, role, false));
+}
+
+/** A workflow cannot bring itself back, so workers start the agent and the monitor whenever one is missing. */
+export async function keepWorkflowsRunning(ctx: Context, closers: Closers): Promise<void> {
+  if (!(await ctx.instanceWorkflows.checkSearchAttributes())) {
+    ctx.log.info('drover may not register search attributes on this Temporal namespace, so workflows go without them');
+  }
+  await ctx.singletons.ensureRunning();
+  repeat(ctx, closers, 'check on the agent and the monitor', 3000, async () => {
+    await ctx.singletons.ensureRunning();
+    await ctx.instanceWorkflows.checkSearchAttributes();
+  });
+}
+
+/** These run outside Temporal, because they must work while it is down. */
+export function keepOperatorInformed(ctx: Context, log: ProcessLog, closers: Closers): void {
+  const outages = new OutageWatch(ctx);
+  closers.add(() => log.store(ctx.db));
+  repeat(ctx, closers, 'store the log', 500, () => log.store(ctx.db));
+  repeat(ctx, closers, 'send alerts', 1000, () => deliverAlerts(ctx));
+  repeat(ctx, closers, 'report an outage', 5000, () => outages.check());
+}

@@ -1,0 +1,76 @@
+import {
+  DefaultLogger,
+  type LogEntry,
+  makeTelemetryFilterString,
+  NativeConnection,
+  Runtime,
+  Worker,
+} from '@temporalio/worker';
+import { createAgentActivities } from '../activities/agent.js';
+import { createInstanceActivities } from '../activities/instance.js';
+import { createMonitorActivities } from '../activities/monitor.js';
+import { messageOf } from '../domain/errors.js';
+import { minuteMs } from '../domain/time.js';
+import type { Context, Log } from '../operations/context.js';
+import type { Closers } from './closers.js';
+import type { ServedEnvironment } from './context.js';
+import { workflowBundlePath } from './package-files.js';
+
+/** The SDK has one runtime for each process. It logs to the worker that started last. */
+let sdkLog: Log | null = null;
+const lastLoggedMs = new Map<string, number>();
+
+/** An outage makes every poller and every retry say the same thing, so each line comes once a minute. */
+function forward({ level, message, meta }: LogEntry): void {
+  const subject = meta?.activityType ?? meta?.workflowType;
+  const key = `${message.slice(0, 40)} ${subject}`;
+  if (Date.now() - (lastLoggedMs.get(key) ?? 0) < minuteMs) return;
+  if (lastLoggedMs.size > 500) lastLoggedMs.clear();
+  lastLoggedMs.set(key, Date.now());
+  const detail = [subject, meta?.error && messageOf(meta.error)].filter(Boolean).join(': ');
+  sdkLog?.[level === 'ERROR' ? 'error' : 'warn'](`Temporal: ${message}${detail && ` (${detail})`}`);
+}
+
+function installRuntime(log: Log): void {
+  if (sdkLog === null) {
+    Runtime.install({
+      logger: new DefaultLogger('WARN', forward),
+      shutdownSignals: [],
+      telemetryOptions: {
+        logging: { filter: makeTelemetryFilterString({ core: 'ERROR', other: 'ERROR' }), forward: {} },
+      },
+    });
+  }
+  sdkLog = log;
+}
+
+/** Resolves once it polls. `failed` resolves if it ever stops by itself. */
+export async function startWorker(
+  ctx: Context,
+  { address, namespace, connectionOptions }: ServedEnvironment['temporal'],
+  closers: Closers,
+): Promise<{ failed: Promise<Error> }> {
+  installRuntime(ctx.log);
+  const connection = await NativeConnection.connect({ address, ...connectionOptions });
+  closers.add(() => connection.close());
+  const worker = await Worker.create({
+    connection,
+    namespace,
+    taskQueue: ctx.temporal.names.taskQueue,
+    workflowBundle: { codePath: workflowBundlePath },
+    activities: { ...createAgentActivities(ctx), ...createInstanceActivities(ctx), ...createMonitorActivities(ctx) },
+    // Creates and destroys spend minutes waiting for their turn at Vast, and must not fill every slot meanwhile.
+    maxConcurrentActivityTaskExecutions: 2000,
+    maxCachedWorkflows: 1200,
+    maxHeartbeatThrottleInterval: '2s',
+    stickyQueueScheduleToStartTimeout: '3s',
+    shutdownGraceTime: '1s',
+    shutdownForceTime: '5s',
+  });
+  const running = worker.run();
+  closers.add(() => {
+    if (worker.getState() === 'RUNNING') worker.shutdown();
+    return running;
+  });
+  return { failed: new Promise((resolve) => running.catch(resolve)) };
+}
