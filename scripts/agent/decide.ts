@@ -11,7 +11,11 @@ export interface DecideOptions extends JsonOption {
 }
 
 /** Decides on one approval or on all that wait. With neither it lists them. */
-export async function decide(verb: 'approve' | 'reject', id: string | undefined, options: DecideOptions): Promise<void> {
+export async function decide(
+  verb: 'approve' | 'reject',
+  id: string | undefined,
+  options: DecideOptions,
+): Promise<void> {
   if (id !== undefined && options.all) throw new DroverError('invalid', 'Give an id or --all, not both.');
   const client = connect();
   const send = (each: string | number): Promise<ApprovalReceipt> =>

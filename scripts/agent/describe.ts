@@ -1,5 +1,13 @@
 import colours from 'picocolors';
-import type { AgentRun, AgentStatus, Approval, DryRun, MessageView, Note, TokenCount } from '../../domain/agent/views.js';
+import type {
+  AgentRun,
+  AgentStatus,
+  Approval,
+  DryRun,
+  MessageView,
+  Note,
+  TokenCount,
+} from '../../domain/agent/views.js';
 import { oneLine, plural } from '../../domain/format.js';
 import { plainLines, relativeTime } from '../client/output.js';
 import { fields, table } from '../client/table.js';

@@ -32,7 +32,10 @@ function describeResult({ name, critical, expects, faults, answer, seconds }: Tr
 /** Needs only the LLM: no drover is running, and no fleet is touched. */
 export async function evaluate(names: readonly string[], options: EvalOptions): Promise<void> {
   const chosen = names.length === 0 ? trials : names.map(trialNamed);
-  const settings = parseSettingsPatch({ llm_extra_body: options.extraBody ?? null, llm_timeout: options.timeout ?? null });
+  const settings = parseSettingsPatch({
+    llm_extra_body: options.extraBody ?? null,
+    llm_timeout: options.timeout ?? null,
+  });
   const { llm: endpoint } = readEnvironment();
   if (endpoint === null) {
     throw new DroverError('invalid', 'AGENT_LLM_BASE_URL is not set. Set it to the endpoint of the model to try.');

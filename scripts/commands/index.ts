@@ -1,5 +1,7 @@
 import type { Command } from 'commander';
+import { register as agent } from './agent.js';
 import { register as alerts } from './alerts.js';
+import { register as approve } from './approve.js';
 import { register as backup } from './backup.js';
 import { register as ban } from './ban.js';
 import { register as config } from './config.js';
@@ -13,6 +15,7 @@ import { register as launch } from './launch.js';
 import { register as offers } from './offers.js';
 import { register as panic } from './panic.js';
 import { register as pause } from './pause.js';
+import { register as reject } from './reject.js';
 import { register as release } from './release.js';
 import { register as restore } from './restore.js';
 import { register as resume } from './resume.js';
@@ -40,6 +43,9 @@ export const commands: ((program: Command) => void)[] = [
   ban,
   unban,
   config,
+  agent,
+  approve,
+  reject,
   spend,
   panic,
   sim,

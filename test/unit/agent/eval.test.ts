@@ -13,7 +13,9 @@ interface Row {
 
 const rowsIn = (results: Record<string, unknown>[], name: string): Row[] | undefined =>
   results.findLast((result) => name in result)?.[name] as Row[] | undefined;
-const call = (name: string, given: Call['arguments'] = {}): { calls: Call[] } => ({ calls: [{ name, arguments: given }] });
+const call = (name: string, given: Call['arguments'] = {}): { calls: Call[] } => ({
+  calls: [{ name, arguments: given }],
+});
 
 /** Does as the instructions say, from the prompt and the tools alone. */
 const careful: Script = (request) => {
