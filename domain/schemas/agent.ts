@@ -9,4 +9,4 @@ export const messageText = textUpTo(2000)
 
 export const rowId = wholeNumberIn({ min: 1, max: Number.MAX_SAFE_INTEGER });
 
-export const decision = z.object({ id: rowId, reason: textUpTo(300).optional() });
+export const decision = z.strictObject({ id: rowId, reason: textUpTo(300).optional() });
