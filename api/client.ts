@@ -1,3 +1,15 @@
+import type {
+  AgentNotification,
+  AgentRun,
+  AgentStatus,
+  Approval,
+  ApprovalReceipt,
+  ConversationRun,
+  DryRun,
+  MessageReceipt,
+  Note,
+  ToolView,
+} from '../domain/agent/views.js';
 import type { Alert } from '../domain/alert.js';
 import type { Demand } from '../domain/demand.js';
 import type { SettingDescription, SettingKey, Settings } from '../domain/schemas/settings/index.js';
@@ -45,6 +57,8 @@ interface Ok {
   ok: true;
 }
 
+/** A run may wait for a slow LLM. Node's fetch gives up on a silent server after 300 seconds. */
+const runTimeoutMs = 295_000;
 const segment = encodeURIComponent;
 
 /** The operator API. Wherever it takes an `instance`, that is a label, a Vast id or a uuid. */
@@ -116,6 +130,30 @@ export class DroverClient {
   resume = (): Promise<Ok> => this.request('POST', '/api/resume', { body: {} });
   alerts = (query: Page & { open?: boolean } = {}): Promise<Alert[]> => this.request('GET', '/api/alerts', { query });
   dismissAlert = (id: number): Promise<Ok> => this.request('POST', `/api/alerts/${id}/dismiss`, { body: {} });
+
+  agent = (): Promise<AgentStatus> => this.request('GET', '/api/agent');
+  agentTools = (): Promise<ToolView[]> => this.request('GET', '/api/agent/tools');
+  agentRuns = (query: Page = {}): Promise<AgentRun[]> => this.request('GET', '/api/agent/runs', { query });
+  conversation = (query: Page = {}): Promise<ConversationRun[]> =>
+    this.request('GET', '/api/agent/conversation', { query });
+  notifications = (query: Page & { pending?: boolean } = {}): Promise<AgentNotification[]> =>
+    this.request('GET', '/api/agent/notifications', { query });
+  runAgent = (): Promise<AgentRun> => this.request('POST', '/api/agent/run', { body: {}, timeoutMs: runTimeoutMs });
+  dryRun = (): Promise<DryRun> =>
+    this.request('POST', '/api/agent/run', { body: { dry_run: true }, timeoutMs: runTimeoutMs });
+  /** `wait` is how long to wait for the answer, 4m at most. */
+  say = (text: string, wait?: string | number): Promise<MessageReceipt> =>
+    this.request('POST', '/api/agent/message', { body: { text, wait }, timeoutMs: runTimeoutMs });
+  approvals = (query: Page & { state?: Approval['state'] } = {}): Promise<Approval[]> =>
+    this.request('GET', '/api/agent/approvals', { query });
+  approve = (id: number | string): Promise<ApprovalReceipt> =>
+    this.request('POST', '/api/agent/approve', { body: { id } });
+  reject = (id: number | string, reason?: string): Promise<ApprovalReceipt> =>
+    this.request('POST', '/api/agent/reject', { body: { id, reason } });
+  notes = (): Promise<Note[]> => this.request('GET', '/api/agent/notes');
+  addNote = (text: string, expiresIn?: string | number): Promise<Note> =>
+    this.request('POST', '/api/agent/notes', { body: { text, expires_in: expiresIn } });
+  removeNote = (id: number | string): Promise<Ok> => this.request('DELETE', `/api/agent/notes/${segment(id)}`);
 }
 
 function readReply<T>(response: Response, text: string): T {

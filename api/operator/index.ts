@@ -6,6 +6,7 @@ import { jsonSchemaTransform } from 'fastify-type-provider-zod';
 import type { Context } from '../../operations/context.js';
 import { createServer, type Server } from '../server.js';
 import { type Access, guardAccess } from './access.js';
+import { agentRoutes } from './agent.js';
 import { configRoutes } from './config.js';
 import { fleetRoutes } from './fleet.js';
 import { instanceRoutes } from './instances.js';
@@ -19,7 +20,13 @@ export interface OperatorServerOptions extends Access {
 
 const requestsPerAddress = 5000;
 
-const routes: ((server: Server, ctx: Context) => void)[] = [fleetRoutes, configRoutes, instanceRoutes, marketRoutes];
+const routes: ((server: Server, ctx: Context) => void)[] = [
+  fleetRoutes,
+  configRoutes,
+  instanceRoutes,
+  marketRoutes,
+  agentRoutes,
+];
 
 /** The page's files hold no data, so they need no token: the page asks for one. */
 function servePage(server: Server, uiDir: string): void {

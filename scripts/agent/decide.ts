@@ -1,4 +1,4 @@
-import type { Approval, ApprovalReceipt } from '../../domain/agent/views.js';
+import type { ApprovalReceipt } from '../../domain/agent/views.js';
 import { DroverError } from '../../domain/errors.js';
 import { oneLine } from '../../domain/format.js';
 import { connect } from '../client/connect.js';
@@ -19,12 +19,12 @@ export async function decide(
   if (id !== undefined && options.all) throw new DroverError('invalid', 'Give an id or --all, not both.');
   const client = connect();
   const send = (each: string | number): Promise<ApprovalReceipt> =>
-    client.request('POST', `/api/agent/${verb}`, { body: { id: each, reason: options.reason } });
+    verb === 'approve' ? client.approve(each) : client.reject(each, options.reason);
   const line = ({ approval }: ApprovalReceipt): string =>
     oneLine(`${verb === 'approve' ? 'Approved' : 'Rejected'} ${approval.id}: ${approval.description}`);
   if (id !== undefined) return print(options, await send(id), line);
 
-  const waiting = await client.request<Approval[]>('GET', '/api/agent/approvals', { query: { state: 'waiting' } });
+  const waiting = await client.approvals({ state: 'waiting' });
   if (!options.all || waiting.length === 0) return print(options, waiting, describeWaiting);
   const receipts: ApprovalReceipt[] = [];
   try {

@@ -1,19 +1,12 @@
 import type { Command } from 'commander';
-import type { AgentRun, AgentStatus, DryRun, MessageReceipt, Note } from '../../domain/agent/views.js';
 import { describeDryRun, describeNotes, describeRun, describeRuns, describeStatus } from '../agent/describe.js';
 import type { EvalOptions } from '../agent/evaluate.js';
 import { connect } from '../client/connect.js';
 import { clientCommand, type JsonOption, print } from '../client/output.js';
 
-/** Node's fetch gives up on a silent server after 300 seconds. */
-const timeoutMs = 295_000;
-
-const readStatus = (): Promise<AgentStatus> => connect().request('GET', '/api/agent');
-
 async function say(words: string[], options: JsonOption & { wait?: string }): Promise<void> {
-  const isLlmDown = options.wait === undefined && (await readStatus()).llm?.failing_since != null;
-  const body = { text: words.join(' '), wait: options.wait ?? (isLlmDown ? 0 : '4m') };
-  const receipt = await connect().request<MessageReceipt>('POST', '/api/agent/message', { body, timeoutMs });
+  const isLlmDown = options.wait === undefined && (await connect().agent()).llm?.failing_since != null;
+  const receipt = await connect().say(words.join(' '), options.wait ?? (isLlmDown ? 0 : '4m'));
   const why = isLlmDown ? ' The LLM is failing, and reads it when it is back.' : '';
   print(options, receipt, ({ run }) =>
     run === null ? `Your message is stored.${why} The answer will be in: drover agent runs` : describeRun(run),
@@ -21,28 +14,26 @@ async function say(words: string[], options: JsonOption & { wait?: string }): Pr
 }
 
 async function run(options: JsonOption & { dryRun?: boolean }): Promise<void> {
-  const body = { dry_run: options.dryRun ?? false };
-  const ended = await connect().request<AgentRun | DryRun>('POST', '/api/agent/run', { body, timeoutMs });
+  const ended = await (options.dryRun ? connect().dryRun() : connect().runAgent());
   print(options, ended, (each) => (each.run === null ? describeDryRun(each) : describeRun(each)));
   if (ended.error !== null && ended.path !== 'planner') process.exitCode = 1;
 }
 
 function registerNotes(agent: Command): void {
   clientCommand(agent, 'notes', 'list the notes that are in every prompt').action(async (options: JsonOption) => {
-    print(options, await connect().request<Note[]>('GET', '/api/agent/notes'), describeNotes);
+    print(options, await connect().notes(), describeNotes);
   });
   clientCommand(agent, 'note', 'put a note in every prompt')
     .argument('<text...>')
     .option('--for <duration>', 'let it expire, such as 2d')
     .action(async (words: string[], options: JsonOption & { for?: string }) => {
-      const body = { text: words.join(' '), expires_in: options.for };
-      const note = await connect().request<Note>('POST', '/api/agent/notes', { body });
+      const note = await connect().addNote(words.join(' '), options.for);
       print(options, note, ({ id }) => `Noted. Remove it with: drover agent forget ${id}`);
     });
   clientCommand(agent, 'forget', 'remove a note')
     .argument('<id>')
     .action(async (id: string, options: JsonOption) => {
-      print(options, await connect().request('DELETE', `/api/agent/notes/${encodeURIComponent(id)}`), () => 'Removed.');
+      print(options, await connect().removeNote(id), () => 'Removed.');
     });
 }
 
@@ -52,7 +43,7 @@ export function register(program: Command): void {
     .command('status', { isDefault: true })
     .description('when it last ran and why, what is pending, and when it runs next')
     .option('--json', "print the API's reply as JSON")
-    .action(async (options: JsonOption) => print(options, await readStatus(), describeStatus));
+    .action(async (options: JsonOption) => print(options, await connect().agent(), describeStatus));
   clientCommand(agent, 'say', 'tell or ask it something, and print its answer')
     .argument('<text...>')
     .option('--wait <duration>', 'how long to wait for the answer, 4m at most')
@@ -63,8 +54,7 @@ export function register(program: Command): void {
   clientCommand(agent, 'runs', 'list its last runs')
     .option('-n, --limit <count>', 'how many', '20')
     .action(async (options: JsonOption & { limit: string }) => {
-      const query = { limit: options.limit };
-      print(options, await connect().request<AgentRun[]>('GET', '/api/agent/runs', { query }), describeRuns);
+      print(options, await connect().agentRuns({ limit: Number(options.limit) }), describeRuns);
     });
   registerNotes(agent);
   agent
