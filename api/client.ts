@@ -12,6 +12,7 @@ import type {
 } from '../domain/agent/views.js';
 import type { Alert } from '../domain/alert.js';
 import type { Demand } from '../domain/demand.js';
+import type { InstanceHealth, InstanceLogLine, LogQuery } from '../domain/health/vitals.js';
 import type { SettingDescription, SettingKey, Settings } from '../domain/schemas/settings/index.js';
 import type { Snapshot } from '../domain/snapshot.js';
 import type {
@@ -114,6 +115,15 @@ export class DroverClient {
     this.request('POST', `/api/instances/${segment(instance)}/hold`, { body: { for: duration } });
   release = (instance: string): Promise<InstanceView> =>
     this.request('POST', `/api/instances/${segment(instance)}/release`, { body: {} });
+
+  health = (instance: string): Promise<InstanceHealth> =>
+    this.request('GET', `/api/instances/${segment(instance)}/health`);
+  logs = (instance: string, query: LogQuery = {}): Promise<InstanceLogLine[]> =>
+    this.request('GET', `/api/instance-logs/${segment(instance)}`, { query });
+  /** Written by the host, so of any shape. */
+  cuzkStatus = (instance: string): Promise<unknown> => this.request('GET', `/api/cuzk-status/${segment(instance)}`);
+  match = (instance: string, prover: string | null): Promise<InstanceHealth> =>
+    this.request('POST', `/api/instances/${segment(instance)}/match`, { body: { prover } });
 
   /** `stored` answers from the last search, however old, so that an open page uses none of Vast's quota. */
   offers = (query: { filter?: string; stored?: boolean } = {}): Promise<OfferList> =>

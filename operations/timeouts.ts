@@ -8,6 +8,7 @@ import type { Settings } from '../domain/schemas/settings/index.js';
 import { isoOf } from '../domain/time.js';
 import type { Context } from './context.js';
 import { findInstance } from './find-instance.js';
+import { downloadExtension } from './health/heartbeat.js';
 import { reachability } from './presence.js';
 import { standingOf } from './standing.js';
 import { transact } from './transaction.js';
@@ -31,7 +32,9 @@ async function outageExtension(ctx: Context, row: InstanceRow, timeoutSeconds: n
 
 async function extensionFor(ctx: Context, row: InstanceRow, settings: Settings): Promise<Extension | null> {
   if (!isTimed(row.state)) return null;
-  return outageExtension(ctx, row, settings[stages[row.state].timeout]);
+  return (
+    (await outageExtension(ctx, row, settings[stages[row.state].timeout])) ?? downloadExtension(ctx, row, settings)
+  );
 }
 
 /** What an expired timer asks: is the instance overdue, or does it get more time? */

@@ -72,6 +72,8 @@ obey_heartbeat() {
   local state drain='' value
   state=$(field state) || return 0
   ACKNOWLEDGED=$state
+  # drover may be ahead, if it adopted the machine as running. The benchmark is still owed, for its verdict.
+  [[ -n $PASSED ]] || ! has_reached "$state" bench_done || ACKNOWLEDGED=params_done
   [[ $state != running ]] || save IN_SERVICE true
   [[ $state != draining ]] || drain=$(field drain) || drain=stop
   save DRAIN "$drain"

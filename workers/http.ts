@@ -6,7 +6,7 @@ import type { Context } from '../operations/context.js';
 import type { Closers } from './closers.js';
 import { listenError } from './embedded/ports.js';
 import { type Environment, isLoopback, type ListenAddress } from './environment.js';
-import { readManifest, uiDir } from './package-files.js';
+import { readManifest, runnerDir, uiDir } from './package-files.js';
 
 export interface ApiUrls {
   operator: string;
@@ -34,7 +34,7 @@ export async function serveApi(ctx: Context, environment: Environment, closers: 
   const hostnames = isLoopback(environment.listen.host) ? [new URL(managerUrl).hostname] : null;
   const operator = await createOperatorServer(ctx, { token, hostnames, uiDir, version: readManifest().version });
   return {
-    node: await listen(await createNodeServer(ctx), 'DROVER_NODE_LISTEN', environment.nodeListen, closers),
+    node: await listen(await createNodeServer(ctx, runnerDir), 'DROVER_NODE_LISTEN', environment.nodeListen, closers),
     operator: await listen(operator, 'DROVER_LISTEN', environment.listen, closers),
   };
 }

@@ -9,6 +9,7 @@ import { type Access, guardAccess } from './access.js';
 import { agentRoutes } from './agent.js';
 import { configRoutes } from './config.js';
 import { fleetRoutes } from './fleet.js';
+import { healthRoutes } from './health.js';
 import { instanceRoutes } from './instances.js';
 import { marketRoutes } from './market.js';
 
@@ -24,6 +25,7 @@ const routes: ((server: Server, ctx: Context) => void)[] = [
   fleetRoutes,
   configRoutes,
   instanceRoutes,
+  healthRoutes,
   marketRoutes,
   agentRoutes,
 ];

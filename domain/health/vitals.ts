@@ -55,6 +55,13 @@ export interface InstanceLogLine extends LogLine {
   seq: number;
 }
 
+export interface LogQuery {
+  tail?: number | undefined;
+  /** Empty or `all` for every source. */
+  source?: string | undefined;
+  after?: number | undefined;
+}
+
 export interface InstanceHealth {
   uuid: string;
   label: string;

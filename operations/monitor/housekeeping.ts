@@ -3,6 +3,7 @@ import { pruneFleetTables } from '../../adapters/postgres/retention.js';
 import { isoOf, minuteMs } from '../../domain/time.js';
 import { resolveAlert } from '../alerts.js';
 import type { Context } from '../context.js';
+import { pruneOldLogs } from '../health/logs.js';
 import { readSettings } from '../settings.js';
 
 const prunedAtMs = fact<number>('pruned_at');
@@ -16,5 +17,6 @@ export async function pruneTables(ctx: Context): Promise<void> {
   if (nowMs - ((await prunedAtMs.read(ctx.db)) ?? 0) < 10 * minuteMs) return;
   const cutoff = isoOf(nowMs - (await readSettings(ctx)).retention * 1000);
   await pruneFleetTables(ctx.db, cutoff, nowMs);
+  await pruneOldLogs(ctx);
   await prunedAtMs.write(ctx.db, nowMs);
 }

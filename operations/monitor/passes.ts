@@ -1,5 +1,8 @@
 import { messageOf } from '../../domain/errors.js';
 import type { Context } from '../context.js';
+import { pollDemand } from '../demand.js';
+import { advanceDrains } from '../drains.js';
+import { killUnhealthy } from '../health/cull.js';
 import { readSettings } from '../settings.js';
 import { expireAlerts, pruneTables } from './housekeeping.js';
 import { enforceLimits } from './limits.js';
@@ -27,7 +30,7 @@ const passes = {
     pruneTables,
   ],
   /** Whatever waits for the source of demand. */
-  watchWork: [],
+  watchWork: [pollDemand, advanceDrains, killUnhealthy],
 } satisfies Record<string, Step[]>;
 
 export type PassName = keyof typeof passes;

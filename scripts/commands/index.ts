@@ -6,12 +6,15 @@ import { register as backup } from './backup.js';
 import { register as ban } from './ban.js';
 import { register as config } from './config.js';
 import { register as drain } from './drain.js';
+import { register as health } from './health.js';
 import { register as hold } from './hold.js';
 import { register as hosts } from './hosts.js';
 import { register as init } from './init.js';
 import { register as instances } from './instances.js';
 import { register as kill } from './kill.js';
 import { register as launch } from './launch.js';
+import { register as logs } from './logs.js';
+import { register as match } from './match.js';
 import { register as offers } from './offers.js';
 import { register as panic } from './panic.js';
 import { register as pause } from './pause.js';
@@ -34,6 +37,9 @@ export const commands: ((program: Command) => void)[] = [
   launch,
   kill,
   drain,
+  logs,
+  health,
+  match,
   hold,
   release,
   pause,

@@ -1,0 +1,48 @@
+import { z } from 'zod';
+import { numberIn } from '../../domain/schemas/values.js';
+import type { Context } from '../../operations/context.js';
+import { recordHeartbeat } from '../../operations/health/heartbeat.js';
+import { pushLog } from '../../operations/health/logs.js';
+import { commandFor, runnerScript, runnerSteps } from '../../operations/runner.js';
+import { instanceName } from '../schemas.js';
+import { bodyLimitBytes, type Server } from '../server.js';
+import { callerOf } from './caller.js';
+
+/** A longer push is cut, as vast-manager did. Only one far beyond that is refused. */
+const largestPushBytes = 16 * bodyLimitBytes;
+
+export function runnerRoutes(server: Server, ctx: Context, runnerDir: string): void {
+  const script = runnerScript(runnerDir);
+  server.get('/runner', async () => script);
+
+  const params = z.object({ step: z.enum(runnerSteps, { error: `must be one of ${runnerSteps.join(', ')}` }) });
+  server.get('/runner/commands/:step', { schema: { params } }, async (request, reply) => {
+    const command = commandFor(await callerOf(ctx, request), request.params.step);
+    return command ?? reply.status(204).send();
+  });
+
+  const figure = numberIn({ min: 0, max: Number.MAX_SAFE_INTEGER }).nullish();
+  const body = z.object({
+    uuid: instanceName,
+    progress_bytes: figure,
+    crashes: figure,
+    status: z.unknown().optional(),
+  });
+  server.post('/heartbeat', { schema: { body } }, async (request) =>
+    recordHeartbeat(ctx, await callerOf(ctx, request, request.body.uuid), request.body),
+  );
+
+  server.register(async (scope: Server) => logPushRoute(scope, ctx));
+}
+
+function logPushRoute(scope: Server, ctx: Context): void {
+  scope.removeAllContentTypeParsers();
+  scope.addContentTypeParser('text/plain', { parseAs: 'buffer' }, (_request, body, done) => done(null, body));
+  const headers = z.looseObject({ 'x-instance-uuid': instanceName.optional(), 'x-log-source': z.string().optional() });
+  scope.post('/api/log-push', { bodyLimit: largestPushBytes, schema: { headers } }, async (request, reply) => {
+    const caller = await callerOf(ctx, request, request.headers['x-instance-uuid']);
+    const text = Buffer.isBuffer(request.body) ? request.body.toString('utf8', 0, bodyLimitBytes) : '';
+    await pushLog(ctx, caller, request.headers['x-log-source'], text);
+    return reply.status(204).send();
+  });
+}

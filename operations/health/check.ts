@@ -1,0 +1,74 @@
+import { readSettings } from '../../adapters/postgres/fleet.js';
+import { readLog } from '../../adapters/postgres/instance-logs.js';
+import { machinesOf } from '../../adapters/postgres/machines.js';
+import { vitalsOf, workerStatusOf } from '../../adapters/postgres/vitals.js';
+import { DroverError } from '../../domain/errors.js';
+import { summariseCuzk } from '../../domain/health/cuzk.js';
+import { type Patient, type Symptom, symptomsOf } from '../../domain/health/symptoms.js';
+import type { InstanceHealth } from '../../domain/health/vitals.js';
+import type { Context } from '../context.js';
+import { findInstance } from '../find-instance.js';
+import { fleetFaultSince } from './fleet-fault.js';
+
+const recentLogLines = 20;
+
+const tenths = (value: number): number => Math.round(value * 10) / 10;
+const secondsSince = (at: string): number => Math.max(0, Date.now() - Date.parse(at)) / 1000;
+
+function verdictOf({ instance, vitals }: Patient, symptoms: Symptom[], isDown: boolean): InstanceHealth['verdict'] {
+  if (instance.state === 'killed') return 'ended';
+  if (symptoms.some((symptom) => symptom.fatal)) return 'unhealthy';
+  if (symptoms.length > 0 || isDown) return 'suspect';
+  return vitals.heartbeat_at === null && vitals.proofs_completed === 0 ? 'unknown' : 'healthy';
+}
+
+/** All that is stored about a machine's health. It calls neither Vast nor the machine. */
+export async function checkHealth(ctx: Context, name: string | number): Promise<InstanceHealth> {
+  const instance = await findInstance(ctx.db, name);
+  const { uuid, label, state, bench_rate, observed_rate } = instance;
+  const settings = await readSettings(ctx.db);
+  const vitals = await vitalsOf(ctx.db, uuid);
+  const machine = (await machinesOf(ctx.db, [uuid])).get(uuid);
+  const status = await workerStatusOf(ctx.db, uuid);
+  const symptoms = symptomsOf({ instance, vitals }, settings, Date.now());
+  const isDown = machine?.condition === 'down';
+  const findings = [
+    ...symptoms.map((symptom) => symptom.text),
+    isDown && 'Vast shows it as not running',
+    symptoms.length > 0 && (await fleetFaultSince(ctx.db)) !== null && 'most of the fleet is failing too',
+    vitals.proofs_failed > vitals.proofs_completed && 'more of its attempts fail than succeed',
+    vitals.match_problem !== null && 'it cannot be matched to the queue, so its proofs are not counted',
+  ];
+  const { download, heartbeat_at, prover_address, proofs_completed: completed, proofs_failed: failed } = vitals;
+  return {
+    uuid,
+    label,
+    state,
+    verdict: verdictOf({ instance, vitals }, symptoms, isDown),
+    findings: state === 'killed' ? [] : findings.filter((finding) => finding !== false),
+    vast_status: machine?.status ?? null,
+    heartbeat_age_s: heartbeat_at === null ? null : Math.round(secondsSince(heartbeat_at)),
+    download:
+      download === null || state !== 'registered'
+        ? null
+        : {
+            gb: tenths(download.bytes / 1e9),
+            of_gb: settings.params_gb,
+            mbps: download.bytes_per_second && tenths((download.bytes_per_second * 8) / 1e6),
+          },
+    bench_rate,
+    observed_rate,
+    proofs: prover_address === null ? null : { completed, failed },
+    prover: prover_address,
+    cuzk: status && summariseCuzk(JSON.parse(status.status), secondsSince(status.at)),
+    recent_logs: await readLog(ctx.db, uuid, { tail: recentLogLines }),
+  };
+}
+
+/** The JSON that came with the machine's last heartbeat, as the host wrote it. */
+export async function workerStatus(ctx: Context, name: string): Promise<string> {
+  const { uuid, label } = await findInstance(ctx.db, name);
+  const stored = await workerStatusOf(ctx.db, uuid);
+  if (stored !== null) return stored.status;
+  throw new DroverError('not_found', `${label} has sent no status. Its runner sends what DROVER_STATUS_URL answers.`);
+}

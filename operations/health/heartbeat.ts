@@ -1,0 +1,52 @@
+import { readSettings } from '../../adapters/postgres/fleet.js';
+import type { InstanceRow } from '../../adapters/postgres/instances.js';
+import { saveVitals, saveWorkerStatus, vitalsOf } from '../../adapters/postgres/vitals.js';
+import { extendDownload, trackDownload } from '../../domain/health/download.js';
+import { type HeartbeatReply, heartbeatSeconds } from '../../domain/health/vitals.js';
+import type { Settings } from '../../domain/schemas/settings/index.js';
+import { isoOf } from '../../domain/time.js';
+import type { Context } from '../context.js';
+import type { Extension } from '../timeouts.js';
+
+export interface Heartbeat {
+  progress_bytes?: number | null | undefined;
+  /** How often in a row `run_command` has exited soon after its start. */
+  crashes?: number | null | undefined;
+  status?: unknown;
+}
+
+const crashLoopLength = 3;
+
+export async function recordHeartbeat(ctx: Context, row: InstanceRow, beat: Heartbeat): Promise<HeartbeatReply> {
+  const nowMs = Date.now();
+  const at = isoOf(nowMs);
+  const settings = await readSettings(ctx.db);
+  const vitals = await vitalsOf(ctx.db, row.uuid);
+  const bytes = row.state === 'registered' ? beat.progress_bytes : null;
+  await saveVitals(ctx.db, row.uuid, {
+    heartbeat_at: at,
+    crashing_since: (beat.crashes ?? 0) >= crashLoopLength ? (vitals.crashing_since ?? at) : null,
+    ...(bytes != null && { download: trackDownload(vitals.download, bytes, nowMs, settings) }),
+  });
+  if (beat.status != null)
+    await saveWorkerStatus(ctx.db, { uuid: row.uuid, at, status: redactedJson(ctx, beat.status) });
+  return {
+    state: row.state,
+    ...(row.state === 'draining' && { drain: ctx.workload?.cordon ? 'wait' : 'stop' }),
+    interval: heartbeatSeconds(settings),
+    orphan_timeout: Math.ceil(settings.orphan_timeout),
+    running_orphan_timeout: settings.running_orphan_timeout && Math.ceil(settings.running_orphan_timeout),
+  };
+}
+
+const redactedJson = (ctx: Context, value: unknown): string =>
+  JSON.stringify(value, (_key, each: unknown) => (typeof each === 'string' ? ctx.redact(each) : each));
+
+/** More time for a machine whose download is visibly going to finish. */
+export async function downloadExtension(ctx: Context, row: InstanceRow, settings: Settings): Promise<Extension | null> {
+  if (row.state !== 'registered') return null;
+  const { download } = await vitalsOf(ctx.db, row.uuid);
+  const untilMs = extendDownload(download, Date.parse(row.state_since), Date.now(), settings);
+  if (download === null || untilMs === null) return null;
+  return { untilMs, why: `the download is at ${Math.round(download.bytes / 1e9)} of ${settings.params_gb} GB` };
+}

@@ -1,0 +1,31 @@
+import { readSettings } from '../../adapters/postgres/fleet.js';
+import { appendLog, pruneLogs, readLog } from '../../adapters/postgres/instance-logs.js';
+import type { InstanceRow } from '../../adapters/postgres/instances.js';
+import { DroverError } from '../../domain/errors.js';
+import type { InstanceLogLine, LogQuery } from '../../domain/health/vitals.js';
+import { logLinesOf, logSourceOf } from '../../domain/log-lines.js';
+import { dayMs, isoOf } from '../../domain/time.js';
+import type { Context } from '../context.js';
+import { findInstance } from '../find-instance.js';
+
+const keptAfterDestructionMs = 7 * dayMs;
+
+export async function pushLog(ctx: Context, row: InstanceRow, source: string | undefined, text: string): Promise<void> {
+  const { max_log_lines } = await readSettings(ctx.db);
+  const src = logSourceOf(ctx.redact(source ?? ''));
+  const batch = { uuid: row.uuid, at: new Date().toISOString(), src, lines: logLinesOf(ctx.redact(text)) };
+  await appendLog(ctx.db, batch, max_log_lines);
+}
+
+/** An unknown instance has an empty log, as it had in vast-manager. */
+export async function instanceLog(ctx: Context, instance: string, query: LogQuery): Promise<InstanceLogLine[]> {
+  try {
+    return await readLog(ctx.db, (await findInstance(ctx.db, instance)).uuid, query);
+  } catch (error) {
+    if (error instanceof DroverError && error.kind === 'not_found') return [];
+    throw error;
+  }
+}
+
+export const pruneOldLogs = (ctx: Context): Promise<void> =>
+  pruneLogs(ctx.db, isoOf(Date.now() - keptAfterDestructionMs));
