@@ -52,6 +52,10 @@ export interface Machine {
   dph: number | null;
   startedAtMs: number | null;
   ssh: { host: string; port: number } | null;
+  /** Null when the market did not say. */
+  image: string | null;
+  /** SHA-256, in hex, of its DROVER_NODE_TOKEN, so that a machine of a lost installation can keep its token. */
+  nodeTokenHash: string | null;
   /** Its hardware, for adopting a machine whose offer we never saw. What the market left out is 0 or empty. */
   offer: Offer;
   fields: MarketFields;

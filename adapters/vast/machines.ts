@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { plural } from '../../domain/format.js';
 import { type Machine, ProviderError } from '../../domain/provider.js';
 import { ask, askAllPages, type Call, type Client } from './client.js';
@@ -46,6 +47,13 @@ function sshOf(row: Row): Machine['ssh'] {
   return null;
 }
 
+/** The variables come as pairs, or as an object. */
+function nodeTokenHashOf({ extra_env: env }: Row): string | null {
+  const pairs: unknown[] = Array.isArray(env) ? env : Object.entries(isRow(env) ? env : {});
+  const token: unknown = pairs.filter(Array.isArray).find(([name]) => name === 'DROVER_NODE_TOKEN')?.[1];
+  return typeof token === 'string' && token !== '' ? createHash('sha256').update(token).digest('hex') : null;
+}
+
 function machineOf(row: Row, vastId: number): Machine {
   const dph = amountIn(row.dph_total) || null;
   const diskDph = amountIn(row.storage_total_cost);
@@ -59,6 +67,8 @@ function machineOf(row: Row, vastId: number): Machine {
     dph,
     startedAtMs: startedAtMs > 0 && !Number.isNaN(new Date(startedAtMs).getTime()) ? startedAtMs : null,
     ssh: sshOf(row),
+    image: textIn(row.image_uuid, 1024) || null,
+    nodeTokenHash: nodeTokenHashOf(row),
     offer: { offer_id: 0, ...hardwareOf(row), dph: dph ?? 0, ...(diskDph !== null && { disk_dph: diskDph }) },
     fields: pickFields({ ...row, status_msg: message }, machineFields),
   };

@@ -1,5 +1,6 @@
 import { creditFact } from '../../adapters/postgres/facts.js';
 import { readSettings } from '../../adapters/postgres/fleet.js';
+import { removePauses } from '../../adapters/postgres/pauses.js';
 import { billingDph, chargesFact } from '../../adapters/postgres/spend.js';
 import { formatDph, formatDuration, formatUsd } from '../../domain/format.js';
 import { creditStanding, runwayHours } from '../../domain/runway.js';
@@ -12,11 +13,19 @@ import { spendReport } from './spend.js';
 
 const topUp = "Add credit on Vast's billing page, then check with: drover status";
 
+/** A top-up ends the wait that a create refused for lack of credit has begun. */
+async function recordCredit(ctx: Context, creditUsd: number): Promise<void> {
+  const before = await creditFact.read(ctx.db);
+  await creditFact.write(ctx.db, { credit_usd: creditUsd, at: new Date().toISOString() });
+  if (before === null || creditUsd <= Math.max(0, before.credit_usd)) return;
+  if ((await removePauses(ctx.db, 'refused')).length > 0) await ctx.singletons.nudgeAgent('credit was added');
+}
+
 /** Records the account's credit, and alerts before it runs out. An unknown credit changes no alert. */
-export async function checkCredit(ctx: Context, settings: Settings): Promise<void> {
+async function checkCredit(ctx: Context, settings: Settings): Promise<void> {
   const { creditUsd } = await ctx.market.account();
   if (creditUsd === null) return;
-  await creditFact.write(ctx.db, { credit_usd: creditUsd, at: new Date().toISOString() });
+  await recordCredit(ctx, creditUsd);
 
   const dph = await billingDph(ctx.db);
   const standing = creditStanding(creditUsd, dph, settings.min_runway / 3600);

@@ -7,13 +7,8 @@ import type { Machine } from '../../domain/provider.js';
 import { readDuration } from '../../domain/quantities.js';
 import type { Overview } from '../../domain/views.js';
 import { destroyFleet, findMachines, type Panic, type PanicResult } from '../../operations/money/panic.js';
-import {
-  leavePanicMarker,
-  panicMarkerPath,
-  panicMarkerTime,
-  removePanicMarker,
-} from '../../operations/panic-marker.js';
-import { type Environment, readEnvironment, requireVastKey } from '../../workers/environment.js';
+import { leavePanicMarker, panicMarkerPath } from '../../operations/panic-marker.js';
+import { type Environment, readPanicEnvironment, requireVastKey } from '../../workers/environment.js';
 import { confirm, type YesOption } from '../client/confirm.js';
 import { connect } from '../client/connect.js';
 import { table } from '../client/table.js';
@@ -26,7 +21,7 @@ const nameOf = (machine: Machine): string => labelOf('', machine.vastId);
 const priceOf = (machines: readonly Machine[]): string =>
   formatDph(machines.reduce((sum, machine) => sum + (machine.dph ?? 0), 0));
 
-function panicOf(environment: Environment, patience: string): Panic {
+function panicOf(environment: Pick<Environment, 'fleet' | 'vast'>, patience: string): Panic {
   const seconds = readDuration(patience);
   if (seconds === null || seconds < 1) {
     throw new DroverError('invalid', `--patience "${oneLine(patience, 40)}" must be 1s or more, such as 90s or 5m.`);
@@ -95,30 +90,32 @@ function conclude({ gone, left, isComplete }: PanicResult, fleet: string): void 
   console.log(`Vast lists no machine of fleet "${fleet}".`);
 }
 
+async function pauseLaunching(fleet: string, dataDir: string): Promise<void> {
+  const isMarked = await mark(dataDir);
+  if (await pauseRunningDrover(fleet)) console.log('Launching is paused until: drover resume');
+  else if (isMarked) console.log(`Any drover with the data folder ${dataDir} launches nothing until: drover resume`);
+  else console.log('Launching is NOT paused. Stop drover, or it will rent the fleet again.');
+}
+
 export async function panic(options: PanicOptions): Promise<void> {
-  const environment = readEnvironment();
+  const environment = readPanicEnvironment();
   const { fleet, dataDir } = environment;
   const task = panicOf(environment, options.patience);
-  const wasMarked = (await panicMarkerTime(dataDir)) !== null;
-  if (!wasMarked) await mark(dataDir);
+  await pauseLaunching(fleet, dataDir);
 
   const machines = await findMachines(task);
-  if (machines !== null && machines.length > 0) {
-    console.log(listing(machines));
-    const question = `Destroy all of fleet "${fleet}", ${plural(machines.length, 'machine')} at ${priceOf(machines)}?`;
-    await confirm(question, options).catch(async (refusal: unknown) => {
-      if (!wasMarked) await removePanicMarker(dataDir).catch(() => {});
-      throw refusal;
-    });
+  if (machines === null || machines.length === 0) {
+    conclude({ gone: [], left: [], isComplete: machines !== null }, fleet);
+    return;
   }
-
-  // Written anew, because a marker older than the last resume no longer counts.
-  const isMarked = await mark(dataDir);
-  const isPaused = await pauseRunningDrover(fleet);
-  if (isPaused) console.log('Launching is paused until: drover resume');
-  else if (!isMarked) console.log('Launching is NOT paused. Stop drover, or it will rent the fleet again.');
-  else console.log(`Any drover with the data folder ${dataDir} launches nothing until: drover resume`);
-
-  const nothing = { gone: [], left: [], isComplete: machines !== null };
-  conclude(machines?.length ? await destroyFleet(task, machines) : nothing, fleet);
+  console.log(listing(machines));
+  const question = `Destroy all of fleet "${fleet}", ${plural(machines.length, 'machine')} at ${priceOf(machines)}?`;
+  await confirm(question, options).catch(() => {
+    const how = process.stdin.isTTY ? '' : ' There is no terminal to ask on: to destroy them, add --yes.';
+    throw new DroverError(
+      'refused',
+      `No machine was destroyed, and launching stays paused until: drover resume.${how}`,
+    );
+  });
+  conclude(await destroyFleet(task, machines), fleet);
 }

@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import type { Machine } from '../../../domain/provider.js';
+import { hashNodeToken } from '../../../operations/node-token.js';
 import type { Scripted } from '../../support/scripted-server.js';
 import { badKey, tooFrequent, vastThatAnswers } from './scripted-vast.js';
 
@@ -66,6 +67,14 @@ describe('a machine', () => {
     expect(machine).toMatchObject({ dph: 0.35, startedAtMs: 1500, offer: { gpu_name: 'L4', num_gpus: 0 } });
     expect(JSON.stringify(machine)).not.toContain('s3cret');
   });
+
+  it.each([{ extra_env: [null, ['DROVER_NODE_TOKEN', 'drn_1']] }, { extra_env: { DROVER_NODE_TOKEN: 'drn_1' } }])(
+    'gives its image and the hash of the node token in %j',
+    async (row) => {
+      const machine = await shown({ ...row, image_uuid: 'example/prover:1' });
+      expect(machine).toMatchObject({ image: 'example/prover:1', nodeTokenHash: hashNodeToken('drn_1') });
+    },
+  );
 
   it("is reached directly once it has a port, else by Vast's proxy, and never by a name that is a command", async () => {
     const proxied = { ssh_host: 'ssh7.example', ssh_port: 37_044, public_ipaddr: '203.0.113.9\n' };

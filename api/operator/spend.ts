@@ -1,0 +1,19 @@
+import { z } from 'zod';
+import { textUpTo } from '../../domain/schemas/values.js';
+import { spendGroupings } from '../../domain/spend-report.js';
+import type { Context } from '../../operations/context.js';
+import { spendReport } from '../../operations/money/spend.js';
+import { flag } from '../schemas.js';
+import type { Server } from '../server.js';
+
+const querystring = z.object({
+  from: textUpTo(60).optional().describe('The first UTC day or moment, such as 2026-01-31 or 7d'),
+  to: textUpTo(60).optional().describe('The last, which is included. By default today'),
+  by: z.enum(spendGroupings, { error: `must be one of ${spendGroupings.join(', ')}` }).optional(),
+  refresh: flag.describe("Read Vast's latest charges first"),
+});
+
+export function spendRoutes(server: Server, ctx: Context): void {
+  const summary = "What the fleet cost by day, instance, host and GPU, beside Vast's figure";
+  server.get('/api/spend', { schema: { summary, querystring } }, ({ query }) => spendReport(ctx, query));
+}
