@@ -4,6 +4,7 @@ import { tallyOf } from '../domain/guard.js';
 import { isBilling } from '../domain/instance.js';
 import { type State, states } from '../domain/lifecycle.js';
 import { plan } from '../domain/planner/index.js';
+import { runwayHours } from '../domain/runway.js';
 import type { Overview } from '../domain/views.js';
 import { listAlerts } from './alerts.js';
 import type { Context } from './context.js';
@@ -44,7 +45,7 @@ export async function overview(ctx: Context): Promise<Overview> {
     max_usd_per_day: config.max_usd_per_day,
     usd_per_proof: running_proofs_hr > 0 ? dph / running_proofs_hr : null,
     credit_usd: credit?.credit_usd ?? null,
-    runway_hours: credit !== null && dph > 0 ? Math.max(0, credit.credit_usd) / dph : null,
+    runway_hours: runwayHours(credit?.credit_usd ?? null, dph),
     instances: Object.fromEntries(counts) as Record<State, number>,
     pauses: failurePause === null ? [...pauses] : [...pauses, failurePause],
     missing: whatIsMissing(ctx, config),

@@ -12,6 +12,7 @@ import { fleetRoutes } from './fleet.js';
 import { healthRoutes } from './health.js';
 import { instanceRoutes } from './instances.js';
 import { marketRoutes } from './market.js';
+import { spendRoutes } from './spend.js';
 
 export interface OperatorServerOptions extends Access {
   version: string;
@@ -27,6 +28,7 @@ const routes: ((server: Server, ctx: Context) => void)[] = [
   instanceRoutes,
   healthRoutes,
   marketRoutes,
+  spendRoutes,
   agentRoutes,
 ];
 

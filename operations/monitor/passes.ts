@@ -3,6 +3,7 @@ import type { Context } from '../context.js';
 import { pollDemand } from '../demand.js';
 import { advanceDrains } from '../drains.js';
 import { killUnhealthy } from '../health/cull.js';
+import { watchMoney } from '../money/watch.js';
 import { readSettings } from '../settings.js';
 import { expireAlerts, pruneTables } from './housekeeping.js';
 import { enforceLimits } from './limits.js';
@@ -15,7 +16,7 @@ type Step = (ctx: Context) => Promise<void>;
 
 const passes = {
   /** Whatever waits for Vast. */
-  watchMarket: [watchMachines],
+  watchMarket: [watchMachines, watchMoney],
   /** Only the database and Temporal. */
   tendFleet: [
     enforceLimits,

@@ -1,12 +1,12 @@
 import { fleetMigration } from './0001-fleet.js';
 import { agentMigration } from './0002-agent.js';
 import { healthMigration } from './0003-health.js';
-import { chargesMigration } from './0005-charges.js';
+import { chargesMigration } from './0004-charges.js';
 
 /** Statements by migration name, applied in the order of the names. A released migration never changes. */
 export const migrations: Record<string, readonly string[]> = {
   '0001-fleet': fleetMigration,
   '0002-agent': agentMigration,
   '0003-health': healthMigration,
-  '0005-charges': chargesMigration,
+  '0004-charges': chargesMigration,
 };
