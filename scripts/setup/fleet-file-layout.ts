@@ -25,15 +25,18 @@ function belongsTo(block: Block, line: string): boolean {
 function indented(block: Block, line: string): string {
   block.indent ??= indentOf(line);
   const own = block.isText && line.startsWith(block.indent) ? block.indent : indentOf(line);
-  return ' '.repeat(widthOf(own)) + line.slice(own.length);
+  const isMixed = own.includes('\t') !== block.indent.includes('\t');
+  return ' '.repeat(widthOf(isMixed ? block.indent : own)) + line.slice(own.length);
 }
 
 /**
  * Mends the layout that YAML refuses and that can mean only one thing: a setting with stray space before it, `key:value`,
- * `key=value`, and indentation by tabs or no-break spaces. Every line keeps its number.
+ * `key=value`, indentation by tabs or no-break spaces, a Markdown fence and a `//` comment.
+ * Every line keeps its number.
  */
-export function mendLayout(text: string): string {
-  if (/^(\s*#.*\n)*\s*\{/.test(text)) return text;
+export function mendLayout(saved: string): string {
+  const text = saved.replace(/^(```|\/\/).*/gm, '');
+  if (text.replace(/#.*/g, '').trimStart().startsWith('{')) return text;
   let block: Block | null = null;
   const mend = (line: string): string => {
     if (line.trim() === '') return block?.isText && line.startsWith(' ') ? line : '';

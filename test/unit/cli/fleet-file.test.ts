@@ -35,6 +35,9 @@ describe('a fleet file', () => {
     ['in UTF-16', Buffer.from(`\ufeff${clean}`, 'utf16le')],
     ['in big-endian UTF-16', Buffer.from(`\ufeff${clean}`, 'utf16le').swap16()],
     ['indented with tabs', clean.replace(/^ {2}/gm, '\t')],
+    ['with one line indented by a tab', clean.replace('  cd', '\tcd')],
+    ['in a Markdown fence', `\`\`\`yaml\n${clean}\`\`\`\n`],
+    ['as JSON under a comment', `// saved\n${JSON.stringify(settings)}`],
     ['indented with no-break spaces', clean.replace(/^ {2}/gm, '\u00a0\u00a0')],
     ['indented as a whole', clean.replace(/^/gm, '    ')],
     ['with the space that uncommenting leaves', clean.replace(/^(image|run_command|load_timeout)/gm, ' $1')],
@@ -67,6 +70,10 @@ describe('a fleet file', () => {
 
   it('takes a variable that is named like a setting as a variable', () => {
     expect(parseFleetFile('env:\n  image: a\n  max_dph: 3')).toEqual({ env: { image: 'a', max_dph: '3' } });
+  });
+
+  it('takes variables that are indented by a tab and by spaces as one list', () => {
+    expect(parseFleetFile('env:\n\tA: 1\n  B: 2')).toEqual({ env: { A: '1', B: '2' } });
   });
 
   it('restores a default for null or an empty value', () => {
