@@ -13,6 +13,7 @@ import type {
 import type { Alert } from '../domain/alert.js';
 import type { Demand } from '../domain/demand.js';
 import type { InstanceHealth, InstanceLogLine, LogQuery } from '../domain/health/vitals.js';
+import type { Changes, MachineReadings, Series } from '../domain/page-data.js';
 import type { SettingDescription, SettingKey, Settings } from '../domain/schemas/settings/index.js';
 import type { Snapshot } from '../domain/snapshot.js';
 import type {
@@ -95,6 +96,10 @@ export class DroverClient {
   demand = (): Promise<Demand> => this.request('GET', '/api/demand');
   snapshot = (): Promise<Snapshot> => this.request('GET', '/api/agent/snapshot');
   ownLog = (tail?: number): Promise<LogLine[]> => this.request('GET', '/api/manager-logs', { query: { tail } });
+  /** With the last cursor, it waits up to 5 seconds for a change. */
+  changes = (after?: string): Promise<Changes> =>
+    this.request('GET', '/api/changes', { query: { after }, timeoutMs: 15_000 });
+  series = (range?: string | number): Promise<Series> => this.request('GET', '/api/series', { query: { range } });
 
   config = (): Promise<Settings> => this.request('GET', '/api/config');
   configSchema = (): Promise<SettingDescription[]> => this.request('GET', '/api/config/schema');
@@ -108,6 +113,8 @@ export class DroverClient {
   instance = (instance: string): Promise<InstanceView> => this.request('GET', `/api/instances/${segment(instance)}`);
   timeline = (instance: string): Promise<InstanceEvent[]> =>
     this.request('GET', `/api/instances/${segment(instance)}/events`);
+  readings = (instance: string): Promise<MachineReadings> =>
+    this.request('GET', `/api/instances/${segment(instance)}/readings`);
   deploy = (body: DeployRequest): Promise<Deployed> => this.request('POST', '/api/deploy', { body });
   kill = (instance: string, options: { drain?: boolean; reason?: string } = {}): Promise<Ok> =>
     this.request('POST', '/api/kill', { body: { uuid: instance, ...options } });

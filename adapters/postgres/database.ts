@@ -2,9 +2,10 @@ import { Kysely, PostgresDialect, sql } from 'kysely';
 import pg from 'pg';
 import type { AgentTables } from './agent/tables.js';
 import type { HealthTables } from './health-tables.js';
+import type { SampleTables } from './samples.js';
 import type { FleetTables } from './tables.js';
 
-export type Tables = FleetTables & AgentTables & HealthTables;
+export type Tables = FleetTables & AgentTables & HealthTables & SampleTables;
 /** The pool or a transaction. Inside a transaction use neither the pool nor the network: PGlite has one session. */
 export type Db = Kysely<Tables>;
 

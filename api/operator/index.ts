@@ -12,6 +12,7 @@ import { fleetRoutes } from './fleet.js';
 import { healthRoutes } from './health.js';
 import { instanceRoutes } from './instances.js';
 import { marketRoutes } from './market.js';
+import { pageDataRoutes } from './page-data.js';
 import { spendRoutes } from './spend.js';
 
 export interface OperatorServerOptions extends Access {
@@ -30,6 +31,7 @@ const routes: ((server: Server, ctx: Context) => void)[] = [
   marketRoutes,
   spendRoutes,
   agentRoutes,
+  pageDataRoutes,
 ];
 
 /** The page's files hold no data, so they need no token: the page asks for one. */

@@ -4,6 +4,7 @@ import { isoOf, minuteMs } from '../../domain/time.js';
 import { resolveAlert } from '../alerts.js';
 import type { Context } from '../context.js';
 import { pruneOldLogs } from '../health/logs.js';
+import { pruneOldSamples } from '../series.js';
 import { readSettings } from '../settings.js';
 
 const prunedAtMs = fact<number>('pruned_at');
@@ -18,5 +19,6 @@ export async function pruneTables(ctx: Context): Promise<void> {
   const cutoff = isoOf(nowMs - (await readSettings(ctx)).retention * 1000);
   await pruneFleetTables(ctx.db, cutoff, nowMs);
   await pruneOldLogs(ctx);
+  await pruneOldSamples(ctx);
   await prunedAtMs.write(ctx.db, nowMs);
 }

@@ -4,6 +4,7 @@ import { pollDemand } from '../demand.js';
 import { advanceDrains } from '../drains.js';
 import { killUnhealthy } from '../health/cull.js';
 import { watchMoney } from '../money/watch.js';
+import { sampleFleet } from '../series.js';
 import { readSettings } from '../settings.js';
 import { expireAlerts, pruneTables } from './housekeeping.js';
 import { enforceLimits } from './limits.js';
@@ -28,6 +29,7 @@ const passes = {
     warnOfSlowDestroys,
     warnOfUnreachableApi,
     expireAlerts,
+    sampleFleet,
     pruneTables,
   ],
   /** Whatever waits for the source of demand. */

@@ -1,0 +1,63 @@
+import {
+  firstSampleAt,
+  insertSample,
+  lastSample,
+  marksSince,
+  pruneSamples,
+  samplesSince,
+} from '../adapters/postgres/samples.js';
+import { arrivalRate, isSampleDue } from '../domain/chart-samples.js';
+import { tallyOf } from '../domain/guard.js';
+import type { Sample, Series } from '../domain/page-data.js';
+import { plan } from '../domain/planner/index.js';
+import { dayMs, isoOf, minuteMs } from '../domain/time.js';
+import type { Context } from './context.js';
+import { readSettings } from './settings.js';
+import { fleetSnapshot } from './snapshot.js';
+
+export const keptSeconds = 30 * 86_400;
+/** Samples older than a day are thinned to one in this time. */
+const thinnedSeconds = 600;
+const shortestGapMs = 3000;
+const pointsInChart = 500;
+const marksInChart = 120;
+
+/** A step of the monitor. */
+export async function sampleFleet(ctx: Context): Promise<void> {
+  const last = await lastSample(ctx.db);
+  if (last !== null && Date.now() - Date.parse(last.at) < shortestGapMs) return;
+  const snapshot = await fleetSnapshot(ctx);
+  const { goal_proofs_hr, running_proofs_hr, projected_proofs_hr } = plan(snapshot);
+  const sample: Sample = {
+    at: snapshot.now,
+    goal_proofs_hr,
+    running_proofs_hr,
+    projected_proofs_hr,
+    demand_proofs_hr: arrivalRate(snapshot.demand),
+    dph: tallyOf(snapshot, snapshot.config).dph,
+    max_dph: snapshot.config.max_dph,
+  };
+  if (isSampleDue(last, sample)) await insertSample(ctx.db, sample);
+}
+
+export async function pruneOldSamples(ctx: Context): Promise<void> {
+  const nowMs = Date.now();
+  await pruneSamples(ctx.db, isoOf(nowMs - keptSeconds * 1000), isoOf(nowMs - dayMs), thinnedSeconds);
+}
+
+/** The last `rangeSeconds`, or the fleet's whole life if that is shorter, in a bounded number of points. */
+export async function fleetSeries(ctx: Context, rangeSeconds: number): Promise<Series> {
+  const nowMs = Date.now();
+  const [first, settings] = await Promise.all([firstSampleAt(ctx.db), readSettings(ctx)]);
+  const from = isoOf(nowMs - rangeSeconds * 1000);
+  const spanSeconds = Math.min(rangeSeconds, (nowMs - (first === null ? nowMs : Date.parse(first))) / 1000);
+  const stepFor = (count: number): number => Math.max(1, Math.ceil(spanSeconds / count));
+  const sampledEvery = spanSeconds * 1000 > dayMs ? thinnedSeconds : minuteMs / 1000;
+  return {
+    from,
+    to: isoOf(nowMs),
+    gap_s: 3 * Math.max(stepFor(pointsInChart), sampledEvery, settings.monitor_interval),
+    samples: await samplesSince(ctx.db, from, stepFor(pointsInChart)),
+    marks: await marksSince(ctx.db, from, stepFor(marksInChart)),
+  };
+}
