@@ -9,6 +9,7 @@ import type { Settings } from '../../domain/schemas/settings/index.js';
 import { dayMs } from '../../domain/time.js';
 import { raiseAlert } from '../alerts.js';
 import type { Context } from '../context.js';
+import { checkHealth } from '../health/check.js';
 import { hostRecords } from '../hosts.js';
 import { checkLaunch, launch } from '../launch.js';
 import { fleetSnapshot, takeSnapshot } from '../snapshot.js';
@@ -67,7 +68,7 @@ export function liveSenses(ctx: Context): Pick<World, 'look' | 'hosts' | 'health
       return { snapshot, settings: snapshot.config };
     },
     hosts: () => hostRecords(ctx),
-    health: () => Promise.reject(new DroverError('unavailable', 'Health reports are not available.')),
+    health: (instance) => checkHealth(ctx, instance.uuid),
   };
 }
 
