@@ -16,6 +16,7 @@ import { DroverError, messageOf } from '../domain/errors.js';
 import type { Workload } from '../domain/workload.js';
 import type { Context, Log } from '../operations/context.js';
 import { bindMarket } from '../operations/market-binding.js';
+import { meterLlm, meterMarket } from '../operations/metering.js';
 import type { Closers } from './closers.js';
 import { type Environment, requireVastKey } from './environment.js';
 
@@ -67,7 +68,7 @@ export async function openContext(options: ContextOptions): Promise<Context> {
   const apiKey = requireVastKey(environment);
   const { db, installation } = await openDatabase(options);
   const pace = environment.vast.pacing ? sharedPace(db) : null;
-  const market = await bindMarket(db, createVast({ origin: environment.vast.origin, apiKey, pace }));
+  const market = await bindMarket(db, meterMarket(db, createVast({ origin: environment.vast.origin, apiKey, pace })));
   const temporal = await openTemporal(options);
   const singletons = new Singletons(temporal, lostSignal(log));
   closers.add(() => singletons.flush());
@@ -85,7 +86,7 @@ export async function openContext(options: ContextOptions): Promise<Context> {
     temporalUiUrl: environment.temporal.uiUrl,
     instanceWorkflows: new InstanceWorkflows(temporal),
     singletons,
-    llm: environment.llm && createLlm(environment.llm),
+    llm: environment.llm && meterLlm(db, createLlm(environment.llm)),
     agentLogFile: environment.agentLogFile,
     workload,
     webhook: environment.alertWebhookUrl === null ? null : createWebhook(environment.alertWebhookUrl),

@@ -6,6 +6,7 @@ import { createRedactor } from '../operations/node-token.js';
 import type { Role } from '../operations/presence.js';
 import { Closers } from './closers.js';
 import { openContext, type ServedEnvironment } from './context.js';
+import { sayEmbeddedCaveat } from './embedded/caveat.js';
 import { lockDataDir } from './embedded/data-lock.js';
 import { startEmbeddedPostgres } from './embedded/postgres.js';
 import { startEmbeddedTemporal } from './embedded/temporal.js';
@@ -92,6 +93,7 @@ export function startProcess(options: ProcessOptions): Promise<DroverProcess> {
     ]);
     const ctx = await openContext({ environment, closers, demo, log, redact });
     await refuseOtherAccount(ctx);
+    await sayEmbeddedCaveat(ctx, options.environment);
     await options.prepare?.(ctx);
     keepOperatorInformed(ctx, log, closers);
 

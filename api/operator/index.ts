@@ -12,6 +12,7 @@ import { fleetRoutes } from './fleet.js';
 import { healthRoutes } from './health.js';
 import { instanceRoutes } from './instances.js';
 import { marketRoutes } from './market.js';
+import { metricsRoutes } from './metrics.js';
 import { pageDataRoutes } from './page-data.js';
 import { spendRoutes } from './spend.js';
 
@@ -31,6 +32,7 @@ const routes: ((server: Server, ctx: Context) => void)[] = [
   marketRoutes,
   spendRoutes,
   agentRoutes,
+  metricsRoutes,
   pageDataRoutes,
 ];
 

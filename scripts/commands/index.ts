@@ -5,6 +5,7 @@ import { register as approve } from './approve.js';
 import { register as backup } from './backup.js';
 import { register as ban } from './ban.js';
 import { register as config } from './config.js';
+import { register as doctor } from './doctor.js';
 import { register as drain } from './drain.js';
 import { register as health } from './health.js';
 import { register as hold } from './hold.js';
@@ -56,6 +57,7 @@ export const commands: ((program: Command) => void)[] = [
   panic,
   sim,
   init,
+  doctor,
   backup,
   restore,
 ];

@@ -1,0 +1,10 @@
+import type { Context } from '../../operations/context.js';
+import { metricsContentType, metricsText } from '../../operations/metrics.js';
+import type { Server } from '../server.js';
+
+export function metricsRoutes(server: Server, ctx: Context): void {
+  server.get('/metrics', { schema: { summary: 'Metrics for Prometheus' } }, async (_request, reply) => {
+    const text = await metricsText(ctx);
+    return reply.type(metricsContentType).send(text);
+  });
+}

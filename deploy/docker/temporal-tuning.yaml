@@ -1,0 +1,3 @@
+# By default a timer fires up to a second late.
+history.timerProcessorMaxTimeShift:
+  - value: 10ms

@@ -1,0 +1,69 @@
+import { createWebhook } from '../../adapters/alerts/webhook.js';
+import { createCurioWorkload } from '../../adapters/curio/index.js';
+import { createUrlWorkload } from '../../adapters/demand-url/index.js';
+import { createLlm } from '../../adapters/llm/index.js';
+import { formatDuration } from '../../domain/format.js';
+import type { ToolSpec } from '../../domain/llm.js';
+import type { Settings } from '../../domain/schemas/settings/index.js';
+import type { Workload } from '../../domain/workload.js';
+import type { Environment } from '../../workers/environment.js';
+import { type Finding, failed, failure, ok, skipped, warning } from './finding.js';
+
+const addNote: ToolSpec = {
+  name: 'add_note',
+  description: 'Writes a note.',
+  parameters: { type: 'object', properties: { text: { type: 'string' } }, required: ['text'] },
+};
+
+/** Many servers answer well and yet cannot call tools, so only a real call with its argument passes. */
+export async function checkLlm({ llm: options }: Environment, settings: Settings): Promise<Finding> {
+  if (options === null) return skipped('AGENT_LLM_BASE_URL is not set: the planner decides alone.');
+  const llm = createLlm(options);
+  const startedAt = Date.now();
+  try {
+    const { toolCalls, flaw } = await llm.complete({
+      messages: [{ role: 'user', content: 'This is a test. Call add_note with the text "hello", and nothing else.' }],
+      tools: [addNote],
+      turnId: 'doctor',
+      maxOutputTokens: settings.llm_max_tokens,
+      timeoutMs: settings.llm_timeout * 1000,
+      extraBody: settings.llm_extra_body,
+    });
+    if (toolCalls.some((call) => call.name === addNote.name && call.defect === null && 'text' in call.arguments)) {
+      return ok(`${llm.model} made a tool call in ${formatDuration((Date.now() - startedAt) / 1000)}.`);
+    }
+    const fix =
+      flaw === 'truncated'
+        ? 'It ran out of tokens: raise llm_max_tokens.'
+        : "Turn on the server's tool parser, or choose a model that calls tools: see docs/llm-endpoints.md.";
+    return failed(`${llm.model} answered without a usable tool call. ${fix}`);
+  } catch (error) {
+    return failure(error, 'The AGENT_LLM_ variables are described in docs/llm-endpoints.md.');
+  }
+}
+
+export async function checkCurio({ curioDbUrl }: Environment): Promise<Finding> {
+  return curioDbUrl === null ? skipped('CURIO_DB_URL is not set.') : readOnce(createCurioWorkload(curioDbUrl));
+}
+
+export async function checkDemandUrl({ demandUrl }: Environment): Promise<Finding> {
+  if (demandUrl === null) return skipped('DEMAND_URL is not set.');
+  return readOnce(createUrlWorkload(demandUrl)).catch((error) => failure(error, 'docs/demand.md shows what to serve.'));
+}
+
+async function readOnce(workload: Workload): Promise<Finding> {
+  const { figures } = await workload.read(null).finally(() => workload.close());
+  const queue = `Tasks: ${figures.pending} pending, ${figures.running} running.`;
+  return figures.warnings?.length ? warning([queue, ...figures.warnings].join(' ')) : ok(queue);
+}
+
+export async function checkWebhook({ alertWebhookUrl, fleet }: Environment): Promise<Finding> {
+  if (alertWebhookUrl === null) return warning('Alerts reach only the dashboard and the log. Set ALERT_WEBHOOK_URL.');
+  const text = 'A test from drover doctor.';
+  return createWebhook(alertWebhookUrl)
+    .send({ severity: 'info', text, fleet, key: 'doctor', resolved: false })
+    .then(
+      () => ok('It accepted a test message.'),
+      (error) => failure(error, 'Copy the URL from your chat again.'),
+    );
+}
