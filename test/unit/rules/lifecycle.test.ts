@@ -1,0 +1,67 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import fc from 'fast-check';
+import { describe, expect, it } from 'vitest';
+import { deadlineMs } from '../../../domain/deadline.js';
+import { isTimed, mayMove, rankOf, ruleOnStep, stages, states } from '../../../domain/lifecycle.js';
+import { hourMs } from '../../../domain/time.js';
+import { packageRoot } from '../../../workers/package-files.js';
+import { hoursAgo, nowMs, seeded, settingsWith } from '../../support/rules.js';
+
+const steps = Object.values(stages).map((stage) => stage.report);
+
+describe('the lifecycle', () => {
+  it('passes through every state in order, whatever a machine reports', () => {
+    fc.assert(
+      fc.property(fc.array(fc.constantFrom(...steps), { maxLength: 60, size: 'max' }), (reports) => {
+        const visited = ['loading'];
+        for (const step of reports) {
+          const state = visited.at(-1);
+          const ruling = ruleOnStep(state, step);
+          if (ruling.kind !== 'advance') continue;
+          expect(mayMove(state, ruling.to)).toBe(true);
+          expect(ruleOnStep(ruling.to, step).kind).toBe('repeated');
+          visited.push(ruling.to);
+        }
+        expect(visited).toEqual(states.slice(0, visited.length));
+        expect(visited.length).toBeLessThanOrEqual(rankOf('running') + 1);
+      }),
+      seeded,
+    );
+  });
+
+  it('lets any state but killed be killed, and none go back', () => {
+    for (const from of states) {
+      expect(mayMove(from, 'killed')).toBe(from !== 'killed');
+      expect(states.filter((to) => rankOf(to) <= rankOf(from) && mayMove(from, to))).toEqual([]);
+    }
+  });
+
+  it('has a timer in every live state but running', () => {
+    expect(states.filter((state) => !isTimed(state))).toEqual(['running', 'killed']);
+  });
+
+  it('is written by transition() alone', () => {
+    const writers = ['operations', 'activities', 'api', 'workers', 'scripts'].flatMap((folder) =>
+      readdirSync(join(packageRoot, folder), { recursive: true })
+        .map((name) => join(folder, name))
+        .filter((path) => path.endsWith('.ts'))
+        .filter((path) => /writeState\(tx|updateTable\('instances'\)/.test(readFileSync(join(packageRoot, path), 'utf8'))),
+    );
+    expect(writers).toEqual(['operations/transition.ts']);
+  });
+});
+
+describe('a deadline', () => {
+  const loading = { state: 'loading', state_since: hoursAgo(2), create_sent_at: null, held_until: null, extended_until: null };
+  const settings = settingsWith({ load_timeout: 3600, drain_timeout: 3600 });
+
+  it('runs from the rental, however long the create waited for its turn', () => {
+    expect(deadlineMs({ ...loading, create_sent_at: hoursAgo(0.5) }, settings)).toBe(nowMs + 0.5 * hourMs);
+  });
+
+  it('waits for a hold, except while draining', () => {
+    expect(deadlineMs({ ...loading, held_until: hoursAgo(-4) }, settings)).toBe(nowMs + 4 * hourMs);
+    expect(deadlineMs({ ...loading, state: 'draining', held_until: hoursAgo(-4) }, settings)).toBe(nowMs - hourMs);
+  });
+});
