@@ -1,0 +1,126 @@
+import { afterLaunch, refuseLaunch, tallyOf } from '../../domain/guard.js';
+import { type Instance, isBilling } from '../../domain/instance.js';
+import { isLeaving } from '../../domain/lifecycle.js';
+import type { Settings } from '../../domain/schemas/settings/index.js';
+import type { Snapshot } from '../../domain/snapshot.js';
+import { isoOf } from '../../domain/time.js';
+import { TaskQueue } from './queue.js';
+import { type Usage, VirtualRental } from './rentals.js';
+import { type Orders, type Policy, type Trial, tickMs, ticksPerHour } from './scenario.js';
+
+/** One tick, in rates an hour. */
+export interface Moment {
+  /** The target, or the rate at which tasks really arrive. */
+  wanted: number;
+  capacity: number;
+  usdPerHour: number;
+}
+
+export interface Outcome {
+  /** Proofs up to the target, or tasks done. Capacity beyond that delivers nothing. */
+  delivered: number;
+  /** The share of the target held, or of tasks done within an hour. */
+  service: number;
+  /** `idle` is the running machines' price for capacity that delivered nothing. */
+  usd: Record<'proving' | 'idle' | 'starting' | 'downloads' | 'draining', number>;
+  /** Launches that the guard refused. */
+  refused: number;
+  instances: Instance[];
+  moments: Moment[];
+}
+
+export const totalUsd = (usd: Record<string, number>): number =>
+  Object.values(usd).reduce((sum, each) => sum + each, 0);
+
+const firstMs = Date.parse('2026-01-05T00:00:00Z');
+
+class VirtualFleet {
+  readonly instances: Instance[] = [];
+  refused = 0;
+  private live: VirtualRental[] = [];
+
+  constructor(private readonly trial: Trial) {}
+
+  get occupiedHosts(): Set<number> {
+    return new Set(this.live.map(({ instance }) => instance.offer.machine_id));
+  }
+
+  /** Launches go first, so that they cannot use the budget of a machine that is stopped in the same breath. */
+  obey({ launch, stop }: Orders, snapshot: Snapshot, settings: Settings): void {
+    if (launch.length > 0) this.launch(launch, snapshot, settings);
+    for (const rental of this.live) {
+      const { uuid, state } = rental.instance;
+      if (!isLeaving(state) && stop.some((each) => each.uuid === uuid)) rental.stop();
+    }
+  }
+
+  advance(untilMs: number): Usage {
+    const usage = { proofs: 0, usd: { starting: 0, downloads: 0, running: 0, draining: 0 } };
+    for (const rental of this.live) rental.advance(untilMs, usage);
+    this.live = this.live.filter(({ instance }) => isBilling(instance));
+    return usage;
+  }
+
+  private launch(orders: Orders['launch'], snapshot: Snapshot, settings: Settings): void {
+    let tally = tallyOf(snapshot, settings);
+    for (const { offer_id } of orders) {
+      const offer = snapshot.offers.find((each) => each.offer_id === offer_id);
+      if (!offer || this.occupiedHosts.has(offer.machine_id) || refuseLaunch(tally, offer, settings, 'agent')) {
+        this.refused++;
+        continue;
+      }
+      tally = afterLaunch(tally, offer, settings);
+      const fate = this.trial.market.fate(offer, attemptsOn(offer.machine_id, this.instances));
+      const rental = new VirtualRental(this.instances.length + 1, offer, fate, settings, Date.parse(snapshot.now));
+      this.live.push(rental);
+      this.instances.push(rental.instance);
+    }
+  }
+}
+
+export const attemptsOn = (machineId: number, instances: readonly Instance[]): number =>
+  instances.filter(({ offer }) => offer.machine_id === machineId).length;
+
+/** Runs a policy through a trial. It sees only the fields of a snapshot that the public contract names. */
+export function play(trial: Trial, policy: Policy): Outcome {
+  const decide = policy.start(trial);
+  const fleet = new VirtualFleet(trial);
+  const queue = trial.workload && new TaskQueue(trial.workload);
+  const usd = { proving: 0, idle: 0, starting: 0, downloads: 0, draining: 0 };
+  const moments: Moment[] = [];
+  let [delivered, wantedProofs] = [0, 0];
+  let config = trial.settings;
+  let changedAt: string | undefined;
+
+  for (let tick = 0; tick < trial.ticks; tick++) {
+    const nowMs = firstMs + tick * tickMs;
+    const target = trial.targetAt(tick);
+    if (target < config.target_proofs_hr) changedAt = isoOf(nowMs);
+    if (target !== config.target_proofs_hr) config = { ...config, target_proofs_hr: target };
+    const snapshot = {
+      now: isoOf(nowMs),
+      config,
+      instances: fleet.instances,
+      offers: trial.market.search(Math.floor(tick / ticksPerHour), fleet.occupiedHosts),
+      demand: queue?.demand,
+      config_changed_at: changedAt,
+    };
+    fleet.obey(decide(snapshot, tick), snapshot, config);
+
+    const usage = fleet.advance(nowMs + tickMs);
+    const proofs = queue ? queue.serve(usage.proofs) : Math.min(usage.proofs, target / ticksPerHour);
+    const provingUsd = proofs === 0 ? 0 : (usage.usd.running * proofs) / usage.proofs;
+    usd.proving += provingUsd;
+    usd.idle += usage.usd.running - provingUsd;
+    for (const kind of ['starting', 'downloads', 'draining'] as const) usd[kind] += usage.usd[kind];
+    delivered += proofs;
+    wantedProofs += target / ticksPerHour;
+    moments.push({
+      wanted: trial.workload?.rates[tick] ?? target,
+      capacity: usage.proofs * ticksPerHour,
+      usdPerHour: totalUsd(usage.usd) * ticksPerHour,
+    });
+  }
+  const service = queue?.service ?? (wantedProofs === 0 ? 1 : delivered / wantedProofs);
+  return { delivered, service, usd, refused: fleet.refused, instances: fleet.instances, moments };
+}

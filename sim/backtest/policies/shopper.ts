@@ -1,0 +1,74 @@
+import { shunnedHosts } from '../../../domain/failures.js';
+import { afterLaunch, passMark, refuseLaunch, tallyOf } from '../../../domain/guard.js';
+import type { Instance } from '../../../domain/instance.js';
+import { isLeaving } from '../../../domain/lifecycle.js';
+import type { Offer } from '../../../domain/offer.js';
+import { medianOf } from '../../../domain/planner/statistics.js';
+import type { Decide } from '../scenario.js';
+
+/** cuzk's published proofs an hour, by the memory in GB that they take. */
+const publishedRates = [
+  [512, 95],
+  [384, 84],
+  [240, 68],
+] as const;
+/** A download takes this many times as long as the advertised link would. */
+const linkMargin = 1.3;
+
+export interface Shopper {
+  /** Running or starting, oldest first. */
+  fleet: Instance[];
+  rateOf(instance: Instance): number;
+  /** The offers to rent, best first, for as long as `wantsMore` says so and the guard allows. */
+  buy(wantsMore: (machines: number, rate: number) => boolean): Offer[];
+}
+
+/**
+ * How every rival picks machines, since HPA and SkyServe only say how many: by known benchmark per dollar, shunning
+ * failed hosts and slow links. A host with no benchmark is taken to be like others with the same GPUs, else to follow
+ * cuzk's table.
+ */
+export function shopper(snapshot: Parameters<Decide>[0]): Shopper {
+  const { config, instances } = snapshot;
+  const benchmarked = instances.filter((instance) => instance.bench_rate !== null);
+  const expectedRate = (offer: Offer): number => {
+    const alike = benchmarked.filter(
+      (each) => each.offer.num_gpus === offer.num_gpus && each.offer.gpu_name === offer.gpu_name,
+    );
+    return (
+      alike.findLast((each) => each.offer.machine_id === offer.machine_id)?.bench_rate ??
+      medianOf(alike.filter((each) => each.kill_cause !== 'bench_failed').map((each) => each.bench_rate ?? 0)) ??
+      publishedRates.find(([ramGb]) => offer.cpu_ram_gb >= ramGb)?.[1] ??
+      config.min_rate
+    );
+  };
+
+  const ranked = (): { offer: Offer; rate: number }[] => {
+    const shunned = shunnedHosts(instances, config, Date.parse(snapshot.now));
+    return snapshot.offers
+      .filter((offer) => !shunned.has(offer.machine_id))
+      .filter((offer) => (linkMargin * config.params_gb * 8000) / offer.inet_down_mbps <= config.params_timeout)
+      .map((offer) => ({ offer, rate: expectedRate(offer) }))
+      .filter(({ offer, rate }) => rate >= passMark(offer.dph, config))
+      .sort((a, b) => b.rate / b.offer.dph - a.rate / a.offer.dph);
+  };
+
+  return {
+    fleet: instances.filter((instance) => !isLeaving(instance.state)),
+    rateOf: (instance) => instance.bench_rate ?? expectedRate(instance.offer),
+    buy(wantsMore) {
+      const bought: Offer[] = [];
+      if (!wantsMore(0, 0)) return bought;
+      let [tally, boughtRate] = [tallyOf(snapshot, config), 0];
+      for (const { offer, rate } of ranked()) {
+        if (!wantsMore(bought.length, boughtRate)) break;
+        const overlaps = bought.some((each) => each.machine_id === offer.machine_id);
+        if (overlaps || refuseLaunch(tally, offer, config, 'agent') !== null) continue;
+        tally = afterLaunch(tally, offer, config);
+        boughtRate += rate;
+        bought.push(offer);
+      }
+      return bought;
+    },
+  };
+}
