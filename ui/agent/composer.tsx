@@ -1,0 +1,50 @@
+import { Button, Textarea } from '@mantine/core';
+import { useSessionStorage } from '@mantine/hooks';
+import type { KeyboardEvent, ReactElement, SyntheticEvent } from 'react';
+import { useAction } from '../data/action.js';
+
+interface ComposerProps {
+  label: string;
+  placeholder: string;
+  verb: string;
+  send: (text: string) => Promise<unknown>;
+}
+
+/** Enter sends. The text stays until the server has taken it, and outlives a look at another view. */
+export function Composer({ label, placeholder, verb, send }: ComposerProps): ReactElement {
+  const [text, setText] = useSessionStorage({
+    key: `drover-${label}`,
+    defaultValue: '',
+    getInitialValueInEffect: false,
+  });
+  const sending = useAction(`Could not ${verb.toLowerCase()} that`, async (sent: string) => {
+    await send(sent.trim());
+    setText((now) => (now.startsWith(sent) ? now.slice(sent.length) : now));
+  });
+
+  function submit(event: SyntheticEvent): void {
+    event.preventDefault();
+    if (text.trim() !== '' && !sending.isPending) sending.mutate(text);
+  }
+
+  function submitOnEnter(event: KeyboardEvent): void {
+    if (event.key === 'Enter' && !event.shiftKey && !event.nativeEvent.isComposing) submit(event);
+  }
+
+  return (
+    <form className="composer" onSubmit={submit}>
+      <Textarea
+        aria-label={label}
+        placeholder={placeholder}
+        autosize
+        maxRows={6}
+        value={text}
+        onChange={(event) => setText(event.currentTarget.value)}
+        onKeyDown={submitOnEnter}
+      />
+      <Button type="submit" variant={text.trim() ? 'filled' : 'default'} loading={sending.isPending}>
+        {verb}
+      </Button>
+    </form>
+  );
+}

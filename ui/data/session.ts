@@ -1,0 +1,21 @@
+import { DroverClient } from '../../api/client.js';
+
+const tokenKey = 'drover-token';
+const token = localStorage.getItem(tokenKey);
+
+export const client = new DroverClient({ url: '', token });
+export const isSignedIn = token !== null;
+
+/** Keeps the token only if drover accepts it. */
+export async function signIn(typed: string): Promise<void> {
+  const candidate = typed.trim();
+  if (/[^\x20-\x7e]/.test(candidate)) throw new Error('A token has only ASCII letters, digits and punctuation.');
+  await new DroverClient({ url: '', token: candidate }).changes();
+  localStorage.setItem(tokenKey, candidate);
+  location.reload();
+}
+
+export function signOut(): void {
+  localStorage.removeItem(tokenKey);
+  location.reload();
+}

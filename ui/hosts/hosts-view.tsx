@@ -1,0 +1,123 @@
+import { Button, Checkbox } from '@mantine/core';
+import { type ReactElement, useState } from 'react';
+import { formatRate, formatUsd } from '../../domain/format.js';
+import type { HostRecord } from '../../domain/views.js';
+import { announce, useAction } from '../data/action.js';
+import { client } from '../data/session.js';
+import { type Column, DataTable } from '../parts/data-table.js';
+import { shown, unknown } from '../parts/figures.js';
+import { Loaded } from '../parts/loaded.js';
+import { View } from '../parts/panel.js';
+import { matches, SearchBox } from '../parts/search-box.js';
+import { Ago } from '../parts/time.js';
+import { askToBan } from './ban.js';
+import { Standing, useHosts } from './host-record.js';
+
+function BanButton({ host: { machine_id, banned } }: { host: HostRecord }): ReactElement {
+  const unban = useAction('Could not lift the ban', async () => {
+    await client.unban(machine_id);
+    announce(`Host ${machine_id} may be rented again.`);
+  });
+  const verb = banned === null ? 'Ban' : 'Unban';
+  return (
+    <Button
+      size="compact-xs"
+      aria-label={`${verb} host ${machine_id}`}
+      loading={unban.isPending}
+      onClick={() => (banned === null ? askToBan([machine_id]) : unban.mutate())}
+    >
+      {verb}
+    </Button>
+  );
+}
+
+const benchmarksOf = ({ benchmarks }: HostRecord): string =>
+  benchmarks
+    .map((each) => formatRate(each.bench_rate) + (benchmarks.length > 1 ? ` (${each.num_gpus}x)` : ''))
+    .join(', ');
+
+const columns: Column<HostRecord>[] = [
+  { title: 'Host', sortBy: (host) => host.machine_id, cell: (host) => host.machine_id },
+  {
+    title: 'GPU',
+    sortBy: (host) => host.gpu_name,
+    cell: (host) => <div className="cut">{host.gpu_name || unknown}</div>,
+  },
+  { title: 'Rentals', kind: 'number', from: 'sm', sortBy: (host) => host.rentals, cell: (host) => host.rentals },
+  { title: 'Failures', kind: 'number', from: 'sm', sortBy: (host) => host.failures, cell: (host) => host.failures },
+  {
+    title: 'Benchmark',
+    kind: 'number',
+    from: 'sm',
+    sortBy: (host) => host.benchmarks[0]?.bench_rate,
+    cell: (host) => benchmarksOf(host) || unknown,
+  },
+  {
+    title: 'Observed',
+    kind: 'number',
+    from: 'lg',
+    sortBy: (host) => host.observed_rate,
+    cell: (host) => shown(host.observed_rate, formatRate),
+  },
+  {
+    title: '$/proof',
+    kind: 'number',
+    from: 'sm',
+    sortBy: (host) => host.usd_per_proof,
+    cell: (host) => shown(host.usd_per_proof, formatUsd),
+  },
+  {
+    title: 'Last rented',
+    kind: 'number',
+    from: 'md',
+    sortBy: (host) => host.last_rented_at,
+    cell: (host) => (host.last_rented_at ? <Ago at={host.last_rented_at} /> : unknown),
+  },
+  {
+    title: 'Standing',
+    kind: 'text',
+    cell: (host) => (
+      <>
+        <Standing host={host} /> <span className="muted">{host.banned ?? host.last_failure}</span>
+      </>
+    ),
+  },
+  { title: 'Actions', kind: 'controls', cell: (host) => <BanButton host={host} /> },
+];
+
+export function HostsView(): ReactElement {
+  const hosts = useHosts();
+  const [search, setSearch] = useState('');
+  const [onlyBanned, setOnlyBanned] = useState(false);
+  const passes = (host: HostRecord): boolean =>
+    (!onlyBanned || host.banned !== null) &&
+    matches(search, [host.machine_id, host.gpu_name, host.banned, host.last_failure]);
+  const controls = (
+    <>
+      <Checkbox
+        label="Only banned"
+        checked={onlyBanned}
+        onChange={(event) => setOnlyBanned(event.currentTarget.checked)}
+      />
+      <SearchBox label="Host or GPU" value={search} onChange={setSearch} />
+      <Button onClick={() => askToBan([])}>Ban a host</Button>
+    </>
+  );
+  return (
+    <View title="Hosts" note="What each physical box has done for this fleet" controls={controls}>
+      <Loaded query={hosts}>
+        {(all) => (
+          <div className="card">
+            <DataTable
+              name="Hosts"
+              rows={all.filter(passes)}
+              columns={columns}
+              keyOf={(host) => host.machine_id}
+              empty={all.length === 0 ? 'No host has been rented or banned yet.' : 'No host matches.'}
+            />
+          </div>
+        )}
+      </Loaded>
+    </View>
+  );
+}

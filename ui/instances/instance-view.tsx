@@ -1,0 +1,118 @@
+import { Button } from '@mantine/core';
+import { ExternalLink } from 'lucide-react';
+import type { ReactElement } from 'react';
+import { formatDph, formatRate, formatUsd } from '../../domain/format.js';
+import { describeGpus } from '../../domain/offer.js';
+import type { InstanceView as Instance } from '../../domain/views.js';
+import { useLive } from '../data/queries.js';
+import { client } from '../data/session.js';
+import { Boundary } from '../parts/boundary.js';
+import { formatCents, shown } from '../parts/figures.js';
+import { Loaded } from '../parts/loaded.js';
+import { Notice } from '../parts/notice.js';
+import { View } from '../parts/panel.js';
+import { Stat } from '../parts/stat.js';
+import { Ago, In, Since } from '../parts/time.js';
+import { ActionButtons } from './actions.js';
+import { CuzkPanel } from './cuzk-panel.js';
+import { HardwarePanel } from './hardware-panel.js';
+import { HealthPanel } from './health-panel.js';
+import { shortLabel } from './instance-table.js';
+import { LogsPanel } from './logs-panel.js';
+import { lookOf, StateTags, TimeLeft } from './state.js';
+import { TimelinePanel } from './timeline-panel.js';
+
+function Figures({ instance }: { instance: Instance }): ReactElement {
+  const { state, state_since, deadline_at, held_until, observed_rate, bench_rate, offer, quoted_dph } = instance;
+  return (
+    <div className="stats">
+      <Stat name="Stage" value={lookOf(instance).name}>
+        <p>
+          <code>{state}</code> for <Since at={state_since} />
+          {deadline_at && (
+            <>
+              , <TimeLeft since={state_since} deadline={deadline_at} />
+            </>
+          )}
+        </p>
+        {held_until && state !== 'killed' && (
+          <p>
+            The hold ends <In at={held_until} />
+          </p>
+        )}
+      </Stat>
+      <Stat name="Rate" value={shown(observed_rate ?? bench_rate, formatRate)} unit="proofs/h">
+        <p>
+          Benchmark {shown(bench_rate, formatRate)}, pass mark {formatRate(instance.min_rate)}
+        </p>
+      </Stat>
+      <Stat name="Cost per proof" value={shown(instance.usd_per_proof, formatUsd)}>
+        <p>
+          {formatDph(offer.dph)}
+          {formatDph(quoted_dph) !== formatDph(offer.dph) && `, quoted at ${formatDph(quoted_dph)}`}
+        </p>
+      </Stat>
+      <Stat name="Spent" value={formatCents(instance.cost_usd)}>
+        <p>
+          Launched <Ago at={instance.launched_at} /> by {instance.launched_by}
+        </p>
+      </Stat>
+    </div>
+  );
+}
+
+function Details({ instance }: { instance: Instance }): ReactElement {
+  const note = (
+    <>
+      <StateTags instance={instance} /> {describeGpus(instance.offer)}
+    </>
+  );
+  const controls = (
+    <>
+      {instance.workflow_url && (
+        <Button
+          component="a"
+          href={instance.workflow_url}
+          target="_blank"
+          rel="noreferrer"
+          rightSection={<ExternalLink size={13} />}
+        >
+          Temporal history
+        </Button>
+      )}
+      <ActionButtons instance={instance} />
+    </>
+  );
+  const reason = instance.kill_reason ?? instance.drain_reason;
+  return (
+    <View title={shortLabel(instance)} note={note} controls={controls}>
+      {reason && (
+        <Notice tone="gray" title={instance.state === 'killed' ? 'Killed:' : 'Draining:'}>
+          {reason}
+        </Notice>
+      )}
+      <Figures instance={instance} />
+      <div className="columns wide-first">
+        <div className="stack">
+          <HealthPanel instance={instance} />
+          <LogsPanel uuid={instance.uuid} />
+          <Boundary>
+            <CuzkPanel uuid={instance.uuid} />
+          </Boundary>
+        </div>
+        <div className="stack">
+          <TimelinePanel uuid={instance.uuid} />
+          <HardwarePanel instance={instance} />
+        </div>
+      </div>
+    </View>
+  );
+}
+
+/** `name` is a uuid, a label or a Vast id. */
+export function InstanceView({ name }: { name: string }): ReactElement {
+  const query = useLive(['instance', name], ['instances', 'settings'], () => client.instance(name), {
+    everyMs: 10_000,
+  });
+  return <Loaded query={query}>{(instance) => <Details instance={instance} />}</Loaded>;
+}

@@ -1,0 +1,62 @@
+import { messageOf } from '../../domain/errors.js';
+import { formatDph, formatRate, plural } from '../../domain/format.js';
+import { describeGpus } from '../../domain/offer.js';
+import { readNumber } from '../../domain/quantities.js';
+import type { OfferView } from '../../domain/views.js';
+import { client } from '../data/session.js';
+import { confirm } from '../parts/confirm.js';
+
+function numberIn(name: string, typed: string | undefined): number | undefined {
+  if (typed === undefined) return undefined;
+  const value = readNumber(typed);
+  if (value === null || value <= 0) throw new Error(`${name} must be a number above 0, not "${typed}".`);
+  return value;
+}
+
+const fields = [
+  { name: 'disk', label: 'Disk in GB', description: 'Leave it blank for disk_gb.' },
+  {
+    name: 'cost',
+    label: 'Highest cost per proof',
+    description: 'Sets the pass mark. Leave it blank for the settings.',
+  },
+  { name: 'hold', label: 'Hold for', description: 'Such as 4h, to keep it for debugging. Optional.' },
+];
+
+/** Rents in order and stops at the first refusal. Confirming again goes on from there. */
+export function askToDeploy(offers: readonly OfferView[], onRented: (offerId: number) => void): void {
+  const dph = offers.reduce((sum, { offer }) => sum + offer.dph, 0);
+  const remaining = [...offers];
+  confirm({
+    title: `Rent ${plural(offers.length, 'machine')} for ${formatDph(dph)}?`,
+    consequence: (
+      <>
+        <ul className="bullets">
+          {offers.map(({ id, offer, appraisal }) => (
+            <li key={id}>
+              <strong>{describeGpus(offer)}</strong> on host {offer.machine_id}, {formatDph(offer.dph)}, about{' '}
+              {formatRate(appraisal.expected_rate)} proofs/h. {appraisal.unfit}
+            </li>
+          ))}
+        </ul>
+        <p>Billing starts at once. The limits apply, and the agent may stop what exceeds the goal unless it is held.</p>
+      </>
+    ),
+    fields,
+    verb: 'Deploy',
+    async act(answers) {
+      const disk = numberIn('The disk', answers.disk);
+      const cost = numberIn('The cost per proof', answers.cost);
+      for (const { id, offer } of [...remaining]) {
+        const min_rate = cost && Math.ceil(offer.dph / cost);
+        await client.deploy({ offer_id: id, disk, min_rate, hold: answers.hold }).catch((error: unknown) => {
+          const done = offers.length - remaining.length;
+          throw new Error(`${done > 0 ? `Rented ${done} of ${offers.length}. ` : ''}${messageOf(error)}`);
+        });
+        remaining.shift();
+        onRented(id);
+      }
+      return `Rented ${plural(offers.length, 'machine')}.`;
+    },
+  });
+}

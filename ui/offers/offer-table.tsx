@@ -1,0 +1,182 @@
+import { Button, Checkbox, Group } from '@mantine/core';
+import { useSet } from '@mantine/hooks';
+import type { ReactElement, ReactNode } from 'react';
+import { formatRate, formatUsd, plural } from '../../domain/format.js';
+import { describeGpus, type Offer } from '../../domain/offer.js';
+import type { Appraisal } from '../../domain/snapshot.js';
+import type { HostRecord, OfferView } from '../../domain/views.js';
+import { askToBan } from '../hosts/ban.js';
+import { Standing, useHosts } from '../hosts/host-record.js';
+import { type Column, DataTable } from '../parts/data-table.js';
+import { formatCount, formatGb, formatPercent, shown } from '../parts/figures.js';
+import { Tag } from '../parts/tag.js';
+import { askToDeploy } from './deploy.js';
+
+const bases: Record<Appraisal['basis'], string> = {
+  observed: 'observed',
+  benchmark: 'benchmarked',
+  host: 'this host',
+  similar: 'similar hosts',
+  prior: 'estimated',
+};
+
+type Figure = 'gpu_ram_gb' | 'cpu_ram_gb' | 'cpu_cores' | 'inet_down_mbps' | 'reliability';
+
+/** Green is better than three in four of the listed offers, and orange worse. */
+function graded(
+  title: string,
+  figure: Figure,
+  format: (value: number) => string,
+  offers: OfferView[],
+): Column<OfferView> {
+  const values = offers.map((row) => row.offer[figure]).sort((a, b) => a - b);
+  const quarter = Math.floor(values.length / 4);
+  const [low = 0, high = 0] = [values[quarter], values.at(-1 - quarter)];
+  const toneOf = (offer: Offer): string | undefined =>
+    offer[figure] > high ? 'green' : offer[figure] < low ? 'orange' : undefined;
+  return {
+    title,
+    kind: 'number',
+    from: 'lg',
+    sortBy: (row) => row.offer[figure],
+    cell: ({ offer }) => (
+      <span className={toneOf(offer) && 'toned'} data-tone={toneOf(offer)}>
+        {format(offer[figure])}
+      </span>
+    ),
+  };
+}
+
+function HostCell({ row, host }: { row: OfferView; host: HostRecord | undefined }): ReactNode {
+  const benchmark = row.known_perf ? `, ${formatRate(row.known_perf.bench_rate)}/h` : '';
+  const record = host?.rentals ? `${plural(host.rentals, 'rental')}, ${host.failures} failed` : 'never rented';
+  return (
+    <>
+      {row.offer.machine_id} {host && <Standing host={host} />}
+      <div className="muted cut">{row.bad_reason || record + benchmark}</div>
+    </>
+  );
+}
+
+const gpuColumn: Column<OfferView> = {
+  title: 'GPUs',
+  sortBy: (row) => row.offer.gpu_name,
+  cell: ({ id, offer, appraisal: { unfit } }) => (
+    <>
+      <div className="cut">
+        <strong>{describeGpus(offer)}</strong> {unfit && <Tag tone="gray">unfit</Tag>}
+      </div>
+      <div className="muted cut" title={unfit ?? offer.cpu_name}>
+        {unfit ?? [id, offer.location].filter(Boolean).join(' · ')}
+      </div>
+    </>
+  ),
+};
+
+const valueColumns: Column<OfferView>[] = [
+  {
+    title: 'Proofs/h',
+    kind: 'number',
+    from: 'sm',
+    sortBy: (row) => row.appraisal.expected_rate,
+    cell: ({ appraisal }) => (
+      <>
+        {formatCount(appraisal.expected_rate)}
+        <div className="muted">{bases[appraisal.basis]}</div>
+      </>
+    ),
+  },
+  { title: '$/h', kind: 'number', from: 'sm', sortBy: (row) => row.offer.dph, cell: (row) => formatUsd(row.offer.dph) },
+  {
+    title: '$/proof',
+    kind: 'number',
+    sortBy: (row) => row.appraisal.usd_per_proof,
+    cell: ({ appraisal, offer }) => (
+      <>
+        <strong>{shown(appraisal.usd_per_proof, formatUsd)}</strong>
+        <div className="muted mantine-hidden-from-sm">{formatUsd(offer.dph)}/h</div>
+      </>
+    ),
+  },
+];
+
+export function OfferTable({ offers }: { offers: OfferView[] }): ReactElement {
+  const hosts = new Map(useHosts().data?.map((host) => [host.machine_id, host]));
+  const selected = useSet<number>();
+  const chosen = offers.filter((row) => selected.has(row.id));
+  const deploy = (rows: OfferView[]): void => askToDeploy(rows, (id) => selected.delete(id));
+  const ban = (rows: OfferView[]): void => askToBan([...new Set(rows.map((row) => row.offer.machine_id))]);
+
+  const columns: Column<OfferView>[] = [
+    {
+      title: 'Select',
+      kind: 'controls',
+      cell: ({ id }) => (
+        <Checkbox
+          aria-label={`Select offer ${id}`}
+          checked={selected.has(id)}
+          onChange={() => selected.delete(id) || selected.add(id)}
+        />
+      ),
+    },
+    gpuColumn,
+    graded('VRAM', 'gpu_ram_gb', formatGb, offers),
+    graded('RAM', 'cpu_ram_gb', formatGb, offers),
+    graded('Cores', 'cpu_cores', formatCount, offers),
+    graded('Mbit/s', 'inet_down_mbps', formatCount, offers),
+    graded('Reliability', 'reliability', (share) => formatPercent(share, 1), offers),
+    ...valueColumns,
+    {
+      title: 'Host',
+      from: 'sm',
+      sortBy: (row) => row.offer.machine_id,
+      cell: (row) => <HostCell row={row} host={hosts.get(row.offer.machine_id)} />,
+    },
+    {
+      title: 'Actions',
+      kind: 'controls',
+      cell: (row) =>
+        !row.is_bad_host && (
+          <Group gap={6} wrap="nowrap">
+            <Button size="compact-xs" aria-label={`Deploy offer ${row.id}`} onClick={() => deploy([row])}>
+              Deploy
+            </Button>
+            <Button
+              size="compact-xs"
+              visibleFrom="sm"
+              aria-label={`Ban the host of offer ${row.id}`}
+              onClick={() => ban([row])}
+            >
+              Ban
+            </Button>
+          </Group>
+        ),
+    },
+  ];
+
+  return (
+    <>
+      <div className="card">
+        <DataTable
+          name="Offers"
+          rows={offers}
+          columns={columns}
+          keyOf={(row) => row.id}
+          empty="No offer passes this filter."
+        />
+      </div>
+      {chosen.length > 0 && (
+        <Group className="card save-bar" gap="xs">
+          <strong>{chosen.length} selected</strong>
+          <Button ml="auto" onClick={() => selected.clear()}>
+            Clear
+          </Button>
+          <Button onClick={() => ban(chosen)}>Ban hosts</Button>
+          <Button variant="filled" onClick={() => deploy(chosen)}>
+            Deploy
+          </Button>
+        </Group>
+      )}
+    </>
+  );
+}

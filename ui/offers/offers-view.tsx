@@ -1,0 +1,90 @@
+import { Button, Checkbox, TextInput } from '@mantine/core';
+import { useMutation } from '@tanstack/react-query';
+import { type ReactElement, type SubmitEvent, useState } from 'react';
+import { plural } from '../../domain/format.js';
+import { announce, useAction } from '../data/action.js';
+import { queryClient } from '../data/changes.js';
+import { useLive, useOverview, useSettings } from '../data/queries.js';
+import { client } from '../data/session.js';
+import { Loaded } from '../parts/loaded.js';
+import { Failure, Notice } from '../parts/notice.js';
+import { View } from '../parts/panel.js';
+import { Ago } from '../parts/time.js';
+import { changeSettings } from '../settings/change.js';
+import { OfferTable } from './offer-table.js';
+
+/** The list itself shows the stored search, and spends no quota. `onSearched` gets undefined for the fleet's filter. */
+function FilterForm({ onSearched }: { onSearched: (filter: string | undefined) => void }): ReactElement {
+  const fleetFilter = useSettings().data?.offer_filter ?? '';
+  const [draft, setDraft] = useState<string | null>(null);
+  const own = draft === null || ['', fleetFilter].includes(draft.trim()) ? undefined : draft.trim();
+  const search = useMutation({
+    async mutationFn(filter: string | undefined) {
+      queryClient.setQueryData(['offers', filter], await client.offers({ filter }));
+      onSearched(filter);
+    },
+  });
+  const adopt = useAction('Could not change offer_filter', (offer_filter: string) =>
+    changeSettings({ offer_filter }, () => announce('The fleet now uses this filter.')),
+  );
+
+  function submit(event: SubmitEvent): void {
+    event.preventDefault();
+    search.mutate(own);
+  }
+
+  return (
+    <>
+      <form className="filter-form" onSubmit={submit}>
+        <TextInput
+          className="code-input"
+          aria-label="Offer filter"
+          placeholder={fleetFilter}
+          spellCheck={false}
+          autoCapitalize="off"
+          value={draft ?? fleetFilter}
+          onChange={(event) => setDraft(event.currentTarget.value)}
+        />
+        <Button type="submit" variant="filled" loading={search.isPending}>
+          Search Vast
+        </Button>
+        {own !== undefined && (
+          <Button loading={adopt.isPending} onClick={() => adopt.mutate(own)}>
+            Use for the fleet
+          </Button>
+        )}
+      </form>
+      <Failure error={search.error} />
+    </>
+  );
+}
+
+export function OffersView(): ReactElement {
+  const problem = useOverview().data?.vast.offers_problem;
+  const [filter, setFilter] = useState<string>();
+  const [hidesBanned, setHidesBanned] = useState(true);
+  const stored = useLive(['offers', filter], ['offers', 'instances', 'settings'], () =>
+    client.offers({ filter, stored: true }),
+  );
+  const note = stored.data && (
+    <>
+      {plural(stored.data.offers.length, 'offer')}, searched <Ago at={stored.data.searched_at} />
+    </>
+  );
+  const controls = (
+    <Checkbox
+      label="Hide banned hosts"
+      checked={hidesBanned}
+      onChange={(event) => setHidesBanned(event.currentTarget.checked)}
+    />
+  );
+  return (
+    <View title="Offers" note={note} controls={controls}>
+      <FilterForm onSearched={setFilter} />
+      {problem && <Notice tone="orange">{problem}</Notice>}
+      <Loaded query={stored}>
+        {({ offers }) => <OfferTable offers={offers.filter((row) => !(hidesBanned && row.is_bad_host))} />}
+      </Loaded>
+    </View>
+  );
+}

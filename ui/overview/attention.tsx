@@ -1,0 +1,95 @@
+import { Button } from '@mantine/core';
+import { Pause as PauseIcon } from 'lucide-react';
+import type { ReactElement } from 'react';
+import { Link } from 'wouter';
+import { type Alert, severities } from '../../domain/alert.js';
+import { freezesFleet, type Pause } from '../../domain/pause.js';
+import type { Overview } from '../../domain/views.js';
+import { WaitingApprovals } from '../agent/approvals.js';
+import { useAction } from '../data/action.js';
+import { client } from '../data/session.js';
+import { Notice } from '../parts/notice.js';
+import { Ago, In } from '../parts/time.js';
+import { DismissButton, severityTones } from '../records/alerts-view.js';
+
+const alertsShown = 3;
+
+function PauseNotice({ pause }: { pause: Pause }): ReactElement {
+  const resume = useAction('Could not resume', client.resume);
+  const button = (
+    <Button loading={resume.isPending} onClick={() => resume.mutate()}>
+      Resume
+    </Button>
+  );
+  const title = freezesFleet(pause) ? 'The fleet is paused.' : 'Launching is paused.';
+  return (
+    <Notice tone="orange" icon={PauseIcon} title={title} controls={button}>
+      {pause.reason}{' '}
+      <span className="muted">
+        · began <Ago at={pause.since} />
+        {pause.until && (
+          <>
+            , ends <In at={pause.until} />
+          </>
+        )}
+      </span>
+    </Notice>
+  );
+}
+
+function OpenAlerts({ alerts }: { alerts: Alert[] }): ReactElement {
+  const rank = (alert: Alert): number => severities.indexOf(alert.severity);
+  const gravest = alerts.toSorted((a, b) => rank(b) - rank(a) || b.id - a.id).slice(0, alertsShown);
+  return (
+    <>
+      {gravest.map((alert) => (
+        <Notice key={alert.id} tone={severityTones[alert.severity]} controls={<DismissButton alert={alert} />}>
+          <strong className="capitalized">{alert.severity}.</strong> {alert.message}{' '}
+          <span className="muted">
+            · <Ago at={alert.at} />
+          </span>
+        </Notice>
+      ))}
+      {alerts.length > alertsShown && <Link href="/alerts">All {alerts.length} open alerts</Link>}
+    </>
+  );
+}
+
+export function StaleVast({ vast }: Pick<Overview, 'vast'>): ReactElement | false {
+  return (
+    vast.stale && (
+      <Notice tone="orange" title="Vast data is stale.">
+        The last whole listing of machines was {vast.listed_at ? <Ago at={vast.listed_at} /> : 'never made'}.
+      </Notice>
+    )
+  );
+}
+
+/** All that waits for the operator. It takes no room when there is nothing. */
+export function Attention({ overview }: { overview: Overview }): ReactElement {
+  const { pauses, alerts, missing, vast } = overview;
+  return (
+    <div className="attention">
+      {pauses.map((pause) => (
+        <PauseNotice key={pause.kind} pause={pause} />
+      ))}
+      <OpenAlerts alerts={alerts} />
+      <WaitingApprovals />
+      {missing.length > 0 && (
+        <Notice tone="blue" title="drover can rent nothing yet." controls={<Link href="/settings">Settings</Link>}>
+          <ul className="bullets">
+            {missing.map((what) => (
+              <li key={what}>{what}</li>
+            ))}
+          </ul>
+        </Notice>
+      )}
+      <StaleVast vast={vast} />
+      {vast.offers_problem && (
+        <Notice tone="orange" title="No fresh offers.">
+          {vast.offers_problem}
+        </Notice>
+      )}
+    </div>
+  );
+}

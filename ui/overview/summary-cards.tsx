@@ -1,0 +1,139 @@
+import type { ReactElement } from 'react';
+import { arrivalRate } from '../../domain/chart-samples.js';
+import { formatDph, formatRate, formatUsd, plural } from '../../domain/format.js';
+import { states } from '../../domain/lifecycle.js';
+import { hourMs } from '../../domain/time.js';
+import type { Overview } from '../../domain/views.js';
+import { useLive, useSettings } from '../data/queries.js';
+import { client } from '../data/session.js';
+import { useLiveInstances } from '../instances/instance-table.js';
+import { stateLooks } from '../instances/state.js';
+import { formatCents, formatCount, shown, unknown } from '../parts/figures.js';
+import { Meter } from '../parts/meter.js';
+import { Stat } from '../parts/stat.js';
+import { Dot } from '../parts/tag.js';
+import { formatSpan } from '../parts/time.js';
+import { InlineSetting } from '../settings/inline-setting.js';
+
+interface CardProps {
+  overview: Overview;
+}
+
+function Capacity({ overview }: CardProps): ReactElement {
+  const { running_proofs_hr: running, goal_proofs_hr: goal, target_proofs_hr: target } = overview;
+  const starting = Math.max(0, overview.projected_proofs_hr - running);
+  return (
+    <Stat name="Capacity" value={formatCount(running)} unit={`of ${formatCount(goal)} proofs/h`}>
+      <Meter
+        limit={goal}
+        parts={[
+          { name: 'Running', value: running, tone: 'green' },
+          { name: 'Starting', value: starting, tone: 'green', faint: true },
+        ]}
+      />
+      <p>
+        {starting >= 0.5 ? `${formatCount(starting)} more starting` : 'Nothing starting'}
+        {overview.scaling === 'demand' && ' · follows demand'}
+      </p>
+      <InlineSetting name="Target" setting="target_proofs_hr" value={target} text={`${formatRate(target)} proofs/h`} />
+    </Stat>
+  );
+}
+
+function Spend({ overview: { dph, max_dph, spent_24h_usd, max_usd_per_day } }: CardProps): ReactElement {
+  const isOver = dph > max_dph + 1e-9;
+  return (
+    <Stat name="Spend" value={formatUsd(dph)} unit={`of ${formatDph(max_dph)}`} tone={isOver ? 'red' : undefined}>
+      <Meter limit={max_dph} parts={[{ name: 'Spend', value: dph, tone: isOver ? 'red' : 'blue' }]} />
+      <p>
+        {formatCents(spent_24h_usd)} {max_usd_per_day !== null && `of ${formatCents(max_usd_per_day)} `}in 24 h
+      </p>
+      <InlineSetting name="Budget" setting="max_dph" value={max_dph} text={formatDph(max_dph)} />
+    </Stat>
+  );
+}
+
+function CostPerProof({ overview: { usd_per_proof } }: CardProps): ReactElement {
+  const limit = useSettings().data?.max_usd_per_proof;
+  return (
+    <Stat name="Cost per proof" value={shown(usd_per_proof, formatUsd)}>
+      <p>
+        {usd_per_proof === null ? 'No machine is running' : `${formatCents(usd_per_proof * 1000)} per 1,000 proofs`}
+      </p>
+      {limit != null && <p>At most {formatUsd(limit)} a machine</p>}
+    </Stat>
+  );
+}
+
+function DemandCard(): ReactElement {
+  const { data: demand, error } = useLive(['demand'], ['status'], client.demand, { everyMs: 10_000 });
+  if (demand?.source == null) {
+    return (
+      <Stat name="Demand" value={unknown}>
+        <p>{demand ? 'No source. Set CURIO_DB_URL or DEMAND_URL.' : error?.message}</p>
+      </Stat>
+    );
+  }
+  const pending = `${formatCount(demand.pending)}${demand.saturated ? '+' : ''}`;
+  return (
+    <Stat name="Demand" value={pending} unit="waiting" tone={demand.stale ? 'orange' : undefined}>
+      <p>{formatCount(demand.running)} in progress</p>
+      {demand.stale ? (
+        <p className="toned" data-tone="orange" title={demand.error}>
+          Stale: the source is not answering
+        </p>
+      ) : (
+        <p>{shown(arrivalRate(demand), formatCount)} arriving an hour</p>
+      )}
+      {demand.warnings?.map((warning) => (
+        <p key={warning} className="clamped" title={warning}>
+          {warning}
+        </p>
+      ))}
+    </Stat>
+  );
+}
+
+function Runway({ overview: { credit_usd, runway_hours } }: CardProps): ReactElement {
+  const minimumSeconds = useSettings().data?.min_runway ?? 0;
+  const isShort = runway_hours !== null && runway_hours * 3600 < minimumSeconds;
+  const value = shown(runway_hours, (hours) => formatSpan(hours * hourMs));
+  return (
+    <Stat name="Credit runway" value={value} tone={isShort ? 'red' : undefined}>
+      <p>{credit_usd === null ? 'The credit has not been read' : `${formatCents(credit_usd)} of Vast credit`}</p>
+    </Stat>
+  );
+}
+
+function InstanceCounts({ overview: { instances } }: CardProps): ReactElement {
+  const gpus = useLiveInstances().data?.reduce((sum, each) => sum + each.offer.num_gpus, 0);
+  const parts = states
+    .filter((state) => instances[state] > 0)
+    .map((state) => ({ ...stateLooks[state], value: instances[state] }));
+  const total = parts.reduce((sum, part) => sum + part.value, 0);
+  return (
+    <Stat name="Instances" value={formatCount(total)} unit={gpus ? `with ${plural(gpus, 'GPU')}` : null}>
+      <Meter parts={parts} />
+      <ul className="legend">
+        {parts.map(({ name, tone, value }) => (
+          <li key={name}>
+            <Dot tone={tone} /> {value} {name}
+          </li>
+        ))}
+      </ul>
+    </Stat>
+  );
+}
+
+export function SummaryCards({ overview }: CardProps): ReactElement {
+  return (
+    <div className="stats summary">
+      <Capacity overview={overview} />
+      <Spend overview={overview} />
+      <InstanceCounts overview={overview} />
+      <DemandCard />
+      <CostPerProof overview={overview} />
+      <Runway overview={overview} />
+    </div>
+  );
+}

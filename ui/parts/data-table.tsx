@@ -1,0 +1,122 @@
+import { Group, Pagination, Table, UnstyledButton } from '@mantine/core';
+import { useSessionStorage } from '@mantine/hooks';
+import { ArrowDown, ArrowUp } from 'lucide-react';
+import { type ReactElement, type ReactNode, useMemo, useState } from 'react';
+import { formatCount } from './figures.js';
+import { Empty } from './panel.js';
+
+export interface Column<Row> {
+  title: string;
+  cell: (row: Row) => ReactNode;
+  /** Makes it sortable. Null sorts last in both directions. */
+  sortBy?: (row: Row) => number | string | null | undefined;
+  /** `number` and `controls` keep to the right, `text` wraps, and the title of `controls` is for screen readers. */
+  kind?: 'number' | 'text' | 'controls';
+  /** Left out on a screen narrower than this. */
+  from?: 'sm' | 'md' | 'lg';
+}
+
+interface Order {
+  title: string;
+  descending: boolean;
+}
+
+interface DataTableProps<Row> {
+  /** Also the key under which the tab remembers the order. */
+  name: string;
+  rows: readonly Row[];
+  columns: readonly Column<Row>[];
+  keyOf: (row: Row) => string | number;
+  empty: ReactNode;
+  pageSize?: number;
+}
+
+function sorted<Row>(rows: readonly Row[], sortBy: Column<Row>['sortBy'], descending: boolean): readonly Row[] {
+  if (sortBy === undefined) return rows;
+  return rows.toSorted((first, second) => {
+    const [a, b] = [sortBy(first), sortBy(second)];
+    if (a == null || b == null) return Number(a == null) - Number(b == null);
+    return (Number(a > b) - Number(a < b)) * (descending ? -1 : 1);
+  });
+}
+
+interface HeadingProps<Row> {
+  column: Column<Row>;
+  order: Order | null;
+  onOrder: (order: Order) => void;
+}
+
+function Heading<Row>({ column: { title, sortBy, kind, from }, order, onOrder }: HeadingProps<Row>): ReactElement {
+  const direction = order?.title !== title ? undefined : order.descending ? 'descending' : 'ascending';
+  const Arrow = direction === 'descending' ? ArrowDown : ArrowUp;
+  return (
+    <Table.Th scope="col" data-kind={kind} visibleFrom={from} aria-sort={direction}>
+      {sortBy ? (
+        <UnstyledButton onClick={() => onOrder({ title, descending: direction === 'ascending' })}>
+          {title}
+          {direction && <Arrow size={12} />}
+        </UnstyledButton>
+      ) : (
+        <span className={kind === 'controls' ? 'unseen' : undefined}>{title}</span>
+      )}
+    </Table.Th>
+  );
+}
+
+export function DataTable<Row>(props: DataTableProps<Row>): ReactElement {
+  const { name, rows, columns, keyOf, empty, pageSize = 50 } = props;
+  const [order, setOrder] = useSessionStorage<Order | null>({
+    key: `drover-order-${name}`,
+    defaultValue: null,
+    getInitialValueInEffect: false,
+  });
+  const [wantedPage, setPage] = useState(1);
+  const sortBy = columns.find((column) => column.title === order?.title)?.sortBy;
+  const ordered = useMemo(() => sorted(rows, sortBy, order?.descending ?? false), [rows, sortBy, order]);
+  if (rows.length === 0) return <Empty>{empty}</Empty>;
+
+  const pages = Math.ceil(rows.length / pageSize);
+  const page = Math.min(wantedPage, pages);
+  const [start, end] = [(page - 1) * pageSize, Math.min(page * pageSize, rows.length)];
+  return (
+    <>
+      <div className="table-scroll">
+        <Table aria-label={name} highlightOnHover>
+          <Table.Thead>
+            <Table.Tr>
+              {columns.map((column) => (
+                <Heading key={column.title} column={column} order={order} onOrder={setOrder} />
+              ))}
+            </Table.Tr>
+          </Table.Thead>
+          <Table.Tbody>
+            {ordered.slice(start, end).map((row) => (
+              <Table.Tr key={keyOf(row)}>
+                {columns.map(({ title, cell, kind, from }) => (
+                  <td key={title} data-kind={kind} className={from && `mantine-visible-from-${from}`}>
+                    {cell(row)}
+                  </td>
+                ))}
+              </Table.Tr>
+            ))}
+          </Table.Tbody>
+        </Table>
+      </div>
+      {pages > 1 && (
+        <Group className="table-foot" justify="space-between">
+          <span className="muted">
+            {formatCount(start + 1)}–{formatCount(end)} of {formatCount(rows.length)}
+          </span>
+          <Pagination
+            size="sm"
+            siblings={0}
+            total={pages}
+            value={page}
+            onChange={setPage}
+            getControlProps={(control) => ({ 'aria-label': `${control} page` })}
+          />
+        </Group>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,16 @@
+/** Stands for a figure that is not known. */
+export const unknown = '–';
+
+export const shown = <T>(value: T | null | undefined, format: (value: T) => string): string =>
+  value == null ? unknown : format(value);
+
+export const formatCount = (count: number): string => Math.round(count).toLocaleString('en-US');
+
+export const formatGb = (gb: number): string => `${formatCount(gb)} GB`;
+
+export const formatPercent = (share: number, digits = 0): string => `${(share * 100).toFixed(digits)}%`;
+
+const dollars = new Intl.NumberFormat('en-US', { style: 'currency', currency: 'USD' });
+
+/** For sums, whose columns should line up. Prices keep their extra digits with `formatUsd`. */
+export const formatCents = (usd: number): string => dollars.format(usd);

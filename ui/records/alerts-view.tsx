@@ -1,0 +1,64 @@
+import { Button } from '@mantine/core';
+import type { ReactElement } from 'react';
+import type { Alert, Severity } from '../../domain/alert.js';
+import { useAction } from '../data/action.js';
+import { useLive, useOverview } from '../data/queries.js';
+import { client } from '../data/session.js';
+import { Loaded } from '../parts/loaded.js';
+import { Empty, Panel, View } from '../parts/panel.js';
+import { Tag, type Tone } from '../parts/tag.js';
+import { Ago } from '../parts/time.js';
+
+export const severityTones: Record<Severity, Tone> = { info: 'blue', warning: 'orange', critical: 'red' };
+
+export function DismissButton({ alert }: { alert: Alert }): ReactElement {
+  const dismiss = useAction('Could not dismiss the alert', () => client.dismissAlert(alert.id));
+  return (
+    <Button loading={dismiss.isPending} onClick={() => dismiss.mutate()}>
+      Dismiss
+    </Button>
+  );
+}
+
+function AlertList({ alerts, empty }: { alerts: Alert[]; empty: string }): ReactElement {
+  if (alerts.length === 0) return <Empty>{empty}</Empty>;
+  return (
+    <ul className="rows">
+      {alerts.toReversed().map((alert) => (
+        <li key={alert.id}>
+          <div className="prose">
+            {alert.message}
+            <p className="muted">
+              <Tag tone={severityTones[alert.severity]}>{alert.severity}</Tag> Raised <Ago at={alert.at} />
+              {alert.resolved_at && (
+                <>
+                  , resolved <Ago at={alert.resolved_at} />
+                </>
+              )}
+            </p>
+          </div>
+          {alert.resolved_at === null && <DismissButton alert={alert} />}
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+export function AlertsView(): ReactElement {
+  const overview = useOverview();
+  const recent = useLive(['alerts'], ['status'], () => client.alerts({ limit: 100 }));
+  return (
+    <div className="stack narrow">
+      <View title="Alerts">
+        <Panel title="Open" flush>
+          <Loaded query={overview}>{({ alerts }) => <AlertList alerts={alerts} empty="Nothing needs you." />}</Loaded>
+        </Panel>
+        <Panel title="Resolved" flush>
+          <Loaded query={recent}>
+            {(alerts) => <AlertList alerts={alerts.filter((alert) => alert.resolved_at !== null)} empty="None yet." />}
+          </Loaded>
+        </Panel>
+      </View>
+    </div>
+  );
+}

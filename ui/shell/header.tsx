@@ -1,0 +1,107 @@
+import { ActionIcon, Group, useComputedColorScheme, useMantineColorScheme } from '@mantine/core';
+import { useColorScheme } from '@mantine/hooks';
+import { FlaskConical, LogOut, Moon, Sun, Workflow } from 'lucide-react';
+import { type ReactElement, useEffect, useRef } from 'react';
+import { Link, useLocation } from 'wouter';
+import type { Overview } from '../../domain/views.js';
+import { connection } from '../data/changes.js';
+import { useAgentStatus, useOverview } from '../data/queries.js';
+import { isSignedIn, signOut } from '../data/session.js';
+import { useStore } from '../data/store.js';
+import icon from '../icon.svg';
+import { Dot, Tag } from '../parts/tag.js';
+import { views } from './views.js';
+
+function Navigation({ alerts }: { alerts: number }): ReactElement {
+  const [location] = useLocation();
+  const approvals = useAgentStatus().data?.waiting_approvals ?? 0;
+  const current = `/${location.split('/')[1]}`;
+  const bar = useRef<HTMLElement>(null);
+  useEffect(() => {
+    const link = bar.current?.querySelector<HTMLElement>(`[href="#${CSS.escape(current)}"]`);
+    if (link) bar.current?.scrollTo({ left: link.offsetLeft - innerWidth / 2 + link.offsetWidth / 2 });
+  }, [current]);
+
+  return (
+    <nav ref={bar} aria-label="Views">
+      {views.map(({ path, name, key }) => (
+        <Link key={path} href={path} aria-keyshortcuts={key} aria-current={path === current ? 'page' : undefined}>
+          {name}
+          {path === '/alerts' && alerts > 0 && <Tag tone="red">{alerts}</Tag>}
+          {path === '/agent' && approvals > 0 && <Tag tone="yellow">{approvals}</Tag>}
+        </Link>
+      ))}
+    </nav>
+  );
+}
+
+function Freshness({ overview }: { overview: Overview | undefined }): ReactElement {
+  const isLive = useStore(connection).kind === 'live';
+  const [tone, word] = !isLive
+    ? (['red', 'Offline'] as const)
+    : overview?.vast.stale
+      ? (['orange', 'Vast data is stale'] as const)
+      : (['green', 'Live'] as const);
+  return (
+    <span className="freshness" role="status">
+      <Dot tone={tone} /> {word}
+    </span>
+  );
+}
+
+/** Choosing what the system has goes back to following the system. */
+function SchemeToggle(): ReactElement {
+  const { setColorScheme } = useMantineColorScheme();
+  const system = useColorScheme();
+  const other = useComputedColorScheme() === 'dark' ? 'light' : 'dark';
+  const label = `Switch to ${other}`;
+  return (
+    <ActionIcon aria-label={label} title={label} onClick={() => setColorScheme(other === system ? 'auto' : other)}>
+      {other === 'dark' ? <Moon size={16} /> : <Sun size={16} />}
+    </ActionIcon>
+  );
+}
+
+export function Header(): ReactElement {
+  const overview = useOverview().data;
+  return (
+    <header>
+      {overview?.demo && (
+        <p className="demo" data-tone="yellow">
+          <FlaskConical size={14} />
+          <strong>DEMO</strong> Simulated machines. No money is spent.
+        </p>
+      )}
+      <div className="header-bar">
+        <div className="brand">
+          <img src={icon} alt="" width={22} height={22} />
+          drover
+          {overview && overview.fleet !== 'default' && <Tag tone="gray">{overview.fleet}</Tag>}
+          {overview && overview.pauses.length > 0 && <Tag tone="orange">paused</Tag>}
+        </div>
+        <Navigation alerts={overview?.alerts.length ?? 0} />
+        <Group gap={4} ml="auto" wrap="nowrap">
+          <Freshness overview={overview} />
+          {overview?.temporal_ui_url && (
+            <ActionIcon
+              component="a"
+              href={overview.temporal_ui_url}
+              target="_blank"
+              rel="noreferrer"
+              aria-label="Temporal Web UI"
+              title="Temporal Web UI"
+            >
+              <Workflow size={16} />
+            </ActionIcon>
+          )}
+          <SchemeToggle />
+          {isSignedIn && (
+            <ActionIcon aria-label="Sign out" title="Sign out" onClick={signOut}>
+              <LogOut size={16} />
+            </ActionIcon>
+          )}
+        </Group>
+      </div>
+    </header>
+  );
+}

@@ -1,0 +1,179 @@
+import { Button, SegmentedControl } from '@mantine/core';
+import { type ReactElement, useMemo, useState } from 'react';
+import type uPlot from 'uplot';
+import { formatUsd, plural } from '../../domain/format.js';
+import { dayOf, startOfDayMs } from '../../domain/period.js';
+import {
+  type SpendGrouping,
+  type SpendQuery,
+  type SpendReport,
+  type SpendRow,
+  spendGroupings,
+} from '../../domain/spend-report.js';
+import { dayMs } from '../../domain/time.js';
+import { Chart } from '../charts/chart.js';
+import type { Line } from '../charts/plot.js';
+import { useAction } from '../data/action.js';
+import { queryClient } from '../data/changes.js';
+import { useLive } from '../data/queries.js';
+import { client } from '../data/session.js';
+import { type Column, DataTable } from '../parts/data-table.js';
+import { formatCents, formatCount, formatPercent, shown } from '../parts/figures.js';
+import { Loaded } from '../parts/loaded.js';
+import { Notice } from '../parts/notice.js';
+import { Panel, View } from '../parts/panel.js';
+import { Stat } from '../parts/stat.js';
+import { Ago } from '../parts/time.js';
+
+const readSpend = (query: SpendQuery): Promise<SpendReport> => client.request('GET', '/api/spend', { query });
+
+const periods = [
+  { value: 'today', label: 'Today' },
+  { value: '6d', label: '7 days' },
+  { value: '29d', label: '30 days' },
+  { value: '89d', label: '90 days' },
+];
+
+const groupingNames: Record<SpendGrouping, string> = { day: 'Day', instance: 'Instance', host: 'Host', gpu: 'GPU' };
+
+const dayLines: Line[] = [
+  { name: 'Spent', tone: 'blue', look: 'bars' },
+  { name: 'Of which wasted', tone: 'orange', look: 'bars' },
+];
+
+type Figure = Exclude<keyof SpendRow, 'key' | 'hardware'>;
+
+function figureColumn(
+  title: string,
+  figure: Figure,
+  format: (value: number) => string,
+  from?: 'sm' | 'md',
+): Column<SpendRow> {
+  return { title, kind: 'number', from, sortBy: (row) => row[figure], cell: (row) => shown(row[figure], format) };
+}
+
+const figureColumns = [
+  figureColumn('Rentals', 'rentals', formatCount, 'md'),
+  figureColumn('Hours', 'hours', (hours) => hours.toFixed(1), 'sm'),
+  figureColumn('GPUs', 'gpu_usd', formatCents, 'md'),
+  figureColumn('Disk', 'disk_usd', formatCents, 'md'),
+  figureColumn('Download', 'download_usd', formatCents, 'md'),
+  figureColumn('Total', 'usd', formatCents),
+  figureColumn('Vast', 'vast_usd', formatCents),
+  figureColumn('Wasted', 'wasted_share', formatPercent),
+  figureColumn('Proofs', 'proofs', formatCount, 'sm'),
+  figureColumn('$/proof', 'usd_per_proof', formatUsd, 'sm'),
+];
+
+function Totals({ report: { total, vast } }: { report: SpendReport }): ReactElement {
+  return (
+    <div className="stats">
+      <Stat name="Spent" value={formatCents(total.usd)}>
+        <p>
+          {plural(total.rentals, 'rental')}, {total.hours.toFixed(1)} machine-hours
+        </p>
+      </Stat>
+      <Stat name="Charged by Vast" value={shown(total.vast_usd, formatCents)}>
+        <p>
+          {vast.read_at ? (
+            <>
+              Read <Ago at={vast.read_at} />
+            </>
+          ) : (
+            'Not read yet'
+          )}
+        </p>
+        {vast.other_usd > 0 && <p>And {formatCents(vast.other_usd)} for other machines</p>}
+      </Stat>
+      <Stat name="Wasted" value={formatCents(total.wasted_usd)} unit={formatPercent(total.wasted_share)}>
+        <p>On machines that never ran</p>
+      </Stat>
+      <Stat name="Real cost per proof" value={shown(total.usd_per_proof, formatUsd)}>
+        <p>
+          {total.proofs === null ? 'Nothing counts completed proofs' : `${formatCount(total.proofs)} proofs completed`}
+        </p>
+      </Stat>
+    </div>
+  );
+}
+
+function DailyChart({ report }: { report: SpendReport }): ReactElement | false {
+  const data = useMemo((): uPlot.AlignedData => {
+    const firstMs = startOfDayMs(Date.parse(report.from));
+    const days = Array.from(
+      { length: Math.ceil((Date.parse(report.to) - firstMs) / dayMs) },
+      (_, n) => firstMs + n * dayMs,
+    );
+    const rows = days.map((ms) => report.by.day?.find((row) => row.key === dayOf(ms)));
+    return [days.map((ms) => ms / 1000), rows.map((row) => row?.usd ?? 0), rows.map((row) => row?.wasted_usd ?? 0)];
+  }, [report]);
+  const describe = (index: number): string => dayOf((data[0][index] ?? 0) * 1000);
+  return (
+    data[0].length > 1 &&
+    report.total.usd > 0 && (
+      <Panel title="By day" note="UTC">
+        <Chart label="Dollars a day" lines={dayLines} format={formatCents} data={data} describe={describe} />
+      </Panel>
+    )
+  );
+}
+
+function Breakdown({ report }: { report: SpendReport }): ReactElement {
+  const [by, setBy] = useState<SpendGrouping>('day');
+  const rows = report.by[by] ?? [];
+  const keyColumn: Column<SpendRow> = {
+    title: groupingNames[by],
+    sortBy: (row) => row.key,
+    cell: ({ key, hardware }) => (
+      <div className="cut">
+        {key} <span className="muted">{hardware}</span>
+      </div>
+    ),
+  };
+  const choices = spendGroupings.map((value) => ({ value, label: groupingNames[value] }));
+  return (
+    <Panel
+      title="Breakdown"
+      controls={<SegmentedControl aria-label="Group by" data={choices} value={by} onChange={setBy} />}
+      flush
+    >
+      <DataTable
+        name="Spend"
+        rows={by === 'day' ? rows.toReversed() : rows}
+        columns={[keyColumn, ...figureColumns]}
+        keyOf={(row) => row.key}
+        empty="Nothing was spent in this period."
+      />
+    </Panel>
+  );
+}
+
+export function SpendView(): ReactElement {
+  const [from, setFrom] = useState('29d');
+  const spend = useLive(['spend', from], ['instances'], () => readSpend({ from }), { keepPrevious: true });
+  const reconcile = useAction("Could not read Vast's charges", async () => {
+    queryClient.setQueryData(['spend', from], await readSpend({ from, refresh: true }));
+  });
+  const controls = (
+    <>
+      <SegmentedControl aria-label="Period" data={periods} value={from} onChange={setFrom} />
+      <Button loading={reconcile.isPending} onClick={() => reconcile.mutate()}>
+        Read Vast's charges
+      </Button>
+    </>
+  );
+  return (
+    <View title="Spend" controls={controls}>
+      <Loaded query={spend}>
+        {(report) => (
+          <>
+            {report.vast.problem && <Notice tone="orange">{report.vast.problem}</Notice>}
+            <Totals report={report} />
+            <DailyChart report={report} />
+            <Breakdown report={report} />
+          </>
+        )}
+      </Loaded>
+    </View>
+  );
+}
