@@ -23,6 +23,8 @@ export interface FaultOptions {
   times?: number;
   /** For the faults that rent a machine: how long the listing leaves it out. */
   listAfterMs?: number;
+  /** For the faults that rent a machine: it never boots, so only the listing can reveal it. */
+  stalled?: boolean;
   /** For `create-overbilled`: the real price over the offered one, 2 by default. */
   priceFactor?: number;
   /** For `search-quota`: an hour by default. */
@@ -58,7 +60,7 @@ function afterRenting(spoil: (rental: Rental, strike: Strike) => Answer | undefi
     const reply = strike.comply();
     const rental = books.records.rentals[before];
     if (!rental) return reply;
-    books.amend(rental, { listedFromMs: rental.createdAtMs + (options.listAfterMs ?? 0) });
+    books.amend(rental, { listedFromMs: rental.createdAtMs + (options.listAfterMs ?? 0), stalled: options.stalled });
     return spoil(rental, strike) ?? reply;
   });
 }

@@ -19,9 +19,9 @@ export interface HostingOptions extends FateOptions {
 
 const keptLogLines = 1000;
 
-function hasPower({ destroyedAtMs, foreign, status }: Rental): boolean {
+function hasPower({ destroyedAtMs, foreign, stalled, status }: Rental): boolean {
   const isDown = ['exited', 'stopped', 'offline', 'unknown', 'frozen'].includes(status.actual ?? '');
-  return destroyedAtMs === null && !foreign && status.intended === 'running' && !isDown;
+  return destroyedAtMs === null && !foreign && !stalled && status.intended === 'running' && !isDown;
 }
 
 /** Keeps a machine going for exactly those rentals whose status says that one runs. */

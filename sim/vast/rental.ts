@@ -40,6 +40,8 @@ export interface Rental extends RentalTerms {
   createdAtMs: number;
   /** Until then the listing leaves it out. */
   listedFromMs: number;
+  /** Its host never boots it. */
+  stalled?: boolean;
   destroyedAtMs: number | null;
   destroyedBy: 'account' | 'itself' | 'host' | null;
   periods: BillingPeriod[];
