@@ -1,12 +1,13 @@
 import { lockFleet, readSettings, settingsOf } from '../adapters/postgres/fleet.js';
 import { billingInstances, type InstanceRow, lockInstance, updateInstance } from '../adapters/postgres/instances.js';
+import { machinesOf } from '../adapters/postgres/machines.js';
 import { bootstrapScript } from '../domain/bootstrap.js';
 import { NotYet } from '../domain/errors.js';
 import { formatDuration } from '../domain/format.js';
 import { exceeds, passMark } from '../domain/guard.js';
 import { marketLabel } from '../domain/market-label.js';
 import { freezesFleet } from '../domain/pause.js';
-import type { RentOrder } from '../domain/provider.js';
+import type { Machine, RentOrder } from '../domain/provider.js';
 import type { Settings } from '../domain/schemas/settings/index.js';
 import type { Context } from './context.js';
 import { findInstance } from './find-instance.js';
@@ -138,11 +139,27 @@ async function settle(ctx: Context, row: InstanceRow, settings: Settings): Promi
   if (askedMs - Date.parse(lastSign ?? row.launched_at) < settings.settle_time * 1000) {
     throw new NotYet('No machine with this label is listed yet');
   }
+  const late = (await credibleListing(ctx)).find((each) => each.label === label);
+  if (late !== undefined) return recordMachine(ctx, row.uuid, late.vastId);
   return giveUp(
     ctx,
     row,
     `the create got no clear answer, and no machine appeared in ${formatDuration(settings.settle_time)}`,
   );
+}
+
+/** The whole listing, unless it leaves out a machine that should be there: then its silence about others means nothing. */
+async function credibleListing(ctx: Context): Promise<Machine[]> {
+  const staying = (await billingInstances(ctx.db)).filter((row) => row.state !== 'killed');
+  const listedBefore = await machinesOf(
+    ctx.db,
+    staying.map((row) => row.uuid),
+  );
+  const listing = await ctx.market.list();
+  const listed = new Set<number | null>(listing.map((machine) => machine.vastId));
+  const missing = staying.find((row) => listedBefore.has(row.uuid) && !listed.has(row.vast_id));
+  if (missing !== undefined) throw new NotYet(`The listing leaves out ${missing.label}, so it may leave out others`);
+  return listing;
 }
 
 async function giveUp(ctx: Context, seen: InstanceRow, reason: string): Promise<InstanceRow> {

@@ -35,7 +35,9 @@ export async function watchMachines(ctx: Context): Promise<void> {
     return [{ row, uuid: row.uuid, machine: { ...machine, status: ctx.redact(machine.status) } }];
   });
 
-  for (const { row, machine } of seen) await followPrice(ctx, row, machine);
+  // The steepest rise comes last, so that it is the one that breaks the budget.
+  const riseOf = ({ row, machine }: (typeof seen)[number]): number => (machine.dph ?? 0) - row.offer.dph;
+  for (const { row, machine } of seen.toSorted((a, b) => riseOf(a) - riseOf(b))) await followPrice(ctx, row, machine);
   await saveMachines(ctx.db, seen, new Date().toISOString());
   const down = seen.filter(({ row, machine }) => machine.condition === 'down' && row.state !== 'killed');
   await endDownMachines(

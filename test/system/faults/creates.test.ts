@@ -93,6 +93,7 @@ describe('when the outcome of a create is unknown', () => {
 
   it('an empty listing that hides a known machine does not free the budget', async () => {
     await launchRunning(fleet);
+    await fleet.monitorPasses(1);
     await fleet.api.setConfig({ settle_time: '100ms' });
     const blindness = fleet.market.inject('list-empty', untilCleared);
     fleet.market.inject('create-then-502', { stalled: true });

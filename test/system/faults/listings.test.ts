@@ -12,8 +12,10 @@ const writes = () => (['create', 'destroy', 'manage'] as const).map((endpoint) =
 
 /** Two running machines that meet the target of an agent which would replace either. */
 async function holdTarget() {
+  await fleet.api.setConfig({ target_proofs_hr: 190 });
   const instances = await Promise.all([launchRunning(fleet), launchRunning(fleet)]);
-  await fleet.api.setConfig({ autonomy: 'auto', target_proofs_hr: 200 });
+  await eventually(async () => expect((await fleet.api.overview()).pending_notifications).toBe(0));
+  await fleet.api.setConfig({ autonomy: 'auto' });
   await fleet.monitorPasses(1);
   return instances;
 }
@@ -89,9 +91,9 @@ describe('when Vast answers every call with 404 for a bad key', () => {
 
 describe('when the search quota is used up', () => {
   it('drover says when offers return, stops searching, and still watches and destroys', async () => {
-    const [lost, killed] = await Promise.all([launchRunning(fleet), launchRunning(fleet)]);
+    const [lost, killed] = await holdTarget();
     const fault = fleet.market.inject('search-quota', { ...untilCleared, retryAfterSeconds: 7200 });
-    await fleet.api.setConfig({ autonomy: 'auto', target_proofs_hr: 300 });
+    await fleet.api.setConfig({ target_proofs_hr: 300 });
     const { message } = await fleet.alert(/search quota/);
     const returnsAtMs = Date.parse(/Offers return at (\S+)\./.exec(message)?.[1] ?? '');
     expect((returnsAtMs - Date.now()) / 3_600_000).toBeCloseTo(2, 1);

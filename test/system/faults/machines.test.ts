@@ -60,8 +60,8 @@ describe('when Vast bills more than the offer said', () => {
   it('drover spares a machine whose small rise is seen together with the one that breaks the budget', async () => {
     await fleet.api.setConfig({ max_dph: 2 });
     const [steep, slight] = [await launchRunning(fleet), await launchRunning(fleet)];
-    fleet.market.reprice(steep.vast_id, 1.5);
     fleet.market.reprice(slight.vast_id, 0.52);
+    fleet.market.reprice(steep.vast_id, 1.5);
     await eventually(() => expect(fleet.market.live()).toHaveLength(1));
     expect(fleet.market.live()[0]?.id).toBe(slight.vast_id);
   });
