@@ -14,8 +14,11 @@ import type { Alert } from '../domain/alert.js';
 import type { Demand } from '../domain/demand.js';
 import type { InstanceHealth, InstanceLogLine, LogQuery } from '../domain/health/vitals.js';
 import type { Changes, MachineReadings, Series } from '../domain/page-data.js';
+import type { Rollout, RolloutRequest } from '../domain/rollout/rollout.js';
+import type { SavedFleet } from '../domain/schemas/saved-fleet.js';
 import type { SettingDescription, SettingKey, Settings } from '../domain/schemas/settings/index.js';
 import type { Snapshot } from '../domain/snapshot.js';
+import type { Takeover } from '../domain/takeover/takeover.js';
 import type {
   BadHost,
   ConfigPreview,
@@ -61,6 +64,9 @@ interface Ok {
 
 /** A run may wait for a slow LLM. Node's fetch gives up on a silent server after 300 seconds. */
 const runTimeoutMs = 295_000;
+/** Vast relabels about one machine a second. */
+const takeoverTimeoutMs = 30 * 60_000;
+
 const segment = encodeURIComponent;
 
 /** The operator API. Wherever it takes an `instance`, that is a label, a Vast id or a uuid. */
@@ -131,6 +137,15 @@ export class DroverClient {
   cuzkStatus = (instance: string): Promise<unknown> => this.request('GET', `/api/cuzk-status/${segment(instance)}`);
   match = (instance: string, prover: string | null): Promise<InstanceHealth> =>
     this.request('POST', `/api/instances/${segment(instance)}/match`, { body: { prover } });
+
+  replace = (body: RolloutRequest): Promise<Rollout> => this.request('POST', '/api/replace', { body });
+  /** The one under way, or the last one. */
+  rollout = (): Promise<Rollout | null> => this.request('GET', '/api/replace');
+  cancelRollout = (): Promise<Rollout> => this.request('POST', '/api/replace/cancel', { body: {} });
+  importFleet = (body: { saved: SavedFleet; dry_run?: boolean }): Promise<Takeover> =>
+    this.request('POST', '/api/import', { body, timeoutMs: takeoverTimeoutMs });
+  adopt = (body: { dry_run?: boolean } = {}): Promise<Takeover> =>
+    this.request('POST', '/api/adopt', { body, timeoutMs: takeoverTimeoutMs });
 
   /** `stored` answers from the last search, however old, so that an open page uses none of Vast's quota. */
   offers = (query: { filter?: string; stored?: boolean } = {}): Promise<OfferList> =>

@@ -14,7 +14,7 @@ import { passMarkOf } from './rent.js';
 import { readSettings } from './settings.js';
 
 /** People paste this into a shell, so an address that is not plainly one gives no command. */
-function sshCommand(ssh: Machine['ssh'] | undefined): string | null {
+export function sshCommand(ssh: Machine['ssh'] | undefined): string | null {
   if (ssh == null || !/^[a-z\d][a-z\d.:-]*$/i.test(ssh.host) || !Number.isInteger(ssh.port)) return null;
   return `ssh -p ${ssh.port} root@${ssh.host}`;
 }

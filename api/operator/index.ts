@@ -13,7 +13,9 @@ import { healthRoutes } from './health.js';
 import { instanceRoutes } from './instances.js';
 import { marketRoutes } from './market.js';
 import { metricsRoutes } from './metrics.js';
+import { movingOverRoutes } from './moving-over.js';
 import { pageDataRoutes } from './page-data.js';
+import { rolloutRoutes } from './rollout.js';
 import { spendRoutes } from './spend.js';
 
 export interface OperatorServerOptions extends Access {
@@ -30,6 +32,8 @@ const routes: ((server: Server, ctx: Context) => void)[] = [
   instanceRoutes,
   healthRoutes,
   marketRoutes,
+  rolloutRoutes,
+  movingOverRoutes,
   spendRoutes,
   agentRoutes,
   metricsRoutes,

@@ -4,6 +4,7 @@ import { pollDemand } from '../demand.js';
 import { advanceDrains } from '../drains.js';
 import { killUnhealthy } from '../health/cull.js';
 import { watchMoney } from '../money/watch.js';
+import { advanceRollout } from '../rollout/advance.js';
 import { sampleFleet } from '../series.js';
 import { readSettings } from '../settings.js';
 import { expireAlerts, pruneTables } from './housekeeping.js';
@@ -17,7 +18,7 @@ type Step = (ctx: Context) => Promise<void>;
 
 const passes = {
   /** Whatever waits for Vast. */
-  watchMarket: [watchMachines, watchMoney],
+  watchMarket: [watchMachines, advanceRollout, watchMoney],
   /** Only the database and Temporal. */
   tendFleet: [
     enforceLimits,

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { register as adopt } from './adopt.js';
 import { register as agent } from './agent.js';
 import { register as alerts } from './alerts.js';
 import { register as approve } from './approve.js';
@@ -10,6 +11,7 @@ import { register as drain } from './drain.js';
 import { register as health } from './health.js';
 import { register as hold } from './hold.js';
 import { register as hosts } from './hosts.js';
+import { register as importFleet } from './import.js';
 import { register as init } from './init.js';
 import { register as instances } from './instances.js';
 import { register as kill } from './kill.js';
@@ -21,6 +23,7 @@ import { register as panic } from './panic.js';
 import { register as pause } from './pause.js';
 import { register as reject } from './reject.js';
 import { register as release } from './release.js';
+import { register as replace } from './replace.js';
 import { register as restore } from './restore.js';
 import { register as resume } from './resume.js';
 import { register as sim } from './sim.js';
@@ -49,6 +52,7 @@ export const commands: ((program: Command) => void)[] = [
   hosts,
   ban,
   unban,
+  replace,
   config,
   agent,
   approve,
@@ -58,6 +62,8 @@ export const commands: ((program: Command) => void)[] = [
   sim,
   init,
   doctor,
+  importFleet,
+  adopt,
   backup,
   restore,
 ];

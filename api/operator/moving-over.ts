@@ -1,0 +1,36 @@
+import { z } from 'zod';
+import { savedFleet, savedFleetLimitKb } from '../../domain/schemas/saved-fleet.js';
+import type { Context } from '../../operations/context.js';
+import { predecessorDashboard, predecessorStatus } from '../../operations/predecessor-views.js';
+import { adoptLost } from '../../operations/takeover/adopt.js';
+import { importFleet } from '../../operations/takeover/import.js';
+import type { Server } from '../server.js';
+
+const takeoverBody = z.strictObject({ dry_run: z.boolean({ error: 'must be true or false' }).default(false) });
+
+export function movingOverRoutes(server: Server, ctx: Context): void {
+  server.get('/status', { schema: { summary: "Registered instances, in vast-manager's shape" } }, () =>
+    predecessorStatus(ctx),
+  );
+
+  server.get(
+    '/api/dashboard',
+    { schema: { summary: "Instances, bad hosts and totals, in vast-manager's shape" } },
+    () => predecessorDashboard(ctx),
+  );
+
+  server.post(
+    '/api/import',
+    {
+      bodyLimit: savedFleetLimitKb * 1024,
+      schema: { summary: "Take over vast-manager's machines", body: takeoverBody.extend({ saved: savedFleet }) },
+    },
+    ({ body }) => importFleet(ctx, body.saved, body.dry_run),
+  );
+
+  server.post(
+    '/api/adopt',
+    { schema: { summary: "Take over this fleet's machines that the database does not know", body: takeoverBody } },
+    ({ body }) => adoptLost(ctx, body.dry_run),
+  );
+}

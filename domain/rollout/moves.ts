@@ -1,0 +1,64 @@
+import { hasFailed } from '../failures.js';
+import { type Instance, isBilling, isHeld, isServing, wasNeverRented } from '../instance.js';
+import { isLeaving } from '../lifecycle.js';
+import type { Settings } from '../schemas/settings/index.js';
+
+/** One replacement, as the instances stand. */
+export interface Handover {
+  old: Instance;
+  /** False once the settings are again those that `old` was launched with. */
+  isWanted: boolean;
+  replacement: Instance | null;
+  refusals: number;
+  isFrozen: boolean;
+}
+
+export type RolloutMove =
+  | { kind: 'launch' }
+  | { kind: 'try_another_offer' }
+  | { kind: 'wait'; note: string }
+  | { kind: 'drain'; by: Instance }
+  | { kind: 'replaced'; by: Instance }
+  | { kind: 'skip'; why: string }
+  | { kind: 'halt'; failed: Instance };
+
+/** An offer is often taken between the search and the create, which says nothing about the new image. */
+const mostRefusals = 5;
+
+/** A replacement that dies within its probation shows a fault of the new image, although it had reached `running`. */
+export function diedOnProbation(instance: Instance, settings: Settings): boolean {
+  const { running_at, killed_at } = instance;
+  if (!hasFailed(instance) || running_at === null || killed_at === null) return false;
+  return Date.parse(killed_at) - Date.parse(running_at) < settings.probation * 1000;
+}
+
+function reasonToKeep({ old, isWanted }: Handover, nowMs: number): string | null {
+  if (isLeaving(old.state)) return null;
+  if (isHeld(old, nowMs)) return 'it is held';
+  return isWanted ? null : 'it is not outdated any more';
+}
+
+/** What a rollout does next. An old machine is drained only while its replacement is running. */
+export function nextMove(handover: Handover, nowMs: number): RolloutMove {
+  const { old, replacement } = handover;
+  const why = reasonToKeep(handover, nowMs);
+  if (why !== null) return { kind: 'skip', why };
+  if (replacement === null) return isLeaving(old.state) ? { kind: 'skip', why: 'it has ended' } : { kind: 'launch' };
+
+  if (replacement.running_at !== null && isLeaving(old.state)) {
+    // The next launch may need the budget that the old machine holds.
+    return isBilling(old)
+      ? { kind: 'wait', note: `${replacement.label} is running, and ${old.label} is on its way out` }
+      : { kind: 'replaced', by: replacement };
+  }
+  if (isLeaving(replacement.state)) {
+    const wasRefused = wasNeverRented(replacement) && replacement.kill_cause === 'rent_failed';
+    return wasRefused && handover.refusals + 1 < mostRefusals
+      ? { kind: 'try_another_offer' }
+      : { kind: 'halt', failed: replacement };
+  }
+  const waitFor = (what: string): RolloutMove => ({ kind: 'wait', note: `${old.label} drains once ${what}` });
+  if (replacement.state !== 'running') return waitFor(`${replacement.label}, now ${replacement.state}, is running`);
+  if (!isServing(replacement, nowMs)) return waitFor(`the hold on ${replacement.label} ends`);
+  return handover.isFrozen ? waitFor('the pause ends') : { kind: 'drain', by: replacement };
+}

@@ -1,0 +1,34 @@
+import { isUuid, ownerOf } from '../market-label.js';
+import type { Machine } from '../provider.js';
+import type { Settings } from '../schemas/settings/index.js';
+import { specOf } from '../spec.js';
+import { type Adoptee, leftAlone, type Sorting } from './takeover.js';
+
+/**
+ * The machines under this fleet's name. Nothing says how far one has come, and taking a working machine for a starting
+ * one would let a timeout destroy it. So one whose container is up counts as running.
+ */
+export function sortLost(machines: readonly Machine[], fleet: string, settings: Settings): Sorting {
+  const sorting: Sorting = { adoptees: [], left: [] };
+  for (const machine of machines) {
+    const owner = ownerOf(machine.label);
+    if (owner?.fleet !== fleet) continue;
+    if (!isUuid(owner.uuid)) {
+      sorting.left.push(leftAlone(machine, 'its label does not end in a uuid'));
+      continue;
+    }
+    const adoptee: Adoptee = {
+      machine,
+      uuid: owner.uuid.toLowerCase(),
+      runnerId: null,
+      state: machine.condition === 'starting' ? 'loading' : 'running',
+      spec: { ...specOf(settings), image: machine.image },
+      benchRate: null,
+      minRate: null,
+      tokenHash: machine.nodeTokenHash,
+      history: [],
+    };
+    sorting.adoptees.push(adoptee);
+  }
+  return sorting;
+}

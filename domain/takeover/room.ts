@@ -1,0 +1,86 @@
+import { downloadUsd } from '../daily-spend.js';
+import { plural } from '../format.js';
+import { type Instance, labelOf } from '../instance.js';
+import { isLeaving } from '../lifecycle.js';
+import { plan } from '../planner/index.js';
+import type { Settings } from '../schemas/settings/index.js';
+import { shed } from '../shedding.js';
+import type { Snapshot } from '../snapshot.js';
+import { isoOf } from '../time.js';
+import type { Adoptee } from './takeover.js';
+
+/** The instance that an adoptee becomes. Its state's timer starts now. */
+export function instanceFor(adoptee: Adoptee, settings: Settings, now: string): Instance & { download_usd: number } {
+  const { machine, uuid, state, history } = adoptee;
+  const launchedAt = isoOf(
+    Math.min(machine.startedAtMs ?? Infinity, Date.parse(history[0]?.at ?? now), Date.parse(now)),
+  );
+  return {
+    uuid,
+    label: labelOf(uuid, machine.vastId),
+    vast_id: machine.vastId,
+    state,
+    offer: machine.offer,
+    launched_at: launchedAt,
+    state_since: now,
+    running_at: state === 'running' ? (history.at(-1)?.at ?? launchedAt) : null,
+    killed_at: null,
+    destroyed_at: null,
+    bench_rate: adoptee.benchRate,
+    kill_reason: null,
+    kill_cause: null,
+    download_usd: state === 'loading' ? downloadUsd(machine.offer, settings) : 0,
+  };
+}
+
+type Fix = Partial<
+  Pick<Settings, 'target_proofs_hr' | 'min_proofs_hr' | 'max_dph' | 'max_instances' | 'max_usd_per_day'>
+>;
+
+const sumOf = (instances: readonly Instance[], amountOf: (each: Instance) => number): number =>
+  instances.reduce((sum, each) => sum + amountOf(each), 0);
+
+/** Each limit is tried alone, so that only those that would shed are named. */
+function limitFix(instances: readonly Instance[], settings: Settings, nowMs: number): Fix {
+  const staying = instances.filter(({ state }) => !isLeaving(state));
+  const dph = sumOf(staying, ({ offer }) => offer.dph);
+  const dayUsd =
+    dph * (24 + settings.drain_timeout / 3600) +
+    sumOf(staying, (each) => each.download_usd ?? downloadUsd(each.offer, settings));
+  const enough = {
+    max_dph: Math.ceil(dph * 100 - 1e-8) / 100,
+    max_instances: staying.length,
+    max_usd_per_day: Math.ceil(dayUsd),
+  };
+  const wouldShed = (limit: keyof typeof enough): boolean =>
+    shed(staying, { ...settings, ...enough, [limit]: settings[limit] }, nowMs, () => 0).length > 0;
+  return Object.fromEntries(Object.entries(enough).filter(([limit]) => wouldShed(limit as keyof typeof enough)));
+}
+
+function goalFix(snapshot: Snapshot & { config: Settings }): Fix {
+  const { config } = snapshot;
+  const { stop, projected_proofs_hr } = plan({ ...snapshot, pauses: [], config: { ...config, scale_down_delay: 0 } });
+  if (stop.length === 0) return {};
+  const capacity = Math.ceil(projected_proofs_hr);
+  return {
+    ...(config.target_proofs_hr < capacity && { target_proofs_hr: capacity }),
+    ...(config.scaling === 'demand' && { min_proofs_hr: capacity }),
+  };
+}
+
+/** Why the fleet could not keep these machines, with the command that lets it. Null when it can. */
+export function refuseTakeover(snapshot: Snapshot & { config: Settings }, adoptees: readonly Adoptee[]): string | null {
+  if (adoptees.length === 0) return null;
+  const { config, now } = snapshot;
+  const instances = [...snapshot.instances, ...adoptees.map((adoptee) => instanceFor(adoptee, config, now))];
+  const fix = { ...goalFix({ ...snapshot, instances }), ...limitFix(instances, config, Date.parse(now)) };
+  const keys = Object.keys(fix) as (keyof Fix)[];
+  if (keys.length === 0) return null;
+  const tooLow = keys.map((key) => `${key} ${config[key]}`).join(', ');
+  // Without observe, the agent would rent up to the raised target before the machines are adopted.
+  const change = [
+    ...(config.autonomy === 'observe' ? [] : ['autonomy=observe']),
+    ...keys.map((key) => `${key}=${fix[key]}`),
+  ];
+  return `Cannot adopt ${plural(adoptees.length, 'machine')}: with ${tooLow} the fleet would shed machines.\nMake room with: drover config set ${change.join(' ')}`;
+}

@@ -1,0 +1,55 @@
+import type { State } from '../lifecycle.js';
+import { describeGpus } from '../offer.js';
+import type { Machine } from '../provider.js';
+import type { Spec } from '../spec.js';
+
+/** A live machine, and the instance that it is to become. */
+export interface Adoptee {
+  machine: Machine;
+  uuid: string;
+  /** Null to hand out a new one. */
+  runnerId: number | null;
+  state: Exclude<State, 'draining' | 'killed'>;
+  spec: Spec;
+  benchRate: number | null;
+  minRate: number | null;
+  /** Null for a machine that has no token, and so may report without one. */
+  tokenHash: string | null;
+  /** The states that it is known to have reached, in order. */
+  history: { state: State; at: string }[];
+}
+
+export interface TakeoverLine {
+  label: string;
+  /** `known` has an instance already. `left` is not touched. */
+  outcome: 'adopted' | 'known' | 'left';
+  state: State | null;
+  uuid: string | null;
+  gpus: string | null;
+  dph: number | null;
+  why: string | null;
+}
+
+/** What `drover import` or `drover adopt` did, or in a dry run would do. */
+export interface Takeover {
+  dry_run: boolean;
+  machines: TakeoverLine[];
+  bad_hosts: number;
+  host_rates: number;
+  /** Why it cannot be done, with the fix. Only a dry run answers with one: any other fails with it. */
+  refusal: string | null;
+  warnings: string[];
+}
+
+/** The market's machines, sorted into those to adopt and the rest. */
+export interface Sorting {
+  adoptees: Adoptee[];
+  left: TakeoverLine[];
+}
+
+export function lineFor(machine: Machine, line: Pick<TakeoverLine, 'outcome'> & Partial<TakeoverLine>): TakeoverLine {
+  const { vastId, offer, dph } = machine;
+  return { label: `C.${vastId}`, state: null, uuid: null, gpus: describeGpus(offer), dph, why: null, ...line };
+}
+
+export const leftAlone = (machine: Machine, why: string): TakeoverLine => lineFor(machine, { outcome: 'left', why });

@@ -1,0 +1,85 @@
+import { randomUUID } from 'node:crypto';
+import type { Db } from '../../adapters/postgres/database.js';
+import { lockFleet } from '../../adapters/postgres/fleet.js';
+import { billingInstances, type InstanceRow } from '../../adapters/postgres/instances.js';
+import { rolloutFact } from '../../adapters/postgres/rollout.js';
+import { DroverError } from '../../domain/errors.js';
+import { plural } from '../../domain/format.js';
+import { isHeld, isServing } from '../../domain/instance.js';
+import { isLeaving } from '../../domain/lifecycle.js';
+import type { Rollout, RolloutRequest } from '../../domain/rollout/rollout.js';
+import { isOutdated } from '../../domain/spec.js';
+import { resolveAlert } from '../alerts.js';
+import type { Context } from '../context.js';
+import { findInstance } from '../find-instance.js';
+import { readSettings } from '../settings.js';
+import { transact } from '../transaction.js';
+import { tryToWake } from '../wake.js';
+import { advanceRollout, blockedAlertKey, offerToReplace } from './advance.js';
+import { haltedAlertKey, namedOf, RolloutSteps } from './steps.js';
+
+/** The rollout that is under way, or the last one. */
+export const currentRollout = (ctx: Context): Promise<Rollout | null> => rolloutFact.read(ctx.db);
+
+async function machinesFor(ctx: Context, request: RolloutRequest): Promise<InstanceRow[]> {
+  if ('outdated' in request) {
+    const settings = await readSettings(ctx);
+    const rows = await billingInstances(ctx.db);
+    return rows.filter((row) => isServing(row, Date.now()) && isOutdated(row.spec, settings));
+  }
+  const row = await findInstance(ctx.db, request.instance);
+  const cannot = (why: string): DroverError => new DroverError('refused', `Cannot replace ${row.label}: ${why}`);
+  if (isLeaving(row.state)) throw cannot(`it is ${row.state} already.`);
+  if (isHeld(row, Date.now())) throw cannot(`it is held. End that with: drover release ${row.label}`);
+  return [row];
+}
+
+async function refuseSecond(db: Db): Promise<void> {
+  if ((await rolloutFact.read(db))?.state !== 'active') return;
+  const message = 'A rollout is under way. See it with "drover replace", or end it with: drover replace --cancel';
+  throw new DroverError('refused', message);
+}
+
+/** Refuses when not even the first replacement could start, so that the operator learns of it while still there. */
+export async function startRollout(ctx: Context, request: RolloutRequest): Promise<Rollout> {
+  await refuseSecond(ctx.db);
+  const machines = await machinesFor(ctx, request);
+  const rollout: Rollout = {
+    id: randomUUID(),
+    scope: 'outdated' in request ? 'outdated' : 'instance',
+    state: 'active',
+    started_at: new Date().toISOString(),
+    ended_at: null,
+    note: 'the first replacement is being chosen',
+    remaining: machines.map(namedOf),
+    replaced: [],
+    skipped: [],
+    refusals: 0,
+  };
+  if (machines[0] === undefined) {
+    return { ...rollout, state: 'done', ended_at: rollout.started_at, note: 'no machine in service is outdated' };
+  }
+  await offerToReplace(ctx, machines[0]);
+  await transact(ctx, async (tx) => {
+    await lockFleet(tx.db);
+    await refuseSecond(tx.db);
+    await rolloutFact.write(tx.db, rollout);
+  });
+  await resolveAlert(ctx, haltedAlertKey);
+  await advanceRollout(ctx);
+  return (await currentRollout(ctx)) ?? rollout;
+}
+
+/** Kills a replacement that is still starting. A machine that is draining goes on draining. */
+export async function cancelRollout(ctx: Context): Promise<Rollout> {
+  const { rollout, ended } = await transact(ctx, async (tx) => {
+    const steps = await RolloutSteps.lock(ctx, tx);
+    if (steps?.rollout.state !== 'active') throw new DroverError('refused', 'No rollout is under way.');
+    await steps.finish('cancelled', `${plural(steps.rollout.replaced.length, 'machine')} replaced before that`);
+    await steps.advance();
+    return steps;
+  });
+  await tryToWake(ctx, ended);
+  await resolveAlert(ctx, blockedAlertKey);
+  return rollout;
+}

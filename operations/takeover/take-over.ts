@@ -1,0 +1,131 @@
+import { type Db, json } from '../../adapters/postgres/database.js';
+import { type FleetRow, lockFleet, settingsOf, updateFleet } from '../../adapters/postgres/fleet.js';
+import { bansByHost, saveBadHost, saveHostRate } from '../../adapters/postgres/hosts.js';
+import { billingInstances, type InstanceRow, instanceBy } from '../../adapters/postgres/instances.js';
+import { reserveRunnerIds } from '../../adapters/postgres/runner-ids.js';
+import type { FleetTables } from '../../adapters/postgres/tables.js';
+import { DroverError } from '../../domain/errors.js';
+import { plural } from '../../domain/format.js';
+import { marketLabel } from '../../domain/market-label.js';
+import { configNotice } from '../../domain/notification.js';
+import { type Machine, ProviderError } from '../../domain/provider.js';
+import type { HostRate } from '../../domain/snapshot.js';
+import { refuseTakeover } from '../../domain/takeover/room.js';
+import { type Adoptee, leftAlone, lineFor, type Sorting, type Takeover } from '../../domain/takeover/takeover.js';
+import type { Context } from '../context.js';
+import { fleetSnapshot } from '../snapshot.js';
+import { type Transaction, transact } from '../transaction.js';
+import { tryToWake } from '../wake.js';
+import { enrol } from './enrol.js';
+
+export interface TakeoverRequest extends Sorting {
+  /** Follows "adopted from". */
+  source: string;
+  dryRun: boolean;
+  badHosts: FleetTables['bad_hosts'][];
+  hostRates: HostRate[];
+  /** The source may have handed out every runner id up to this one. */
+  highestRunnerId: number;
+}
+
+interface Owned {
+  row: InstanceRow;
+  machine: Machine;
+}
+
+/** Separates the machines that have an instance already, which is what makes a takeover safe to repeat. */
+async function withoutKnown(db: Db, { adoptees, left }: Sorting): Promise<Sorting & { known: Owned[] }> {
+  const sorted = { adoptees: [] as Adoptee[], left: [...left], known: [] as Owned[] };
+  for (const adoptee of adoptees) {
+    const { machine, uuid } = adoptee;
+    const row = await instanceBy(db, 'vast_id', machine.vastId);
+    if (row !== null) sorted.known.push({ row, machine });
+    else if (sorted.adoptees.some((each) => each.uuid === uuid) || (await instanceBy(db, 'uuid', uuid)) !== null) {
+      sorted.left.push(leftAlone(machine, `another instance has its uuid, ${uuid}`));
+    } else sorted.adoptees.push(adoptee);
+  }
+  return sorted;
+}
+
+/** Curio tells its nodes apart by an address that is made from the runner id. */
+async function refuseSharedRunnerId(db: Db, adoptees: readonly Adoptee[]): Promise<string | null> {
+  const holders = new Map((await billingInstances(db)).map((row) => [row.runner_id, row.label]));
+  for (const { runnerId, machine } of adoptees) {
+    const holder = runnerId === null ? undefined : holders.get(runnerId);
+    if (holder === undefined) continue;
+    return `Cannot adopt C.${machine.vastId}: ${holder} has its runner id, ${runnerId}.\nStop the agent from renting more, and end that one: drover config set autonomy=observe; drover drain ${holder}`;
+  }
+  return null;
+}
+
+async function keepKnowledge(tx: Transaction, fleet: FleetRow, request: TakeoverRequest): Promise<void> {
+  const { autonomy } = settingsOf(fleet);
+  if (autonomy !== 'observe') {
+    await updateFleet(tx.db, { settings: json({ ...fleet.settings, autonomy: 'observe' }) });
+    await tx.notify(configNotice('autonomy', autonomy, 'observe'));
+  }
+  await reserveRunnerIds(tx.db, request.highestRunnerId);
+  const banned = await bansByHost(tx.db);
+  for (const host of request.badHosts) if (!banned.has(host.machine_id)) await saveBadHost(tx.db, host);
+  for (const rate of request.hostRates) await saveHostRate(tx.db, rate);
+}
+
+/** Checks and adopts in one transaction, so that no launch can take the room between the two. */
+async function adopt(ctx: Context, tx: Transaction, request: TakeoverRequest): Promise<[Takeover, Owned[]]> {
+  const fleet = await lockFleet(tx.db);
+  const { adoptees, known, left } = await withoutKnown(tx.db, request);
+  const snapshot = await fleetSnapshot(ctx, tx.db);
+  const host_rates = [...(snapshot.host_rates ?? []), ...request.hostRates];
+  const refusal =
+    (await refuseSharedRunnerId(tx.db, adoptees)) ?? refuseTakeover({ ...snapshot, host_rates }, adoptees);
+  const takeover: Takeover = {
+    dry_run: request.dryRun,
+    machines: [
+      ...adoptees.map(({ machine, uuid, state }) => lineFor(machine, { outcome: 'adopted', uuid, state })),
+      ...known.map(({ machine, row: { uuid, state } }) => lineFor(machine, { outcome: 'known', uuid, state })),
+      ...left,
+    ],
+    bad_hosts: request.badHosts.length,
+    host_rates: request.hostRates.length,
+    refusal,
+    warnings: [],
+  };
+  if (request.dryRun) return [takeover, []];
+  if (refusal !== null) throw new DroverError('refused', refusal);
+
+  await keepKnowledge(tx, fleet, request);
+  const owned = [...known];
+  for (const each of adoptees) {
+    owned.push({ machine: each.machine, row: await enrol(tx, each, request.source, snapshot.config) });
+  }
+  return [takeover, owned];
+}
+
+/** drover follows a machine by its id, but `drover panic` and `drover adopt` find it by its label. */
+async function relabel(ctx: Context, owned: readonly Owned[]): Promise<string[]> {
+  const failures: string[] = [];
+  for (const { row, machine } of owned) {
+    const label = marketLabel({ ...ctx, uuid: row.uuid });
+    if (machine.label === label || row.state === 'killed') continue;
+    try {
+      await ctx.market.relabel(machine.vastId, label);
+    } catch (error) {
+      if (!(error instanceof ProviderError)) throw error;
+      failures.push(error.message);
+    }
+  }
+  return failures;
+}
+
+/** Adopts live machines without restarting them, all or none, and leaves the agent observing. */
+export async function takeOver(ctx: Context, request: TakeoverRequest): Promise<Takeover> {
+  const [takeover, owned] = await transact(ctx, (tx) => adopt(ctx, tx, request));
+  await tryToWake(
+    ctx,
+    owned.map(({ row }) => row),
+  );
+  const failures = await relabel(ctx, owned);
+  if (failures.length === 0) return takeover;
+  const message = `The machines are adopted, but Vast did not relabel ${plural(failures.length, 'machine')}, which "drover panic" could miss: ${failures[0]}\nRun the same command again.`;
+  throw new DroverError('unavailable', message);
+}
