@@ -1,18 +1,17 @@
 import { execFile } from 'node:child_process';
-import { createRequire } from 'node:module';
-import { fileURLToPath, pathToFileURL } from 'node:url';
+import { join } from 'node:path';
+import { packageRoot } from '../../../workers/package-files.js';
 
-const loader = pathToFileURL(createRequire(import.meta.url).resolve('tsx')).href;
-const entry = fileURLToPath(new URL('../../../scripts/drover.ts', import.meta.url));
+const entry = join(packageRoot, 'bin/drover.js');
 
-/** Runs the command without a terminal, with only these variables, and away from any `.env` of the checkout. */
+/** Runs the built command without a terminal, with only these variables, and away from any `.env` of the checkout. */
 export function runDrover(
   env: Record<string, string>,
   ...args: string[]
 ): Promise<{ code: number | null; stdout: string; stderr: string }> {
   return new Promise((resolve) => {
     const options = { env: { ...env, NO_COLOR: '1' }, cwd: env.DROVER_DATA_DIR };
-    const child = execFile(process.execPath, ['--import', loader, entry, ...args], options, (_, stdout, stderr) =>
+    const child = execFile(process.execPath, [entry, ...args], options, (_, stdout, stderr) =>
       resolve({ code: child.exitCode, stdout, stderr }),
     );
   });
