@@ -133,6 +133,17 @@ describe.concurrent('the runner', () => {
     context.expect(container.read('events')).toBe('start\nstop\nstart\n');
   });
 
+  it('starts its work although drover adopted it as running in the middle of the download', async (context) => {
+    const { node, container } = await rent(context, { params: untilFile('go') });
+    container.start();
+    await until(() => node.last('/heartbeat'));
+    node.state = 'running';
+    await until(() => container.read('state/saved/IN_SERVICE'));
+    container.write('go');
+    await until(() => container.read('starts'));
+    context.expect(node.last('/bench-done')).toMatchObject({ rate: 50 });
+  });
+
   it('repeats its reports, and no step, for a drover restored from an older backup', async (context) => {
     const { node, container } = await rent(context, { bench: 'echo ran >>benchmarks; echo 50' });
     container.start();
