@@ -36,7 +36,7 @@ export function ToolsPanel(): ReactElement {
       <summary>
         <ChevronRight size={14} />
         <strong>Tools</strong>
-        <span className="muted">{tools.data && `${tools.data.length} things that the agent can do`}</span>
+        <span className="muted">{tools.data && `${tools.data.length} that the agent can call`}</span>
       </summary>
       <Loaded query={tools}>
         {(all) => (

@@ -1,14 +1,14 @@
 import type { UseQueryResult } from '@tanstack/react-query';
 import type { ReactElement } from 'react';
 import { Link } from 'wouter';
-import { formatRate, formatUsd } from '../../domain/format.js';
+import { formatUsd } from '../../domain/format.js';
 import { rankOf } from '../../domain/lifecycle.js';
 import { describeGpus } from '../../domain/offer.js';
 import type { InstanceView } from '../../domain/views.js';
 import { useLive } from '../data/queries.js';
 import { client } from '../data/session.js';
 import { type Column, DataTable } from '../parts/data-table.js';
-import { formatCents, shown, unknown } from '../parts/figures.js';
+import { formatCents, formatCount, shown, unknown } from '../parts/figures.js';
 import { Since } from '../parts/time.js';
 import { ActionMenu } from './actions.js';
 import { StateTags, TimeLeft } from './state.js';
@@ -74,7 +74,7 @@ const columns: Column<InstanceView>[] = [
     sortBy: (row) => row.offer.location,
     cell: (row) => <div className="muted cut">{row.offer.location || unknown}</div>,
   },
-  { title: 'Proofs/h', kind: 'number', from: 'sm', sortBy: rateOf, cell: (row) => shown(rateOf(row), formatRate) },
+  { title: 'Proofs/h', kind: 'number', from: 'sm', sortBy: rateOf, cell: (row) => shown(rateOf(row), formatCount) },
   { title: '$/h', kind: 'number', sortBy: (row) => row.offer.dph, cell: (row) => formatUsd(row.offer.dph) },
   {
     title: '$/proof',

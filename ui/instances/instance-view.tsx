@@ -28,7 +28,7 @@ function Figures({ instance }: { instance: Instance }): ReactElement {
     <div className="stats">
       <Stat name="Stage" value={lookOf(instance).name}>
         <p>
-          <code>{state}</code> for <Since at={state_since} />
+          {state === 'running' ? 'For' : <><code>{state}</code> for</>} <Since at={state_since} />
           {deadline_at && (
             <>
               , <TimeLeft since={state_since} deadline={deadline_at} />
@@ -64,7 +64,7 @@ function Figures({ instance }: { instance: Instance }): ReactElement {
 function Details({ instance }: { instance: Instance }): ReactElement {
   const note = (
     <>
-      <StateTags instance={instance} /> {describeGpus(instance.offer)}
+      {describeGpus(instance.offer)} <StateTags instance={instance} />
     </>
   );
   const controls = (

@@ -69,7 +69,7 @@ export function Header(): ReactElement {
       {overview?.demo && (
         <p className="demo" data-tone="yellow">
           <FlaskConical size={14} />
-          <strong>DEMO</strong> Simulated machines. No money is spent.
+          <strong>DEMO</strong> Machines and money are simulated.
         </p>
       )}
       <div className="header-bar">
