@@ -14,6 +14,9 @@ const timeOf = (at: string | null | undefined): number => (at == null ? 0 : Date
 export const hasFailed = (instance: Instance): boolean =>
   instance.vast_id !== null && faults.includes(instance.kill_cause);
 
+/** Most of a fleet of three or more: a fault that strikes so many at once is not theirs. */
+export const isMostOf = (struck: number, fleetSize: number): boolean => fleetSize >= 3 && struck * 2 > fleetSize;
+
 function diedYoung(instance: Instance, settings: Settings): boolean {
   if (!hasFailed(instance)) return false;
   return (

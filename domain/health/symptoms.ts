@@ -1,3 +1,4 @@
+import { isMostOf } from '../failures.js';
 import { formatDuration, formatRate } from '../format.js';
 import { type Instance, isHeld } from '../instance.js';
 import { isLeaving } from '../lifecycle.js';
@@ -19,7 +20,6 @@ export interface Symptom {
 
 /** Below this many expected proofs, a low count is chance. */
 const fewestExpectedProofs = 4;
-const smallestFleet = 3;
 
 /**
  * What is wrong with a machine, the worst first. A symptom shows well before it is fatal: machines that fail together
@@ -90,6 +90,6 @@ export function examineFleet(patients: readonly Patient[], settings: Settings, n
   ];
   const epidemic = groups
     .map((group) => ({ ill: group.filter(({ symptoms }) => symptoms.length > 0), of: group.length }))
-    .find(({ ill, of }) => of >= smallestFleet && ill.length * 2 > of);
+    .find(({ ill, of }) => isMostOf(ill.length, of));
   return { examined, epidemic: epidemic ?? null };
 }

@@ -2,6 +2,7 @@ import { lockFleet } from '../../adapters/postgres/fleet.js';
 import { type InstanceRow, markBlameless, recentInstances } from '../../adapters/postgres/instances.js';
 import { machinesOf } from '../../adapters/postgres/machines.js';
 import { savePause } from '../../adapters/postgres/pauses.js';
+import { isMostOf } from '../../domain/failures.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { isoOf } from '../../domain/time.js';
 import type { Context } from '../context.js';
@@ -13,9 +14,6 @@ import { tryToWake } from '../wake.js';
 const lookUpsPerPass = 15;
 /** This many machines that exist although they are not listed show that the listing is at fault. */
 const enoughToDistrust = 3;
-
-/** Most of a fleet of three or more: a fault that strikes so many at once is not theirs. */
-export const isMostOf = (struck: number, fleetSize: number): boolean => fleetSize >= 3 && struck * 2 > fleetSize;
 
 /** A machine that is missing from a listing is gone only when a direct look-up says so too. */
 export async function confirmLosses(ctx: Context, missing: readonly InstanceRow[], settings: Settings): Promise<void> {

@@ -1,6 +1,7 @@
 import { listingFact } from '../../adapters/postgres/facts.js';
 import { billingInstances, type InstanceRow, markBlameless } from '../../adapters/postgres/instances.js';
 import { machinesOf, saveMachines } from '../../adapters/postgres/machines.js';
+import { isMostOf } from '../../domain/failures.js';
 import { isHeld } from '../../domain/instance.js';
 import { isStarting } from '../../domain/lifecycle.js';
 import { type Machine, ProviderError } from '../../domain/provider.js';
@@ -12,7 +13,7 @@ import { isFrozen } from '../pauses.js';
 import { readSettings } from '../settings.js';
 import { transact } from '../transaction.js';
 import { tryToWake } from '../wake.js';
-import { confirmLosses, isMostOf } from './losses.js';
+import { confirmLosses } from './losses.js';
 import { followPrice } from './prices.js';
 import { accountForUnowned } from './unowned.js';
 
