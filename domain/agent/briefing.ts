@@ -9,6 +9,7 @@ import { asData } from './outside-text.js';
 import { launchHoldUntilMs, type ProposedCall, proposalOf } from './proposal.js';
 import { sentences } from './sentences.js';
 import type { Outage } from './state.js';
+import { type Terms, termsOf } from './terms.js';
 import type { Approval } from './views.js';
 
 /** A larger plan is carried out over several runs, each with fresh numbers. */
@@ -18,6 +19,7 @@ export const mostCallsInReply = 25;
 /** What a run knows when it begins. */
 export interface Situation {
   now: string;
+  terms: Terms;
   /** Where the fleet stands, and why the planner does no more. */
   status: string;
   /** Capacity, limits and autonomy, a line each. */
@@ -83,6 +85,7 @@ export function situationOf(parts: SituationParts): Situation {
   const status = [plan.summary, ...heldBack, ...missing.filter((problem) => !plan.summary.includes(problem))];
   return {
     now: snapshot.now,
+    terms: termsOf(parts.settings),
     status: oneLine(sentences(...status), 600),
     facts: factsOf(parts),
     proposal: calls.slice(0, mostProposedCalls),

@@ -132,10 +132,14 @@ function nextDeclined(run: RunRecord, { state, settings, nowMs }: Moment): Decli
   return { kinds: kindsOf(proposal), times: returnsMs === null ? 1 : (state.declined?.times ?? 0) + 1, atMs: nowMs };
 }
 
-/** An unfinished plan goes on at once. A refused call is tried again at growing intervals. */
-function followUpMs(run: RunRecord, refusals: number, nowMs: number): number {
-  if (refusals > 0) return nowMs + 1000 * 2 ** Math.min(refusals, 20);
-  return isFollowed(run) && run.situation.proposed > run.callsShown ? nowMs : Number.POSITIVE_INFINITY;
+/** A refused call is tried again at growing intervals, an unfinished plan goes on at once, and approvals expire. */
+function followUpMs(run: RunRecord, refusals: number, { nowMs, settings }: Moment): number {
+  const waitsMs = [
+    refusals > 0 && 1000 * 2 ** Math.min(refusals, 20),
+    refusals === 0 && isFollowed(run) && run.situation.proposed > run.callsShown && 0,
+    run.actions.some(({ outcome }) => outcome === 'waiting') && settings.approval_timeout * 1000,
+  ];
+  return nowMs + Math.min(...waitsMs.filter((ms) => ms !== false));
 }
 
 /** The model's words keep their lines, but nothing that would steer a terminal or that Postgres refuses. */
@@ -157,7 +161,7 @@ export function outcomeOf(run: RunRecord, moment: Moment): Outcome {
   const { state, nowMs } = moment;
   const error = errorOf(run.ending);
   const refusals = metRefusal(run) ? (isFollowed(run) ? 1 : state.refusals + 1) : 0;
-  const wakeAtMs = Math.min(run.situation.changesAtMs ?? Number.POSITIVE_INFINITY, followUpMs(run, refusals, nowMs));
+  const wakeAtMs = Math.min(run.situation.changesAtMs ?? Number.POSITIVE_INFINITY, followUpMs(run, refusals, moment));
   const summary = summaryOf(run, moment);
   return {
     path: pathOf(run),

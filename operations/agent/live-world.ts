@@ -2,9 +2,11 @@ import { createHash } from 'node:crypto';
 import type { OpenRun } from '../../adapters/postgres/agent/runs.js';
 import { instanceBy } from '../../adapters/postgres/instances.js';
 import { describeLaunchHold, describeOffer, describeStop } from '../../domain/agent/proposal.js';
+import { raisesGoal, stricterAutonomy } from '../../domain/agent/terms.js';
 import { DroverError } from '../../domain/errors.js';
 import type { Instance } from '../../domain/instance.js';
 import { isLeaving } from '../../domain/lifecycle.js';
+import type { Offer } from '../../domain/offer.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { dayMs } from '../../domain/time.js';
 import { raiseAlert } from '../alerts.js';
@@ -32,31 +34,42 @@ const withheld = (what: string): Effect => ({
   detail: `Not done, because autonomy is observe: ${what}`,
 });
 
+const goalMoved = (way: string): DroverError =>
+  new DroverError('refused', `The goal was ${way} after this run began. The next run has the new numbers.`);
+
 async function launchFor({ ctx, open, settings }: Call, offerId: number, reason: string): Promise<Effect> {
   const request = { offerId, by: 'agent', reason, key: `run:${open.key}:${offerId}` } as const;
-  // An attempt that launched and then crashed must be reported as it was, whatever has changed since.
-  if ((await instanceBy(ctx.db, 'launch_key', request.key)) === null) {
-    const hold = describeLaunchHold(await fleetSnapshot(ctx));
-    if (hold !== null) throw new DroverError('refused', `Cannot launch offer ${offerId}: ${hold}`);
-    if (settings.autonomy !== 'auto') {
-      const offer = await checkLaunch(ctx, request);
-      if (settings.autonomy === 'observe') return withheld(`launch ${describeOffer(offer)}`);
-      return askApproval(ctx, open.run, { tool: 'launch_instance', offer }, `Launch ${describeOffer(offer)}`, reason);
-    }
-  }
-  return { outcome: 'done', detail: `Launched ${describeOffer((await launch(ctx, request)).offer)}` };
+  const launched = ({ offer }: { offer: Offer }): Effect => ({
+    outcome: 'done',
+    detail: `Launched ${describeOffer(offer)}`,
+  });
+  // An attempt that launched and then crashed is reported as it was, whatever has changed since.
+  const earlier = await instanceBy(ctx.db, 'launch_key', request.key);
+  if (earlier !== null) return launched(earlier);
+
+  const { terms } = open.work.situation;
+  if (raisesGoal(settings, terms)) throw goalMoved('lowered');
+  const hold = describeLaunchHold(await fleetSnapshot(ctx));
+  if (hold !== null) throw new DroverError('refused', `Cannot launch offer ${offerId}: ${hold}`);
+  const autonomy = stricterAutonomy(terms, settings);
+  if (autonomy === 'auto') return launched(await launch(ctx, request));
+  const offer = await checkLaunch(ctx, request);
+  if (autonomy === 'observe') return withheld(`launch ${describeOffer(offer)}`);
+  return askApproval(ctx, open.run, { tool: 'launch_instance', offer }, `Launch ${describeOffer(offer)}`, reason);
 }
 
 async function stopFor({ ctx, open, settings, isRetry }: Call, instance: Instance, reason: string): Promise<Effect> {
   const { uuid, label, state } = instance;
-  const request = { instance: uuid, reason };
-  if (isLeaving(state) && !isRetry) throw new DroverError('refused', `${label} is ${state} already.`);
-  if (settings.autonomy === 'auto' || isLeaving(state)) {
-    await stopInstance(ctx, request);
-    return { outcome: 'done', detail: `Stopped ${describeStop(instance)}` };
-  }
-  await checkStop(ctx, request);
-  if (settings.autonomy === 'observe') return withheld(`stop ${describeStop(instance)}`);
+  const stopped: Effect = { outcome: 'done', detail: `Stopped ${describeStop(instance)}` };
+  if (isLeaving(state) && isRetry) return stopped;
+  if (isLeaving(state)) throw new DroverError('refused', `${label} is ${state} already.`);
+
+  const { terms } = open.work.situation;
+  if (raisesGoal(terms, settings)) throw goalMoved('raised');
+  const autonomy = stricterAutonomy(terms, settings);
+  await (autonomy === 'auto' ? stopInstance : checkStop)(ctx, { instance: uuid, reason });
+  if (autonomy === 'auto') return stopped;
+  if (autonomy === 'observe') return withheld(`stop ${describeStop(instance)}`);
   return askApproval(ctx, open.run, { tool: 'stop_instance', uuid, label }, `Stop ${describeStop(instance)}`, reason);
 }
 

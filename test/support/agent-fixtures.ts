@@ -4,6 +4,7 @@ import type { ProposedCall } from '../../domain/agent/proposal.js';
 import type { Instance } from '../../domain/instance.js';
 import type { State } from '../../domain/lifecycle.js';
 import { instanceNotice, type Notice, type Notification } from '../../domain/notification.js';
+import { defaultSettings } from '../../domain/schemas/settings/index.js';
 
 export const stored = (notices: readonly Notice[]): Notification[] =>
   notices.map((notice, index) => ({ ...notice, id: index + 1, at: sceneNow, consumed_by_run: null }));
@@ -21,6 +22,7 @@ export const launchOf = (offer_id: number): ProposedCall => ({
 
 export const situationWith = (proposal: ProposedCall[] = [], changes: Partial<Situation> = {}): Situation => ({
   now: sceneNow,
+  terms: defaultSettings,
   status: 'projected capacity 516 >= target 500. No action needed',
   facts: ['Capacity: goal 500, running 516, projected 516.'],
   proposal,

@@ -1,0 +1,117 @@
+import { describe, expect, it } from 'vitest';
+import type { Approval } from '../../../domain/agent/views.js';
+import { standIn } from '../../../sim/llm/index.js';
+import { agentHandle, answerTo, atRest, calls, launchCall, says } from '../../support/agent.js';
+import { eventually, fleetForTest, type TestFleet } from '../../support/fleet.js';
+
+const nextWaiting = (fleet: TestFleet): Promise<Approval> =>
+  eventually(async () => {
+    const waiting = await fleet.api.approvals({ state: 'waiting' });
+    expect(waiting).toHaveLength(1);
+    return waiting[0] as Approval;
+  });
+
+const untilRunning = (fleet: TestFleet, proofs: number): Promise<void> =>
+  eventually(async () => expect((await fleet.api.overview()).running_proofs_hr).toBe(proofs));
+
+describe('autonomy=approve', () => {
+  it('holds a launch and a stop for the operator, asks once, and acts once', async () => {
+    const fleet = await fleetForTest({ llm: standIn, settings: { autonomy: 'approve', target_proofs_hr: 20 } });
+    const launch = await nextWaiting(fleet);
+    await fleet.alert(new RegExp(`drover approve ${launch.id}`));
+    await atRest(fleet);
+    expect(await fleet.api.runAgent()).toMatchObject({ path: 'fast', summary: expect.stringContaining('Waiting') });
+    const offerId = launch.request.tool === 'launch_instance' && launch.request.offer.offer_id;
+    const again = await answerTo(fleet, 'hurry', calls(launchCall(offerId)));
+    expect(again.actions).toMatchObject([{ outcome: 'refused', detail: expect.stringContaining('asked before') }]);
+    expect(await fleet.api.instances()).toEqual([]);
+
+    fleet.llm?.use(standIn);
+    await Promise.all([fleet.api.approve(launch.id), fleet.api.approve(launch.id)]);
+    await untilRunning(fleet, 100);
+    await fleet.api.setConfig({ target_proofs_hr: 0 });
+    const stop = await nextWaiting(fleet);
+    expect(fleet.market.live()).toHaveLength(1);
+    await agentHandle(fleet).signal('approve', stop.id);
+    await eventually(() => expect(fleet.market.live()).toEqual([]));
+    expect(fleet.market.rentals()).toHaveLength(1);
+    expect(await fleet.api.approvals()).toMatchObject([{ state: 'approved' }, { state: 'approved' }]);
+    expect(await fleet.api.alerts({ open: true })).toEqual([]);
+  });
+
+  it('looks elsewhere after a rejection, checks the guard again on approval, and lets a request expire', async () => {
+    const fleet = await fleetForTest({ settings: { autonomy: 'approve', target_proofs_hr: 20 } });
+    const first = await nextWaiting(fleet);
+    await fleet.api.reject(first.id, 'not that host');
+    const second = await nextWaiting(fleet);
+    expect(second.description).not.toBe(first.description);
+    await expect(fleet.api.approve(first.id)).rejects.toThrow('is rejected: not that host');
+
+    await fleet.api.setConfig({ max_dph: 0.1, approval_timeout: '500ms' });
+    await expect(fleet.api.approve(second.id)).rejects.toMatchObject({ status: 409, message: expect.stringContaining('max_dph') });
+    await fleet.api.setConfig({ max_dph: 10 });
+    const [expired] = await eventually(async () => {
+      const all = await fleet.api.approvals({ state: 'expired' });
+      expect(all).not.toEqual([]);
+      return all;
+    });
+    await expect(fleet.api.approve(expired?.id ?? 0)).rejects.toThrow('is expired');
+    await expect(fleet.api.approve(9999)).rejects.toMatchObject({ status: 404 });
+    expect(fleet.market.rentals()).toEqual([]);
+  });
+});
+
+describe('autonomy=observe', () => {
+  it('records what the LLM would do, and does none of it', async () => {
+    const fleet = await fleetForTest({ llm: standIn, settings: { autonomy: 'observe', target_proofs_hr: 20 } });
+    await atRest(fleet);
+    expect((await fleet.api.runAgent()).actions).toMatchObject([{ tool: 'launch_instance', outcome: 'withheld' }]);
+    expect(await fleet.api.instances()).toEqual([]);
+  });
+});
+
+describe('autonomy=auto', () => {
+  it('replaces a lost machine, and wakes by itself to stop the surplus after scale_down_delay', async () => {
+    const fleet = await fleetForTest({ settings: { autonomy: 'auto', target_proofs_hr: 20, scale_down_delay: '2s' } });
+    await untilRunning(fleet, 100);
+    fleet.market.vanish(fleet.market.live()[0]?.id ?? 0);
+    await eventually(() => expect(fleet.market.rentals()).toHaveLength(2));
+    await untilRunning(fleet, 100);
+
+    const loweredMs = Date.now();
+    await fleet.api.setConfig({ target_proofs_hr: 0 });
+    await eventually(() => expect(fleet.market.live()).toEqual([]));
+    const stopping = (await fleet.api.agentRuns()).find(({ actions }) => actions[0]?.tool === 'stop_instance');
+    expect(stopping?.path).toBe('planner');
+    expect(Date.parse(stopping?.started_at ?? '')).toBeGreaterThanOrEqual(loweredMs + 2000);
+  });
+
+  it('takes the fast path between the returns of a declined proposal, and alerts until it is followed', async () => {
+    const settings = { autonomy: 'auto', target_proofs_hr: 20, agent_interval: '400ms' } as const;
+    const fleet = await fleetForTest({ llm: says('I would rather not.'), settings });
+    await fleet.alert(/declined the planner's proposal/);
+    await eventually(async () => expect((await fleet.api.agent()).last_run?.summary).toMatch(/^Fast-path: .*comes back in/));
+
+    fleet.llm?.use(standIn);
+    await untilRunning(fleet, 100);
+    expect(await fleet.api.alerts({ open: true })).toEqual([]);
+  });
+
+  it('slows down when the market refuses one create after another', async () => {
+    const fleet = await fleetForTest({ settings: { autonomy: 'auto', agent_debounce: 0 } });
+    fleet.market.inject('create-taken', { times: Number.POSITIVE_INFINITY });
+    await fleet.api.setConfig({ target_proofs_hr: 20 });
+    const [, , third, fourth] = await eventually(async () => {
+      const instances = await fleet.api.instances();
+      expect(instances.length).toBeGreaterThanOrEqual(4);
+      return instances;
+    });
+    expect(Date.parse(fourth?.launched_at ?? '') - Date.parse(third?.killed_at ?? '')).toBeGreaterThanOrEqual(2000);
+  });
+
+  it('says what is missing when it can rent nothing', async () => {
+    const fleet = await fleetForTest({ settings: { autonomy: 'auto', target_proofs_hr: 20, image: null } });
+    await atRest(fleet);
+    expect((await fleet.api.runAgent()).summary).toMatch(/^Fast-path: .*drover config set image=IMAGE/);
+  });
+});
