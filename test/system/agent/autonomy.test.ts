@@ -1,7 +1,8 @@
 import { describe, expect, it } from 'vitest';
+import type { SettingsPatch } from '../../../api/client.js';
 import type { Approval } from '../../../domain/agent/views.js';
-import { standIn } from '../../../sim/llm/index.js';
-import { agentHandle, answerTo, atRest, calls, launchCall, says } from '../../support/agent.js';
+import { currentRun, standIn } from '../../../sim/llm/index.js';
+import { agentHandle, answerTo, atRest, calls, held, launchCall, says } from '../../support/agent.js';
 import { eventually, fleetForTest, type TestFleet } from '../../support/fleet.js';
 
 const nextWaiting = (fleet: TestFleet): Promise<Approval> =>
@@ -48,7 +49,10 @@ describe('autonomy=approve', () => {
     await expect(fleet.api.approve(first.id)).rejects.toThrow('is rejected: not that host');
 
     await fleet.api.setConfig({ max_dph: 0.1, approval_timeout: '500ms' });
-    await expect(fleet.api.approve(second.id)).rejects.toMatchObject({ status: 409, message: expect.stringContaining('max_dph') });
+    await expect(fleet.api.approve(second.id)).rejects.toMatchObject({
+      status: 409,
+      message: expect.stringContaining('max_dph'),
+    });
     await fleet.api.setConfig({ max_dph: 10 });
     const [expired] = await eventually(async () => {
       const all = await fleet.api.approvals({ state: 'expired' });
@@ -67,6 +71,26 @@ describe('autonomy=observe', () => {
     await atRest(fleet);
     expect((await fleet.api.runAgent()).actions).toMatchObject([{ tool: 'launch_instance', outcome: 'withheld' }]);
     expect(await fleet.api.instances()).toEqual([]);
+  });
+
+  it('binds a run to the end, and a run makes no call against a goal that has moved', async () => {
+    const fleet = await fleetForTest({ llm: says('No.'), settings: { target_proofs_hr: 10 } });
+    const { label } = await fleet.until(await fleet.launch(), 'running');
+    const stop = { name: 'stop_instance', arguments: { instance: label, reason: 'test' } };
+    const outcomesAfter = async (change: SettingsPatch): Promise<string[]> => {
+      await atRest(fleet);
+      const slow = held(calls(stop, launchCall(9)));
+      const answer = answerTo(fleet, 'go', (request) =>
+        currentRun(request).prompt.includes('[Operator] go') ? slow.script(request) : { text: 'No.' },
+      );
+      await slow.asked;
+      await fleet.api.setConfig(change);
+      slow.release();
+      return (await answer).actions.map(({ outcome, detail }) => /raised|lowered/.exec(detail)?.[0] ?? outcome);
+    };
+    expect(await outcomesAfter({ target_proofs_hr: 20 })).toEqual(['raised', 'withheld']);
+    expect(await outcomesAfter({ target_proofs_hr: 10, autonomy: 'auto' })).toEqual(['withheld', 'lowered']);
+    expect(await fleet.api.instances()).toMatchObject([{ state: 'running' }]);
   });
 });
 
@@ -90,7 +114,9 @@ describe('autonomy=auto', () => {
     const settings = { autonomy: 'auto', target_proofs_hr: 20, agent_interval: '400ms' } as const;
     const fleet = await fleetForTest({ llm: says('I would rather not.'), settings });
     await fleet.alert(/declined the planner's proposal/);
-    await eventually(async () => expect((await fleet.api.agent()).last_run?.summary).toMatch(/^Fast-path: .*comes back in/));
+    await eventually(async () =>
+      expect((await fleet.api.agent()).last_run?.summary).toMatch(/^Fast-path: .*comes back in/),
+    );
 
     fleet.llm?.use(standIn);
     await untilRunning(fleet, 100);

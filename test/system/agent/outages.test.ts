@@ -32,7 +32,9 @@ describe('while the LLM is away', () => {
     await fleet.api.kill(instance.uuid);
     await fleet.until(instance, 'destroyed');
 
-    const changes = (await fleet.api.notifications()).flatMap(({ text }) => /target_proofs_hr: (. → .)/.exec(text)?.[1] ?? []);
+    const changes = (await fleet.api.notifications()).flatMap(
+      ({ text }) => /target_proofs_hr: (. → .)/.exec(text)?.[1] ?? [],
+    );
     expect(changes).toEqual(['0 → 1', '1 → 2', '2 → 3']);
     expect(await fleet.api.agent()).toMatchObject({ last_run: null, current_run: { run: 1 } });
   });
@@ -45,7 +47,11 @@ describe('while the LLM is away', () => {
   });
 
   it('commits a run that acted before the LLM failed, so that the request is not carried out twice', async () => {
-    const fleet = await fleetForTest({ llm: says('Hello.'), settings: { autonomy: 'auto' }, market: { machines: 'manual' } });
+    const fleet = await fleetForTest({
+      llm: says('Hello.'),
+      settings: { autonomy: 'auto' },
+      market: { machines: 'manual' },
+    });
     const run = await answerTo(fleet, 'launch one', (request) =>
       currentRun(request).results.length === 0 ? { calls: [launchCall(3)] } : outages.down(request),
     );

@@ -142,12 +142,18 @@ describe('the tools', () => {
 
   it('refuse a note for which the prompt has no room, and drop those that have expired', async () => {
     const add = (index: number) => fleet.api.addNote(`${index} ${'word '.repeat(95)}`, '2s');
-    await expect(Promise.all(Array.from({ length: 12 }, (_, index) => add(index)))).rejects.toThrow('agent_token_budget');
+    await expect(Promise.all(Array.from({ length: 12 }, (_, index) => add(index)))).rejects.toThrow(
+      'agent_token_budget',
+    );
     await eventually(async () => expect(await fleet.api.notes()).toEqual([]));
   });
 
   it('alert the operator', async () => {
-    await answerTo(fleet, 'worried?', calls({ name: 'send_alert', arguments: { message: 'Look!', severity: 'critical' } }));
+    await answerTo(
+      fleet,
+      'worried?',
+      calls({ name: 'send_alert', arguments: { message: 'Look!', severity: 'critical' } }),
+    );
     expect(await fleet.alert(/The agent says: Look!/)).toMatchObject({ severity: 'critical' });
   });
 });
@@ -169,16 +175,23 @@ describe('a wayward model', () => {
   });
 
   it('is stopped after agent_max_steps, and the next prompt is still well formed', async () => {
+    await fleet.api.setConfig({ agent_max_steps: 4 });
     const run = await answerTo(fleet, 'loop', () => ({ calls: [{ name: 'get_offers', arguments: {} }] }));
-    expect(run).toMatchObject({ llm_calls: 12, summary: expect.stringContaining('agent_max_steps') });
+    expect(run).toMatchObject({ llm_calls: 4, summary: expect.stringContaining('agent_max_steps') });
     expect(await answerTo(fleet, 'and now?', says('Fine.'))).toMatchObject({ summary: 'Fine.' });
   });
 
   it('gets a compacted prompt after a context overflow, with the standing instruction in it', async () => {
     await answerTo(fleet, 'Never rent host 4711.', says('Understood.'));
     for (const index of [1, 2, 3]) await answerTo(fleet, `Is ${index} ${'very '.repeat(100)}well?`, says('Yes.'));
-    const run = await answerTo(fleet, 'still there?', firstThen(() => overflows.vllm(4096), says('Yes.')));
-    const [refused, accepted] = llm().requests.slice(-2).map((request) => JSON.stringify(request.messages));
+    const run = await answerTo(
+      fleet,
+      'still there?',
+      firstThen(() => overflows.vllm(4096), says('Yes.')),
+    );
+    const [refused, accepted] = llm()
+      .requests.slice(-2)
+      .map((request) => JSON.stringify(request.messages));
     expect(run).toMatchObject({ summary: 'Yes.', error: null });
     expect(accepted?.length).toBeLessThan(refused?.length ?? 0);
     expect(accepted).toContain('Never rent host 4711.');
@@ -194,13 +207,22 @@ describe('a wayward model', () => {
 describe('a dry run', () => {
   it('shows the prompt, the reply and what would happen, and changes nothing', async () => {
     await fleet.api.setConfig({ agent_debounce: '1h' });
-    const record = () => Promise.all([fleet.api.conversation(), fleet.api.notifications(), fleet.api.instances().then((all) => all.length), fleet.api.notes()]);
+    const record = () =>
+      Promise.all([
+        fleet.api.conversation(),
+        fleet.api.notifications(),
+        fleet.api.instances().then((all) => all.length),
+        fleet.api.notes(),
+      ]);
     const before = await record();
     llm().use(calls(launchCall(5), { name: 'add_note', arguments: { text: 'Dry.' } }));
     const run = await fleet.api.dryRun();
     expect(run.prompt.at(-1)?.content).toContain('agent_debounce: 0 → 3600');
     expect(run.replies.map(({ role }) => role)).toEqual(['assistant', 'tool', 'tool', 'assistant']);
-    expect(run.actions).toMatchObject([{ outcome: 'withheld', detail: expect.stringContaining('offer 5') }, { tool: 'add_note' }]);
+    expect(run.actions).toMatchObject([
+      { outcome: 'withheld', detail: expect.stringContaining('offer 5') },
+      { tool: 'add_note' },
+    ]);
     expect(await record()).toEqual(before);
     llm().use(says('Noted.'));
     await fleet.api.setConfig({ agent_debounce: 0 });
@@ -230,7 +252,9 @@ describe('the records', () => {
   it("keep the transcript out of the workflow's history", async () => {
     await answerTo(fleet, 'think', () => ({ text: 'Yes.', reasoning: 'a private train of thought' }));
     const { events } = await agentHandle(fleet).fetchHistory();
-    const history = JSON.stringify(events, (_key, value) => (value?.data ? Buffer.from(value.data, 'base64').toString() : value));
+    const history = JSON.stringify(events, (_key, value) =>
+      value?.data ? Buffer.from(value.data, 'base64').toString() : value,
+    );
     expect(history).toContain('[Operator] think');
     expect(history).not.toMatch(/train of thought|Planner's proposal/);
   });

@@ -18,7 +18,14 @@ beforeEach(() => fleet.explainFailure());
 
 async function temporalSignal(name: string, ...options: string[]): Promise<void> {
   const target = ['--address', fleet.env.TEMPORAL_ADDRESS ?? '', '-w', fleet.ctx.temporal.names.agent];
-  await run(await findTemporalCli({ cli: process.env.DROVER_TEMPORAL_CLI }), ['workflow', 'signal', ...target, '--name', name, ...options]);
+  await run(await findTemporalCli({ cli: process.env.DROVER_TEMPORAL_CLI }), [
+    'workflow',
+    'signal',
+    ...target,
+    '--name',
+    name,
+    ...options,
+  ]);
 }
 
 async function drover(...words: string[]): Promise<string> {
@@ -71,11 +78,15 @@ describe('a bad signal', () => {
 describe('drover agent', () => {
   it('prints the answer to a message as plain text, and then shows that run', async () => {
     expect(await drover('agent', 'say', 'how', 'are', 'we?')).toMatch(/^Run \d+ \(llm\): All is well\. \[2J\n$/);
-    expect(await drover('agent')).toMatch(/Why +All is well[\s\S]*Pending +nothing\nNext run +in .*[\s\S]*Tokens +[1-9]/);
+    expect(await drover('agent')).toMatch(
+      /Why +All is well[\s\S]*Pending +nothing\nNext run +in .*[\s\S]*Tokens +[1-9]/,
+    );
   });
 
   it('shows the prompt of a dry run', async () => {
-    expect(await drover('agent', 'run', '--dry-run')).toMatch(/── system[\s\S]*Planner's proposal:[\s\S]*Nothing was changed/);
+    expect(await drover('agent', 'run', '--dry-run')).toMatch(
+      /── system[\s\S]*Planner's proposal:[\s\S]*Nothing was changed/,
+    );
   });
 
   it('exits 1 when the model fails the eval', async () => {
