@@ -1,9 +1,12 @@
 import { arrivalBucketSeconds, type Demand } from '../demand.js';
+import { levelOf } from './level.js';
 import { clamp } from './statistics.js';
 
 export const bucketHours = arrivalBucketSeconds / 3600;
 const hour = Math.round(1 / bucketHours);
 const day = 24 * hour;
+const recentBuckets = 3 * hour;
+const longestTrendBuckets = 1.5 * hour;
 
 /** Tasks an hour between two buckets, counted from now: `(-12, 0)` is the last hour. */
 type RateBetween = (from: number, to: number) => number;
@@ -36,19 +39,6 @@ function burstiness(arrivals: readonly number[]): number {
   return Math.max(1, squares / Math.max(1, total));
 }
 
-/** The buckets since the rate last jumped, up to an hour's worth, or more when tasks come in batches. */
-function steadyBuckets(rateBetween: RateBetween, length: number, dispersion: number): number {
-  const longest = Math.min(length, Math.round(hour * clamp(dispersion / 10, 1, 4)));
-  let [window, strongest] = [longest, 3.5];
-  for (let recent = 2; recent < longest; recent++) {
-    const earlier = Math.min(length - recent, longest);
-    const variance = (dispersion * rateBetween(-recent - earlier, 0) * (1 / recent + 1 / earlier)) / bucketHours;
-    const jump = Math.abs(rateBetween(-recent, 0) - rateBetween(-recent - earlier, -recent)) / Math.sqrt(variance + 1);
-    if (jump > strongest) [window, strongest] = [recent, jump];
-  }
-  return window;
-}
-
 /** The mean rate of earlier days between two times of day. Null when the history does not reach back a day. */
 function usualRate(rateBetween: RateBetween, length: number, from: number, to: number): number | null {
   let [sum, days] = [0, 0];
@@ -56,26 +46,18 @@ function usualRate(rateBetween: RateBetween, length: number, from: number, to: n
   return days === 0 ? null : sum / days;
 }
 
-/** From 0 to 1: how well earlier days foretold the changes of the last three. */
+/** From 0 to 1, by how much of the last three days' variation the earlier days explain. */
 function trustInPattern(rateBetween: RateBetween, length: number): number {
-  let [agreement, size] = [0, 0];
-  for (let end = 0; end > -3 * day; end -= hour) {
-    const before = usualRate(rateBetween, length, end - 3 * hour, end - 2 * hour);
-    if (before === null) break;
-    const foretold = (usualRate(rateBetween, length, end - hour, end) ?? 0) - before;
-    agreement += foretold * (rateBetween(end - hour, end) - rateBetween(end - 3 * hour, end - 2 * hour));
-    size += foretold ** 2;
+  const mean = rateBetween(-4 * day, 0);
+  let [hours, missed, variation] = [0, 0, 0];
+  for (let end = 0; end > -3 * day; end -= hour, hours++) {
+    const usual = usualRate(rateBetween, length, end - hour, end);
+    if (usual === null) break;
+    missed += (rateBetween(end - hour, end) - usual) ** 2;
+    variation += (rateBetween(end - hour, end) - mean) ** 2;
   }
-  return size === 0 ? 0 : clamp((agreement / size - 0.35) / 0.35, 0, 1);
-}
-
-/** Tasks an hour gained each hour. It takes two changes the same way, so that a step is not taken for a slope. */
-function trendOf(rateBetween: RateBetween, length: number): number {
-  const block = Math.min(8, Math.floor(length / 3));
-  if (block < 3) return 0;
-  const late = rateBetween(-block, 0) - rateBetween(-2 * block, -block);
-  const early = rateBetween(-2 * block, -block) - rateBetween(-3 * block, -2 * block);
-  return late * early <= 0 ? 0 : (Math.sign(late) * Math.min(Math.abs(late), Math.abs(early))) / (block * bucketHours);
+  if (variation === 0) return 0;
+  return clamp((0.7 - missed / variation) / 0.3, 0, 1) * Math.min(1, hours / 6);
 }
 
 /** The lengths, in buckets, of the past spells in which arrivals stayed below a third of what they had been. */
@@ -105,28 +87,30 @@ function patience(dips: readonly number[], restartBuckets: number): number {
   return Math.round(waits[costs.indexOf(Math.min(...costs))] ?? restartBuckets);
 }
 
-/** The present rate, moved by the daily pattern as far as that has held and by the trend otherwise. */
+/** The daily pattern, as far as that has held, plus the level and the trend of what the pattern leaves unexplained. */
 export function forecastOf({ arrivals, upcoming = [], completed_last_hour = 0 }: Demand): Forecast {
   const { length } = arrivals;
   const rateBetween = rateReader(arrivals);
-  const window = steadyBuckets(rateBetween, length, burstiness(arrivals));
-  const level = length === 0 ? completed_last_hour : rateBetween(-window, 0);
   const trust = trustInPattern(rateBetween, length);
-  const usualNow = usualRate(rateBetween, length, -window, 0) ?? 0;
-  const trend = trendOf(rateBetween, length);
+  const patternAt = (bucket: number): number =>
+    trust === 0 ? 0 : trust * (usualRate(rateBetween, length, bucket - hour / 3, bucket + 1 + hour / 3) ?? 0);
+  const recent = arrivals.slice(-recentBuckets);
+  const level = levelOf(
+    recent.map((tasks, at) => tasks - patternAt(at - recent.length) * bucketHours),
+    burstiness(arrivals) * Math.max(1, rateBetween(-recentBuckets, 0) * bucketHours, rateBetween(-3, 0) * bucketHours),
+  );
   return {
     rateAt(hours) {
       const at = Math.round(hours * hour);
-      const pattern = (usualRate(rateBetween, length, at - hour / 2, at + hour / 2) ?? 0) - usualNow;
-      const drift = trend * Math.min(1.5, hours + (window * bucketHours) / 2);
+      const unexplained = (level.count + level.slope * Math.min(at, longestTrendBuckets)) / bucketHours;
       const known = upcoming.slice(Math.max(0, at - hour / 2), Math.max(hour, at + hour / 2));
       const knownRate = known.reduce((sum, tasks) => sum + tasks, 0);
-      return Math.max(knownRate, level + trust * pattern + (1 - trust) * drift);
+      return Math.max(knownRate, length === 0 ? completed_last_hour : patternAt(at) + unexplained);
     },
     rateBeforeDip(restartHours) {
-      const wait = patience(pastDips(rateBetween, length), restartHours * hour);
-      const before = rateBetween(-wait - hour / 2, 1 - wait);
-      return level < 0.6 * before ? before : 0;
+      const before = rateBetween(-level.length - hour, -level.length);
+      if (level.length === recent.length || rateBetween(-level.length, 0) >= before) return 0;
+      return level.length < patience(pastDips(rateBetween, length), restartHours * hour) ? before : 0;
     },
   };
 }

@@ -1,15 +1,19 @@
-import type { Demand } from '../demand.js';
+import { type Demand, noDemand } from '../demand.js';
 import type { Settings } from '../schemas/settings/index.js';
-import { bucketHours, forecastOf } from './forecast.js';
+import { bucketHours, type Forecast, forecastOf } from './forecast.js';
 import type { Prospect } from './prospects.js';
 import { clamp, medianOf, sumOf } from './statistics.js';
 import { tuning } from './tuning.js';
 
 export interface Goal {
-  /** Below this, machines are rented. */
+  /** What a purchase aims for. */
   rate: number;
+  /** Below this, machines are rented. The queue absorbs a smaller gap. */
+  leastRate: number;
   /** Above this, machines are stopped. The gap keeps them through a dip. */
   keepRate: number;
+  /** The load will stay near its level for long enough to repay a replacement. */
+  isLasting: boolean;
   /** Demand is unknown, so the fleet stays as it is. */
   isBlind: boolean;
 }
@@ -21,34 +25,56 @@ const saturatedStep = 1.25;
 export const projectedRate = (fleet: readonly Prospect[]): number =>
   sumOf(fleet, (machine) => machine.rate * machine.arrivalChance);
 
-function followDemand(demand: Demand, fleet: readonly Prospect[], likely: readonly Prospect[]): [number, number] {
+const runningRate = (fleet: readonly Prospect[]): number => projectedRate(fleet.filter((each) => each.startHours === 0));
+
+/** The queue's length once a machine rented now would be running. */
+function backlogAfter(leadHours: number, pending: number, forecast: Forecast, fleet: readonly Prospect[]): number {
+  let backlog = pending;
+  for (let hours = 0; hours < leadHours; hours += bucketHours) {
+    const capacity = sumOf(fleet, (each) => (each.startHours <= hours ? each.rate * each.arrivalChance : 0));
+    backlog = Math.max(0, backlog + (forecast.rateAt(hours) - capacity) * Math.min(bucketHours, leadHours - hours));
+  }
+  return backlog;
+}
+
+function ratesBetween(forecast: Forecast, fromHours: number, toHours: number): number[] {
+  const steps = Math.ceil((toHours - fromHours) * 4) + 1;
+  return Array.from({ length: steps }, (_, step) => forecast.rateAt(Math.min(toHours, fromHours + step / 4)));
+}
+
+function followDemand(demand: Demand, fleet: readonly Prospect[], likely: readonly Prospect[]): Goal {
   const typical = (amountOf: (prospect: Prospect) => number): number =>
     Math.min(longestLookAheadHours, medianOf(likely.map(amountOf)) ?? 1);
   const leadHours = typical((each) => each.startHours);
   const restartHours = typical((each) => each.startUsd / Math.max(0.01, each.offer.dph * each.arrivalChance));
   const forecast = forecastOf(demand);
-  const capacityAt = (hours: number): number => projectedRate(fleet.filter((each) => each.startHours <= hours));
+  const backlog = backlogAfter(leadHours, demand.pending, forecast, fleet);
 
-  let backlog = demand.pending;
-  for (let hours = 0; hours < leadHours; hours += bucketHours) {
-    const step = Math.min(bucketHours, leadHours - hours);
-    backlog = Math.max(0, backlog + (forecast.rateAt(hours) - capacityAt(hours)) * step);
-  }
+  const coming = ratesBetween(forecast, leadHours, leadHours + tuning.buyAheadHours);
+  const comingRate = sumOf(coming, (rate) => rate) / coming.length;
   const needed = (arrivalRate: number, tasks: number): number =>
-    arrivalRate * tuning.headroom + Math.max(0, tasks - arrivalRate * tuning.easyBacklogHours) / tuning.catchUpHours;
+    arrivalRate + Math.max(0, tasks - arrivalRate * tuning.easyWaitHours) / tuning.catchUpHours;
   const waitingRate = (demand.pending + demand.running) / tuning.longestWaitHours;
-  const rate = Math.max(
-    needed(forecast.rateAt(leadHours), backlog),
+  const floor = Math.max(
     // Without arrivals to go by, the queue's length is all that shows the load.
     demand.arrivals.length === 0 ? waitingRate : 0,
-    demand.saturated ? Math.max(1, capacityAt(0) * saturatedStep) : 0,
+    demand.saturated ? Math.max(1, saturatedStep * runningRate(fleet)) : 0,
   );
+  const rate = Math.max(floor, needed(comingRate, backlog));
+  const leadRate = forecast.rateAt(leadHours);
+  const leastRate = leadRate + (backlog - leadRate * tuning.longestWaitHours) / tuning.catchUpHours;
 
-  let peakRate = forecast.rateBeforeDip(restartHours);
-  for (let hours = 0; hours <= leadHours + restartHours / 2; hours += 0.25) {
-    peakRate = Math.max(peakRate, forecast.rateAt(hours));
-  }
-  return [rate, Math.max(rate, needed(peakRate, demand.pending), waitingRate)];
+  const ahead = ratesBetween(forecast, tuning.keepFromHours, leadHours + tuning.keepAhead * restartHours);
+  const peakRate = Math.max(forecast.rateBeforeDip(restartHours), ...ahead);
+  const keepRate = Math.max(rate, waitingRate, needed(peakRate * tuning.keepHeadroom, demand.pending));
+  const lastingRate = Math.min(...ratesBetween(forecast, leadHours, leadHours + tuning.lastingHours));
+  return {
+    rate,
+    leastRate: clamp(leastRate, floor, rate),
+    keepRate,
+    isLasting: lastingRate >= tuning.lastingShare * keepRate,
+    isBlind: false,
+  };
 }
 
 /** `likely` are the offers that would be rented next: they say how long a start takes and what it costs. */
@@ -58,13 +84,16 @@ export function goalFor(
   fleet: readonly Prospect[],
   likely: readonly Prospect[],
 ): Goal {
-  const ceiling = settings.target_proofs_hr;
-  if (settings.scaling === 'target') return { rate: ceiling, keepRate: ceiling, isBlind: false };
-  const bounded = (rate: number): number => clamp(rate, settings.min_proofs_hr, ceiling);
-  const [rate, keepRate] = demand === undefined ? [0, 0] : followDemand(demand, fleet, likely);
-  if (demand === undefined || demand.stale || demand.source === null) {
-    const running = projectedRate(fleet.filter((each) => each.startHours === 0));
-    return { rate: bounded(Math.max(rate, running)), keepRate: ceiling, isBlind: true };
+  const { target_proofs_hr: ceiling, min_proofs_hr: floor } = settings;
+  if (settings.scaling === 'target') {
+    return { rate: ceiling, leastRate: ceiling, keepRate: ceiling, isLasting: true, isBlind: false };
   }
-  return { rate: bounded(Math.ceil(rate)), keepRate: bounded(Math.ceil(keepRate)), isBlind: false };
+  const goal = followDemand(demand ?? noDemand, fleet, likely);
+  const bounded = (rate: number): number => clamp(Math.ceil(rate - 1e-6), floor, ceiling);
+  const [rate, leastRate, keepRate] = [bounded(goal.rate), bounded(goal.leastRate), bounded(goal.keepRate)];
+  if (demand === undefined || demand.stale || demand.source === null) {
+    const held = clamp(runningRate(fleet), rate, ceiling);
+    return { rate: held, leastRate, keepRate: ceiling, isLasting: false, isBlind: true };
+  }
+  return { rate, leastRate, keepRate, isLasting: goal.isLasting || keepRate === floor || leastRate === ceiling, isBlind: false };
 }

@@ -1,4 +1,5 @@
 import type { Offer } from '../offer.js';
+import { tuning } from './tuning.js';
 import { clamp } from './statistics.js';
 
 /** An offer as the rate model sees it. Sizes are logarithms, zero for a typical machine. */
@@ -46,7 +47,7 @@ export function hardwareReader(known: readonly Offer[]): (offer: Offer) => Hardw
     const gpuPrice = price === undefined ? 0 : price.sum / price.count;
     const gpus = Math.log(Math.max(1, offer.num_gpus));
     const [ramGb, cores] = [Math.max(1, offer.cpu_ram_gb * sizeScale), Math.max(1, offer.cpu_cores * sizeScale)];
-    const gpuLoad = (typical.gpuRate * Math.exp(0.9 * gpus + 0.4 * gpuPrice)) ** -4;
+    const gpuLoad = (typical.gpuRate * Math.exp(0.9 * gpus + tuning.priceHint * gpuPrice)) ** -4;
     const [ramLoad, coreLoad] = [ramLimit(ramGb) ** -4, coreLimit(cores) ** -4];
     const load = gpuLoad + ramLoad + coreLoad;
     return {
@@ -72,6 +73,6 @@ export function kinship(a: Hardware, b: Hardware): number {
   const limits = 0.06 * (a.gpuBound * b.gpuBound + a.ramBound * b.ramBound + a.coreBound * b.coreBound);
   const slopes = 0.03 * (a.gpus * b.gpus + a.ram * b.ram + a.gpuPrice * b.gpuPrice) + 0.015 * a.cores * b.cores;
   const likeness = Math.exp(-((a.gpus - b.gpus) ** 2 + 2 * (a.ram - b.ram) ** 2 + (a.cores - b.cores) ** 2 / 2));
-  const gpuModel = a.gpuName === b.gpuName ? 0.04 + 0.08 * a.gpuBound * b.gpuBound + 0.01 * likeness : 0;
-  return workload + limits + slopes + 0.015 * likeness + gpuModel;
+  const gpuModel = a.gpuName === b.gpuName ? tuning.gpuVar * (0.04 + 0.08 * a.gpuBound * b.gpuBound + 0.01 * likeness) : 0;
+  return workload + tuning.shapeVar * (limits + slopes + 0.015 * likeness) + gpuModel;
 }

@@ -1,5 +1,5 @@
-import { formatDuration, formatRate, plural } from '../format.js';
-import { afterLaunch } from '../guard.js';
+import { formatDuration, formatRate, oneLine, plural } from '../format.js';
+import { afterLaunch, refuseStop } from '../guard.js';
 import type { Instance } from '../instance.js';
 import type { Offer } from '../offer.js';
 import type { Appraisal, Plan, Snapshot } from '../snapshot.js';
@@ -53,6 +53,8 @@ function whenCovered(situation: Situation): Decision {
   if (surplus.length > 0) {
     const machines = plural(surplus.length, 'surplus machine');
     const wait = formatDuration(situation.stopsWaitMs / 1000);
+    const refusal = refuseStop(situation.tally, false, situation.settings);
+    if (refusal !== null) return { verdict: `${machines} cannot go: ${oneLine(refusal.reason)}` };
     if (situation.stopsWaitMs > 0) return { verdict: `${machines} will go in ${wait}, after scale_down_delay` };
     return { stop: toStop(surplus, (machine) => whySurplus(machine, surplus, situation)), verdict: `Stop ${machines}` };
   }
@@ -64,13 +66,14 @@ function whenCovered(situation: Situation): Decision {
       verdict: `Launch ${launch.length} to replace ${plural(savings.outgoing.length, 'costlier machine')}`,
     };
   }
-  return { verdict: situation.goal.isBlind ? 'Demand is unknown, so the fleet holds' : 'No action needed' };
+  if (situation.goal.isBlind) return { verdict: 'Demand is unknown, so the fleet holds' };
+  return { verdict: situation.projected < situation.goal.rate ? 'The queue absorbs the gap' : 'No action needed' };
 }
 
 /** What to rent and what to stop. The same snapshot always gives the same plan, and the guard refuses none of it. */
 export function plan(snapshot: Snapshot): Plan {
   const situation = situationOf(snapshot);
-  const decide = situation.projected < situation.goal.rate ? whenShort : whenCovered;
+  const decide = situation.projected < situation.goal.leastRate ? whenShort : whenCovered;
   const { launch = [], stop = [], verdict } = decide(situation);
   return {
     goal_proofs_hr: situation.goal.rate,

@@ -16,44 +16,53 @@ export interface Purchase {
 
 export const noPurchase: Purchase = { launches: [], outgoing: [] };
 
+type Worth = (offer: Prospect) => Pick<Option<Prospect>, 'rate' | 'cost'>;
+
 /** The price by which a machine is ranked: lower for one that may turn out better than expected. */
-export const hopefulDph = (prospect: Prospect): number =>
-  prospect.allInDph * Math.exp(-tuning.optimism * Math.min(0.5, prospect.spread));
+export const hopefulDph = (prospect: Prospect): number => prospect.allInDph / prospect.hope;
+
+/** Its rate over its useful life, less the time that its start, and starts that fail, hold the budget for nothing. */
+export function netRate({ offer, rate, hope, startUsd, startHours, arrivalChance, usefulHours }: Prospect): number {
+  const idleHours = Math.max(startHours, startUsd / Math.max(0.01, offer.dph)) / arrivalChance;
+  return (hope * rate * usefulHours) / (usefulHours + idleHours);
+}
 
 /** The running machines that may be replaced now, worst value first. Each round waits for the last one's benchmarks. */
 export function replaceable({ fleet, goal, nowMs, stopsWaitMs, tally }: Situation): Machine[] {
   const running = fleet.filter(isRunning);
   const isSettling = fleet.length - running.length > fleet.length / 10;
-  if (isSettling || goal.isBlind || stopsWaitMs > 0 || tally.failurePause !== null) return [];
+  if (isSettling || !goal.isLasting || stopsWaitMs > 0 || tally.failurePause !== null) return [];
   const hoursRun = ({ instance }: Machine): number =>
     (nowMs - Date.parse(instance.running_at ?? instance.state_since)) / hourMs;
   return running
     .filter((machine) => !machine.isSpokenFor && hoursRun(machine) >= tuning.leastRunHours)
     .sort((a, b) => usdPerProof(b) - usdPerProof(a))
-    .slice(0, Math.max(3, Math.ceil(fleet.length * tuning.replacedShare)));
+    .slice(0, tuning.mostReplaced);
 }
 
-/** The cheapest way to reach `goalRate` by renting offers and letting `optional` machines go once those run. */
+/** The cheapest way to add `rate` by renting offers, and by letting `optional` machines go once those run. */
 function purchase(
-  { fleet, candidates, settings }: Situation,
+  { candidates, settings }: Situation,
   tally: Tally,
-  goalRate: number,
+  rate: number,
   optional: readonly Machine[],
-  worthOf: (offer: Prospect) => { rate: number; cost: number },
+  worthOf: Worth,
 ): Purchase {
   const allowance = allowanceOf(tally, settings);
-  const options: Option<Prospect>[] = optional.map((machine) => {
-    const cost = machine.offer.dph * (1 - tuning.leastSaving);
-    return { item: machine, group: machine.instance.uuid, rate: machine.rate, cost, dph: 0, slots: 0 };
+  const kept = optional.map((item): Option<Prospect> => {
+    const cost = item.offer.dph * (1 - tuning.leastSaving);
+    return { item, group: item.instance.uuid, rate: item.rate, cost, dph: 0, slots: 0 };
   });
-  for (const item of candidates) {
-    const { rate, cost } = worthOf(item);
-    const dph = allowance.dphOf(item.offer);
-    if (dph > allowance.dph + 1e-9 || refuseLaunch(tally, item.offer, settings, 'agent') !== null) continue;
-    options.push({ item, group: item.offer.machine_id, rate, cost, dph, slots: 1 });
-  }
-  const need = goalRate - projectedRate(fleet) + projectedRate(optional);
-  const chosen = new Set(cheapestCover(options, need, allowance).items);
+  const rented = candidates
+    .filter(({ offer }) => refuseLaunch(tally, offer, settings, 'agent') === null)
+    .map((item): Option<Prospect> => {
+      const { rate, cost } = worthOf(item);
+      return { item, group: item.offer.machine_id, rate, cost, dph: allowance.dphOf(item.offer), slots: 1 };
+    });
+  // Half a replacement saves nothing, so it must fit this hour's launches. A plain purchase can go on in the next.
+  const slots = optional.length > 0 ? Math.min(allowance.slots, allowance.launches) : allowance.slots;
+  const cover = cheapestCover([...kept, ...rented], rate + projectedRate(optional), { dph: allowance.dph, slots });
+  const chosen = new Set(cover.items);
   return {
     launches: candidates.filter((candidate) => chosen.has(candidate)),
     outgoing: optional.filter((machine) => !chosen.has(machine)),
@@ -64,28 +73,46 @@ function purchase(
 export function fillGap(situation: Situation, tally: Tally): Purchase {
   const { settings, candidates, goal, projected } = situation;
   const [best] = candidates;
-  if (best === undefined || allowanceOf(tally, settings).slots <= 0) return noPurchase;
+  if (best === undefined) return noPurchase;
+  const gap = goal.rate - projected;
   const urgency = settings.scaling === 'demand' ? tuning.demandUrgency : tuning.targetUrgency;
-  const { launches, outgoing } = purchase(situation, tally, goal.rate, replaceable(situation), (offer) => {
-    const missedProofs = (Math.min(offer.rate, goal.rate - projected) * offer.startHours) / offer.arrivalChance;
+  const soon: Worth = (offer) => {
+    const missedProofs = (Math.min(offer.rate, gap) * offer.startHours) / offer.arrivalChance;
     const delayDph = (urgency * usdPerProof(best) * missedProofs) / offer.usefulHours;
     return { rate: offer.rate * offer.arrivalChance, cost: hopefulDph(offer) + delayDph };
-  });
-  return { launches: admitted(launches, tally, settings), outgoing };
+  };
+  const optional = tuning.jointFill ? replaceable(situation) : [];
+  const covers = ({ launches, outgoing }: Purchase): boolean => projectedRate(launches) - projectedRate(outgoing) >= gap;
+
+  let found = purchase(situation, tally, gap, optional, soon);
+  if (!covers(found) && optional.length > 0) found = purchase(situation, tally, gap, [], soon);
+  if (!covers(found)) {
+    // The limits bind. A start that fails gives its budget back, so what counts now is the rate in the long run.
+    const inTheLongRun: Worth = (offer) => ({ rate: netRate(offer), cost: offer.offer.dph });
+    found = purchase(situation, tally, sumOf(candidates, netRate), [], inTheLongRun);
+  }
+  return { launches: admitted(found.launches, tally, settings), outgoing: found.outgoing };
+}
+
+/** The saving must hold at the expected rates, not just the hoped-for ones. */
+function isWorthIt({ launches, outgoing }: Purchase, { settings, tally }: Situation): boolean {
+  const [newDph, oldDph] = [sumOf(launches, (each) => each.allInDph), sumOf(outgoing, (each) => each.allInDph)];
+  if (newDph >= oldDph || admitted(launches, tally, settings).length < launches.length) return false;
+  if (settings.scaling === 'target') return true;
+  // Demand moves, so a closer fit to it is gone before it has paid. Only cheaper proofs last.
+  return newDph / sumOf(launches, (each) => each.rate) <= ((1 - tuning.demandSaving) * oldDph) / projectedRate(outgoing);
 }
 
 /** For a fleet that covers its goal. The old machines run on meanwhile, so a failed start costs only money. */
 export function findSavings(situation: Situation): Purchase {
-  const { settings, tally, goal, projected } = situation;
+  const { tally, goal, projected } = situation;
   const optional = replaceable(situation);
-  if (optional.length === 0 || allowanceOf(tally, settings).slots <= 0) return noPurchase;
-  const keptRate = Math.min(projected, goal.keepRate);
-  if (keptRate < goal.keepRate) return noPurchase;
-  const found = purchase(situation, tally, keptRate, optional, (offer) => ({
-    rate: offer.rate,
-    cost: hopefulDph(offer),
-  }));
-  const saving = sumOf(found.outgoing, ({ offer }) => offer.dph) - sumOf(found.launches, ({ allInDph }) => allInDph);
-  const isWhole = admitted(found.launches, tally, settings).length === found.launches.length;
-  return saving > 0 && isWhole ? found : noPurchase;
+  if (optional.length === 0 || projected < goal.keepRate) return noPurchase;
+  for (const costOf of [hopefulDph, (offer: Prospect): number => offer.allInDph]) {
+    const worthOf: Worth = (offer) => ({ rate: offer.rate, cost: costOf(offer) });
+    const found = purchase(situation, tally, goal.keepRate - projected, optional, worthOf);
+    if (found.launches.length === 0) break;
+    if (isWorthIt(found, situation)) return found;
+  }
+  return noPurchase;
 }

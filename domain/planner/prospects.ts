@@ -26,6 +26,8 @@ export interface Prospect extends RateEstimate {
   usefulHours: number;
   /** The price with the start, and the starts that fail, spread over the useful hours. */
   allInDph: number;
+  /** The factor on its rate when it is ranked: a start that disappoints is soon undone, and one that delights pays for days. */
+  hope: number;
 }
 
 export interface Objection {
@@ -74,8 +76,9 @@ export function prospector(snapshot: Snapshot, settings: Settings, nowMs: number
     const usefulHours = 1 / (1 / horizonHours + risks.deathsPerHour(offer));
     const startUsd = hours * offer.dph + usd;
     const allInDph = offer.dph + startUsd / Math.max(0.01, arrivalChance) / usefulHours;
-    const { rate, spread, basis } = estimate;
-    return { rate, spread, basis, offer, arrivalChance, startHours: hours, startUsd, usefulHours, allInDph };
+    const { rate, spread, basis, isUntried } = estimate;
+    const hope = Math.exp(tuning.optimism * Math.min(0.5, spread));
+    return { rate, spread, basis, isUntried, hope, offer, arrivalChance, startHours: hours, startUsd, usefulHours, allInDph };
   };
 
   const downloadChance = (offer: Offer): number => {

@@ -3,6 +3,7 @@ import type { Offer } from '../offer.js';
 import type { Appraisal, Snapshot } from '../snapshot.js';
 import { hardwareReader, kinship } from './hardware.js';
 import { regress } from './regression.js';
+import { tuning } from './tuning.js';
 import { clamp } from './statistics.js';
 
 export interface RateEstimate {
@@ -10,16 +11,19 @@ export interface RateEstimate {
   /** The standard deviation of its logarithm. */
   spread: number;
   basis: Appraisal['basis'];
+  /** Nothing telling is known of its GPU model. */
+  isUntried?: boolean;
 }
 
 interface Measurement {
   offer: Offer;
   rate: number;
   atMs: number;
+  hasFailed?: boolean;
 }
 
 /** Between hosts of the same hardware, between sizes of one host, and between rentals of one offer. */
-const spreads = { host: 0.15, size: 0.1, rental: 0.04 };
+const spreads = { get host() { return tuning.hostSpread; }, size: 0.1, rental: 0.04 };
 /** The fit takes the cube of this in time. Older measurements still speak for their own hosts. */
 const mostSamples = 64;
 
@@ -53,7 +57,9 @@ function recordsByHost(snapshot: Snapshot): Map<number, Measurement[]> {
   const measurements = importedMeasurements(snapshot);
   for (const instance of snapshot.instances) {
     const rate = measuredRate(instance)?.rate;
-    if (rate !== undefined) measurements.push({ offer: instance.offer, rate, atMs: Date.parse(instance.launched_at) });
+    if (rate === undefined) continue;
+    const hasFailed = instance.kill_cause === 'bench_failed' || instance.kill_cause === 'unhealthy';
+    measurements.push({ offer: instance.offer, rate, atMs: Date.parse(instance.launched_at), hasFailed });
   }
   const records = new Map<number, Measurement[]>();
   for (const measurement of measurements.filter(({ rate }) => rate > 0).sort((a, b) => b.atMs - a.atMs)) {
@@ -64,26 +70,40 @@ function recordsByHost(snapshot: Snapshot): Map<number, Measurement[]> {
   return records;
 }
 
+function verdictsByGpu(measurements: readonly Measurement[]): Map<string, { passed: number; failed: number }> {
+  const verdicts = new Map<string, { passed: number; failed: number }>();
+  for (const { offer, hasFailed } of measurements) {
+    const verdict = verdicts.get(offer.gpu_name) ?? { passed: 0, failed: 0 };
+    verdict[hasFailed ? 'failed' : 'passed']++;
+    verdicts.set(offer.gpu_name, verdict);
+  }
+  return verdicts;
+}
+
 /** Predicts an offer's rate from its host's own record, else from similar hardware, else from the prior. */
 export function learnRates(snapshot: Snapshot): (offer: Offer) => RateEstimate {
   const records = recordsByHost(snapshot);
   const hardwareOf = hardwareReader([...snapshot.offers, ...snapshot.instances.map(({ offer }) => offer)]);
-  const samples = [...records.values()]
-    .flat()
-    .slice(0, mostSamples)
-    .map(({ offer, rate }) => {
-      const point = hardwareOf(offer);
-      return { point, value: Math.log(rate / point.priorRate) };
-    });
-  const departureOf = regress(samples, kinship, spreads.host ** 2);
+  const measurements = [...records.values()].flat();
+  const verdicts = verdictsByGpu(measurements);
+  const samples = measurements.slice(0, mostSamples).map(({ offer, rate, hasFailed }) => {
+    const point = hardwareOf(offer);
+    const { passed = 0, failed = 1 } = verdicts.get(offer.gpu_name) ?? {};
+    // A failure more likely shows a broken host than slow hardware, unless its GPU model keeps failing.
+    const doubt = hasFailed ? Math.min(2, (passed + 1) / failed ** 3) : 0;
+    return { point, value: Math.log(rate / point.priorRate), noiseVariance: spreads.host ** 2 + doubt };
+  });
+  const departureOf = regress(samples, kinship);
 
   const fromHardware = (offer: Offer): RateEstimate => {
     const hardware = hardwareOf(offer);
+    const verdict = verdicts.get(offer.gpu_name);
     const { mean, variance } = departureOf(hardware);
     return {
       rate: hardware.priorRate * Math.exp(mean),
       spread: Math.sqrt(variance + spreads.host ** 2),
       basis: samples.length === 0 ? 'prior' : 'similar',
+      isUntried: verdict === undefined || (verdict.passed === 0 && verdict.failed === 1),
     };
   };
 

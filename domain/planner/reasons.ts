@@ -69,6 +69,7 @@ export function whatBinds(situation: Situation, tally: Tally, launches: readonly
   const { settings, snapshot, candidates, objections } = situation;
   const pause = pauseFor(tally, 'agent');
   if (pause !== null) return `launching is paused (${oneLine(pause.reason, 200)})`;
+  if (snapshot.offers_problem) return `there are no offers (${oneLine(snapshot.offers_problem, 400)})`;
   if (settings.max_dph === 0) return 'max_dph is 0';
   if (snapshot.offers.length === 0) return 'there are no offers';
 

@@ -52,9 +52,8 @@ const degreesOfFreedom = 3;
  * wild sample says little about its neighbours while several that agree are believed.
  */
 export function regress<Point>(
-  samples: readonly { point: Point; value: number }[],
+  samples: readonly { point: Point; value: number; noiseVariance: number }[],
   covariance: (a: Point, b: Point) => number,
-  noiseVariance: number,
 ): (point: Point) => Belief {
   const covariancesWith = (point: Point, count: number): Float64Array => {
     const row = new Float64Array(count);
@@ -63,11 +62,13 @@ export function regress<Point>(
   };
   const covariances = samples.map(({ point }, index) => covariancesWith(point, index + 1));
   const values = new Float64Array(samples.map(({ value }) => value));
-  let noises = values.map(() => noiseVariance);
+  const usualNoises = new Float64Array(samples.map(({ noiseVariance }) => noiseVariance));
+  let noises = usualNoises;
   let lower = cholesky(covariances, noises);
   for (let round = 0; round < reweightings; round++) {
     const weights = solveBackward(lower, solveForward(lower, values.slice()));
     noises = noises.map((noise, index) => {
+      const noiseVariance = usualNoises[index] as number;
       const residual = noise * (weights[index] as number);
       return Math.max(noiseVariance, (degreesOfFreedom * noiseVariance + 2 * residual ** 2) / (degreesOfFreedom + 1));
     });

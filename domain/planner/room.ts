@@ -6,6 +6,8 @@ import type { Room } from './cover.js';
 import type { Prospect } from './prospects.js';
 
 export interface Allowance extends Room {
+  /** How many of the slots may be filled now. */
+  launches: number;
   /** What renting the offer takes of `dph`. Under `max_usd_per_day` that includes its download. */
   dphOf(offer: Offer): number;
 }
@@ -22,7 +24,8 @@ export function allowanceOf(tally: Tally, settings: Settings): Allowance {
   const launches = isClosed ? 0 : settings.max_launches_per_hour - tally.launchesLastHour;
   return {
     dph: limitDph - tally.dph,
-    slots: Math.min(launches, settings.max_instances - tally.instances, tally.failurePause === null ? Infinity : 1),
+    slots: settings.max_instances - tally.instances,
+    launches: tally.failurePause === null ? launches : Math.min(1, launches),
     dphOf: (offer) => offer.dph + perDownloadUsd * downloadUsd(offer, settings),
   };
 }

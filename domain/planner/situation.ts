@@ -3,6 +3,7 @@ import { type Instance, isBilling, isServing } from '../instance.js';
 import { defaultSettings, type Settings } from '../schemas/settings/index.js';
 import type { Snapshot } from '../snapshot.js';
 import { type Goal, goalFor, projectedRate } from './goal.js';
+import { tuning } from './tuning.js';
 import { type Objection, type Prospect, prospector, usdPerProof } from './prospects.js';
 
 export interface Machine extends Prospect {
@@ -35,6 +36,17 @@ export const settingsOf = (snapshot: Snapshot): Settings => ({ ...defaultSetting
 
 const likelyOffers = 7;
 
+/** What the first machine of a GPU model shows holds for all the others, so that one is worth a greater risk. */
+function markTrials(bestFirst: readonly Prospect[]): void {
+  const models = new Set<string>();
+  for (const prospect of bestFirst) {
+    prospect.isUntried &&= !models.has(prospect.offer.gpu_name);
+    if (!prospect.isUntried) continue;
+    models.add(prospect.offer.gpu_name);
+    prospect.hope *= tuning.trialHope;
+  }
+}
+
 export function situationOf(snapshot: Snapshot): Situation {
   const settings = settingsOf(snapshot);
   const nowMs = Date.parse(snapshot.now);
@@ -62,6 +74,8 @@ export function situationOf(snapshot: Snapshot): Situation {
     else objections.push(objection);
   }
   candidates.sort((a, b) => usdPerProof(a) - usdPerProof(b) || a.offer.offer_id - b.offer.offer_id);
+
+  markTrials([...fleet.filter((machine) => !isRunning(machine)), ...candidates]);
 
   const likely =
     candidates.length > 0

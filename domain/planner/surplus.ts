@@ -1,4 +1,3 @@
-import { refuseStop } from '../guard.js';
 import { cheapestCover } from './cover.js';
 import { projectedRate } from './goal.js';
 import { hopefulDph } from './launches.js';
@@ -10,16 +9,16 @@ import { tuning } from './tuning.js';
 const doomedChance = 0.3;
 
 /** The cheapest part of the fleet that covers the goal. A start gets the benefit of the doubt until its benchmark. */
-function wanted({ fleet, goal }: Situation): Set<Machine> {
+function wanted({ fleet, goal }: Situation, isHopeful: boolean): Set<Machine> {
   const options = fleet
     .filter((machine) => !machine.isSpokenFor && machine.arrivalChance >= doomedChance)
     .map((item) => ({
       item,
       group: item.instance.uuid,
-      rate: isRunning(item) ? item.rate : item.rate * Math.exp(Math.min(0.25, item.spread) / 2),
+      rate: isRunning(item) ? item.rate : item.rate * (isHopeful ? Math.exp(Math.min(0.25, item.spread) / 2) : item.arrivalChance),
       cost: isRunning(item)
         ? item.offer.dph * (1 - tuning.leastSaving / 2)
-        : Math.max(item.offer.dph, hopefulDph(item)),
+        : hopefulDph(item) * tuning.startKeep,
       dph: 0,
       slots: 0,
     }));
@@ -29,10 +28,11 @@ function wanted({ fleet, goal }: Situation): Set<Machine> {
 
 /** The machines to stop. A running one goes only if those that run already cover the goal without it. */
 export function surplusOf(situation: Situation): Machine[] {
-  const { fleet, goal, tally, settings } = situation;
+  const { fleet, goal, settings } = situation;
   let { projected, running } = situation;
-  if (projected < goal.keepRate || refuseStop(tally, false, settings) !== null) return [];
-  const kept = wanted(situation);
+  if (projected < goal.keepRate) return [];
+  const kept = wanted(situation, true);
+  if (tuning.both) for (const machine of wanted(situation, false)) if (!isRunning(machine)) kept.add(machine);
   return fleet
     .filter((machine) => !kept.has(machine) && !machine.isSpokenFor)
     .filter((machine) => machine.arrivalChance >= doomedChance || goal.keepRate === 0)
@@ -40,6 +40,7 @@ export function surplusOf(situation: Situation): Machine[] {
     .filter((machine) => {
       const share = machine.rate * machine.arrivalChance;
       if (goal.keepRate > 0 && (isRunning(machine) ? running : projected) - share < goal.keepRate) return false;
+      if (!isRunning(machine) && settings.scaling === 'demand' && projected - share < goal.keepRate * (1 + tuning.cancelMargin) && goal.keepRate > 0) return false;
       projected -= share;
       if (isRunning(machine)) running -= share;
       return true;

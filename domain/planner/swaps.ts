@@ -4,7 +4,7 @@ import { isLeaving } from '../lifecycle.js';
 import { hourMs } from '../time.js';
 import { cheapestCover, type Option } from './cover.js';
 import { projectedRate } from './goal.js';
-import { noPurchase, type Purchase, replaceable } from './launches.js';
+import { netRate, noPurchase, type Purchase, replaceable } from './launches.js';
 import type { Prospect } from './prospects.js';
 import { admitted, allowanceOf, without } from './room.js';
 import type { Machine, Situation } from './situation.js';
@@ -32,13 +32,6 @@ function shortStopsLeft({ snapshot, settings, tally, nowMs }: Situation): number
   return settings.max_stops_per_hour - tally.shortStopsLastHour - unmarked.length;
 }
 
-/** Its rate over its useful life, less the proofs lost while it starts, and while starts that fail hold its budget. */
-function netRate(offer: Prospect): number {
-  const idleHours = offer.startUsd / Math.max(1e-6, offer.offer.dph) / offer.arrivalChance;
-  const hope = Math.exp(tuning.optimism * Math.min(0.5, offer.spread));
-  return (hope * offer.rate * offer.usefulHours) / (offer.usefulHours + Math.max(idleHours, offer.startHours));
-}
-
 /**
  * For a fleet that the budget or `max_instances` keeps short: machines to stop so that faster ones fit. The launches
  * are for a later plan, because a stopped machine keeps its budget until it is confirmed gone.
@@ -48,7 +41,7 @@ export function findSwap(situation: Situation, otherwise: Purchase): Purchase {
   const now = allowanceOf(tally, settings);
   const optional = replaceable(situation).slice(0, Math.max(0, shortStopsLeft(situation)));
   const allowance = allowanceOf(without(tally, optional), settings);
-  if (optional.length === 0 || now.dph < -1e-9 || allowance.slots <= 0) return noPurchase;
+  if (optional.length === 0 || now.dph < -1e-9 || allowance.launches <= 0) return noPurchase;
 
   const keptRate = (machine: Machine): number => machine.rate * (1 + tuning.leastSwapGain);
   const optionOf = (item: Prospect, group: number | string, rate: number, dph: number): Option<Prospect> => ({
@@ -64,7 +57,7 @@ export function findSwap(situation: Situation, otherwise: Purchase): Purchase {
     ...candidates.map((each) => optionOf(each, each.offer.machine_id, netRate(each), allowance.dphOf(each.offer))),
   ];
   const need = goal.rate - projected + sumOf(optional, keptRate);
-  const cover = cheapestCover(options, need, allowance);
+  const cover = cheapestCover(options, need, { dph: allowance.dph, slots: Math.min(allowance.slots, allowance.launches + optional.length) });
   const chosen = new Set(cover.items);
   const outgoing = optional.filter((machine) => !chosen.has(machine));
   const launches = admitted(

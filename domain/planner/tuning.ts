@@ -7,8 +7,8 @@ export const tuning = {
   leastSaving: 0.08,
   /** A machine runs this long before it may be replaced, so that a new fleet comes to rest. */
   leastRunHours: 1 / 3,
-  /** The share of the fleet that one plan may set out to replace. */
-  replacedShare: 0.5,
+  /** How many machines one plan may set out to replace. */
+  mostReplaced: 20,
   /** In standard deviations. A start that disappoints is soon undone, and one that delights pays for days. */
   optimism: 0.3,
   /** A proof that the fleet is short of, in multiples of a proof's usual price. */
@@ -17,12 +17,16 @@ export const tuning = {
   /** A swap within the budget must raise the rate of what it replaces by this share. */
   leastSwapGain: 0.1,
 
-  /** Capacity for each task an hour that is forecast. */
-  headroom: 1.03,
-  /** A backlog of this much work is left alone. */
-  easyBacklogHours: 0.2,
-  /** The rest is worked off within this time. */
+  buyAheadHours: 1,
+  easyWaitHours: 0.2,
   catchUpHours: 2,
-  /** No machine goes if the queue would then hold more work than this. */
   longestWaitHours: 0.5,
+  keepFromHours: 0,
+  keepAhead: 0.5,
+  keepHeadroom: 1.0,
+  lastingHours: 4,
+  lastingShare: 0.85,
+  demandSaving: 0.15,
+  cancelMargin: 0.2,
+ both: 1, startKeep: 0.8, jointFill: 1, trialHope: 1.3, hostSpread: 0.2, gpuVar: 2, shapeVar: 1, priceHint: 0.4,
 };

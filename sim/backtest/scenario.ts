@@ -29,7 +29,7 @@ export interface Trial {
   settings: Settings;
   /** `target_proofs_hr` at each tick. */
   targetAt(tick: number): number;
-  /** Null under `scaling=target`. */
+  /** Null when the target itself is the work to be done. */
   workload: Workload | null;
   market: BacktestMarket;
 }

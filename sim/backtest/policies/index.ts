@@ -5,12 +5,12 @@ import { hpa, predecessor, skyServe } from './rivals.js';
 
 export const planner: Policy = { name: 'drover', role: 'planner', start: () => plan };
 
-const load = { windowTicks: 6, utilisation: 0.9, queueHours: 2 };
+const load = { windowTicks: 6, utilisation: 1, queueHours: 2 };
 
 export const policies: readonly Policy[] = [
   planner,
   predecessor(load, 6),
-  hpa(load, 6),
+  hpa(load, 4),
   skyServe(load, 4),
   clairvoyant,
 ];

@@ -1,0 +1,106 @@
+import { z } from 'zod';
+import { DroverError } from '../errors.js';
+import { oneLine } from '../format.js';
+import { killCauses } from '../instance.js';
+import { states } from '../lifecycle.js';
+import type { Snapshot } from '../snapshot.js';
+import { parseSettingsPatch } from './settings/index.js';
+
+const largest = 1e9;
+const amount = z.number({ error: `must be a number from 0 to ${largest}` }).min(0).max(largest);
+const id = z.int({ error: 'must be a whole number' });
+const text = z.string({ error: 'must be text' });
+const flag = z.boolean({ error: 'must be true or false' });
+const time = z.iso.datetime({ offset: true, error: 'must be a time such as "2026-01-31T14:05:00Z"' });
+const oneOf = <const T extends string>(choices: readonly [T, ...T[]]) =>
+  z.enum(choices, { error: `must be one of ${choices.join(', ')}` });
+const listOf = <T>(item: z.ZodType<T>) => z.array(item, { error: 'must be an array' });
+const record = <T extends z.ZodRawShape>(shape: T) => z.object(shape, { error: 'must be an object' });
+
+/** Programs differ in whether they leave a field out or write null, so both mean the same. */
+const orNull = <T>(schema: z.ZodType<T>) => schema.nullable().default(null);
+const orAbsent = <T>(schema: z.ZodType<T>) => z.preprocess((value) => value ?? undefined, schema.optional());
+
+const offer = record({
+  offer_id: id,
+  machine_id: id,
+  gpu_name: text,
+  num_gpus: amount,
+  gpu_ram_gb: amount,
+  cpu_ram_gb: amount,
+  cpu_cores: amount,
+  inet_down_mbps: amount,
+  usd_per_gb_down: amount,
+  reliability: amount,
+  dph: amount,
+});
+
+const instance = record({
+  uuid: text,
+  label: text,
+  vast_id: orNull(id),
+  state: oneOf(states),
+  offer,
+  launched_at: time,
+  state_since: time,
+  running_at: orNull(time),
+  killed_at: orNull(time),
+  destroyed_at: orNull(time),
+  bench_rate: orNull(amount),
+  kill_reason: orNull(text),
+  kill_cause: orNull(oneOf(killCauses)),
+  observed_rate: orAbsent(amount),
+  download_usd: orAbsent(amount),
+  held_until: orAbsent(time),
+  blameless: orAbsent(flag),
+  short_stop_at: time.nullish(),
+  replaces: orAbsent(text),
+});
+
+const demand = record({
+  source: orNull(text),
+  stale: flag.default(false),
+  pending: amount,
+  running: amount,
+  arrivals: listOf(amount).default([]),
+  upcoming: orAbsent(listOf(amount)),
+  saturated: orAbsent(flag),
+  completed_last_hour: orAbsent(amount),
+});
+
+const pause = record({
+  kind: oneOf(['operator', 'panic', 'mass_loss', 'failed_launches', 'refused']),
+  reason: text,
+  since: time,
+  until: orNull(time),
+});
+
+const hostRate = record({ machine_id: id, gpu_name: text, num_gpus: amount, bench_rate: amount, measured_at: time });
+
+/** The fields that the planner reads. Any others are dropped. */
+const snapshot = record({
+  now: time,
+  config: z.record(z.string(), z.unknown(), { error: 'must be an object of settings' }).default({}),
+  instances: listOf(instance),
+  offers: listOf(offer),
+  offers_problem: orAbsent(text),
+  demand: orAbsent(demand),
+  spent_24h_usd: orAbsent(amount),
+  config_changed_at: orAbsent(time),
+  pauses: orAbsent(listOf(pause)),
+  failures_forgiven_at: orAbsent(time),
+  host_rates: orAbsent(listOf(hostRate)),
+});
+
+/** Checks a snapshot from outside. Its offers are filtered already, so `offer_filter` and `image` are not looked at. */
+export function parseSnapshot(input: unknown): Snapshot {
+  const { data, error } = snapshot.safeParse(input);
+  if (data === undefined) {
+    const problems = error.issues.slice(0, 3).map(({ path, message }) => {
+      return `${oneLine(z.core.toDotPath(path), 80) || 'A snapshot'} ${message}.`;
+    });
+    throw new DroverError('invalid', problems.join(' '));
+  }
+  const { offer_filter: _filter, image: _image, ...config } = data.config;
+  return { ...data, config: parseSettingsPatch(config) };
+}

@@ -1,0 +1,62 @@
+import { access, constants, writeFile } from 'node:fs/promises';
+import { dirname, resolve } from 'node:path';
+import { DroverError, messageOf } from '../../domain/errors.js';
+import { oneLine } from '../../domain/format.js';
+import { type Backtest, compare } from '../../sim/backtest/compare.js';
+import { policies } from '../../sim/backtest/policies/index.js';
+import { reportPage } from '../../sim/backtest/report/page.js';
+import { headline, scoreColumns, verdictColumns } from '../../sim/backtest/report/wording.js';
+import { jsonText } from '../client/output.js';
+import { colours, table } from '../client/table.js';
+import { type ScenarioFlags, scenariosFor } from './scenarios.js';
+
+export interface BacktestFlags extends ScenarioFlags {
+  seed: number;
+  seeds: number;
+  report: string | false;
+  json?: boolean;
+}
+
+const alignedRight = <Column>(columns: readonly Column[]): (Column & { align: 'right' })[] =>
+  columns.map((column) => ({ ...column, align: 'right' }));
+
+function describeBacktest(backtest: Backtest): string {
+  const sections = backtest.comparisons.map(({ scenario, description, scores }) => {
+    const rows = table(scores, [{ title: 'policy', cell: ({ policy }) => policy }, ...alignedRight(scoreColumns)]);
+    return `${colours.bold(scenario)}: ${description}\n${rows}`;
+  });
+  const verdicts = table(backtest.comparisons, [
+    { title: 'scenario', cell: ({ scenario }) => scenario },
+    ...alignedRight(verdictColumns),
+  ]);
+  return [...sections, verdicts, headline(backtest)].join('\n\n');
+}
+
+/** On a terminal each step replaces the last. */
+function showProgress(text: string): void {
+  if (process.stderr.isTTY) process.stderr.write(`\r\x1b[K${text}`);
+  else if (text !== '') console.error(text);
+}
+
+const unwritable = (path: string) => (error: unknown) => {
+  throw new DroverError('invalid', `Cannot write the report to ${oneLine(path)}: ${oneLine(messageOf(error))}`);
+};
+
+export async function runBacktest(flags: BacktestFlags): Promise<void> {
+  const scenarios = await scenariosFor(flags);
+  const reportPath = flags.report === false ? null : resolve(flags.report);
+  if (reportPath !== null) await access(dirname(reportPath), constants.W_OK).catch(unwritable(reportPath));
+
+  const seeds = Array.from({ length: flags.seeds }, (_, index) => flags.seed + index);
+  let step = 0;
+  const backtest = compare(scenarios, policies, seeds, ({ name }, seed) => {
+    showProgress(`[${++step}/${scenarios.length * seeds.length}] ${name}, seed ${seed}`);
+  });
+  showProgress('');
+
+  const comparisons = backtest.comparisons.map(({ moments: _moments, ...figures }) => figures);
+  console.log(flags.json ? jsonText({ ...backtest, comparisons }) : describeBacktest(backtest));
+  if (reportPath === null) return;
+  await writeFile(reportPath, reportPage(backtest)).catch(unwritable(reportPath));
+  console.error(`Report with plots: ${oneLine(reportPath)}`);
+}

@@ -1,0 +1,37 @@
+import { plural } from '../../../domain/format.js';
+import type { Backtest, Comparison, Score } from '../compare.js';
+import { totalUsd } from '../play.js';
+
+export const formatRatio = (ratio: number | null): string => (ratio === null ? '-' : `${ratio.toFixed(3)}×`);
+const percent = (share: number): string => `${(100 * share).toFixed(1)}%`;
+const shareOf = ({ usd }: Score, part: number): string => (totalUsd(usd) === 0 ? '-' : percent(part / totalUsd(usd)));
+
+/** The figures of a score, as both the terminal and the report show them. */
+export const scoreColumns: { title: string; cell(score: Score): string }[] = [
+  { title: '$/1000 proofs', cell: (score) => (score.usd_per_proof === null ? '-' : (1000 * score.usd_per_proof).toFixed(2)) },
+  { title: 'service', cell: (score) => percent(score.service) },
+  { title: 'spent', cell: (score) => `$${totalUsd(score.usd).toFixed(0)}` },
+  { title: 'idle', cell: (score) => shareOf(score, Math.max(0, score.usd.idle) + score.usd.draining) },
+  { title: 'starting', cell: (score) => shareOf(score, score.usd.starting) },
+  { title: 'downloads', cell: (score) => shareOf(score, score.usd.downloads) },
+  { title: 'rentals', cell: (score) => score.rentals.toFixed(0) },
+];
+
+export const verdictColumns: { title: string; cell(comparison: Comparison): string }[] = [
+  { title: 'best rival', cell: (each) => each.best_rival ?? '-' },
+  { title: 'cost to it', cell: (each) => formatRatio(each.cost_to_best_rival) },
+  {
+    title: 'service to it',
+    cell: ({ service_over_best_rival: points }) =>
+      points === null ? '-' : `${points < 0 ? '' : '+'}${points.toFixed(1)} points`,
+  },
+  { title: 'cost to clairvoyant', cell: (each) => formatRatio(each.cost_to_clairvoyant) },
+];
+
+export function headline({ seeds, cost_to_best_rival, cost_to_clairvoyant }: Backtest): string {
+  if (cost_to_best_rival === null) {
+    return 'Some runs delivered no proofs, so there is no overall figure. Check the budget, min_rate and the offers.';
+  }
+  const ratios = `${formatRatio(cost_to_best_rival)} the best rival's and ${formatRatio(cost_to_clairvoyant)} the clairvoyant's`;
+  return `Simulated over ${plural(seeds.length, 'seed')} from ${seeds[0]}: drover's cost per delivered proof is ${ratios}.`;
+}

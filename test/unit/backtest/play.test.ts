@@ -1,0 +1,120 @@
+import { describe, expect, it } from 'vitest';
+import { compare } from '../../../sim/backtest/compare.js';
+import { play } from '../../../sim/backtest/play.js';
+import { planner, policies } from '../../../sim/backtest/policies/index.js';
+import { hpa, predecessor, skyServe } from '../../../sim/backtest/policies/rivals.js';
+import { reportPage } from '../../../sim/backtest/report/page.js';
+import type { Policy, Trial, Workload } from '../../../sim/backtest/scenario.js';
+import { standardScenarios } from '../../../sim/backtest/scenarios.js';
+import { type Fate, marketModel } from '../../../sim/model/index.js';
+import { offerOn, offersOf } from '../../support/planning.js';
+import { settingsWith } from '../../support/rules.js';
+
+const sound: Fate = {
+  rate: 68,
+  benchRate: 68,
+  seconds: { loading: 600, registered: 1200, params_done: 1500, bench_done: 300 },
+  failure: null,
+  lifetimeSeconds: Infinity,
+};
+
+/** Ten hours in which each machine costs $0.50/h and $1.44 to download, and takes an hour to start. */
+function trialOf(fate: Partial<Fate>, changes: Partial<Trial> = {}): Trial {
+  const offers = offersOf(20, { usd_per_gb_down: 0.01 });
+  return {
+    ticks: 120,
+    settings: settingsWith({ target_proofs_hr: 34 }),
+    targetAt: () => 34,
+    workload: null,
+    market: { search: (_hour, occupied) => offers.filter((each) => !occupied.has(each.machine_id)), fate: () => ({ ...sound, ...fate }) },
+    ...changes,
+  };
+}
+
+const rentOnce: Policy = {
+  name: 'once',
+  role: 'rival',
+  start: () => (_snapshot, tick) => ({ launch: tick === 0 ? [{ offer_id: 9001 }] : [], stop: [] }),
+};
+
+function underDemand(tasksAt: (tick: number) => number): Partial<Trial> {
+  const arrivals = Array.from({ length: 120 }, (_, tick) => tasksAt(tick));
+  const workload: Workload = { history: [], arrivals, rates: arrivals.map((tasks) => tasks * 12) };
+  return { workload, settings: settingsWith({ scaling: 'demand' }), targetAt: () => 1000 };
+}
+
+describe("a backtest's books", () => {
+  it('charge the start, the download and idle capacity, and credit proofs only up to the target', () => {
+    const { usd, delivered, service } = play(trialOf({}), rentOnce);
+    const expected = { starting: 0.5, downloads: 1.44, proving: 2.25, idle: 2.25, draining: 0 };
+    for (const [kind, amount] of Object.entries(usd)) expect(amount).toBeCloseTo(expected[kind as keyof typeof usd]);
+    expect(delivered).toBeCloseTo(9 * 34);
+    expect(service).toBeCloseTo(0.9);
+  });
+
+  it.each([
+    [{ failure: { kind: 'hangs', state: 'registered' } }, 'timeout', '01:40'],
+    [{ failure: { kind: 'vanishes', state: 'loading' } }, 'disappeared', '00:10'],
+    [{ benchRate: 29 }, 'bench_failed', '00:55'],
+    [{ lifetimeSeconds: 7200 }, 'disappeared', '03:00'],
+  ] as const)('end a machine with the fate %j as %s at %s', (fate, kill_cause, time) => {
+    expect(play(trialOf(fate), rentOnce).instances).toMatchObject([{ kill_cause, destroyed_at: expect.stringContaining(`T${time}`) }]);
+  });
+
+  it('count the tasks that were done within an hour', () => {
+    const { delivered, service } = play(trialOf({}, underDemand((tick) => (tick === 24 ? 136 : 0))), rentOnce);
+    expect(delivered).toBeCloseTo(136);
+    expect(service).toBeCloseTo(0.5);
+  });
+
+  it('hold every policy to the guard', () => {
+    expect(play(trialOf({}, { settings: settingsWith({ max_dph: 0.4 }) }), rentOnce)).toMatchObject({ refused: 1, instances: [] });
+  });
+});
+
+describe('the rivals', () => {
+  const load = { windowTicks: 1, utilisation: 1, queueHours: 1000 };
+  const machinesAtEnd = (policy: Policy, lateTarget: number): number =>
+    play(trialOf({}, { targetAt: (tick) => (tick < 60 ? 340 : lateTarget) }), policy).instances.filter(({ state }) => state === 'running').length;
+
+  it('follow the target, but HPA only beyond its tolerance of a tenth', () => {
+    const rivals = [predecessor(load, 4), hpa(load, 4), skyServe(load, 4)];
+    expect(rivals.map((rival) => machinesAtEnd(rival, 360))).toEqual([6, 5, 6]);
+    expect(rivals.map((rival) => machinesAtEnd(rival, 130))).toEqual([2, 2, 2]);
+  });
+
+  it('include SkyServe, which scales down after 20 minutes', () => {
+    const { instances } = play(trialOf({}, underDemand((tick) => (tick < 60 ? 5 : 0))), skyServe({ ...load, queueHours: Infinity }, 4));
+    expect(instances).toMatchObject([{ killed_at: expect.stringContaining('T05:29') }]);
+  });
+});
+
+describe('the model', () => {
+  it('gives the same market and luck for a seed, and others for another', () => {
+    const sample = (seed: number): unknown => [marketModel(seed).listings(250, 30), marketModel(seed).fate(offerOn(7), 0)];
+    expect(sample(1)).toEqual(sample(1));
+    expect(marketModel(1).trueRate(offerOn(7))).not.toBe(marketModel(2).trueRate(offerOn(7)));
+  });
+});
+
+describe('over two days of every scenario', () => {
+  const scenarios = standardScenarios({ market: 'vast', hasHistory: true }).map((scenario) => ({
+    ...scenario,
+    description: '<script>alert(1)</script>',
+    trial: (seed: number) => ({ ...scenario.trial(seed), ticks: 48 * 12 }),
+  }));
+  const backtest = compare(scenarios, policies, [501]);
+
+  it('the planner is cheaper than the best rival, dearer than the clairvoyant, and never refused', () => {
+    expect(backtest.cost_to_best_rival).toBeLessThan(1);
+    expect(backtest.cost_to_clairvoyant).toBeGreaterThan(1);
+    const own = backtest.comparisons.flatMap(({ scores }) => scores.filter(({ policy }) => policy === planner.name));
+    expect(own.map(({ refused_launches }) => refused_launches)).toEqual([0, 0, 0, 0, 0]);
+  });
+
+  it('the report plots each, and keeps text as text', () => {
+    const page = reportPage(backtest);
+    expect(page.match(/<svg/g)).toHaveLength(10);
+    expect(page).not.toMatch(/<script|NaN/);
+  });
+});
