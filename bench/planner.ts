@@ -24,11 +24,17 @@ const large = (share: number, instances: Instance[] = live): Snapshot =>
 const snapshots: Record<string, Snapshot> = {
   '64 offers, 200 past instances': aSnapshot({ target_proofs_hr: 2000 }, { instances: history, offers }),
   'the same on a tight budget': aSnapshot({ target_proofs_hr: 5000, max_dph: 8 }, { instances: history, offers }),
-  'the same under a week of demand': aSnapshot({ scaling: 'demand', target_proofs_hr: 2000 }, { instances: history, offers, demand }),
+  'the same under a week of demand': aSnapshot(
+    { scaling: 'demand', target_proofs_hr: 2000 },
+    { instances: history, offers, demand },
+  ),
   '1,000 running, short': large(1.02),
   '1,000 running, on target': large(0.9999),
   '1,000 running, twice the target': large(0.5),
-  '1,000 starting': large(1, live.map(({ offer }) => starting(offer))),
+  '1,000 starting': large(
+    1,
+    live.map(({ offer }) => starting(offer)),
+  ),
 };
 
 function cpuMs(work: () => unknown): number {

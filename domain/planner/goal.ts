@@ -25,7 +25,8 @@ const saturatedStep = 1.25;
 export const projectedRate = (fleet: readonly Prospect[]): number =>
   sumOf(fleet, (machine) => machine.rate * machine.arrivalChance);
 
-const runningRate = (fleet: readonly Prospect[]): number => projectedRate(fleet.filter((each) => each.startHours === 0));
+const runningRate = (fleet: readonly Prospect[]): number =>
+  projectedRate(fleet.filter((each) => each.startHours === 0));
 
 /** The queue's length once a machine rented now would be running. */
 function backlogAfter(leadHours: number, pending: number, forecast: Forecast, fleet: readonly Prospect[]): number {
@@ -95,5 +96,11 @@ export function goalFor(
     const held = clamp(runningRate(fleet), rate, ceiling);
     return { rate: held, leastRate, keepRate: ceiling, isLasting: false, isBlind: true };
   }
-  return { rate, leastRate, keepRate, isLasting: goal.isLasting || keepRate === floor || leastRate === ceiling, isBlind: false };
+  return {
+    rate,
+    leastRate,
+    keepRate,
+    isLasting: goal.isLasting || keepRate === floor || leastRate === ceiling,
+    isBlind: false,
+  };
 }

@@ -1,6 +1,6 @@
 import type { Offer } from '../offer.js';
-import { tuning } from './tuning.js';
 import { clamp } from './statistics.js';
+import { tuning } from './tuning.js';
 
 /** An offer as the rate model sees it. Sizes are logarithms, zero for a typical machine. */
 export interface Hardware {
@@ -73,6 +73,7 @@ export function kinship(a: Hardware, b: Hardware): number {
   const limits = 0.06 * (a.gpuBound * b.gpuBound + a.ramBound * b.ramBound + a.coreBound * b.coreBound);
   const slopes = 0.03 * (a.gpus * b.gpus + a.ram * b.ram + a.gpuPrice * b.gpuPrice) + 0.015 * a.cores * b.cores;
   const likeness = Math.exp(-((a.gpus - b.gpus) ** 2 + 2 * (a.ram - b.ram) ** 2 + (a.cores - b.cores) ** 2 / 2));
-  const gpuModel = a.gpuName === b.gpuName ? tuning.gpuVar * (0.04 + 0.08 * a.gpuBound * b.gpuBound + 0.01 * likeness) : 0;
+  const gpuModel =
+    a.gpuName === b.gpuName ? tuning.gpuVar * (0.04 + 0.08 * a.gpuBound * b.gpuBound + 0.01 * likeness) : 0;
   return workload + tuning.shapeVar * (limits + slopes + 0.015 * likeness) + gpuModel;
 }

@@ -82,7 +82,8 @@ export function fillGap(situation: Situation, tally: Tally): Purchase {
     return { rate: offer.rate * offer.arrivalChance, cost: hopefulDph(offer) + delayDph };
   };
   const optional = tuning.jointFill ? replaceable(situation) : [];
-  const covers = ({ launches, outgoing }: Purchase): boolean => projectedRate(launches) - projectedRate(outgoing) >= gap;
+  const covers = ({ launches, outgoing }: Purchase): boolean =>
+    projectedRate(launches) - projectedRate(outgoing) >= gap;
 
   let found = purchase(situation, tally, gap, optional, soon);
   if (!covers(found) && optional.length > 0) found = purchase(situation, tally, gap, [], soon);
@@ -100,7 +101,9 @@ function isWorthIt({ launches, outgoing }: Purchase, { settings, tally }: Situat
   if (newDph >= oldDph || admitted(launches, tally, settings).length < launches.length) return false;
   if (settings.scaling === 'target') return true;
   // Demand moves, so a closer fit to it is gone before it has paid. Only cheaper proofs last.
-  return newDph / sumOf(launches, (each) => each.rate) <= ((1 - tuning.demandSaving) * oldDph) / projectedRate(outgoing);
+  return (
+    newDph / sumOf(launches, (each) => each.rate) <= ((1 - tuning.demandSaving) * oldDph) / projectedRate(outgoing)
+  );
 }
 
 /** For a fleet that covers its goal. The old machines run on meanwhile, so a failed start costs only money. */

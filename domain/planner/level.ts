@@ -23,7 +23,8 @@ export function levelOf(counts: readonly number[], noiseVariance: number): Level
   const mean = counts.reduce((sum, count) => sum + count, 0) / Math.max(1, length);
   const middle = (length - 1) / 2;
   const squares = (length * (length ** 2 - 1)) / 12;
-  const slope = length < shortestSlope ? 0 : counts.reduce((sum, count, at) => sum + (at - middle) * count, 0) / squares;
+  const slope =
+    length < shortestSlope ? 0 : counts.reduce((sum, count, at) => sum + (at - middle) * count, 0) / squares;
   const lineGain = (slope ** 2 * squares) / noiseVariance;
 
   let [jumpAt, jumpGain, excess] = [0, 0, 0];

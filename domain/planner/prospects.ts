@@ -78,7 +78,19 @@ export function prospector(snapshot: Snapshot, settings: Settings, nowMs: number
     const allInDph = offer.dph + startUsd / Math.max(0.01, arrivalChance) / usefulHours;
     const { rate, spread, basis, isUntried } = estimate;
     const hope = Math.exp(tuning.optimism * Math.min(0.5, spread));
-    return { rate, spread, basis, isUntried, hope, offer, arrivalChance, startHours: hours, startUsd, usefulHours, allInDph };
+    return {
+      rate,
+      spread,
+      basis,
+      isUntried,
+      hope,
+      offer,
+      arrivalChance,
+      startHours: hours,
+      startUsd,
+      usefulHours,
+      allInDph,
+    };
   };
 
   const downloadChance = (offer: Offer): number => {

@@ -3,8 +3,8 @@ import type { Offer } from '../offer.js';
 import type { Appraisal, Snapshot } from '../snapshot.js';
 import { hardwareReader, kinship } from './hardware.js';
 import { regress } from './regression.js';
-import { tuning } from './tuning.js';
 import { clamp } from './statistics.js';
+import { tuning } from './tuning.js';
 
 export interface RateEstimate {
   rate: number;
@@ -23,7 +23,13 @@ interface Measurement {
 }
 
 /** Between hosts of the same hardware, between sizes of one host, and between rentals of one offer. */
-const spreads = { get host() { return tuning.hostSpread; }, size: 0.1, rental: 0.04 };
+const spreads = {
+  get host() {
+    return tuning.hostSpread;
+  },
+  size: 0.1,
+  rental: 0.04,
+};
 /** The fit takes the cube of this in time. Older measurements still speak for their own hosts. */
 const mostSamples = 64;
 

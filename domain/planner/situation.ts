@@ -3,8 +3,8 @@ import { type Instance, isBilling, isServing } from '../instance.js';
 import { defaultSettings, type Settings } from '../schemas/settings/index.js';
 import type { Snapshot } from '../snapshot.js';
 import { type Goal, goalFor, projectedRate } from './goal.js';
-import { tuning } from './tuning.js';
 import { type Objection, type Prospect, prospector, usdPerProof } from './prospects.js';
+import { tuning } from './tuning.js';
 
 export interface Machine extends Prospect {
   instance: Instance;

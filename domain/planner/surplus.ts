@@ -15,10 +15,10 @@ function wanted({ fleet, goal }: Situation, isHopeful: boolean): Set<Machine> {
     .map((item) => ({
       item,
       group: item.instance.uuid,
-      rate: isRunning(item) ? item.rate : item.rate * (isHopeful ? Math.exp(Math.min(0.25, item.spread) / 2) : item.arrivalChance),
-      cost: isRunning(item)
-        ? item.offer.dph * (1 - tuning.leastSaving / 2)
-        : hopefulDph(item) * tuning.startKeep,
+      rate: isRunning(item)
+        ? item.rate
+        : item.rate * (isHopeful ? Math.exp(Math.min(0.25, item.spread) / 2) : item.arrivalChance),
+      cost: isRunning(item) ? item.offer.dph * (1 - tuning.leastSaving / 2) : hopefulDph(item) * tuning.startKeep,
       dph: 0,
       slots: 0,
     }));
@@ -40,7 +40,13 @@ export function surplusOf(situation: Situation): Machine[] {
     .filter((machine) => {
       const share = machine.rate * machine.arrivalChance;
       if (goal.keepRate > 0 && (isRunning(machine) ? running : projected) - share < goal.keepRate) return false;
-      if (!isRunning(machine) && settings.scaling === 'demand' && projected - share < goal.keepRate * (1 + tuning.cancelMargin) && goal.keepRate > 0) return false;
+      if (
+        !isRunning(machine) &&
+        settings.scaling === 'demand' &&
+        projected - share < goal.keepRate * (1 + tuning.cancelMargin) &&
+        goal.keepRate > 0
+      )
+        return false;
       projected -= share;
       if (isRunning(machine)) running -= share;
       return true;

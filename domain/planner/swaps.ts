@@ -57,7 +57,10 @@ export function findSwap(situation: Situation, otherwise: Purchase): Purchase {
     ...candidates.map((each) => optionOf(each, each.offer.machine_id, netRate(each), allowance.dphOf(each.offer))),
   ];
   const need = goal.rate - projected + sumOf(optional, keptRate);
-  const cover = cheapestCover(options, need, { dph: allowance.dph, slots: Math.min(allowance.slots, allowance.launches + optional.length) });
+  const cover = cheapestCover(options, need, {
+    dph: allowance.dph,
+    slots: Math.min(allowance.slots, allowance.launches + optional.length),
+  });
   const chosen = new Set(cover.items);
   const outgoing = optional.filter((machine) => !chosen.has(machine));
   const launches = admitted(

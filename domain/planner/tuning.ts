@@ -28,5 +28,12 @@ export const tuning = {
   lastingShare: 0.85,
   demandSaving: 0.15,
   cancelMargin: 0.2,
- both: 1, startKeep: 0.8, jointFill: 1, trialHope: 1.3, hostSpread: 0.2, gpuVar: 2, shapeVar: 1, priceHint: 0.4,
+  both: 1,
+  startKeep: 0.8,
+  jointFill: 1,
+  trialHope: 1.3,
+  hostSpread: 0.2,
+  gpuVar: 2,
+  shapeVar: 1,
+  priceHint: 0.4,
 };

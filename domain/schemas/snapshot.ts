@@ -7,7 +7,10 @@ import type { Snapshot } from '../snapshot.js';
 import { parseSettingsPatch } from './settings/index.js';
 
 const largest = 1e9;
-const amount = z.number({ error: `must be a number from 0 to ${largest}` }).min(0).max(largest);
+const amount = z
+  .number({ error: `must be a number from 0 to ${largest}` })
+  .min(0)
+  .max(largest);
 const id = z.int({ error: 'must be a whole number' });
 const text = z.string({ error: 'must be text' });
 const flag = z.boolean({ error: 'must be true or false' });

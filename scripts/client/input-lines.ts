@@ -9,7 +9,10 @@ export async function* linesOf(input: AsyncIterable<Uint8Array>, maxLength: numb
   let line: string | null = '';
   for await (const chunk of input) {
     decoder ??= new TextDecoder(encodingOf(chunk));
-    for (const [index, piece] of decoder.decode(chunk, { stream: true }).split(/\r\n?|\n/).entries()) {
+    for (const [index, piece] of decoder
+      .decode(chunk, { stream: true })
+      .split(/\r\n?|\n/)
+      .entries()) {
       if (index > 0) {
         yield line;
         line = '';

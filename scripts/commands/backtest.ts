@@ -15,7 +15,9 @@ export function register(program: Command): void {
     .command('backtest')
     .description("play a simulated week with the planner and with its rivals' rules, and compare the cost per proof")
     .addOption(
-      new Option('--scenario <names...>', 'of steady, changing, tight, daily and campaigns (default: all)').conflicts(ownFlags),
+      new Option('--scenario <names...>', 'of steady, changing, tight, daily and campaigns (default: all)').conflicts(
+        ownFlags,
+      ),
     )
     .option('--market <name>', 'vast, foreign, costly-downloads, duds, short-lives or thin', 'vast')
     .addOption(new Option('--cold-start', 'begin with no history of demand').conflicts(ownFlags))
@@ -24,7 +26,9 @@ export function register(program: Command): void {
     .option('--config <file>', 'your own scenario: a fleet file')
     .option('--offers <file>', 'your own scenario: a saved offer search')
     .option('--demand <file>', 'your own scenario: demand as CSV, or a saved GET /api/demand')
-    .addOption(new Option('--history', "your own scenario: the running drover's last week of demand").conflicts('demand'))
+    .addOption(
+      new Option('--history', "your own scenario: the running drover's last week of demand").conflicts('demand'),
+    )
     .option('--report <file>', 'where to write the HTML report', 'drover-backtest.html')
     .option('--no-report', 'write no report')
     .option('--json', 'print the figures as JSON')

@@ -43,14 +43,18 @@ function describe(settings: Settings, workload: Workload | null, offers: OwnInpu
 
 export function ownScenario({ config, market, offers, admits, arrivals }: OwnInputs): Scenario {
   if (config.scaling === 'demand' && arrivals === undefined) {
-    throw new DroverError('invalid', 'The fleet file has scaling: demand. Give the demand with --demand FILE or --history.');
+    throw new DroverError(
+      'invalid',
+      'The fleet file has scaling: demand. Give the demand with --demand FILE or --history.',
+    );
   }
   const workload = arrivals === undefined ? null : workloadOf(arrivals);
   const target_proofs_hr = workload === null ? 500 : Math.ceil(2 * Math.max(...workload.rates));
   const scaling = workload === null ? 'target' : 'demand';
   const settings: Settings = { ...defaultSettings, target_proofs_hr, max_dph: 10, scaling, ...config };
   for (const key of ['target_proofs_hr', 'max_dph'] as const) {
-    if (settings[key] === 0) throw new DroverError('invalid', `The fleet file has ${key}: 0, so nothing would be rented.`);
+    if (settings[key] === 0)
+      throw new DroverError('invalid', `The fleet file has ${key}: 0, so nothing would be rented.`);
   }
   return {
     name: 'own',

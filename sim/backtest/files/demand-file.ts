@@ -20,7 +20,8 @@ const spanOf = (times: readonly number[]): number =>
 
 /** 01/02/2026 can be read two ways. The rows follow each other, so the right one is that which spans fewer days. */
 function timesOf({ rows, timeColumns }: Sheet): number[] {
-  const readAs = (order: DateOrder): (number | null)[] => rows.map((row) => readTime(timeTextOf(row, timeColumns), order));
+  const readAs = (order: DateOrder): (number | null)[] =>
+    rows.map((row) => readTime(timeTextOf(row, timeColumns), order));
   const readings = [readAs('day-first'), readAs('month-first')];
   const [best] = readings
     .filter((times): times is number[] => !times.includes(null))

@@ -32,7 +32,12 @@ function rowsOf(text: string, delimiter: string, to = -1): Row[] {
     skip_records_with_error: to !== -1,
     on_record(record: string[], { lines }) {
       // A spreadsheet may guard a cell as text with a leading apostrophe.
-      const cells = record.map((cell) => cell.replace(/^[\s"']+|\u200b/g, '').replace(/"$/, '').trim());
+      const cells = record.map((cell) =>
+        cell
+          .replace(/^[\s"']+|\u200b/g, '')
+          .replace(/"$/, '')
+          .trim(),
+      );
       if (cells.some(Boolean) && !cells[0]?.startsWith('#')) rows.push({ line: lines, cells });
       return [];
     },

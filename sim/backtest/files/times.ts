@@ -3,7 +3,8 @@ import { dayMs } from '../../../domain/time.js';
 export type DateOrder = 'day-first' | 'month-first';
 
 const months = ['jan', 'feb', 'mar', 'apr', 'may', 'jun', 'jul', 'aug', 'sep', 'oct', 'nov', 'dec'];
-const clock = /(?:^|[t\s,]+)(\d{1,2}):(\d\d)(?::(\d\d(?:[.,]\d+)?))?\s*(?:([ap])\.?m\.?)?\s*(?:z|utc|gmt)?(?:([+-]\d\d):?(\d\d)?)?(?: utc)?$/;
+const clock =
+  /(?:^|[t\s,]+)(\d{1,2}):(\d\d)(?::(\d\d(?:[.,]\d+)?))?\s*(?:([ap])\.?m\.?)?\s*(?:z|utc|gmt)?(?:([+-]\d\d):?(\d\d)?)?(?: utc)?$/;
 const weekday = /^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+/;
 /** Spreadsheets count days from here. */
 const serialZeroMs = Date.UTC(1899, 11, 30);
@@ -20,7 +21,10 @@ function countedTime(text: string): number | null {
 function dateParts(text: string, order: DateOrder): (string | undefined)[] {
   const compact = /^(20\d\d)(\d\d)(\d\d)$/.exec(text);
   if (compact) return compact.slice(1);
-  const parts = text.replace(/(?<=\d)(st|nd|rd|th)\b/, '').split(/[\s,./-]+/).filter(Boolean);
+  const parts = text
+    .replace(/(?<=\d)(st|nd|rd|th)\b/, '')
+    .split(/[\s,./-]+/)
+    .filter(Boolean);
   const [first = '', second = '', third] = parts;
   if (parts.length !== 3) return [];
   if (/^\d{4}$/.test(first)) return parts;

@@ -50,7 +50,9 @@ function section({ scenario, description, scores, best_rival, moments }: Compari
     shown.map(({ policy, role }) => ({ name: policy, kind: role, values: valuesOf(moments[policy] ?? []) }));
   const [course = []] = Object.values(moments);
   const wanted = { name: 'demand or target', kind: 'wanted', values: course.map((moment) => moment.wanted) };
-  const capacities = linesOf((each) => each.map(({ capacity }) => capacity)).filter(({ kind }) => kind !== 'clairvoyant');
+  const capacities = linesOf((each) => each.map(({ capacity }) => capacity)).filter(
+    ({ kind }) => kind !== 'clairvoyant',
+  );
   return html`<h2>${scenario}</h2>
     <p>${description}</p>
     ${table('policy', scores, ({ policy }) => policy, scoreColumns)}

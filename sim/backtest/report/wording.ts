@@ -8,7 +8,10 @@ const shareOf = ({ usd }: Score, part: number): string => (totalUsd(usd) === 0 ?
 
 /** The figures of a score, as both the terminal and the report show them. */
 export const scoreColumns: { title: string; cell(score: Score): string }[] = [
-  { title: '$/1000 proofs', cell: (score) => (score.usd_per_proof === null ? '-' : (1000 * score.usd_per_proof).toFixed(2)) },
+  {
+    title: '$/1000 proofs',
+    cell: (score) => (score.usd_per_proof === null ? '-' : (1000 * score.usd_per_proof).toFixed(2)),
+  },
   { title: 'service', cell: (score) => percent(score.service) },
   { title: 'spent', cell: (score) => `$${totalUsd(score.usd).toFixed(0)}` },
   { title: 'idle', cell: (score) => shareOf(score, Math.max(0, score.usd.idle) + score.usd.draining) },

@@ -15,8 +15,26 @@ describe('a demand file', () => {
     ['spreadsheet serials', 'at;n', '46053,996528;12', '46054;7,5', '46054,003472;1200'],
     ['date beside time', 'date,time,tasks', '2026-01-31,23:55,12', '2026-02-01,00:00,7.5', '2026-02-01,00:05,1200'],
     ['rates', 'time,tasks per hour', '2026-01-31 23:55,144', '2026-02-01 00:00,90', '2026-02-01 00:05,14400'],
-    ['newest first', 'id,time,failed,tasks', '3,2026-02-01 00:05,0,1200', '2,2026-02-01 00:00,1,7.5', '1,2026-01-31 23:55,0,12'],
-    ['titles and totals', 'sep=;', 'Proofs;', 'Exported;2026-03-01', ';', 'time;tasks', '2026-01-31 23:55;12', '', '2026-02-01 00:00;7,5', '2026-02-01 00:05;1200', 'Total;1219,5'],
+    [
+      'newest first',
+      'id,time,failed,tasks',
+      '3,2026-02-01 00:05,0,1200',
+      '2,2026-02-01 00:00,1,7.5',
+      '1,2026-01-31 23:55,0,12',
+    ],
+    [
+      'titles and totals',
+      'sep=;',
+      'Proofs;',
+      'Exported;2026-03-01',
+      ';',
+      'time;tasks',
+      '2026-01-31 23:55;12',
+      '',
+      '2026-02-01 00:00;7,5',
+      '2026-02-01 00:05;1200',
+      'Total;1219,5',
+    ],
     ['a saved history', '{"source":"curio","pending":3,"arrivals":[12,7.5,1200]}'],
   ])('reads the same when it is %s', (_name, ...lines) => {
     expect(read(...lines)).toEqual([12, 7.5, 1200]);
@@ -28,7 +46,11 @@ describe('a demand file', () => {
   });
 
   it('counts rows when each is one task', () => {
-    const rows = ['7,PoRep,2026-01-31 10:00:01.25+00', '8,PoRep,2026-01-31 10:01:00+00', '9,PoRep,2026-01-31 10:11:00+00'];
+    const rows = [
+      '7,PoRep,2026-01-31 10:00:01.25+00',
+      '8,PoRep,2026-01-31 10:01:00+00',
+      '9,PoRep,2026-01-31 10:11:00+00',
+    ];
     expect(read('task_id,name,posted', ...rows)).toEqual([2, 0, 1]);
   });
 

@@ -26,7 +26,10 @@ function trialOf(fate: Partial<Fate>, changes: Partial<Trial> = {}): Trial {
     settings: settingsWith({ target_proofs_hr: 34 }),
     targetAt: () => 34,
     workload: null,
-    market: { search: (_hour, occupied) => offers.filter((each) => !occupied.has(each.machine_id)), fate: () => ({ ...sound, ...fate }) },
+    market: {
+      search: (_hour, occupied) => offers.filter((each) => !occupied.has(each.machine_id)),
+      fate: () => ({ ...sound, ...fate }),
+    },
     ...changes,
   };
 }
@@ -58,24 +61,37 @@ describe("a backtest's books", () => {
     [{ benchRate: 29 }, 'bench_failed', '00:55'],
     [{ lifetimeSeconds: 7200 }, 'disappeared', '03:00'],
   ] as const)('end a machine with the fate %j as %s at %s', (fate, kill_cause, time) => {
-    expect(play(trialOf(fate), rentOnce).instances).toMatchObject([{ kill_cause, destroyed_at: expect.stringContaining(`T${time}`) }]);
+    expect(play(trialOf(fate), rentOnce).instances).toMatchObject([
+      { kill_cause, destroyed_at: expect.stringContaining(`T${time}`) },
+    ]);
   });
 
   it('count the tasks that were done within an hour', () => {
-    const { delivered, service } = play(trialOf({}, underDemand((tick) => (tick === 24 ? 136 : 0))), rentOnce);
+    const { delivered, service } = play(
+      trialOf(
+        {},
+        underDemand((tick) => (tick === 24 ? 136 : 0)),
+      ),
+      rentOnce,
+    );
     expect(delivered).toBeCloseTo(136);
     expect(service).toBeCloseTo(0.5);
   });
 
   it('hold every policy to the guard', () => {
-    expect(play(trialOf({}, { settings: settingsWith({ max_dph: 0.4 }) }), rentOnce)).toMatchObject({ refused: 1, instances: [] });
+    expect(play(trialOf({}, { settings: settingsWith({ max_dph: 0.4 }) }), rentOnce)).toMatchObject({
+      refused: 1,
+      instances: [],
+    });
   });
 });
 
 describe('the rivals', () => {
   const load = { windowTicks: 1, utilisation: 1, queueHours: 1000 };
   const machinesAtEnd = (policy: Policy, lateTarget: number): number =>
-    play(trialOf({}, { targetAt: (tick) => (tick < 60 ? 340 : lateTarget) }), policy).instances.filter(({ state }) => state === 'running').length;
+    play(trialOf({}, { targetAt: (tick) => (tick < 60 ? 340 : lateTarget) }), policy).instances.filter(
+      ({ state }) => state === 'running',
+    ).length;
 
   it('follow the target, but HPA only beyond its tolerance of a tenth', () => {
     const rivals = [predecessor(load, 4), hpa(load, 4), skyServe(load, 4)];
@@ -84,14 +100,23 @@ describe('the rivals', () => {
   });
 
   it('include SkyServe, which scales down after 20 minutes', () => {
-    const { instances } = play(trialOf({}, underDemand((tick) => (tick < 60 ? 5 : 0))), skyServe({ ...load, queueHours: Infinity }, 4));
+    const { instances } = play(
+      trialOf(
+        {},
+        underDemand((tick) => (tick < 60 ? 5 : 0)),
+      ),
+      skyServe({ ...load, queueHours: Infinity }, 4),
+    );
     expect(instances).toMatchObject([{ killed_at: expect.stringContaining('T05:29') }]);
   });
 });
 
 describe('the model', () => {
   it('gives the same market and luck for a seed, and others for another', () => {
-    const sample = (seed: number): unknown => [marketModel(seed).listings(250, 30), marketModel(seed).fate(offerOn(7), 0)];
+    const sample = (seed: number): unknown => [
+      marketModel(seed).listings(250, 30),
+      marketModel(seed).fate(offerOn(7), 0),
+    ];
     expect(sample(1)).toEqual(sample(1));
     expect(marketModel(1).trueRate(offerOn(7))).not.toBe(marketModel(2).trueRate(offerOn(7)));
   });

@@ -7,7 +7,10 @@ import { aSnapshot, demandOf, offerOn, offersOf, running } from '../../support/p
 /** Machines of 100 proofs an hour, in a market where a start takes an hour. */
 function under(demand: Demand | undefined, machines: number, config = {}): Snapshot {
   const instances = Array.from({ length: machines }, (_, index) => running(offerOn(100 + index), 100));
-  return aSnapshot({ scaling: 'demand', target_proofs_hr: 2000, ...config }, { demand, instances, offers: offersOf(30) });
+  return aSnapshot(
+    { scaling: 'demand', target_proofs_hr: 2000, ...config },
+    { demand, instances, offers: offersOf(30) },
+  );
 }
 
 const steady = (changes: Partial<Demand> = {}): Demand => demandOf(24, () => 300, changes);
@@ -21,14 +24,42 @@ describe('under scaling=demand the goal', () => {
   });
 
   it('runs one start ahead of a trend, but does not take a step for one', () => {
-    expect(goalOf(under(demandOf(4, (hour) => 500 + 100 * hour), 6))).toBeGreaterThan(580);
-    expect(goalOf(under(demandOf(4, (hour) => (hour > -1 ? 500 : 100)), 5))).toBe(500);
+    expect(
+      goalOf(
+        under(
+          demandOf(4, (hour) => 500 + 100 * hour),
+          6,
+        ),
+      ),
+    ).toBeGreaterThan(580);
+    expect(
+      goalOf(
+        under(
+          demandOf(4, (hour) => (hour > -1 ? 500 : 100)),
+          5,
+        ),
+      ),
+    ).toBe(500);
   });
 
   it('rises before the daily peak, but not for a peak that came only once', () => {
     const isPeak = (hour: number): boolean => (hour + 240) % 24 > 0.7 && (hour + 240) % 24 < 8;
-    expect(goalOf(under(demandOf(96, (hour) => (isPeak(hour) ? 700 : 100)), 1))).toBeGreaterThan(600);
-    expect(goalOf(under(demandOf(96, (hour) => (isPeak(hour) && hour > -24 ? 700 : 100)), 1))).toBeLessThan(110);
+    expect(
+      goalOf(
+        under(
+          demandOf(96, (hour) => (isPeak(hour) ? 700 : 100)),
+          1,
+        ),
+      ),
+    ).toBeGreaterThan(600);
+    expect(
+      goalOf(
+        under(
+          demandOf(96, (hour) => (isPeak(hour) && hour > -24 ? 700 : 100)),
+          1,
+        ),
+      ),
+    ).toBeLessThan(110);
   });
 
   it('rises for work that the pipeline will bring, although no task has appeared', () => {
@@ -45,7 +76,14 @@ describe('under scaling=demand the goal', () => {
   });
 
   it('grows in steps while a capped backlog is full', () => {
-    expect(goalOf(under(demandOf(24, () => 400, { pending: 8, saturated: true }), 4))).toBe(500);
+    expect(
+      goalOf(
+        under(
+          demandOf(24, () => 400, { pending: 8, saturated: true }),
+          4,
+        ),
+      ),
+    ).toBe(500);
   });
 
   it('follows the queue when there are no arrivals to go by', () => {
@@ -54,17 +92,34 @@ describe('under scaling=demand the goal', () => {
     expect(plan(under(none({ arrivals: [] }), 1)).stop).toHaveLength(1);
   });
 
-  it.each([none({ stale: true }), none({ source: null }), undefined])('holds while demand is unknown (%#)', (demand) => {
-    expect(plan(under(demand, 3))).toMatchObject({ goal_proofs_hr: 300, launch: [], stop: [] });
-  });
+  it.each([none({ stale: true }), none({ source: null }), undefined])(
+    'holds while demand is unknown (%#)',
+    (demand) => {
+      expect(plan(under(demand, 3))).toMatchObject({ goal_proofs_hr: 300, launch: [], stop: [] });
+    },
+  );
 });
 
 describe('under scaling=demand the fleet', () => {
   const dip = (minutes: number): Demand => demandOf(24, (hour) => (hour > -minutes / 60 ? 0 : 300));
 
   it('rents nothing for a gap that the queue absorbs, until a backlog builds', () => {
-    expect(plan(under(demandOf(24, () => 320), 3))).toMatchObject({ launch: [], summary: expect.stringMatching(/queue absorbs/) });
-    expect(plan(under(demandOf(24, () => 320, { pending: 200 }), 3)).launch).not.toEqual([]);
+    expect(
+      plan(
+        under(
+          demandOf(24, () => 320),
+          3,
+        ),
+      ),
+    ).toMatchObject({ launch: [], summary: expect.stringMatching(/queue absorbs/) });
+    expect(
+      plan(
+        under(
+          demandOf(24, () => 320, { pending: 200 }),
+          3,
+        ),
+      ).launch,
+    ).not.toEqual([]);
   });
 
   it('is kept through a dip shorter than a restart is worth, and then goes down to zero', () => {

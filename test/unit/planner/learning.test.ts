@@ -14,8 +14,14 @@ const record = (firstHost: number, rates: number[], changes: Partial<Offer> = {}
 
 describe('the rate of an offer', () => {
   it("follows cuzk's limits on memory and cores while nothing has been measured", () => {
-    const rateWith = (changes: Partial<Offer>): number => appraise(offerOn(1, { dph: 0.35, cpu_cores: 96, ...changes })).expected_rate;
-    for (const [cpu_ram_gb, published] of [[128, 24], [256, 68], [384, 84], [512, 95]] as const) {
+    const rateWith = (changes: Partial<Offer>): number =>
+      appraise(offerOn(1, { dph: 0.35, cpu_cores: 96, ...changes })).expected_rate;
+    for (const [cpu_ram_gb, published] of [
+      [128, 24],
+      [256, 68],
+      [384, 84],
+      [512, 95],
+    ] as const) {
       expect(Math.abs(rateWith({ cpu_ram_gb }) / published - 1)).toBeLessThan(0.07);
     }
     expect(rateWith({ cpu_cores: 8 })).toBeLessThan(rateWith({}) / 2);
@@ -27,7 +33,10 @@ describe('the rate of an offer', () => {
   });
 
   it('comes from similar hardware, whatever the prices suggest', () => {
-    const [cheap, costly] = [{ gpu_name: 'A', dph: 0.2 }, { gpu_name: 'B', dph: 0.8 }];
+    const [cheap, costly] = [
+      { gpu_name: 'A', dph: 0.2 },
+      { gpu_name: 'B', dph: 0.8 },
+    ];
     const instances = [...record(10, [190, 200, 210, 200], cheap), ...record(20, [48, 50, 52, 50], costly)];
     expect(appraise(offerOn(1, cheap), instances).basis).toBe('similar');
     expect(appraise(offerOn(1, cheap), instances).expected_rate).toBeGreaterThan(170);
@@ -36,7 +45,10 @@ describe('the rate of an offer', () => {
 
   it("comes from the host's own record first, and real throughput outranks a benchmark", () => {
     const others = record(10, [100, 100, 100]);
-    expect(appraise(offerOn(1), [...others, past(offerOn(1), 140)])).toMatchObject({ expected_rate: 140, basis: 'host' });
+    expect(appraise(offerOn(1), [...others, past(offerOn(1), 140)])).toMatchObject({
+      expected_rate: 140,
+      basis: 'host',
+    });
     expect(appraise(offerOn(1), [...others, past(offerOn(1), 140, { observed_rate: 60 })]).expected_rate).toBe(60);
   });
 
@@ -48,12 +60,15 @@ describe('the rate of an offer', () => {
   });
 
   it('uses an imported benchmark', () => {
-    const host_rates = [{ machine_id: 1, gpu_name: 'RTX 4090', num_gpus: 1, bench_rate: 123, measured_at: hoursAgo(900) }];
+    const host_rates = [
+      { machine_id: 1, gpu_name: 'RTX 4090', num_gpus: 1, bench_rate: 123, measured_at: hoursAgo(900) },
+    ];
     expect(appraiser(aSnapshot({}, { offers: [offerOn(1)], host_rates })).offer(offerOn(1)).expected_rate).toBe(123);
   });
 
   it('shrugs off one broken host, but not a GPU model that keeps failing', () => {
-    const failed = (host: number): Instance => aFailure(30, { offer: offerOn(host), bench_rate: 12, kill_cause: 'bench_failed' });
+    const failed = (host: number): Instance =>
+      aFailure(30, { offer: offerOn(host), bench_rate: 12, kill_cause: 'bench_failed' });
     expect(appraise(offerOn(1), [...record(10, [100, 100, 100]), failed(20)]).expected_rate).toBeGreaterThan(88);
     expect(appraise(offerOn(1), [failed(20)]).unfit).toBeNull();
     expect(appraise(offerOn(1), [failed(20), failed(21), failed(22)]).unfit).toMatch(/below its pass mark 30/);
@@ -75,7 +90,10 @@ describe('the cost of a proof', () => {
 
   it('is higher where starts have been slow, or machines die young', () => {
     const costAfter = (changes: Partial<Instance>): number =>
-      appraise(offerOn(1), [10, 11, 12, 13, 14, 15].map((host) => past(offerOn(host), 100, changes))).usd_per_proof;
+      appraise(
+        offerOn(1),
+        [10, 11, 12, 13, 14, 15].map((host) => past(offerOn(host), 100, changes)),
+      ).usd_per_proof;
     expect(costAfter({ launched_at: hoursAgo(52) })).toBeGreaterThan(1.04 * costAfter({}));
     expect(costAfter({ killed_at: hoursAgo(46), kill_cause: 'disappeared' })).toBeGreaterThan(1.02 * costAfter({}));
   });

@@ -170,13 +170,21 @@ it('a fleet in an unchanging market settles, at its target if the budget is ampl
 });
 
 it('the search finds the cover that trying every set finds', () => {
-  const options = fc.array(fc.record({ group: whole(1, 8), rate: whole(1, 200), cost: cents(1, 100) }), { maxLength: 9 });
+  const options = fc.array(fc.record({ group: whole(1, 8), rate: whole(1, 200), cost: cents(1, 100) }), {
+    maxLength: 9,
+  });
   fc.assert(
     fc.property(options, whole(1, 600), cents(0, 300), whole(0, 9), (drawn, need, dph, slots) => {
       const all = drawn.map((option, item) => ({ ...option, item, dph: option.cost, slots: 1 }));
       const [best] = Array.from({ length: 2 ** all.length }, (_, mask) => all.filter(({ item }) => mask & (1 << item)))
         .filter((set) => set.length <= slots && new Set(set.map(({ group }) => group)).size === set.length)
-        .map((set) => ({ rate: Math.min(need, sumOf(set, ({ rate }) => rate)), cost: sumOf(set, ({ cost }) => cost) }))
+        .map((set) => ({
+          rate: Math.min(
+            need,
+            sumOf(set, ({ rate }) => rate),
+          ),
+          cost: sumOf(set, ({ cost }) => cost),
+        }))
         .filter(({ cost }) => cost <= dph + 1e-9)
         .sort((a, b) => b.rate - a.rate || a.cost - b.cost);
       const cover = cheapestCover(all, need, { dph, slots });

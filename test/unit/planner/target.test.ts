@@ -23,7 +23,9 @@ describe('a fleet that is short', () => {
 
   it('tries one machine of an unmeasured GPU model, although it costs a little more', () => {
     const offers = [...offersOf(3), ...[1, 2, 3].map((host) => offerOn(host, { gpu_name: 'New', dph: 0.55 }))];
-    expect(launched(plan(aSnapshot({ target_proofs_hr: 750 }, { instances: fleetOf(5), offers })))).toEqual([1, 9001, 9002]);
+    expect(launched(plan(aSnapshot({ target_proofs_hr: 750 }, { instances: fleetOf(5), offers })))).toEqual([
+      1, 9001, 9002,
+    ]);
   });
 
   it('takes the best value, not the largest machine, when it may only launch a few in this hour', () => {
@@ -65,9 +67,16 @@ describe('a fleet that is short', () => {
     [{ max_usd_per_day: 30 }, {}, /Short by 300: max_usd_per_day allows no more/],
     [{ min_rate: 400 }, {}, /of 3 offers none is left to rent: 3 expected below the pass mark/],
     [{}, { offers: [], offers_problem: 'The search quota is used up' }, /no offers.*quota is used up/],
-    [{}, { pauses: [{ kind: 'operator' as const, reason: 'by hand', since: hoursAgo(1), until: null }] }, /paused \(by hand\)/],
+    [
+      {},
+      { pauses: [{ kind: 'operator' as const, reason: 'by hand', since: hoursAgo(1), until: null }] },
+      /paused \(by hand\)/,
+    ],
   ])('says by how much and what binds: %j %j', (config, rest, summary) => {
-    const snapshot = aSnapshot({ target_proofs_hr: 500, ...config }, { instances: fleetOf(2), offers: offersOf(3), ...rest });
+    const snapshot = aSnapshot(
+      { target_proofs_hr: 500, ...config },
+      { instances: fleetOf(2), offers: offersOf(3), ...rest },
+    );
     expect(plan(snapshot)).toMatchObject({ launch: [], stop: [], summary: expect.stringMatching(summary) });
   });
 });
@@ -85,24 +94,39 @@ describe('a budget that cannot reach the target', () => {
     const [fast, filler] = [offerOn(1, { dph: 0.95 }), offerOn(2, { dph: 0.2 })];
     const slow = running(offerOn(3, { dph: 0.7 }), 60);
     const planWith = (changes: Partial<Instance>) =>
-      plan(aSnapshot(config, { instances: [past(fast, 250), past(filler, 35), { ...slow, ...changes }], offers: [fast, filler] }));
-    expect(planWith({})).toMatchObject({ launch: [], stop: [{ uuid: slow.uuid, why: expect.stringMatching(/room for offer 1: 250/) }] });
+      plan(
+        aSnapshot(config, {
+          instances: [past(fast, 250), past(filler, 35), { ...slow, ...changes }],
+          offers: [fast, filler],
+        }),
+      );
+    expect(planWith({})).toMatchObject({
+      launch: [],
+      stop: [{ uuid: slow.uuid, why: expect.stringMatching(/room for offer 1: 250/) }],
+    });
     expect(planWith({ state: 'draining', state_since: hoursAgo(0.05) })).toMatchObject({ launch: [], stop: [] });
     const gone = { state: 'killed', kill_cause: 'stopped', killed_at: hoursAgo(0), destroyed_at: hoursAgo(0) } as const;
     expect(launched(planWith(gone))).toEqual([1]);
   });
 
-  it.each([{ max_stops_per_hour: 0 }, { max_launches_per_hour: 0 }, { max_dph: 0.6 }])('swaps nothing under %j', (limit) => {
-    const fast = offerOn(1, { dph: 0.55 });
-    const instances = [past(fast, 250), running(offerOn(3, { dph: 0.7 }), 60)];
-    expect(plan(aSnapshot({ ...config, ...limit }, { instances, offers: [fast] })).stop).toEqual([]);
-  });
+  it.each([{ max_stops_per_hour: 0 }, { max_launches_per_hour: 0 }, { max_dph: 0.6 }])(
+    'swaps nothing under %j',
+    (limit) => {
+      const fast = offerOn(1, { dph: 0.55 });
+      const instances = [past(fast, 250), running(offerOn(3, { dph: 0.7 }), 60)];
+      expect(plan(aSnapshot({ ...config, ...limit }, { instances, offers: [fast] })).stop).toEqual([]);
+    },
+  );
 });
 
 describe('a fleet that covers its target', () => {
   it('is left alone, and says so', () => {
     const result = plan(aSnapshot({ target_proofs_hr: 500 }, { instances: fleetOf(4, 129), offers: offersOf(9) }));
-    expect(result).toMatchObject({ launch: [], stop: [], summary: 'projected capacity 516 >= target 500. No action needed' });
+    expect(result).toMatchObject({
+      launch: [],
+      stop: [],
+      summary: 'projected capacity 516 >= target 500. No action needed',
+    });
   });
 
   it('does not churn for a trivial saving', () => {
@@ -114,8 +138,16 @@ describe('a fleet that covers its target', () => {
   it('replaces a poor machine, new before old', () => {
     const [poor, better] = [running(offerOn(1, { dph: 0.9 }), 100), offerOn(2, { dph: 0.4 })];
     const planWith = (...more: Instance[]) =>
-      plan(aSnapshot({ target_proofs_hr: 300 }, { instances: [...fleetOf(2), poor, past(better, 105), ...more], offers: [better] }));
-    expect(planWith()).toMatchObject({ stop: [], launch: [{ offer_id: 2, why: expect.stringMatching(/saves \$0\.50\/h, which repays the start in/) }] });
+      plan(
+        aSnapshot(
+          { target_proofs_hr: 300 },
+          { instances: [...fleetOf(2), poor, past(better, 105), ...more], offers: [better] },
+        ),
+      );
+    expect(planWith()).toMatchObject({
+      stop: [],
+      launch: [{ offer_id: 2, why: expect.stringMatching(/saves \$0\.50\/h, which repays the start in/) }],
+    });
     expect(planWith(starting(better))).toMatchObject({ stop: [], launch: [] });
     expect(stopped(planWith(running(better, 105)))).toEqual([poor.uuid]);
   });
@@ -129,19 +161,29 @@ describe('a fleet that covers its target', () => {
   it('stops the costliest surplus once scale_down_delay has passed, with no offers at hand', () => {
     const costly = running(offerOn(1, { dph: 0.8 }), 100);
     const planAfter = (minutes: number) =>
-      plan(aSnapshot({ target_proofs_hr: 300 }, { instances: [costly, ...fleetOf(3)], config_changed_at: hoursAgo(minutes / 60) }));
+      plan(
+        aSnapshot(
+          { target_proofs_hr: 300 },
+          { instances: [costly, ...fleetOf(3)], config_changed_at: hoursAgo(minutes / 60) },
+        ),
+      );
     expect(planAfter(4)).toMatchObject({ stop: [], summary: expect.stringMatching(/will go in 6m/) });
     expect(stopped(planAfter(11))).toEqual([costly.uuid]);
   });
 
   it('stops a needless start before a running machine', () => {
     const needless = starting(offerOn(1));
-    expect(stopped(plan(aSnapshot({ target_proofs_hr: 200 }, { instances: [...fleetOf(2), needless] })))).toEqual([needless.uuid]);
+    expect(stopped(plan(aSnapshot({ target_proofs_hr: 200 }, { instances: [...fleetOf(2), needless] })))).toEqual([
+      needless.uuid,
+    ]);
   });
 
   it("leaves both sides of the operator's replacement alone, and counts them once", () => {
     const old = running(offerOn(1, { dph: 0.9 }), 100);
     const instances = [old, running(offerOn(2), 100, { replaces: old.uuid })];
-    expect(plan(aSnapshot({ target_proofs_hr: 0 }, { instances }))).toMatchObject({ projected_proofs_hr: 100, stop: [] });
+    expect(plan(aSnapshot({ target_proofs_hr: 0 }, { instances }))).toMatchObject({
+      projected_proofs_hr: 100,
+      stop: [],
+    });
   });
 });
