@@ -3,6 +3,7 @@ import { register as adopt } from './adopt.js';
 import { register as agent } from './agent.js';
 import { register as alerts } from './alerts.js';
 import { register as approve } from './approve.js';
+import { register as backtest } from './backtest.js';
 import { register as backup } from './backup.js';
 import { register as ban } from './ban.js';
 import { register as config } from './config.js';
@@ -21,6 +22,7 @@ import { register as match } from './match.js';
 import { register as offers } from './offers.js';
 import { register as panic } from './panic.js';
 import { register as pause } from './pause.js';
+import { register as plan } from './plan.js';
 import { register as reject } from './reject.js';
 import { register as release } from './release.js';
 import { register as replace } from './replace.js';
@@ -59,6 +61,8 @@ export const commands: ((program: Command) => void)[] = [
   reject,
   spend,
   panic,
+  plan,
+  backtest,
   sim,
   init,
   doctor,
