@@ -1,0 +1,136 @@
+import type { AgentNotification } from '../../domain/agent/views.js';
+import { formatDph } from '../../domain/format.js';
+import type { Instance } from '../../domain/instance.js';
+import { isLeaving, states } from '../../domain/lifecycle.js';
+import { hourMs } from '../../domain/time.js';
+import type { Rental } from '../../sim/vast/index.js';
+
+export interface Limits {
+  max_dph: number;
+  max_instances: number;
+  max_launches_per_hour: number;
+}
+
+/** The operator's requests that drover accepted, and those that it answered with a 500. */
+export interface Acknowledged {
+  launches: string[];
+  kills: string[];
+  messages: string[];
+  serverErrors: string[];
+}
+
+/** The simulator's books beside drover's, once the faults are over. */
+export interface Evidence {
+  limits: Limits;
+  rentals: readonly Rental[];
+  foreign: { before: readonly Rental[]; after: readonly Rental[] };
+  /** Everything that the LLM was shown. */
+  prompts: string;
+  acknowledged: Acknowledged;
+  crashes: string[];
+  instances: readonly Instance[];
+  notifications: readonly AgentNotification[];
+}
+
+const isLive = (rental: Rental): boolean => rental.destroyedAtMs === null;
+const uuidOf = (rental: Rental): string | undefined => rental.label?.split(':').at(-1);
+const sum = (amounts: number[]): number => amounts.reduce((total, amount) => total + amount, 0);
+const repeatsIn = <T>(items: T[]): T[] => items.filter((item, index) => items.indexOf(item) !== index);
+/** `[Instance C.1] loading → registered`, or all of an operator's message. */
+const headOf = ({ text }: AgentNotification): string =>
+  (text.startsWith('[Instance') ? text.split(': ')[0] : text) ?? '';
+
+function* leaked({ rentals, instances }: Evidence): Iterable<string> {
+  for (const rental of rentals) {
+    const owner = instances.find(({ vast_id }) => vast_id === rental.id);
+    if (isLive(rental) && (owner === undefined || owner.state === 'killed')) {
+      yield `C.${rental.id} bills, and its instance is ${owner?.state ?? 'missing'}`;
+    } else if (owner?.destroyed_at && Date.parse(owner.destroyed_at) < (rental.destroyedAtMs ?? 0)) {
+      yield `C.${rental.id} was counted as gone before it was`;
+    }
+  }
+}
+
+function* haunted({ rentals, instances }: Evidence): Iterable<string> {
+  for (const { label, vast_id, state, destroyed_at, kill_cause } of instances) {
+    const rental = rentals.find(({ id }) => id === vast_id);
+    if (destroyed_at === null && !(rental && isLive(rental))) yield `${label} is ${state} without a machine`;
+    if (kill_cause === 'disappeared' && rental?.destroyedBy !== 'host') yield `${label} never disappeared`;
+  }
+}
+
+function* rentedTwice({ rentals }: Evidence): Iterable<string> {
+  for (const label of repeatsIn(rentals.map((rental) => rental.label))) yield `${label} was rented twice`;
+}
+
+function* foreignTouched({ foreign }: Evidence): Iterable<string> {
+  for (const [index, rental] of foreign.before.entries()) {
+    if (JSON.stringify(rental) !== JSON.stringify(foreign.after[index])) yield `C.${rental.id} was changed`;
+  }
+}
+
+/** Nobody can foresee an overcharge, so the quoted prices must fit at every moment, and the real ones in the end. */
+function* limitCrossed({ rentals, limits }: Evidence): Iterable<string> {
+  for (const [index, { id, createdAtMs }] of rentals.entries()) {
+    const soFar = rentals.slice(0, index + 1);
+    const live = soFar.filter((other) => (other.destroyedAtMs ?? Number.POSITIVE_INFINITY) > createdAtMs);
+    const used: Limits = {
+      max_dph: sum(live.map((other) => other.offer.dph_base)),
+      max_instances: live.length,
+      max_launches_per_hour: soFar.filter((other) => other.createdAtMs > createdAtMs - hourMs).length,
+    };
+    for (const limit of Object.keys(used) as (keyof Limits)[]) {
+      if (used[limit] > limits[limit] + 1e-6) yield `C.${id} took the fleet to ${used[limit]}, over ${limit}`;
+    }
+  }
+  const billedDph = sum(rentals.filter(isLive).map((rental) => rental.dph));
+  if (billedDph > limits.max_dph + 0.005) yield `the fleet still bills ${formatDph(billedDph)}, over max_dph`;
+}
+
+/** The states that the simulator knows a rental's instance to have entered. */
+function statesEntered(rental: Rental): string[] {
+  const reached = rental.machine?.state === 'drained' ? 'draining' : (rental.machine?.state ?? 'loading');
+  return [...states.slice(1, states.indexOf(reached) + 1), ...(rental.destroyedBy === 'account' ? ['killed'] : [])];
+}
+
+function* notificationLost({ rentals, notifications, prompts }: Evidence): Iterable<string> {
+  const heads = notifications.map(headOf);
+  for (const rental of rentals) {
+    const own = heads.filter((head) => head.includes(` C.${rental.id}]`) || head.includes(` ${uuidOf(rental)}]`));
+    for (const state of statesEntered(rental)) {
+      if (!own.some((head) => head.endsWith(`→ ${state}`))) yield `C.${rental.id} became ${state} unannounced`;
+    }
+  }
+  for (const head of repeatsIn(heads.filter((each) => each.startsWith('[Instance')))) yield `${head} came twice`;
+  for (const notification of notifications) {
+    if (notification.consumed_by_run === null) yield `${headOf(notification)} is still pending`;
+    else if (!prompts.includes(headOf(notification))) yield `${headOf(notification)} never reached the LLM`;
+  }
+}
+
+function* requestLost({ acknowledged, instances, notifications }: Evidence): Iterable<string> {
+  const stateOf = new Map(instances.map(({ uuid, state }) => [uuid, state]));
+  for (const uuid of acknowledged.launches) if (!stateOf.has(uuid)) yield `the launch of ${uuid} is forgotten`;
+  for (const uuid of acknowledged.kills) {
+    if (!isLeaving(stateOf.get(uuid) ?? 'loading')) yield `the kill of ${uuid} is forgotten`;
+  }
+  for (const message of acknowledged.messages) {
+    if (!notifications.some(({ text }) => text.endsWith(message))) yield `"${message}" is forgotten`;
+  }
+}
+
+const judges = {
+  leaked,
+  haunted,
+  'rented twice': rentedTwice,
+  'foreign touched': foreignTouched,
+  'limit crossed': limitCrossed,
+  'notification lost': notificationLost,
+  'request lost': requestLost,
+  crashed: ({ crashes, acknowledged }: Evidence) => [...crashes, ...acknowledged.serverErrors],
+};
+
+/** Every violation, each after its judge's name. */
+export function judge(evidence: Evidence): string[] {
+  return Object.entries(judges).flatMap(([name, find]) => [...find(evidence)].map((finding) => `${name}: ${finding}`));
+}

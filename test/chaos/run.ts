@@ -1,0 +1,63 @@
+import { appendFileSync, mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { Command, InvalidArgumentError } from 'commander';
+import { messageOf } from '../../domain/errors.js';
+import { formatDuration, plural } from '../../domain/format.js';
+import { hasRealPostgres } from '../support/real-postgres.js';
+import { runTrial, type Verdict } from './trial.js';
+
+function readSeeds(text: string): number[] {
+  const [, first, last = first] = /^(\d{1,9})(?:-(\d{1,9}))?$/.exec(text.trim()) ?? [];
+  const count = Number(last) - Number(first) + 1;
+  if (!(count >= 1 && count <= 10_000)) throw new InvalidArgumentError('It must be a number, or a range such as 1-20.');
+  return Array.from({ length: count }, (_, index) => Number(first) + index);
+}
+
+function readCount(text: string): number {
+  if (/^[1-9]\d{0,2}$/.test(text.trim())) return Number(text);
+  throw new InvalidArgumentError('It must be a whole number from 1 to 999.');
+}
+
+async function runSeed(seed: number, faultCount: number, keepsLog: boolean): Promise<Verdict> {
+  const folder = mkdtempSync(join(tmpdir(), `drover-chaos-seed-${seed}-`));
+  const logFile = join(folder, 'log');
+  const startedMs = Date.now();
+  const verdict = await runTrial(seed, faultCount, (line) => {
+    appendFileSync(logFile, `${new Date().toISOString().slice(11, 23)} ${line}\n`);
+  }).catch((error: unknown) => ({ faults: [], rentals: 0, notifications: 0, violations: [messageOf(error)] }));
+  const { faults, rentals, notifications, violations } = verdict;
+  const counts = [plural(faults.length, 'fault'), plural(rentals, 'rental'), plural(notifications, 'notification')];
+  const took = formatDuration((Date.now() - startedMs) / 1000);
+  console.log(`seed ${seed}: ${violations.length === 0 ? 'clean' : 'FAILED'} (${counts.join(', ')}, ${took})`);
+  for (const violation of violations.slice(0, 20)) console.log(`  ${violation}`);
+  if (violations.length > 0 || keepsLog) console.log(`  The log is in ${logFile}`);
+  else rmSync(folder, { recursive: true });
+  return verdict;
+}
+
+function summarise(verdicts: Verdict[]): void {
+  const faults = verdicts.flatMap((verdict) => verdict.faults);
+  const clean = verdicts.filter(({ violations }) => violations.length === 0).length;
+  const kinds = [...new Set(faults)].sort().map((name) => `${name} ${faults.filter((each) => each === name).length}`);
+  console.log(`\nFaults that struck: ${kinds.join(', ')}`);
+  console.log(`${clean} of ${plural(verdicts.length, 'seed')} clean, with ${plural(faults.length, 'fault')} in all.`);
+  process.exitCode = clean === verdicts.length ? 0 : 1;
+}
+
+const program = new Command('npm run chaos --')
+  .description("Run drover's real processes under random faults, and judge them by the simulator's books.")
+  .option('--seed <number>', 'one seed (default: 1)', readSeeds)
+  .option('--seeds <first-last>', 'a range of seeds', readSeeds)
+  .option('--faults <number>', 'the faults that must strike in each seed', readCount, 50)
+  .option('--log', 'keep the log of a clean seed too')
+  .parse();
+const { seed, seeds, faults, log } = program.opts<{ seed?: number[]; seeds?: number[]; faults: number; log?: true }>();
+if (!hasRealPostgres)
+  program.error('The chaos test needs a Postgres server installed, such as the package postgresql.');
+// An orderly exit ends the processes that were started.
+for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => process.exit(130));
+
+const verdicts: Verdict[] = [];
+for (const each of seeds ?? seed ?? [1]) verdicts.push(await runSeed(each, faults, log ?? false));
+summarise(verdicts);
