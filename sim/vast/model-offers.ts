@@ -1,39 +1,37 @@
 import type { Offer } from '../../domain/offer.js';
-import { marketModel } from '../model/index.js';
+import { type Listing, marketModel } from '../model/index.js';
 import { type OfferRow, offerRow } from './offer-rows.js';
 
-/** The model's market for `seed`, as Vast would list it. */
-export function generatedOffers(seed: number): OfferRow[] {
-  return marketModel(seed)
-    .listings(0)
-    .map(({ offer, host, gpuDph }) =>
-      offerRow({
-        id: offer.offer_id,
-        machineId: offer.machine_id,
-        dph: gpuDph,
-        usdPerGbMonth: host.usdPerGbMonth,
-        gpuName: offer.gpu_name,
-        numGpus: offer.num_gpus,
-        gpuRamGb: offer.gpu_ram_gb,
-        cpuRamGb: offer.cpu_ram_gb,
-        cpuCores: offer.cpu_cores,
-        inetDownMbps: offer.inet_down_mbps,
-        usdPerGbDown: offer.usd_per_gb_down,
-        reliability: offer.reliability,
-        fields: {
-          host_id: host.ownerId,
-          cpu_name: host.cpuName,
-          cpu_cores: host.cores,
-          gpu_frac: offer.num_gpus / host.gpuCount,
-          disk_space: offer.max_disk_gb,
-          inet_up: host.upMbps,
-          cuda_max_good: host.cudaVersion,
-          verification: host.verified ? 'verified' : 'unverified',
-          geolocation: host.location,
-        },
-      }),
-    );
+export function rowOf({ offer, host, gpuDph }: Listing): OfferRow {
+  return offerRow({
+    id: offer.offer_id,
+    machineId: offer.machine_id,
+    dph: gpuDph,
+    usdPerGbMonth: host.usdPerGbMonth,
+    gpuName: offer.gpu_name,
+    numGpus: offer.num_gpus,
+    gpuRamGb: offer.gpu_ram_gb,
+    cpuRamGb: offer.cpu_ram_gb,
+    cpuCores: offer.cpu_cores,
+    inetDownMbps: offer.inet_down_mbps,
+    usdPerGbDown: offer.usd_per_gb_down,
+    reliability: offer.reliability,
+    fields: {
+      host_id: host.ownerId,
+      cpu_name: host.cpuName,
+      cpu_cores: host.cores,
+      gpu_frac: offer.num_gpus / host.gpuCount,
+      disk_space: offer.max_disk_gb,
+      inet_up: host.upMbps,
+      cuda_max_good: host.cudaVersion,
+      verification: host.verified ? 'verified' : 'unverified',
+      geolocation: host.location,
+    },
+  });
 }
+
+/** The model's market for `seed`, as Vast would list it. */
+export const generatedOffers = (seed: number): OfferRow[] => marketModel(seed).listings(0).map(rowOf);
 
 /** A row as the model reads it. */
 export function offerOf(row: OfferRow): Offer {

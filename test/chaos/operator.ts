@@ -12,9 +12,13 @@ const launch: Request = async ({ api, market }, random, { launches }) =>
   launches.push((await api.deploy({ offer_id: random.pick(market.offers()).id })).uuid);
 
 const kill: Request = async ({ api }, random, { kills }) => {
-  const running = (await api.instances({ live: true })).filter(({ state }) => state !== 'killed');
-  if (running.length === 0) return;
-  const { uuid } = random.pick(running);
+  // Mostly those that have a machine, or on a slow computer no launch would live to be rented.
+  const sparesUnrented = random.chance(0.85);
+  const victims = (await api.instances({ live: true })).filter(
+    ({ state, vast_id }) => state !== 'killed' && !(sparesUnrented && vast_id === null),
+  );
+  if (victims.length === 0) return;
+  const { uuid } = random.pick(victims);
   await api.kill(uuid, { drain: random.chance(0.3) });
   kills.push(uuid);
 };

@@ -52,7 +52,7 @@ export class Supervised {
     for (const input of [child.stdout, child.stderr]) {
       createInterface({ input }).on('line', (line) => {
         if (line.includes('drover is ready') && !child.killed) this.isReady = true;
-        this.log(`${this.name}: ${line}`);
+        this.log(`${this.name}: ${/"msg":"(.*)"\}$/.exec(line)?.[1] ?? line}`);
       });
     }
     child.once('exit', (code, signal) => {
