@@ -1,4 +1,5 @@
 import type { State } from './lifecycle.js';
+import type { MarketFields } from './provider.js';
 import type { BadHost } from './views.js';
 
 // vast-manager's shapes, for the programs that were written against it. What is unknown is 0 or empty.
@@ -84,4 +85,17 @@ export interface Dashboard {
   vast_cache_age_s: number;
   /** vast-manager has no such field, so it tells the two apart. */
   fleet: string;
+}
+
+const offerTexts = ['gpu_name', 'cpu_name', 'geolocation', 'country_code'];
+const offerNumbers = `host_id machine_id num_gpus gpu_ram gpu_total_ram cpu_ram gpu_mem_bw gpu_lanes cpu_cores
+  cpu_cores_effective cpu_ghz dph_base dph_total disk_space disk_bw inet_down inet_up cuda_max_good reliability2 dlperf
+  compute_cap pcie_bw host_run_time`.split(/\s+/);
+
+/** vast-manager gave an offer every one of its fields, also those that Vast had left out. */
+export function completeOfferFields(fields: MarketFields): MarketFields {
+  const complete = { ...fields };
+  for (const name of offerTexts) if (typeof complete[name] !== 'string') complete[name] = '';
+  for (const name of offerNumbers) if (typeof complete[name] !== 'number') complete[name] = 0;
+  return complete;
 }

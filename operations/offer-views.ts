@@ -1,5 +1,6 @@
 import { bansByHost } from '../adapters/postgres/hosts.js';
 import { appraiser } from '../domain/planner/index.js';
+import { completeOfferFields } from '../domain/predecessor.js';
 import type { OfferList, OfferView } from '../domain/views.js';
 import type { Context } from './context.js';
 import { perfOf } from './hosts.js';
@@ -24,7 +25,7 @@ export async function listOffers(
     );
     return {
       ...offer,
-      ...fields,
+      ...completeOfferFields(fields),
       id: offer.offer_id,
       offer,
       appraisal: appraise.offer(offer),
