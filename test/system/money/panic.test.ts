@@ -60,7 +60,9 @@ describe('drover panic', () => {
   });
 
   it('keeps a running drover from renting again until resume, from its own data folder or another', async () => {
-    const fleet = await fleetForTest({ settings: { autonomy: 'auto', target_proofs_hr: 50, agent_interval: '1s' } });
+    const fleet = await fleetForTest({
+      settings: { autonomy: 'auto', target_proofs_hr: 50, agent_interval: '1s', settle_time: '2s' },
+    });
     for (const [dataDir, kind] of [
       [fleet.env.DROVER_DATA_DIR ?? '', 'panic'],
       [scratchDir(), 'operator'],

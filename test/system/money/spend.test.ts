@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { parse } from 'csv-parse/sync';
 import { afterAll, beforeAll, beforeEach, describe, expect, it } from 'vitest';
 import { savePause } from '../../../adapters/postgres/pauses.js';
-import { chargeReadings } from '../../../adapters/postgres/spend.js';
+import { chargeReadings, chargesFact } from '../../../adapters/postgres/spend.js';
 import { bookProofs } from '../../../adapters/postgres/vitals.js';
 import { dayOf, startOfDayMs } from '../../../domain/period.js';
 import type { SpendQuery, SpendReport } from '../../../domain/spend-report.js';
@@ -17,6 +17,7 @@ let worked: InstanceView;
 let failed: InstanceView;
 
 const spend = (query: SpendQuery = {}): Promise<SpendReport> => fleet.api.request('GET', '/api/spend', { query });
+const makeReadingDue = (): Promise<void> => chargesFact.write(fleet.ctx.db, null);
 const chargedUsd = (instance: InstanceView): number => fleet.market.chargedUsd(fleet.rentalOf(instance).id);
 
 beforeAll(async () => {
@@ -88,7 +89,10 @@ describe('the spend', () => {
       .execute();
     const past = { from: dayOf(startMs), to: dayOf(startMs + dayMs), by: 'day' } as const;
     const days = [2, 1].map((usd) => ({ usd, vast_usd: 0 }));
-    await eventually(async () => expect((await spend(past)).by.day).toMatchObject(days));
+    await eventually(async () => {
+      await makeReadingDue();
+      expect((await spend(past)).by.day).toMatchObject(days);
+    });
 
     const period = { fromMs: startMs, toMs: startMs + 2 * dayMs };
     const readings = await chargeReadings(fleet.ctx.db, period);
