@@ -5,6 +5,7 @@ import writeFileAtomic from 'write-file-atomic';
 
 const { code } = await bundleWorkflowCode({
   workflowsPath: resolve('workflows/index.ts'),
+  payloadConverterPath: resolve('workflows/payload-converter.ts'),
   logger: new DefaultLogger('ERROR'),
 });
 await writeFileAtomic('dist/workflow-bundle.js', code);

@@ -24,7 +24,7 @@ export async function examine(environment: Environment, changes: Partial<Setting
     LLM: checkLlm(environment, settings),
     Postgres: database,
     Temporal: checkTemporal(environment),
-    'Node URL': checkNodeUrl(environment),
+    'Node URL': checkNodeUrl(environment, settings),
     Curio: checkCurio(environment),
     'Demand URL': checkDemandUrl(environment),
     Webhook: checkWebhook(environment),
@@ -45,8 +45,9 @@ async function checkSettings(environment: Environment, settings: Settings): Prom
     settings.target_proofs_hr === 0 && 'target_proofs_hr',
     settings.max_dph === 0 && 'max_dph',
     settings.image === null && 'image',
+    settings.run_command === null && settings.onstart === null && 'run_command or onstart',
     settings.scaling === 'demand' && !hasDemand && 'CURIO_DB_URL or DEMAND_URL, for scaling by demand',
   ].filter((name) => name !== false);
-  if (lacking.length === 0) return ok('There is a target, a budget and an image.');
+  if (lacking.length === 0) return ok('There is a target, a budget, an image and something to run.');
   return failed(`Not set: ${lacking.join(', ')}. To check a fleet file before it is applied: drover doctor fleet.yaml`);
 }

@@ -1,6 +1,11 @@
-import { randomUUID } from 'node:crypto';
+import { createHash, randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { createServer } from 'node:http';
+import { createServer, get as httpGet, type IncomingMessage } from 'node:http';
+import { get as httpsGet } from 'node:https';
+import { text } from 'node:stream/consumers';
+import type { TLSSocket } from 'node:tls';
+import { messageOf } from '../../domain/errors.js';
+import type { Settings } from '../../domain/schemas/settings/index.js';
 import { listenError } from '../../workers/embedded/ports.js';
 import { type Environment, isLoopback } from '../../workers/environment.js';
 import { type Finding, failed, failure, ok, warning } from './finding.js';
@@ -9,9 +14,9 @@ import { type Finding, failed, failure, ok, warning } from './finding.js';
  * Asks the same question through the public URL and at the listening address, and expects the same answer.
  * While drover is not running, a stand-in with an answer of its own listens in its place.
  */
-export async function checkNodeUrl(environment: Environment): Promise<Finding> {
+export async function checkNodeUrl(environment: Environment, settings: Settings): Promise<Finding> {
   const { nodeUrl, nodeListen } = environment;
-  if (nodeUrl === null) return failed('DROVER_NODE_URL is not set, so nothing is rented. See docs/going-live.md.');
+  if (nodeUrl === null) return failed('DROVER_NODE_URL is not set, so nothing is rented. See docs/reaching-drover.md.');
   const { host, port } = nodeListen;
   const answer = JSON.stringify({ error: randomUUID() });
   const standIn = createServer((_request, response) => response.writeHead(401).end(answer));
@@ -24,18 +29,31 @@ export async function checkNodeUrl(environment: Environment): Promise<Finding> {
   try {
     const direct = await ask(local).catch(() => '');
     if (!/^4\d\d {"error":/.test(direct)) return failed(`Another program has ${local}. Change DROVER_NODE_LISTEN.`);
-    if ((await ask(nodeUrl)) !== direct) return failed(`${nodeUrl} answers, but it is not the node API. ${fix}`);
+    const pin = settings.env.DROVER_NODE_PIN ?? environment.nodeEnv.DROVER_NODE_PIN;
+    if ((await ask(nodeUrl, pin)) !== direct) return failed(`${nodeUrl} answers, but it is not the node API. ${fix}`);
     return judgeReach(new URL(nodeUrl), environment);
   } catch (error) {
-    return failure((error as Error).cause ?? error, `${nodeUrl} does not answer. ${fix}`);
+    return failure(`Cannot use ${nodeUrl}: ${messageOf(error)}`, fix);
   } finally {
     standIn.close().closeAllConnections();
   }
 }
 
-async function ask(origin: string): Promise<string> {
-  const reply = await fetch(`${origin}/runner-id`, { redirect: 'manual', signal: AbortSignal.timeout(10_000) });
-  return `${reply.status} ${await reply.text()}`;
+/** With a pin, it trusts that key in place of a certificate authority, as the runner does. */
+async function ask(origin: string, pin?: string): Promise<string> {
+  const url = new URL(`${origin}/runner-id`);
+  const isTls = url.protocol === 'https:';
+  const options = { agent: false, signal: AbortSignal.timeout(10_000), rejectUnauthorized: pin === undefined };
+  const [reply] = (await once((isTls ? httpsGet : httpGet)(url, options), 'response')) as [IncomingMessage];
+  const isPinWrong = isTls && pin !== undefined && !pin.split(';').includes(pinOf(reply.socket as TLSSocket));
+  const body = await text(reply);
+  if (isPinWrong) throw new Error('its key is not the one in DROVER_NODE_PIN');
+  return `${reply.statusCode} ${body}`;
+}
+
+function pinOf(socket: TLSSocket): string {
+  const key = socket.getPeerX509Certificate()?.publicKey.export({ type: 'spki', format: 'der' }) ?? '';
+  return `sha256//${createHash('sha256').update(key).digest('base64')}`;
 }
 
 function judgeReach({ origin, hostname, protocol }: URL, { vast }: Environment): Finding {

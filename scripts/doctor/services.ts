@@ -2,6 +2,7 @@ import { createWebhook } from '../../adapters/alerts/webhook.js';
 import { createCurioWorkload } from '../../adapters/curio/index.js';
 import { createUrlWorkload } from '../../adapters/demand-url/index.js';
 import { createLlm } from '../../adapters/llm/index.js';
+import { messageOf } from '../../domain/errors.js';
 import { formatDuration } from '../../domain/format.js';
 import type { ToolSpec } from '../../domain/llm.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
@@ -43,7 +44,8 @@ export async function checkLlm({ llm: options }: Environment, settings: Settings
 }
 
 export async function checkCurio({ curioDbUrl }: Environment): Promise<Finding> {
-  return curioDbUrl === null ? skipped('CURIO_DB_URL is not set.') : readOnce(createCurioWorkload(curioDbUrl));
+  if (curioDbUrl === null) return skipped('CURIO_DB_URL is not set.');
+  return readOnce(createCurioWorkload(curioDbUrl));
 }
 
 export async function checkDemandUrl({ demandUrl }: Environment): Promise<Finding> {
@@ -52,9 +54,18 @@ export async function checkDemandUrl({ demandUrl }: Environment): Promise<Findin
 }
 
 async function readOnce(workload: Workload): Promise<Finding> {
-  const { figures } = await workload.read(null).finally(() => workload.close());
-  const queue = `Tasks: ${figures.pending} pending, ${figures.running} running.`;
-  return figures.warnings?.length ? warning([queue, ...figures.warnings].join(' ')) : ok(queue);
+  try {
+    const { figures } = await workload.read(null);
+    const warnings = [...(figures.warnings ?? [])];
+    // No node has this address, so this proves the grant and changes nothing.
+    await workload.cordon
+      ?.close('drover-doctor:0')
+      .catch((error) => warnings.push(`Cannot drain: ${messageOf(error)}`));
+    const queue = `Tasks: ${figures.pending} pending, ${figures.running} running.`;
+    return warnings.length > 0 ? warning([queue, ...warnings].join(' ')) : ok(queue);
+  } finally {
+    await workload.close();
+  }
 }
 
 export async function checkWebhook({ alertWebhookUrl, fleet }: Environment): Promise<Finding> {
