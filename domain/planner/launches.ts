@@ -86,7 +86,8 @@ export function fillGap(situation: Situation, tally: Tally): Purchase {
     projectedRate(launches) - projectedRate(outgoing) >= gap;
 
   let found = purchase(situation, tally, gap, optional, soon);
-  if (!covers(found) && optional.length > 0) found = purchase(situation, tally, gap, [], soon);
+  const isCramped = !covers(found) || found.launches.length >= allowanceOf(tally, settings).launches;
+  if (isCramped && optional.length > 0) found = purchase(situation, tally, gap, [], soon);
   if (!covers(found)) {
     // The limits bind. A start that fails gives its budget back, so what counts now is the rate in the long run.
     const inTheLongRun: Worth = (offer) => ({ rate: netRate(offer), cost: offer.offer.dph });

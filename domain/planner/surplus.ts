@@ -1,3 +1,4 @@
+import { rankOf } from '../lifecycle.js';
 import { cheapestCover } from './cover.js';
 import { projectedRate } from './goal.js';
 import { hopefulDph } from './launches.js';
@@ -18,7 +19,9 @@ function wanted({ fleet, goal }: Situation, isHopeful: boolean): Set<Machine> {
       rate: isRunning(item)
         ? item.rate
         : item.rate * (isHopeful ? Math.exp(Math.min(0.25, item.spread) / 2) : item.arrivalChance),
-      cost: isRunning(item) ? item.offer.dph * (1 - tuning.leastSaving / 2) : hopefulDph(item) * tuning.startKeep,
+      cost: isRunning(item)
+        ? item.offer.dph * (1 - tuning.leastSaving / 2)
+        : hopefulDph(item) * (rankOf(item.instance.state) >= tuning.keepRank ? tuning.startKeep : 1),
       dph: 0,
       slots: 0,
     }));

@@ -29,6 +29,7 @@ export const tuning = {
   demandSaving: 0.15,
   cancelMargin: 0.2,
   both: 1,
+  keepRank: 2,
   startKeep: 0.8,
   jointFill: 1,
   trialHope: 1.3,

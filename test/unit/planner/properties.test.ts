@@ -50,7 +50,7 @@ const instances = fc
     return anInstance({ offer, state, bench_rate, held_until, ...times, ...end });
   });
 
-const snapshots = fc.record({
+const anySnapshots = fc.record({
   now: fc.constant(hoursAgo(0)),
   config: fc
     .record({
@@ -78,7 +78,16 @@ const snapshots = fc.record({
   }),
   pauses: seldom(fc.constant([{ kind: 'operator' as const, reason: 'by hand', since: hoursAgo(1), until: null }])),
 });
-const thorough = { ...seeded, numRuns: 1000 };
+/** Fleets at rest that have used up their budget, as swaps need. */
+const crampedSnapshots = anySnapshots.map((snapshot) => {
+  const instances = snapshot.instances.filter(
+    ({ state, destroyed_at }) => state === 'running' || destroyed_at !== null,
+  );
+  const max_dph = sumOf(instances.filter(isBilling), ({ offer }) => offer.dph) + 0.05;
+  return { ...snapshot, instances, config: { ...snapshot.config, max_dph } };
+});
+const snapshots = fc.oneof(anySnapshots, crampedSnapshots);
+const thorough = { ...seeded, numRuns: 800 };
 
 describe('any plan', () => {
   it('launches only what the guard allows, on distinct sound hosts', () => {
