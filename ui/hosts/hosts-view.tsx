@@ -78,7 +78,7 @@ const columns: Column<HostRecord>[] = [
     kind: 'text',
     cell: (host) => (
       <>
-        <Standing host={host} /> <span className="muted">{host.banned ?? host.last_failure}</span>
+        <Standing host={host} /> <span className="muted">{host.banned ?? host.last_failure ?? unknown}</span>
       </>
     ),
   },

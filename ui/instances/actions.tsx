@@ -62,7 +62,7 @@ function askToReplace({ uuid, label }: InstanceView): void {
     consequence:
       'A new machine is rented with the present image and commands, within the budget. You pay for both until the new one is running, and then this one drains.',
     verb: 'Replace',
-    act: () => client.request('POST', '/api/replace', { body: { instance: uuid } }).then(() => `Replacing ${label}.`),
+    act: () => client.replace({ instance: uuid }).then(() => `Replacing ${label}.`),
   });
 }
 

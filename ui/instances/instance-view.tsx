@@ -28,7 +28,14 @@ function Figures({ instance }: { instance: Instance }): ReactElement {
     <div className="stats">
       <Stat name="Stage" value={lookOf(instance).name}>
         <p>
-          {state === 'running' ? 'For' : <><code>{state}</code> for</>} <Since at={state_since} />
+          {state === 'running' ? (
+            'For'
+          ) : (
+            <>
+              <code>{state}</code> for
+            </>
+          )}{' '}
+          <Since at={state_since} />
           {deadline_at && (
             <>
               , <TimeLeft since={state_since} deadline={deadline_at} />

@@ -11,6 +11,7 @@ import { Loaded } from '../parts/loaded.js';
 import { View } from '../parts/panel.js';
 import { matches, SearchBox } from '../parts/search-box.js';
 import { InstanceTable, useLiveInstances } from './instance-table.js';
+import { RolloutNotice } from './rollout.js';
 import { lookOf, stateLooks } from './state.js';
 
 const stageChoices = [
@@ -91,6 +92,7 @@ export function InstancesView(): ReactElement {
   return (
     <View title="Instances" controls={controls}>
       {vast && <StaleVast vast={vast} />}
+      <RolloutNotice />
       {['ended', 'all'].includes(filter.stage) ? <History filter={filter} /> : <Rented filter={filter} />}
     </View>
   );

@@ -10,7 +10,7 @@ import { useAction } from '../data/action.js';
 import { client } from '../data/session.js';
 import { Notice } from '../parts/notice.js';
 import { Ago, In } from '../parts/time.js';
-import { DismissButton, severityTones } from '../records/alerts-view.js';
+import { DismissButton, severityTones, withoutApprovals } from '../records/alerts-view.js';
 
 const alertsShown = 3;
 
@@ -73,7 +73,7 @@ export function Attention({ overview }: { overview: Overview }): ReactElement {
       {pauses.map((pause) => (
         <PauseNotice key={pause.kind} pause={pause} />
       ))}
-      <OpenAlerts alerts={alerts} />
+      <OpenAlerts alerts={withoutApprovals(alerts)} />
       <WaitingApprovals />
       {missing.length > 0 && (
         <Notice tone="blue" title="drover can rent nothing yet." controls={<Link href="/settings">Settings</Link>}>

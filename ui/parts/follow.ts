@@ -25,7 +25,13 @@ export function useFollow(content: unknown): Follow {
     if (box === null) return;
     const listening = new AbortController();
     const look = (): void => setFollowing(!isReading(box));
-    box.addEventListener('scroll', look, { signal: listening.signal });
+    let lastTop = 0;
+    // The browser also scrolls down by itself when content above grows, which is no sign of a reader.
+    const lookIfMeant = (): void => {
+      if (box.scrollTop < lastTop || !isReading(box)) look();
+      lastTop = box.scrollTop;
+    };
+    box.addEventListener('scroll', lookIfMeant, { signal: listening.signal });
     box.addEventListener('toggle', look, { signal: listening.signal, capture: true });
     document.addEventListener('selectionchange', look, { signal: listening.signal });
     return () => listening.abort();

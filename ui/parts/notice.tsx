@@ -17,10 +17,12 @@ export function Notice({ tone, icon, title, controls, urgent, children }: Notice
   const Icon = icon ?? (tone === 'blue' || tone === 'gray' ? Info : TriangleAlert);
   return (
     <div className="notice" data-tone={tone} role={urgent ? 'alert' : undefined}>
-      <Icon size={16} className="toned" />
-      <div className="prose">
-        {title && <strong>{title} </strong>}
-        {children}
+      <div className="notice-text">
+        <Icon size={16} className="toned" />
+        <div className="prose">
+          {title && <strong>{title} </strong>}
+          {children}
+        </div>
       </div>
       {controls && <Group gap="xs">{controls}</Group>}
     </div>

@@ -11,6 +11,9 @@ import { Ago } from '../parts/time.js';
 
 export const severityTones: Record<Severity, Tone> = { info: 'blue', warning: 'orange', critical: 'red' };
 
+/** Each waiting approval also raises an alert, for the webhook. The page shows the approval itself in its place. */
+export const withoutApprovals = (alerts: Alert[]): Alert[] => alerts.filter(({ key }) => !key.startsWith('approval:'));
+
 export function DismissButton({ alert }: { alert: Alert }): ReactElement {
   const dismiss = useAction('Could not dismiss the alert', () => client.dismissAlert(alert.id));
   return (
@@ -51,7 +54,9 @@ export function AlertsView(): ReactElement {
     <div className="stack narrow">
       <View title="Alerts">
         <Panel title="Open" flush>
-          <Loaded query={overview}>{({ alerts }) => <AlertList alerts={alerts} empty="Nothing needs you." />}</Loaded>
+          <Loaded query={overview}>
+            {({ alerts }) => <AlertList alerts={withoutApprovals(alerts)} empty="No alert is open." />}
+          </Loaded>
         </Panel>
         <Panel title="Resolved" flush>
           <Loaded query={recent}>

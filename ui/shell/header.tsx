@@ -10,6 +10,7 @@ import { isSignedIn, signOut } from '../data/session.js';
 import { useStore } from '../data/store.js';
 import icon from '../icon.svg';
 import { Dot, Tag } from '../parts/tag.js';
+import { withoutApprovals } from '../records/alerts-view.js';
 import { views } from './views.js';
 
 function Navigation({ alerts }: { alerts: number }): ReactElement {
@@ -79,7 +80,7 @@ export function Header(): ReactElement {
           {overview && overview.fleet !== 'default' && <Tag tone="gray">{overview.fleet}</Tag>}
           {overview && overview.pauses.length > 0 && <Tag tone="orange">paused</Tag>}
         </div>
-        <Navigation alerts={overview?.alerts.length ?? 0} />
+        <Navigation alerts={withoutApprovals(overview?.alerts ?? []).length} />
         <Group gap={4} ml="auto" wrap="nowrap">
           <Freshness overview={overview} />
           {overview?.temporal_ui_url && (

@@ -30,7 +30,7 @@ export const theme = createTheme({
     Textarea: inputs,
     NativeSelect: inputs,
     Checkbox: inputs,
-    SegmentedControl: inputs,
+    SegmentedControl: { defaultProps: { size: 'xs', withItemsBorders: false } },
   },
 });
 
