@@ -99,7 +99,8 @@ export function fillGap(situation: Situation, tally: Tally): Purchase {
 /** The saving must hold at the expected rates, not just the hoped-for ones. */
 function isWorthIt({ launches, outgoing }: Purchase, { settings, tally }: Situation): boolean {
   const [newDph, oldDph] = [sumOf(launches, (each) => each.allInDph), sumOf(outgoing, (each) => each.allInDph)];
-  if (newDph >= oldDph || admitted(launches, tally, settings).length < launches.length) return false;
+  if (newDph >= oldDph * (1 - tuning.leastSaving / 2) || admitted(launches, tally, settings).length < launches.length)
+    return false;
   if (settings.scaling === 'target') return true;
   // Demand moves, so a closer fit to it is gone before it has paid. Only cheaper proofs last.
   return (

@@ -1,7 +1,6 @@
 import { rankOf } from '../lifecycle.js';
 import { cheapestCover } from './cover.js';
 import { projectedRate } from './goal.js';
-import { hopefulDph } from './launches.js';
 import { usdPerProof } from './prospects.js';
 import { isRunning, type Machine, type Situation } from './situation.js';
 import { tuning } from './tuning.js';
@@ -20,8 +19,8 @@ function wanted({ fleet, goal }: Situation, isHopeful: boolean): Set<Machine> {
         ? item.rate
         : item.rate * (isHopeful ? Math.exp(Math.min(0.25, item.spread) / 2) : item.arrivalChance),
       cost: isRunning(item)
-        ? item.offer.dph * (1 - tuning.leastSaving / 2)
-        : hopefulDph(item) * (rankOf(item.instance.state) >= tuning.keepRank ? tuning.startKeep : 1),
+        ? item.offer.dph * (1 - tuning.leastSaving / 4)
+        : item.allInDph * (rankOf(item.instance.state) >= tuning.keepRank ? tuning.startKeep : 1),
       dph: 0,
       slots: 0,
     }));

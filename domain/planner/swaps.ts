@@ -41,7 +41,7 @@ export function findSwap(situation: Situation, otherwise: Purchase): Purchase {
   const now = allowanceOf(tally, settings);
   const optional = replaceable(situation).slice(0, Math.max(0, shortStopsLeft(situation)));
   const allowance = allowanceOf(without(tally, optional), settings);
-  if (optional.length === 0 || now.dph < -1e-9 || allowance.launches <= 0) return noPurchase;
+  if (optional.length === 0 || now.dph < -1e-9 || otherwise.launches.length >= now.launches) return noPurchase;
 
   const keptRate = (machine: Machine): number => machine.rate * (1 + tuning.leastSwapGain);
   const optionOf = (item: Prospect, group: number | string, rate: number, dph: number): Option<Prospect> => ({
@@ -72,5 +72,6 @@ export function findSwap(situation: Situation, otherwise: Purchase): Purchase {
   const isBetter =
     gain > sumOf(otherwise.launches, netRate) &&
     sumOf(launches, ({ rate }) => rate) > projectedRate(outgoing) + projectedRate(otherwise.launches);
-  return outgoing.length > 0 && isBetter ? { launches, outgoing } : noPurchase;
+  const needsRoom = admitted(launches, tally, settings).length < launches.length;
+  return needsRoom && isBetter ? { launches, outgoing } : noPurchase;
 }

@@ -10,7 +10,7 @@ import { type MarketVariant, marketVariants } from '../../sim/backtest/markets.j
 import { ownScenario } from '../../sim/backtest/own-scenario.js';
 import type { Scenario } from '../../sim/backtest/scenario.js';
 import { standardScenarios } from '../../sim/backtest/scenarios.js';
-import { offerOf } from '../../sim/vast/model-offers.js';
+import { offerOf, rowOf } from '../../sim/vast/model-offers.js';
 import { type OfferRow, pricedFor } from '../../sim/vast/offer-rows.js';
 import { readSavedSearch } from '../../sim/vast/saved-search.js';
 import { connect } from '../client/connect.js';
@@ -71,10 +71,12 @@ export async function scenariosFor(flags: ScenarioFlags): Promise<Scenario[]> {
     return all.filter(({ name }) => wanted?.includes(name) ?? true);
   }
   const config = flags.config === undefined ? {} : await readFleetFile(flags.config);
+  const passes = rowFilter(config);
   const own = ownScenario({
     config,
     market,
     offers: flags.offers === undefined ? undefined : await savedOffers(flags.offers, config),
+    admits: config.offer_filter === undefined ? undefined : (listing) => passes(rowOf(listing)),
     arrivals: await arrivalsOf(flags),
   });
   return [own];

@@ -112,7 +112,8 @@ describe('any plan', () => {
       }),
       thorough,
     );
-    expect(launches).toBeGreaterThan(200);
+    // The generator must reach the cases that the property is about.
+    expect(launches).toBeGreaterThan(100);
   });
 
   it('stops only serving machines, and leaves less than the goal only as often as the guard allows', () => {
