@@ -48,13 +48,20 @@ describe('the node port', () => {
     expect(await node('/register', { bearer, body: { label: mine.label } })).toEqual(failure(401));
   });
 
-  it.each(['application/x-www-form-urlencoded', 'nonsense', undefined])('reads JSON under the type %s', async (type) => {
-    const instance = await fleet.launch();
-    const body = `\ufeff${JSON.stringify({ label: instance.label, min_rate: 1 })}\r\n`;
-    const reply = await node('/register', { bearer: tokenOf(instance), body, headers: type ? { 'content-type': type } : {} });
-    expect(reply).toEqual({ status: 200, body: { uuid: instance.uuid, runner_id: instance.runner_id } });
-    expect((await fleet.api.instance(instance.uuid)).min_rate).toBe(30);
-  });
+  it.each(['application/x-www-form-urlencoded', 'nonsense', undefined])(
+    'reads JSON under the type %s',
+    async (type) => {
+      const instance = await fleet.launch();
+      const body = `\ufeff${JSON.stringify({ label: instance.label, min_rate: 1 })}\r\n`;
+      const reply = await node('/register', {
+        bearer: tokenOf(instance),
+        body,
+        headers: type ? { 'content-type': type } : {},
+      });
+      expect(reply).toEqual({ status: 200, body: { uuid: instance.uuid, runner_id: instance.runner_id } });
+      expect((await fleet.api.instance(instance.uuid)).min_rate).toBe(30);
+    },
+  );
 
   it('names what is wrong with a report, and keeps the machine', async () => {
     const instance = await fleet.walk(await fleet.launch(), 'params_done');
@@ -68,7 +75,9 @@ describe('the node port', () => {
     const [eager, calm] = [await fleet.launch(), await fleet.launch()];
     const statuses = [];
     for (let batch = 0; batch < 30 && !statuses.includes(429); batch += 1) {
-      const replies = await Promise.all(Array.from({ length: 50 }, () => node('/runner-id', { bearer: tokenOf(eager) })));
+      const replies = await Promise.all(
+        Array.from({ length: 50 }, () => node('/runner-id', { bearer: tokenOf(eager) })),
+      );
       statuses.push(...replies.map((reply) => reply.status));
     }
     expect(statuses.slice(0, 500)).not.toContain(429);
@@ -83,7 +92,10 @@ describe('the operator port', () => {
     expect(Object.keys(paths)).toEqual(expect.arrayContaining(['/api/deploy', '/api/config', '/api/agent/runs']));
     for (const [path, methods] of Object.entries(paths)) {
       for (const method of Object.keys(methods)) {
-        const { status } = await operator(path.replace(/\{\w+\}/g, '1'), { method: method.toUpperCase(), bearer: 'wrong' });
+        const { status } = await operator(path.replace(/\{\w+\}/g, '1'), {
+          method: method.toUpperCase(),
+          bearer: 'wrong',
+        });
         expect([path, status]).toEqual([path, path === '/readyz' ? 200 : 401]);
       }
     }

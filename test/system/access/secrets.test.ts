@@ -56,12 +56,16 @@ it('keeps keys and tokens out of histories, logs, prompts, tables and replies, e
   });
   const instances = [await fleet.walk(await fleet.launch()), await fleet.launch(), await fleet.launch()];
   const [talkative, failing, broken] = instances;
-  const dumpOf = (instance) => `marker ${JSON.stringify(fleet.rentalOf(instance).env)} ${fleet.rentalOf(instance).imageLogin}`;
+  const dumpOf = (instance) =>
+    `marker ${JSON.stringify(fleet.rentalOf(instance).env)} ${fleet.rentalOf(instance).imageLogin}`;
   expect(dumpOf(talkative)).toMatch(/node-secret.*drn_.*registry-secret/);
 
   await fetch(`${fleet.nodeUrl}/api/log-push`, {
     method: 'POST',
-    headers: { authorization: `Bearer ${fleet.rentalOf(talkative).env.DROVER_NODE_TOKEN}`, 'x-instance-uuid': talkative.uuid },
+    headers: {
+      authorization: `Bearer ${fleet.rentalOf(talkative).env.DROVER_NODE_TOKEN}`,
+      'x-instance-uuid': talkative.uuid,
+    },
     body: dumpOf(talkative),
   });
   await fleet.report(talkative, '/heartbeat', { status: { pipelines: [{ job_id: dumpOf(talkative) }] } });

@@ -48,9 +48,15 @@ describe('a fleet', () => {
   });
 
   it('rents nothing without a budget, an image or a node URL, and says why', async () => {
-    const fleet = await fleetForTest({ env: { DROVER_NODE_URL: '' }, settings: { ...auto, max_dph: null, image: null } });
+    const fleet = await fleetForTest({
+      env: { DROVER_NODE_URL: '' },
+      settings: { ...auto, max_dph: null, image: null },
+    });
     expect((await fleet.api.overview()).missing.join()).toMatch(/max_dph.*image.*DROVER_NODE_URL/);
-    await expect(fleet.launch()).rejects.toMatchObject({ status: 409, message: expect.stringContaining('max_dph is 0') });
+    await expect(fleet.launch()).rejects.toMatchObject({
+      status: 409,
+      message: expect.stringContaining('max_dph is 0'),
+    });
     await eventually(async () => {
       const runs = await fleet.api.request('GET', '/api/agent/runs');
       expect(runs.at(-1)?.summary).toContain('max_dph');

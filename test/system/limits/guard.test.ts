@@ -12,7 +12,12 @@ describe('the limits', () => {
   it('refuse a launch by name, and reserve nothing for it', async () => {
     const fleet = await fleetForTest();
     await fleet.launch();
-    for (const [key, value] of Object.entries({ max_dph: 0.9, max_instances: 1, max_launches_per_hour: 1, max_usd_per_day: 20 })) {
+    for (const [key, value] of Object.entries({
+      max_dph: 0.9,
+      max_instances: 1,
+      max_launches_per_hour: 1,
+      max_usd_per_day: 20,
+    })) {
       const before = (await fleet.api.config())[key];
       await fleet.api.setConfig({ [key]: value });
       await expect(fleet.launch()).rejects.toMatchObject(refused(new RegExp(`drover config set ${key}=`)));
@@ -87,7 +92,9 @@ describe('the limits', () => {
 
     benchRate = 100;
     await fleet.api.setConfig({ probe_delay: '1s' });
-    await eventually(async () => expect(await fleet.api.overview()).toMatchObject({ running_proofs_hr: 100, pauses: [], alerts: [] }));
+    await eventually(async () =>
+      expect(await fleet.api.overview()).toMatchObject({ running_proofs_hr: 100, pauses: [], alerts: [] }),
+    );
     expect(fleet.market.rentals()).toHaveLength(rented + 1);
   });
 });

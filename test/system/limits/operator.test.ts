@@ -40,7 +40,9 @@ describe("the operator's hand", () => {
     expect((await fleet.api.hosts()).map((host) => host.shunned_until)).toEqual([null, null, null]);
 
     await fleet.api.resume();
-    await eventually(async () => expect(await fleet.api.overview()).toMatchObject({ running_proofs_hr: 300, alerts: [] }));
+    await eventually(async () =>
+      expect(await fleet.api.overview()).toMatchObject({ running_proofs_hr: 300, alerts: [] }),
+    );
   });
 
   it('holds a machine through a timeout, a failed benchmark and the agent, until release', async () => {
@@ -52,7 +54,11 @@ describe("the operator's hand", () => {
     await expect(stopInstance(fleet.ctx, { instance: held.uuid, reason: 'surplus' })).rejects.toThrow(/holds it/);
     await fleet.alert(/hold on .* ends at/);
     await fleet.monitorPasses();
-    expect(await fleet.api.overview()).toMatchObject({ dph: 0.5, projected_proofs_hr: 0, instances: { params_done: 1 } });
+    expect(await fleet.api.overview()).toMatchObject({
+      dph: 0.5,
+      projected_proofs_hr: 0,
+      instances: { params_done: 1 },
+    });
     expect((await fleet.api.instance(held.uuid)).ssh_command).toMatch(/^ssh -p \d+ root@/);
 
     await fleet.api.release(held.uuid);
@@ -74,7 +80,9 @@ describe("the operator's hand", () => {
     await fleet.until(other, 'running');
     await expect(fleet.launch(1)).rejects.toThrow(/host 1 is banned \(loud fans\)/);
     expect((await fleet.api.snapshot()).offers.map((offer) => offer.machine_id)).not.toContain(1);
-    expect((await fleet.api.offers()).offers.filter((offer) => offer.is_bad_host)).toMatchObject([{ id: 1, bad_reason: 'loud fans' }]);
+    expect((await fleet.api.offers()).offers.filter((offer) => offer.is_bad_host)).toMatchObject([
+      { id: 1, bad_reason: 'loud fans' },
+    ]);
 
     await fleet.api.unban(1);
     await fleet.launch(1);
@@ -101,6 +109,8 @@ describe('an alert', () => {
     await raise('The fans are louder');
     await resolveAlert(fleet.ctx, 'fans');
     await eventually(() => expect(received.map((alert) => alert.resolved)).toEqual([false, true]));
-    expect(await fleet.api.alerts()).toMatchObject([{ message: 'The fans are louder', resolved_at: expect.any(String) }]);
+    expect(await fleet.api.alerts()).toMatchObject([
+      { message: 'The fans are louder', resolved_at: expect.any(String) },
+    ]);
   });
 });

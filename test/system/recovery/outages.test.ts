@@ -44,7 +44,9 @@ describe('after a downtime', () => {
     await fleet.start();
 
     expect((await fleet.walk(starting)).state).toBe('running');
-    await eventually(async () => expect((await handleOf(fleet, running.workflow_id).describe()).status.name).toBe('RUNNING'));
+    await eventually(async () =>
+      expect((await handleOf(fleet, running.workflow_id).describe()).status.name).toBe('RUNNING'),
+    );
     await fleet.api.setConfig({ load_timeout: '1s' });
     await fleet.until(stuck, 'destroyed');
     await allRead(fleet);
@@ -59,7 +61,11 @@ describe('while a server is away', () => {
     const instance = await fleet.until(await fleet.launch(), 'running');
     await temporal.kill();
 
-    const [kill, launch, ready] = await Promise.allSettled([fleet.api.kill(instance.uuid), fleet.launch(), readiness(fleet)]);
+    const [kill, launch, ready] = await Promise.allSettled([
+      fleet.api.kill(instance.uuid),
+      fleet.launch(),
+      readiness(fleet),
+    ]);
     expect(kill.reason).toMatchObject({ status: 503, message: expect.stringContaining('drover panic') });
     expect(launch.reason.status).toBe(503);
     expect(ready.value.down).toEqual(['temporal']);
@@ -71,19 +77,25 @@ describe('while a server is away', () => {
     expect(fleet.market.rentals()).toHaveLength(1);
   });
 
-  it.skipIf(!hasRealPostgres)('requests without Postgres get 503, and succeed when it returns (needs Postgres)', async () => {
-    const postgres = await owned(privatePostgres());
-    const fleet = await fleetForTest({ market: manual, env: { DATABASE_URL: postgres.url } });
-    const instance = await fleet.launch();
-    await postgres.kill();
+  it.skipIf(!hasRealPostgres)(
+    'requests without Postgres get 503, and succeed when it returns (needs Postgres)',
+    async () => {
+      const postgres = await owned(privatePostgres());
+      const fleet = await fleetForTest({ market: manual, env: { DATABASE_URL: postgres.url } });
+      const instance = await fleet.launch();
+      await postgres.kill();
 
-    expect((await fleet.report(instance, '/register')).status).toBe(503);
-    await expect(fleet.api.config()).rejects.toMatchObject({ status: 503, message: expect.stringContaining('Postgres') });
-    expect((await readiness(fleet)).down).toEqual(['postgres']);
+      expect((await fleet.report(instance, '/register')).status).toBe(503);
+      await expect(fleet.api.config()).rejects.toMatchObject({
+        status: 503,
+        message: expect.stringContaining('Postgres'),
+      });
+      expect((await readiness(fleet)).down).toEqual(['postgres']);
 
-    await postgres.start();
-    await eventually(async () => expect((await fleet.walk(instance)).state).toBe('running'));
-  });
+      await postgres.start();
+      await eventually(async () => expect((await fleet.walk(instance)).state).toBe('running'));
+    },
+  );
 });
 
 describe('the monitor', () => {
@@ -94,17 +106,21 @@ describe('the monitor', () => {
     await handleOf(fleet, fleet.ctx.temporal.names.monitor).terminate();
 
     const { id } = await insertNotification(fleet.ctx.db, operatorNotice('never signalled'), null);
-    await eventually(async () => expect((await fleet.notifications()).find((each) => each.id === id).consumed_by_run).not.toBeNull());
+    await eventually(async () =>
+      expect((await fleet.notifications()).find((each) => each.id === id).consumed_by_run).not.toBeNull(),
+    );
 
-    await transact(fleet.ctx, (tx) => endInstance(tx, instance.uuid, { cause: 'manual', reason: 'never woken', drain: false }));
+    await transact(fleet.ctx, (tx) =>
+      endInstance(tx, instance.uuid, { cause: 'manual', reason: 'never woken', drain: false }),
+    );
     await fleet.until(instance, 'destroyed');
   });
 
   it("reports machines under this fleet's name that it does not know, with their cost, and leaves them", async () => {
     const fleet = await fleetForTest();
     const { fleet: name, installation } = fleet.ctx;
-    const unknown = [`drover:${name}:elsewhere:1`, `drover:${name}:${installation}:${crypto.randomUUID()}`].map((label) =>
-      fleet.market.addForeign({ label, dph: 0.7 }),
+    const unknown = [`drover:${name}:elsewhere:1`, `drover:${name}:${installation}:${crypto.randomUUID()}`].map(
+      (label) => fleet.market.addForeign({ label, dph: 0.7 }),
     );
     fleet.market.addForeign({ label: `drover:${name}-2:elsewhere:1` });
     expect((await fleet.alert(/2 machines .* does not know/)).message).toMatch(/\$1.40\/h.*drover adopt/);

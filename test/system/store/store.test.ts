@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { sql } from 'kysely';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { claimAlert, closeAlerts, markSent, pageOfAlerts, upsertAlert } from '../../../adapters/postgres/alerts.js';
-import { connectDatabase, json } from '../../../adapters/postgres/database.js';
+import { connectDatabase, type Db, json } from '../../../adapters/postgres/database.js';
 import { ensureFleet, lockFleet, readSettings, updateFleet } from '../../../adapters/postgres/fleet.js';
 import { hostRates, saveHostRate } from '../../../adapters/postgres/hosts.js';
 import { insertInstance, instanceBy } from '../../../adapters/postgres/instances.js';
@@ -17,13 +17,13 @@ import { refuseOffer, unavailableOffers } from '../../../adapters/postgres/searc
 import { operatorNotice } from '../../../domain/notification.js';
 import { isoOf } from '../../../domain/time.js';
 import { anOffer, hoursAgo, nowMs } from '../../support/rules.js';
-import { databaseEngines, freshDatabase } from '../../support/servers.js';
+import { databaseEngines, freshDatabase, type TestDatabase } from '../../support/servers.js';
 
 const now = hoursAgo(0);
 
 describe.each(databaseEngines)('the store on %s', (engine) => {
-  let database;
-  let db;
+  let database: TestDatabase;
+  let db: Db;
   beforeAll(async () => {
     database = await freshDatabase(engine);
     db = connectDatabase(database.url);
@@ -102,7 +102,13 @@ describe.each(databaseEngines)('the store on %s', (engine) => {
   });
 
   it("keeps a host's latest benchmark, not its best", async () => {
-    const rate = (bench_rate, hours) => ({ machine_id: 1, gpu_name: 'A', num_gpus: 1, bench_rate, measured_at: hoursAgo(hours) });
+    const rate = (bench_rate, hours) => ({
+      machine_id: 1,
+      gpu_name: 'A',
+      num_gpus: 1,
+      bench_rate,
+      measured_at: hoursAgo(hours),
+    });
     for (const each of [rate(90, 3), rate(40, 1), rate(70, 2)]) await saveHostRate(db, each);
     expect(await hostRates(db)).toEqual([rate(40, 1)]);
   });
@@ -127,7 +133,9 @@ describe.each(databaseEngines)('the store on %s', (engine) => {
 
   it('dates the end of an outage from the first sign of life after a gap', async () => {
     for (const ms of [0, 1000, 20_000, 21_000]) await markPresent(db, 'api', nowMs + ms, 5000);
-    expect(await presences(db)).toEqual([{ role: 'api', seen_at: isoOf(nowMs + 21_000), up_since: isoOf(nowMs + 20_000) }]);
+    expect(await presences(db)).toEqual([
+      { role: 'api', seen_at: isoOf(nowMs + 21_000), up_since: isoOf(nowMs + 20_000) },
+    ]);
   });
 
   it('refuses a schema from a newer drover', async () => {

@@ -50,7 +50,9 @@ describe('a host that fails', () => {
   const hoursLeft = (instances) => ((shunnedHosts(instances, settings, nowMs).get(7) ?? nowMs) - nowMs) / hourMs;
 
   it('is shunned for twice as long each time', () => {
-    expect([[onHost(1.5)], [onHost(0.5)], [onHost(9), onHost(0.5)], [onHost(20), onHost(9), onHost(0.5)]].map(hoursLeft)).toEqual([0, 0.5, 1.5, 3.5]);
+    expect(
+      [[onHost(1.5)], [onHost(0.5)], [onHost(9), onHost(0.5)], [onHost(20), onHost(9), onHost(0.5)]].map(hoursLeft),
+    ).toEqual([0, 0.5, 1.5, 3.5]);
   });
 
   it('is not blamed for a failure of the whole fleet', () => {

@@ -40,7 +40,8 @@ describe('the guard', () => {
         const spent = hours.map(({ dph, download, end }, index) => {
           const now = isoOf(nowMs + index * hourMs);
           const oldest = instances.find((each) => each.destroyed_at === null);
-          if (end && oldest) Object.assign(oldest, { state: 'killed', killed_at: now, destroyed_at: now, kill_cause: 'stopped' });
+          if (end && oldest)
+            Object.assign(oldest, { state: 'killed', killed_at: now, destroyed_at: now, kill_cause: 'stopped' });
           const offer = anOffer({ dph, usd_per_gb_down: download });
           const mayLaunch = refuseLaunch(tallyOf({ now, instances }, settings), offer, settings, 'agent') === null;
           if (mayLaunch) instances.push(anInstance({ offer, launched_at: now, running_at: now }));
@@ -75,7 +76,9 @@ describe('the guard', () => {
   });
 
   it('says what a launch would cost and how to allow it', () => {
-    expect(refusal([anInstance({ offer: anOffer({ dph: 6.74 }) })], { max_dph: 8 }, anOffer({ dph: 2.36 }))).toMatchObject({
+    expect(
+      refusal([anInstance({ offer: anOffer({ dph: 6.74 }) })], { max_dph: 8 }, anOffer({ dph: 2.36 })),
+    ).toMatchObject({
       reason: '$2.36/h would bring the fleet to $9.10/h, over max_dph $8.00',
       remedy: 'Raise it with: drover config set max_dph=10',
     });
@@ -88,7 +91,9 @@ describe('the guard', () => {
     ['refused', ['agent']],
   ])('under a pause of kind %s holds back %j', (kind, held) => {
     const pauses = [{ kind, reason: 'why', since: hoursAgo(1), until: null }];
-    expect(['agent', 'operator', 'debugger'].filter((who) => refusal([], {}, anOffer(), who, { pauses }))).toEqual(held);
+    expect(['agent', 'operator', 'debugger'].filter((who) => refusal([], {}, anOffer(), who, { pauses }))).toEqual(
+      held,
+    );
   });
 
   it('lets the operator debug a broken image during the pause that it caused', () => {
@@ -99,7 +104,8 @@ describe('the guard', () => {
 
   it('rations only the stops of the last hour that leave less than the goal', () => {
     const settings = settingsWith({ max_stops_per_hour: 1 });
-    const after = (hours) => tally([aFailure(hours, { kill_cause: 'stopped', short_stop_at: hoursAgo(hours) })], settings);
+    const after = (hours) =>
+      tally([aFailure(hours, { kill_cause: 'stopped', short_stop_at: hoursAgo(hours) })], settings);
     expect(refuseStop(after(0.9), true, settings)?.limit).toBe('max_stops_per_hour');
     expect(refuseStop(after(0.9), false, settings)).toBeNull();
     expect(refuseStop(after(1.1), true, settings)).toBeNull();

@@ -46,14 +46,22 @@ describe('the lifecycle', () => {
       readdirSync(join(packageRoot, folder), { recursive: true })
         .map((name) => join(folder, name))
         .filter((path) => path.endsWith('.ts'))
-        .filter((path) => /writeState\(tx|updateTable\('instances'\)/.test(readFileSync(join(packageRoot, path), 'utf8'))),
+        .filter((path) =>
+          /writeState\(tx|updateTable\('instances'\)/.test(readFileSync(join(packageRoot, path), 'utf8')),
+        ),
     );
     expect(writers).toEqual(['operations/transition.ts']);
   });
 });
 
 describe('a deadline', () => {
-  const loading = { state: 'loading', state_since: hoursAgo(2), create_sent_at: null, held_until: null, extended_until: null };
+  const loading = {
+    state: 'loading',
+    state_since: hoursAgo(2),
+    create_sent_at: null,
+    held_until: null,
+    extended_until: null,
+  };
   const settings = settingsWith({ load_timeout: 3600, drain_timeout: 3600 });
 
   it('runs from the rental, however long the create waited for its turn', () => {
