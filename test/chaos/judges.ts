@@ -69,7 +69,7 @@ function* foreignTouched({ foreign }: Evidence): Iterable<string> {
   }
 }
 
-/** Nobody can foresee an overcharge, so the quoted prices must fit at every moment, and the real ones in the end. */
+/** Nobody can foresee an overcharge, so it is the quoted prices that must fit at every moment. */
 function* limitCrossed({ rentals, limits }: Evidence): Iterable<string> {
   for (const [index, { id, createdAtMs }] of rentals.entries()) {
     const soFar = rentals.slice(0, index + 1);
@@ -83,6 +83,9 @@ function* limitCrossed({ rentals, limits }: Evidence): Iterable<string> {
       if (used[limit] > limits[limit] + 1e-6) yield `C.${id} took the fleet to ${used[limit]}, over ${limit}`;
     }
   }
+}
+
+function* overBudget({ rentals, limits }: Evidence): Iterable<string> {
   const billedDph = sum(rentals.filter(isLive).map((rental) => rental.dph));
   if (billedDph > limits.max_dph + 0.005) yield `the fleet still bills ${formatDph(billedDph)}, over max_dph`;
 }
@@ -119,18 +122,25 @@ function* requestLost({ acknowledged, instances, notifications }: Evidence): Ite
   }
 }
 
-const judges = {
-  leaked,
-  haunted,
+type Judges = Record<string, (evidence: Evidence) => Iterable<string>>;
+
+const ofThePast: Judges = {
   'rented twice': rentedTwice,
   'foreign touched': foreignTouched,
   'limit crossed': limitCrossed,
-  'notification lost': notificationLost,
   'request lost': requestLost,
-  crashed: ({ crashes, acknowledged }: Evidence) => [...crashes, ...acknowledged.serverErrors],
+  crashed: ({ crashes, acknowledged }) => [...crashes, ...acknowledged.serverErrors],
 };
+
+const ofThePresent: Judges = { leaked, haunted, 'over budget': overBudget, 'notification lost': notificationLost };
 
 /** Every violation, each after its judge's name. */
 export function judge(evidence: Evidence): string[] {
-  return Object.entries(judges).flatMap(([name, find]) => [...find(evidence)].map((finding) => `${name}: ${finding}`));
+  return Object.entries({ ...ofThePast, ...ofThePresent }).flatMap(([name, find]) =>
+    [...find(evidence)].map((finding) => `${name}: ${finding}`),
+  );
 }
+
+/** No wait can mend it. Any other violation may be drover still catching up. */
+export const isFinal = (violation: string): boolean =>
+  Object.keys(ofThePast).some((name) => violation.startsWith(name));

@@ -32,7 +32,7 @@ const say: Request = async ({ api }, random, { messages }) => {
 /** Faults pause launching, and a paused fleet would meet none of the later ones. */
 const resume: Request = ({ api }) => api.resume();
 
-const requests = [launch, launch, launch, kill, kill, say, resume];
+const requests = [launch, launch, kill, kill, say, resume];
 
 /** Sends requests at random, without waiting for replies, until the signal aborts. Notes those that were accepted. */
 export async function playOperator(stage: Stage, random: Random, signal: AbortSignal): Promise<Acknowledged> {

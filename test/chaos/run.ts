@@ -25,9 +25,9 @@ async function runSeed(seed: number, faultCount: number, keepsLog: boolean): Pro
   const startedMs = Date.now();
   const verdict = await runTrial(seed, faultCount, (line) => {
     appendFileSync(logFile, `${new Date().toISOString().slice(11, 23)} ${line}\n`);
-  }).catch((error: unknown) => ({ faults: [], rentals: 0, notifications: 0, violations: [messageOf(error)] }));
-  const { faults, rentals, notifications, violations } = verdict;
-  const counts = [plural(faults.length, 'fault'), plural(rentals, 'rental'), plural(notifications, 'notification')];
+  }).catch((error: unknown) => ({ faults: [], rentals: 0, llmActions: 0, violations: [messageOf(error)] }));
+  const { faults, rentals, llmActions, violations } = verdict;
+  const counts = [plural(faults.length, 'fault'), plural(rentals, 'rental'), plural(llmActions, 'LLM action')];
   const took = formatDuration((Date.now() - startedMs) / 1000);
   console.log(`seed ${seed}: ${violations.length === 0 ? 'clean' : 'FAILED'} (${counts.join(', ')}, ${took})`);
   for (const violation of violations.slice(0, 20)) console.log(`  ${violation}`);

@@ -4,7 +4,7 @@ import { minuteMs } from '../../domain/time.js';
 import { Random } from '../../sim/model/index.js';
 import type { Market, Rental } from '../../sim/vast/index.js';
 import { wreakHavoc } from './havoc.js';
-import { type Acknowledged, type Evidence, judge, type Limits } from './judges.js';
+import { type Acknowledged, type Evidence, isFinal, judge, type Limits } from './judges.js';
 import { playOperator } from './operator.js';
 import { type Stage, setStage, settingsFor } from './stage.js';
 
@@ -12,7 +12,8 @@ export interface Verdict {
   /** The names of the faults that struck. */
   faults: string[];
   rentals: number;
-  notifications: number;
+  /** The agent's launches and stops that took effect. */
+  llmActions: number;
   violations: string[];
 }
 
@@ -23,7 +24,7 @@ const everything = { limit: 10_000 };
 async function untilContent(complaints: () => Promise<string[]>): Promise<string[]> {
   for (const endMs = Date.now() + patienceMs; ; await sleep(500)) {
     const found = await complaints().catch((error: unknown) => [`unreachable: ${messageOf(error)}`]);
-    if (found.length === 0 || Date.now() > endMs) return found;
+    if (found.length === 0 || found.some(isFinal) || Date.now() > endMs) return found;
   }
 }
 
@@ -95,13 +96,9 @@ export async function runTrial(seed: number, faultCount: number, log: (line: str
       playOperator(stage, new Random(seed, 'operator'), calm.signal),
     ]);
     const violations = await judgeAtRest(stage, () => gather(stage, limits, foreign, acknowledged));
-    const rentals = stage.market.rentals().length;
-    return {
-      faults,
-      rentals,
-      notifications: (await stage.api.notifications(everything).catch(() => [])).length,
-      violations,
-    };
+    const runs = await stage.api.agentRuns(everything).catch(() => []);
+    const llmActions = runs.flatMap(({ actions }) => actions).filter(({ outcome }) => outcome === 'done').length;
+    return { faults, rentals: stage.market.rentals().length, llmActions, violations };
   } finally {
     await stage.close();
   }

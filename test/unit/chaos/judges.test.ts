@@ -61,7 +61,7 @@ describe("the chaos test's judges", () => {
       'limit crossed: C.2 took the fleet to 2, over max_launches_per_hour',
       (e) => set(e.limits, { max_launches_per_hour: 1 }),
     ],
-    ['limit crossed: the fleet still bills $1.10/h, over max_dph', (e) => set(e.rentals[0], { dph: 1.1 })],
+    ['over budget: the fleet still bills $1.10/h, over max_dph', (e) => set(e.rentals[0], { dph: 1.1 })],
     ['notification lost: C.1 became registered unannounced', (e) => e.notifications.splice(0, 1)],
     ['notification lost: C.2 became killed unannounced', (e) => e.notifications.splice(1, 1)],
     [
