@@ -2,13 +2,14 @@
 rule_files: [alerts.yaml]
 tests:
   - name: a healthy fleet that is scraped twice raises nothing
+    interval: 1m
     input_series:
       - { series: 'up{job="drover", instance="a"}', values: 1x300 }
-      - { series: 'up{job="drover", instance="b"}', values: 0x300 }
+      - { series: 'up{job="drover", instance="b"}', values: 0+0x300 }
       - { series: 'drover_dph{fleet="f"}', values: 4x300 }
       - { series: 'drover_max_dph{fleet="f"}', values: 4x300 }
       - { series: 'drover_credit_usd{fleet="f"}', values: 100x300 }
-      - { series: 'drover_capacity_proofs_hr{fleet="f", kind="running"}', values: 0x120 500x180 }
+      - { series: 'drover_capacity_proofs_hr{fleet="f", kind="running"}', values: 0+0x120 500x180 }
       - { series: 'drover_goal_proofs_hr{fleet="f"}', values: 500x300 }
       - { series: 'drover_llm_requests_total{fleet="f", kind="failed"}', values: 0+1x300 }
       - { series: 'drover_llm_requests_total{fleet="f", kind="answered"}', values: 0+1x300 }
@@ -16,8 +17,9 @@ tests:
       - { expr: 'count_over_time(ALERTS{alertstate="firing"}[5h])', eval_time: 4h, exp_samples: [] }
 
   - name: a fleet with every fault raises every alert
+    interval: 1m
     input_series:
-      - { series: 'up{job="drover"}', values: 0x300 }
+      - { series: 'up{job="drover"}', values: 0+0x300 }
       - { series: 'drover_down{fleet="f", part="temporal"}', values: 1x300 }
       - { series: 'drover_dph{fleet="f"}', values: 5x300 }
       - { series: 'drover_max_dph{fleet="f"}', values: 4x300 }

@@ -41,7 +41,8 @@ describe('/metrics', () => {
     });
     expect(now.drover_dph).toBeCloseTo(0.5);
     expect(now).not.toHaveProperty('drover_daily_limit_usd');
-    const [loading, registered] = await fleet.api.timeline((await fleet.api.instances())[0].uuid);
+    const timeline = await fleet.api.timeline((await fleet.api.instances())[0].uuid);
+    const [loading, registered] = timeline.filter(({ from_state, to_state }) => from_state !== to_state);
     const seconds = (Date.parse(registered.at) - Date.parse(loading.at)) / 1000;
     expect(now['drover_stage_duration_seconds{stage="loading",stat="median"}']).toBeCloseTo(seconds, 3);
     expect(now['drover_llm_tokens_total{kind="prompt"}']).toBeGreaterThan(100);
