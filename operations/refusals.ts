@@ -44,7 +44,7 @@ export async function recordRefusal(
     await raiseAlert(ctx, {
       key: alertKey,
       severity,
-      message: `${reason}. ${remedies[why]}`,
+      message: `${reason.replace(/\.$/, '')}. ${remedies[why]}`,
       expiresInMs: 2 * longestPauseMs,
     });
   }

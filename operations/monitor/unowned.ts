@@ -1,3 +1,4 @@
+import { fact } from '../../adapters/postgres/facts.js';
 import { type InstanceRow, instanceBy, lockInstance, reviseInstance } from '../../adapters/postgres/instances.js';
 import { openStretch } from '../../adapters/postgres/ledger.js';
 import { formatDph, plural } from '../../domain/format.js';
@@ -11,6 +12,8 @@ import { remark } from '../transition.js';
 import { tryToWake } from '../wake.js';
 
 const alertKey = 'unknown_machines';
+/** One of the machines that the open alert is about. */
+const witness = fact<number>('unknown_machine');
 
 /**
  * Deals with listed machines that no billing instance has. One that an instance here rented gets an owner again. One
@@ -44,8 +47,18 @@ async function reopenIfPresent(ctx: Context, row: InstanceRow, vastId: number): 
   await tryToWake(ctx, [reopened]);
 }
 
+/** A listing can be wrongly empty, so only a look-up ends the alert. */
+async function isWitnessStillUnknown(ctx: Context): Promise<boolean> {
+  const vastId = await witness.read(ctx.db);
+  if (vastId === null || (await instanceBy(ctx.db, 'vast_id', vastId)) !== null) return false;
+  return ownerOf((await ctx.market.lookUp(vastId))?.label ?? null)?.fleet === ctx.fleet;
+}
+
 async function reportUnknown(ctx: Context, machines: readonly Machine[]): Promise<void> {
-  if (machines.length === 0) {
+  const [first] = machines;
+  if (first === undefined && (await isWitnessStillUnknown(ctx))) return;
+  if ((first?.vastId ?? null) !== (await witness.read(ctx.db))) await witness.write(ctx.db, first?.vastId ?? null);
+  if (first === undefined) {
     await resolveAlert(ctx, alertKey);
     return;
   }

@@ -100,6 +100,7 @@ const rules = {
     comply();
     return 'drop';
   }),
+  'manage-502': on('manage', badGateway),
   'search-quota': on('search', ({ options }) => quotaExhausted(options.retryAfterSeconds ?? 3600, vastSearchQuotaRows)),
   'search-502': on('search', badGateway),
   'bad-key': on('all', badKey),

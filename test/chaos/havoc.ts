@@ -5,7 +5,7 @@ import { crashes, type Mischief, marketMischief } from './mischief.js';
 import type { Stage } from './stage.js';
 
 const gapMs = 500;
-const crashChance = 0.3;
+const crashChance = 0.4;
 const doubleCrashChance = 0.25;
 const faultsPerRental = 3;
 const longestStallMs = 3 * minuteMs;
@@ -19,7 +19,7 @@ export async function wreakHavoc(stage: Stage, random: Random, count: number): P
   const underWay: Promise<unknown>[] = [];
   const errors: unknown[] = [];
   const rentals = (): number => stage.market.rentals().length;
-  let rentalsAtLastCrash = 0;
+  let atLastCrash = { rentals: 0, llmCalls: 0 };
 
   function cause(choices: Mischief[]): void {
     const { name, strike } = random.pick(choices, ({ weight }) => weight);
@@ -37,8 +37,9 @@ export async function wreakHavoc(stage: Stage, random: Random, count: number): P
   try {
     while (struck.length < count && errors.length === 0) {
       await awaitProgress();
-      if (rentals() > rentalsAtLastCrash && random.chance(crashChance)) {
-        rentalsAtLastCrash = rentals();
+      const hasRecovered = rentals() > atLastCrash.rentals && stage.llm.calls > atLastCrash.llmCalls + 1;
+      if (hasRecovered && random.chance(crashChance)) {
+        atLastCrash = { rentals: rentals(), llmCalls: stage.llm.calls };
         cause(crashes);
         if (random.chance(doubleCrashChance)) cause(crashes);
       } else cause(marketMischief);

@@ -17,7 +17,7 @@ import { Supervised } from './supervised.js';
 export interface Stage {
   market: Market;
   /** `heard` has each line that a prompt has shown it. Its next `failuresAhead` calls fail. */
-  llm: { heard: Set<string>; failuresAhead: number };
+  llm: { heard: Set<string>; calls: number; failuresAhead: number };
   api: DroverClient;
   apiProcess: Supervised;
   workers: Supervised[];
@@ -72,11 +72,12 @@ function startChaosMarket(seed: number): Promise<Market> {
 }
 
 async function startRecklessLlm(seed: number, closers: Closers): Promise<{ url: string; llm: Stage['llm'] }> {
-  const llm = { heard: new Set<string>(), failuresAhead: 0 };
+  const llm = { heard: new Set<string>(), calls: 0, failuresAhead: 0 };
   const script = reckless(seed);
   const server = await startLlm({
     keep: 1,
     model: (request) => {
+      llm.calls += 1;
       if (llm.failuresAhead > 0) {
         llm.failuresAhead -= 1;
         return refusal(503, 'The model is overloaded.');

@@ -38,6 +38,16 @@ describe("when Vast's listing cannot be trusted", () => {
     }
   });
 
+  it('the alert about an unknown machine of this fleet stays open until that machine is really gone', async () => {
+    const { id } = fleet.market.addForeign({ label: `drover:${fleet.ctx.fleet}:elsewhere:${crypto.randomUUID()}` });
+    const alert = await fleet.alert(/does not know/);
+    const fault = fleet.market.inject('list-empty', untilCleared);
+    await eventually(() => expect(fault.hits).toBeGreaterThan(1));
+    expect((await fleet.api.alerts({ open: true })).map((each) => each.id)).toContain(alert.id);
+    fleet.market.vanish(id);
+    await expectNoAlert(fleet, /does not know/);
+  });
+
   it('a machine is gone only when a direct look-up says so too', async () => {
     const [lost, kept] = await holdTarget();
     fleet.market.inject('list-empty', untilCleared);
