@@ -1,15 +1,26 @@
 import type { Db } from '../adapters/postgres/database.js';
 import { readFleet, rememberMarket } from '../adapters/postgres/fleet.js';
 import { DroverError } from '../domain/errors.js';
-import { type Provider, ProviderError } from '../domain/provider.js';
+import { type Machine, type Provider, ProviderError } from '../domain/provider.js';
 
 const elsewhere = 'or give the other one a DROVER_DATA_DIR or DATABASE_URL of its own';
+
+type Redact = (text: string) => string;
+
+/** A host writes its machine's status, and can read the machine's secrets. */
+function withoutSecrets(machine: Machine, redact: Redact): Machine {
+  const fields = Object.entries(machine.fields).map(([name, value]) => [
+    name,
+    typeof value === 'string' ? redact(value) : value,
+  ]);
+  return { ...machine, status: redact(machine.status), fields: Object.fromEntries(fields) };
+}
 
 /**
  * Ties the database to one market and one account. Another account would show every machine as gone, so no call goes
  * out before the key is known to belong to the account that the database remembers.
  */
-export async function bindMarket(db: Db, market: Provider): Promise<Provider> {
+export async function bindMarket(db: Db, market: Provider, redact: Redact): Promise<Provider> {
   const origin = await rememberMarket(db, 'vast_origin', market.origin);
   if (origin !== market.origin) {
     throw new DroverError(
@@ -58,8 +69,11 @@ export async function bindMarket(db: Db, market: Provider): Promise<Provider> {
     quote: checked(market.quote),
     offersOfHost: checked(market.offersOfHost),
     rent: checked(market.rent),
-    list: checked(market.list),
-    lookUp: checked(market.lookUp),
+    list: checked(async (label) => (await market.list(label)).map((machine) => withoutSecrets(machine, redact))),
+    lookUp: checked(async (vastId, urgency) => {
+      const machine = await market.lookUp(vastId, urgency);
+      return machine && withoutSecrets(machine, redact);
+    }),
     destroy: checked(market.destroy),
     relabel: checked(market.relabel),
     charges: checked(market.charges),

@@ -63,8 +63,8 @@ export function applyReport(
     const unchanged = verdictWithoutChange(row, report);
     if (unchanged !== null) return { verdict: unchanged, standing: standingOf(row, settings) };
 
-    if (report.step === 'bench-done') await recordBenchmark(tx, row, report.rate);
     const move = moveFor(row, report, settings);
+    if (report.step === 'bench-done') await recordBenchmark(tx, row, report.rate, move.to !== 'killed');
     const isSpared = move.to === 'killed' && isHeld(row, Date.now());
     if (isSpared) await remark(tx, row, `${move.reason}, but it is held`);
     const after = isSpared ? row : await transition(tx, row, move);
@@ -98,9 +98,10 @@ function moveFor(row: InstanceRow, report: Report, settings: Settings): Move {
   }
 }
 
-async function recordBenchmark(tx: Transaction, row: InstanceRow, rate: number): Promise<void> {
+/** A failed benchmark stays with its instance, which may yet be found blameless. The host's own record outlives that. */
+async function recordBenchmark(tx: Transaction, row: InstanceRow, rate: number, passed: boolean): Promise<void> {
   await updateInstance(tx.db, row.uuid, { bench_rate: rate });
-  if (rate === 0) return;
+  if (!passed || rate === 0) return;
   const { machine_id, gpu_name, num_gpus, cpu_ram_gb } = row.offer;
   const measured_at = new Date().toISOString();
   await saveHostRate(tx.db, { machine_id, gpu_name, num_gpus, cpu_ram_gb, bench_rate: rate, measured_at });

@@ -68,7 +68,8 @@ export async function openContext(options: ContextOptions): Promise<Context> {
   const apiKey = requireVastKey(environment);
   const { db, installation } = await openDatabase(options);
   const pace = environment.vast.pacing ? sharedPace(db) : null;
-  const market = await bindMarket(db, meterMarket(db, createVast({ origin: environment.vast.origin, apiKey, pace })));
+  const vast = createVast({ origin: environment.vast.origin, apiKey, pace });
+  const market = await bindMarket(db, meterMarket(db, vast), redact);
   const temporal = await openTemporal(options);
   const singletons = new Singletons(temporal, lostSignal(log));
   closers.add(() => singletons.flush());

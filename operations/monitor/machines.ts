@@ -33,7 +33,7 @@ export async function watchMachines(ctx: Context): Promise<void> {
     const machine = row.vast_id === null ? undefined : unmatched.get(row.vast_id);
     if (machine === undefined) return [];
     unmatched.delete(machine.vastId);
-    return [{ row, uuid: row.uuid, machine: { ...machine, status: ctx.redact(machine.status) } }];
+    return [{ row, uuid: row.uuid, machine }];
   });
 
   // The steepest rise comes last, so that it is the one that breaks the budget.
