@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { oneLine } from '../format.js';
+import { isUuid } from '../market-label.js';
 
 export const savedFleetFormat = 'drover-import/1';
 export const savedFleetLimitKb = 8192;
@@ -32,7 +33,7 @@ const listOf = <T extends z.ZodType>(item: T) =>
     .transform((items) => items ?? []);
 
 const savedInstance = z.object({
-  uuid: text.pipe(z.union([z.literal(''), z.guid().toLowerCase()], { error: 'must be a uuid' })),
+  uuid: text.transform((uuid) => uuid.toLowerCase()).refine((uuid) => uuid === '' || isUuid(uuid), 'must be a uuid'),
   label: text,
   state: z.enum(['loading', 'registered', 'params_done', 'bench_done', 'running', 'killed']),
   runner_id: id.refine((value) => value === null || value <= 1e12, 'must be at most 1000000000000'),

@@ -1,6 +1,7 @@
 import type { AgentStatus } from '../../domain/agent/views.js';
 import { formatDph, formatDuration, formatRate, formatUsd, plural } from '../../domain/format.js';
 import { freezesFleet, type Pause } from '../../domain/pause.js';
+import type { Rollout } from '../../domain/rollout/rollout.js';
 import type { Overview } from '../../domain/views.js';
 import { relativeTime } from './output.js';
 import { severityPaints } from './paints.js';
@@ -8,6 +9,7 @@ import { colours, type Field, fields } from './table.js';
 
 export interface Status extends Overview {
   agent: AgentStatus;
+  rollout: Rollout | null;
 }
 
 const alertsShown = 5;
@@ -78,12 +80,14 @@ function troubleFields({ pauses, missing, vast, alerts }: Status, nowMs: number)
 }
 
 export function describeStatus(status: Status): string {
+  const { rollout } = status;
   const nowMs = Date.parse(status.now);
   return fields([
     ['Fleet', status.demo ? `${status.fleet} (DEMO: the market and its money are simulated)` : status.fleet],
     ...goalFields(status),
     ...moneyFields(status),
     ...agentFields(status, nowMs),
+    ['Rollout', rollout?.state === 'active' && `${plural(rollout.remaining.length, 'machine')} to go: ${rollout.note}`],
     ...troubleFields(status, nowMs),
   ]);
 }

@@ -6,8 +6,12 @@ import { describeStatus } from '../client/status.js';
 
 async function status(options: JsonOption): Promise<void> {
   const drover = connect();
-  const [overview, agent] = await Promise.all([drover.overview(), drover.request<AgentStatus>('GET', '/api/agent')]);
-  print(options, { ...overview, agent }, describeStatus);
+  const [overview, agent, rollout] = await Promise.all([
+    drover.overview(),
+    drover.request<AgentStatus>('GET', '/api/agent'),
+    drover.rollout(),
+  ]);
+  print(options, { ...overview, agent, rollout }, describeStatus);
 }
 
 export function register(program: Command): void {

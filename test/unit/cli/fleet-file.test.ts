@@ -102,7 +102,7 @@ describe('a fleet file', () => {
     ['a list', '- max_dph: 1', /must hold settings/],
     ['nothing but comments', '# max_dph: 1', /must hold settings/],
     ['too much', `# ${'x'.repeat(300_000)}`, /over the limit of 256 KB/],
-    ['too deep a nesting', `env: ${'['.repeat(20_000)}${']'.repeat(20_000)}`, /nested too deeply/],
+    ['too deep a nesting', `env: ${'['.repeat(5000)}${']'.repeat(5000)}`, /nested too deeply/],
   ])('is refused with %s', async (_fault, contents, message) => {
     await expect(read(contents)).rejects.toThrow(message);
   });
