@@ -7,6 +7,7 @@ import type { Settings } from '../../domain/schemas/settings/index.js';
 import { isoOf } from '../../domain/time.js';
 import type { Context } from '../context.js';
 import { endInstance } from '../end.js';
+import { pausesInForce } from '../pauses.js';
 import { type Transaction, transact } from '../transaction.js';
 import { tryToWake } from '../wake.js';
 
@@ -31,14 +32,16 @@ export async function confirmLosses(ctx: Context, missing: readonly InstanceRow[
   }
   if (gone.length === 0) return;
 
+  const isPanic = (await pausesInForce(ctx)).some((pause) => pause.kind === 'panic');
   const killed = await transact(ctx, async (tx) => {
     await lockFleet(tx.db);
     // The pause is committed with the kills, so that the agent cannot hear of them and buy the fleet again first.
     await pauseIfMassLoss(tx, found === 0 ? suspects : gone, settings);
     const rows: InstanceRow[] = [];
     for (const { uuid } of gone) {
-      const reason = 'it disappeared from Vast, and a direct look-up confirms that';
-      rows.push(await endInstance(tx, uuid, { cause: 'disappeared', reason, drain: false }));
+      const reason = `it disappeared from Vast${isPanic ? ' after drover panic' : ''}, and a direct look-up confirms that`;
+      const change = isPanic ? { blameless: true } : {};
+      rows.push(await endInstance(tx, uuid, { cause: 'disappeared', reason, drain: false, change }));
     }
     return rows;
   });

@@ -1,6 +1,9 @@
 import { randomUUID } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { request } from 'undici';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { packageRoot } from '../../../workers/package-files.js';
 import { startFleet, type TestFleet } from '../../support/fleet.js';
 
 const token = 'operator-token-0123456789';
@@ -110,6 +113,15 @@ describe('the operator port', () => {
   ])('refuses a request with %j', async (headers) => {
     expect(await operator('/api/pause', { body: {}, headers })).toEqual(failure(403));
     expect((await fleet.api.overview()).pauses).toEqual([]);
+  });
+
+  it('has exactly the routes that docs/api.md lists', async () => {
+    const { paths } = (await operator('/openapi.json')).body;
+    const served = Object.keys(paths).flatMap((path) =>
+      Object.keys(paths[path]).map((method) => `${method.toUpperCase()} ${path}`),
+    );
+    const listed = readFileSync(join(packageRoot, 'docs/api.md'), 'utf8').match(/(?<=`)(GET|POST|PATCH|DELETE) [^`]+/g);
+    expect([...new Set(listed)].sort()).toEqual(served.sort());
   });
 
   it('takes a request from its own page', async () => {
