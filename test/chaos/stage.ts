@@ -57,8 +57,10 @@ export const settingsFor = (limits: Limits): SettingsPatch => ({
 
 function startChaosMarket(seed: number): Promise<Market> {
   const random = new Random(seed, 'prices');
+  // Without GPU ids an offer outlasts its rental, as on a host with GPUs to spare, so a repeated create would rent twice.
+  const fields = { gpu_ids: [] };
   const offers = Array.from({ length: 200 }, (_, index) =>
-    offerRow({ id: index + 1, dph: Math.round(random.between(20, 90)) / 100 }),
+    offerRow({ id: index + 1, dph: Math.round(random.between(20, 90)) / 100, fields }),
   );
   const lifetimeSeconds = 1e9;
   return startMarket({
