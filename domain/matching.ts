@@ -13,11 +13,16 @@ export type Match = { address: string } | { address: null; problem: string };
 
 type Named = Pick<Prover, 'address' | 'name'>;
 
-function findAddress({ uuid, label, chosen, remembered }: Matchable, provers: readonly Named[]): Match {
-  const found = provers.filter(({ address, name }) =>
-    chosen === null ? name === label || name === uuid : address === chosen || name === chosen,
-  );
-  const [address, another] = new Set(found.map((prover) => prover.address));
+function groupBy<T>(items: readonly T[], keysOf: (item: T) => (string | null)[]): (key: string | null) => T[] {
+  const groups = new Map<string | null, T[]>();
+  for (const item of items) {
+    for (const key of keysOf(item)) if (key !== null) groups.set(key, [...(groups.get(key) ?? []), item]);
+  }
+  return (key) => groups.get(key) ?? [];
+}
+
+function matchAmong(candidates: readonly Named[], { label, chosen, remembered }: Matchable): Match {
+  const [address, another] = new Set(candidates.map((prover) => prover.address));
   if (another !== undefined) {
     return { address: null, problem: `both ${address} and ${another} are named ${chosen ?? label}` };
   }
@@ -30,12 +35,15 @@ function findAddress({ uuid, label, chosen, remembered }: Matchable, provers: re
  * node, so its counts belong to neither, and cordoning one would stop both.
  */
 export function matchProvers(instances: readonly Matchable[], provers: readonly Named[]): Map<string, Match> {
-  const found = instances.map((instance) => ({ instance, match: findAddress(instance, provers) }));
+  const knownAs = groupBy(provers, ({ address, name }) => [address, name]);
+  const found = instances.map((instance) => {
+    const names = instance.chosen === null ? [instance.label, instance.uuid] : [instance.chosen];
+    return { instance, match: matchAmong(names.flatMap(knownAs), instance) };
+  });
+  const sharing = groupBy(found, ({ match }) => [match.address]);
   return new Map(
     found.map(({ instance, match }) => {
-      const twin = found.find(
-        (other) => other.instance !== instance && match.address !== null && other.match.address === match.address,
-      );
+      const twin = sharing(match.address).find((other) => other.instance !== instance);
       const problem = `it shares the address ${match.address} with ${twin?.instance.label}`;
       return [instance.uuid, twin === undefined ? match : { address: null, problem }];
     }),

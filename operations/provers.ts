@@ -1,8 +1,8 @@
 import type { Db } from '../adapters/postgres/database.js';
 import { fact } from '../adapters/postgres/facts.js';
 import { lockFleet } from '../adapters/postgres/fleet.js';
-import { billingInstances, type InstanceRow, recentInstances, updateInstance } from '../adapters/postgres/instances.js';
-import { bookProofs, saveVitals, withVitals } from '../adapters/postgres/vitals.js';
+import { billingInstances, type InstanceRow, recentInstances } from '../adapters/postgres/instances.js';
+import { bookProofs, saveObservedRates, saveQueueVitals, saveVitals, withVitals } from '../adapters/postgres/vitals.js';
 import { DroverError } from '../domain/errors.js';
 import { oneLine } from '../domain/format.js';
 import { examineFleet, judgedSeconds, type Patient } from '../domain/health/symptoms.js';
@@ -58,16 +58,21 @@ export async function creditProvers(
     })),
     provers,
   );
-  const credited: Patient[] = [];
-  for (const patient of patients) {
-    const { instance, vitals } = patient;
-    const match = matches.get(instance.uuid);
-    const prover = provers.find(({ address }) => address === match?.address);
-    const change = { ...matchChange(match), ...workChange(patient, prover, interval, settings) };
-    await saveVitals(db, instance.uuid, change);
-    if (prover !== undefined) await bookProofs(db, instance.uuid, prover.completed);
-    credited.push({ instance, vitals: { ...vitals, ...change } });
-  }
+  const byAddress = new Map<string | null | undefined, Prover>(provers.map((prover) => [prover.address, prover]));
+  const credited = patients.map((patient) => {
+    const match = matches.get(patient.instance.uuid);
+    const prover = byAddress.get(match?.address);
+    const vitals = { ...patient.vitals, ...matchChange(match), ...workChange(patient, prover, interval, settings) };
+    return { instance: patient.instance, uuid: patient.instance.uuid, vitals, prover };
+  });
+  await saveQueueVitals(
+    db,
+    credited.map(({ uuid, vitals }) => ({ ...vitals, uuid })),
+  );
+  await bookProofs(
+    db,
+    credited.flatMap(({ uuid, prover }) => (prover ? [{ uuid, proofs: prover.completed }] : [])),
+  );
   await publishRates(db, credited, settings);
 }
 
@@ -101,11 +106,11 @@ function workChange(
 async function publishRates(db: Db, patients: readonly Patient[], settings: Settings): Promise<void> {
   const { examined, epidemic } = examineFleet(patients, settings, Date.now());
   const isWithheld = epidemic !== null || (await fleetFaultSince(db)) !== null;
-  for (const { instance, vitals } of examined) {
+  const rates = examined.map(({ instance, vitals }) => {
     const rate = isWithheld ? null : rateOver(vitals.work, judgedSeconds(instance.bench_rate, settings));
-    const observed_rate = rate && Math.round(rate * 10) / 10;
-    if (observed_rate !== instance.observed_rate) await updateInstance(db, instance.uuid, { observed_rate });
-  }
+    return { uuid: instance.uuid, rate: rate && Math.round(rate * 10) / 10 };
+  });
+  await saveObservedRates(db, rates);
 }
 
 /** The operator's match: a prover's address or name, or null to go by the instance's label again. */

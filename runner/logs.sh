@@ -33,7 +33,7 @@ last_words() { # SOURCE...
 
 ship_logs() { # [now]
   [[ -n ${1-} ]] || ((SECONDS >= SHIP_AT)) || return 0
-  SHIP_AT=$((SECONDS + 2))
+  SHIP_AT=$((SECONDS + (HEARTBEAT_SECONDS < 5 ? HEARTBEAT_SECONDS : 5)))
   local file
   for file in "$LOGS"/*.log; do
     [[ -f $file ]] && ship_log "$file" "${1-}"

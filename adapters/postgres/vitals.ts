@@ -46,9 +46,27 @@ export async function workerStatusOf(db: Db, uuid: string): Promise<WorkerStatus
   return (await db.selectFrom('worker_statuses').selectAll().where('uuid', '=', uuid).executeTakeFirst()) ?? null;
 }
 
-/** Books proofs on the instance's last stretch in the ledger. Booking none says that they are being counted. */
-export async function bookProofs(db: Db, uuid: string, proofs: number): Promise<void> {
+/** Writes the columns that a reading of the queue changes, in one statement however large the fleet. */
+export async function saveQueueVitals(db: Db, all: readonly (Vitals & { uuid: string })[]): Promise<void> {
   await sql`
-    update ledger set proofs = coalesce(proofs, 0) + ${proofs}
-    where id = (select max(id) from ledger where uuid = ${uuid})`.execute(db);
+    insert into vitals select * from jsonb_populate_recordset(null::vitals, ${json(all)}::jsonb)
+    on conflict (uuid) do update set
+      prover_address = excluded.prover_address, match_problem = excluded.match_problem,
+      proofs_completed = excluded.proofs_completed, proofs_failed = excluded.proofs_failed,
+      work_waiting_since = excluded.work_waiting_since, work = excluded.work`.execute(db);
+}
+
+/** Books proofs on each instance's last stretch in the ledger. Booking none says that they are being counted. */
+export async function bookProofs(db: Db, all: readonly { uuid: string; proofs: number }[]): Promise<void> {
+  await sql`
+    update ledger set proofs = coalesce(ledger.proofs, 0) + booked.proofs
+    from jsonb_to_recordset(${json(all)}::jsonb) as booked (uuid uuid, proofs bigint)
+    where ledger.id = (select max(id) from ledger stretch where stretch.uuid = booked.uuid)`.execute(db);
+}
+
+export async function saveObservedRates(db: Db, all: readonly { uuid: string; rate: number | null }[]): Promise<void> {
+  await sql`
+    update instances set observed_rate = seen.rate
+    from jsonb_to_recordset(${json(all)}::jsonb) as seen (uuid uuid, rate float8)
+    where instances.uuid = seen.uuid and observed_rate is distinct from seen.rate`.execute(db);
 }

@@ -2,7 +2,7 @@ import { readSettings } from '../../adapters/postgres/fleet.js';
 import type { InstanceRow } from '../../adapters/postgres/instances.js';
 import { saveVitals, saveWorkerStatus, vitalsOf } from '../../adapters/postgres/vitals.js';
 import { extendDownload, trackDownload } from '../../domain/health/download.js';
-import { type HeartbeatReply, heartbeatSeconds } from '../../domain/health/vitals.js';
+import { type HeartbeatReply, heartbeatSeconds, noVitals } from '../../domain/health/vitals.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { isoOf } from '../../domain/time.js';
 import type { Context } from '../context.js';
@@ -21,11 +21,13 @@ export async function recordHeartbeat(ctx: Context, row: InstanceRow, beat: Hear
   const nowMs = Date.now();
   const at = isoOf(nowMs);
   const settings = await readSettings(ctx.db);
-  const vitals = await vitalsOf(ctx.db, row.uuid);
   const bytes = row.state === 'registered' ? beat.progress_bytes : null;
+  const isCrashing = (beat.crashes ?? 0) >= crashLoopLength;
+  // Nearly every heartbeat is a healthy running machine's, and that needs no reading.
+  const vitals = isCrashing || bytes != null ? await vitalsOf(ctx.db, row.uuid) : noVitals;
   await saveVitals(ctx.db, row.uuid, {
     heartbeat_at: at,
-    crashing_since: (beat.crashes ?? 0) >= crashLoopLength ? (vitals.crashing_since ?? at) : null,
+    crashing_since: isCrashing ? (vitals.crashing_since ?? at) : null,
     ...(bytes != null && { download: trackDownload(vitals.download, bytes, nowMs, settings) }),
   });
   if (beat.status != null)
