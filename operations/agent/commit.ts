@@ -39,7 +39,8 @@ function recordOf({ work }: OpenRun, steps: readonly Step[], seen: readonly Noti
   const byLlm = work.standsInFor === null ? work.shown : null;
   return {
     situation: work.situation,
-    ending,
+    // A stand-in that broke off still began an outage, which the LLM must hear of.
+    ending: work.standsInFor === null ? ending : { kind: 'stood_in', failure: work.standsInFor },
     actions: actionsIn(steps),
     mayHaveActed: work.attempting !== null && !steps.some(({ key }) => key === work.attempting),
     answer: byLlm === null ? null : (lastReply?.content ?? ''),

@@ -6,6 +6,7 @@ import { plannedCalls } from '../../domain/agent/proposal.js';
 import type { Ending } from '../../domain/agent/tool-loop.js';
 import { draftRequest } from '../../domain/agent/turn.js';
 import type { AgentAction, DryRun } from '../../domain/agent/views.js';
+import type { Settings } from '../../domain/schemas/settings/index.js';
 import { isoOf } from '../../domain/time.js';
 import type { Context } from '../context.js';
 import { checkLaunch } from '../launch.js';
@@ -23,8 +24,14 @@ const liveStage = (ctx: Context): Stage => ({
   checkStop: ({ uuid }) => checkStop(ctx, { instance: uuid, reason: 'dry run' }),
 });
 
-const undone = (action: AgentAction): AgentAction =>
-  action.outcome === 'done' ? { ...action, outcome: 'withheld', detail: `Would have: ${action.detail}` } : action;
+const provisos = { auto: '', approve: ', once approved', observe: ', were autonomy not observe' } as const;
+
+function undone(action: AgentAction, { autonomy }: Settings): AgentAction {
+  if (action.outcome !== 'done') return action;
+  const deed = action.detail.replace(/^./, (initial) => initial.toLowerCase());
+  const proviso = action.tool.endsWith('_instance') ? provisos[autonomy] : '';
+  return { ...action, outcome: 'withheld', detail: `Would have ${deed}${proviso}` };
+}
 
 async function rehearse(ctx: Context, rehearsal: Rehearsal, opening: Opening, signal?: AbortSignal): Promise<Ending> {
   const { pending, situation } = opening;
@@ -43,7 +50,7 @@ export async function dryRun(ctx: Context, signal?: AbortSignal): Promise<DryRun
   const rehearsal = new Rehearsal(opening, liveStage(ctx), { snapshot, settings });
   const ending = await rehearse(ctx, rehearsal, opening, signal);
 
-  const actions = rehearsal.actions.map(undone);
+  const actions = rehearsal.actions.map((action) => undone(action, settings));
   const nowMs = Date.now();
   const record = { situation, ending, actions, answer: rehearsal.answer };
   const { path, summary, error } = outcomeOf(

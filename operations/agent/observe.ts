@@ -25,19 +25,24 @@ const observationOf = (ctx: Context, begun: Begun, work: RunWork): Observation =
 
 /** Begins a run: what is pending, and what the planner proposes. The same `wake` again finds the run that it began. */
 export async function observe(ctx: Context, wake: Wake): Promise<Observation> {
-  const open = await findOpenRun(ctx.db);
+  // The ids come before the snapshot, so that the numbers are never older than the news beside them.
+  const [open, ids, state, approvals] = await Promise.all([
+    findOpenRun(ctx.db),
+    pendingIds(ctx.db, mostNotificationsInRun),
+    readAgentState(ctx.db),
+    tidyApprovals(ctx),
+  ]);
   if (open?.key === wake.key) {
     const outlook = await readOutlook(ctx, open.work.pendingIds);
     const maxSteps = (await readSettings(ctx)).agent_max_steps;
     return observationOf(ctx, { ...outlook, run: open.run, maxSteps }, open.work);
   }
-  if (open !== null) await commitRun(ctx, open.run, { kind: 'interrupted', error: 'its workflow was ended' });
+  if (open !== null) {
+    await commitRun(ctx, open.run, { kind: 'interrupted', error: 'its workflow was ended' });
+    return observe(ctx, wake);
+  }
 
-  // The ids come before the snapshot, so that the numbers are never older than the news beside them.
-  const approvals = await tidyApprovals(ctx);
-  const ids = await pendingIds(ctx.db, mostNotificationsInRun);
   const { situation, settings } = await assess(ctx, approvals, wake.trigger === 'notification');
-  const state = await readAgentState(ctx.db);
   const returnsMs = wake.trigger === 'manual' ? null : returnsAtMs(state, situation.proposal, settings);
   const proposesChange = situation.proposal.length > 0 && (ctx.llm === null || (returnsMs ?? 0) <= Date.now());
   const work: RunWork = {
@@ -50,7 +55,9 @@ export async function observe(ctx: Context, wake: Wake): Promise<Observation> {
   };
 
   const isOldNews = wake.trigger === 'notification' && ids.length === 0;
-  const run = isOldNews && !proposesChange ? null : await insertRun(ctx.db, wake, work);
-  const outlook = await outlookOf(ctx, state, settings, ids);
+  const [run, outlook] = await Promise.all([
+    isOldNews && !proposesChange ? null : insertRun(ctx.db, wake, work),
+    outlookOf(ctx, state, settings, ids),
+  ]);
   return observationOf(ctx, { ...outlook, run, maxSteps: settings.agent_max_steps }, work);
 }

@@ -51,7 +51,14 @@ describe("Temporal's own CLI", () => {
   });
 
   it('cannot stall the agent with input that is not JSON', async () => {
-    await temporalSignal('setConfig', '--input-base64', '--input', btoa('{oops'), '--input-meta', 'encoding=json/oops');
+    await temporalSignal(
+      'setConfig',
+      '--input-base64',
+      '--input',
+      btoa('{oops'),
+      '--input-meta',
+      'encoding=text/plain',
+    );
     await fleet.alert(/"setConfig" changed nothing.*JSON/);
     await fleet.api.runAgent();
   });
