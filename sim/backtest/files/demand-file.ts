@@ -31,18 +31,18 @@ function timesOf({ rows, timeColumns }: Sheet): number[] {
   throw atLine(row, `"${oneLine(timeTextOf(row, timeColumns), 40)}" is not a time, such as 2026-01-31 14:05`);
 }
 
-/** Null when the file lists single tasks. */
+/** Null when the file lists single tasks: it has no counts, or its rows have ids and no column is named as a count. */
 function countColumnOf({ titles, rows, timeColumns }: Sheet): number | null {
   const sample = rows.slice(0, 50);
-  const numeric = [...(sample[0]?.cells.keys() ?? [])].filter(
+  const others = [...(sample[0]?.cells.keys() ?? [])].filter((column) => !timeColumns.includes(column));
+  const titled = (columns: number[], title: RegExp): number[] => columns.filter((at) => title.test(titles[at] ?? ''));
+  const ids = titled(others, idTitle);
+  const numeric = others.filter(
     (column) =>
-      !timeColumns.includes(column) &&
-      !idTitle.test(titles[column] ?? '') &&
-      sample.some(({ cells }) => /^[+-]?[\d\s.,']+$/.test(cells[column] ?? '')),
+      !ids.includes(column) && sample.some(({ cells }) => /^[+-]?[\d\s.,']+(e[+-]?\d+)?$/i.test(cells[column] ?? '')),
   );
-  const named = numeric.filter((column) => countTitle.test(titles[column] ?? ''));
-  const exact = named.filter((column) => /^(tasks|arrivals)$/.test(titles[column] ?? ''));
-  const [column = null, other] = [exact, named, numeric].find((columns) => columns.length > 0) ?? [];
+  const choices = [titled(others, /^(tasks|arrivals)$/), titled(numeric, countTitle), ids.length > 0 ? [] : numeric];
+  const [column = null, other] = choices.find((columns) => columns.length > 0) ?? [];
   if (other !== undefined) throw new Error('several columns hold numbers. Head the one to use "tasks"');
   return column;
 }
@@ -80,6 +80,9 @@ function fromSheet(sheet: Sheet): number[] {
   const [firstMs = 0] = distinct;
   const gaps = distinct.slice(1).map((ms, index) => ms - (distinct[index] as number));
   if (gaps.length === 0) throw new Error('it needs rows for at least two different times');
+  if (column === null && gaps.length > 2 && gaps.every((gap) => gap === gaps[0] && gap >= tickMs)) {
+    throw new Error('its times are evenly spaced, but no column holds counts. Head that column "tasks"');
+  }
   // A row lasts for the usual gap between rows, so a longer gap is a time with no tasks.
   const stepMs = column === null ? 1 : (medianOf(gaps.length === 2 ? [Math.min(...gaps)] : gaps) as number);
   const tasksPerCount = column !== null && rateTitle.test(sheet.titles[column] ?? '') ? stepMs / hourMs : 1;

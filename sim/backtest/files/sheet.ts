@@ -38,7 +38,7 @@ function rowsOf(text: string, delimiter: string, to = -1): Row[] {
           .replace(/"$/, '')
           .trim(),
       );
-      if (cells.some(Boolean) && !cells[0]?.startsWith('#')) rows.push({ line: lines, cells });
+      if (cells.some(Boolean) && !/^(#|```)/.test(cells[0] ?? '')) rows.push({ line: lines, cells });
       return [];
     },
   });
@@ -67,7 +67,7 @@ export const timeTextOf = ({ cells }: Row, timeColumns: readonly number[]): stri
 
 /** Finds the table among title rows, blank rows, repeated headers and totals. */
 export function readSheet(text: string): Sheet {
-  const all = rowsOf(text, delimiterOf(text));
+  const all = rowsOf(text.normalize('NFKC'), delimiterOf(text));
   // A title such as "Exported, 2026-01-31" shows a time too, but the row after it does not.
   const first = all.findIndex((row, index) => {
     const columns = timeColumnsOf(row.cells);

@@ -21,7 +21,7 @@ interface Known {
 const leadTicks = ticksPerHour;
 const longestHorizonHours = 60;
 /** It changes machines for any gain above this. */
-const stickiness = 0.02;
+export const K = { stickiness: 0.02, slack: 1, ahead: 1, keepFrom: 0, keepTo: 1.5, level: 0.5 };
 
 function startsWell(fate: Fate, offer: Offer, { config }: View): boolean {
   const isInTime = startingStates.every((state) => fate.seconds[state] <= config[stages[state].timeout]);
@@ -36,11 +36,15 @@ function foresee(trial: Trial, { config, demand }: View, tick: number): { need: 
     demand === undefined
       ? load
       : clamp(load + Math.max(0, pending - 0.4 * load) / hours, config.min_proofs_hr, config.target_proofs_hr);
-  const need = withBacklog(loadAt(tick + leadTicks), 2);
+  const need = withBacklog(
+    Math.max(loadAt(tick + leadTicks), demand && loadAt(tick + leadTicks) > 0 ? loadAt(tick + K.ahead * leadTicks) : 0),
+    2,
+  );
   let keep = need;
-  for (let at = tick; at <= tick + 1.5 * leadTicks; at++) keep = Math.max(keep, withBacklog(loadAt(at), 1));
+  for (let at = tick + K.keepFrom; at <= tick + K.keepTo * leadTicks; at++)
+    keep = Math.max(keep, withBacklog(loadAt(at), 1));
   let end = tick + leadTicks;
-  while (end < trial.ticks && loadAt(end) >= 0.5 * loadAt(tick + leadTicks)) end += 3;
+  while (end < trial.ticks && loadAt(end) >= K.level * loadAt(tick + leadTicks)) end += 3;
   return { need, keep, hours: clamp((end - tick - leadTicks) / ticksPerHour, 0.5, longestHorizonHours) };
 }
 
@@ -52,8 +56,8 @@ function choose(fleet: Known[], offers: Known[], view: View, need: number, hours
     [...fleet, ...offers].map((item) => {
       const { offer, rate, startHours, instance } = item;
       const startDph = (startHours * offer.dph + downloadUsd(offer, config)) / hours;
-      const cost = instance ? offer.dph * (1 - stickiness) : offer.dph + startDph;
-      const worth = isShort && !instance ? ((1 - stickiness) * offer.dph) / cost : 1;
+      const cost = instance ? offer.dph * (1 - K.stickiness) : offer.dph + startDph;
+      const worth = isShort && !instance ? ((1 - K.stickiness) * offer.dph) / cost : 1;
       return { item, group: offer.machine_id, rate: rate * worth, cost, dph: offer.dph, slots: 1 };
     });
   const cover = cheapestCover(optionsWith(false), need, room);
@@ -116,7 +120,10 @@ export const clairvoyant: Policy = {
       });
       const { need, keep, hours } = foresee(trial, view, tick);
       // Nothing is rented for capacity that is about to become needless.
-      const isWindingDown = keep > need && sumOf(fleet, ({ rate }) => rate) >= need;
+      const capacity = sumOf(fleet, ({ rate }) => rate);
+      const isAbsorbed =
+        view.demand !== undefined && capacity < need && capacity >= K.slack * need && view.demand.pending < 0.3 * need;
+      const isWindingDown = isAbsorbed || (keep > need && capacity >= need);
       const wanted = isWindingDown ? choose(fleet, [], view, keep, hours) : choose(fleet, offers, view, need, hours);
       return pursue(wanted, fleet, view, keep);
     };

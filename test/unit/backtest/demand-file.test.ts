@@ -47,11 +47,11 @@ describe('a demand file', () => {
 
   it('counts rows when each is one task', () => {
     const rows = [
-      '7,PoRep,2026-01-31 10:00:01.25+00',
-      '8,PoRep,2026-01-31 10:01:00+00',
-      '9,PoRep,2026-01-31 10:11:00+00',
+      '7,PoRep,2026-01-31 10:00:01.25+00,0',
+      '8,PoRep,2026-01-31 10:01:00+00,3',
+      '9,PoRep,2026-01-31 10:11:00+00,0',
     ];
-    expect(read('task_id,name,posted', ...rows)).toEqual([2, 0, 1]);
+    expect(read('task_id,name,posted,retries', ...rows)).toEqual([2, 0, 1]);
   });
 
   it('reads 01/02 and 02/02 as following days, in either order of day and month', () => {
@@ -69,6 +69,7 @@ describe('a demand file', () => {
     [/line 3: it has more cells than the header/, 'time,tasks', `${first},7`, `${second},7,5`],
     [/several columns hold numbers/, 'time,a,b', `${first},1,2`, `${second},3,4`],
     [/span more than 400 days/, `${first},1`, '2036-01-31 10:00,1'],
+    [/no column holds counts/, first, second, '2026-01-31 12:00', '2026-01-31 13:00'],
     [/has no "arrivals"/, '{"pending":3}'],
   ])('is refused with %s', (message, ...lines) => {
     expect(() => read(...lines)).toThrow(message);
