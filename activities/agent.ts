@@ -1,4 +1,4 @@
-import { cancellationSignal, heartbeat } from '@temporalio/activity';
+import { cancellationSignal } from '@temporalio/activity';
 import type { Schedule } from '../domain/agent/state.js';
 import type { Committed, Observation, Order, Wake } from '../domain/agent/steps.js';
 import type { CallRef, Ending, LlmFailure, Turn } from '../domain/agent/tool-loop.js';
@@ -10,6 +10,7 @@ import { readSchedule } from '../operations/agent/outlook.js';
 import { applySignal } from '../operations/agent/signals.js';
 import { standIn } from '../operations/agent/stand-in.js';
 import type { Context } from '../operations/context.js';
+import { asActivity } from './wrap.js';
 
 export interface AgentActivities {
   readAgentSchedule(): Promise<Schedule>;
@@ -21,23 +22,14 @@ export interface AgentActivities {
   commitRun(run: number, ending: Ending): Promise<Committed>;
 }
 
-async function heartbeating<T>(work: Promise<T>): Promise<T> {
-  const pulse = setInterval(() => heartbeat(), 1000);
-  try {
-    return await work;
-  } finally {
-    clearInterval(pulse);
-  }
-}
-
 export function createAgentActivities(ctx: Context): AgentActivities {
   return {
-    readAgentSchedule: () => heartbeating(readSchedule(ctx)),
-    applyAgentSignal: (order) => heartbeating(applySignal(ctx, order)),
-    observe: (wake) => heartbeating(observe(ctx, wake)),
-    askLlm: (run, step) => heartbeating(askLlm(ctx, run, step, cancellationSignal())),
-    callTool: (run, callId) => heartbeating(callTool(ctx, run, callId)),
-    standIn: (run, failure) => heartbeating(standIn(ctx, run, failure)),
-    commitRun: (run, ending) => heartbeating(commitRun(ctx, run, ending)),
+    readAgentSchedule: () => asActivity(ctx, () => readSchedule(ctx)),
+    applyAgentSignal: (order) => asActivity(ctx, () => applySignal(ctx, order)),
+    observe: (wake) => asActivity(ctx, () => observe(ctx, wake)),
+    askLlm: (run, step) => asActivity(ctx, () => askLlm(ctx, run, step, cancellationSignal())),
+    callTool: (run, callId) => asActivity(ctx, () => callTool(ctx, run, callId)),
+    standIn: (run, failure) => asActivity(ctx, () => standIn(ctx, run, failure)),
+    commitRun: (run, ending) => asActivity(ctx, () => commitRun(ctx, run, ending)),
   };
 }

@@ -1,3 +1,4 @@
+import { DroverError } from '../domain/errors.js';
 import type { Report, Standing, Verdict } from '../domain/report.js';
 import type { Context } from '../operations/context.js';
 import { destroyMachine } from '../operations/destroy.js';
@@ -20,18 +21,23 @@ export interface InstanceActivities {
   destroyMachine(uuid: string): Promise<void>;
 }
 
+/** The database may have been restored to before this instance. Its machine is then the operator's to judge. */
+const isFinal = (error: unknown): boolean =>
+  error instanceof DroverError && (error.kind === 'not_found' || error.kind === 'refused');
+
 export function createInstanceActivities(ctx: Context): InstanceActivities {
+  const run = <T>(operation: () => Promise<T>): Promise<T> => asActivity(ctx, operation, isFinal);
   const standingAfter = (operation: () => ReturnType<typeof findInstance>): Promise<Standing> =>
-    asActivity(ctx, async () => currentStanding(ctx, await operation()));
+    run(async () => currentStanding(ctx, await operation()));
   return {
     rentMachine: (uuid) => standingAfter(() => resolveRental(ctx, uuid)),
     readStanding: (uuid) => standingAfter(() => findInstance(ctx.db, uuid)),
-    applyReport: (uuid, report) => asActivity(ctx, () => applyReport(ctx, uuid, report)),
-    reviewTimeout: (uuid) => asActivity(ctx, () => reviewTimeout(ctx, uuid)),
+    applyReport: (uuid, report) => run(() => applyReport(ctx, uuid, report)),
+    reviewTimeout: (uuid) => run(() => reviewTimeout(ctx, uuid)),
     killInstance: (uuid, order) =>
       standingAfter(() =>
         order.by === 'timer' ? killOverdue(ctx, uuid, order.revision) : killBySignal(ctx, uuid, order.reason),
       ),
-    destroyMachine: (uuid) => asActivity(ctx, () => destroyMachine(ctx, uuid)),
+    destroyMachine: (uuid) => run(() => destroyMachine(ctx, uuid)),
   };
 }

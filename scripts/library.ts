@@ -1,4 +1,4 @@
-// What the package exports as `drover/client`.
+// What the package exports, as `drover` and as `drover/client`.
 import { Client, Connection } from '@temporalio/client';
 import { callTemporal } from '../adapters/temporal/link.js';
 import { temporalNames } from '../adapters/temporal/names.js';

@@ -2,8 +2,8 @@ import { fleetMigration } from './0001-fleet.js';
 import { agentMigration } from './0002-agent.js';
 import { healthMigration } from './0003-health.js';
 import { chargesMigration } from './0004-charges.js';
-import { samplesMigration } from './0006-samples.js';
-import { countersMigration } from './0007-counters.js';
+import { samplesMigration } from './0005-samples.js';
+import { countersMigration } from './0006-counters.js';
 
 /** Statements by migration name, applied in the order of the names. A released migration never changes. */
 export const migrations: Record<string, readonly string[]> = {
@@ -11,6 +11,6 @@ export const migrations: Record<string, readonly string[]> = {
   '0002-agent': agentMigration,
   '0003-health': healthMigration,
   '0004-charges': chargesMigration,
-  '0006-samples': samplesMigration,
-  '0007-counters': countersMigration,
+  '0005-samples': samplesMigration,
+  '0006-counters': countersMigration,
 };

@@ -2,10 +2,10 @@ import { existsSync } from 'node:fs';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { panicMarkerPath } from '../../../operations/panic-marker.js';
 import { type Market, startMarket } from '../../../sim/vast/index.js';
+import { runDrover } from '../../support/drover-process.js';
 import { eventually, fleetForTest } from '../../support/fleet.js';
 import { scriptedServer } from '../../support/scripted-server.js';
 import { scratchDir } from '../../support/servers.js';
-import { runDrover } from './run-drover.js';
 
 async function withEveryServerDown(): Promise<{ market: Market; env: Record<string, string>; ids: number[] }> {
   const market = await startMarket({ offers: [], machines: 'manual' });
@@ -34,13 +34,13 @@ const standing = (market: Market): number[] =>
 describe('drover panic', () => {
   it('only pauses and lists without --yes, and destroys the fleet with it, while every server is down', async () => {
     const { market, env, ids } = await withEveryServerDown();
-    const asked = await runDrover(env, 'panic');
+    const asked = await runDrover(['panic'], env);
     expect(asked).toMatchObject({ code: 1, stderr: expect.stringMatching(/No machine was destroyed.*--yes/) });
     expect(asked.stdout.match(/C\.\d+/g)).toEqual([`C.${ids[0]}`, `C.${ids[1]}`]);
     expect(existsSync(panicMarkerPath(env.DROVER_DATA_DIR ?? ''))).toBe(true);
     expect(standing(market)).toEqual(ids);
 
-    const told = await runDrover(env, 'panic', '--yes');
+    const told = await runDrover(['panic', '--yes'], env);
     expect(told).toMatchObject({ code: 0, stdout: expect.stringContaining('Destroyed 2 machines') });
     expect(standing(market)).toEqual([ids[2]]);
   });
@@ -49,14 +49,14 @@ describe('drover panic', () => {
     const { market, env, ids } = await withEveryServerDown();
     market.inject('destroy-ignored', { times: Infinity });
     const stderr = expect.stringContaining(`Not confirmed gone, at $0.80/h: C.${ids[0]}, C.${ids[1]}.`);
-    expect(await runDrover(env, 'panic', '--yes', '--patience', '1s')).toMatchObject({ code: 1, stderr });
+    expect(await runDrover(['panic', '--yes', '--patience', '1s'], env)).toMatchObject({ code: 1, stderr });
   });
 
   it('exits 1 when the key is bad, and does not call the fleet empty', async () => {
     const { market, env } = await withEveryServerDown();
     market.inject('bad-key', { times: Infinity });
     const stderr = expect.stringMatching(/Check VAST_API_KEY[\s\S]*may still have machines/);
-    expect(await runDrover(env, 'panic', '--yes')).toMatchObject({ code: 1, stderr });
+    expect(await runDrover(['panic', '--yes'], env)).toMatchObject({ code: 1, stderr });
   });
 
   it('keeps a running drover from renting again until resume, from its own data folder or another', async () => {
@@ -68,7 +68,7 @@ describe('drover panic', () => {
       [scratchDir(), 'operator'],
     ] as const) {
       await eventually(async () => expect((await fleet.api.overview()).instances.running).toBeGreaterThan(0));
-      expect((await runDrover({ ...fleet.env, DROVER_DATA_DIR: dataDir }, 'panic', '--yes')).code).toBe(0);
+      expect((await runDrover(['panic', '--yes'], { ...fleet.env, DROVER_DATA_DIR: dataDir })).code).toBe(0);
       await eventually(async () => expect(await fleet.api.instances({ live: true })).toEqual([]));
       await fleet.api.request('POST', '/api/agent/run', { body: {} });
       expect(await fleet.api.instances({ live: true })).toEqual([]);

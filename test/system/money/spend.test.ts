@@ -9,8 +9,8 @@ import type { SpendQuery, SpendReport } from '../../../domain/spend-report.js';
 import { dayMs, hourMs, isoOf } from '../../../domain/time.js';
 import type { InstanceView } from '../../../domain/views.js';
 import { offerRow } from '../../../sim/vast/index.js';
+import { runDrover } from '../../support/drover-process.js';
 import { eventually, startFleet, type TestFleet } from '../../support/fleet.js';
-import { runDrover } from './run-drover.js';
 
 let fleet: TestFleet;
 let worked: InstanceView;
@@ -57,9 +57,9 @@ describe('the spend', () => {
   });
 
   it('is printed as tables and as CSV', async () => {
-    const tables = await runDrover(fleet.env, 'spend', '--from', 'yesterday');
+    const tables = await runDrover(['spend', '--from', 'yesterday'], fleet.env);
     expect(tables.stdout).toMatch(/Vast charged +\$5\.\d\d[\s\S]*\nDAY [\s\S]*\nINSTANCE [\s\S]*\nHOST [\s\S]*\nGPU /);
-    const csv = await runDrover(fleet.env, 'spend', '--by', 'instance', '--csv');
+    const csv = await runDrover(['spend', '--by', 'instance', '--csv'], fleet.env);
     const rows = parse<{ instance: string }>(csv.stdout, { columns: true });
     expect(rows.map((row) => row.instance).sort()).toEqual([worked.label, failed.label].sort());
   });
