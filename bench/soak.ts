@@ -6,7 +6,6 @@ import { defaultSettings } from '../domain/schemas/settings/index.js';
 import { changeSettings } from '../operations/settings.js';
 import { standIn, startLlm } from '../sim/llm/index.js';
 import { offerRow, startMarket } from '../sim/vast/index.js';
-import { findPorts } from '../workers/embedded/ports.js';
 import { readEnvironment } from '../workers/environment.js';
 import { startProcess } from '../workers/process.js';
 import { soakAgent } from './agent-soak.js';
@@ -17,12 +16,11 @@ if (!Number.isInteger(runs) || runs < 1) throw new Error('Usage: npm run soak --
 const dataDir = mkdtempSync(join(tmpdir(), 'drover-soak-'));
 const market = await startMarket({ offers: Array.from({ length: 60 }, (_, id) => offerRow({ id: id + 1, dph: 0.5 })) });
 const llm = await startLlm({ model: standIn, keep: 10 });
-const ports = await findPorts({ temporal: 0, ui: 0 });
 const variables = {
   DROVER_DATA_DIR: dataDir,
   DROVER_TEMPORAL_CLI: process.env.DROVER_TEMPORAL_CLI,
-  DROVER_TEMPORAL_PORT: String(ports.temporal),
-  DROVER_TEMPORAL_UI_PORT: String(ports.ui),
+  DROVER_TEMPORAL_PORT: '0',
+  DROVER_TEMPORAL_UI_PORT: '0',
   DROVER_NODE_URL: 'http://127.0.0.1:1',
   VAST_URL: market.url,
   VAST_API_KEY: 'soak-key-0123456789',

@@ -7,7 +7,7 @@ import { reckless, refusal, startLlm } from '../../sim/llm/index.js';
 import { Random } from '../../sim/model/index.js';
 import { type Market, offerRow, startMarket } from '../../sim/vast/index.js';
 import { Closers } from '../../workers/closers.js';
-import { findPorts } from '../../workers/embedded/ports.js';
+import { freePort } from '../support/free-port.js';
 import { privateTemporal } from '../support/private-temporal.js';
 import { type PrivateServer, privatePostgres } from '../support/real-postgres.js';
 import type { Limits } from './judges.js';
@@ -108,7 +108,7 @@ export function setStage(seed: number, log: (line: string) => void): Promise<Sta
     const connection = Connection.lazy({ address: temporal.address });
     closers.add(() => connection.close());
 
-    const ports = await findPorts({ operator: 0, node: 0 });
+    const ports = { operator: await freePort(), node: await freePort() };
     const env = {
       DROVER_DATA_DIR: dataDir,
       DROVER_LISTEN: `127.0.0.1:${ports.operator}`,

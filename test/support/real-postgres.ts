@@ -6,8 +6,8 @@ import { delimiter, dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import pg from 'pg';
-import { findPorts } from '../../workers/embedded/ports.js';
 import { findOnPath } from '../../workers/embedded/temporal-cli.js';
+import { freePort } from './free-port.js';
 
 /** A server that one test owns. `start` brings it back on the same port with the same data. */
 export interface PrivateServer {
@@ -42,7 +42,7 @@ export async function privatePostgres(): Promise<PrivateServer & { url: string }
   const initArgs = ['-D', dir, '-U', 'postgres', '-A', 'trust', '-E', 'UTF8', '--no-locale', '--no-sync'];
   await promisify(execFile)(join(dirname(postgresBinary), 'initdb'), initArgs, asUser);
 
-  const { port } = await findPorts({ port: 0 });
+  const port = await freePort();
   const url = `postgres://postgres@127.0.0.1:${port}/postgres`;
   const settings = ['listen_addresses=127.0.0.1', 'unix_socket_directories=', 'fsync=off', 'max_connections=300'];
   const args = ['-D', dir, '-p', String(port), ...settings.flatMap((setting) => ['-c', setting])];

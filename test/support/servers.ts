@@ -3,10 +3,10 @@ import { existsSync, mkdtempSync } from 'node:fs';
 import { cp, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { inject } from 'vitest';
-import { findPorts } from '../../workers/embedded/ports.js';
 import { embeddedDatabaseDir, startEmbeddedPostgres } from '../../workers/embedded/postgres.js';
 import { execute, hasRealPostgres } from './real-postgres.js';
 
+export { freePort } from './free-port.js';
 export { privateTemporal } from './private-temporal.js';
 export { execute, hasRealPostgres, type PrivateServer, privatePostgres } from './real-postgres.js';
 
@@ -22,8 +22,6 @@ export const databaseEngines: DatabaseEngine[] = hasRealPostgres ? ['postgres', 
 
 /** The Temporal server that all system tests share. Keep them apart by fleet name. */
 export const temporalAddress = (): string => inject('temporalAddress');
-
-export const freePort = async (): Promise<number> => (await findPorts({ port: 0 })).port;
 
 /** A new folder, which is deleted when the test run ends. */
 export const scratchDir = (): string => mkdtempSync(join(inject('scratchDir'), 'd'));

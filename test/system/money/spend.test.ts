@@ -29,7 +29,7 @@ beforeAll(async () => {
   fleet.market.addForeign({ dph: 100 });
   [worked, failed] = await Promise.all([fleet.launch(1), fleet.launch(2)]);
   await fleet.until(worked, 'running');
-  await bookProofs(fleet.ctx.db, worked.uuid, 1000);
+  await bookProofs(fleet.ctx.db, [{ uuid: worked.uuid, proofs: 1000 }]);
   await fleet.api.kill(worked.uuid);
   [worked, failed] = await Promise.all([fleet.until(worked, 'destroyed'), fleet.until(failed, 'destroyed')]);
 });
