@@ -1,14 +1,14 @@
 import { downloadUsd } from '../daily-spend.js';
-import { shunnedHosts } from '../failures.js';
+import { hasFailed, shunnedHosts } from '../failures.js';
 import { formatDuration, formatRate } from '../format.js';
 import { passMark } from '../guard.js';
-import type { Instance } from '../instance.js';
+import { type Instance, isBilling } from '../instance.js';
 import type { State } from '../lifecycle.js';
 import type { Offer } from '../offer.js';
 import type { Settings } from '../schemas/settings/index.js';
 import type { Snapshot } from '../snapshot.js';
 import { hourMs } from '../time.js';
-import { learnRates, measuredRate, type RateEstimate } from './rates.js';
+import { learnRates, measuredRate, type RateEstimate, wasTooSlow } from './rates.js';
 import { learnRisks } from './risks.js';
 import { learnStartTimes } from './start-times.js';
 import { chanceAbove } from './statistics.js';
@@ -62,10 +62,11 @@ function survivalChance(state: State, failureChance: number, hoursInState: numbe
   return sound / (sound + failureChance * (hanging + (ahead - hanging) * stillBusy));
 }
 
-export function prospector(snapshot: Snapshot, settings: Settings, nowMs: number): Prospector {
-  const rateOf = learnRates(snapshot);
-  const times = learnStartTimes(snapshot.instances, settings);
-  const risks = learnRisks(snapshot.instances, nowMs);
+/** `lessons` are the instances to learn from. */
+function prospectorFrom(lessons: Instance[], snapshot: Snapshot, settings: Settings, nowMs: number): Prospector {
+  const rateOf = learnRates({ ...snapshot, instances: lessons });
+  const times = learnStartTimes(lessons, settings);
+  const risks = learnRisks(lessons, nowMs);
   const shunned = shunnedHosts(snapshot.instances, settings, nowMs);
   const horizonHours = settings.scaling === 'demand' ? tuning.demandHorizonHours : tuning.targetHorizonHours;
 
@@ -149,4 +150,29 @@ export function prospector(snapshot: Snapshot, settings: Settings, nowMs: number
       };
     },
   };
+}
+
+/** A failure that was the image's or the fleet's says nothing about its machine, unless that had proved itself. */
+function lessonsOf({ instances, failures_forgiven_at }: Snapshot): Instance[] {
+  const forgivenMs = failures_forgiven_at === undefined ? -Infinity : Date.parse(failures_forgiven_at);
+  return instances.flatMap((instance): Instance | [] => {
+    if (!hasFailed(instance)) return instance;
+    if (!instance.blameless && Date.parse(instance.killed_at ?? instance.state_since) > forgivenMs) return instance;
+    return instance.running_at === null ? [] : { ...instance, kill_cause: 'stopped', observed_rate: null };
+  });
+}
+
+export function prospector(snapshot: Snapshot, settings: Settings, nowMs: number): Prospector {
+  const lessons = lessonsOf(snapshot);
+  const prospects = prospectorFrom(lessons, snapshot, settings, nowMs);
+  if (!lessons.some(wasTooSlow)) return prospects;
+  const occupied = new Set(snapshot.instances.filter(isBilling).map(({ offer }) => offer.machine_id));
+  const isFit = (offer: Offer): boolean =>
+    !occupied.has(offer.machine_id) && prospects.objectionTo(prospects.ofOffer(offer)) === null;
+  if (snapshot.offers.length === 0 || snapshot.offers.some(isFit)) return prospects;
+  // Failures that condemn the whole market more likely show a broken image, and only another rental can tell.
+  const unmeasured = lessons.map((each) =>
+    wasTooSlow(each) ? { ...each, bench_rate: null, observed_rate: null } : each,
+  );
+  return prospectorFrom(unmeasured, snapshot, settings, nowMs);
 }

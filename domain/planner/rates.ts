@@ -39,6 +39,9 @@ export function measuredRate(instance: Instance): RateEstimate | null {
   return instance.bench_rate === null ? null : { rate: instance.bench_rate, spread: 0, basis: 'benchmark' };
 }
 
+export const wasTooSlow = ({ kill_cause }: Instance): boolean =>
+  kill_cause === 'bench_failed' || kill_cause === 'unhealthy';
+
 const isSameSize = (a: Pick<Offer, 'gpu_name' | 'num_gpus'>, b: Offer): boolean =>
   a.gpu_name === b.gpu_name && a.num_gpus === b.num_gpus;
 
@@ -64,7 +67,7 @@ function recordsByHost(snapshot: Snapshot): Map<number, Measurement[]> {
   for (const instance of snapshot.instances) {
     const rate = measuredRate(instance)?.rate;
     if (rate === undefined) continue;
-    const hasFailed = instance.kill_cause === 'bench_failed' || instance.kill_cause === 'unhealthy';
+    const hasFailed = wasTooSlow(instance);
     measurements.push({ offer: instance.offer, rate, atMs: Date.parse(instance.launched_at), hasFailed });
   }
   const records = new Map<number, Measurement[]>();

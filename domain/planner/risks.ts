@@ -62,7 +62,7 @@ export function learnRisks(instances: readonly Instance[], nowMs: number): Risks
   const runs: Trial[] = [];
   for (const instance of instances) {
     const { offer, running_at, killed_at } = instance;
-    const faults = hasFailed(instance) && !instance.blameless ? 1 : 0;
+    const faults = hasFailed(instance) ? 1 : 0;
     if (running_at !== null) {
       const hours = ((killed_at === null ? nowMs : Date.parse(killed_at)) - Date.parse(running_at)) / hourMs;
       starts.push({ offer, exposure: 1, faults: 0 });

@@ -1,9 +1,9 @@
 import { describe, expect, it } from 'vitest';
 import type { Instance } from '../../../domain/instance.js';
 import type { Offer } from '../../../domain/offer.js';
-import { appraiser } from '../../../domain/planner/index.js';
-import type { Appraisal } from '../../../domain/snapshot.js';
-import { aSnapshot, offerOn, past, running, starting } from '../../support/planning.js';
+import { appraiser, plan } from '../../../domain/planner/index.js';
+import type { Appraisal, Snapshot } from '../../../domain/snapshot.js';
+import { aSnapshot, offerOn, offersOf, past, running, starting } from '../../support/planning.js';
 import { aFailure, hoursAgo } from '../../support/rules.js';
 
 const appraise = (offer: Offer, instances: Instance[] = [], config = {}): Appraisal =>
@@ -71,11 +71,35 @@ describe('the rate of an offer', () => {
       aFailure(30, { offer: offerOn(host), bench_rate: 12, kill_cause: 'bench_failed' });
     expect(appraise(offerOn(1), [...record(10, [100, 100, 100]), failed(20)]).expected_rate).toBeGreaterThan(88);
     expect(appraise(offerOn(1), [failed(20)]).unfit).toBeNull();
-    expect(appraise(offerOn(1), [failed(20), failed(21), failed(22)]).unfit).toMatch(/below its pass mark 30/);
+    const other = offerOn(2, { gpu_name: 'Other' });
+    const instances = [failed(20), failed(21), failed(22), past(other, 100)];
+    const { offer } = appraiser(aSnapshot({}, { instances, offers: [offerOn(1), other] }));
+    expect(offer(offerOn(1)).unfit).toMatch(/below its pass mark 30/);
   });
 
   it('is not held to cuzk in a market where no machine could run it', () => {
     expect(appraise(offerOn(1, { cpu_ram_gb: 32, cpu_cores: 8 })).unfit).toBeNull();
+  });
+});
+
+describe('the failed benchmarks of a broken image', () => {
+  const offers = [1, 2, 3, 4, 5, 6].map((host) => offerOn(host));
+  const failures = (changes: Partial<Instance> = {}): Instance[] =>
+    offers.map((offer) => aFailure(30, { offer, bench_rate: 1, kill_cause: 'bench_failed', ...changes }));
+  const planAfter = (rest: Partial<Snapshot>) => plan(aSnapshot({ target_proofs_hr: 150 }, { offers, ...rest }));
+
+  it('never make the whole market unfit, so that a probe still goes', () => {
+    expect(planAfter({ instances: failures() }).launch).toHaveLength(1);
+    expect(planAfter({ instances: failures(), offers: offersOf(5) }).launch).toHaveLength(1);
+  });
+
+  it('teach nothing once they are forgiven', () => {
+    expect(planAfter({ instances: failures(), failures_forgiven_at: hoursAgo(1) })).toEqual(planAfter({}));
+  });
+
+  it('teach nothing once they are found blameless', () => {
+    const instances = failures({ blameless: true });
+    expect(appraise(offerOn(1), instances)).toEqual(appraise(offerOn(1)));
   });
 });
 
