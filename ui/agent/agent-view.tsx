@@ -57,13 +57,14 @@ export function AgentView(): ReactElement {
       <div className="columns with-aside">
         <div className="stack">
           <ToolsPanel />
-          <section className="card" aria-label="Conversation">
+          <section className="card filling" aria-label="Conversation">
             <h2 className="unseen">Conversation</h2>
             <Conversation />
             <Composer
               label="Message to the agent"
               placeholder="Ask or tell the agent something"
               verb="Send"
+              shortcut="/"
               send={(text) => client.say(text)}
             />
           </section>

@@ -1,6 +1,6 @@
-import { Button } from '@mantine/core';
+import { Anchor, Button } from '@mantine/core';
 import { Hand } from 'lucide-react';
-import type { ReactElement, ReactNode } from 'react';
+import { type ReactElement, type ReactNode, useState } from 'react';
 import type { Approval } from '../../domain/agent/views.js';
 import { announce, useAction } from '../data/action.js';
 import { useLive } from '../data/queries.js';
@@ -10,6 +10,8 @@ import { Notice } from '../parts/notice.js';
 import { Panel } from '../parts/panel.js';
 import { Tag, type Tone } from '../parts/tag.js';
 import { In } from '../parts/time.js';
+
+const requestsShown = 3;
 
 const stateTones: Record<Approval['state'], Tone> = {
   waiting: 'yellow',
@@ -36,10 +38,15 @@ function Request({ approval }: { approval: Approval }): ReactElement {
     const receipt = await client.approve(approval.id);
     announce(receipt.approval.outcome ?? 'Approved.');
   });
+  // The second half of a double click could land on the next request, which has moved up into this one's place.
   const controls = (
     <>
       <Button onClick={() => askToReject(approval)}>Reject</Button>
-      <Button variant="filled" loading={approve.isPending} onClick={() => approve.mutate()}>
+      <Button
+        variant="filled"
+        loading={approve.isPending}
+        onClick={({ detail: clicks }) => clicks < 2 && approve.mutate()}
+      >
         Approve
       </Button>
     </>
@@ -54,9 +61,22 @@ function Request({ approval }: { approval: Approval }): ReactElement {
   );
 }
 
+/** The oldest few, so that a large proposal does not push the rest of the view off the screen. */
 export function WaitingApprovals(): ReactNode {
-  const { data } = useLive(['approvals', 'waiting'], ['agent'], () => client.approvals({ state: 'waiting' }));
-  return data?.map((approval) => <Request key={approval.id} approval={approval} />);
+  const [showsAll, setShowsAll] = useState(false);
+  const { data = [] } = useLive(['approvals', 'waiting'], ['agent'], () => client.approvals({ state: 'waiting' }));
+  return (
+    <>
+      {(showsAll ? data : data.slice(0, requestsShown)).map((approval) => (
+        <Request key={approval.id} approval={approval} />
+      ))}
+      {data.length > requestsShown && (
+        <Anchor component="button" fz="xs" w="fit-content" onClick={() => setShowsAll(!showsAll)}>
+          {showsAll ? 'Show fewer' : `Show all ${data.length} waiting approvals`}
+        </Anchor>
+      )}
+    </>
+  );
 }
 
 export function DecidedApprovals(): ReactNode {

@@ -7,11 +7,12 @@ interface ComposerProps {
   label: string;
   placeholder: string;
   verb: string;
+  shortcut?: '/';
   send: (text: string) => Promise<unknown>;
 }
 
 /** Enter sends. The text stays until the server has taken it, and outlives a look at another view. */
-export function Composer({ label, placeholder, verb, send }: ComposerProps): ReactElement {
+export function Composer({ label, placeholder, verb, shortcut, send }: ComposerProps): ReactElement {
   const [text, setText] = useSessionStorage({
     key: `drover-${label}`,
     defaultValue: '',
@@ -35,6 +36,7 @@ export function Composer({ label, placeholder, verb, send }: ComposerProps): Rea
     <form className="composer" onSubmit={submit}>
       <Textarea
         aria-label={label}
+        aria-keyshortcuts={shortcut}
         placeholder={placeholder}
         autosize
         maxRows={6}

@@ -1,25 +1,24 @@
-import { Button, Modal } from '@mantine/core';
+import { Button, Loader, Modal } from '@mantine/core';
+import { useMutation } from '@tanstack/react-query';
 import type { ReactElement } from 'react';
-import { useAction } from '../data/action.js';
 import { client } from '../data/session.js';
 import { formatCount } from '../parts/figures.js';
+import { Failure } from '../parts/notice.js';
 import { Actions, FoldedText, Messages } from './messages.js';
 
 export function DryRunButton(): ReactElement {
-  const trial = useAction('The dry run failed', () => client.dryRun());
+  const trial = useMutation({ mutationFn: () => client.dryRun() });
   const run = trial.data;
   return (
     <>
-      <Button loading={trial.isPending} onClick={() => trial.mutate()}>
-        Dry run
-      </Button>
-      <Modal
-        opened={run !== undefined}
-        onClose={trial.reset}
-        title={<strong>Dry run</strong>}
-        size="xl"
-        closeButtonProps={{ 'aria-label': 'Close' }}
-      >
+      <Button onClick={() => trial.mutate()}>Dry run</Button>
+      <Modal opened={!trial.isIdle} onClose={trial.reset} title="Dry run" size="xl">
+        {trial.isPending && (
+          <p className="tagged muted" role="status">
+            <Loader size={18} /> The agent is thinking.
+          </p>
+        )}
+        <Failure error={trial.error} />
         {run && (
           <div className="stack tight">
             <p className="muted">A run now would take the {run.path} path. Nothing was stored, read or changed.</p>

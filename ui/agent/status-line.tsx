@@ -11,7 +11,7 @@ import { Ago, In, Since } from '../parts/time.js';
 const lateMs = 60_000;
 
 function gistOf({ path, summary }: AgentRun): string {
-  const gist = oneLine(path === 'fast' ? summary.replace(/^Fast-path: /, '') : summary, 240);
+  const gist = oneLine(path === 'fast' ? summary.replace(/^Fast-path: /, '').replace(' >= ', ' ≥ ') : summary, 240);
   return /[.!?…]$/.test(gist) ? gist : `${gist}.`;
 }
 

@@ -24,6 +24,8 @@ export interface PlotSpec {
 
 const daySeconds = 86_400;
 const markRowPx = 9;
+/** Gives a chart of zeros whole numbers on its axis. */
+const emptyTop = 4;
 
 /** A canvas cannot use CSS variables, so they are read each time it is drawn. */
 const colourOf = (name: string): string => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
@@ -80,7 +82,7 @@ export function createPlot(box: HTMLElement, { lines, format, marks, onPoint }: 
     series: [{}, ...lines.map(seriesOf)],
     scales: {
       x: { range: (_, min, max) => (isDaily ? [min - daySeconds / 2, max + daySeconds / 2] : [min, max]) },
-      y: { range: (_, _min, max) => [0, max > 0 ? max * 1.08 : 1] },
+      y: { range: (_, _min, max) => [0, max > 0 ? max * 1.08 : emptyTop] },
     },
     axes: [
       {

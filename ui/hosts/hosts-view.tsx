@@ -37,9 +37,19 @@ const benchmarksOf = ({ benchmarks }: HostRecord): string =>
     .join(', ');
 
 const columns: Column<HostRecord>[] = [
-  { title: 'Host', sortBy: (host) => host.machine_id, cell: (host) => host.machine_id },
+  {
+    title: 'Host',
+    sortBy: (host) => host.machine_id,
+    cell: (host) => (
+      <>
+        {host.machine_id}
+        <div className="muted cut mantine-hidden-from-sm">{host.gpu_name}</div>
+      </>
+    ),
+  },
   {
     title: 'GPU',
+    from: 'sm',
     sortBy: (host) => host.gpu_name,
     cell: (host) => <div className="cut">{host.gpu_name || unknown}</div>,
   },
@@ -78,7 +88,7 @@ const columns: Column<HostRecord>[] = [
     kind: 'text',
     cell: (host) => (
       <>
-        <Standing host={host} /> <span className="muted">{host.banned ?? host.last_failure ?? unknown}</span>
+        <Standing host={host} /> <span className="muted">{host.banned ?? host.last_failure ?? 'good'}</span>
       </>
     ),
   },

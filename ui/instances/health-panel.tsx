@@ -54,7 +54,7 @@ export function HealthPanel({ instance }: { instance: InstanceView }): ReactElem
             <Facts
               facts={{
                 Heartbeat: shown(heartbeat_age_s, (seconds) => `${formatSpan(seconds * 1000)} ago`),
-                'On Vast': vast_status,
+                [verdict === 'ended' ? 'Last seen on Vast' : 'On Vast']: vast_status,
                 Download: download && <Download download={download} />,
                 Proofs: proofs && `${formatCount(proofs.completed)} completed, ${formatCount(proofs.failed)} failed`,
                 'Known as': prover,

@@ -9,7 +9,7 @@ import { useLive } from '../data/queries.js';
 import { client } from '../data/session.js';
 import { type Column, DataTable } from '../parts/data-table.js';
 import { formatCents, formatCount, shown, unknown } from '../parts/figures.js';
-import { Since } from '../parts/time.js';
+import { Ago } from '../parts/time.js';
 import { ActionMenu } from './actions.js';
 import { StateTags, TimeLeft } from './state.js';
 
@@ -24,6 +24,9 @@ export const shortLabel = ({ label, uuid }: InstanceView): string => (label === 
 
 const rateOf = (instance: InstanceView): number | null => instance.observed_rate ?? instance.bench_rate;
 
+const timeLeftOf = ({ state_since, deadline_at }: InstanceView): ReactElement | null =>
+  deadline_at ? <TimeLeft since={state_since} deadline={deadline_at} /> : null;
+
 const columns: Column<InstanceView>[] = [
   {
     title: 'Instance',
@@ -37,30 +40,23 @@ const columns: Column<InstanceView>[] = [
   },
   {
     title: 'Stage',
+    width: 180,
     sortBy: (row) => rankOf(row.state),
     cell: (row) => (
       <>
         <StateTags instance={row} />
-        {row.deadline_at && (
-          <div className="muted mantine-hidden-from-sm">
-            <TimeLeft since={row.state_since} deadline={row.deadline_at} />
-          </div>
-        )}
+        <div className="muted mantine-hidden-from-sm">
+          {timeLeftOf(row) ?? (row.state === 'running' && `${shown(rateOf(row), formatCount)} proofs/h`)}
+        </div>
       </>
     ),
   },
   {
     title: 'Timeout',
     from: 'sm',
+    width: 130,
     sortBy: (row) => row.deadline_at,
-    cell: ({ deadline_at, state_since, kill_cause, kill_reason }) =>
-      deadline_at ? (
-        <TimeLeft since={state_since} deadline={deadline_at} />
-      ) : (
-        <span className="muted" title={kill_reason ?? undefined}>
-          {kill_cause?.replace('_', ' ') ?? unknown}
-        </span>
-      ),
+    cell: (row) => timeLeftOf(row) ?? <span className="muted">{unknown}</span>,
   },
   {
     title: 'GPUs',
@@ -72,10 +68,22 @@ const columns: Column<InstanceView>[] = [
     title: 'Location',
     from: 'lg',
     sortBy: (row) => row.offer.location,
-    cell: (row) => <div className="muted cut">{row.offer.location || unknown}</div>,
+    cell: (row) => <div className="cut">{row.offer.location || unknown}</div>,
   },
   { title: 'Proofs/h', kind: 'number', from: 'sm', sortBy: rateOf, cell: (row) => shown(rateOf(row), formatCount) },
-  { title: '$/h', kind: 'number', sortBy: (row) => row.offer.dph, cell: (row) => formatUsd(row.offer.dph) },
+  {
+    title: '$/h',
+    kind: 'number',
+    sortBy: (row) => row.offer.dph,
+    cell: (row) => (
+      <>
+        {formatUsd(row.offer.dph)}
+        {row.usd_per_proof !== null && (
+          <div className="muted mantine-hidden-from-sm">{formatUsd(row.usd_per_proof)}</div>
+        )}
+      </>
+    ),
+  },
   {
     title: '$/proof',
     kind: 'number',
@@ -91,11 +99,12 @@ const columns: Column<InstanceView>[] = [
     cell: (row) => formatCents(row.cost_usd),
   },
   {
-    title: 'Age',
+    title: 'Launched',
+    width: 120,
     kind: 'number',
     from: 'md',
     sortBy: (row) => -Date.parse(row.launched_at),
-    cell: (row) => <Since at={row.launched_at} />,
+    cell: (row) => <Ago at={row.launched_at} />,
   },
   { title: 'Actions', kind: 'controls', cell: (row) => <ActionMenu instance={row} /> },
 ];

@@ -9,10 +9,10 @@ import { client } from '../data/session.js';
 import { Boundary } from '../parts/boundary.js';
 import { formatCents, shown } from '../parts/figures.js';
 import { Loaded } from '../parts/loaded.js';
-import { Notice } from '../parts/notice.js';
+import { Failure, Notice } from '../parts/notice.js';
 import { View } from '../parts/panel.js';
 import { Stat } from '../parts/stat.js';
-import { Ago, In, Since } from '../parts/time.js';
+import { Ago, In } from '../parts/time.js';
 import { ActionButtons } from './actions.js';
 import { CuzkPanel } from './cuzk-panel.js';
 import { HardwarePanel } from './hardware-panel.js';
@@ -28,14 +28,7 @@ function Figures({ instance }: { instance: Instance }): ReactElement {
     <div className="stats">
       <Stat name="Stage" value={lookOf(instance).name}>
         <p>
-          {state === 'running' ? (
-            'For'
-          ) : (
-            <>
-              <code>{state}</code> for
-            </>
-          )}{' '}
-          <Since at={state_since} />
+          {state === 'killed' ? 'Killed' : 'Began'} <Ago at={state_since} />
           {deadline_at && (
             <>
               , <TimeLeft since={state_since} deadline={deadline_at} />
@@ -50,7 +43,8 @@ function Figures({ instance }: { instance: Instance }): ReactElement {
       </Stat>
       <Stat name="Rate" value={shown(observed_rate ?? bench_rate, formatRate)} unit="proofs/h">
         <p>
-          Benchmark {shown(bench_rate, formatRate)}, pass mark {formatRate(instance.min_rate)}
+          {bench_rate === null ? 'No benchmark' : `Benchmark ${formatRate(bench_rate)}`}, pass mark{' '}
+          {formatRate(instance.min_rate)}
         </p>
       </Stat>
       <Stat name="Cost per proof" value={shown(instance.usd_per_proof, formatUsd)}>
@@ -70,9 +64,9 @@ function Figures({ instance }: { instance: Instance }): ReactElement {
 
 function Details({ instance }: { instance: Instance }): ReactElement {
   const note = (
-    <>
+    <span className="tagged">
       {describeGpus(instance.offer)} <StateTags instance={instance} />
-    </>
+    </span>
   );
   const controls = (
     <>
@@ -121,5 +115,12 @@ export function InstanceView({ name }: { name: string }): ReactElement {
   const query = useLive(['instance', name], ['instances', 'settings'], () => client.instance(name), {
     everyMs: 10_000,
   });
+  if (query.data === undefined && query.error) {
+    return (
+      <View title="Instance">
+        <Failure error={query.error} />
+      </View>
+    );
+  }
   return <Loaded query={query}>{(instance) => <Details instance={instance} />}</Loaded>;
 }

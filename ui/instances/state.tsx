@@ -20,7 +20,7 @@ export const lookOf = (instance: InstanceView): { name: string; tone: Tone } =>
   instance.destroyed_at === null ? stateLooks[instance.state] : { name: 'ended', tone: 'gray' };
 
 export function StateTags({ instance }: { instance: InstanceView }): ReactElement {
-  const { state, held_until, outdated } = instance;
+  const { state, held_until, outdated, kill_cause, kill_reason } = instance;
   const { name, tone } = lookOf(instance);
   const isHeld = useClock((nowMs) => held_until != null && Date.parse(held_until) > nowMs);
   return (
@@ -30,6 +30,11 @@ export function StateTags({ instance }: { instance: InstanceView }): ReactElemen
       </Tag>
       {state !== 'killed' && isHeld && <Tag tone="orange">held</Tag>}
       {state !== 'killed' && outdated && <Tag tone="gray">outdated</Tag>}
+      {kill_cause && (
+        <span className="muted" title={kill_reason ?? undefined}>
+          {kill_cause.replace('_', ' ')}
+        </span>
+      )}
     </span>
   );
 }

@@ -63,8 +63,8 @@ const gpuColumn: Column<OfferView> = {
   sortBy: (row) => row.offer.gpu_name,
   cell: ({ id, offer, appraisal: { unfit } }) => (
     <>
-      <div className="cut">
-        <strong>{describeGpus(offer)}</strong> {unfit && <Tag tone="gray">unfit</Tag>}
+      <div className="tagged">
+        <strong className="cut">{describeGpus(offer)}</strong> {unfit && <Tag tone="gray">unfit</Tag>}
       </div>
       <div className="muted cut" title={unfit ?? offer.cpu_name}>
         {unfit ?? [id, offer.location].filter(Boolean).join(' · ')}

@@ -39,6 +39,7 @@ function FilterForm({ onSearched }: { onSearched: (filter: string | undefined) =
         <TextInput
           className="code-input"
           aria-label="Offer filter"
+          aria-keyshortcuts="/"
           placeholder={fleetFilter}
           spellCheck={false}
           autoCapitalize="off"

@@ -30,7 +30,7 @@ function askToPause(): void {
 export function OverviewView(): ReactElement {
   const overview = useOverview();
   const instances = useLiveInstances();
-  const pause = (
+  const pause = !overview.data?.pauses.some(({ kind }) => kind === 'operator') && (
     <Button leftSection={<Pause size={14} />} onClick={askToPause}>
       Pause
     </Button>

@@ -1,6 +1,6 @@
 import type { ReactElement } from 'react';
 import { arrivalRate } from '../../domain/chart-samples.js';
-import { formatDph, formatRate, formatUsd, plural } from '../../domain/format.js';
+import { formatDph, formatUsd, plural } from '../../domain/format.js';
 import { states } from '../../domain/lifecycle.js';
 import { hourMs } from '../../domain/time.js';
 import type { Overview } from '../../domain/views.js';
@@ -35,7 +35,12 @@ function Capacity({ overview }: CardProps): ReactElement {
         {starting >= 0.5 ? `${formatCount(starting)} more starting` : 'Nothing starting'}
         {overview.scaling === 'demand' && ' · follows demand'}
       </p>
-      <InlineSetting name="Target" setting="target_proofs_hr" value={target} text={`${formatRate(target)} proofs/h`} />
+      <InlineSetting
+        name="Target"
+        setting="target_proofs_hr"
+        value={target}
+        text={`${target.toLocaleString('en-US')} proofs/h`}
+      />
     </Stat>
   );
 }
@@ -53,13 +58,15 @@ function Spend({ overview: { dph, max_dph, spent_24h_usd, max_usd_per_day } }: C
   );
 }
 
-function CostPerProof({ overview: { usd_per_proof } }: CardProps): ReactElement {
+function CostPerProof({ overview: { usd_per_proof, instances } }: CardProps): ReactElement {
   const limit = useSettings().data?.max_usd_per_proof;
+  const hasIdle = states.some((state) => state !== 'running' && instances[state] > 0);
   return (
     <Stat name="Cost per proof" value={shown(usd_per_proof, formatUsd)}>
       <p>
         {usd_per_proof === null ? 'No machine is running' : `${formatCents(usd_per_proof * 1000)} per 1,000 proofs`}
       </p>
+      {usd_per_proof !== null && hasIdle && <p>Includes idle machines</p>}
       {limit != null && <p>At most {formatUsd(limit)} a machine</p>}
     </Stat>
   );

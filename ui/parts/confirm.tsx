@@ -31,7 +31,6 @@ interface Question {
 const asked = new Store<Question | null>(null);
 
 export const confirm: (question: Question) => void = asked.set;
-export const isConfirming = (): boolean => asked.get() !== null;
 
 function close(question: Question | null): void {
   if (asked.get() === question) asked.set(null);
@@ -83,9 +82,9 @@ export function ConfirmDialog(): ReactElement {
     <Modal
       opened={question !== null}
       onClose={() => isActing || close(question)}
-      title={<strong>{question?.title}</strong>}
+      title={question?.title}
       withCloseButton={false}
-      transitionProps={{ duration: 0 }}
+      size={520}
       centered
     >
       {question && <QuestionForm question={question} />}

@@ -14,6 +14,8 @@ export interface Column<Row> {
   kind?: 'number' | 'text' | 'controls';
   /** Left out on a screen narrower than this. */
   from?: 'sm' | 'md' | 'lg';
+  /** In pixels, on a wide screen. Keeps the other columns still when this one's content comes and goes. */
+  width?: number;
 }
 
 interface Order {
@@ -46,11 +48,15 @@ interface HeadingProps<Row> {
   onOrder: (order: Order) => void;
 }
 
-function Heading<Row>({ column: { title, sortBy, kind, from }, order, onOrder }: HeadingProps<Row>): ReactElement {
+function Heading<Row>({
+  column: { title, sortBy, kind, from, width },
+  order,
+  onOrder,
+}: HeadingProps<Row>): ReactElement {
   const direction = order?.title !== title ? undefined : order.descending ? 'descending' : 'ascending';
   const Arrow = direction === 'descending' ? ArrowDown : ArrowUp;
   return (
-    <Table.Th scope="col" data-kind={kind} visibleFrom={from} aria-sort={direction}>
+    <Table.Th scope="col" data-kind={kind} visibleFrom={from} w={width && { md: width }} aria-sort={direction}>
       {sortBy ? (
         <UnstyledButton onClick={() => onOrder({ title, descending: direction === 'ascending' })}>
           {title}
@@ -75,6 +81,11 @@ export function DataTable<Row>(props: DataTableProps<Row>): ReactElement {
   const ordered = useMemo(() => sorted(rows, sortBy, order?.descending ?? false), [rows, sortBy, order]);
   if (rows.length === 0) return <Empty>{empty}</Empty>;
 
+  function reorder(next: Order): void {
+    setOrder(next);
+    setPage(1);
+  }
+
   const pages = Math.ceil(rows.length / pageSize);
   const page = Math.min(wantedPage, pages);
   const [start, end] = [(page - 1) * pageSize, Math.min(page * pageSize, rows.length)];
@@ -85,7 +96,7 @@ export function DataTable<Row>(props: DataTableProps<Row>): ReactElement {
           <Table.Thead>
             <Table.Tr>
               {columns.map((column) => (
-                <Heading key={column.title} column={column} order={order} onOrder={setOrder} />
+                <Heading key={column.title} column={column} order={order} onOrder={reorder} />
               ))}
             </Table.Tr>
           </Table.Thead>

@@ -38,7 +38,17 @@ export function useFollow(content: unknown): Follow {
   }, []);
 
   useLayoutEffect(() => {
-    if (isFollowing && content !== undefined) ref.current?.scrollTo({ top: ref.current.scrollHeight });
+    const box = ref.current;
+    if (box === null || !isFollowing || content === undefined) return;
+    const toEnd = (): void => box.scrollTo({ top: box.scrollHeight });
+    toEnd();
+    let height = box.clientHeight;
+    const resizing = new ResizeObserver(() => {
+      if (box.clientHeight !== height) toEnd();
+      height = box.clientHeight;
+    });
+    resizing.observe(box);
+    return () => resizing.disconnect();
   }, [content, isFollowing]);
 
   function resume(): void {

@@ -1,4 +1,4 @@
-import { memo, type ReactElement, useState } from 'react';
+import { type CSSProperties, memo, type ReactElement, useState } from 'react';
 import type { LogLine } from '../../domain/views.js';
 import { useFollow } from './follow.js';
 import { FollowBox } from './follow-box.js';
@@ -11,6 +11,8 @@ const levelTones = new Map<string, Tone>([
   ['error', 'red'],
   ['fatal', 'red'],
 ]);
+
+const widestSource = 12;
 
 const Line = memo(({ ts, src, text }: LogLine) => (
   <div className="log-line">
@@ -37,12 +39,15 @@ export function LogLines({ label, lines }: { label: string; lines: readonly LogL
   const [visible, setVisible] = useState(lines);
   const follow = useFollow(visible);
   if (follow.isFollowing && visible !== lines) setVisible(lines);
+  const sourceWidth = Math.min(widestSource, Math.max(0, ...visible.map(({ src }) => src.length)));
   return (
     <FollowBox label={label} className="log" follow={follow}>
       {visible.length === 0 && <Empty>No lines.</Empty>}
-      {keyed(visible).map(([key, line]) => (
-        <Line key={key} {...line} />
-      ))}
+      <div style={{ '--source-width': `${sourceWidth}ch` } as CSSProperties}>
+        {keyed(visible).map(([key, line]) => (
+          <Line key={key} {...line} />
+        ))}
+      </div>
     </FollowBox>
   );
 }

@@ -23,7 +23,7 @@ export function LogView(): ReactElement {
     >
       <Loaded query={log}>
         {() => (
-          <div className="card own-log">
+          <div className="card filling own-log">
             <LogLines key={search} label="Log lines" lines={lines} />
           </div>
         )}

@@ -1,4 +1,4 @@
-import { Center } from '@mantine/core';
+import { Button, Center } from '@mantine/core';
 import type { ReactElement, ReactNode } from 'react';
 import { connection } from '../data/changes.js';
 import { useStore } from '../data/store.js';
@@ -8,7 +8,7 @@ import { Ago } from '../parts/time.js';
 import { Header } from './header.js';
 import { useShortcuts } from './shortcuts.js';
 import { SignIn } from './sign-in.js';
-import { CurrentView } from './views.js';
+import { CurrentView, focusView } from './views.js';
 
 function LostConnection(): ReactNode {
   const state = useStore(connection);
@@ -32,10 +32,13 @@ function Dashboard(): ReactElement {
   return (
     <>
       <div className="top">
+        <Button className="skip" onClick={focusView}>
+          Skip to the view
+        </Button>
         <Header />
         <LostConnection />
       </div>
-      <main className="content">
+      <main className="content" tabIndex={-1}>
         <CurrentView />
       </main>
       <ConfirmDialog />

@@ -11,6 +11,7 @@ import { useStore } from '../data/store.js';
 import icon from '../icon.svg';
 import { Dot, Tag } from '../parts/tag.js';
 import { withoutApprovals } from '../records/alerts-view.js';
+import { ShortcutList } from './shortcut-list.js';
 import { views } from './views.js';
 
 function Navigation({ alerts }: { alerts: number }): ReactElement {
@@ -41,7 +42,7 @@ function Freshness({ overview }: { overview: Overview | undefined }): ReactEleme
   const [tone, word] = !isLive
     ? (['red', 'Offline'] as const)
     : overview?.vast.stale
-      ? (['orange', 'Vast data is stale'] as const)
+      ? (['orange', 'Vast is stale'] as const)
       : (['green', 'Live'] as const);
   return (
     <span className="freshness" role="status">
@@ -77,7 +78,7 @@ export function Header(): ReactElement {
         <div className="brand">
           <img src={icon} alt="" width={22} height={22} />
           drover
-          {overview && overview.fleet !== 'default' && <Tag tone="gray">{overview.fleet}</Tag>}
+          {overview && overview.fleet !== 'default' && <span className="cut muted">{overview.fleet}</span>}
           {overview && overview.pauses.length > 0 && <Tag tone="orange">paused</Tag>}
         </div>
         <Navigation alerts={withoutApprovals(overview?.alerts ?? []).length} />
@@ -86,6 +87,7 @@ export function Header(): ReactElement {
           {overview?.temporal_ui_url && (
             <ActionIcon
               component="a"
+              visibleFrom="sm"
               href={overview.temporal_ui_url}
               target="_blank"
               rel="noreferrer"
@@ -95,6 +97,7 @@ export function Header(): ReactElement {
               <Workflow size={16} />
             </ActionIcon>
           )}
+          <ShortcutList />
           <SchemeToggle />
           {isSignedIn && (
             <ActionIcon aria-label="Sign out" title="Sign out" onClick={signOut}>

@@ -1,21 +1,31 @@
-import { useHotkeys } from '@mantine/hooks';
+import { useWindowEvent } from '@mantine/hooks';
 import { useLocation } from 'wouter';
 import { refreshAll } from '../data/changes.js';
-import { views } from './views.js';
+import { showShortcuts } from './shortcut-list.js';
+import { focusView, views } from './views.js';
 
-/** Single keys, which rest while a field, a menu or a dialog has the focus. */
+const fields = 'textarea, select, input:not([type=checkbox], [type=radio])';
+const inFields = new Map([['escape', focusView]]);
+
+/** Single keys. They rest in a menu or a dialog, and in a field until Escape leaves it. */
 export function useShortcuts(): void {
   const [location, navigate] = useLocation();
-  const shortcuts: [string, () => unknown][] = [
+  const shortcuts = new Map<string, () => unknown>([
     ...views.map(({ key, path }): [string, () => void] => [key, () => navigate(path)]),
+    ['/', () => document.querySelector<HTMLElement>('main :is(input[type=search], [aria-keyshortcuts="/"])')?.focus()],
     ['r', refreshAll],
     ['escape', () => location.startsWith('/instances/') && navigate('/instances')],
-  ];
-  useHotkeys(
-    shortcuts.map(([key, act]) => [
-      key,
-      ({ target }) => (target instanceof Element && target.closest('[role=dialog], [role=menu]')) || act(),
-      { preventDefault: false },
-    ]),
-  );
+    ['?', showShortcuts],
+  ]);
+
+  useWindowEvent('keydown', (event) => {
+    const { target, ctrlKey, metaKey, altKey, isComposing } = event;
+    if (ctrlKey || metaKey || altKey || isComposing || !(target instanceof Element)) return;
+    // A target that is gone has closed itself with this key.
+    if (!target.isConnected || target.closest('[role=dialog], [role=menu]')) return;
+    const act = (target.matches(fields) ? inFields : shortcuts).get(event.key.toLowerCase());
+    if (act === undefined) return;
+    event.preventDefault();
+    act();
+  });
 }

@@ -1,4 +1,4 @@
-import { type ReactElement, useEffect } from 'react';
+import { type ReactElement, useEffect, useRef } from 'react';
 import { Link, Route, Switch, useLocation } from 'wouter';
 import { AgentView } from '../agent/agent-view.js';
 import { HostsView } from '../hosts/hosts-view.js';
@@ -18,18 +18,25 @@ export const views = [
   { path: '/', name: 'Overview', key: 'h', component: OverviewView },
   { path: '/instances', name: 'Instances', key: 'i', component: InstancesView },
   { path: '/agent', name: 'Agent', key: 'a', component: AgentView },
+  { path: '/alerts', name: 'Alerts', key: 'e', component: AlertsView },
   { path: '/offers', name: 'Offers', key: 'o', component: OffersView },
   { path: '/hosts', name: 'Hosts', key: 'b', component: HostsView },
   { path: '/spend', name: 'Spend', key: 'm', component: SpendView },
-  { path: '/alerts', name: 'Alerts', key: 'e', component: AlertsView },
   { path: '/log', name: 'Log', key: 'l', component: LogView },
   { path: '/settings', name: 'Settings', key: 's', component: SettingsView },
 ] as const;
 
+/** Tab then goes on to the view's first control. */
+export const focusView = (): void => document.querySelector('main')?.focus({ preventScroll: true });
+
 export function CurrentView(): ReactElement {
   const [location] = useLocation();
+  const shown = useRef(location);
   useEffect(() => {
-    if (location) scrollTo(0, 0);
+    if (location === shown.current) return;
+    shown.current = location;
+    scrollTo(0, 0);
+    focusView();
   }, [location]);
 
   return (

@@ -59,10 +59,10 @@ const figureColumns = [
   figureColumn('Disk', 'disk_usd', formatCents, 'md'),
   figureColumn('Download', 'download_usd', formatCents, 'md'),
   figureColumn('Total', 'usd', formatCents),
-  figureColumn('Vast', 'vast_usd', formatCents),
+  figureColumn('Vast', 'vast_usd', formatCents, 'sm'),
   figureColumn('Wasted', 'wasted_share', formatPercent),
   figureColumn('Proofs', 'proofs', formatCount, 'sm'),
-  figureColumn('$/proof', 'usd_per_proof', formatUsd, 'sm'),
+  figureColumn('$/proof', 'usd_per_proof', formatUsd),
 ];
 
 function Totals({ report: { total, vast } }: { report: SpendReport }): ReactElement {

@@ -30,6 +30,13 @@ export const theme = createTheme({
     Textarea: inputs,
     NativeSelect: inputs,
     Checkbox: inputs,
+    Modal: {
+      defaultProps: {
+        closeButtonProps: { 'aria-label': 'Close' },
+        transitionProps: { duration: 0 },
+        styles: { title: { fontWeight: 600 } },
+      },
+    },
     SegmentedControl: { defaultProps: { size: 'xs', withItemsBorders: false } },
   },
 });
