@@ -1,5 +1,5 @@
-// Times the dashboard in Chromium, on a real API process with the embedded database. Run `npm run build` first.
-// Usage: tsx bench/dashboard.ts [instances] [messages] [rounds]
+// Times the dashboard in Chromium, on a real API process with the embedded database.
+// Usage: npm run bench:dashboard -- [instances] [messages] [rounds]
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';

@@ -58,7 +58,9 @@ export async function settled(page: Page, heading: string): Promise<void> {
 }
 
 export async function seriousFindings(page: Page): Promise<string[]> {
-  const { violations } = await new AxeBuilder({ page })
+  // Sending axe to the page takes longer than running it, so a page that has it gets an empty script.
+  const axeSource = (await page.evaluate("'axe' in window")) ? ';' : undefined;
+  const { violations } = await new AxeBuilder({ page, axeSource })
     .setLegacyMode()
     .options({ resultTypes: ['violations'] })
     .analyze();

@@ -96,6 +96,17 @@ describeInBrowser('operating a fleet from the dashboard', () => {
     await eventually(async () => expect(await fleet.api.badHosts()).toEqual([]));
   });
 
+  it('drains a machine, and shows it among the ended with its cause', async () => {
+    const instance = await running();
+    const page = await visit(fleet, `/instances/${instance.uuid}`);
+    await button(page, 'Drain').click();
+    await button(page.getByRole('dialog'), 'Drain').click();
+    await expectText(region(page, 'Timeline'), /draining.*killed.*is gone/s);
+    await page.getByRole('link', { name: 'Instances' }).click();
+    await page.getByLabel('Stage', { exact: true }).selectOption('ended');
+    await expectText(page.getByRole('row').filter({ hasText: instance.label }), /ended\s+manual/);
+  });
+
   it('asks before a budget that would shed machines, and changes nothing when declined', async () => {
     const { label } = await running();
     const page = await visit(fleet, '/', { expectedErrors: /status of 400/ });

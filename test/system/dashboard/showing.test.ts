@@ -58,6 +58,9 @@ describeInBrowser('what the dashboard shows', () => {
         if (path === 'agent') await page.getByText('Tools', { exact: true }).click();
         expect.soft(await seriousFindings(page), heading).toEqual([]);
         expect.soft(await page.evaluate('document.documentElement.scrollWidth'), heading).toBe(screen.viewport.width);
+        const overflows = (boxes: { scrollWidth: number; clientWidth: number }[]) =>
+          boxes.some((box) => box.scrollWidth > box.clientWidth);
+        expect.soft(await page.locator('.table-scroll').evaluateAll(overflows), `${heading}'s table`).toBe(false);
         expect.soft(await page.locator('main [role=alert], #x').allInnerTexts(), heading).toEqual([]);
       }
     },
@@ -106,6 +109,25 @@ describeInBrowser('what the dashboard shows', () => {
     await page.getByLabel('Stage', { exact: true }).selectOption('fetching');
     await expectText(body, /fetching\s+1 h \d+ min left/);
     expect(await body.getByRole('row').count()).toBe(1);
+  });
+
+  it('lists its keys, and lets them reach a chart, a view and its search without being typed there', async () => {
+    const page = await visit(fleet, '/');
+    const chart = page.getByRole('slider', { name: 'Dollars an hour over time' });
+    await chart.press('Home');
+    await expectText(page.locator('.chart-tip'), '(set by operator)');
+    await page.keyboard.press('?');
+    await expectText(page.getByRole('dialog'), /B\s+Hosts/);
+    await page.keyboard.press('Escape');
+    await page.getByRole('dialog').waitFor({ state: 'detached' });
+
+    await page.keyboard.press('s');
+    await settled(page, 'Settings');
+    await page.keyboard.type('/image');
+    await page.keyboard.press('Escape');
+    expect(await page.getByRole('searchbox').inputValue()).toBe('image');
+    await page.keyboard.press('i');
+    await settled(page, 'Instances');
   });
 
   it('follows a log by source, and leaves it still while it is scrolled or selected', async () => {
