@@ -53,21 +53,21 @@ function followDemand(demand: Demand, fleet: readonly Prospect[], likely: readon
 
   const coming = ratesBetween(forecast, leadHours, leadHours + tuning.buyAheadHours);
   const comingRate = sumOf(coming, (rate) => rate) / coming.length;
-  const needed = (arrivalRate: number, tasks: number): number =>
-    arrivalRate + Math.max(0, tasks - arrivalRate * tuning.easyWaitHours) / tuning.catchUpHours;
+  const needed = (arrivalRate: number, tasks: number, waitHours: number): number =>
+    arrivalRate + Math.max(0, tasks - arrivalRate * waitHours) / tuning.catchUpHours;
   const waitingRate = (demand.pending + demand.running) / tuning.longestWaitHours;
   const floor = Math.max(
     // Without arrivals to go by, the queue's length is all that shows the load.
     demand.arrivals.length === 0 ? waitingRate : 0,
     demand.saturated ? Math.max(1, saturatedStep * runningRate(fleet)) : 0,
   );
-  const rate = Math.max(floor, needed(comingRate, backlog));
+  const rate = Math.max(floor, needed(comingRate, backlog, tuning.easyWaitHours));
   const leadRate = forecast.rateAt(leadHours);
   const leastRate = leadRate + (backlog - leadRate * tuning.longestWaitHours) / tuning.catchUpHours;
 
-  const ahead = ratesBetween(forecast, tuning.keepFromHours, leadHours + tuning.keepAhead * restartHours);
+  const ahead = ratesBetween(forecast, 0, leadHours + tuning.keepAheadShare * restartHours);
   const peakRate = Math.max(forecast.rateBeforeDip(restartHours), ...ahead);
-  const keepRate = Math.max(rate, waitingRate, needed(peakRate * tuning.keepHeadroom, demand.pending));
+  const keepRate = Math.max(rate, waitingRate, needed(peakRate, demand.pending, tuning.keepWaitHours));
   const lastingRate = Math.min(...ratesBetween(forecast, leadHours, leadHours + tuning.lastingHours));
   return {
     rate,

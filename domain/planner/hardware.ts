@@ -1,6 +1,5 @@
 import type { Offer } from '../offer.js';
 import { clamp } from './statistics.js';
-import { tuning } from './tuning.js';
 
 /** An offer as the rate model sees it. Sizes are logarithms, zero for a typical machine. */
 export interface Hardware {
@@ -20,6 +19,8 @@ export interface Hardware {
 
 const typical = { ramGb: 256, cores: 32, gpuDph: 0.35, gpuRate: 100 };
 const leastCuzkRamGb = 100;
+/** Until it is measured, a GPU's rate is taken to grow with this power of its model's usual price. */
+const priceHint = 0.4;
 
 /** With a GPU of 100 proofs an hour, this gives cuzk's published 24, 68, 84 and 95 at 128 to 512 GB within 6%. */
 const ramLimit = (ramGb: number): number => Math.max(0.1 * ramGb, 0.35 * (ramGb - 58), 1);
@@ -47,7 +48,7 @@ export function hardwareReader(known: readonly Offer[]): (offer: Offer) => Hardw
     const gpuPrice = price === undefined ? 0 : price.sum / price.count;
     const gpus = Math.log(Math.max(1, offer.num_gpus));
     const [ramGb, cores] = [Math.max(1, offer.cpu_ram_gb * sizeScale), Math.max(1, offer.cpu_cores * sizeScale)];
-    const gpuLoad = (typical.gpuRate * Math.exp(0.9 * gpus + tuning.priceHint * gpuPrice)) ** -4;
+    const gpuLoad = (typical.gpuRate * Math.exp(0.9 * gpus + priceHint * gpuPrice)) ** -4;
     const [ramLoad, coreLoad] = [ramLimit(ramGb) ** -4, coreLimit(cores) ** -4];
     const load = gpuLoad + ramLoad + coreLoad;
     return {
@@ -73,7 +74,6 @@ export function kinship(a: Hardware, b: Hardware): number {
   const limits = 0.06 * (a.gpuBound * b.gpuBound + a.ramBound * b.ramBound + a.coreBound * b.coreBound);
   const slopes = 0.03 * (a.gpus * b.gpus + a.ram * b.ram + a.gpuPrice * b.gpuPrice) + 0.015 * a.cores * b.cores;
   const likeness = Math.exp(-((a.gpus - b.gpus) ** 2 + 2 * (a.ram - b.ram) ** 2 + (a.cores - b.cores) ** 2 / 2));
-  const gpuModel =
-    a.gpuName === b.gpuName ? tuning.gpuVar * (0.04 + 0.08 * a.gpuBound * b.gpuBound + 0.01 * likeness) : 0;
-  return workload + tuning.shapeVar * (limits + slopes + 0.015 * likeness) + gpuModel;
+  const gpuModel = a.gpuName === b.gpuName ? 0.08 + 0.16 * a.gpuBound * b.gpuBound + 0.02 * likeness : 0;
+  return workload + limits + slopes + 0.015 * likeness + gpuModel;
 }

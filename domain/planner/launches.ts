@@ -75,13 +75,12 @@ export function fillGap(situation: Situation, tally: Tally): Purchase {
   const [best] = candidates;
   if (best === undefined) return noPurchase;
   const gap = goal.rate - projected;
-  const urgency = settings.scaling === 'demand' ? tuning.demandUrgency : tuning.targetUrgency;
   const soon: Worth = (offer) => {
     const missedProofs = (Math.min(offer.rate, gap) * offer.startHours) / offer.arrivalChance;
-    const delayDph = (urgency * usdPerProof(best) * missedProofs) / offer.usefulHours;
+    const delayDph = (tuning.urgency * usdPerProof(best) * missedProofs) / offer.usefulHours;
     return { rate: offer.rate * offer.arrivalChance, cost: hopefulDph(offer) + delayDph };
   };
-  const optional = tuning.jointFill ? replaceable(situation) : [];
+  const optional = replaceable(situation);
   const covers = ({ launches, outgoing }: Purchase): boolean =>
     projectedRate(launches) - projectedRate(outgoing) >= gap;
 

@@ -4,7 +4,6 @@ import type { Appraisal, Snapshot } from '../snapshot.js';
 import { hardwareReader, kinship } from './hardware.js';
 import { regress } from './regression.js';
 import { clamp } from './statistics.js';
-import { tuning } from './tuning.js';
 
 export interface RateEstimate {
   rate: number;
@@ -23,13 +22,7 @@ interface Measurement {
 }
 
 /** Between hosts of the same hardware, between sizes of one host, and between rentals of one offer. */
-const spreads = {
-  get host() {
-    return tuning.hostSpread;
-  },
-  size: 0.1,
-  rental: 0.04,
-};
+const spreads = { host: 0.2, size: 0.1, rental: 0.04 };
 /** The fit takes the cube of this in time. Older measurements still speak for their own hosts. */
 const mostSamples = 64;
 
@@ -102,7 +95,8 @@ export function learnRates(snapshot: Snapshot): (offer: Offer) => RateEstimate {
     const doubt = hasFailed ? Math.min(2, (passed + 1) / failed ** 3) : 0;
     return { point, value: Math.log(rate / point.priorRate), noiseVariance: spreads.host ** 2 + doubt };
   });
-  const departureOf = regress(samples, kinship);
+  const { beliefAt: departureOf, noiseScale } = regress(samples, kinship);
+  const hostVariance = noiseScale * spreads.host ** 2;
 
   const fromHardware = (offer: Offer): RateEstimate => {
     const hardware = hardwareOf(offer);
@@ -110,7 +104,7 @@ export function learnRates(snapshot: Snapshot): (offer: Offer) => RateEstimate {
     const { mean, variance } = departureOf(hardware);
     return {
       rate: hardware.priorRate * Math.exp(mean),
-      spread: Math.sqrt(variance + spreads.host ** 2),
+      spread: Math.sqrt(variance + hostVariance),
       basis: samples.length === 0 ? 'prior' : 'similar',
       isUntried: verdict === undefined || (verdict.passed === 0 && verdict.failed === 1),
     };
@@ -124,7 +118,7 @@ export function learnRates(snapshot: Snapshot): (offer: Offer) => RateEstimate {
     const [other] = record;
     if (other === undefined) return estimate;
     const hostFactor = clamp(other.rate / fromHardware(other.offer).rate, 0.1, 2);
-    const spread = Math.sqrt(estimate.spread ** 2 - spreads.host ** 2 + spreads.size ** 2);
+    const spread = Math.sqrt(estimate.spread ** 2 - hostVariance + spreads.size ** 2);
     return { rate: estimate.rate * hostFactor ** 0.85, spread, basis: 'host' };
   };
 }

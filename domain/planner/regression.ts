@@ -44,6 +44,23 @@ function cholesky(covariances: Triangle, noises: Float64Array): Triangle {
   return lower;
 }
 
+const imaginedSamples = 5;
+/** In variances. A wilder residual shows a broken sample, not the usual scatter. */
+const wildestResidual = 4;
+
+/** How the scatter of the samples compares with their stated noise. It is held near 1 while they are few. */
+function noiseScaleOf(lower: Triangle, weights: Float64Array, noises: Float64Array): number {
+  let [seen, expected] = [imaginedSamples, imaginedSamples];
+  const column = new Float64Array(noises.length);
+  for (const [index, noise] of noises.entries()) {
+    solveForward(lower, column.fill(0).fill(1, index, index + 1));
+    const freedom = noise * dot(column, column, column.length);
+    seen += Math.min(noise * (weights[index] as number) ** 2, wildestResidual * freedom);
+    expected += freedom;
+  }
+  return seen / expected;
+}
+
 const reweightings = 2;
 const degreesOfFreedom = 3;
 
@@ -54,7 +71,7 @@ const degreesOfFreedom = 3;
 export function regress<Point>(
   samples: readonly { point: Point; value: number; noiseVariance: number }[],
   covariance: (a: Point, b: Point) => number,
-): (point: Point) => Belief {
+): { beliefAt(point: Point): Belief; noiseScale: number } {
   const covariancesWith = (point: Point, count: number): Float64Array => {
     const row = new Float64Array(count);
     for (let index = 0; index < count; index++) row[index] = covariance(point, samples[index]?.point as Point);
@@ -64,22 +81,25 @@ export function regress<Point>(
   const values = new Float64Array(samples.map(({ value }) => value));
   const usualNoises = new Float64Array(samples.map(({ noiseVariance }) => noiseVariance));
   let noises = usualNoises;
+  let noiseScale = 1;
   let lower = cholesky(covariances, noises);
   for (let round = 0; round < reweightings; round++) {
     const weights = solveBackward(lower, solveForward(lower, values.slice()));
+    if (round === 0) noiseScale = noiseScaleOf(lower, weights, noises);
     noises = noises.map((noise, index) => {
-      const noiseVariance = usualNoises[index] as number;
+      const noiseVariance = noiseScale * (usualNoises[index] as number);
       const residual = noise * (weights[index] as number);
       return Math.max(noiseVariance, (degreesOfFreedom * noiseVariance + 2 * residual ** 2) / (degreesOfFreedom + 1));
     });
     lower = cholesky(covariances, noises);
   }
   const whitened = solveForward(lower, values);
-  return (point) => {
+  const beliefAt = (point: Point): Belief => {
     const reach = solveForward(lower, covariancesWith(point, samples.length));
     return {
       mean: dot(reach, whitened, samples.length),
       variance: Math.max(0, covariance(point, point) - dot(reach, reach, samples.length)),
     };
   };
+  return { beliefAt, noiseScale };
 }

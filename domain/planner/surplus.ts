@@ -20,7 +20,7 @@ function wanted({ fleet, goal }: Situation, isHopeful: boolean): Set<Machine> {
         : item.rate * (isHopeful ? Math.exp(Math.min(0.25, item.spread) / 2) : item.arrivalChance),
       cost: isRunning(item)
         ? item.offer.dph * (1 - tuning.leastSaving / 4)
-        : item.allInDph * (rankOf(item.instance.state) >= tuning.keepRank ? tuning.startKeep : 1),
+        : item.allInDph * (rankOf(item.instance.state) >= rankOf('params_done') ? tuning.lateStartShare : 1),
       dph: 0,
       slots: 0,
     }));
@@ -34,21 +34,16 @@ export function surplusOf(situation: Situation): Machine[] {
   let { projected, running } = situation;
   if (projected < goal.keepRate) return [];
   const kept = wanted(situation, true);
-  if (tuning.both) for (const machine of wanted(situation, false)) if (!isRunning(machine)) kept.add(machine);
+  for (const machine of wanted(situation, false)) if (!isRunning(machine)) kept.add(machine);
+  const cancelMargin = settings.scaling === 'demand' ? tuning.cancelMargin : 0;
   return fleet
     .filter((machine) => !kept.has(machine) && !machine.isSpokenFor)
     .filter((machine) => machine.arrivalChance >= doomedChance || goal.keepRate === 0)
     .sort((a, b) => usdPerProof(b) - usdPerProof(a))
     .filter((machine) => {
       const share = machine.rate * machine.arrivalChance;
-      if (goal.keepRate > 0 && (isRunning(machine) ? running : projected) - share < goal.keepRate) return false;
-      if (
-        !isRunning(machine) &&
-        settings.scaling === 'demand' &&
-        projected - share < goal.keepRate * (1 + tuning.cancelMargin) &&
-        goal.keepRate > 0
-      )
-        return false;
+      const left = isRunning(machine) ? running - share : (projected - share) / (1 + cancelMargin);
+      if (goal.keepRate > 0 && left < goal.keepRate) return false;
       projected -= share;
       if (isRunning(machine)) running -= share;
       return true;

@@ -21,47 +21,83 @@ interface Known {
 const leadTicks = ticksPerHour;
 const longestHorizonHours = 60;
 /** It changes machines for any gain above this. */
-export const K = { stickiness: 0.02, slack: 1, ahead: 1, keepFrom: 0, keepTo: 1.5, level: 0.5 };
+const stickiness = 0.02;
+/** Under demand: the queue that it lets stand, in hours of load, and the time in which it works off the rest. */
+const easyWaitHours = 0.5;
+const catchUpHours = 4;
+/** Under demand: the share of the load below which it buys although the queue is short. */
+const leastShare = 0.7;
+/** Under demand, a closer fit is gone before it has paid, so a swap must cut the price of a proof to this share. */
+const swapShare = 0.8;
 
 function startsWell(fate: Fate, offer: Offer, { config }: View): boolean {
   const isInTime = startingStates.every((state) => fate.seconds[state] <= config[stages[state].timeout]);
   return fate.failure === null && isInTime && fate.benchRate >= passMark(offer.dph, config);
 }
 
-/** The capacity to have one start from now, the capacity to keep until then, and how long the first will be needed. */
-function foresee(trial: Trial, { config, demand }: View, tick: number): { need: number; keep: number; hours: number } {
+interface Outlook {
+  /** The capacity to have one start from now. */
+  need: number;
+  /** The capacity to keep until then. */
+  keep: number;
+  /** How long `need` will last. */
+  hours: number;
+}
+
+function foresee(trial: Trial, { config, demand }: View, tick: number): Outlook {
   const loadAt = (at: number): number => trial.workload?.rates[Math.min(at, trial.ticks - 1)] ?? trial.targetAt(at);
-  const pending = demand?.pending ?? 0;
-  const withBacklog = (load: number, hours: number): number =>
-    demand === undefined
-      ? load
-      : clamp(load + Math.max(0, pending - 0.4 * load) / hours, config.min_proofs_hr, config.target_proofs_hr);
-  const need = withBacklog(
-    Math.max(loadAt(tick + leadTicks), demand && loadAt(tick + leadTicks) > 0 ? loadAt(tick + K.ahead * leadTicks) : 0),
-    2,
-  );
+  const withBacklog = (load: number, hours: number): number => {
+    if (demand === undefined) return load;
+    const extra = Math.max(0, demand.pending - easyWaitHours * load) / hours;
+    return clamp(load + extra, config.min_proofs_hr, config.target_proofs_hr);
+  };
+  const need = withBacklog(loadAt(tick + leadTicks), catchUpHours);
   let keep = need;
-  for (let at = tick + K.keepFrom; at <= tick + K.keepTo * leadTicks; at++)
-    keep = Math.max(keep, withBacklog(loadAt(at), 1));
+  for (let at = tick; at <= tick + 1.5 * leadTicks; at++) keep = Math.max(keep, withBacklog(loadAt(at), 1));
   let end = tick + leadTicks;
-  while (end < trial.ticks && loadAt(end) >= K.level * loadAt(tick + leadTicks)) end += 3;
+  while (end < trial.ticks && loadAt(end) >= loadAt(tick + leadTicks) / 2) end += 3;
   return { need, keep, hours: clamp((end - tick - leadTicks) / ticksPerHour, 0.5, longestHorizonHours) };
 }
 
-function choose(fleet: Known[], offers: Known[], view: View, need: number, hours: number): Set<Known> {
+const allInDph = ({ offer, startHours, instance }: Known, { config }: View, hours: number): number =>
+  offer.dph + (instance ? 0 : (startHours * offer.dph + downloadUsd(offer, config)) / hours);
+
+/** The cheapest of `pool` that give `need`, in the room that `kept` leaves. */
+function choose(pool: Known[], view: View, need: number, hours: number, kept: Known[] = []): Known[] {
   const { config } = view;
-  const dayDph = (config.max_usd_per_day ?? Infinity) / 25;
-  const room = { dph: Math.min(config.max_dph, dayDph), slots: config.max_instances };
+  const dph = Math.min(config.max_dph, (config.max_usd_per_day ?? Infinity) / 25);
+  const room = { dph: dph - sumOf(kept, ({ offer }) => offer.dph), slots: config.max_instances - kept.length };
   const optionsWith = (isShort: boolean): Option<Known>[] =>
-    [...fleet, ...offers].map((item) => {
-      const { offer, rate, startHours, instance } = item;
-      const startDph = (startHours * offer.dph + downloadUsd(offer, config)) / hours;
-      const cost = instance ? offer.dph * (1 - K.stickiness) : offer.dph + startDph;
-      const worth = isShort && !instance ? ((1 - K.stickiness) * offer.dph) / cost : 1;
+    pool.map((item) => {
+      const { offer, rate, instance } = item;
+      const cost = allInDph(item, view, hours) * (instance ? 1 - stickiness : 1);
+      const worth = isShort && !instance ? ((1 - stickiness) * offer.dph) / cost : 1;
       return { item, group: offer.machine_id, rate: rate * worth, cost, dph: offer.dph, slots: 1 };
     });
   const cover = cheapestCover(optionsWith(false), need, room);
-  return new Set((cover.rate >= need ? cover : cheapestCover(optionsWith(true), need, room)).items);
+  return (cover.rate >= need ? cover : cheapestCover(optionsWith(true), need, room)).items;
+}
+
+const capacityOf = (machines: readonly Known[]): number => sumOf(machines, ({ rate }) => rate);
+
+/** Nothing is rented for capacity that is about to become needless. */
+function forTarget(fleet: Known[], offers: Known[], view: View, { need, keep, hours }: Outlook): Known[] {
+  const isWindingDown = keep > need && capacityOf(fleet) >= need;
+  return isWindingDown ? choose(fleet, view, keep, hours) : choose([...fleet, ...offers], view, need, hours);
+}
+
+function forDemand(fleet: Known[], offers: Known[], view: View, { need, keep, hours }: Outlook): Known[] {
+  const capacity = capacityOf(fleet);
+  const isQueueLong = (view.demand?.pending ?? 0) > easyWaitHours * need;
+  const isShort = capacity < (isQueueLong ? need : leastShare * need);
+  const wanted = choose([...fleet, ...offers], view, isShort ? need : Math.min(keep, capacity), hours);
+  const incoming = wanted.filter(({ instance }) => !instance);
+  const outgoing = fleet.filter((machine) => !wanted.includes(machine));
+  const price = (set: Known[]): number => sumOf(set, (each) => allInDph(each, view, hours)) / capacityOf(set);
+  if (incoming.length === 0 || outgoing.length === 0 || price(incoming) <= swapShare * price(outgoing)) return wanted;
+  return isShort
+    ? [...fleet, ...choose(offers, view, need - capacity, hours, fleet)]
+    : choose(fleet, view, keep, hours);
 }
 
 function pursue(wanted: Set<Known>, fleet: Known[], view: View, keep: number): Orders {
@@ -118,14 +154,9 @@ export const clairvoyant: Policy = {
         const fate = fateOf(offer, view.instances);
         return startsWell(fate, offer, view) ? [known(offer, fate)] : [];
       });
-      const { need, keep, hours } = foresee(trial, view, tick);
-      // Nothing is rented for capacity that is about to become needless.
-      const capacity = sumOf(fleet, ({ rate }) => rate);
-      const isAbsorbed =
-        view.demand !== undefined && capacity < need && capacity >= K.slack * need && view.demand.pending < 0.3 * need;
-      const isWindingDown = isAbsorbed || (keep > need && capacity >= need);
-      const wanted = isWindingDown ? choose(fleet, [], view, keep, hours) : choose(fleet, offers, view, need, hours);
-      return pursue(wanted, fleet, view, keep);
+      const outlook = foresee(trial, view, tick);
+      const wanted = (view.demand === undefined ? forTarget : forDemand)(fleet, offers, view, outlook);
+      return pursue(new Set(wanted), fleet, view, outlook.keep);
     };
   },
 };

@@ -24,9 +24,15 @@ function loadOf({ config, demand }: View, { windowTicks, utilisation, queueHours
   return clamp(arrivalRate / utilisation + demand.pending / queueHours, config.min_proofs_hr, config.target_proofs_hr);
 }
 
-/** The per-replica target is kept at the fleet's true mean, which is more than a fixed setting could do. */
-const replicaRate = ({ fleet, rateOf }: Shopper): number =>
-  fleet.length === 0 ? usualReplicaRate : sumOf(fleet, rateOf) / fleet.length;
+/**
+ * The per-replica target is kept at the mean of the running machines, which is more than a fixed setting could do.
+ * Counting starts too would make each launch change the count that called for it.
+ */
+function replicaRate({ fleet, rateOf }: Shopper): number {
+  const running = fleet.filter(({ state }) => state === 'running');
+  const known = running.length > 0 ? running : fleet;
+  return known.length === 0 ? usualReplicaRate : sumOf(known, rateOf) / known.length;
+}
 
 const worstFirst = ({ fleet, rateOf }: Shopper): Instance[] =>
   fleet.toSorted((a, b) => rateOf(a) / a.offer.dph - rateOf(b) / b.offer.dph);

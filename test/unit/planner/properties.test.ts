@@ -156,7 +156,8 @@ describe('any plan', () => {
 });
 
 it('a fleet in an unchanging market settles, at its target if the budget is ample', () => {
-  const [hours, restHours] = [30, 10];
+  // A host that failed gets another try when its shunning ends, so the last move can come on the second day.
+  const [hours, restHours] = [72, 24];
   fc.assert(
     fc.property(whole(1, 1e6), whole(100, 900), fc.constantFrom(1, 2.5, 50), (seed, target_proofs_hr, max_dph) => {
       const model = marketModel(seed, { hosts: 40, lifetimeHours: 1e9, takenShare: 0, dudShare: 0, mishapChance: 0 });
