@@ -3,14 +3,16 @@ import { type FleetRow, readFleet, settingsOf } from '../adapters/postgres/fleet
 import { bansByHost, hostRates } from '../adapters/postgres/hosts.js';
 import { instanceOf, recentInstances } from '../adapters/postgres/instances.js';
 import { spentBetween } from '../adapters/postgres/ledger.js';
+import type { Search } from '../adapters/postgres/searches.js';
 import type { Books } from '../domain/guard.js';
+import type { Offer } from '../domain/offer.js';
 import { ProviderError } from '../domain/provider.js';
 import type { Settings } from '../domain/schemas/settings/index.js';
 import type { Snapshot } from '../domain/snapshot.js';
 import { dayMs, isoOf } from '../domain/time.js';
 import type { Context } from './context.js';
 import { currentDemand } from './demand.js';
-import { findOffers } from './offers.js';
+import { findOffers, type OfferQuery, storedOffers } from './offers.js';
 import { pausesInForce } from './pauses.js';
 
 /** A snapshot with every setting. */
@@ -66,13 +68,24 @@ export async function takeSnapshot(ctx: Context): Promise<FleetSnapshot> {
   return { ...(await fleetSnapshot(ctx)), ...offers };
 }
 
+const queryOf = ({ offer_filter, disk_gb }: Settings): OfferQuery => ({ filter: offer_filter, diskGb: disk_gb });
+
+async function unbanned(ctx: Context, search: Search): Promise<Offer[]> {
+  const banned = await bansByHost(ctx.db);
+  return search.offers.map(({ offer }) => offer).filter((offer) => !banned.has(offer.machine_id));
+}
+
+/** The offers of the last search, however old. Null when there has been none. */
+export async function lastOffers(ctx: Context, settings: Settings): Promise<Offer[] | null> {
+  const search = await storedOffers(ctx, queryOf(settings));
+  return search && unbanned(ctx, search);
+}
+
 async function offersFor(ctx: Context, settings: Settings): Promise<Pick<Snapshot, 'offers' | 'offers_problem'>> {
   const missing = whatIsMissing(ctx, settings);
   if (missing.length > 0) return { offers: [], offers_problem: missing.join('. ') };
   try {
-    const search = await findOffers(ctx, { filter: settings.offer_filter, diskGb: settings.disk_gb });
-    const banned = await bansByHost(ctx.db);
-    return { offers: search.offers.map(({ offer }) => offer).filter((offer) => !banned.has(offer.machine_id)) };
+    return { offers: await unbanned(ctx, await findOffers(ctx, queryOf(settings))) };
   } catch (error) {
     if (!(error instanceof ProviderError)) throw error;
     return { offers: [], offers_problem: error.message };

@@ -7,7 +7,7 @@ import type { Settings } from '../../domain/schemas/settings/index.js';
 import type { Plan } from '../../domain/snapshot.js';
 import { dayMs, isoOf } from '../../domain/time.js';
 import type { Context } from '../context.js';
-import { type FleetSnapshot, fleetSnapshot, takeSnapshot, whatIsMissing } from '../snapshot.js';
+import { type FleetSnapshot, fleetSnapshot, lastOffers, takeSnapshot, whatIsMissing } from '../snapshot.js';
 
 /** A rejection binds the agent for a day. */
 export const readApprovals = (ctx: Context): Promise<Approval[]> => currentApprovals(ctx.db, isoOf(Date.now() - dayMs));
@@ -18,20 +18,34 @@ export interface Assessment {
   settings: Settings;
 }
 
-const needsNoOffers = (planned: Plan): boolean =>
-  planned.projected_proofs_hr >= planned.goal_proofs_hr && planned.stop.length === 0;
+interface Sight {
+  snapshot: FleetSnapshot;
+  planned: Plan;
+}
+
+const needsNoMore = ({ planned }: Sight): boolean =>
+  planned.projected_proofs_hr >= planned.goal_proofs_hr && planned.launch.length === 0;
+
+/** Null when the market must be asked. Offers shape the expected rates, so a stop is checked against the last search. */
+async function glance(ctx: Context, planFor: (snapshot: FleetSnapshot) => Sight): Promise<Sight | null> {
+  const bare = planFor(await fleetSnapshot(ctx));
+  if (!needsNoMore(bare)) return null;
+  if (bare.planned.stop.length === 0) return bare;
+  const offers = await lastOffers(ctx, bare.snapshot.config);
+  const checked = offers && planFor({ ...bare.snapshot, offers });
+  return checked && needsNoMore(checked) ? checked : null;
+}
 
 /**
- * The fleet as it stands, with the planner's proposal. `hurried` asks the market only if the fleet must change, so that
+ * The fleet as it stands, with the planner's proposal. `hurried` asks the market only if the fleet must grow, so that
  * news about a fleet on target does not wait for a search. The hunt for cheaper machines is then left to the timer.
  */
 export async function assess(ctx: Context, approvals: readonly Approval[], hurried = false): Promise<Assessment> {
-  const planFor = (snapshot: FleetSnapshot): { snapshot: FleetSnapshot; planned: Plan } => ({
+  const planFor = (snapshot: FleetSnapshot): Sight => ({
     snapshot,
     planned: plan(withoutRejected(snapshot, approvals)),
   });
-  const glance = hurried ? planFor(await fleetSnapshot(ctx)) : null;
-  const { snapshot, planned } = glance && needsNoOffers(glance.planned) ? glance : planFor(await takeSnapshot(ctx));
+  const { snapshot, planned } = (hurried ? await glance(ctx, planFor) : null) ?? planFor(await takeSnapshot(ctx));
   const settings = snapshot.config;
   const missing = whatIsMissing(ctx, settings);
   return { snapshot, settings, situation: situationOf({ snapshot, settings, plan: planned, approvals, missing }) };
