@@ -1,5 +1,6 @@
 // What the package exports, as `drover` and as `drover/client`.
-import { Client, Connection } from '@temporalio/client';
+import { Client } from '@temporalio/client';
+import { connectTemporal } from '../adapters/temporal/connect.js';
 import { callTemporal } from '../adapters/temporal/link.js';
 import { temporalNames } from '../adapters/temporal/names.js';
 import { DroverClient, type SettingsPatch } from '../api/client.js';
@@ -40,7 +41,7 @@ export interface AgentClient {
 export async function connectAgent(env: Record<string, string | undefined> = process.env): Promise<AgentClient> {
   const { fleet, temporal } = readEnvironment(env);
   const address = temporal.address ?? `127.0.0.1:${temporal.port}`;
-  const connection = await Connection.connect({ address, ...temporal.connectionOptions });
+  const { connection, close } = await connectTemporal({ address, ...temporal.connectionOptions });
   const link = { client: new Client({ connection, namespace: temporal.namespace }), names: temporalNames(fleet) };
   const agent = link.client.workflow.getHandle(link.names.agent);
   return {
@@ -51,6 +52,6 @@ export async function connectAgent(env: Record<string, string | undefined> = pro
     say: (text) => callTemporal(link, () => agent.signal(saySignal, text)),
     runNow: () => callTemporal(link, () => agent.signal(runNowSignal)),
     status: () => callTemporal(link, () => agent.query(agentStatusQuery)),
-    close: () => connection.close(),
+    close,
   };
 }

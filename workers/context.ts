@@ -1,4 +1,4 @@
-import { Client, Connection } from '@temporalio/client';
+import { Client } from '@temporalio/client';
 import { createWebhook } from '../adapters/alerts/webhook.js';
 import { createCurioWorkload } from '../adapters/curio/index.js';
 import { createUrlWorkload } from '../adapters/demand-url/index.js';
@@ -7,6 +7,7 @@ import { connectDatabase, type Db, ping } from '../adapters/postgres/database.js
 import { ensureFleet } from '../adapters/postgres/fleet.js';
 import { migrate } from '../adapters/postgres/migrate.js';
 import { sharedPace } from '../adapters/postgres/pacing.js';
+import { connectTemporal } from '../adapters/temporal/connect.js';
 import { InstanceWorkflows } from '../adapters/temporal/instances.js';
 import type { TemporalLink } from '../adapters/temporal/link.js';
 import { temporalNames } from '../adapters/temporal/names.js';
@@ -45,10 +46,10 @@ async function openDatabase({ environment, closers }: ContextOptions): Promise<{
 
 async function openTemporal({ environment, closers }: ContextOptions): Promise<TemporalLink> {
   const { address, namespace, connectionOptions } = environment.temporal;
-  const connection = await Connection.connect({ address, ...connectionOptions }).catch((error: unknown) => {
+  const { connection, close } = await connectTemporal({ address, ...connectionOptions }).catch((error: unknown) => {
     throw new DroverError('unavailable', `Cannot reach Temporal at ${address} (TEMPORAL_ADDRESS): ${messageOf(error)}`);
   });
-  closers.add(() => connection.close());
+  closers.add(close);
   return { client: new Client({ connection, namespace }), names: temporalNames(environment.fleet) };
 }
 

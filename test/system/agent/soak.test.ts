@@ -16,6 +16,8 @@ async function fillHistoryTo(fleet: TestFleet, events: number): Promise<void> {
     now = await handle.describe()
   ) {
     await Promise.all(Array.from({ length: 50 }, () => handle.signal('notify', [])));
+    // The answer waits for the worker, so a slow machine does not pile them all into one workflow task.
+    await eventually(() => handle.query('status'));
   }
 }
 

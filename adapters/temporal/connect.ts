@@ -1,0 +1,35 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import {
+  Connection,
+  type ConnectionOptions,
+  defaultGrpcRetryOptions,
+  makeGrpcRetryInterceptor,
+} from '@temporalio/client';
+
+/**
+ * A connection that may be closed while calls are in flight. The SDK's own would retry them from a timer on the closed
+ * channel, which throws where nothing can catch it.
+ */
+export async function connectTemporal(
+  options: ConnectionOptions,
+): Promise<{ connection: Connection; close(): Promise<void> }> {
+  const usual = defaultGrpcRetryOptions();
+  let [isClosing, lastRetryMs] = [false, 0];
+  const retries = makeGrpcRetryInterceptor({
+    retryableDecider: (attempt, status) => !isClosing && usual.retryableDecider(attempt, status),
+    delayFunction(attempt, status) {
+      const delayMs = usual.delayFunction(attempt, status);
+      lastRetryMs = Math.max(lastRetryMs, performance.now() + delayMs);
+      return delayMs;
+    },
+  });
+  const connection = await Connection.connect({ ...options, interceptors: [retries] });
+  return {
+    connection,
+    async close() {
+      isClosing = true;
+      await sleep(Math.max(0, lastRetryMs - performance.now()) + 10);
+      await connection.close();
+    },
+  };
+}
