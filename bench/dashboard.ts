@@ -54,9 +54,9 @@ async function whenShown(page: Page, condition: string): Promise<number> {
   );
 }
 
-/** In a new profile, so with an empty cache. */
+/** In a new profile, so with an empty cache. The page's security policy would forbid `whenShown` its condition. */
 async function open(browser: Browser, url: string, path: keyof typeof views): Promise<{ page: Page; ms: number }> {
-  const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
+  const page = await browser.newPage({ viewport: { width: 1440, height: 900 }, bypassCSP: true });
   await page.goto(`${url}/#${path}`, { waitUntil: 'commit' });
   return { page, ms: await whenShown(page, `${JSON.stringify(views[path])}.every((s) => document.querySelector(s))`) };
 }

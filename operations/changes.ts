@@ -31,7 +31,8 @@ export class ChangeFeed {
   }
 
   private revisions(): Promise<Changes['revisions']> {
-    if (this.look === null || performance.now() >= this.look.expiresMs) {
+    // A page that has gone does not hold up a shutdown, so its wait can outlast the database.
+    if (this.look === null || (!this.isClosed && performance.now() >= this.look.expiresMs)) {
       const look = { revisions: readRevisions(this.ctx.db), expiresMs: Number.POSITIVE_INFINITY };
       const expire = (): void => {
         look.expiresMs = performance.now() + lookEveryMs;
