@@ -97,7 +97,10 @@ try {
       await page.waitForTimeout(1000);
       await api.setConfig({ target_proofs_hr: target + round });
       return elapsedMs(() =>
-        whenShown(page, `document.querySelector('.editable').textContent.includes('${target + round}')`),
+        whenShown(
+          page,
+          `document.querySelector('.editable').textContent.includes('${(target + round).toLocaleString('en-US')}')`,
+        ),
       );
     }),
   );
