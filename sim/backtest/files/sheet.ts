@@ -26,6 +26,7 @@ function rowsOf(text: string, delimiter: string, to = -1): Row[] {
   const rows: Row[] = [];
   parse(text, {
     delimiter,
+    record_delimiter: ['\r\n', '\n', '\r'],
     to,
     relax_quotes: true,
     relax_column_count: true,
