@@ -15,7 +15,9 @@ export type Move = { reason: string; change?: InstanceChange } & (
 
 function stampsOf(move: Move, reason: string, at: string): InstanceChange {
   if (move.to === 'killed') return { killed_at: at, kill_cause: move.cause, kill_reason: reason, held_until: null };
-  if (move.to === 'draining') return { drain_cause: move.cause, drain_reason: reason, held_until: null };
+  // The drain's end is appended to its reason.
+  if (move.to === 'draining')
+    return { drain_cause: move.cause, drain_reason: reason.replace(/\.$/, ''), held_until: null };
   return move.to === 'running' ? { running_at: at } : {};
 }
 
