@@ -17,8 +17,10 @@ export const hasFailed = (instance: Instance): boolean =>
 /** Most of a fleet of three or more: a fault that strikes so many at once is not theirs. */
 export const isMostOf = (struck: number, fleetSize: number): boolean => fleetSize >= 3 && struck * 2 > fleetSize;
 
-function diedYoung(instance: Instance, settings: Settings): boolean {
+/** A machine that ends in a fault of the whole fleet counts at any age, because the grace outlasts its probation. */
+export function diedYoung(instance: Instance, settings: Settings): boolean {
   if (!hasFailed(instance)) return false;
+  if (instance.kill_cause === 'unhealthy' && instance.blameless) return true;
   return (
     instance.running_at === null || timeOf(instance.killed_at) - timeOf(instance.running_at) < settings.probation * 1000
   );

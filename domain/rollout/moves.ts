@@ -1,4 +1,4 @@
-import { hasFailed } from '../failures.js';
+import { diedYoung } from '../failures.js';
 import { type Instance, isBilling, isHeld, isServing, wasNeverRented } from '../instance.js';
 import { isLeaving } from '../lifecycle.js';
 import type { Settings } from '../schemas/settings/index.js';
@@ -26,11 +26,8 @@ export type RolloutMove =
 const mostRefusals = 5;
 
 /** A replacement that dies within its probation shows a fault of the new image, although it had reached `running`. */
-export function diedOnProbation(instance: Instance, settings: Settings): boolean {
-  const { running_at, killed_at } = instance;
-  if (!hasFailed(instance) || running_at === null || killed_at === null) return false;
-  return Date.parse(killed_at) - Date.parse(running_at) < settings.probation * 1000;
-}
+export const diedOnProbation = (instance: Instance, settings: Settings): boolean =>
+  instance.running_at !== null && diedYoung(instance, settings);
 
 function reasonToKeep({ old, isWanted }: Handover, nowMs: number): string | null {
   if (isLeaving(old.state)) return null;

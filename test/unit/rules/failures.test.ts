@@ -22,6 +22,12 @@ describe('failed launches', () => {
     expect(pauseOf(threeFailures(0.1, { running_at: hoursAgo(5) }))).toBeNull();
   });
 
+  it('include a fleet that kept crashing, although the grace let it outlive its probation', () => {
+    const crashed = { running_at: hoursAgo(1.3), kill_cause: 'unhealthy' };
+    expect(pauseOf(threeFailures(0.1, { ...crashed, blameless: true }))?.mayProbe).toBe(false);
+    expect(pauseOf(threeFailures(0.1, crashed))).toBeNull();
+  });
+
   it('allow one probe at a time, and double the wait after each', () => {
     expect(pauseOf(threeFailures(1.1))?.mayProbe).toBe(true);
     expect(pauseOf([...threeFailures(1.1), anInstance({ state: 'loading', running_at: null })])?.mayProbe).toBe(false);
