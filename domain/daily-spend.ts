@@ -1,5 +1,5 @@
 import { type Instance, isBilling, wasNeverRented } from './instance.js';
-import { isStarting } from './lifecycle.js';
+import { isLeaving, isStarting } from './lifecycle.js';
 import type { Offer } from './offer.js';
 import type { Settings } from './schemas/settings/index.js';
 import { dayMs, hourMs } from './time.js';
@@ -15,6 +15,13 @@ export const downloadUsd = (offer: Offer, settings: Settings): number => offer.u
 export function downloadUsdOf(instance: Instance, settings: Settings): number {
   return wasNeverRented(instance) ? 0 : (instance.download_usd ?? downloadUsd(instance.offer, settings));
 }
+
+const recentDownloadUsd = (instance: Instance, settings: Settings, nowMs: number): number =>
+  nowMs - Date.parse(instance.launched_at) < dayMs ? downloadUsdOf(instance, settings) : 0;
+
+/** What a day of keeping the machine costs, with its last drain and, on its first day, its download. */
+export const dayUsdOf = (instance: Instance, settings: Settings, nowMs: number): number =>
+  instance.offer.dph * (24 + settings.drain_timeout / 3600) + recentDownloadUsd(instance, settings, nowMs);
 
 /**
  * The windows in which spend can peak if the fleet stays as it is. Past spend is piecewise linear, so these are the
@@ -40,7 +47,10 @@ export function spendWindows(
     else changes.push({ agoMs: agoMs(instance.running_at ?? instance.killed_at), dph: 0, usd });
   }
 
-  const windows = [{ hoursAhead: 24, sunkUsd: 0 }];
+  // The coming day bears the downloads that `dayUsdOf` counts, so that no launch is admitted only to be shed.
+  const staying = instances.filter(({ state }) => !isLeaving(state));
+  const keptUsd = staying.reduce((sum, each) => sum + recentDownloadUsd(each, settings, nowMs), 0);
+  const windows = [{ hoursAhead: 24, sunkUsd: keptUsd }];
   let [sunkUsd, dph, reachedMs] = [comingUsd, 0, 0];
   for (const change of changes.filter((each) => each.agoMs <= dayMs).sort((a, b) => a.agoMs - b.agoMs)) {
     sunkUsd += (dph * (change.agoMs - reachedMs)) / hourMs + change.usd;

@@ -1,10 +1,9 @@
-import { downloadUsdOf } from './daily-spend.js';
+import { dayUsdOf } from './daily-spend.js';
 import { formatDph, formatUsd, plural } from './format.js';
 import { exceeds } from './guard.js';
 import { type Instance, isHeld } from './instance.js';
 import { isLeaving } from './lifecycle.js';
 import type { Settings } from './schemas/settings/index.js';
-import { dayMs } from './time.js';
 
 export interface Shed {
   instance: Instance;
@@ -18,12 +17,11 @@ interface Load {
   dayUsd: number;
 }
 
-function loadOf(instance: Instance, settings: Settings, nowMs: number): Load {
-  const isNew = nowMs - Date.parse(instance.launched_at) < dayMs;
-  const { dph } = instance.offer;
-  const dayUsd = dph * (24 + settings.drain_timeout / 3600) + (isNew ? downloadUsdOf(instance, settings) : 0);
-  return { dph, count: 1, dayUsd };
-}
+const loadOf = (instance: Instance, settings: Settings, nowMs: number): Load => ({
+  dph: instance.offer.dph,
+  count: 1,
+  dayUsd: dayUsdOf(instance, settings, nowMs),
+});
 
 const plus = (a: Load, b: Load, sign = 1): Load => ({
   dph: a.dph + sign * b.dph,
@@ -44,6 +42,15 @@ function brokenLimit(load: Load, settings: Settings): string | null {
   return null;
 }
 
+const stayingOf = (instances: readonly Instance[]): Instance[] => instances.filter(({ state }) => !isLeaving(state));
+
+const totalLoad = (instances: readonly Instance[], settings: Settings, nowMs: number): Load =>
+  instances.reduce((sum, each) => plus(sum, loadOf(each, settings, nowMs)), { dph: 0, count: 0, dayUsd: 0 });
+
+/** Why machines must be shed. Null when those that stay fit every limit. */
+export const excessOf = (instances: readonly Instance[], settings: Settings, nowMs: number): string | null =>
+  brokenLimit(totalLoad(stayingOf(instances), settings, nowMs), settings);
+
 /**
  * The machines that must go for the fleet to fit its limits, worst value first and held ones last. Machines that are
  * already leaving count as shed, so asking again while they drain sheds nothing more.
@@ -54,8 +61,8 @@ export function shed(
   nowMs: number,
   rateOf: (instance: Instance) => number,
 ): Shed[] {
-  const staying = instances.filter((instance) => !isLeaving(instance.state));
-  let load = staying.reduce((sum, each) => plus(sum, loadOf(each, settings, nowMs)), { dph: 0, count: 0, dayUsd: 0 });
+  const staying = stayingOf(instances);
+  let load = totalLoad(staying, settings, nowMs);
   if (brokenLimit(load, settings) === null) return [];
 
   const worstFirst = staying

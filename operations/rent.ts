@@ -9,6 +9,7 @@ import { marketLabel } from '../domain/market-label.js';
 import { freezesFleet } from '../domain/pause.js';
 import type { Machine, RentOrder } from '../domain/provider.js';
 import type { Settings } from '../domain/schemas/settings/index.js';
+import { excessOf } from '../domain/shedding.js';
 import type { Context } from './context.js';
 import { findInstance } from './find-instance.js';
 import { hashNodeToken, newNodeToken } from './node-token.js';
@@ -115,7 +116,8 @@ async function lateObjection(
   );
   const dph = others.reduce((sum, each) => sum + each.offer.dph, row.offer.dph);
   if (exceeds(dph, settings.max_dph)) return 'it no longer fits max_dph';
-  return others.length >= settings.max_instances ? 'it no longer fits max_instances' : null;
+  if (others.length >= settings.max_instances) return 'it no longer fits max_instances';
+  return excessOf([...others, row], settings, Date.now()) === null ? null : 'it no longer fits max_usd_per_day';
 }
 
 function releaseCreate(ctx: Context, uuid: string, token: string): Promise<void> {

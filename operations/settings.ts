@@ -24,12 +24,15 @@ function changesOf(before: Settings, patch: Partial<Settings>): ConfigPreview['c
 
 const lowersGoal = (before: Settings, after: Settings): boolean =>
   after.target_proofs_hr < before.target_proofs_hr ||
+  // A goal that was lowered under `observe` takes effect only now.
+  (before.autonomy === 'observe' && after.autonomy === 'auto') ||
   (after.scaling === 'demand' && (before.scaling !== 'demand' || after.min_proofs_hr < before.min_proofs_hr));
 
 const lowersLimit = (before: Settings, after: Settings): boolean =>
   (['max_dph', 'max_instances', 'max_usd_per_day'] as const).some(
     (key) => (after[key] ?? Number.POSITIVE_INFINITY) < (before[key] ?? Number.POSITIVE_INFINITY),
-  );
+  ) ||
+  (after.max_usd_per_day !== null && after.drain_timeout > before.drain_timeout);
 
 /** Applies a change whole or not at all, and notifies once for each setting that it really changes. */
 export async function changeSettings(ctx: Context, input: unknown): Promise<Settings> {

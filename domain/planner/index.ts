@@ -2,6 +2,7 @@ import { formatDuration, formatRate, oneLine, plural } from '../format.js';
 import { afterLaunch, refuseStop } from '../guard.js';
 import type { Instance } from '../instance.js';
 import type { Offer } from '../offer.js';
+import { excessOf } from '../shedding.js';
 import type { Appraisal, Plan, Snapshot } from '../snapshot.js';
 import { projectedRate } from './goal.js';
 import { fillGap, findSavings, type Purchase } from './launches.js';
@@ -66,6 +67,8 @@ function whenCovered(situation: Situation): Decision {
       verdict: `Launch ${launch.length} to replace ${plural(savings.outgoing.length, 'costlier machine')}`,
     };
   }
+  const excess = excessOf(situation.snapshot.instances, situation.settings, situation.nowMs);
+  if (excess !== null) return { verdict: `The monitor sheds machines, because ${excess}` };
   if (situation.goal.isBlind) return { verdict: 'Demand is unknown, so the fleet holds' };
   return { verdict: situation.projected < situation.goal.rate ? 'The queue absorbs the gap' : 'No action needed' };
 }

@@ -2,7 +2,7 @@ import type { Db } from '../../adapters/postgres/database.js';
 import { type FleetRow, lockFleet, readFleet, settingsOf } from '../../adapters/postgres/fleet.js';
 import { billingInstances, type InstanceRow } from '../../adapters/postgres/instances.js';
 import { appraiser } from '../../domain/planner/index.js';
-import { shed } from '../../domain/shedding.js';
+import { excessOf, shed } from '../../domain/shedding.js';
 import type { Context } from '../context.js';
 import { endInstance } from '../end.js';
 import { fleetSnapshot } from '../snapshot.js';
@@ -13,7 +13,7 @@ async function isShedDue(db: Db, fleet: FleetRow): Promise<boolean> {
   const settings = settingsOf(fleet);
   const loweredMs = fleet.limit_lowered_at === null ? 0 : Date.parse(fleet.limit_lowered_at);
   if (Date.now() - loweredMs < settings.scale_down_delay * 1000) return false;
-  return shed(await billingInstances(db), settings, Date.now(), () => 0).length > 0;
+  return excessOf(await billingInstances(db), settings, Date.now()) !== null;
 }
 
 /** Sheds machines until the fleet fits its limits. Neither the LLM, `autonomy`, a pause nor a hold has a say. */

@@ -48,6 +48,25 @@ describe('the limits', () => {
     expect((await fleet.until(dear, 'destroyed')).kill_cause).toBe('budget');
   });
 
+  it('preview the machines that a longer drain or the end of observing would cost', async () => {
+    const fleet = await fleetForTest({ settings: { max_usd_per_day: 25, target_proofs_hr: 0, autonomy: 'observe' } });
+    await Promise.all([running(fleet, 1), running(fleet, 2)]);
+    expect((await fleet.api.previewConfig({ drain_timeout: '2h' })).sheds).toHaveLength(1);
+    expect((await fleet.api.previewConfig({ autonomy: 'auto' })).sheds).toHaveLength(2);
+  });
+
+  it('stop a create that still waits when max_usd_per_day is lowered', async () => {
+    const fleet = await fleetForTest({ settings: { scale_down_delay: '1h' } });
+    await fleet.stop();
+    await fleet.start({ roles: ['api'] });
+    await launch(fleet.ctx, { offerId: 1, by: 'operator', reason: 'wanted' });
+    await fleet.api.setConfig({ max_usd_per_day: 1 });
+    await fleet.stop();
+    await fleet.start();
+    await eventually(async () => expect((await fleet.api.instances())[0].kill_reason).toMatch(/max_usd_per_day/));
+    expect(fleet.market.requests('create')).toBe(0);
+  });
+
   it('settle at a size that max_usd_per_day can keep', async () => {
     const fleet = await fleetForTest({ settings: { autonomy: 'auto', target_proofs_hr: 1000, max_usd_per_day: 50 } });
     await eventually(async () => expect(await statesOf(fleet)).toEqual(Array(4).fill('running')));

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { afterLaunch, passMark, refuseLaunch, refuseStop, tallyOf } from '../../../domain/guard.js';
+import { excessOf } from '../../../domain/shedding.js';
 import { hourMs, isoOf } from '../../../domain/time.js';
 import { aFailure, anInstance, anOffer, cents, hoursAgo, nowMs, seeded, settingsWith } from '../../support/rules.js';
 
@@ -52,6 +53,24 @@ describe('the guard', () => {
         expect(Math.max(...days)).toBeLessThanOrEqual(limit + 1e-6);
       }),
       { ...seeded, numRuns: 100 },
+    );
+  });
+
+  it('admits no launch that the monitor would shed', () => {
+    const terms = fc.record({ dph: cents(10, 100), usd_per_gb_down: cents(0, 500) });
+    const fleets = fc.array(fc.tuple(terms, fc.integer({ min: 1, max: 30 })), { maxLength: 4 });
+    fc.assert(
+      fc.property(fleets, terms, (machines, wanted) => {
+        const rented = (each, hours) =>
+          anInstance({ offer: anOffer(each), launched_at: hoursAgo(hours), running_at: hoursAgo(hours * 0.9) });
+        const fleet = machines.map(([each, hours]) => rented(each, hours));
+        for (let max_usd_per_day = 5; max_usd_per_day < 100; max_usd_per_day += 1) {
+          const limits = { max_usd_per_day, params_gb: 1 };
+          if (refusal(fleet, limits, anOffer(wanted)) !== null) continue;
+          expect(excessOf([...fleet, rented(wanted, 0)], settingsWith(limits), nowMs)).toBeNull();
+        }
+      }),
+      { ...seeded, numRuns: 50 },
     );
   });
 
