@@ -64,7 +64,7 @@ function survivalChance(state: State, failureChance: number, hoursInState: numbe
 
 /** `lessons` are the instances to learn from. */
 function prospectorFrom(lessons: Instance[], snapshot: Snapshot, settings: Settings, nowMs: number): Prospector {
-  const rateOf = learnRates({ ...snapshot, instances: lessons });
+  const rateOf = learnRates({ ...snapshot, instances: lessons }, settings.min_rate);
   const times = learnStartTimes(lessons, settings);
   const risks = learnRisks(lessons, nowMs);
   const shunned = shunnedHosts(snapshot.instances, settings, nowMs);

@@ -3,7 +3,7 @@ import type { Offer } from '../offer.js';
 import type { Appraisal, Snapshot } from '../snapshot.js';
 import { hardwareReader, kinship } from './hardware.js';
 import { regress } from './regression.js';
-import { clamp } from './statistics.js';
+import { clamp, medianOf } from './statistics.js';
 
 export interface RateEstimate {
   rate: number;
@@ -25,6 +25,8 @@ interface Measurement {
 const spreads = { host: 0.2, size: 0.1, rental: 0.04 };
 /** The fit takes the cube of this in time. Older measurements still speak for their own hosts. */
 const mostSamples = 64;
+/** About two standard deviations of the prior. */
+const mostPriorLift = 4;
 
 /** What the machine itself has shown. Real throughput outranks a benchmark. */
 export function measuredRate(instance: Instance): RateEstimate | null {
@@ -82,8 +84,17 @@ function verdictsByGpu(measurements: readonly Measurement[]): Map<string, { pass
   return verdicts;
 }
 
+/**
+ * A `min_rate` above every guess shows a workload that is faster than the prior's. Unless the guesses are raised to it,
+ * nothing is rented and so nothing is learned.
+ */
+function priorLift(guesses: readonly number[], minRate: number): number {
+  if (guesses.some((guess) => guess >= minRate)) return 1;
+  return Math.min(mostPriorLift, (1.1 * minRate) / (medianOf(guesses) as number));
+}
+
 /** Predicts an offer's rate from its host's own record, else from similar hardware, else from the prior. */
-export function learnRates(snapshot: Snapshot): (offer: Offer) => RateEstimate {
+export function learnRates(snapshot: Snapshot, minRate: number): (offer: Offer) => RateEstimate {
   const records = recordsByHost(snapshot);
   const hardwareOf = hardwareReader([...snapshot.offers, ...snapshot.instances.map(({ offer }) => offer)]);
   const measurements = [...records.values()].flat();
@@ -98,12 +109,15 @@ export function learnRates(snapshot: Snapshot): (offer: Offer) => RateEstimate {
   const { beliefAt: departureOf, noiseScale } = regress(samples, kinship);
   const hostVariance = noiseScale * spreads.host ** 2;
 
+  const guesses = samples.length === 0 ? snapshot.offers.map((offer) => hardwareOf(offer).priorRate) : [];
+  const lift = guesses.length === 0 ? 1 : priorLift(guesses, minRate);
+
   const fromHardware = (offer: Offer): RateEstimate => {
     const hardware = hardwareOf(offer);
     const verdict = verdicts.get(offer.gpu_name);
     const { mean, variance } = departureOf(hardware);
     return {
-      rate: hardware.priorRate * Math.exp(mean),
+      rate: lift * hardware.priorRate * Math.exp(mean),
       spread: Math.sqrt(variance + hostVariance),
       basis: samples.length === 0 ? 'prior' : 'similar',
       isUntried: verdict === undefined || (verdict.passed === 0 && verdict.failed === 1),

@@ -18,7 +18,7 @@ const evidence: Record<Appraisal['basis'], string> = {
 const objectionKinds: Record<Objection['kind'], string> = {
   failed: 'on a host that failed lately',
   link: 'too slow to download within params_timeout',
-  rate: 'expected below the pass mark (min_rate, max_usd_per_proof)',
+  rate: 'expected below the pass mark (min_rate, max_usd_per_proof; drover launch measures one anyway)',
 };
 
 const hardware = ({ offer }: Prospect): string => `${oneLine(describeGpus(offer), 60)} at ${formatDph(offer.dph)}`;

@@ -28,6 +28,14 @@ describe('the rate of an offer', () => {
     expect(appraise(offerOn(1)).basis).toBe('prior');
   });
 
+  it('is raised to a min_rate above every guess, until something has been measured', () => {
+    const launches = (min_rate: number, instances: Instance[] = []): number =>
+      plan(aSnapshot({ target_proofs_hr: 100, min_rate }, { instances, offers: offersOf(6) })).launch.length;
+    expect(launches(150)).toBeGreaterThan(0);
+    expect(launches(5000)).toBe(0);
+    expect(launches(150, record(10, [60, 62, 64]))).toBe(0);
+  });
+
   it('does not depend on what a GPU is called', () => {
     expect(appraise(offerOn(1, { gpu_name: 'H100 SXM' }))).toEqual(appraise(offerOn(1, { gpu_name: 'GTX 1060' })));
   });
