@@ -46,7 +46,9 @@ register() {
 
 # The first verdict stands: a machine at work is not stopped by the answer to a repeated report.
 report_benchmark() {
-  post /bench-done "\"rate\":$RATE" || return
+  local measured=true
+  [[ -s $DIR/bench.command ]] || measured=false
+  post /bench-done "\"rate\":$RATE,\"measured\":$measured" || return
   [[ -n $PASSED ]] || save PASSED "$(field passed)"
   [[ $PASSED != false ]] || say 'The benchmark is below the pass mark.'
   [[ -n $PASSED ]]

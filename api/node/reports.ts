@@ -2,7 +2,9 @@ import { z } from 'zod';
 import { vastIdIn } from '../../domain/market-label.js';
 import { numberIn } from '../../domain/schemas/values.js';
 import type { Context } from '../../operations/context.js';
+import { passMarkOf } from '../../operations/rent.js';
 import { noteClaimedId, submitReport } from '../../operations/reports.js';
+import { readSettings } from '../../operations/settings.js';
 import { instanceName } from '../schemas.js';
 import { ok, type Server } from '../server.js';
 import { callerOf } from './caller.js';
@@ -25,10 +27,13 @@ export function reportRoutes(server: Server, ctx: Context): void {
     });
   }
 
-  const benchmark = byUuid.extend({ rate: numberIn({ min: 0, max: 1_000_000_000 }) });
+  const benchmark = byUuid.extend({ rate: numberIn({ min: 0, max: 1_000_000_000 }), measured: z.boolean().optional() });
   server.post('/bench-done', { schema: { body: benchmark } }, async (request) => {
-    const { uuid, rate } = request.body;
-    return { ...ok, passed: await submitReport(ctx, await callerOf(ctx, request, uuid), { step: 'bench-done', rate }) };
+    const { uuid, rate, measured = true } = request.body;
+    const caller = await callerOf(ctx, request, uuid);
+    // A machine without a benchmark reports the pass mark of its create, which may have risen since.
+    const least = measured ? 0 : passMarkOf(caller, await readSettings(ctx));
+    return { ...ok, passed: await submitReport(ctx, caller, { step: 'bench-done', rate: Math.max(rate, least) }) };
   });
 
   const failure = byUuid.extend({ step: z.string().max(40).default('a step'), message: z.string().default('') });

@@ -86,6 +86,14 @@ describe('the limits', () => {
     await expect(launch(fleet.ctx, { offerId: 1, by: 'agent', reason: 'test' })).rejects.toThrow(/shunned/);
   });
 
+  it('spare a machine without a benchmark a pass mark that rose after its create', async () => {
+    const fleet = await fleetForTest({ market: { machines: 'manual' } });
+    const instance = await fleet.walk(await fleet.launch(), 'params_done');
+    await fleet.api.setConfig({ min_rate: 45 });
+    await fleet.report(instance, '/bench-done', { rate: 30, measured: false });
+    expect((await fleet.until(instance, 'bench_done')).bench_rate).toBe(45);
+  });
+
   it('keep the agent from emptying the fleet, but not from stopping a surplus', async () => {
     const fleet = await fleetForTest({ settings: { target_proofs_hr: 300, max_stops_per_hour: 1 } });
     const instances = await Promise.all([1, 2, 3, 4].map((offerId) => running(fleet, offerId)));

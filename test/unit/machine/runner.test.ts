@@ -58,6 +58,13 @@ describe.concurrent('the runner', () => {
     context.expect(node.state).toBe('bench_done');
   });
 
+  it('says that its rate is not measured when it has no benchmark', async (context) => {
+    const { node, container } = await rent(context, { bench: undefined });
+    container.start();
+    await until(() => node.last('/bench-done'));
+    context.expect(node.last('/bench-done')).toMatchObject({ rate: 30, measured: false });
+  });
+
   it('starts no work after a benchmark that did not pass', async (context) => {
     const { node, container } = await rent(context, { bench: 'echo 5' });
     container.start();
