@@ -3,6 +3,7 @@ import Fastify, {
   type FastifyBaseLogger,
   type FastifyError,
   type FastifyInstance,
+  type FastifyReply,
   type FastifyRequest,
   type RawReplyDefaultExpression,
   type RawRequestDefaultExpression,
@@ -75,6 +76,8 @@ export async function createServer(ctx: Context, requestsPerWindow: number): Pro
     bodyLimit: bodyLimitBytes,
     requestTimeout: 30_000,
     forceCloseConnections: true,
+    frameworkErrors: (error, _request, reply: FastifyReply) =>
+      void reply.status(error.statusCode ?? 400).send({ error: ctx.redact(oneLine(error.message, 200)) }),
     routerOptions: { ignoreTrailingSlash: true },
   }).withTypeProvider<ZodTypeProvider>();
 

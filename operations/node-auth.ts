@@ -29,7 +29,8 @@ async function named(ctx: Context, name: string): Promise<InstanceRow | null> {
 /** The instance that a request is about, which `name` (a uuid or a label) must not contradict. */
 export async function identify(ctx: Context, bearer: Caller | null, name: string | undefined): Promise<Caller> {
   if (bearer !== null && (name === undefined || name === bearer.uuid || name === bearer.label)) return bearer;
-  if (name === undefined) throw wrongToken();
+  if (name === undefined)
+    throw ctx.node.auth === 'off' ? new DroverError('invalid', "Give the instance's uuid.") : wrongToken();
   const row = await named(ctx, name);
   if (bearer === null) {
     const isLive = row !== null && row.state !== 'killed';

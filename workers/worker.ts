@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import {
   DefaultLogger,
   type LogEntry,
@@ -33,6 +34,8 @@ function forward({ level, message, meta }: LogEntry): void {
 
 function installRuntime(log: Log): void {
   if (sdkLog === null) {
+    // Where memory is plentiful V8 lets a heap grow severalfold between collections, which costs a large fleet 300 MB.
+    setFlagsFromString('--heap-growing-percent=30');
     Runtime.install({
       logger: new DefaultLogger('WARN', forward),
       shutdownSignals: [],

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { DroverError } from '../../domain/errors.js';
-import { imageName } from '../../domain/schemas/settings/rental.js';
+import { diskGbRange, imageName } from '../../domain/schemas/settings/rental.js';
 import { machineEnv, numberIn, wholeNumberIn } from '../../domain/schemas/values.js';
 import type { Context } from '../../operations/context.js';
 import { deploy } from '../../operations/deploy.js';
@@ -21,7 +21,9 @@ const deployBody = z.strictObject({
   hold: holdTime.optional(),
   image: imageName.optional(),
   env: machineEnv.optional(),
-  disk: amountOrNothing,
+  disk: amountOrNothing.refine((gb) => gb == null || gb <= 0 || (gb >= diskGbRange.min && gb <= diskGbRange.max), {
+    error: `must be a number from ${diskGbRange.min} to ${diskGbRange.max}`,
+  }),
   min_rate: amountOrNothing,
 });
 

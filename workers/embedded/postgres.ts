@@ -1,4 +1,4 @@
-import { execFile } from 'node:child_process';
+import { type ExecFileException, execFile } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { mkdtemp, readdir, rename, rm } from 'node:fs/promises';
@@ -34,11 +34,18 @@ export async function startEmbeddedPostgres(options: {
   const { dataDir, onProgress = () => {} } = options;
   const socketDir = openSocketDir(dataDir);
   const databaseDir = embeddedDatabaseDir(dataDir);
+  if (!existsSync(databaseDir)) {
+    onProgress('Creating the embedded database…');
+    await createDatabase(dataDir).catch((error: ExecFileException) => {
+      socketDir.close();
+      const cause = error.signal ? `it was interrupted by ${error.signal}` : messageOf(error);
+      throw new DroverError(
+        'unavailable',
+        `The embedded database was not created: ${cause}. The next start begins it again.`,
+      );
+    });
+  }
   try {
-    if (!existsSync(databaseDir)) {
-      onProgress('Creating the embedded database…');
-      await createDatabase(dataDir);
-    }
     const start = (): Promise<Running> => startThread(databaseDir, join(socketDir.path, '.s.PGSQL.5432'));
     const server = await supervise('The embedded database', start, onProgress);
     return { url: socketUrl(socketDir.path), stop: () => server.stop().finally(socketDir.close) };

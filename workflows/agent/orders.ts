@@ -26,6 +26,7 @@ export class Orders {
 
   add(name: string, inputs: readonly unknown[]): void {
     if (inputs.length > 1) this.refuse(name, `it takes one input, not ${inputs.length}`);
+    else if (ArrayBuffer.isView(inputs[0])) this.refuse(name, 'its input must be JSON, not bytes');
     else if (sizeOf(inputs[0]) > mostInputBytes) this.refuse(name, `its input is over ${mostInputBytes} characters`);
     else this.push({ key: uuid4(), name: name.slice(0, 100), input: inputs[0] });
   }

@@ -3,6 +3,8 @@ import { parseOfferFilter } from '../../offer-filter.js';
 import { machineEnv, textUpTo } from '../values.js';
 import { amount, object, script, text } from './kinds.js';
 
+export const diskGbRange = { min: 8, max: 100_000 };
+
 export const offerFilter = textUpTo(2000).superRefine((filter, context) => {
   try {
     parseOfferFilter(filter);
@@ -23,7 +25,7 @@ export const rentalSettings = {
     offerFilter,
   ),
   image: text(null, 'The Docker image that machines run. Without one nothing is rented.', imageName),
-  disk_gb: amount(250, 'The disk to rent, in GB.', { min: 8, max: 100_000 }),
+  disk_gb: amount(250, 'The disk to rent, in GB.', diskGbRange),
   params_gb: amount(144, 'What a new machine downloads, in GB. It prices a start and rules out slow links.', {
     max: 100_000,
   }),

@@ -149,6 +149,8 @@ describe('the operator port', () => {
     ['/api/kill', { vast_id: 12 }, failure(404)],
     ['/api/kill', { vast_id: 12, drian: true }, failure(400, /drian/)],
     ['/api/deploy', { offer_id: 'cheap' }, failure(400, /offer_id must be a whole number/)],
+    ['/api/deploy', { offer_id: 1, disk: 1 }, failure(400, /disk must be a number from 8/)],
+    ['/api/instances/%E0', undefined, failure(400, /not a valid url/)],
     ['/api/deploy', undefined, failure(405, /takes POST/)],
   ])('explains what is wrong with %s %j', async (path, body, expected) => {
     expect(await operator(path, { body })).toEqual(expected);

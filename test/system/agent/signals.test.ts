@@ -69,6 +69,7 @@ describe('a bad signal', () => {
     ['setConfig', [{ max_dph: 99, target_proofs_hr: -1 }], /target_proofs_hr must be a number/],
     ['setconfig', [{ max_dph: 99 }], /Did you mean "setConfig"/],
     ['setConfig', [{ max_dph: 99 }, { max_dph: 98 }], /takes one input/],
+    ['setConfig', [Uint8Array.of(123, 125)], /must be JSON, not bytes/],
     ['say', [42], /must be text/],
     ['say', ['x'.repeat(200_000)], /over 100000 characters/],
     ['approve', ['soon'], /id must be a whole number/],

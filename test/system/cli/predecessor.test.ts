@@ -150,6 +150,7 @@ describe('a program written for vast-manager', () => {
     }
     await expect(old.benchDone(stranger, 80)).rejects.toThrow(/^404/);
     await expect(old.register('')).rejects.toThrow(/^400/);
+    expect((await fetch(`${fleet.nodeUrl}/runner-id`)).status).toBe(400);
     await expect(old.ban('', 'no host')).rejects.toThrow(/^400/);
     expect(await old.instanceLogs(stranger)).toEqual([]);
     expect((await fetch(`${fleet.url}/status`, { method: 'POST' })).status).toBe(405);
