@@ -1,5 +1,6 @@
 import type { Instance } from '../instance.js';
 import type { Offer } from '../offer.js';
+import { defaultSettings } from '../schemas/settings/index.js';
 import type { Appraisal, Snapshot } from '../snapshot.js';
 import { hardwareReader, kinship } from './hardware.js';
 import { regress } from './regression.js';
@@ -85,11 +86,11 @@ function verdictsByGpu(measurements: readonly Measurement[]): Map<string, { pass
 }
 
 /**
- * A `min_rate` above every guess shows a workload that is faster than the prior's. Unless the guesses are raised to it,
- * nothing is rented and so nothing is learned.
+ * A `min_rate` that the operator raised above every guess shows a workload that is faster than the prior's. Unless the
+ * guesses follow it, nothing is rented and so nothing is learned.
  */
 function priorLift(guesses: readonly number[], minRate: number): number {
-  if (guesses.some((guess) => guess >= minRate)) return 1;
+  if (minRate <= defaultSettings.min_rate || guesses.some((guess) => guess >= minRate)) return 1;
   return Math.min(mostPriorLift, (1.1 * minRate) / (medianOf(guesses) as number));
 }
 
