@@ -1,4 +1,3 @@
-import { setFlagsFromString } from 'node:v8';
 import {
   DefaultLogger,
   type LogEntry,
@@ -34,8 +33,6 @@ function forward({ level, message, meta }: LogEntry): void {
 
 function installRuntime(log: Log): void {
   if (sdkLog === null) {
-    // Where memory is plentiful V8 lets a heap grow severalfold between collections, which costs a large fleet 300 MB.
-    setFlagsFromString('--heap-growing-percent=30');
     Runtime.install({
       logger: new DefaultLogger('WARN', forward),
       shutdownSignals: [],

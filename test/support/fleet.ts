@@ -31,7 +31,8 @@ export const testSettings: SettingsPatch = {
   max_failed_launches: 1000,
   scale_down_delay: 0,
   agent_debounce: '100ms',
-  monitor_interval: '500ms',
+  // Each pass costs CPU, and a few fleets that watch more often than this fill two cores.
+  monitor_interval: '1s',
 };
 
 export interface FleetOptions {

@@ -7,7 +7,7 @@ export const untilCleared = { times: Number.POSITIVE_INFINITY };
 
 const baseline: SettingsPatch = {
   ...testSettings,
-  monitor_interval: '200ms',
+  monitor_interval: '400ms',
   target_proofs_hr: 0,
   settle_time: '1m',
   offline_grace: null,
