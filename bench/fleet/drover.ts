@@ -7,8 +7,8 @@ import { DroverClient } from '../../api/client.js';
 import type { Notification } from '../../domain/notification.js';
 import { startLlm } from '../../sim/llm/index.js';
 import { type Market, offerRow, type Rental, startMarket } from '../../sim/vast/index.js';
-import { freePort } from '../../test/support/free-port.js';
 import type { Closers } from '../../workers/closers.js';
+import { findPorts } from '../../workers/embedded/ports.js';
 import { startDrover, stopDrover, type Variables } from './processes.js';
 import { inParallel, type Subject, until } from './subject.js';
 
@@ -35,7 +35,7 @@ export interface DroverSubject extends Subject {
 async function variablesFor(market: Market, llmUrl: string, closers: Closers): Promise<Variables> {
   const dataDir = mkdtempSync(join(tmpdir(), 'drover-bench-'));
   closers.add(() => rmSync(dataDir, { recursive: true, force: true }));
-  const ports = { operator: await freePort(), node: await freePort() };
+  const ports = await findPorts({ operator: 0, node: 0 });
   return {
     DROVER_DATA_DIR: dataDir,
     DROVER_LISTEN: `127.0.0.1:${ports.operator}`,

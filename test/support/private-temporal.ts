@@ -1,8 +1,8 @@
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { findPorts } from '../../workers/embedded/ports.js';
 import { embeddedTemporalDir, startEmbeddedTemporal } from '../../workers/embedded/temporal.js';
-import { freePort } from './free-port.js';
 import type { PrivateServer } from './real-postgres.js';
 
 export const temporalPid = (dataDir: string): number =>
@@ -10,7 +10,7 @@ export const temporalPid = (dataDir: string): number =>
 
 export async function privateTemporal(): Promise<PrivateServer & { address: string; uiUrl: string }> {
   const dataDir = mkdtempSync(join(tmpdir(), 'drover-test-temporal-'));
-  const options = { dataDir, cli: process.env.DROVER_TEMPORAL_CLI, port: await freePort(), uiPort: await freePort() };
+  const options = { dataDir, cli: process.env.DROVER_TEMPORAL_CLI, ...(await findPorts({ port: 0, uiPort: 0 })) };
   let server = await startEmbeddedTemporal({ ...options, onProgress: console.error });
   return {
     address: server.address,
