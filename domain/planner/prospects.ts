@@ -162,11 +162,15 @@ function lessonsOf({ instances, failures_forgiven_at }: Snapshot): Instance[] {
   });
 }
 
+/** An offer on a host that we rent may overlap our machine, and would share its link and its fate. */
+export const occupiedHosts = (snapshot: Snapshot): Set<number> =>
+  new Set(snapshot.instances.filter(isBilling).map(({ offer }) => offer.machine_id));
+
 export function prospector(snapshot: Snapshot, settings: Settings, nowMs: number): Prospector {
   const lessons = lessonsOf(snapshot);
   const prospects = prospectorFrom(lessons, snapshot, settings, nowMs);
   if (!lessons.some(wasTooSlow)) return prospects;
-  const occupied = new Set(snapshot.instances.filter(isBilling).map(({ offer }) => offer.machine_id));
+  const occupied = occupiedHosts(snapshot);
   const isFit = (offer: Offer): boolean =>
     !occupied.has(offer.machine_id) && prospects.objectionTo(prospects.ofOffer(offer)) === null;
   if (snapshot.offers.length === 0 || snapshot.offers.some(isFit)) return prospects;

@@ -1,9 +1,9 @@
 import { type Tally, tallyOf } from '../guard.js';
-import { type Instance, isBilling, isServing } from '../instance.js';
+import { type Instance, isServing } from '../instance.js';
 import { defaultSettings, type Settings } from '../schemas/settings/index.js';
 import type { Snapshot } from '../snapshot.js';
 import { type Goal, goalFor, projectedRate } from './goal.js';
-import { type Objection, type Prospect, prospector, usdPerProof } from './prospects.js';
+import { type Objection, occupiedHosts, type Prospect, prospector, usdPerProof } from './prospects.js';
 import { tuning } from './tuning.js';
 
 export interface Machine extends Prospect {
@@ -62,8 +62,7 @@ export function situationOf(snapshot: Snapshot): Situation {
       Object.assign(prospects.ofInstance(instance), { instance, isSpokenFor: replacedUuids.has(instance.uuid) }),
     );
 
-  // An offer on a host that we rent may overlap our machine, and would share its link and its fate.
-  const occupied = new Set(snapshot.instances.filter(isBilling).map(({ offer }) => offer.machine_id));
+  const occupied = occupiedHosts(snapshot);
   const candidates: Prospect[] = [];
   const objections: Objection[] = [];
   for (const offer of snapshot.offers) {
