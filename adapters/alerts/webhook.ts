@@ -1,7 +1,6 @@
-import { unescape as decoded } from 'node:querystring';
-import { Agent, EnvHttpProxyAgent, request } from 'undici';
 import { DroverError } from '../../domain/errors.js';
-import { formatDuration, oneLine } from '../../domain/format.js';
+import { oneLine } from '../../domain/format.js';
+import { createHttpClient } from '../http/client.js';
 
 export interface AlertMessage {
   severity: 'info' | 'warning' | 'critical';
@@ -45,39 +44,21 @@ function bodyOf(message: AlertMessage): object {
   };
 }
 
-/** Only an error's code is told, because its message may quote the URL. */
-function causeOf(error: unknown, timeoutMs: number): string {
-  if (!(error instanceof Error)) return 'the request failed';
-  if (error.name === 'TimeoutError') return `no answer in ${formatDuration(timeoutMs / 1000)}`;
-  return 'code' in error && typeof error.code === 'string' ? error.code : 'the request failed';
-}
-
-function authorizationOf(url: URL): Record<string, string> {
-  if (url.username === '' && url.password === '') return {};
-  return { authorization: `Basic ${Buffer.from(decoded(`${url.username}:${url.password}`)).toString('base64')}` };
-}
-
 export function createWebhook(address: string, timeoutMs = 10_000): Webhook {
   const url = URL.canParse(address) ? new URL(address) : null;
   if (url === null || !['http:', 'https:'].includes(url.protocol)) {
     throw new DroverError('invalid', 'ALERT_WEBHOOK_URL must be a URL that starts with https:// or http://.');
   }
-  const dispatcher = url.protocol === 'https:' ? new EnvHttpProxyAgent() : new Agent();
-  const headers = { 'content-type': 'application/json', 'user-agent': 'drover', ...authorizationOf(url) };
+  const http = createHttpClient(url, { timeoutMs, maxReplyMib: 1, usesProxy: true });
+  const headers = { 'content-type': 'application/json' };
   const failure = (cause: string): DroverError =>
     new DroverError('unavailable', `Cannot send the alert to ALERT_WEBHOOK_URL: ${cause}.`);
   return {
     async send(message) {
       const body = JSON.stringify(bodyOf(message));
-      const signal = AbortSignal.timeout(timeoutMs);
-      const reply = await request(url, { method: 'POST', headers, body, dispatcher, signal, reset: true }).catch(
-        (error: unknown) => {
-          throw failure(causeOf(error, timeoutMs));
-        },
-      );
-      // The status is the verdict, however the body ends.
-      reply.body.on('error', () => {}).destroy();
-      if (reply.statusCode >= 300) throw failure(`it answered HTTP ${reply.statusCode}`);
+      const reply = await http.send({ method: 'POST', headers, body, ignoresBody: true });
+      if (reply.kind !== 'answer') throw failure(reply.briefCause);
+      if (reply.status >= 300) throw failure(`it answered HTTP ${reply.status}`);
     },
   };
 }

@@ -1,4 +1,3 @@
-import { Agent, request } from 'undici';
 import { z } from 'zod';
 import { arrivalBucketSeconds } from '../../domain/demand.js';
 import { DroverError, messageOf } from '../../domain/errors.js';
@@ -6,8 +5,8 @@ import { oneLine } from '../../domain/format.js';
 import { numberIn, textUpTo } from '../../domain/schemas/values.js';
 import { dayMs } from '../../domain/time.js';
 import type { Workload, WorkloadReading } from '../../domain/workload.js';
+import { createHttpClient, textOf } from '../http/client.js';
 
-const maxReplyBytes = 1_000_000;
 const bucketsInWeek = (7 * dayMs) / 1000 / arrivalBucketSeconds;
 
 const tasks = numberIn({ min: 0, max: 1e12 });
@@ -35,41 +34,29 @@ const bookmarkSchema = z.object({ machines: z.array(machine) });
 /** Any queue that serves the JSON of docs/demand.md. */
 export function createUrlWorkload(demandUrl: string, timeoutMs = 10_000): Workload {
   const url = new URL(demandUrl);
-  const login = Buffer.from(`${decodeURIComponent(url.username)}:${decodeURIComponent(url.password)}`);
-  const headers = {
-    accept: 'application/json',
-    ...(url.username === '' ? {} : { authorization: `Basic ${login.toString('base64')}` }),
-  };
-  const dispatcher = new Agent({ maxResponseSize: maxReplyBytes });
+  const http = createHttpClient(url, { timeoutMs, maxReplyMib: 1 });
 
   async function fetchText(): Promise<string> {
-    const reply = await request(url, { headers, dispatcher, signal: AbortSignal.timeout(timeoutMs) });
-    if (reply.statusCode === 200) return reply.body.text();
-    await reply.body.dump();
-    throw new Error(`it answered ${reply.statusCode}, not 200`);
+    const reply = await http.send({ method: 'GET', headers: { accept: 'application/json' } });
+    if (reply.kind !== 'answer') throw new Error(reply.cause);
+    if (reply.status !== 200) throw new Error(`it answered ${reply.status}, not 200`);
+    return textOf(reply);
   }
 
   return {
     source: 'url',
     cordon: null,
-    close: () => dispatcher.destroy(),
+    close: http.close,
     async read(bookmark) {
       try {
         return readingOf(parseDocument(await fetchText()), bookmark);
       } catch (error) {
+        const cause = error instanceof SyntaxError ? 'the reply is not JSON' : oneLine(messageOf(error), 200);
         // The path and the query may hold a key.
-        throw new DroverError('unavailable', `Cannot read DEMAND_URL at ${url.host}: ${explain(error, timeoutMs)}.`);
+        throw new DroverError('unavailable', `Cannot read DEMAND_URL at ${url.host}: ${cause}.`);
       }
     },
   };
-}
-
-function explain(error: unknown, timeoutMs: number): string {
-  const name = error instanceof Error ? error.name : '';
-  if (name === 'TimeoutError') return `no answer in ${timeoutMs / 1000} s`;
-  if (name === 'ResponseExceededMaxSizeError') return 'the reply is over 1 MB';
-  if (name === 'SyntaxError') return 'the reply is not JSON';
-  return oneLine(messageOf(error), 200);
 }
 
 function parseDocument(text: string): DemandDocument {

@@ -1,9 +1,8 @@
-import { createHash, randomUUID } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { createServer, get as httpGet, type IncomingMessage } from 'node:http';
-import { get as httpsGet } from 'node:https';
-import { text } from 'node:stream/consumers';
-import type { TLSSocket } from 'node:tls';
+import { createServer } from 'node:http';
+import { createHttpClient, textOf } from '../../adapters/http/client.js';
+import { wrongKeyCode } from '../../adapters/http/pinned-key.js';
 import { messageOf } from '../../domain/errors.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { listenError } from '../../workers/embedded/ports.js';
@@ -41,19 +40,10 @@ export async function checkNodeUrl(environment: Environment, settings: Settings)
 
 /** With a pin, it trusts that key in place of a certificate authority, as the runner does. */
 async function ask(origin: string, pin?: string): Promise<string> {
-  const url = new URL(`${origin}/runner-id`);
-  const isTls = url.protocol === 'https:';
-  const options = { agent: false, signal: AbortSignal.timeout(10_000), rejectUnauthorized: pin === undefined };
-  const [reply] = (await once((isTls ? httpsGet : httpGet)(url, options), 'response')) as [IncomingMessage];
-  const isPinWrong = isTls && pin !== undefined && !pin.split(';').includes(pinOf(reply.socket as TLSSocket));
-  const body = await text(reply);
-  if (isPinWrong) throw new Error('its key is not the one in DROVER_NODE_PIN');
-  return `${reply.statusCode} ${body}`;
-}
-
-function pinOf(socket: TLSSocket): string {
-  const key = socket.getPeerX509Certificate()?.publicKey.export({ type: 'spki', format: 'der' }) ?? '';
-  return `sha256//${createHash('sha256').update(key).digest('base64')}`;
+  const options = { timeoutMs: 10_000, maxReplyMib: 1, pinnedKeys: pin?.split(';') };
+  const reply = await createHttpClient(new URL(`${origin}/runner-id`), options).send({ method: 'GET' });
+  if (reply.kind === 'answer') return `${reply.status} ${textOf(reply)}`;
+  throw new Error(reply.briefCause === wrongKeyCode ? 'its key is not the one in DROVER_NODE_PIN' : reply.cause);
 }
 
 function judgeReach({ origin, hostname, protocol }: URL, { vast }: Environment): Finding {

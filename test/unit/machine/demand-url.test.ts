@@ -60,11 +60,11 @@ describe('DEMAND_URL', () => {
   });
 
   it('refuses a reply over the limit', async () => {
-    await expect((await answering(' '.repeat(1_100_000))).read(null)).rejects.toThrow('over 1 MB');
+    await expect((await answering(' '.repeat(1_100_000))).read(null)).rejects.toThrow('over 1 MiB');
   });
 
   it('gives up on a queue that hangs', async () => {
-    await expect((await serve(() => {}, 50)).read(null)).rejects.toThrow('no answer in 0.05 s');
+    await expect((await serve(() => {}, 50)).read(null)).rejects.toThrow('no answer in 50ms');
   });
 
   it('reports an error status without the secrets of the URL', async () => {
