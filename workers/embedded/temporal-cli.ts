@@ -1,13 +1,17 @@
 import { execFile } from 'node:child_process';
-import { accessSync, constants, createWriteStream, statSync } from 'node:fs';
-import { mkdir, mkdtemp, rename, rm } from 'node:fs/promises';
+import { accessSync, constants, statSync } from 'node:fs';
+import { mkdir, mkdtemp, rename, rm, writeFile } from 'node:fs/promises';
 import { delimiter, join, resolve } from 'node:path';
-import { pipeline } from 'node:stream/promises';
 import { promisify } from 'node:util';
 import envPaths from 'env-paths';
 import { DroverError, messageOf } from '../../domain/errors.js';
 import { oneLine } from '../../domain/format.js';
 
+/** It holds server 1.31. The development server never migrates its file, so drover installs only this version. */
+export const temporalCliVersion = '1.7.0';
+
+/** drover 0.1.0 cached whichever version was the latest as `temporal`. That file is not used. */
+const cachedName = `temporal-${temporalCliVersion}`;
 const run = promisify(execFile);
 const installTimeoutMs = 15 * 60_000;
 
@@ -31,7 +35,11 @@ export async function findTemporalCli(search: CliSearch = {}): Promise<string> {
       `DROVER_TEMPORAL_CLI names ${cli}, which is not an executable file. Name Temporal's CLI, or unset it to let drover find one.`,
     );
   }
-  return findOnPath('temporal', searchPath + delimiter + cacheDir) ?? (await install(search, searchPath, cacheDir));
+  return (
+    findOnPath('temporal', searchPath) ??
+    [resolve(cacheDir, cachedName)].find(isExecutable) ??
+    (await install(search, searchPath, cacheDir))
+  );
 }
 
 export function findOnPath(name: string, searchPath = process.env.PATH ?? ''): string | undefined {
@@ -57,7 +65,9 @@ async function install(search: CliSearch, searchPath: string, cacheDir: string):
   const installers = [...conda.slice(0, 1).map(condaInstaller), downloadInstaller(downloadOrigin)];
   const failures: string[] = [];
   for (const installer of installers) {
-    onProgress(`Installing Temporal's CLI from ${installer.source} into ${cacheDir}. This happens once…`);
+    onProgress(
+      `Installing Temporal's CLI ${temporalCliVersion} from ${installer.source} into ${cacheDir}. This happens once…`,
+    );
     const startedAt = Date.now();
     const ticks = setInterval(
       () => onProgress(`Still installing (${Math.round((Date.now() - startedAt) / 1000)}s)…`),
@@ -88,8 +98,8 @@ async function installWith(installer: Installer, cacheDir: string): Promise<stri
   try {
     const binary = await installer.fetchInto(scratch);
     await run(binary, ['--version']);
-    await rename(binary, join(cacheDir, 'temporal'));
-    return join(cacheDir, 'temporal');
+    await rename(binary, join(cacheDir, cachedName));
+    return join(cacheDir, cachedName);
   } finally {
     await rm(scratch, { recursive: true, force: true });
   }
@@ -101,9 +111,13 @@ function condaInstaller(conda: string): Installer {
     async fetchInto(scratch) {
       const prefix = join(scratch, 'env');
       const channel = ['--override-channels', '--channel', 'conda-forge'];
-      await run(conda, ['create', '--yes', '--quiet', '--prefix', prefix, ...channel, 'temporalio-cli'], {
-        timeout: installTimeoutMs,
-      });
+      await run(
+        conda,
+        ['create', '--yes', '--quiet', '--prefix', prefix, ...channel, `temporalio-cli==${temporalCliVersion}`],
+        {
+          timeout: installTimeoutMs,
+        },
+      );
       return join(prefix, 'bin', 'temporal');
     },
   };
@@ -113,15 +127,15 @@ function downloadInstaller(origin: string): Installer {
   return {
     source: new URL(origin).host,
     async fetchInto(scratch) {
-      const { EnvHttpProxyAgent, fetch } = await import('undici');
+      const { createHttpClient } = await import('../../adapters/http/client.js');
       const arch = process.arch === 'x64' ? 'amd64' : process.arch;
-      const response = await fetch(`${origin}/cli/archive/latest?platform=${process.platform}&arch=${arch}`, {
-        dispatcher: new EnvHttpProxyAgent(),
-        signal: AbortSignal.timeout(installTimeoutMs),
-      }).catch((error: Error) => Promise.reject(error.cause ?? error));
-      if (!response.ok || response.body === null) throw new Error(`HTTP ${response.status}`);
+      const url = new URL(`${origin}/cli/archive/v${temporalCliVersion}?platform=${process.platform}&arch=${arch}`);
+      const options = { timeoutMs: installTimeoutMs, maxReplyMib: 256, usesProxy: true, followsRedirects: true };
+      const reply = await createHttpClient(url, options).send({ method: 'GET' });
+      if (reply.kind !== 'answer') throw new Error(reply.cause);
+      if (reply.status !== 200) throw new Error(`HTTP ${reply.status}`);
       const archive = join(scratch, 'temporal.tar.gz');
-      await pipeline(response.body, createWriteStream(archive));
+      await writeFile(archive, reply.body);
       await run('tar', ['-xzf', archive, '-C', scratch, 'temporal']);
       return join(scratch, 'temporal');
     },
