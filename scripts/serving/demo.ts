@@ -1,5 +1,6 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import { unescape as decoded } from 'node:querystring';
 import { readFleet } from '../../adapters/postgres/fleet.js';
 import type { Context } from '../../operations/context.js';
 import { changeSettings } from '../../operations/settings.js';
@@ -40,43 +41,64 @@ async function prepare(ctx: Context): Promise<void> {
   if (isNew) await changeSettings(ctx, demoSettings);
 }
 
-/** Of the real environment it keeps the ports, the token and the LLM, and nothing that could reach a real fleet. */
-function demoEnvironment(real: Environment, dataDir: string, marketUrl: string, llm: Environment['llm']): Environment {
+/** All that the demo takes from the real environment. `docs/environment.md` lists the variables behind it. */
+function takenFrom(real: Environment) {
+  const { listen, managerUrl, token, llm, agentLogFile } = real;
+  const { port, uiPort, cli } = real.temporal;
   return {
-    ...real,
-    dataDir,
+    dataDir: demoDataDir(real),
+    listen,
+    nodeListen: { host: '127.0.0.1', port: real.nodeListen.port },
+    managerUrl,
+    token,
     llm,
+    agentLogFile,
+    temporal: { port, uiPort, cli },
+  };
+}
+
+const demoDataDir = (real: Environment): string => join(real.dataDir, 'demo');
+
+/** Every field is set here by name, so a new variable reaches the demo only once `takenFrom` lists it. */
+export function demoEnvironment(real: Environment, marketUrl: string): Environment {
+  const taken = takenFrom(real);
+  const takenTexts = [taken.token, taken.managerUrl, taken.llm?.apiKey, taken.llm?.baseUrl];
+  return {
+    ...taken,
+    fleet: 'default',
     vast: { origin: marketUrl, apiKey: 'simulated-key', pacing: false },
     databaseUrl: null,
-    temporal: { ...real.temporal, address: null, namespace: 'default', connectionOptions: {}, uiUrl: null },
-    fleet: 'default',
-    nodeListen: { host: '127.0.0.1', port: real.nodeListen.port },
+    temporal: { ...taken.temporal, address: null, namespace: 'default', connectionOptions: {}, uiUrl: null },
+    nodeUrl: null,
     nodeAuth: 'token',
     nodeEnv: {},
     imageLogin: null,
     curioDbUrl: null,
     demandUrl: `${marketUrl}/demand`,
     alertWebhookUrl: null,
+    wantsDemo: true,
+    secrets: real.secrets.filter((secret) =>
+      takenTexts.some((text) => text?.includes(secret) || decoded(text ?? '').includes(secret)),
+    ),
   };
 }
 
 export function startDemo(real: Environment): Promise<DroverProcess> {
   const closers = new Closers();
   return closers.starting(async () => {
-    const dataDir = join(real.dataDir, 'demo');
+    const dataDir = demoDataDir(real);
     await mkdir(dataDir, { recursive: true, mode: 0o700 });
     const holder = await dataDirHolder(dataDir);
     if (holder !== null) throw new Error(`A demo is running in ${dataDir} already, as process ${holder}.`);
     const market = await startMarket({ ...demoMarket, stateFile: join(dataDir, 'market.json') });
     closers.add(() => market.close());
-    let { llm } = real;
-    if (llm === null) {
+    const environment = demoEnvironment(real, market.url);
+    if (environment.llm === null) {
       const model = 'scripted-stand-in';
       const server = await startLlm({ model: standIn, name: model });
       closers.add(() => server.close());
-      llm = { baseUrl: server.url, apiKey: null, model };
+      environment.llm = { baseUrl: server.url, apiKey: null, model };
     }
-    const environment = demoEnvironment(real, dataDir, market.url, llm);
     const drover = await startProcess({
       environment,
       roles: ['api', 'worker'],
