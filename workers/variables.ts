@@ -121,11 +121,13 @@ function quoteInnerHashes(text: string): string {
   return text.replace(/^([ \t]*(?:export +)?\w+[ \t]*=[ \t]*)([^\s'"`#]+#[^\s']*)(?=[ \t]*$|[ \t]+#)/gm, "$1'$2'");
 }
 
+/** UTF-8 or UTF-16, told apart by the first two bytes: a BOM, or the zero byte of an ASCII character in UTF-16. */
+export function encodingOf([first, second]: Uint8Array): 'utf-8' | 'utf-16le' | 'utf-16be' {
+  if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0)) return 'utf-16le';
+  return (first === 0xfe && second === 0xff) || first === 0 ? 'utf-16be' : 'utf-8';
+}
+
 /** Text as editors save it: UTF-8 or UTF-16, with or without a BOM, with any line ending. */
 export function decodeText(bytes: Uint8Array): string {
-  const [first, second] = bytes;
-  const isLittleEndian = (first === 0xff && second === 0xfe) || (first !== 0 && second === 0);
-  const isBigEndian = (first === 0xfe && second === 0xff) || first === 0;
-  const encoding = isLittleEndian ? 'utf-16le' : isBigEndian ? 'utf-16be' : 'utf-8';
-  return new TextDecoder(encoding).decode(bytes).replace(/\r\n?/g, '\n');
+  return new TextDecoder(encodingOf(bytes)).decode(bytes).replace(/\r\n?/g, '\n');
 }
