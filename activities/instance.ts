@@ -1,23 +1,23 @@
 import { DroverError } from '../domain/errors.js';
-import type { Report, Standing, Verdict } from '../domain/report.js';
+import type { InstanceStatus, Report, Verdict } from '../domain/instance/report.js';
 import type { Context } from '../operations/context.js';
-import { destroyMachine } from '../operations/destroy.js';
-import { killBySignal } from '../operations/end.js';
-import { findInstance } from '../operations/find-instance.js';
-import { resolveRental } from '../operations/rent.js';
-import { applyReport } from '../operations/reports.js';
-import { currentStanding } from '../operations/standing.js';
-import { killOverdue, reviewTimeout } from '../operations/timeouts.js';
+import { destroyMachine } from '../operations/instance/destroy.js';
+import { killBySignal } from '../operations/instance/end.js';
+import { findInstance } from '../operations/instance/find.js';
+import { resolveRental } from '../operations/instance/rent.js';
+import { applyReport } from '../operations/instance/reports.js';
+import { readInstanceStatus } from '../operations/instance/status.js';
+import { killOverdue, reviewTimeout } from '../operations/instance/timeouts.js';
 import { asActivity } from './wrap.js';
 
 export type KillOrder = { by: 'timer'; revision: number } | { by: 'operator'; reason: unknown };
 
 export interface InstanceActivities {
-  rentMachine(uuid: string): Promise<Standing>;
-  readStanding(uuid: string): Promise<Standing>;
-  applyReport(uuid: string, report: Report): Promise<{ verdict: Verdict; standing: Standing }>;
-  reviewTimeout(uuid: string): Promise<{ overdue: boolean; standing: Standing }>;
-  killInstance(uuid: string, order: KillOrder): Promise<Standing>;
+  rentMachine(uuid: string): Promise<InstanceStatus>;
+  readStanding(uuid: string): Promise<InstanceStatus>;
+  applyReport(uuid: string, report: Report): Promise<{ verdict: Verdict; standing: InstanceStatus }>;
+  reviewTimeout(uuid: string): Promise<{ overdue: boolean; standing: InstanceStatus }>;
+  killInstance(uuid: string, order: KillOrder): Promise<InstanceStatus>;
   destroyMachine(uuid: string): Promise<void>;
 }
 
@@ -25,10 +25,11 @@ export interface InstanceActivities {
 const isFinal = (error: unknown): boolean =>
   error instanceof DroverError && (error.kind === 'not_found' || error.kind === 'refused');
 
-export function createInstanceActivities(ctx: Context): InstanceActivities {
+export function createInstanceActivities(shared: Context): InstanceActivities {
+  const ctx = { ...shared, wake: () => {} };
   const run = <T>(operation: () => Promise<T>): Promise<T> => asActivity(ctx, operation, isFinal);
-  const standingAfter = (operation: () => ReturnType<typeof findInstance>): Promise<Standing> =>
-    run(async () => currentStanding(ctx, await operation()));
+  const standingAfter = (operation: () => ReturnType<typeof findInstance>): Promise<InstanceStatus> =>
+    run(async () => readInstanceStatus(ctx, await operation()));
   return {
     rentMachine: (uuid) => standingAfter(() => resolveRental(ctx, uuid)),
     readStanding: (uuid) => standingAfter(() => findInstance(ctx.db, uuid)),

@@ -10,15 +10,15 @@ import type {
   Note,
   ToolView,
 } from '../domain/agent/views.js';
-import type { Alert } from '../domain/alert.js';
-import type { Demand } from '../domain/demand.js';
+import type { Alert } from '../domain/alerts/alert.js';
+import type { Demand } from '../domain/demand/demand.js';
 import type { InstanceHealth, InstanceLogLine, LogQuery } from '../domain/health/vitals.js';
-import type { Changes, MachineReadings, Series } from '../domain/page-data.js';
+import type { Snapshot } from '../domain/planner/snapshot.js';
 import type { Rollout, RolloutRequest } from '../domain/rollout/rollout.js';
 import type { SavedFleet } from '../domain/schemas/saved-fleet.js';
 import type { SettingDescription, SettingKey, Settings } from '../domain/schemas/settings/index.js';
-import type { Snapshot } from '../domain/snapshot.js';
 import type { Takeover } from '../domain/takeover/takeover.js';
+import type { Changes, MachineReadings, Series } from '../domain/views/page-data.js';
 import type {
   BadHost,
   ConfigPreview,
@@ -31,7 +31,7 @@ import type {
   OfferList,
   Overview,
   Page,
-} from '../domain/views.js';
+} from '../domain/views/replies.js';
 
 export interface ClientOptions {
   /** The operator API's origin. Empty in a page that drover serves. */

@@ -14,7 +14,7 @@ import type { z } from 'zod';
 import { DroverError, messageOf } from '../domain/errors.js';
 import { oneLine } from '../domain/format.js';
 import type { Context } from '../operations/context.js';
-import { explain } from '../operations/readiness.js';
+import { explain } from '../operations/monitor/readiness.js';
 import { parseJsonBody } from './json-body.js';
 
 /** A route's zod schemas give its validation, its handler's types and its OpenAPI entry. */

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pageOfInbox } from '../adapters/postgres/agent/inbox.js';
 import { machine } from '../domain/agent/eval/scene.js';
-import { configNotice, instanceNotice, type Notice, operatorNotice } from '../domain/notification.js';
-import { agentStatus } from '../operations/agent/reports.js';
+import { configNotice, instanceNotice, type Notice, operatorNotice } from '../domain/agent/notification.js';
+import { agentStatus } from '../operations/agent/views.js';
 import type { Context } from '../operations/context.js';
 import { notify, transact } from '../operations/transaction.js';
 import { currentRun, promptTokensOf, type SimLlm } from '../sim/llm/index.js';

@@ -1,7 +1,7 @@
 // Times single plans and a week's backtest. It counts CPU time, so a busy machine changes the figures little.
-import type { Instance } from '../domain/instance.js';
+import type { Instance } from '../domain/instance/instance.js';
 import { plan } from '../domain/planner/index.js';
-import type { Snapshot } from '../domain/snapshot.js';
+import type { Snapshot } from '../domain/planner/snapshot.js';
 import { play } from '../sim/backtest/play.js';
 import { planner } from '../sim/backtest/policies/index.js';
 import { standardScenarios } from '../sim/backtest/scenarios.js';

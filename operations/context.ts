@@ -1,11 +1,18 @@
 import type { Webhook } from '../adapters/alerts/webhook.js';
 import type { Db } from '../adapters/postgres/database.js';
+import type { InstanceRow } from '../adapters/postgres/instances.js';
 import type { InstanceWorkflows } from '../adapters/temporal/instances.js';
 import type { TemporalLink } from '../adapters/temporal/link.js';
 import type { Singletons } from '../adapters/temporal/singletons.js';
-import type { Llm } from '../domain/llm.js';
-import type { Provider } from '../domain/provider.js';
-import type { Workload } from '../domain/workload.js';
+import type { Llm } from '../domain/agent/llm.js';
+import type { Workload } from '../domain/demand/workload.js';
+import type { Provider } from '../domain/market/provider.js';
+import type { Clock } from '../domain/time.js';
+
+export interface ChangedInstance {
+  row: InstanceRow;
+  reason: string;
+}
 
 /** Secrets are removed from whatever is logged. */
 export type Log = Record<'debug' | 'info' | 'warn' | 'error', (text: string, fields?: object) => void>;
@@ -18,6 +25,7 @@ export interface Context {
   /** Only a label for the operator. No behaviour depends on it. */
   demo: boolean;
   db: Db;
+  clock: Clock;
   market: Provider;
   /** Whether searches are cached to spare the market's quota. */
   cachesOffers: boolean;
@@ -25,6 +33,8 @@ export interface Context {
   temporalUiUrl: string | null;
   instanceWorkflows: InstanceWorkflows;
   singletons: Singletons;
+  /** Tells instance workflows of committed changes, without making the caller wait. */
+  wake(changes: readonly ChangedInstance[]): void;
   llm: Llm | null;
   agentLogFile: string | null;
   /** The queue that the fleet works for. */

@@ -1,18 +1,17 @@
 import { json } from '../adapters/postgres/database.js';
-import { lockFleet, readSettings as readStored, settingsOf, updateFleet } from '../adapters/postgres/fleet.js';
+import { fleetSettings, lockFleet, readSettings as readStored, updateFleet } from '../adapters/postgres/fleet.js';
 import { reviseAllIn } from '../adapters/postgres/instances.js';
 import { removePauses } from '../adapters/postgres/pauses.js';
-import { isTimed, stages, states } from '../domain/lifecycle.js';
-import { configNotice } from '../domain/notification.js';
+import { configNotice } from '../domain/agent/notification.js';
+import { shed } from '../domain/budget/shedding.js';
+import { isTimed, stages, states } from '../domain/instance/lifecycle.js';
+import { isOutdated, sameValue, toSpec } from '../domain/instance/spec.js';
 import { appraiser, plan } from '../domain/planner/index.js';
 import { parseSettingsPatch, type SettingKey, type Settings } from '../domain/schemas/settings/index.js';
-import { shed } from '../domain/shedding.js';
-import { isOutdated, sameValue, specOf } from '../domain/spec.js';
-import type { ConfigPreview } from '../domain/views.js';
+import type { ConfigPreview } from '../domain/views/replies.js';
 import type { Context } from './context.js';
-import { fleetSnapshot } from './snapshot.js';
+import { fleetSnapshot } from './planner/snapshot.js';
 import { transact } from './transaction.js';
-import { tryToWake } from './wake.js';
 
 export const readSettings = (ctx: Context): Promise<Settings> => readStored(ctx.db);
 
@@ -37,13 +36,13 @@ const lowersLimit = (before: Settings, after: Settings): boolean =>
 /** Applies a change whole or not at all, and notifies once for each setting that it really changes. */
 export async function changeSettings(ctx: Context, input: unknown): Promise<Settings> {
   const patch = parseSettingsPatch(input);
-  const { after, retimed } = await transact(ctx, async (tx) => {
+  const after = await transact(ctx, async (tx) => {
     const fleet = await lockFleet(tx.db);
-    const before = settingsOf(fleet);
+    const before = fleetSettings(fleet);
     const after = { ...before, ...patch };
-    const now = new Date().toISOString();
+    const now = ctx.clock.now();
     // Another image or command may cure what made launches fail, so it is tried at once.
-    const isNewSpec = isOutdated(specOf(before), after);
+    const isNewSpec = isOutdated(toSpec(before), after);
     await updateFleet(tx.db, {
       settings: json({ ...fleet.settings, ...patch }),
       ...(lowersGoal(before, after) && { target_lowered_at: now }),
@@ -55,11 +54,11 @@ export async function changeSettings(ctx: Context, input: unknown): Promise<Sett
     const affected = states
       .filter(isTimed)
       .filter((state) => before[stages[state].timeout] !== after[stages[state].timeout]);
-    return { after, retimed: await reviseAllIn(tx.db, affected) };
+    for (const row of await reviseAllIn(tx.db, affected)) tx.wake({ row, reason: 'the operator changed its timeout' });
+    return after;
   });
-  // Neither is awaited: the change is stored, and must not wait for Temporal.
+  // Not awaited: the change is stored, and must not wait for Temporal.
   void ctx.singletons.wakeMonitor();
-  void tryToWake(ctx, retimed);
   return after;
 }
 
@@ -71,7 +70,7 @@ export async function previewSettings(ctx: Context, input: unknown): Promise<Con
   const after = { ...before, ...patch };
   const appraise = appraiser(snapshot);
   const overLimit = lowersLimit(before, after)
-    ? shed(snapshot.instances, after, Date.now(), (instance) => appraise.instance(instance).expected_rate)
+    ? shed(snapshot.instances, after, ctx.clock.nowMs(), (instance) => appraise.instance(instance).expected_rate)
     : [];
   const going = new Map(overLimit.map(({ instance, why }) => [instance.uuid, why]));
   if (lowersGoal(before, after) && after.autonomy !== 'observe') {

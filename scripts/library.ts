@@ -17,7 +17,7 @@ import {
 
 export { ApiError, DroverClient, type SettingsPatch } from '../api/client.js';
 export type { Settings } from '../domain/schemas/settings/index.js';
-export type * from '../domain/views.js';
+export type * from '../domain/views/replies.js';
 export type { AgentWorkflowStatus };
 
 /** The operator API at `VAST_MANAGER_URL`, with `DROVER_TOKEN`. */

@@ -13,18 +13,19 @@ import type { TemporalLink } from '../adapters/temporal/link.js';
 import { temporalNames } from '../adapters/temporal/names.js';
 import { Singletons } from '../adapters/temporal/singletons.js';
 import { createVast } from '../adapters/vast/index.js';
+import type { Workload } from '../domain/demand/workload.js';
 import { DroverError, messageOf } from '../domain/errors.js';
-import type { Workload } from '../domain/workload.js';
 import type { Context, Log } from '../operations/context.js';
-import { bindMarket } from '../operations/market-binding.js';
-import { meterLlm, meterMarket } from '../operations/metering.js';
+import { WakeSender } from '../operations/instance/wake.js';
+import { bindMarket } from '../operations/market/binding.js';
+import { meterLlm, meterMarket } from '../operations/monitor/metering.js';
 import type { Closers } from './closers.js';
 import { type Environment, requireVastKey } from './environment.js';
 
 /** An environment in which both servers have an address, whether embedded or not. */
 export type ServedEnvironment = Environment & { databaseUrl: string; temporal: { address: string } };
 
-export interface ContextOptions extends Pick<Context, 'demo' | 'log' | 'redact'> {
+export interface ContextOptions extends Pick<Context, 'clock' | 'demo' | 'log' | 'redact'> {
   environment: ServedEnvironment;
   closers: Closers;
 }
@@ -65,7 +66,7 @@ const lostSignal =
 
 /** Connects a process to everything outside it. */
 export async function openContext(options: ContextOptions): Promise<Context> {
-  const { environment, closers, demo, log, redact } = options;
+  const { environment, closers, clock, demo, log, redact } = options;
   const apiKey = requireVastKey(environment);
   const { db, installation } = await openDatabase(options);
   const pace = environment.vast.pacing ? sharedPace(db) : null;
@@ -76,18 +77,22 @@ export async function openContext(options: ContextOptions): Promise<Context> {
   closers.add(() => singletons.flush());
   const workload = openWorkload(environment);
   closers.add(() => workload?.close());
-  return {
+  const wakes = new WakeSender();
+  closers.add(() => wakes.flush());
+  const ctx: Context = {
     fleet: environment.fleet,
     installation,
     dataDir: environment.dataDir,
     demo,
     db,
+    clock,
     market,
     cachesOffers: environment.vast.pacing,
     temporal,
     temporalUiUrl: environment.temporal.uiUrl,
     instanceWorkflows: new InstanceWorkflows(temporal),
     singletons,
+    wake: (changes) => wakes.send(ctx, changes),
     llm: environment.llm && meterLlm(db, createLlm(environment.llm)),
     agentLogFile: environment.agentLogFile,
     workload,
@@ -101,4 +106,5 @@ export async function openContext(options: ContextOptions): Promise<Context> {
     log,
     redact,
   };
+  return ctx;
 }

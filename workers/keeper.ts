@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../domain/errors.js';
-import { deliverAlerts } from '../operations/alerts.js';
+import { deliverAlerts } from '../operations/alerts/alerts.js';
+import { OutageWatch } from '../operations/alerts/outages.js';
 import type { Context } from '../operations/context.js';
-import { OutageWatch } from '../operations/outages.js';
-import { beat, beatMs, type Role } from '../operations/presence.js';
+import { beat, beatMs, type Role } from '../operations/monitor/presence.js';
 import type { Closers } from './closers.js';
 import type { ProcessLog } from './log.js';
 

@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { DroverError } from '../domain/errors.js';
-import { ProviderError } from '../domain/provider.js';
+import { ProviderError } from '../domain/market/provider.js';
+import { createClock } from '../domain/time.js';
 import type { Context } from '../operations/context.js';
-import { createRedactor } from '../operations/node-token.js';
-import type { Role } from '../operations/presence.js';
+import { createRedactor } from '../operations/instance/node-token.js';
+import type { Role } from '../operations/monitor/presence.js';
 import { Closers } from './closers.js';
 import { openContext, type ServedEnvironment } from './context.js';
 import { sayEmbeddedCaveat } from './embedded/caveat.js';
@@ -91,7 +92,7 @@ export function startProcess(options: ProcessOptions): Promise<DroverProcess> {
       withServers(options.environment, log.info, closers),
       roles.includes('worker') ? import('./worker.js') : null,
     ]);
-    const ctx = await openContext({ environment, closers, demo, log, redact });
+    const ctx = await openContext({ environment, closers, clock: createClock(Date.now), demo, log, redact });
     await refuseOtherAccount(ctx);
     await sayEmbeddedCaveat(ctx, options.environment);
     await options.prepare?.(ctx);

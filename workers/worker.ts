@@ -48,7 +48,7 @@ function installRuntime(log: Log): void {
  * The SDK gives a workflow task 5 s of wall time, and Node aborts the whole process when that cuts into a promise. A
  * thousand waiting signals on a busy machine can take longer. The SDK reads this option, but leaves it out of its type.
  */
-const patienceWithWorkflows = { isolateExecutionTimeout: '1m' };
+const workflowTimeLimit = { isolateExecutionTimeout: '1m' };
 
 /** Resolves once it polls. `failed` resolves if it ever stops by itself. */
 export async function startWorker(
@@ -72,7 +72,7 @@ export async function startWorker(
     stickyQueueScheduleToStartTimeout: '3s',
     shutdownGraceTime: '1s',
     shutdownForceTime: '5s',
-    ...patienceWithWorkflows,
+    ...workflowTimeLimit,
   });
   const running = worker.run();
   closers.add(() => {

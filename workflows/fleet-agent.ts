@@ -1,18 +1,18 @@
 import { condition, continueAsNew, workflowInfo } from '@temporalio/workflow';
-import type { Order, Wake } from '../domain/agent/steps.js';
-import { Alarm, type Calls } from './agent/alarm.js';
-import { Board } from './agent/board.js';
+import type { QueuedSignal, Wake } from '../domain/agent/steps.js';
 import { listen } from './agent/handlers.js';
 import { type Arrival, Inbox } from './agent/inbox.js';
-import { Orders } from './agent/orders.js';
+import { AgentProgress } from './agent/progress.js';
 import { runOnce } from './agent/run.js';
+import { type Calls, Scheduler } from './agent/scheduler.js';
+import { SignalQueue } from './agent/signal-queue.js';
 import type { AgentWorkflowStatus } from './agent-messages.js';
 
 /** What crosses continue-as-new. Runs, the conversation and the notifications themselves are in Postgres. */
 interface Carried {
   inbox: Arrival[];
   calls: Calls;
-  orders: Order[];
+  orders: QueuedSignal[];
   lastRun: AgentWorkflowStatus['last_run'];
   /** A run that was still going. */
   unfinished: Wake | null;
@@ -24,17 +24,17 @@ const mostEvents = 7000;
 /** The one agent of a fleet. It sleeps until there is news or its timer fires, runs, and sleeps again. */
 export async function fleetAgent(carried?: Carried): Promise<never> {
   const inbox = new Inbox(carried?.inbox ?? []);
-  const alarm = new Alarm(inbox, carried?.calls ?? { urgent: 'start', nudgedMs: null });
-  const orders = new Orders(carried?.orders ?? []);
-  const board = new Board(carried?.lastRun ?? null);
-  listen(inbox, alarm, orders, board);
+  const scheduler = new Scheduler(inbox, carried?.calls ?? { urgent: 'start', nudgedMs: null });
+  const orders = new SignalQueue(carried?.orders ?? []);
+  const progress = new AgentProgress(carried?.lastRun ?? null);
+  listen(inbox, scheduler, orders, progress);
 
   let wake = carried?.unfinished ?? null;
   const runUntilHistoryIsLong = async (): Promise<void> => {
-    for (wake ??= await alarm.nextWake(); wake !== null; wake = await alarm.nextWake()) {
-      alarm.set((await runOnce(wake, inbox, board)).schedule);
+    for (wake ??= await scheduler.nextWake(); wake !== null; wake = await scheduler.nextWake()) {
+      scheduler.set((await runOnce(wake, inbox, progress)).schedule);
       wake = null;
-      board.doing('Waiting for news or the timer');
+      progress.doing('Waiting for news or the timer');
     }
     orders.stop();
   };
@@ -45,9 +45,9 @@ export async function fleetAgent(carried?: Carried): Promise<never> {
 
   return continueAsNew<typeof fleetAgent>({
     inbox: inbox.peek(),
-    calls: alarm.calls,
+    calls: scheduler.calls,
     orders: orders.queue,
-    lastRun: board.lastRun,
+    lastRun: progress.lastRun,
     unfinished: wake,
   });
 }

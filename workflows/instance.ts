@@ -7,8 +7,8 @@ import {
   setHandler,
   workflowInfo,
 } from '@temporalio/workflow';
-import { isTimed, stages } from '../domain/lifecycle.js';
-import type { Standing } from '../domain/report.js';
+import { isTimed, stages } from '../domain/instance/lifecycle.js';
+import type { InstanceStatus } from '../domain/instance/report.js';
 import {
   applyReport,
   destroyMachine,
@@ -29,7 +29,7 @@ export async function instance(input: InstanceInput): Promise<void> {
   const known = new KnownStanding(input.searchable);
   let woken = false;
 
-  const kill = (reason: unknown): Promise<Standing> =>
+  const kill = (reason: unknown): Promise<InstanceStatus> =>
     CancellationScope.nonCancellable(() => known.refresh(() => killInstance(uuid, { by: 'operator', reason })));
 
   setHandler(instanceStatusQuery, () => known.current);
@@ -46,7 +46,7 @@ export async function instance(input: InstanceInput): Promise<void> {
     woken = true;
   });
 
-  async function awaitChange(standing: Standing): Promise<void> {
+  async function awaitChange(standing: InstanceStatus): Promise<void> {
     const changed = (): boolean => woken || known.current !== standing;
     if (standing.deadlineMs === null || !isTimed(standing.state)) await condition(changed);
     else {

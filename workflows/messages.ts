@@ -1,5 +1,5 @@
 import { defineQuery, defineSignal, defineUpdate } from '@temporalio/workflow';
-import type { Report, Standing, Verdict } from '../domain/report.js';
+import type { InstanceNews, InstanceStatus, Report, Verdict } from '../domain/instance/report.js';
 
 export * from './agent-messages.js';
 
@@ -14,7 +14,7 @@ export interface InstanceInput {
 
 export interface Ruling {
   verdict: Verdict;
-  standing: Standing;
+  standing: InstanceStatus;
 }
 
 /** A machine's report. The reply carries the verdict. */
@@ -22,7 +22,7 @@ export const reportUpdate = defineUpdate<Ruling, [Report]>('report');
 /** `"reason"`: destroys the machine at once. */
 export const killSignal = defineSignal<[unknown]>('kill');
 /** To an instance: its row has changed. To the monitor: the settings have. */
-export const wakeSignal = defineSignal('wake');
-export const instanceStatusQuery = defineQuery<Standing | null>('status');
+export const wakeSignal = defineSignal<[InstanceNews?]>('wake');
+export const instanceStatusQuery = defineQuery<InstanceStatus | null>('status');
 
 export const searchAttributeNames = { state: 'DroverState', label: 'DroverLabel', gpu: 'DroverGpu' } as const;

@@ -8,7 +8,7 @@ import {
   workflowInfo,
 } from '@temporalio/workflow';
 import type { MonitorActivities } from '../activities/monitor.js';
-import { isoOf } from '../domain/time.js';
+import { toIso } from '../domain/time.js';
 import { wakeSignal } from './messages.js';
 
 /** Each pass repeats by itself, so that a hanging Vast or Curio holds up nothing else. */
@@ -54,7 +54,7 @@ export async function monitor(): Promise<void> {
     while (!closing) {
       const wakesBefore = wakes;
       const waitMs = await runOnce(pass);
-      lastPass[pass] += ` at ${isoOf(Date.now())}`;
+      lastPass[pass] += ` at ${toIso(Date.now())}`;
       setCurrentDetails(
         Object.entries(lastPass)
           .map(([name, outcome]) => `- ${name}: ${outcome}`)

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { arrivalBucketSeconds } from '../../domain/demand.js';
+import { arrivalBucketSeconds } from '../../domain/demand/demand.js';
 import { dayMs, hourMs, minuteMs } from '../../domain/time.js';
 import type { Query } from './connection.js';
 import { proofTasks } from './queue.js';
@@ -11,7 +11,7 @@ const unsettledMs = 15 * minuteMs;
 
 const minuteOf = (ms: number): number => Math.floor(ms / minuteMs);
 const tally = z.object({ address: z.string(), completed: z.number(), failed: z.number() });
-export type Tally = z.infer<typeof tally>;
+export type LimitUsage = z.infer<typeof tally>;
 
 /** What earlier readings counted. Nothing prunes Curio's history, so only the first reading goes back a week. */
 export const historyMark = z.object({
@@ -26,7 +26,7 @@ export type HistoryMark = z.infer<typeof historyMark>;
 export interface History {
   arrivals: number[];
   /** Attempts that ended since the mark, by node. */
-  tallies: Tally[];
+  tallies: LimitUsage[];
   lastHour: { completed: number; failed: number };
   mark: HistoryMark;
 }
@@ -98,7 +98,7 @@ async function readAttempts(
   query: Query,
   nowMs: number,
   mark: HistoryMark | undefined,
-): Promise<Pick<History, 'tallies' | 'lastHour'> & { unsettled: Tally[] }> {
+): Promise<Pick<History, 'tallies' | 'lastHour'> & { unsettled: LimitUsage[] }> {
   const hourAgoMs = nowMs - hourMs;
   const markMs = mark === undefined ? hourAgoMs : mark.readAtMs - unsettledMs;
   const rows = await query<AttemptRow>(

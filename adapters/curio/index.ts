@@ -1,8 +1,8 @@
 import { z } from 'zod';
+import type { Cordon, Prover, Workload, WorkloadReading } from '../../domain/demand/workload.js';
 import { plural } from '../../domain/format.js';
-import type { Cordon, Prover, Workload, WorkloadReading } from '../../domain/workload.js';
 import { openCurioDatabase, type Query } from './connection.js';
-import { historyMark, readHistory, type Tally } from './history.js';
+import { historyMark, type LimitUsage, readHistory } from './history.js';
 import { readPipelines } from './pipelines.js';
 import { type CurioNode, countTasks, isDead, listNodes, readMarket, type TaskCount } from './queue.js';
 
@@ -55,7 +55,7 @@ async function readCluster(query: Query, bookmark?: z.infer<typeof bookmarkSchem
 const takes = (node: CurioNode, task: string): boolean => node.tasks?.includes(task) ?? true;
 
 /** Includes the nodes that Curio has swept away but whose last proofs are in its history. */
-function proversOf(nodes: readonly CurioNode[], tallies: readonly Tally[], tasks: readonly TaskCount[]): Prover[] {
+function proversOf(nodes: readonly CurioNode[], tallies: readonly LimitUsage[], tasks: readonly TaskCount[]): Prover[] {
   const addresses = new Set([...nodes, ...tallies].map((each) => each.address));
   return [...addresses].map((address) => {
     const node = nodes.find((each) => each.address === address);

@@ -1,4 +1,4 @@
-import { arrivalBucketSeconds } from '../../domain/demand.js';
+import { arrivalBucketSeconds } from '../../domain/demand/demand.js';
 import type { Query } from './connection.js';
 
 const horizonSeconds = 12 * 3600;

@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import { arrivalBucketSeconds } from '../../domain/demand.js';
+import { arrivalBucketSeconds } from '../../domain/demand/demand.js';
+import type { Workload, WorkloadReading } from '../../domain/demand/workload.js';
 import { DroverError, messageOf } from '../../domain/errors.js';
 import { oneLine } from '../../domain/format.js';
 import { numberIn, textUpTo } from '../../domain/schemas/values.js';
 import { dayMs } from '../../domain/time.js';
-import type { Workload, WorkloadReading } from '../../domain/workload.js';
 import { createHttpClient, textOf } from '../http/client.js';
 
 const bucketsInWeek = (7 * dayMs) / 1000 / arrivalBucketSeconds;

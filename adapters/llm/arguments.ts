@@ -1,4 +1,4 @@
-import type { ToolSpec } from '../../domain/llm.js';
+import type { ToolSpec } from '../../domain/agent/llm.js';
 import { isObject, type JsonObject, objectOf, parseJson, storable } from './json.js';
 
 const deepestNesting = 16;

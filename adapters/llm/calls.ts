@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
+import type { LlmRequest, ToolCall } from '../../domain/agent/llm.js';
 import { oneLine } from '../../domain/format.js';
-import type { LlmRequest, ToolCall } from '../../domain/llm.js';
 import { readArguments } from './arguments.js';
 import { mintCallId } from './call-id.js';
 import { objectOf } from './json.js';

@@ -1,4 +1,4 @@
-import { LlmError, type LlmRequest } from '../../domain/llm.js';
+import { LlmError, type LlmRequest } from '../../domain/agent/llm.js';
 import { type WireMessage, wireHistory } from './history.js';
 import type { JsonObject } from './json.js';
 import type { Rejection } from './rejection.js';

@@ -1,4 +1,4 @@
-import type { ChatMessage, ToolCall } from '../../domain/llm.js';
+import type { ChatMessage, ToolCall } from '../../domain/agent/llm.js';
 import { isCallId, mintCallId } from './call-id.js';
 import { storable } from './json.js';
 import { defuse } from './markup.js';

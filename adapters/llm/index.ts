@@ -1,6 +1,6 @@
 import type { ChatCompletionCreateParamsNonStreaming } from 'openai/resources/chat/completions';
+import { type Llm, LlmError, type LlmReply, type LlmRequest } from '../../domain/agent/llm.js';
 import { formatDuration, oneLine } from '../../domain/format.js';
-import { type Llm, LlmError, type LlmReply, type LlmRequest } from '../../domain/llm.js';
 import { commonDialect, lessonOf, requestBody } from './dialect.js';
 import { type Endpoint, endpointOf, redact } from './endpoint.js';
 import { isObject, type JsonObject, listOf, objectOf, parseJson } from './json.js';

@@ -1,4 +1,4 @@
-import type { ChatMessage, ToolCall, ToolSpec } from '../../domain/llm.js';
+import type { ChatMessage, ToolCall, ToolSpec } from '../../domain/agent/llm.js';
 
 const callMarkup = /<\/?tool_call>|<function=|\[TOOL_CALLS\]|<\|python_tag\|>|<｜tool▁call|\bto=functions\./g;
 const controlTag = /<(?=[|｜]|\/?(?:tool_call|tool_response|think|s|(?:start|end)_of_turn)>|(?:function|parameter)=)/g;

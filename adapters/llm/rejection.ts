@@ -1,5 +1,5 @@
+import { LlmError } from '../../domain/agent/llm.js';
 import { oneLine } from '../../domain/format.js';
-import { LlmError } from '../../domain/llm.js';
 import { hourMs } from '../../domain/time.js';
 import { countOf, isObject, listOf, objectOf, parseJson } from './json.js';
 

@@ -1,4 +1,4 @@
-import { estimateTokens, LlmError, type LlmReply, type LlmRequest } from '../../domain/llm.js';
+import { estimateTokens, LlmError, type LlmReply, type LlmRequest } from '../../domain/agent/llm.js';
 import { readCalls } from './calls.js';
 import type { RequestBody } from './dialect.js';
 import { countOf, isObject, type JsonObject, listOf, objectOf, storable } from './json.js';

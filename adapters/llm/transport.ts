@@ -1,7 +1,7 @@
 import OpenAI, { APIError } from 'openai';
+import { LlmError } from '../../domain/agent/llm.js';
 import { messageOf } from '../../domain/errors.js';
 import { oneLine } from '../../domain/format.js';
-import { LlmError } from '../../domain/llm.js';
 import { createHttpClient, textOf } from '../http/client.js';
 import { type Endpoint, redact } from './endpoint.js';
 import type { Exchange } from './rejection.js';

@@ -1,5 +1,5 @@
 import { type Selectable, sql } from 'kysely';
-import type { Alert } from '../../domain/alert.js';
+import type { Alert } from '../../domain/alerts/alert.js';
 import type { Db } from './database.js';
 import type { AlertsTable } from './tables.js';
 
@@ -25,12 +25,13 @@ export async function upsertAlert(
   return row.inserted;
 }
 
-export type AlertChoice = { id: number } | { key: string } | { prefix: string; except: readonly string[] } | 'expired';
+export type AlertChoice =
+  { id: number } | { key: string } | { prefix: string; except: readonly string[] } | { expiredBy: string };
 
 /** Answers with the alerts that it closed. The webhook hears of it, unless the alert merely expired. */
 export function closeAlerts(db: Db, which: AlertChoice, at: string): Promise<Alert[]> {
   const open = db.updateTable('alerts').set({ resolved_at: at }).where('resolved_at', 'is', null).returning(columns);
-  if (which === 'expired') return open.where('expires_at', '<=', at).execute();
+  if ('expiredBy' in which) return open.where('expires_at', '<=', which.expiredBy).execute();
   const told = open.set({ send_at: sql`coalesce(send_at, ${at})` });
   if ('id' in which) return told.where('id', '=', which.id).execute();
   if ('key' in which) return told.where('key', '=', which.key).execute();

@@ -6,7 +6,7 @@ import type { FleetTable } from './tables.js';
 
 export type FleetRow = Selectable<FleetTable>;
 
-export const settingsOf = (fleet: FleetRow): Settings => ({ ...defaultSettings, ...fleet.settings });
+export const fleetSettings = (fleet: FleetRow): Settings => ({ ...defaultSettings, ...fleet.settings });
 
 /** The database's one fleet, made under this name if there is none yet. */
 export async function ensureFleet(db: Db, name: string): Promise<FleetRow> {
@@ -23,7 +23,7 @@ export function readFleet(db: Db): Promise<FleetRow> {
 }
 
 export async function readSettings(db: Db): Promise<Settings> {
-  return settingsOf(await readFleet(db));
+  return fleetSettings(await readFleet(db));
 }
 
 /** Serialises everything that checks a limit and then acts. Take it before any instance's lock. */

@@ -1,4 +1,4 @@
-import type { HostRate } from '../../domain/snapshot.js';
+import type { HostRate } from '../../domain/planner/snapshot.js';
 import type { Db } from './database.js';
 import type { FleetTables } from './tables.js';
 

@@ -1,7 +1,7 @@
 import { type Insertable, type Selectable, sql, type Updateable } from 'kysely';
 import { DroverError } from '../../domain/errors.js';
-import { type Instance, labelOf } from '../../domain/instance.js';
-import type { State } from '../../domain/lifecycle.js';
+import { type Instance, instanceLabel } from '../../domain/instance/instance.js';
+import type { State } from '../../domain/instance/lifecycle.js';
 import type { Db } from './database.js';
 import type { InstancesTable } from './tables.js';
 
@@ -10,11 +10,17 @@ export type NewInstance = Insertable<InstancesTable>;
 /** The state is not here: only `transition()` changes it. */
 export type InstanceChange = Omit<Updateable<InstancesTable>, 'state' | 'state_since' | 'revision'>;
 
-const labelled = (row: Selectable<InstancesTable>): InstanceRow => ({ ...row, label: labelOf(row.uuid, row.vast_id) });
-const nextRevision = sql<number>`revision + 1`;
+const labelled = (row: Selectable<InstancesTable>): InstanceRow => ({
+  ...row,
+  label: instanceLabel(row.uuid, row.vast_id),
+});
+const nextRevision = {
+  revision: sql<number>`revision + 1`,
+  unacknowledged_since: sql<string>`coalesce(unacknowledged_since, now())`,
+};
 
 /** The part of a row that may leave the process. */
-export function instanceOf(row: InstanceRow): Instance {
+export function toInstance(row: InstanceRow): Instance {
   return {
     uuid: row.uuid,
     label: row.label,
@@ -93,7 +99,7 @@ export async function pageOfInstances(
 }
 
 async function write(db: Db, uuid: string, change: Updateable<InstancesTable>, revise: boolean): Promise<InstanceRow> {
-  const values = revise ? { ...change, revision: nextRevision } : change;
+  const values = revise ? { ...change, ...nextRevision } : change;
   const query = db.updateTable('instances').set(values).where('uuid', '=', uuid).returningAll();
   return labelled(await query.executeTakeFirstOrThrow());
 }
@@ -101,7 +107,7 @@ async function write(db: Db, uuid: string, change: Updateable<InstancesTable>, r
 export const updateInstance = (db: Db, uuid: string, change: InstanceChange): Promise<InstanceRow> =>
   write(db, uuid, change, false);
 
-/** An update that the instance's workflow must hear of. */
+/** For `revise()` alone: an update that the instance's workflow must hear of. */
 export const reviseInstance = (db: Db, uuid: string, change: InstanceChange): Promise<InstanceRow> =>
   write(db, uuid, change, true);
 
@@ -116,17 +122,31 @@ export const writeState = (
 
 export async function reviseAllIn(db: Db, states: readonly State[]): Promise<InstanceRow[]> {
   if (states.length === 0) return [];
-  const query = db.updateTable('instances').set({ revision: nextRevision }).where('state', 'in', states);
+  const query = db.updateTable('instances').set(nextRevision).where('state', 'in', states);
   return (await query.returningAll().execute()).map(labelled);
 }
 
-export async function markWoken(db: Db, uuid: string, revision: number): Promise<void> {
+/** Records that the instance's workflow has read this revision. */
+export async function acknowledge(db: Db, uuid: string, revision: number): Promise<void> {
+  const since = sql<string | null>`case when revision > ${revision} then now() end`;
   await db
     .updateTable('instances')
-    .set({ woken_revision: revision })
+    .set({ acknowledged_revision: revision, unacknowledged_since: since })
     .where('uuid', '=', uuid)
-    .where('woken_revision', '<', revision)
+    .where('acknowledged_revision', '<', revision)
     .execute();
+}
+
+/** The billing instances whose workflow has left a change unread for this long, the killed ones first. */
+export async function unacknowledgedInstances(db: Db, forMs: number): Promise<InstanceRow[]> {
+  const rows = await db
+    .selectFrom('instances')
+    .selectAll()
+    .where('destroyed_at', 'is', null)
+    .where('unacknowledged_since', '<=', sql<string>`now() - ${forMs}::float8 * interval '1 ms'`)
+    .orderBy('killed_at')
+    .execute();
+  return rows.map(labelled);
 }
 
 export async function markBlameless(db: Db, uuids: readonly string[]): Promise<void> {

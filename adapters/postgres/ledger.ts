@@ -3,7 +3,7 @@ import type { Db } from './database.js';
 import type { InstanceRow } from './instances.js';
 
 /** Starts a stretch at the instance's present price. */
-export async function openStretch(db: Db, instance: InstanceRow, vastId: number, at: string): Promise<void> {
+export async function openLedgerEntry(db: Db, instance: InstanceRow, vastId: number, at: string): Promise<void> {
   const { offer } = instance;
   const diskDph = Math.min(offer.disk_dph ?? 0, offer.dph);
   await db
@@ -22,12 +22,12 @@ export async function openStretch(db: Db, instance: InstanceRow, vastId: number,
     .execute();
 }
 
-export async function closeStretch(db: Db, uuid: string, at: string): Promise<void> {
+export async function closeLedgerEntry(db: Db, uuid: string, at: string): Promise<void> {
   await db.updateTable('ledger').set({ ended_at: at }).where('uuid', '=', uuid).where('ended_at', 'is', null).execute();
 }
 
 /** Corrects the open stretch from its start, for a price that was wrong all along. */
-export async function repriceStretch(db: Db, uuid: string, dph: number): Promise<void> {
+export async function repriceLedgerEntry(db: Db, uuid: string, dph: number): Promise<void> {
   await db
     .updateTable('ledger')
     .set({ gpu_dph: sql`greatest(0, ${dph}::float8 - disk_dph)` })
@@ -64,7 +64,7 @@ export interface Cost {
   proofs: number | null;
 }
 
-export async function costsOf(db: Db, uuids: readonly string[], now: string): Promise<Map<string, Cost>> {
+export async function readCosts(db: Db, uuids: readonly string[], now: string): Promise<Map<string, Cost>> {
   const { rows } = await sql<Cost & { uuid: string }>`
     select uuid, sum(proofs) as proofs,
       sum((gpu_dph + disk_dph) * extract(epoch from coalesce(ended_at, ${now}) - started_at) / 3600 + download_usd) as usd

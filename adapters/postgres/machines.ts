@@ -1,5 +1,5 @@
 import { type Selectable, sql } from 'kysely';
-import type { Machine } from '../../domain/provider.js';
+import type { Machine } from '../../domain/market/provider.js';
 import { type Db, json } from './database.js';
 import type { MachinesTable } from './tables.js';
 
@@ -29,7 +29,7 @@ export async function saveMachines(
       is distinct from (excluded.condition, excluded.status, excluded.ssh, excluded.fields)`.execute(db);
 }
 
-export async function machinesOf(db: Db, uuids: readonly string[]): Promise<Map<string, MachineRow>> {
+export async function readMachines(db: Db, uuids: readonly string[]): Promise<Map<string, MachineRow>> {
   const rows = await db.selectFrom('machines').selectAll().where(sql<boolean>`uuid = any(${uuids}::uuid[])`).execute();
   return new Map(rows.map((row) => [row.uuid, row]));
 }

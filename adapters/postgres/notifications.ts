@@ -1,13 +1,13 @@
-import type { Notice, Notification } from '../../domain/notification.js';
+import type { Notice, Notification } from '../../domain/agent/notification.js';
 import { type Db, json } from './database.js';
 
 const columns = ['id', 'at', 'text', 'subject', 'consumed_by_run'] as const;
 
 /** With a `key` that is stored already, it answers with that row. */
-export function insertNotification(db: Db, notice: Notice, key: string | null): Promise<Notification> {
+export function insertNotification(db: Db, notice: Notice, key: string | null, at: string): Promise<Notification> {
   return db
     .insertInto('notifications')
-    .values({ at: new Date().toISOString(), text: notice.text, subject: json(notice.subject), key })
+    .values({ at, text: notice.text, subject: json(notice.subject), key })
     .onConflict((conflict) => conflict.column('key').doUpdateSet({ key }))
     .returning(columns)
     .executeTakeFirstOrThrow();

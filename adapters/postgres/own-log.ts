@@ -1,4 +1,4 @@
-import type { LogLine } from '../../domain/views.js';
+import type { LogLine } from '../../domain/views/replies.js';
 import type { Db } from './database.js';
 
 export interface OwnLogEntry {

@@ -1,5 +1,5 @@
 import { sql } from 'kysely';
-import type { PaceKeeper } from '../../domain/provider.js';
+import type { PaceKeeper } from '../../domain/market/provider.js';
 import type { Db } from './database.js';
 
 /** Turns are taken by the database's clock, so processes on different hosts agree. */

@@ -1,7 +1,7 @@
 import { sql } from 'kysely';
-import type { State } from '../../domain/lifecycle.js';
-import type { Offer } from '../../domain/offer.js';
-import type { Machine, MarketFields } from '../../domain/provider.js';
+import type { State } from '../../domain/instance/lifecycle.js';
+import type { Offer } from '../../domain/market/offer.js';
+import type { Machine, MarketFields } from '../../domain/market/provider.js';
 import type { Db } from './database.js';
 
 export interface ListedInstance {

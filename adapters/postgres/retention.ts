@@ -1,5 +1,5 @@
 import { sql } from 'kysely';
-import { dayMs, isoOf } from '../../domain/time.js';
+import { dayMs, toIso } from '../../domain/time.js';
 import type { Db } from './database.js';
 
 const ownLogLines = 5000;
@@ -9,14 +9,14 @@ export async function pruneFleetTables(db: Db, cutoff: string, nowMs: number): P
   await db.deleteFrom('instances').where('destroyed_at', '<', cutoff).execute();
   await db.deleteFrom('notifications').where('consumed_by_run', 'is not', null).where('at', '<', cutoff).execute();
   await db.deleteFrom('alerts').where('resolved_at', '<', cutoff).execute();
-  await db.deleteFrom('refused_offers').where('until', '<', isoOf(nowMs)).execute();
+  await db.deleteFrom('refused_offers').where('until', '<', toIso(nowMs)).execute();
   await db
     .deleteFrom('searches')
-    .where('searched_at', '<', isoOf(nowMs - dayMs))
+    .where('searched_at', '<', toIso(nowMs - dayMs))
     .execute();
   await db
     .deleteFrom('host_rates')
-    .where('measured_at', '<', isoOf(nowMs - 730 * dayMs))
+    .where('measured_at', '<', toIso(nowMs - 730 * dayMs))
     .execute();
   await sql`delete from own_log where id <= (select max(id) from own_log) - ${ownLogLines}::bigint`.execute(db);
 }

@@ -1,5 +1,5 @@
 import { sql } from 'kysely';
-import { type Topic, topics } from '../../domain/page-data.js';
+import { type Topic, topics } from '../../domain/views/page-data.js';
 import type { Db } from './database.js';
 
 // Postgres stamps each version of a row with its transaction, in `xmin`. So a count and a sum of stamps change with

@@ -1,5 +1,5 @@
 import { sql } from 'kysely';
-import type { Mark, Sample } from '../../domain/page-data.js';
+import type { Mark, Sample } from '../../domain/views/page-data.js';
 import type { Db } from './database.js';
 
 export interface SampleTables {

@@ -1,4 +1,4 @@
-import type { MarketOffer } from '../../domain/provider.js';
+import type { MarketOffer } from '../../domain/market/provider.js';
 import { type Db, json } from './database.js';
 
 export interface Search {

@@ -1,7 +1,7 @@
 import { sql } from 'kysely';
-import { dayOf, type Period, startOfDayMs } from '../../domain/period.js';
-import type { DayCharge, Stretch } from '../../domain/spend.js';
-import { dayMs, isoOf } from '../../domain/time.js';
+import type { DayCharge, LedgerEntry } from '../../domain/spend/ledger.js';
+import { dayOf, type Period, startOfDayMs } from '../../domain/spend/period.js';
+import { dayMs, toIso } from '../../domain/time.js';
 import { type Db, json } from './database.js';
 import { fact } from './facts.js';
 
@@ -10,9 +10,9 @@ export const chargesFact = fact<{ tried_at: string; problem: string | null }>('c
 
 const daysOf = ({ fromMs, toMs }: Period): [string, string] => [dayOf(fromMs), dayOf(toMs - 1)];
 
-export async function stretchesOnDaysOf(db: Db, period: Period): Promise<Stretch[]> {
-  const [from, to] = [startOfDayMs(period.fromMs), startOfDayMs(period.toMs - 1) + dayMs].map(isoOf);
-  const { rows } = await sql<Stretch>`
+export async function ledgerEntriesTouching(db: Db, period: Period): Promise<LedgerEntry[]> {
+  const [from, to] = [startOfDayMs(period.fromMs), startOfDayMs(period.toMs - 1) + dayMs].map(toIso);
+  const { rows } = await sql<LedgerEntry>`
     select vast_id, machine_id, gpu_name, num_gpus, started_at, ended_at, gpu_dph, disk_dph, download_usd,
       downloaded_at, proofs,
       not ran and uuid not in (select uuid from ledger where ended_at is null) as wasted

@@ -1,15 +1,15 @@
 import type { ColumnType, Generated } from 'kysely';
-import type { Alert } from '../../domain/alert.js';
-import type { KillCause } from '../../domain/instance.js';
-import type { State } from '../../domain/lifecycle.js';
-import type { Subject } from '../../domain/notification.js';
-import type { Offer } from '../../domain/offer.js';
-import type { Pause } from '../../domain/pause.js';
-import type { Machine, MarketFields, MarketOffer } from '../../domain/provider.js';
+import type { Subject } from '../../domain/agent/notification.js';
+import type { Alert } from '../../domain/alerts/alert.js';
+import type { Pause } from '../../domain/budget/pause.js';
+import type { KillCause } from '../../domain/instance/instance.js';
+import type { State } from '../../domain/instance/lifecycle.js';
+import type { Spec } from '../../domain/instance/spec.js';
+import type { Offer } from '../../domain/market/offer.js';
+import type { Machine, MarketFields, MarketOffer } from '../../domain/market/provider.js';
+import type { HostRate } from '../../domain/planner/snapshot.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
-import type { HostRate } from '../../domain/snapshot.js';
-import type { Spec } from '../../domain/spec.js';
-import type { InstanceEvent } from '../../domain/views.js';
+import type { InstanceEvent } from '../../domain/views/replies.js';
 
 /** Read as a value, written as text with `json()`. Timestamps are read and written as RFC 3339 text. */
 export type Json<T> = ColumnType<T, string, string>;
@@ -67,9 +67,11 @@ export interface InstancesTable {
   short_stop_at: string | null;
   blameless: Generated<boolean>;
   replaces: string | null;
-  /** The outbox for its workflow, which has news to hear while `revision` is ahead of `woken_revision`. */
+  /** The outbox for its workflow, which has news to hear while `revision` is ahead of the acknowledged one. */
   revision: Generated<number>;
-  woken_revision: Generated<number>;
+  acknowledged_revision: Generated<number>;
+  /** By the database's clock. Null once the workflow has read the newest revision. */
+  unacknowledged_since: Generated<string | null>;
 }
 
 /** An instance's machine as Vast last showed it. */

@@ -3,7 +3,7 @@ import { noVitals, type Vitals } from '../../domain/health/vitals.js';
 import { type Db, json } from './database.js';
 import type { HealthTables } from './health-tables.js';
 
-export async function vitalsOf(db: Db, uuid: string): Promise<Vitals> {
+export async function readVitals(db: Db, uuid: string): Promise<Vitals> {
   return (await db.selectFrom('vitals').selectAll().where('uuid', '=', uuid).executeTakeFirst()) ?? noVitals;
 }
 
@@ -42,7 +42,7 @@ export async function saveWorkerStatus(db: Db, status: WorkerStatus): Promise<vo
     .execute();
 }
 
-export async function workerStatusOf(db: Db, uuid: string): Promise<WorkerStatus | null> {
+export async function readWorkerStatus(db: Db, uuid: string): Promise<WorkerStatus | null> {
   return (await db.selectFrom('worker_statuses').selectAll().where('uuid', '=', uuid).executeTakeFirst()) ?? null;
 }
 

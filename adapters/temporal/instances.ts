@@ -1,7 +1,7 @@
 import { WorkflowUpdateFailedError } from '@temporalio/client';
 import { DroverError } from '../../domain/errors.js';
 import { markdownText } from '../../domain/format.js';
-import type { Report } from '../../domain/report.js';
+import type { InstanceNews, Report } from '../../domain/instance/report.js';
 import { type InstanceInput, instanceType, type Ruling, reportUpdate, wakeSignal } from '../../workflows/messages.js';
 import { callTemporal, type TemporalLink, unlessGone } from './link.js';
 import { ensureSearchAttributes } from './search-attributes.js';
@@ -38,8 +38,8 @@ export class InstanceWorkflows {
   }
 
   /** False when no workflow is running. It never starts one: that would hide a termination. */
-  async wake(uuid: string): Promise<boolean> {
-    return (await callTemporal(this.link, () => unlessGone(this.handle(uuid).signal(wakeSignal)))) !== null;
+  async wake(uuid: string, news: InstanceNews): Promise<boolean> {
+    return (await callTemporal(this.link, () => unlessGone(this.handle(uuid).signal(wakeSignal, news)))) !== null;
   }
 
   /** Null when no workflow is running. */

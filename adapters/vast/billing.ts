@@ -1,4 +1,4 @@
-import { type Charge, ProviderError } from '../../domain/provider.js';
+import { type Charge, ProviderError } from '../../domain/market/provider.js';
 import { ask, askAllPages, type Call, type Client } from './client.js';
 import { failureOf, isSuccess } from './reply.js';
 import { amountIn, idIn, isRow, numberIn, type Row, textIn } from './rows.js';

@@ -1,4 +1,4 @@
-import { ProviderError } from '../../domain/provider.js';
+import { ProviderError } from '../../domain/market/provider.js';
 import { type Endpoint, gapsMs, type Pacer } from './pacing.js';
 import { failureOf, isSuccess, isThrottled, type Reply, readReply, thresholdMs } from './reply.js';
 import type { Row } from './rows.js';

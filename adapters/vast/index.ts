@@ -1,5 +1,5 @@
 import { DroverError } from '../../domain/errors.js';
-import type { Machine, PaceKeeper, Provider } from '../../domain/provider.js';
+import type { Machine, PaceKeeper, Provider } from '../../domain/market/provider.js';
 import { account, charges } from './billing.js';
 import type { Client } from './client.js';
 import { destroy, destroyMany, list, lookUp, relabel } from './machines.js';

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { plural } from '../../domain/format.js';
-import { type Machine, ProviderError } from '../../domain/provider.js';
+import { type Machine, ProviderError } from '../../domain/market/provider.js';
 import { ask, askAllPages, type Call, type Client } from './client.js';
 import { hardwareFields, hardwareOf } from './offers.js';
 import { failureOf, isNoSuchMachine, isSuccess } from './reply.js';

@@ -1,5 +1,5 @@
-import { driverNumber, offerFields } from '../../domain/offer-fields.js';
-import type { Condition, Scalar } from '../../domain/offer-filter.js';
+import type { Condition, Scalar } from './filter.js';
+import { driverNumber, offerFields } from './filter-fields.js';
 import { numberIn, type Row } from './rows.js';
 
 /** Fields that a reply spells differently from a search. */

@@ -1,8 +1,8 @@
 import { messageOf } from '../../domain/errors.js';
-import type { Offer } from '../../domain/offer.js';
-import { type Condition, parseOfferFilter } from '../../domain/offer-filter.js';
-import { type MarketOffer, ProviderError, type SearchResult } from '../../domain/provider.js';
+import type { Offer } from '../../domain/market/offer.js';
+import { type MarketOffer, ProviderError, type SearchResult } from '../../domain/market/provider.js';
 import { ask, type Client } from './client.js';
+import { type Condition, parseOfferFilter } from './filter.js';
 import { matches } from './matching.js';
 import { failureOf, isSuccess, quotaResetMs, type Reply } from './reply.js';
 import { amountIn, idIn, isRow, pickFields, type Row, textIn } from './rows.js';

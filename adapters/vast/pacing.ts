@@ -1,4 +1,4 @@
-import { type PaceKeeper, ProviderError } from '../../domain/provider.js';
+import { type PaceKeeper, ProviderError } from '../../domain/market/provider.js';
 
 /** Vast's least gap between two calls of each endpoint, and a tenth more for the jitter of the network. */
 export const gapsMs = {

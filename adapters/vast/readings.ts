@@ -1,5 +1,5 @@
-import type { MachineReadings } from '../../domain/page-data.js';
-import type { MarketFields } from '../../domain/provider.js';
+import type { MarketFields } from '../../domain/market/provider.js';
+import type { MachineReadings } from '../../domain/views/page-data.js';
 import { amountIn, textIn } from './rows.js';
 
 export function readingsOf(fields: MarketFields): MachineReadings {

@@ -1,4 +1,4 @@
-import type { RefusalKind, RentOrder, RentOutcome } from '../../domain/provider.js';
+import type { RefusalKind, RentOrder, RentOutcome } from '../../domain/market/provider.js';
 import type { Client } from './client.js';
 import { isBadKey, isRedirect, isThrottled, keyRemedy, type Reply, readReply, redirectRemedy } from './reply.js';
 import { idIn } from './rows.js';
@@ -44,7 +44,7 @@ function outcomeOf(reply: Reply): RentOutcome {
   const vastId = idIn(body?.new_contract);
   if (vastId !== null) {
     const willStart = body?.success === true || (status < 300 && body?.success !== false && !body?.error);
-    return willStart ? { kind: 'rented', vastId } : { kind: 'stillborn', vastId, reason };
+    return willStart ? { kind: 'rented', vastId } : { kind: 'failed_to_start', vastId, reason };
   }
   if (isRedirect(reply)) return { kind: 'refused', why: 'invalid', reason: `${reason}. ${redirectRemedy}` };
   // 408 and 499 are a proxy's words for a request that it stopped waiting for.

@@ -1,5 +1,5 @@
 import { oneLine } from '../../domain/format.js';
-import { ProviderError } from '../../domain/provider.js';
+import { ProviderError } from '../../domain/market/provider.js';
 import { dayMs } from '../../domain/time.js';
 import { amountIn, isRow, type Row } from './rows.js';
 import { withoutSecrets } from './secrets.js';

@@ -1,5 +1,5 @@
 import { oneLine } from '../../domain/format.js';
-import type { MarketFields } from '../../domain/provider.js';
+import type { MarketFields } from '../../domain/market/provider.js';
 
 /** An object in one of Vast's replies. Any key may be absent, null or of another type than documented. */
 export type Row = Readonly<Record<string, unknown>>;

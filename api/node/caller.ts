@@ -1,10 +1,10 @@
 import type { FastifyRequest } from 'fastify';
 import type { Context } from '../../operations/context.js';
-import { bearerOf, type Caller, identify } from '../../operations/node-auth.js';
+import { findTokenOwner, identify, type ReportingInstance } from '../../operations/instance/node-auth.js';
 import { bearerToken, rateWindowSeconds, type Server, tooManyRequests } from '../server.js';
 
 const requestsPerToken = 500;
-const bearers = new WeakMap<FastifyRequest, Caller | null>();
+const bearers = new WeakMap<FastifyRequest, ReportingInstance | null>();
 
 /** Refuses a wrong or a too eager token before the body is read. */
 export function requireNodeToken(server: Server, ctx: Context): void {
@@ -18,11 +18,11 @@ export function requireNodeToken(server: Server, ctx: Context): void {
     const token = bearerToken(request);
     const use = token === null ? null : await countRequest(request);
     if (use?.isAllowed === false && use.isExceeded) throw tooManyRequests(requestsPerToken);
-    bearers.set(request, await bearerOf(ctx, token));
+    bearers.set(request, await findTokenOwner(ctx, token));
   });
 }
 
 /** The live instance that is calling. `name` is the uuid or label that the request gives, if it gives one. */
-export function callerOf(ctx: Context, request: FastifyRequest, name?: string): Promise<Caller> {
+export function identifyCaller(ctx: Context, request: FastifyRequest, name?: string): Promise<ReportingInstance> {
   return identify(ctx, bearers.get(request) ?? null, name);
 }

@@ -1,20 +1,20 @@
 import { z } from 'zod';
-import { vastIdIn } from '../../domain/market-label.js';
+import { vastIdIn } from '../../domain/market/label.js';
 import { numberIn } from '../../domain/schemas/values.js';
 import type { Context } from '../../operations/context.js';
-import { passMarkOf } from '../../operations/rent.js';
-import { noteClaimedId, submitReport } from '../../operations/reports.js';
+import { instancePassMark } from '../../operations/instance/rent.js';
+import { noteClaimedId, submitReport } from '../../operations/instance/reports.js';
 import { readSettings } from '../../operations/settings.js';
 import { instanceName } from '../schemas.js';
 import { ok, type Server } from '../server.js';
-import { callerOf } from './caller.js';
+import { identifyCaller } from './caller.js';
 
 const byUuid = z.object({ uuid: instanceName });
 
 export function reportRoutes(server: Server, ctx: Context): void {
   // vast-manager also took a min_rate here. A machine does not get to choose its own pass mark.
   server.post('/register', { schema: { body: z.object({ label: instanceName }) } }, async (request) => {
-    const caller = await callerOf(ctx, request, request.body.label);
+    const caller = await identifyCaller(ctx, request, request.body.label);
     await noteClaimedId(ctx, caller, vastIdIn(request.body.label));
     await submitReport(ctx, caller, { step: 'register' });
     return { uuid: caller.uuid, runner_id: caller.runner_id };
@@ -22,7 +22,7 @@ export function reportRoutes(server: Server, ctx: Context): void {
 
   for (const step of ['param-done', 'running', 'drained'] as const) {
     server.post(`/${step}`, { schema: { body: byUuid } }, async (request) => {
-      await submitReport(ctx, await callerOf(ctx, request, request.body.uuid), { step });
+      await submitReport(ctx, await identifyCaller(ctx, request, request.body.uuid), { step });
       return ok;
     });
   }
@@ -30,16 +30,16 @@ export function reportRoutes(server: Server, ctx: Context): void {
   const benchmark = byUuid.extend({ rate: numberIn({ min: 0, max: 1_000_000_000 }), measured: z.boolean().optional() });
   server.post('/bench-done', { schema: { body: benchmark } }, async (request) => {
     const { uuid, rate, measured = true } = request.body;
-    const caller = await callerOf(ctx, request, uuid);
+    const caller = await identifyCaller(ctx, request, uuid);
     // A machine without a benchmark reports the pass mark of its create, which may have risen since.
-    const least = measured ? 0 : passMarkOf(caller, await readSettings(ctx));
+    const least = measured ? 0 : instancePassMark(caller, await readSettings(ctx));
     return { ...ok, passed: await submitReport(ctx, caller, { step: 'bench-done', rate: Math.max(rate, least) }) };
   });
 
   const failure = byUuid.extend({ step: z.string().max(40).default('a step'), message: z.string().default('') });
   server.post('/failed', { schema: { body: failure } }, async (request) => {
     const { uuid, step, message } = request.body;
-    await submitReport(ctx, await callerOf(ctx, request, uuid), {
+    await submitReport(ctx, await identifyCaller(ctx, request, uuid), {
       step: 'failed',
       message: `${step} failed: ${message}`,
     });
@@ -47,7 +47,7 @@ export function reportRoutes(server: Server, ctx: Context): void {
   });
 
   server.get('/runner-id', { schema: { querystring: byUuid.partial() } }, async (request) => {
-    const { runner_id } = await callerOf(ctx, request, request.query.uuid);
+    const { runner_id } = await identifyCaller(ctx, request, request.query.uuid);
     return { runner_id };
   });
 }

@@ -3,10 +3,10 @@ import { numberIn } from '../../domain/schemas/values.js';
 import type { Context } from '../../operations/context.js';
 import { recordHeartbeat } from '../../operations/health/heartbeat.js';
 import { pushLog } from '../../operations/health/logs.js';
-import { commandFor, runnerScript, runnerSteps } from '../../operations/runner.js';
+import { commandFor, runnerScript, runnerSteps } from '../../operations/instance/runner.js';
 import { instanceName } from '../schemas.js';
 import { bodyLimitBytes, type Server } from '../server.js';
-import { callerOf } from './caller.js';
+import { identifyCaller } from './caller.js';
 
 /** A longer push is cut, as vast-manager did. Only one far beyond that is refused. */
 const largestPushBytes = 16 * bodyLimitBytes;
@@ -17,7 +17,7 @@ export function runnerRoutes(server: Server, ctx: Context, runnerDir: string): v
 
   const params = z.object({ step: z.enum(runnerSteps, { error: `must be one of ${runnerSteps.join(', ')}` }) });
   server.get('/runner/commands/:step', { schema: { params } }, async (request, reply) => {
-    const command = commandFor(await callerOf(ctx, request), request.params.step);
+    const command = commandFor(await identifyCaller(ctx, request), request.params.step);
     return command ?? reply.status(204).send();
   });
 
@@ -29,7 +29,7 @@ export function runnerRoutes(server: Server, ctx: Context, runnerDir: string): v
     status: z.unknown().optional(),
   });
   server.post('/heartbeat', { schema: { body } }, async (request) =>
-    recordHeartbeat(ctx, await callerOf(ctx, request, request.body.uuid), request.body),
+    recordHeartbeat(ctx, await identifyCaller(ctx, request, request.body.uuid), request.body),
   );
 
   server.register(async (scope: Server) => logPushRoute(scope, ctx));
@@ -40,7 +40,7 @@ function logPushRoute(scope: Server, ctx: Context): void {
   scope.addContentTypeParser('text/plain', { parseAs: 'buffer' }, (_request, body, done) => done(null, body));
   const headers = z.looseObject({ 'x-instance-uuid': instanceName.optional(), 'x-log-source': z.string().optional() });
   scope.post('/api/log-push', { bodyLimit: largestPushBytes, schema: { headers } }, async (request, reply) => {
-    const caller = await callerOf(ctx, request, request.headers['x-instance-uuid']);
+    const caller = await identifyCaller(ctx, request, request.headers['x-instance-uuid']);
     const text = Buffer.isBuffer(request.body) ? request.body.toString('utf8', 0, bodyLimitBytes) : '';
     await pushLog(ctx, caller, request.headers['x-log-source'], text);
     return reply.status(204).send();

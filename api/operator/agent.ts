@@ -6,16 +6,16 @@ import { durationIn } from '../../domain/schemas/values.js';
 import { approve, reject } from '../../operations/agent/approvals.js';
 import { dryRun } from '../../operations/agent/dry-run.js';
 import { addNote, listNotes, removeNote } from '../../operations/agent/notes.js';
+import { runNow, say } from '../../operations/agent/requests.js';
+import { noteInput } from '../../operations/agent/tools/acting.js';
+import { toolViews } from '../../operations/agent/tools/index.js';
 import {
   agentStatus,
   listApprovals,
   listNotifications,
   listRuns,
   readConversation,
-} from '../../operations/agent/reports.js';
-import { runNow, say } from '../../operations/agent/requests.js';
-import { noteInput } from '../../operations/agent/tools/acting.js';
-import { toolViews } from '../../operations/agent/tools/index.js';
+} from '../../operations/agent/views.js';
 import type { Context } from '../../operations/context.js';
 import { flag, id, page } from '../schemas.js';
 import { ok, type Server } from '../server.js';

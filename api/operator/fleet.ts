@@ -1,12 +1,12 @@
 import { z } from 'zod';
 import { durationIn, wholeNumberIn } from '../../domain/schemas/values.js';
-import { listAlerts, resolveAlert } from '../../operations/alerts.js';
+import { listAlerts, resolveAlert } from '../../operations/alerts/alerts.js';
+import { pause, resume } from '../../operations/budget/pauses.js';
 import type { Context } from '../../operations/context.js';
-import { currentDemand } from '../../operations/demand.js';
-import { overview } from '../../operations/overview.js';
-import { pause, resume } from '../../operations/pauses.js';
-import { ownLog, whatIsDown } from '../../operations/readiness.js';
-import { takeSnapshot } from '../../operations/snapshot.js';
+import { currentDemand } from '../../operations/demand/poll.js';
+import { ownLog, whatIsDown } from '../../operations/monitor/readiness.js';
+import { takeSnapshot } from '../../operations/planner/snapshot.js';
+import { overview } from '../../operations/views/overview.js';
 import { flag, id, page, reason } from '../schemas.js';
 import { ok, type Server } from '../server.js';
 

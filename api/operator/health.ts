@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { textUpTo, wholeNumberIn } from '../../domain/schemas/values.js';
 import type { Context } from '../../operations/context.js';
+import { setMatch } from '../../operations/demand/provers.js';
 import { checkHealth, workerStatus } from '../../operations/health/check.js';
 import { instanceLog } from '../../operations/health/logs.js';
-import { setMatch } from '../../operations/provers.js';
 import { instanceParams as params } from '../schemas.js';
 import type { Server } from '../server.js';
 

@@ -3,11 +3,11 @@ import { DroverError } from '../../domain/errors.js';
 import { diskGbRange, imageName } from '../../domain/schemas/settings/rental.js';
 import { machineEnv, numberIn, wholeNumberIn } from '../../domain/schemas/values.js';
 import type { Context } from '../../operations/context.js';
-import { deploy } from '../../operations/deploy.js';
-import { killForOperator } from '../../operations/end.js';
-import { findInstance } from '../../operations/find-instance.js';
-import { hold, release } from '../../operations/holds.js';
-import { listInstances, showInstance, timelineOf } from '../../operations/instance-views.js';
+import { killForOperator } from '../../operations/instance/end.js';
+import { findInstance } from '../../operations/instance/find.js';
+import { hold, release } from '../../operations/instance/holds.js';
+import { deploy } from '../../operations/instance/operator-launch.js';
+import { listInstances, readTimeline, showInstance } from '../../operations/views/instances.js';
 import { flag, holdTime, id, instanceName, instanceParams, limit, reason } from '../schemas.js';
 import { ok, type Server } from '../server.js';
 
@@ -58,7 +58,7 @@ export function instanceRoutes(server: Server, ctx: Context): void {
   server.get(
     '/api/instances/:instance/events',
     { schema: { summary: "An instance's timeline", params: instanceParams } },
-    (request) => timelineOf(ctx, request.params.instance),
+    (request) => readTimeline(ctx, request.params.instance),
   );
 
   server.post(

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { offerFilter } from '../../domain/schemas/settings/rental.js';
 import type { Context } from '../../operations/context.js';
-import { banHost, hostRecords, listBadHosts, listHostPerf, unbanHost } from '../../operations/hosts.js';
-import { listOffers } from '../../operations/offer-views.js';
+import { banHost, hostRecords, listBadHosts, listHostPerf, unbanHost } from '../../operations/market/hosts.js';
+import { listOffers } from '../../operations/views/offers.js';
 import { flag, id, reason } from '../schemas.js';
 import { ok, type Server } from '../server.js';
 

@@ -1,5 +1,5 @@
 import type { Context } from '../../operations/context.js';
-import { metricsContentType, metricsText } from '../../operations/metrics.js';
+import { metricsContentType, metricsText } from '../../operations/views/metrics.js';
 import type { Server } from '../server.js';
 
 export function metricsRoutes(server: Server, ctx: Context): void {

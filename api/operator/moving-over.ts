@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { savedFleet, savedFleetLimitKb } from '../../domain/schemas/saved-fleet.js';
 import type { Context } from '../../operations/context.js';
-import { predecessorDashboard, predecessorStatus } from '../../operations/predecessor-views.js';
+import { importFleet } from '../../operations/predecessor/import.js';
+import { predecessorDashboard, predecessorStatus } from '../../operations/predecessor/views.js';
 import { adoptLost } from '../../operations/takeover/adopt.js';
-import { importFleet } from '../../operations/takeover/import.js';
 import type { Server } from '../server.js';
 
 const takeoverBody = z.strictObject({ dry_run: z.boolean({ error: 'must be true or false' }).default(false) });

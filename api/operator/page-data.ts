@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { durationIn, textUpTo } from '../../domain/schemas/values.js';
-import { ChangeFeed } from '../../operations/changes.js';
 import type { Context } from '../../operations/context.js';
-import { machineReadings } from '../../operations/readings.js';
-import { fleetSeries, keptSeconds } from '../../operations/series.js';
+import { ChangeFeed } from '../../operations/views/changes.js';
+import { machineReadings } from '../../operations/views/readings.js';
+import { fleetSeries, keptSeconds } from '../../operations/views/series.js';
 import { instanceParams } from '../schemas.js';
 import type { Server } from '../server.js';
 

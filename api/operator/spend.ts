@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { textUpTo } from '../../domain/schemas/values.js';
-import { spendGroupings } from '../../domain/spend-report.js';
+import { spendGroupings } from '../../domain/spend/report.js';
 import type { Context } from '../../operations/context.js';
-import { spendReport } from '../../operations/money/spend.js';
+import { spendReport } from '../../operations/spend/report.js';
 import { flag } from '../schemas.js';
 import type { Server } from '../server.js';
 

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { request } from 'undici';
 import { DroverClient } from '../../api/client.js';
-import type { Notification } from '../../domain/notification.js';
+import type { Notification } from '../../domain/agent/notification.js';
 import { startLlm } from '../../sim/llm/index.js';
 import { type Market, offerRow, type Rental, startMarket } from '../../sim/vast/index.js';
 import type { Closers } from '../../workers/closers.js';

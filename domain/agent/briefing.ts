@@ -1,15 +1,15 @@
+import { limitUsage } from '../budget/guard.js';
 import { formatDph, formatRate, formatUsd, oneLine } from '../format.js';
-import { tallyOf } from '../guard.js';
-import type { Notification } from '../notification.js';
+import type { Plan, Snapshot } from '../planner/snapshot.js';
 import type { Settings } from '../schemas/settings/index.js';
-import type { Plan, Snapshot } from '../snapshot.js';
 import { clipToTokens, lineTokens, section, takeFitting } from './budget.js';
 import { foldNotifications } from './folding.js';
+import type { Notification } from './notification.js';
 import { asData } from './outside-text.js';
-import { launchHoldUntilMs, type ProposedCall, proposalOf } from './proposal.js';
+import { buildProposal, launchHoldUntilMs, type ProposedCall } from './proposal.js';
 import { sentences } from './sentences.js';
 import type { Outage } from './state.js';
-import { type Terms, termsOf } from './terms.js';
+import { runTerms, type Terms } from './terms.js';
 import type { Approval } from './views.js';
 
 /** A larger plan is carried out over several runs, each with fresh numbers. */
@@ -49,12 +49,12 @@ const autonomyLines = {
 } as const;
 
 function factsOf({ snapshot, settings, plan }: SituationParts): string[] {
-  const tally = tallyOf(snapshot, settings);
+  const usage = limitUsage(snapshot, settings);
   const [goal, running, projected] = [plan.goal_proofs_hr, plan.running_proofs_hr, plan.projected_proofs_hr];
   const limits = [
-    `${formatDph(tally.dph)} of ${formatDph(settings.max_dph)}`,
-    `${tally.instances} of ${settings.max_instances} machines`,
-    `${tally.launchesLastHour} of ${settings.max_launches_per_hour} launches this hour`,
+    `${formatDph(usage.dph)} of ${formatDph(settings.max_dph)}`,
+    `${usage.instances} of ${settings.max_instances} machines`,
+    `${usage.launchesLastHour} of ${settings.max_launches_per_hour} launches this hour`,
   ];
   if (settings.max_usd_per_day !== null) {
     limits.push(`${formatUsd(snapshot.spent_24h_usd ?? 0)} of ${formatUsd(settings.max_usd_per_day)} a day`);
@@ -63,13 +63,13 @@ function factsOf({ snapshot, settings, plan }: SituationParts): string[] {
     ...autonomyLines[settings.autonomy],
     `Capacity: goal ${formatRate(goal)}, running ${formatRate(running)}, projected ${formatRate(projected)}.`,
     `Limits used: ${limits.join(', ')}.`,
-    ...tally.pauses.map((pause) => `Paused: ${oneLine(pause.reason, 120)}`),
+    ...usage.pauses.map((pause) => `Paused: ${oneLine(pause.reason, 120)}`),
   ];
 }
 
 function changesAtMs({ snapshot, settings, approvals }: SituationParts, waitsToLaunch: boolean): number | null {
   const nowMs = Date.parse(snapshot.now);
-  const { pauses, failurePause } = tallyOf(snapshot, settings);
+  const { pauses, failurePause } = limitUsage(snapshot, settings);
   const expiries = approvals.filter(({ state }) => state === 'waiting').map(({ expires_at }) => expires_at);
   const coming = [
     Date.parse(snapshot.config_changed_at ?? '') + settings.scale_down_delay * 1000,
@@ -79,13 +79,13 @@ function changesAtMs({ snapshot, settings, approvals }: SituationParts, waitsToL
   return coming.length === 0 ? null : Math.min(...coming);
 }
 
-export function situationOf(parts: SituationParts): Situation {
+export function describeSituation(parts: SituationParts): Situation {
   const { snapshot, plan, approvals, missing } = parts;
-  const { calls, heldBack } = proposalOf(plan, snapshot, approvals);
+  const { calls, heldBack } = buildProposal(plan, snapshot, approvals);
   const status = [plan.summary, ...heldBack, ...missing.filter((problem) => !plan.summary.includes(problem))];
   return {
     now: snapshot.now,
-    terms: termsOf(parts.settings),
+    terms: runTerms(parts.settings),
     status: oneLine(sentences(...status), 600),
     facts: factsOf(parts),
     proposal: calls.slice(0, mostProposedCalls),
@@ -105,9 +105,9 @@ export interface Briefing {
 function outageLines(outage: Outage | null, maxTokens: number): string[] {
   if (outage === null || !outage.plannerStoodIn) return [];
   const opening = `You were unreachable from ${outage.since} until now. The planner stood in`;
-  if (outage.deedCount === 0) return takeFitting([`${opening} and changed nothing.`], maxTokens);
-  const deeds = outage.deeds.toReversed().map((deed) => `* ${asData(deed)}`);
-  return section(`${opening}, with ${outage.deedCount} launches and stops. The latest:`, deeds, maxTokens);
+  if (outage.actionCount === 0) return takeFitting([`${opening} and changed nothing.`], maxTokens);
+  const actionLines = outage.actionLines.toReversed().map((actionLine) => `* ${asData(actionLine)}`);
+  return section(`${opening}, with ${outage.actionCount} launches and stops. The latest:`, actionLines, maxTokens);
 }
 
 function proposalLines({ proposal, proposed }: Situation, maxTokens: number): { lines: string[]; callsShown: number } {

@@ -1,4 +1,4 @@
-import { type ChatMessage, estimateTokens, type ToolSpec } from '../llm.js';
+import { type ChatMessage, estimateTokens, type ToolSpec } from './llm.js';
 
 /** What a chat template wraps around a message or a call. */
 const framingTokens = 16;
@@ -15,7 +15,8 @@ export const shares = {
   work: 0.25,
 } as const;
 
-export const shareOf = (part: keyof typeof shares, roomTokens: number): number => Math.floor(shares[part] * roomTokens);
+export const tokenShare = (part: keyof typeof shares, roomTokens: number): number =>
+  Math.floor(shares[part] * roomTokens);
 
 function messageTokens(message: ChatMessage): number {
   const own = framingTokens + textTokens(message.content);

@@ -1,5 +1,5 @@
-import type { ChatMessage } from '../llm.js';
 import { clipToTokens, textTokens, tokensOf } from './budget.js';
+import type { ChatMessage } from './llm.js';
 
 /** A reply of the model and what answered it: the results of its calls, or a correction. They stay or go together. */
 type Exchange = ChatMessage[];

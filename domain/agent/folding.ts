@@ -1,6 +1,6 @@
 import { oneLine, plural } from '../format.js';
-import { type Notification, showSetting } from '../notification.js';
 import { clipToTokens, lineTokens, takeFitting } from './budget.js';
+import { type Notification, showSetting } from './notification.js';
 import { asData } from './outside-text.js';
 
 /** Notifications about one instance or one setting, oldest first. */

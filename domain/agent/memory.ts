@@ -1,6 +1,6 @@
 import { oneLine, plural } from '../format.js';
-import type { ChatMessage } from '../llm.js';
 import { clipToTokens, lineTokens, section, takeFitting, tokensOf } from './budget.js';
+import type { ChatMessage } from './llm.js';
 import type { AgentAction } from './views.js';
 
 export interface OperatorMessage {
@@ -17,26 +17,26 @@ export interface Recap {
   messages: ChatMessage[];
   operatorMessages: OperatorMessage[];
   /** The details of what it did. */
-  deeds: string[];
+  actionLines: string[];
 }
 
 /** The rolling summary and the runs since. It is made by rule, not by the model, so it cannot drift or invent. */
 export interface Memory {
   compactedRuns: number;
   operatorMessages: OperatorMessage[];
-  deeds: string[];
+  actionLines: string[];
   recent: Recap[];
 }
 
-export const emptyMemory: Memory = { compactedRuns: 0, operatorMessages: [], deeds: [], recent: [] };
+export const emptyMemory: Memory = { compactedRuns: 0, operatorMessages: [], actionLines: [], recent: [] };
 
-const keptDeeds = 8;
+const keptActions = 8;
 const keptOperatorMessages = 200;
 
 const minuteOf = (at: string): string => `${at.slice(0, 10)} ${at.slice(11, 16)}`;
 const operatorLine = ({ at, text }: OperatorMessage): string => `${text} (${minuteOf(at)})`;
 
-export const deedsOf = (actions: readonly AgentAction[]): string[] =>
+export const describeActions = (actions: readonly AgentAction[]): string[] =>
   actions.filter((action) => action.outcome === 'done').map((action) => oneLine(action.detail, 160));
 
 const lastingWords = /\b(never|always|from now on|standing|until|no longer|any ?more|whenever|under no|remember)\b/i;
@@ -70,11 +70,13 @@ export function compact(memory: Memory, maxTokens: number): Memory {
   const said = [...memory.operatorMessages, ...going.flatMap((recap) => recap.operatorMessages)];
   const distinct = said.filter(({ text }, index) => said.findLastIndex((other) => other.text === text) === index);
   const kept = new Set(byImportance(distinct).slice(0, keptOperatorMessages));
-  const deeds = going.flatMap((recap) => recap.deeds.map((deed) => `- ${minuteOf(recap.at)}: ${deed}`));
+  const actionLines = going.flatMap((recap) =>
+    recap.actionLines.map((actionLine) => `- ${minuteOf(recap.at)}: ${actionLine}`),
+  );
   return {
     compactedRuns: memory.compactedRuns + going.length,
     operatorMessages: distinct.filter((message) => kept.has(message)),
-    deeds: [...memory.deeds, ...deeds].slice(-keptDeeds),
+    actionLines: [...memory.actionLines, ...actionLines].slice(-keptActions),
     recent: memory.recent.slice(lastToGo + 1),
   };
 }
@@ -98,7 +100,7 @@ export function summarize(memory: Memory, maxTokens: number): Summary {
   const said = memory.operatorMessages.filter((message) => shown.has(message)).map(lineOf);
   const lines = said.length === 0 ? [opening] : [opening, heading, ...said];
   return {
-    lines: [...lines, ...section('Your last actions:', memory.deeds.toReversed(), maxTokens - lineTokens(lines))],
+    lines: [...lines, ...section('Your last actions:', memory.actionLines.toReversed(), maxTokens - lineTokens(lines))],
     crowdedOut: ranked.filter((message) => lastingness(message) === 3 && !shown.has(message)),
   };
 }

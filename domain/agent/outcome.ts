@@ -1,18 +1,18 @@
 import { formatDuration, oneLine, plural } from '../format.js';
 import type { Settings } from '../schemas/settings/index.js';
-import { isoOf } from '../time.js';
+import { toIso } from '../time.js';
 import type { Situation } from './briefing.js';
-import { deedsOf } from './memory.js';
+import { describeActions } from './memory.js';
 import type { ProposedCall } from './proposal.js';
 import { sentences } from './sentences.js';
 import { type AgentState, type Declined, kindsOf, type Outage, returnsAtMs } from './state.js';
-import type { Ending } from './tool-loop.js';
+import type { RunEnding } from './tool-loop.js';
 import type { AgentAction, RunPath } from './views.js';
 
 /** A run that is about to end. */
 export interface RunRecord {
   situation: Situation;
-  ending: Ending;
+  ending: RunEnding;
   actions: AgentAction[];
   /** A tool that changes something began, and its result is unknown. */
   mayHaveActed: boolean;
@@ -38,7 +38,7 @@ interface Moment {
   nowMs: number;
 }
 
-const keptOutageDeeds = 20;
+const keptOutageActions = 20;
 const tookEffect = (action: AgentAction): boolean => action.outcome === 'done' || action.outcome === 'waiting';
 
 export const hasActed = (run: Pick<RunRecord, 'actions' | 'mayHaveActed'>): boolean =>
@@ -100,14 +100,14 @@ function nextOutage(run: RunRecord, { state, nowMs }: Moment): Outage | null {
   if (ending.kind !== 'llm_failed' && ending.kind !== 'stood_in') return null;
   // A model that acted in this run was alive in it, and has been told of any earlier outage.
   const earlier = commits(run) ? null : state.outage;
-  const deeds = ending.kind === 'stood_in' ? deedsOf(run.actions) : [];
+  const actionLines = ending.kind === 'stood_in' ? describeActions(run.actions) : [];
   return {
-    since: earlier?.since ?? (commits(run) ? isoOf(nowMs) : run.situation.now),
+    since: earlier?.since ?? (commits(run) ? toIso(nowMs) : run.situation.now),
     error: ending.failure.error,
     retryAtMs: ending.failure.retryAfterMs === null ? null : nowMs + ending.failure.retryAfterMs,
     plannerStoodIn: ending.kind === 'stood_in' || (earlier?.plannerStoodIn ?? false),
-    deeds: [...(earlier?.deeds ?? []), ...deeds].slice(-keptOutageDeeds),
-    deedCount: (earlier?.deedCount ?? 0) + deeds.length,
+    actionLines: [...(earlier?.actionLines ?? []), ...actionLines].slice(-keptOutageActions),
+    actionCount: (earlier?.actionCount ?? 0) + actionLines.length,
   };
 }
 
@@ -134,9 +134,10 @@ function nextDeclined(run: RunRecord, { state, settings, nowMs }: Moment): Decli
 
 /** A refused call is tried again at growing intervals, an unfinished plan goes on at once, and approvals expire. */
 function followUpMs(run: RunRecord, refusals: number, { nowMs, settings }: Moment): number {
+  const hasMoreToDo = refusals === 0 && isFollowed(run) && run.situation.proposed > run.callsShown;
+  if (hasMoreToDo) return nowMs;
   const waitsMs = [
     refusals > 0 && 1000 * 2 ** Math.min(refusals, 20),
-    refusals === 0 && isFollowed(run) && run.situation.proposed > run.callsShown && 0,
     run.actions.some(({ outcome }) => outcome === 'waiting') && settings.approval_timeout * 1000,
   ];
   return nowMs + Math.min(...waitsMs.filter((ms) => ms !== false));
@@ -151,13 +152,13 @@ const answerOf = (text: string): string =>
     .join('\n')
     .trim();
 
-function errorOf(ending: Ending): string | null {
+function errorOf(ending: RunEnding): string | null {
   if (ending.kind === 'interrupted') return ending.error;
   return 'failure' in ending ? ending.failure.error : null;
 }
 
 /** What a run means: its record, whether it consumes, and the state for the next one. */
-export function outcomeOf(run: RunRecord, moment: Moment): Outcome {
+export function judgeRun(run: RunRecord, moment: Moment): Outcome {
   const { state, nowMs } = moment;
   const error = errorOf(run.ending);
   const refusals = metRefusal(run) ? (isFollowed(run) ? 1 : state.refusals + 1) : 0;

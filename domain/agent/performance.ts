@@ -1,6 +1,6 @@
 import { formatRate, formatUsd, oneLine } from '../format.js';
-import { describeGpus } from '../offer.js';
-import type { HostRecord } from '../views.js';
+import { describeGpus } from '../market/offer.js';
+import type { HostRecord } from '../views/replies.js';
 
 export interface Performance {
   gpu: string;

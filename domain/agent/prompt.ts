@@ -1,7 +1,7 @@
-import type { ChatMessage, ToolSpec } from '../llm.js';
-import { lineTokens, section, shareOf, tokensOf, toolTokens } from './budget.js';
+import { lineTokens, section, tokenShare, tokensOf, toolTokens } from './budget.js';
 import { fitExchanges } from './exchanges.js';
 import { instructions } from './instructions.js';
+import type { ChatMessage, ToolSpec } from './llm.js';
 import { compact, type Memory, type OperatorMessage, summarize } from './memory.js';
 import type { Note } from './views.js';
 
@@ -19,7 +19,7 @@ export interface PromptParts {
   /** What this run has said since its briefing. */
   exchanges: readonly ChatMessage[];
   /** The details of this run's actions, as a reminder if its first exchanges find no room. */
-  deeds: readonly string[];
+  actionLines: readonly string[];
 }
 
 export interface Prompt {
@@ -45,16 +45,16 @@ const noteLine = (note: Pick<Note, 'author' | 'text'>): string =>
   `- ${note.author === 'operator' ? '[Operator] ' : ''}${note.text}`;
 
 export const notesFit = (notes: readonly Pick<Note, 'author' | 'text'>[], roomTokens: number): boolean =>
-  lineTokens([notesHeading, ...notes.map(noteLine)]) <= shareOf('notes', roomTokens);
+  lineTokens([notesHeading, ...notes.map(noteLine)]) <= tokenShare('notes', roomTokens);
 
 /** This run's own messages. When its first exchanges have to go, the briefing says what they did. */
-function currentRun({ briefing, exchanges, deeds }: PromptParts, maxTokens: number): ChatMessage[] {
+function currentRun({ briefing, exchanges, actionLines }: PromptParts, maxTokens: number): ChatMessage[] {
   const opening: ChatMessage = { role: 'user', content: briefing };
   const left = maxTokens - lineTokens([briefing]);
   const whole = fitExchanges(exchanges, left);
   if (whole.length === exchanges.length) return [opening, ...whole];
   const reminding = Math.min(left, Math.max(remindingTokens, Math.floor(left / 4)));
-  const reminder = section('Already done in this run, so do not repeat it:', deeds, reminding - 1);
+  const reminder = section('Already done in this run, so do not repeat it:', actionLines, reminding - 1);
   const content = [briefing, '', ...reminder].join('\n').trimEnd();
   return [{ role: 'user', content }, ...fitExchanges(exchanges, left - reminding)];
 }
@@ -65,12 +65,12 @@ function currentRun({ briefing, exchanges, deeds }: PromptParts, maxTokens: numb
  */
 export function composePrompt(parts: PromptParts): Prompt {
   const { roomTokens } = parts;
-  const notes = section(notesHeading, parts.notes.map(noteLine), shareOf('notes', roomTokens));
-  const summaryTokens = shareOf('summary', roomTokens);
+  const notes = section(notesHeading, parts.notes.map(noteLine), tokenShare('notes', roomTokens));
+  const summaryTokens = tokenShare('summary', roomTokens);
   const forRuns = roomTokens - lineTokens(notes) - summaryTokens;
   const current = currentRun(parts, forRuns);
 
-  const reserve = parts.exchanges.length === 0 ? shareOf('work', roomTokens) : 0;
+  const reserve = parts.exchanges.length === 0 ? tokenShare('work', roomTokens) : 0;
   const forRecent = forRuns - tokensOf(current) - reserve;
   const fits = compact(parts.memory, forRecent) === parts.memory;
   const memory = fits ? parts.memory : compact(parts.memory, forRecent / 2);

@@ -1,10 +1,10 @@
 import { formatDuration, oneLine, plural } from '../format.js';
-import { type Instance, wasNeverRented } from '../instance.js';
-import type { ToolCall } from '../llm.js';
-import { describeRental } from '../notification.js';
-import type { Offer } from '../offer.js';
-import type { Plan, Snapshot } from '../snapshot.js';
+import { type Instance, wasNeverRented } from '../instance/instance.js';
+import type { Offer } from '../market/offer.js';
+import type { Plan, Snapshot } from '../planner/snapshot.js';
 import { minuteMs } from '../time.js';
+import type { ToolCall } from './llm.js';
+import { describeRental } from './notification.js';
 import { type CallRef, refOf } from './tool-loop.js';
 import type { Approval } from './views.js';
 
@@ -48,27 +48,27 @@ export const describeOffer = (offer: Offer): string => `offer ${offer.offer_id} 
 export const describeStop = (instance: Instance): string => `${instance.label} (${describeRental(instance)})`;
 
 /** What an approval is about: an offer id or an instance's uuid. */
-export const targetOf = ({ request }: Pick<Approval, 'request'>): string =>
+export const approvalTarget = ({ request }: Pick<Approval, 'request'>): string =>
   request.tool === 'launch_instance' ? String(request.offer.offer_id) : request.uuid;
 
 /** The snapshot without the offers that the operator has rejected, so that the planner looks elsewhere. */
 export function withoutRejected(snapshot: Snapshot, approvals: readonly Approval[]): Snapshot {
-  const rejected = new Set(approvals.filter((approval) => approval.state === 'rejected').map(targetOf));
+  const rejected = new Set(approvals.filter((approval) => approval.state === 'rejected').map(approvalTarget));
   return { ...snapshot, offers: snapshot.offers.filter((offer) => !rejected.has(String(offer.offer_id))) };
 }
 
 /** Each waiting approval stands for one planned action of its kind: the same one if it is still planned. */
 function notYetAsked<T>(planned: readonly T[], keyOf: (action: T) => string, waiting: readonly Approval[]): T[] {
-  const asked = new Set(waiting.map(targetOf));
+  const asked = new Set(waiting.map(approvalTarget));
   const others = planned.filter((action) => !asked.has(keyOf(action)));
   return others.slice(waiting.length - (planned.length - others.length));
 }
 
 /** The plan as tool calls, less what waits for the operator or was rejected lately. */
-export function proposalOf(plan: Plan, snapshot: Snapshot, approvals: readonly Approval[]): Proposal {
+export function buildProposal(plan: Plan, snapshot: Snapshot, approvals: readonly Approval[]): Proposal {
   const waiting = approvals.filter((approval) => approval.state === 'waiting');
   const waitingFor = (tool: string): Approval[] => waiting.filter((approval) => approval.request.tool === tool);
-  const rejected = new Set(approvals.filter((approval) => approval.state === 'rejected').map(targetOf));
+  const rejected = new Set(approvals.filter((approval) => approval.state === 'rejected').map(approvalTarget));
   const labels = new Map(snapshot.instances.map((instance) => [instance.uuid, instance.label]));
   const hold = plan.launch.length > 0 ? describeLaunchHold(snapshot) : null;
 

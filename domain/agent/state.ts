@@ -11,8 +11,8 @@ export interface Outage {
   retryAtMs: number | null;
   plannerStoodIn: boolean;
   /** The last few things that the planner did meanwhile, and how many there were. */
-  deeds: string[];
-  deedCount: number;
+  actionLines: string[];
+  actionCount: number;
 }
 
 /** A proposal that the LLM did not follow. Offers come and go, so it is known by its kinds of call alone. */
@@ -23,7 +23,7 @@ export interface Declined {
 }
 
 /** Limits below the settings, learned from a context overflow. */
-export interface Squeeze {
+export interface PromptLimits {
   promptTokens: number;
   replyTokens: number;
   untilMs: number;
@@ -39,7 +39,7 @@ export interface AgentState {
   refusals: number;
   outage: Outage | null;
   declined: Declined | null;
-  squeeze: Squeeze | null;
+  promptLimits: PromptLimits | null;
   tokens: TokenCount;
 }
 
@@ -50,7 +50,7 @@ export const initialState: AgentState = {
   refusals: 0,
   outage: null,
   declined: null,
-  squeeze: null,
+  promptLimits: null,
   tokens: { prompt: 0, completion: 0 },
 };
 

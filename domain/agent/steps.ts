@@ -11,14 +11,14 @@ export interface Wake {
 }
 
 /** What the rows say is left to do. */
-export interface Outlook {
+export interface NextRun {
   /** The oldest few pending notifications. Empty only when none is pending. */
   pending: { id: number; text: string }[];
   /** Counted from now, so that the worker's clock need not agree with the server's. */
   schedule: Schedule;
 }
 
-export interface Observation extends Outlook {
+export interface Observation extends NextRun {
   /** Null when no run began, because the notifications that woke the agent had all been consumed. */
   run: number | null;
   /** The planner wants something that the LLM has not just declined. */
@@ -28,12 +28,12 @@ export interface Observation extends Outlook {
   maxSteps: number;
 }
 
-export interface Committed extends Outlook {
+export interface Committed extends NextRun {
   summary: string;
 }
 
 /** A signal from a person, as it came. */
-export interface Order {
+export interface QueuedSignal {
   key: string;
   name: string;
   input?: unknown;

@@ -3,7 +3,7 @@ import type { Settings } from '../schemas/settings/index.js';
 /** The settings that a run's decisions rest on. The operator may change them while the run goes on. */
 export type Terms = Pick<Settings, 'autonomy' | 'scaling' | 'target_proofs_hr' | 'min_proofs_hr'>;
 
-export const termsOf = ({ autonomy, scaling, target_proofs_hr, min_proofs_hr }: Settings): Terms => ({
+export const runTerms = ({ autonomy, scaling, target_proofs_hr, min_proofs_hr }: Settings): Terms => ({
   autonomy,
   scaling,
   target_proofs_hr,

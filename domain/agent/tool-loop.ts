@@ -1,4 +1,4 @@
-import type { ToolCall } from '../llm.js';
+import type { ToolCall } from './llm.js';
 
 /** A call by reference. Its arguments and its result stay out of the workflow's history. */
 export interface CallRef {
@@ -29,7 +29,7 @@ export type Turn =
 
 export type LoopEnding = { kind: 'answered' } | { kind: 'capped' } | { kind: 'llm_failed'; failure: LlmFailure };
 
-export type Ending =
+export type RunEnding =
   | LoopEnding
   | { kind: 'fast' }
   /** The planner decided, because there is no LLM or in place of one that is down. */

@@ -1,24 +1,24 @@
 import { oneLine } from '../format.js';
-import { type ChatMessage, type Llm, LlmError, type LlmReply, type ToolCall, type ToolSpec } from '../llm.js';
-import type { Notification } from '../notification.js';
 import type { Settings } from '../schemas/settings/index.js';
 import { dayMs } from '../time.js';
 import { type Briefing, mostCallsInReply, type Situation, writeBriefing } from './briefing.js';
-import { shareOf, tokensOf, toolTokens } from './budget.js';
+import { tokenShare, tokensOf, toolTokens } from './budget.js';
 import { corrections } from './instructions.js';
+import { type ChatMessage, type Llm, LlmError, type LlmReply, type ToolCall, type ToolSpec } from './llm.js';
+import type { Notification } from './notification.js';
 import { composePrompt, type Prompt, type PromptParts, roomIn } from './prompt.js';
-import type { AgentState, Squeeze } from './state.js';
+import type { AgentState, PromptLimits } from './state.js';
 import { refOf, type Turn } from './tool-loop.js';
 import type { TokenCount } from './views.js';
 
 /** All that goes into one request to the LLM. */
-export interface TurnParts extends Pick<PromptParts, 'notes' | 'memory' | 'exchanges' | 'deeds'> {
+export interface TurnParts extends Pick<PromptParts, 'notes' | 'memory' | 'exchanges' | 'actionLines'> {
   turnId: string;
   settings: Settings;
   tools: ToolSpec[];
   situation: Situation;
   pending: readonly Notification[];
-  state: Pick<AgentState, 'outage' | 'squeeze'>;
+  state: Pick<AgentState, 'outage' | 'promptLimits'>;
 }
 
 export interface Draft {
@@ -33,7 +33,7 @@ export interface Replied extends Draft {
   /** The reply, and the correction if it was flawed. */
   messages: ChatMessage[];
   usage: TokenCount;
-  squeeze: Squeeze | null;
+  promptLimits: PromptLimits | null;
 }
 
 const mostOverflows = 4;
@@ -42,30 +42,35 @@ const longestArguments = 4000;
 /** A longer wait is left to the back-off between runs, during which the agent is free. */
 const longestBlipMs = 5000;
 
-function limitsOf(settings: Settings, squeeze: Squeeze | null, nowMs: number): Omit<Squeeze, 'untilMs'> {
+function limitsOf(settings: Settings, promptLimits: PromptLimits | null, nowMs: number): Omit<PromptLimits, 'untilMs'> {
   const own = { promptTokens: settings.agent_token_budget, replyTokens: settings.llm_max_tokens };
-  if (squeeze === null || squeeze.untilMs <= nowMs) return own;
+  if (promptLimits === null || promptLimits.untilMs <= nowMs) return own;
   return {
-    promptTokens: Math.min(own.promptTokens, squeeze.promptTokens),
-    replyTokens: Math.min(own.replyTokens, squeeze.replyTokens),
+    promptTokens: Math.min(own.promptTokens, promptLimits.promptTokens),
+    replyTokens: Math.min(own.replyTokens, promptLimits.replyTokens),
   };
 }
 
 export function roomFor(parts: Pick<TurnParts, 'settings' | 'tools' | 'state'>, nowMs: number): number {
-  return roomIn(limitsOf(parts.settings, parts.state.squeeze, nowMs).promptTokens, parts.tools);
+  return roomIn(limitsOf(parts.settings, parts.state.promptLimits, nowMs).promptTokens, parts.tools);
 }
 
 export function draftRequest(parts: TurnParts): Draft {
   const nowMs = Date.parse(parts.situation.now);
   const roomTokens = roomFor(parts, nowMs);
-  const briefing = writeBriefing(parts.situation, parts.pending, parts.state.outage, shareOf('briefing', roomTokens));
+  const briefing = writeBriefing(
+    parts.situation,
+    parts.pending,
+    parts.state.outage,
+    tokenShare('briefing', roomTokens),
+  );
   const prompt = composePrompt({ ...parts, roomTokens, briefing: briefing.text });
-  const { replyTokens } = limitsOf(parts.settings, parts.state.squeeze, nowMs);
+  const { replyTokens } = limitsOf(parts.settings, parts.state.promptLimits, nowMs);
   return { briefing, prompt, promptTokens: tokensOf(prompt.messages) + toolTokens(parts.tools), replyTokens };
 }
 
 /** The window holds the reply too. Fitting the window that the server names comes first, then shrinking blindly. */
-function squeezeAfter(draft: Draft, parts: TurnParts, contextTokens: number | undefined): Squeeze {
+function limitsAfterOverflow(draft: Draft, parts: TurnParts, contextTokens: number | undefined): PromptLimits {
   const nowMs = Date.parse(parts.situation.now);
   const untilMs = nowMs + dayMs;
   if (contextTokens !== undefined && draft.promptTokens + draft.replyTokens > contextTokens) {
@@ -133,12 +138,15 @@ export async function takeTurn(
         signal: caller.signal,
       });
       const usage = { prompt: reply.usage.promptTokens, completion: reply.usage.completionTokens };
-      return { ...draft, ...readReply(reply), usage, squeeze: parts.state.squeeze };
+      return { ...draft, ...readReply(reply), usage, promptLimits: parts.state.promptLimits };
     } catch (error) {
       if (!(error instanceof LlmError)) throw error;
       const timedOut = caller.nowMs() - sentMs > timeoutMs / 2;
       if (error.kind !== 'overflow' || overflows === mostOverflows) return { turn: failed(error, parts, timedOut) };
-      parts = { ...parts, state: { ...parts.state, squeeze: squeezeAfter(draft, parts, error.hints.contextTokens) } };
+      parts = {
+        ...parts,
+        state: { ...parts.state, promptLimits: limitsAfterOverflow(draft, parts, error.hints.contextTokens) },
+      };
     }
   }
 }

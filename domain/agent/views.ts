@@ -19,7 +19,7 @@
  * | DELETE /api/agent/notes/{id}                 | {ok}                                                 |
  */
 
-import type { Offer } from '../offer.js';
+import type { Offer } from '../market/offer.js';
 
 /** `nudge` is a change that is worth a look but is no notification, such as freed budget or moved demand. */
 export type Trigger = 'start' | 'timer' | 'notification' | 'nudge' | 'manual';

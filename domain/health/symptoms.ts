@@ -1,12 +1,12 @@
-import { isMostOf } from '../failures.js';
 import { formatDuration, formatRate } from '../format.js';
-import { type Instance, isHeld } from '../instance.js';
-import { isLeaving } from '../lifecycle.js';
+import { type Instance, isHeld } from '../instance/instance.js';
+import { isLeaving } from '../instance/lifecycle.js';
 import type { Settings } from '../schemas/settings/index.js';
+import { isMostOfFleet } from './failures.js';
 import type { Vitals } from './vitals.js';
 import { rateOver } from './work.js';
 
-export interface Patient {
+export interface InstanceWithVitals {
   instance: Instance;
   vitals: Vitals;
 }
@@ -25,20 +25,20 @@ const fewestExpectedProofs = 4;
  * What is wrong with a machine, the worst first. A symptom shows well before it is fatal: machines that fail together
  * cross a limit at different times, and the first to cross must not look like the only one.
  */
-export function symptomsOf(patient: Patient, settings: Settings, nowMs: number): Symptom[] {
-  return [silence(patient, settings, nowMs), crashing(patient, settings, nowMs), slowness(patient, settings)]
+export function findSymptoms(watched: InstanceWithVitals, settings: Settings, nowMs: number): Symptom[] {
+  return [silence(watched, settings, nowMs), crashing(watched, settings, nowMs), slowness(watched, settings)]
     .filter((symptom) => symptom !== null)
     .sort((a, b) => Number(b.fatal) - Number(a.fatal));
 }
 
-function silence({ vitals }: Patient, { heartbeat_timeout }: Settings, nowMs: number): Symptom | null {
+function silence({ vitals }: InstanceWithVitals, { heartbeat_timeout }: Settings, nowMs: number): Symptom | null {
   if (vitals.heartbeat_at === null) return null;
   const seconds = (nowMs - Date.parse(vitals.heartbeat_at)) / 1000;
   if (seconds <= heartbeat_timeout / 2) return null;
   return { kind: 'silent', fatal: seconds > heartbeat_timeout, text: `no heartbeat for ${formatDuration(seconds)}` };
 }
 
-function crashing({ vitals }: Patient, { heartbeat_timeout }: Settings, nowMs: number): Symptom | null {
+function crashing({ vitals }: InstanceWithVitals, { heartbeat_timeout }: Settings, nowMs: number): Symptom | null {
   if (vitals.crashing_since === null) return null;
   const seconds = Math.max(0, nowMs - Date.parse(vitals.crashing_since)) / 1000;
   const text = `run_command has kept exiting for ${formatDuration(seconds)}`;
@@ -49,7 +49,7 @@ function crashing({ vitals }: Patient, { heartbeat_timeout }: Settings, nowMs: n
 export const judgedSeconds = (benchRate: number | null, settings: Settings): number =>
   Math.max(settings.slow_window, benchRate ? (4 * fewestExpectedProofs * 3600) / benchRate : 0);
 
-function slowness({ instance: { bench_rate, state }, vitals }: Patient, settings: Settings): Symptom | null {
+function slowness({ instance: { bench_rate, state }, vitals }: InstanceWithVitals, settings: Settings): Symptom | null {
   if (state !== 'running' || bench_rate === null) return null;
   const least = bench_rate * settings.slow_share;
   const seconds = judgedSeconds(bench_rate, settings);
@@ -65,7 +65,7 @@ function slowness({ instance: { bench_rate, state }, vitals }: Patient, settings
   };
 }
 
-export interface Examined extends Patient {
+export interface Examined extends InstanceWithVitals {
   symptoms: Symptom[];
 }
 
@@ -76,10 +76,14 @@ export interface FleetHealth {
   epidemic: { ill: Examined[]; of: number } | null;
 }
 
-export function examineFleet(patients: readonly Patient[], settings: Settings, nowMs: number): FleetHealth {
-  const examined = patients
+export function examineFleet(
+  watchedInstances: readonly InstanceWithVitals[],
+  settings: Settings,
+  nowMs: number,
+): FleetHealth {
+  const examined = watchedInstances
     .filter(({ instance }) => !isLeaving(instance.state) && !isHeld(instance, nowMs))
-    .map((patient) => ({ ...patient, symptoms: symptomsOf(patient, settings, nowMs) }));
+    .map((watched) => ({ ...watched, symptoms: findSymptoms(watched, settings, nowMs) }));
   // Machines that cannot show a symptom, such as those still starting, must not outvote the ones that do.
   const groups = [
     examined.filter(({ vitals }) => vitals.heartbeat_at !== null),
@@ -90,6 +94,6 @@ export function examineFleet(patients: readonly Patient[], settings: Settings, n
   ];
   const epidemic = groups
     .map((group) => ({ ill: group.filter(({ symptoms }) => symptoms.length > 0), of: group.length }))
-    .find(({ ill, of }) => isMostOf(ill.length, of));
+    .find(({ ill, of }) => isMostOfFleet(ill.length, of));
   return { examined, epidemic: epidemic ?? null };
 }

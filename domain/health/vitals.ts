@@ -1,6 +1,6 @@
-import type { State } from '../lifecycle.js';
+import type { State } from '../instance/lifecycle.js';
 import type { Settings } from '../schemas/settings/index.js';
-import type { LogLine } from '../views.js';
+import type { LogLine } from '../views/replies.js';
 import type { Download } from './download.js';
 import type { WorkSample } from './work.js';
 

@@ -26,7 +26,7 @@ const mostSteps = 6000;
 const slack = 1e-9;
 
 /** The best that the options from some place in the order onward can offer. */
-interface Outlook {
+interface SearchBound {
   rate: number;
   leastCostPerRate: number;
   freeRate: number;
@@ -34,27 +34,27 @@ interface Outlook {
   mostRatePerSlot: number;
 }
 
-function outlooksOf(options: readonly Option<unknown>[]): Outlook[] {
-  let outlook: Outlook = { rate: 0, leastCostPerRate: Infinity, freeRate: 0, mostRatePerDph: 0, mostRatePerSlot: 0 };
+function searchBounds(options: readonly Option<unknown>[]): SearchBound[] {
+  let bound: SearchBound = { rate: 0, leastCostPerRate: Infinity, freeRate: 0, mostRatePerDph: 0, mostRatePerSlot: 0 };
   return options
     .toReversed()
     .map(({ rate, cost, dph, slots }) => {
       const isFree = dph === 0 || slots === 0;
-      outlook = {
-        rate: outlook.rate + rate,
-        leastCostPerRate: Math.min(outlook.leastCostPerRate, cost / rate),
-        freeRate: outlook.freeRate + (isFree ? rate : 0),
-        mostRatePerDph: Math.max(outlook.mostRatePerDph, isFree ? 0 : rate / dph),
-        mostRatePerSlot: Math.max(outlook.mostRatePerSlot, isFree ? 0 : rate / slots),
+      bound = {
+        rate: bound.rate + rate,
+        leastCostPerRate: Math.min(bound.leastCostPerRate, cost / rate),
+        freeRate: bound.freeRate + (isFree ? rate : 0),
+        mostRatePerDph: Math.max(bound.mostRatePerDph, isFree ? 0 : rate / dph),
+        mostRatePerSlot: Math.max(bound.mostRatePerSlot, isFree ? 0 : rate / slots),
       };
-      return outlook;
+      return bound;
     })
     .reverse();
 }
 
 /** Branch and bound, taking the options in the order given. Its first answer is the greedy one. */
 function search<T>(options: readonly Option<T>[], need: number, room: Room, shortCost: number): Cover<T> {
-  const outlooks = outlooksOf(options);
+  const bounds = searchBounds(options);
   const taken: Option<T>[] = [];
   const groups = new Set<number | string>();
   let best = { taken: [] as Option<T>[], rate: 0, cost: 0, score: need * shortCost };
@@ -68,10 +68,10 @@ function search<T>(options: readonly Option<T>[], need: number, room: Room, shor
     const missing = need - rate;
     let isLeaf = true;
     for (let index = from; missing > 0 && index < options.length && stepsLeft-- > 0; index++) {
-      const [option, outlook] = [options[index] as Option<T>, outlooks[index] as Outlook];
-      const bought = Math.min(dphLeft * outlook.mostRatePerDph, slotsLeft * outlook.mostRatePerSlot);
-      const reach = Math.min(missing, outlook.rate, outlook.freeRate + bought);
-      if (cost + reach * outlook.leastCostPerRate + (missing - reach) * shortCost >= best.score - slack) break;
+      const [option, bound] = [options[index] as Option<T>, bounds[index] as SearchBound];
+      const bought = Math.min(dphLeft * bound.mostRatePerDph, slotsLeft * bound.mostRatePerSlot);
+      const reach = Math.min(missing, bound.rate, bound.freeRate + bought);
+      if (cost + reach * bound.leastCostPerRate + (missing - reach) * shortCost >= best.score - slack) break;
       if (option.dph > dphLeft + slack || option.slots > slotsLeft || groups.has(option.group)) continue;
       isLeaf = false;
       taken.push(option);

@@ -1,4 +1,4 @@
-import { arrivalBucketSeconds, type Demand } from '../demand.js';
+import { arrivalBucketSeconds, type Demand } from '../demand/demand.js';
 import { levelOf } from './level.js';
 import { clamp } from './statistics.js';
 

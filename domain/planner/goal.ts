@@ -1,7 +1,7 @@
-import { type Demand, noDemand } from '../demand.js';
+import { type Demand, noDemand } from '../demand/demand.js';
 import type { Settings } from '../schemas/settings/index.js';
 import { bucketHours, type Forecast, forecastOf } from './forecast.js';
-import type { Prospect } from './prospects.js';
+import type { Candidate } from './prospects.js';
 import { clamp, medianOf, sumOf } from './statistics.js';
 import { tuning } from './tuning.js';
 
@@ -22,14 +22,14 @@ const longestLookAheadHours = 6;
 /** A capped backlog hides how much work there is, so the fleet grows by this factor and looks again. */
 const saturatedStep = 1.25;
 
-export const projectedRate = (fleet: readonly Prospect[]): number =>
+export const projectedRate = (fleet: readonly Candidate[]): number =>
   sumOf(fleet, (machine) => machine.rate * machine.arrivalChance);
 
-const runningRate = (fleet: readonly Prospect[]): number =>
+const runningRate = (fleet: readonly Candidate[]): number =>
   projectedRate(fleet.filter((each) => each.startHours === 0));
 
 /** The queue's length once a machine rented now would be running. */
-function backlogAfter(leadHours: number, pending: number, forecast: Forecast, fleet: readonly Prospect[]): number {
+function backlogAfter(leadHours: number, pending: number, forecast: Forecast, fleet: readonly Candidate[]): number {
   let backlog = pending;
   for (let hours = 0; hours < leadHours; hours += bucketHours) {
     const capacity = sumOf(fleet, (each) => (each.startHours <= hours ? each.rate * each.arrivalChance : 0));
@@ -43,8 +43,8 @@ function ratesBetween(forecast: Forecast, fromHours: number, toHours: number): n
   return Array.from({ length: steps }, (_, step) => forecast.rateAt(Math.min(toHours, fromHours + step / 4)));
 }
 
-function followDemand(demand: Demand, fleet: readonly Prospect[], likely: readonly Prospect[]): Goal {
-  const typical = (amountOf: (prospect: Prospect) => number): number =>
+function followDemand(demand: Demand, fleet: readonly Candidate[], likely: readonly Candidate[]): Goal {
+  const typical = (amountOf: (prospect: Candidate) => number): number =>
     Math.min(longestLookAheadHours, medianOf(likely.map(amountOf)) ?? 1);
   const leadHours = typical((each) => each.startHours);
   const restartHours = typical((each) => each.startUsd / Math.max(0.01, each.offer.dph * each.arrivalChance));
@@ -82,8 +82,8 @@ function followDemand(demand: Demand, fleet: readonly Prospect[], likely: readon
 export function goalFor(
   demand: Demand | undefined,
   settings: Settings,
-  fleet: readonly Prospect[],
-  likely: readonly Prospect[],
+  fleet: readonly Candidate[],
+  likely: readonly Candidate[],
 ): Goal {
   const { target_proofs_hr: ceiling, min_proofs_hr: floor } = settings;
   if (settings.scaling === 'target') {

@@ -1,4 +1,4 @@
-import type { Offer } from '../offer.js';
+import type { Offer } from '../market/offer.js';
 import { clamp } from './statistics.js';
 
 /** An offer as the rate model sees it. Sizes are logarithms, zero for a typical machine. */
@@ -69,7 +69,7 @@ export function hardwareReader(known: readonly Offer[]): (offer: Offer) => Hardw
  * How far two machines are expected to depart from the prior together, in the logarithm of the rate. Each term is one
  * way in which the prior can be wrong.
  */
-export function kinship(a: Hardware, b: Hardware): number {
+export function similarity(a: Hardware, b: Hardware): number {
   const workload = 0.3;
   const limits = 0.06 * (a.gpuBound * b.gpuBound + a.ramBound * b.ramBound + a.coreBound * b.coreBound);
   const slopes = 0.03 * (a.gpus * b.gpus + a.ram * b.ram + a.gpuPrice * b.gpuPrice) + 0.015 * a.cores * b.cores;

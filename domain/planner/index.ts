@@ -1,65 +1,65 @@
+import { afterLaunch, refuseStop } from '../budget/guard.js';
+import { describeExcess } from '../budget/shedding.js';
 import { formatDuration, formatRate, oneLine, plural } from '../format.js';
-import { afterLaunch, refuseStop } from '../guard.js';
-import type { Instance } from '../instance.js';
-import type { Offer } from '../offer.js';
-import { excessOf } from '../shedding.js';
-import type { Appraisal, Plan, Snapshot } from '../snapshot.js';
+import type { Instance } from '../instance/instance.js';
+import type { Offer } from '../market/offer.js';
 import { projectedRate } from './goal.js';
 import { fillGap, findSavings, type Purchase } from './launches.js';
-import { type Prospect, prospector, usdPerProof } from './prospects.js';
-import { standing, whatBinds, whyFill, whyReplace, whySurplus, whySwap } from './reasons.js';
+import { type Candidate, prospector, usdPerProof } from './prospects.js';
+import { describeCapacity, whatBinds, whyFill, whyReplace, whySurplus, whySwap } from './reasons.js';
 import { admitted, without } from './room.js';
-import { type Machine, type Situation, settingsOf, situationOf } from './situation.js';
+import { type FleetMember, type PlanningInput, planningInput, withDefaults } from './situation.js';
+import type { Appraisal, Plan, Snapshot } from './snapshot.js';
 import { surplusOf } from './surplus.js';
 import { departing, findSwap } from './swaps.js';
 
 type Decision = Partial<Pick<Plan, 'launch' | 'stop'>> & { verdict: string };
 
-const toLaunch = (offers: readonly Prospect[], why: (offer: Prospect) => string): Plan['launch'] =>
+const toLaunch = (offers: readonly Candidate[], why: (offer: Candidate) => string): Plan['launch'] =>
   offers.map((each) => ({ offer_id: each.offer.offer_id, expected_rate: tenths(each.rate), why: why(each) }));
 
-const toStop = (machines: readonly Machine[], why: (machine: Machine) => string): Plan['stop'] =>
+const toStop = (machines: readonly FleetMember[], why: (machine: FleetMember) => string): Plan['stop'] =>
   machines.map((machine) => ({ uuid: machine.instance.uuid, why: why(machine) }));
 
 const tenths = (rate: number): number => Math.round(rate * 10) / 10;
 
-function whenShort(situation: Situation): Decision {
-  const { goal, projected, tally, settings } = situation;
+function whenShort(input: PlanningInput): Decision {
+  const { goal, projected, usage, settings } = input;
   const gapAfter = ({ launches }: Purchase): number => goal.rate - projected - projectedRate(launches);
-  let purchase = fillGap(situation, tally);
+  let purchase = fillGap(input, usage);
   if (gapAfter(purchase) > 0) {
-    const leaving = departing(situation);
+    const leaving = departing(input);
     if (leaving.length > 0) {
       // Spending the last of the budget on a poor machine now would take the room of a better one in a few minutes.
-      const { launches } = fillGap(situation, without(tally, leaving));
-      purchase = { launches: admitted(launches, tally, settings), outgoing: [] };
+      const { launches } = fillGap(input, without(usage, leaving));
+      purchase = { launches: admitted(launches, usage, settings), outgoing: [] };
     } else {
-      const swap = findSwap(situation, purchase);
+      const swap = findSwap(input, purchase);
       const stop = toStop(swap.outgoing, (machine) => whySwap(machine, swap));
       const verdict = `Short by ${formatRate(goal.rate - projected)}: stop ${plural(stop.length, 'machine')} to make room for faster ones`;
       if (stop.length > 0) return { stop, verdict };
     }
   }
 
-  const launch = toLaunch(purchase.launches, (offer) => whyFill(offer, purchase, situation));
+  const launch = toLaunch(purchase.launches, (offer) => whyFill(offer, purchase, input));
   const action = `Launch ${plural(launch.length, 'machine')}`;
   if (gapAfter(purchase) <= 0) return { launch, verdict: action };
-  const after = purchase.launches.reduce((sum, { offer }) => afterLaunch(sum, offer, settings), tally);
-  const shortfall = `by ${formatRate(Math.max(0.1, gapAfter(purchase)))}: ${whatBinds(situation, after, purchase.launches)}`;
+  const after = purchase.launches.reduce((sum, { offer }) => afterLaunch(sum, offer, settings), usage);
+  const shortfall = `by ${formatRate(Math.max(0.1, gapAfter(purchase)))}: ${whatBinds(input, after, purchase.launches)}`;
   return { launch, verdict: launch.length === 0 ? `Short ${shortfall}` : `${action}. Still short ${shortfall}` };
 }
 
-function whenCovered(situation: Situation): Decision {
-  const surplus = surplusOf(situation);
+function whenCovered(input: PlanningInput): Decision {
+  const surplus = surplusOf(input);
   if (surplus.length > 0) {
     const machines = plural(surplus.length, 'surplus machine');
-    const wait = formatDuration(situation.stopsWaitMs / 1000);
-    const refusal = refuseStop(situation.tally, false, situation.settings);
+    const wait = formatDuration(input.stopsWaitMs / 1000);
+    const refusal = refuseStop(input.usage, false, input.settings);
     if (refusal !== null) return { verdict: `${machines} cannot go: ${oneLine(refusal.reason)}` };
-    if (situation.stopsWaitMs > 0) return { verdict: `${machines} will go in ${wait}, after scale_down_delay` };
-    return { stop: toStop(surplus, (machine) => whySurplus(machine, surplus, situation)), verdict: `Stop ${machines}` };
+    if (input.stopsWaitMs > 0) return { verdict: `${machines} will go in ${wait}, after scale_down_delay` };
+    return { stop: toStop(surplus, (machine) => whySurplus(machine, surplus, input)), verdict: `Stop ${machines}` };
   }
-  const savings = findSavings(situation);
+  const savings = findSavings(input);
   if (savings.launches.length > 0) {
     const launch = toLaunch(savings.launches, (offer) => whyReplace(offer, savings));
     return {
@@ -67,29 +67,29 @@ function whenCovered(situation: Situation): Decision {
       verdict: `Launch ${launch.length} to replace ${plural(savings.outgoing.length, 'costlier machine')}`,
     };
   }
-  const excess = excessOf(situation.snapshot.instances, situation.settings, situation.nowMs);
+  const excess = describeExcess(input.snapshot.instances, input.settings, input.nowMs);
   if (excess !== null) return { verdict: `The monitor sheds machines, because ${excess}` };
-  if (situation.goal.isBlind) return { verdict: 'Demand is unknown, so the fleet holds' };
-  return { verdict: situation.projected < situation.goal.rate ? 'The queue absorbs the gap' : 'No action needed' };
+  if (input.goal.isBlind) return { verdict: 'Demand is unknown, so the fleet holds' };
+  return { verdict: input.projected < input.goal.rate ? 'The queue absorbs the gap' : 'No action needed' };
 }
 
 /** What to rent and what to stop. The same snapshot always gives the same plan, and the guard refuses none of it. */
 export function plan(snapshot: Snapshot): Plan {
-  const situation = situationOf(snapshot);
-  const decide = situation.projected < situation.goal.leastRate ? whenShort : whenCovered;
-  const { launch = [], stop = [], verdict } = decide(situation);
+  const input = planningInput(snapshot);
+  const decide = input.projected < input.goal.leastRate ? whenShort : whenCovered;
+  const { launch = [], stop = [], verdict } = decide(input);
   return {
-    goal_proofs_hr: situation.goal.rate,
-    projected_proofs_hr: situation.projected,
-    running_proofs_hr: situation.running,
+    goal_proofs_hr: input.goal.rate,
+    projected_proofs_hr: input.projected,
+    running_proofs_hr: input.running,
     launch,
     stop,
-    summary: `${standing(situation)}. ${verdict}`,
+    summary: `${describeCapacity(input)}. ${verdict}`,
   };
 }
 
 /** The capacity that the fleet should have: the target or, under `scaling=demand`, what demand calls for. */
-export const goalOf = (snapshot: Snapshot): number => situationOf(snapshot).goal.rate;
+export const goalOf = (snapshot: Snapshot): number => planningInput(snapshot).goal.rate;
 
 export interface Appraiser {
   offer(offer: Offer): Appraisal;
@@ -99,8 +99,8 @@ export interface Appraiser {
 
 /** Learns from the snapshot once, and then judges any offer or instance as `plan` would. */
 export function appraiser(snapshot: Snapshot): Appraiser {
-  const prospects = prospector(snapshot, settingsOf(snapshot), Date.parse(snapshot.now));
-  const appraisalOf = (prospect: Prospect, unfit: string | null): Appraisal => ({
+  const prospects = prospector(snapshot, withDefaults(snapshot), Date.parse(snapshot.now));
+  const appraisalOf = (prospect: Candidate, unfit: string | null): Appraisal => ({
     expected_rate: prospect.spread === 0 ? prospect.rate : tenths(prospect.rate),
     basis: prospect.basis,
     arrival_chance: prospect.arrivalChance,

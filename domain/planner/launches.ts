@@ -1,38 +1,46 @@
-import { refuseLaunch, type Tally } from '../guard.js';
+import { type LimitUsage, refuseLaunch } from '../budget/guard.js';
 import { hourMs } from '../time.js';
 import { cheapestCover, type Option } from './cover.js';
 import { projectedRate } from './goal.js';
-import { type Prospect, usdPerProof } from './prospects.js';
+import { type Candidate, usdPerProof } from './prospects.js';
 import { admitted, allowanceOf } from './room.js';
-import { isRunning, type Machine, type Situation } from './situation.js';
+import { type FleetMember, isRunning, type PlanningInput } from './situation.js';
 import { sumOf } from './statistics.js';
 import { tuning } from './tuning.js';
 
 export interface Purchase {
-  launches: Prospect[];
+  launches: Candidate[];
   /** The running machines that the launches are meant to make needless. */
-  outgoing: Machine[];
+  outgoing: FleetMember[];
 }
 
 export const noPurchase: Purchase = { launches: [], outgoing: [] };
 
-type Worth = (offer: Prospect) => Pick<Option<Prospect>, 'rate' | 'cost'>;
+type Worth = (offer: Candidate) => Pick<Option<Candidate>, 'rate' | 'cost'>;
 
 /** The price by which a machine is ranked: lower for one that may turn out better than expected. */
-export const hopefulDph = (prospect: Prospect): number => prospect.allInDph / prospect.hope;
+export const optimisticDph = (prospect: Candidate): number => prospect.allInDph / prospect.explorationBonus;
 
 /** Its rate over its useful life, less the time that its start, and starts that fail, hold the budget for nothing. */
-export function netRate({ offer, rate, hope, startUsd, startHours, arrivalChance, usefulHours }: Prospect): number {
+export function netRate({
+  offer,
+  rate,
+  explorationBonus,
+  startUsd,
+  startHours,
+  arrivalChance,
+  usefulHours,
+}: Candidate): number {
   const idleHours = Math.max(startHours, startUsd / Math.max(0.01, offer.dph)) / arrivalChance;
-  return (hope * rate * usefulHours) / (usefulHours + idleHours);
+  return (explorationBonus * rate * usefulHours) / (usefulHours + idleHours);
 }
 
 /** The running machines that may be replaced now, worst value first. Each round waits for the last one's benchmarks. */
-export function replaceable({ fleet, goal, nowMs, stopsWaitMs, tally }: Situation): Machine[] {
+export function replaceable({ fleet, goal, nowMs, stopsWaitMs, usage }: PlanningInput): FleetMember[] {
   const running = fleet.filter(isRunning);
   const isSettling = fleet.length - running.length > fleet.length / 10;
-  if (isSettling || !goal.isLasting || stopsWaitMs > 0 || tally.failurePause !== null) return [];
-  const hoursRun = ({ instance }: Machine): number =>
+  if (isSettling || !goal.isLasting || stopsWaitMs > 0 || usage.failurePause !== null) return [];
+  const hoursRun = ({ instance }: FleetMember): number =>
     (nowMs - Date.parse(instance.running_at ?? instance.state_since)) / hourMs;
   return running
     .filter((machine) => !machine.isSpokenFor && hoursRun(machine) >= tuning.leastRunHours)
@@ -42,20 +50,20 @@ export function replaceable({ fleet, goal, nowMs, stopsWaitMs, tally }: Situatio
 
 /** The cheapest way to add `rate` by renting offers, and by letting `optional` machines go once those run. */
 function purchase(
-  { candidates, settings }: Situation,
-  tally: Tally,
+  { candidates, settings }: PlanningInput,
+  usage: LimitUsage,
   rate: number,
-  optional: readonly Machine[],
+  optional: readonly FleetMember[],
   worthOf: Worth,
 ): Purchase {
-  const allowance = allowanceOf(tally, settings);
-  const kept = optional.map((item): Option<Prospect> => {
+  const allowance = allowanceOf(usage, settings);
+  const kept = optional.map((item): Option<Candidate> => {
     const cost = item.offer.dph * (1 - tuning.leastSaving);
     return { item, group: item.instance.uuid, rate: item.rate, cost, dph: 0, slots: 0 };
   });
   const rented = candidates
-    .filter(({ offer }) => refuseLaunch(tally, offer, settings, 'agent') === null)
-    .map((item): Option<Prospect> => {
+    .filter(({ offer }) => refuseLaunch(usage, offer, settings, 'agent') === null)
+    .map((item): Option<Candidate> => {
       const { rate, cost } = worthOf(item);
       return { item, group: item.offer.machine_id, rate, cost, dph: allowance.dphOf(item.offer), slots: 1 };
     });
@@ -70,35 +78,35 @@ function purchase(
 }
 
 /** For a fleet that is short. An offer counts by its chance of arriving, and pays for the proofs missed meanwhile. */
-export function fillGap(situation: Situation, tally: Tally): Purchase {
-  const { settings, candidates, goal, projected } = situation;
+export function fillGap(input: PlanningInput, usage: LimitUsage): Purchase {
+  const { settings, candidates, goal, projected } = input;
   const [best] = candidates;
   if (best === undefined) return noPurchase;
   const gap = goal.rate - projected;
   const soon: Worth = (offer) => {
     const missedProofs = (Math.min(offer.rate, gap) * offer.startHours) / offer.arrivalChance;
     const delayDph = (tuning.urgency * usdPerProof(best) * missedProofs) / offer.usefulHours;
-    return { rate: offer.rate * offer.arrivalChance, cost: hopefulDph(offer) + delayDph };
+    return { rate: offer.rate * offer.arrivalChance, cost: optimisticDph(offer) + delayDph };
   };
-  const optional = replaceable(situation);
+  const optional = replaceable(input);
   const covers = ({ launches, outgoing }: Purchase): boolean =>
     projectedRate(launches) - projectedRate(outgoing) >= gap;
 
-  let found = purchase(situation, tally, gap, optional, soon);
-  const isCramped = !covers(found) || found.launches.length >= allowanceOf(tally, settings).launches;
-  if (isCramped && optional.length > 0) found = purchase(situation, tally, gap, [], soon);
+  let found = purchase(input, usage, gap, optional, soon);
+  const isCramped = !covers(found) || found.launches.length >= allowanceOf(usage, settings).launches;
+  if (isCramped && optional.length > 0) found = purchase(input, usage, gap, [], soon);
   if (!covers(found)) {
     // The limits bind. A start that fails gives its budget back, so what counts now is the rate in the long run.
     const inTheLongRun: Worth = (offer) => ({ rate: netRate(offer), cost: offer.offer.dph });
-    found = purchase(situation, tally, sumOf(candidates, netRate), [], inTheLongRun);
+    found = purchase(input, usage, sumOf(candidates, netRate), [], inTheLongRun);
   }
-  return { launches: admitted(found.launches, tally, settings), outgoing: found.outgoing };
+  return { launches: admitted(found.launches, usage, settings), outgoing: found.outgoing };
 }
 
 /** The saving must hold at the expected rates, not just the hoped-for ones. */
-function isWorthIt({ launches, outgoing }: Purchase, { settings, tally }: Situation): boolean {
+function isWorthIt({ launches, outgoing }: Purchase, { settings, usage }: PlanningInput): boolean {
   const [newDph, oldDph] = [sumOf(launches, (each) => each.allInDph), sumOf(outgoing, (each) => each.allInDph)];
-  if (newDph >= oldDph * (1 - tuning.leastSaving / 2) || admitted(launches, tally, settings).length < launches.length)
+  if (newDph >= oldDph * (1 - tuning.leastSaving / 2) || admitted(launches, usage, settings).length < launches.length)
     return false;
   if (settings.scaling === 'target') return true;
   // Demand moves, so a closer fit to it is gone before it has paid. Only cheaper proofs last.
@@ -108,15 +116,15 @@ function isWorthIt({ launches, outgoing }: Purchase, { settings, tally }: Situat
 }
 
 /** For a fleet that covers its goal. The old machines run on meanwhile, so a failed start costs only money. */
-export function findSavings(situation: Situation): Purchase {
-  const { tally, goal, projected } = situation;
-  const optional = replaceable(situation);
+export function findSavings(input: PlanningInput): Purchase {
+  const { usage, goal, projected } = input;
+  const optional = replaceable(input);
   if (optional.length === 0 || projected < goal.keepRate) return noPurchase;
-  for (const costOf of [hopefulDph, (offer: Prospect): number => offer.allInDph]) {
+  for (const costOf of [optimisticDph, (offer: Candidate): number => offer.allInDph]) {
     const worthOf: Worth = (offer) => ({ rate: offer.rate, cost: costOf(offer) });
-    const found = purchase(situation, tally, goal.keepRate - projected, optional, worthOf);
+    const found = purchase(input, usage, goal.keepRate - projected, optional, worthOf);
     if (found.launches.length === 0) break;
-    if (isWorthIt(found, situation)) return found;
+    if (isWorthIt(found, input)) return found;
   }
   return noPurchase;
 }

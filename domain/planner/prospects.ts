@@ -1,21 +1,21 @@
-import { downloadUsd } from '../daily-spend.js';
-import { hasFailed, shunnedHosts } from '../failures.js';
+import { downloadUsd } from '../budget/daily-spend.js';
+import { passMark } from '../budget/guard.js';
 import { formatDuration, formatRate } from '../format.js';
-import { passMark } from '../guard.js';
-import { type Instance, isBilling } from '../instance.js';
-import type { State } from '../lifecycle.js';
-import type { Offer } from '../offer.js';
+import { hasFailed, shunnedHosts } from '../health/failures.js';
+import { type Instance, isBilling } from '../instance/instance.js';
+import type { State } from '../instance/lifecycle.js';
+import type { Offer } from '../market/offer.js';
 import type { Settings } from '../schemas/settings/index.js';
-import type { Snapshot } from '../snapshot.js';
 import { hourMs } from '../time.js';
 import { learnRates, measuredRate, type RateEstimate, wasTooSlow } from './rates.js';
 import { learnRisks } from './risks.js';
+import type { Snapshot } from './snapshot.js';
 import { learnStartTimes } from './start-times.js';
 import { chanceAbove } from './statistics.js';
 import { tuning } from './tuning.js';
 
 /** What is expected of an offer or a rented machine from now on. What has been paid already is left out. */
-export interface Prospect extends RateEstimate {
+export interface Candidate extends RateEstimate {
   offer: Offer;
   arrivalChance: number;
   /** Until it is running. */
@@ -27,7 +27,7 @@ export interface Prospect extends RateEstimate {
   /** The price with the start, and the starts that fail, spread over the useful hours. */
   allInDph: number;
   /** The factor on its rate when it is ranked: a start that disappoints is soon undone, and one that delights pays for days. */
-  hope: number;
+  explorationBonus: number;
 }
 
 export interface Objection {
@@ -36,10 +36,10 @@ export interface Objection {
 }
 
 export interface Prospector {
-  ofOffer(offer: Offer): Prospect;
-  ofInstance(instance: Instance): Prospect;
+  ofOffer(offer: Offer): Candidate;
+  ofInstance(instance: Instance): Candidate;
   /** Why the offer is not to be rented, whatever the budget. */
-  objectionTo(prospect: Prospect): Objection | null;
+  objectionTo(prospect: Candidate): Objection | null;
 }
 
 /** Of the starts that fail, the share that fails in this state or later, and the share that hangs in it. */
@@ -52,7 +52,7 @@ const failures: Partial<Record<State, { ahead: number; hanging: number }>> = {
 const downloadSpread = 0.2;
 const stageSpread = 0.45;
 
-export const usdPerProof = (prospect: Prospect): number => prospect.allInDph / Math.max(prospect.rate, 1e-6);
+export const usdPerProof = (prospect: Candidate): number => prospect.allInDph / Math.max(prospect.rate, 1e-6);
 
 /** The longer a machine stays in a state, the likelier it is to be one of those that hang there. */
 function survivalChance(state: State, failureChance: number, hoursInState: number, usualHours: number): number {
@@ -70,7 +70,7 @@ function prospectorFrom(lessons: Instance[], snapshot: Snapshot, settings: Setti
   const shunned = shunnedHosts(snapshot.instances, settings, nowMs);
   const horizonHours = settings.scaling === 'demand' ? tuning.demandHorizonHours : tuning.targetHorizonHours;
 
-  const priced = (offer: Offer, estimate: RateEstimate, chance: number, hours: number, usd: number): Prospect => {
+  const priced = (offer: Offer, estimate: RateEstimate, chance: number, hours: number, usd: number): Candidate => {
     // The spread of a mere prior is mostly doubt about the workload, which the operator's pass mark already reflects.
     const passChance = chanceAbove(passMark(offer.dph, settings), estimate.rate, Math.min(0.25, estimate.spread));
     const arrivalChance = estimate.spread === 0 || hours === 0 ? chance : chance * passChance;
@@ -78,13 +78,13 @@ function prospectorFrom(lessons: Instance[], snapshot: Snapshot, settings: Setti
     const startUsd = hours * offer.dph + usd;
     const allInDph = offer.dph + startUsd / Math.max(0.01, arrivalChance) / usefulHours;
     const { rate, spread, basis, isUntried } = estimate;
-    const hope = Math.exp(tuning.optimism * Math.min(0.5, spread));
+    const explorationBonus = Math.exp(tuning.optimism * Math.min(0.5, spread));
     return {
       rate,
       spread,
       basis,
       isUntried,
-      hope,
+      explorationBonus,
       offer,
       arrivalChance,
       startHours: hours,
@@ -107,7 +107,7 @@ function prospectorFrom(lessons: Instance[], snapshot: Snapshot, settings: Setti
     return state === 'params_done' ? [0.65 * fixed, 0.05 * fixed] : [0.15 * fixed, 0];
   };
 
-  const starting = (offer: Offer, estimate: RateEstimate, state: State, hoursInState: number): Prospect => {
+  const starting = (offer: Offer, estimate: RateEstimate, state: State, hoursInState: number): Candidate => {
     const [usualHours, laterHours] = stageHours(state, offer);
     const downloads = state === 'loading' || state === 'registered';
     const chance =

@@ -1,9 +1,9 @@
-import type { Instance } from '../instance.js';
-import type { Offer } from '../offer.js';
+import type { Instance } from '../instance/instance.js';
+import type { Offer } from '../market/offer.js';
 import { defaultSettings } from '../schemas/settings/index.js';
-import type { Appraisal, Snapshot } from '../snapshot.js';
-import { hardwareReader, kinship } from './hardware.js';
+import { hardwareReader, similarity } from './hardware.js';
 import { regress } from './regression.js';
+import type { Appraisal, Snapshot } from './snapshot.js';
 import { clamp, medianOf } from './statistics.js';
 
 export interface RateEstimate {
@@ -107,7 +107,7 @@ export function learnRates(snapshot: Snapshot, minRate: number): (offer: Offer) 
     const doubt = hasFailed ? Math.min(2, (passed + 1) / failed ** 3) : 0;
     return { point, value: Math.log(rate / point.priorRate), noiseVariance: spreads.host ** 2 + doubt };
   });
-  const { beliefAt: departureOf, noiseScale } = regress(samples, kinship);
+  const { beliefAt: departureOf, noiseScale } = regress(samples, similarity);
   const hostVariance = noiseScale * spreads.host ** 2;
 
   const guesses = samples.length === 0 ? snapshot.offers.map((offer) => hardwareOf(offer).priorRate) : [];

@@ -1,10 +1,10 @@
+import { type LimitUsage, pauseFor, refuseLaunch } from '../budget/guard.js';
 import { formatDph, formatDuration, formatRate, formatUsd, oneLine, plural } from '../format.js';
-import { pauseFor, refuseLaunch, type Tally } from '../guard.js';
-import { describeGpus } from '../offer.js';
-import type { Appraisal } from '../snapshot.js';
+import { describeGpus } from '../market/offer.js';
 import type { Purchase } from './launches.js';
-import { type Objection, type Prospect, usdPerProof } from './prospects.js';
-import type { Machine, Situation } from './situation.js';
+import { type Candidate, type Objection, usdPerProof } from './prospects.js';
+import type { FleetMember, PlanningInput } from './situation.js';
+import type { Appraisal } from './snapshot.js';
 import { sumOf } from './statistics.js';
 
 const evidence: Record<Appraisal['basis'], string> = {
@@ -21,31 +21,31 @@ const objectionKinds: Record<Objection['kind'], string> = {
   rate: 'expected below the pass mark (min_rate, max_usd_per_proof; drover launch measures one anyway)',
 };
 
-const hardware = ({ offer }: Prospect): string => `${oneLine(describeGpus(offer), 60)} at ${formatDph(offer.dph)}`;
-const totalRate = (prospects: readonly Prospect[]): string => formatRate(sumOf(prospects, ({ rate }) => rate));
-const totalDph = (prospects: readonly Prospect[]): number => sumOf(prospects, ({ offer }) => offer.dph);
+const hardware = ({ offer }: Candidate): string => `${oneLine(describeGpus(offer), 60)} at ${formatDph(offer.dph)}`;
+const totalRate = (prospects: readonly Candidate[]): string => formatRate(sumOf(prospects, ({ rate }) => rate));
+const totalDph = (prospects: readonly Candidate[]): number => sumOf(prospects, ({ offer }) => offer.dph);
 
-function labels(machines: readonly Machine[]): string {
+function labels(machines: readonly FleetMember[]): string {
   const named = machines.slice(0, 4).map(({ instance }) => oneLine(instance.label, 60));
   return named.join(', ') + (machines.length > named.length ? ` and ${machines.length - named.length} more` : '');
 }
 
-function describeOffer(offer: Prospect): string {
+function describeOffer(offer: Candidate): string {
   const rate = `${formatRate(offer.rate)} proofs/h (${evidence[offer.basis]}, ±${Math.round(offer.spread * 100)}%)`;
   const start = `${formatDuration(offer.startHours * 3600)} and ${formatUsd(offer.startUsd)} to start`;
   const chance = `${Math.round(offer.arrivalChance * 100)}% likely to arrive`;
   return `${hardware(offer)}: ${rate}, ${start}, ${chance}, ${formatUsd(usdPerProof(offer))} a proof all in`;
 }
 
-const describeMachine = (machine: Machine): string =>
+const describeMachine = (machine: FleetMember): string =>
   `${hardware(machine)}, ${formatRate(machine.rate)} proofs/h (${evidence[machine.basis]})`;
 
-export function whyFill(offer: Prospect, { outgoing }: Purchase, { goal, projected }: Situation): string {
+export function whyFill(offer: Candidate, { outgoing }: Purchase, { goal, projected }: PlanningInput): string {
   const also = outgoing.length > 0 ? `, and then ${labels(outgoing)} can go` : '';
   return `The fleet is ${formatRate(goal.rate - projected)} short of ${formatRate(goal.rate)}${also}. ${describeOffer(offer)}.`;
 }
 
-export function whyReplace(offer: Prospect, { launches, outgoing }: Purchase): string {
+export function whyReplace(offer: Candidate, { launches, outgoing }: Purchase): string {
   const savedDph = totalDph(outgoing) - totalDph(launches);
   const repaid = formatDuration((3600 * sumOf(launches, ({ startUsd }) => startUsd)) / savedDph);
   const old = `${labels(outgoing)} (${totalRate(outgoing)} proofs/h for ${formatDph(totalDph(outgoing))})`;
@@ -53,21 +53,25 @@ export function whyReplace(offer: Prospect, { launches, outgoing }: Purchase): s
   return `${subject} ${old} once running: saves ${formatDph(savedDph)}, which repays the start in ${repaid}. ${describeOffer(offer)}.`;
 }
 
-export function whySwap(machine: Machine, { launches, outgoing }: Purchase): string {
+export function whySwap(machine: FleetMember, { launches, outgoing }: Purchase): string {
   const offers = launches.map(({ offer }) => offer.offer_id).join(', ');
   const gain = `${totalRate(launches)} proofs/h in place of ${totalRate(outgoing)}`;
   return `The limits cannot reach the goal, and this makes room for offer ${offers}: ${gain}. ${describeMachine(machine)}.`;
 }
 
-export function whySurplus(machine: Machine, stops: readonly Machine[], { goal, projected }: Situation): string {
+export function whySurplus(
+  machine: FleetMember,
+  stops: readonly FleetMember[],
+  { goal, projected }: PlanningInput,
+): string {
   const left = Math.max(0, projected - sumOf(stops, ({ rate, arrivalChance }) => rate * arrivalChance));
   return `Surplus: the machines that stay give ${formatRate(left)} for a goal of ${formatRate(goal.rate)}. ${describeMachine(machine)}.`;
 }
 
 /** What keeps the planner from renting more, given the tally after its launches. */
-export function whatBinds(situation: Situation, tally: Tally, launches: readonly Prospect[]): string {
-  const { settings, snapshot, candidates, objections } = situation;
-  const pause = pauseFor(tally, 'agent');
+export function whatBinds(input: PlanningInput, usage: LimitUsage, launches: readonly Candidate[]): string {
+  const { settings, snapshot, candidates, objections } = input;
+  const pause = pauseFor(usage, 'agent');
   if (pause !== null) return `launching is paused (${oneLine(pause.reason, 200)})`;
   if (snapshot.offers_problem) return `there are no offers (${oneLine(snapshot.offers_problem, 400)})`;
   if (settings.max_dph === 0) return 'max_dph is 0';
@@ -78,7 +82,7 @@ export function whatBinds(situation: Situation, tally: Tally, launches: readonly
     .filter(({ offer }) => !hosts.has(offer.machine_id))
     .sort((a, b) => a.offer.dph - b.offer.dph);
   if (cheapest !== undefined) {
-    const refusal = refuseLaunch(tally, cheapest.offer, settings, 'agent');
+    const refusal = refuseLaunch(usage, cheapest.offer, settings, 'agent');
     if (refusal === null) return 'the rest waits for the next plan';
     return `${refusal.limit} allows no more (${refusal.reason})`;
   }
@@ -92,11 +96,12 @@ export function whatBinds(situation: Situation, tally: Tally, launches: readonly
 }
 
 /** `projected capacity 516 >= target 500`. The figures are whole unless that would hide a gap. */
-export function standing({ projected, goal, settings }: Situation): string {
+export function describeCapacity({ projected, goal, settings }: PlanningInput): string {
   const isShort = projected < goal.rate;
   const shown =
     isShort && Math.round(projected) >= Math.round(goal.rate) ? Math.floor(projected * 10) / 10 : Math.round(projected);
   const name = settings.scaling === 'demand' ? 'goal' : 'target';
-  const wanted = shown >= goal.rate === isShort ? Math.round(goal.rate) : formatRate(goal.rate);
+  const looksShort = shown < goal.rate;
+  const wanted = looksShort !== isShort ? Math.round(goal.rate) : formatRate(goal.rate);
   return `projected capacity ${shown} ${isShort ? '<' : '>='} ${name} ${wanted}`;
 }

@@ -1,6 +1,6 @@
-import { hasFailed } from '../failures.js';
-import type { Instance } from '../instance.js';
-import type { Offer } from '../offer.js';
+import { hasFailed } from '../health/failures.js';
+import type { Instance } from '../instance/instance.js';
+import type { Offer } from '../market/offer.js';
 import { hourMs } from '../time.js';
 import { clamp, sumOf } from './statistics.js';
 
@@ -10,7 +10,7 @@ export interface Risks {
 }
 
 /** One rental's exposure to a fault, in starts or in hours, and whether the fault struck. */
-interface Trial {
+interface RentalOutcome {
   offer: Offer;
   exposure: number;
   faults: number;
@@ -31,7 +31,7 @@ const steepnesses = [0, 0.5, 1];
 const unreliability = (offer: Offer): number => clamp((1 - offer.reliability) / 0.01, 0.2, 15);
 
 /** Faults for each unit of exposure: the market's rate at this reliability, corrected by the host's own record. */
-function learnFaultRate(trials: readonly Trial[], prior: Prior): (offer: Offer) => number {
+function learnFaultRate(trials: readonly RentalOutcome[], prior: Prior): (offer: Offer) => number {
   const faults = prior.faults + sumOf(trials, (trial) => trial.faults);
   const faultsEvidence = sumOf(trials, (trial) => trial.faults && Math.log(unreliability(trial.offer)));
   const laws = steepnesses.map((steepness) => {
@@ -58,8 +58,8 @@ function learnFaultRate(trials: readonly Trial[], prior: Prior): (offer: Offer) 
 }
 
 export function learnRisks(instances: readonly Instance[], nowMs: number): Risks {
-  const starts: Trial[] = [];
-  const runs: Trial[] = [];
+  const starts: RentalOutcome[] = [];
+  const runs: RentalOutcome[] = [];
   for (const instance of instances) {
     const { offer, running_at, killed_at } = instance;
     const faults = hasFailed(instance) ? 1 : 0;

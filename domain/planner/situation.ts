@@ -1,27 +1,27 @@
-import { type Tally, tallyOf } from '../guard.js';
-import { type Instance, isServing } from '../instance.js';
+import { type LimitUsage, limitUsage } from '../budget/guard.js';
+import { type Instance, isServing } from '../instance/instance.js';
 import { defaultSettings, type Settings } from '../schemas/settings/index.js';
-import type { Snapshot } from '../snapshot.js';
 import { type Goal, goalFor, projectedRate } from './goal.js';
-import { type Objection, occupiedHosts, type Prospect, prospector, usdPerProof } from './prospects.js';
+import { type Candidate, type Objection, occupiedHosts, prospector, usdPerProof } from './prospects.js';
+import type { Snapshot } from './snapshot.js';
 import { tuning } from './tuning.js';
 
-export interface Machine extends Prospect {
+export interface FleetMember extends Candidate {
   instance: Instance;
   /** A replacement that the operator asked for is under way, and will end it. */
   isSpokenFor: boolean;
 }
 
 /** A snapshot, digested: all that the planner's decisions go by. */
-export interface Situation {
+export interface PlanningInput {
   snapshot: Snapshot;
   settings: Settings;
   nowMs: number;
-  tally: Tally;
+  usage: LimitUsage;
   /** The machines that count toward capacity. */
-  fleet: Machine[];
+  fleet: FleetMember[];
   /** The offers that may be rented, best value first. */
-  candidates: Prospect[];
+  candidates: Candidate[];
   objections: Objection[];
   goal: Goal;
   projected: number;
@@ -30,25 +30,25 @@ export interface Situation {
   stopsWaitMs: number;
 }
 
-export const isRunning = (machine: Machine): boolean => machine.instance.state === 'running';
+export const isRunning = (machine: FleetMember): boolean => machine.instance.state === 'running';
 
-export const settingsOf = (snapshot: Snapshot): Settings => ({ ...defaultSettings, ...snapshot.config });
+export const withDefaults = (snapshot: Snapshot): Settings => ({ ...defaultSettings, ...snapshot.config });
 
 const likelyOffers = 7;
 
 /** What the first machine of a GPU model shows holds for all the others, so that one is worth a greater risk. */
-function markTrials(bestFirst: readonly Prospect[]): void {
+function markTrials(bestFirst: readonly Candidate[]): void {
   const models = new Set<string>();
   for (const prospect of bestFirst) {
     prospect.isUntried &&= !models.has(prospect.offer.gpu_name);
     if (!prospect.isUntried) continue;
     models.add(prospect.offer.gpu_name);
-    prospect.hope *= tuning.trialHope;
+    prospect.explorationBonus *= tuning.untriedModelBonus;
   }
 }
 
-export function situationOf(snapshot: Snapshot): Situation {
-  const settings = settingsOf(snapshot);
+export function planningInput(snapshot: Snapshot): PlanningInput {
+  const settings = withDefaults(snapshot);
   const nowMs = Date.parse(snapshot.now);
   const prospects = prospector(snapshot, settings, nowMs);
 
@@ -63,7 +63,7 @@ export function situationOf(snapshot: Snapshot): Situation {
     );
 
   const occupied = occupiedHosts(snapshot);
-  const candidates: Prospect[] = [];
+  const candidates: Candidate[] = [];
   const objections: Objection[] = [];
   for (const offer of snapshot.offers) {
     if (occupied.has(offer.machine_id)) continue;
@@ -85,7 +85,7 @@ export function situationOf(snapshot: Snapshot): Situation {
     snapshot,
     settings,
     nowMs,
-    tally: tallyOf(snapshot, settings),
+    usage: limitUsage(snapshot, settings),
     fleet,
     candidates,
     objections,

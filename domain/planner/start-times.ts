@@ -1,5 +1,5 @@
-import type { Instance } from '../instance.js';
-import type { Offer } from '../offer.js';
+import type { Instance } from '../instance/instance.js';
+import type { Offer } from '../market/offer.js';
 import type { Settings } from '../schemas/settings/index.js';
 import { hourMs } from '../time.js';
 import { clamp, medianOf, sumOf } from './statistics.js';

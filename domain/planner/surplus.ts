@@ -1,15 +1,15 @@
-import { rankOf } from '../lifecycle.js';
+import { rankOf } from '../instance/lifecycle.js';
 import { cheapestCover } from './cover.js';
 import { projectedRate } from './goal.js';
 import { usdPerProof } from './prospects.js';
-import { isRunning, type Machine, type Situation } from './situation.js';
+import { type FleetMember, isRunning, type PlanningInput } from './situation.js';
 import { tuning } from './tuning.js';
 
 /** A start this unlikely to succeed is left to its timeout, which records the failure against its host. */
 const doomedChance = 0.3;
 
 /** The cheapest part of the fleet that covers the goal. A start gets the benefit of the doubt until its benchmark. */
-function wanted({ fleet, goal }: Situation, isHopeful: boolean): Set<Machine> {
+function wanted({ fleet, goal }: PlanningInput, isOptimistic: boolean): Set<FleetMember> {
   const options = fleet
     .filter((machine) => !machine.isSpokenFor && machine.arrivalChance >= doomedChance)
     .map((item) => ({
@@ -17,7 +17,7 @@ function wanted({ fleet, goal }: Situation, isHopeful: boolean): Set<Machine> {
       group: item.instance.uuid,
       rate: isRunning(item)
         ? item.rate
-        : item.rate * (isHopeful ? Math.exp(Math.min(0.25, item.spread) / 2) : item.arrivalChance),
+        : item.rate * (isOptimistic ? Math.exp(Math.min(0.25, item.spread) / 2) : item.arrivalChance),
       cost: isRunning(item)
         ? item.offer.dph * (1 - tuning.leastSaving / 4)
         : item.allInDph * (rankOf(item.instance.state) >= rankOf('params_done') ? tuning.lateStartShare : 1),
@@ -29,12 +29,12 @@ function wanted({ fleet, goal }: Situation, isHopeful: boolean): Set<Machine> {
 }
 
 /** The machines to stop. A running one goes only if those that run already cover the goal without it. */
-export function surplusOf(situation: Situation): Machine[] {
-  const { fleet, goal, settings } = situation;
-  let { projected, running } = situation;
+export function surplusOf(input: PlanningInput): FleetMember[] {
+  const { fleet, goal, settings } = input;
+  let { projected, running } = input;
   if (projected < goal.keepRate) return [];
-  const kept = wanted(situation, true);
-  for (const machine of wanted(situation, false)) if (!isRunning(machine)) kept.add(machine);
+  const kept = wanted(input, true);
+  for (const machine of wanted(input, false)) if (!isRunning(machine)) kept.add(machine);
   const cancelMargin = settings.scaling === 'demand' ? tuning.cancelMargin : 0;
   return fleet
     .filter((machine) => !kept.has(machine) && !machine.isSpokenFor)

@@ -1,18 +1,18 @@
-import { refuseStop } from '../guard.js';
-import { type Instance, isBilling } from '../instance.js';
-import { isLeaving } from '../lifecycle.js';
+import { refuseStop } from '../budget/guard.js';
+import { type Instance, isBilling } from '../instance/instance.js';
+import { isLeaving } from '../instance/lifecycle.js';
 import { hourMs } from '../time.js';
 import { cheapestCover, type Option } from './cover.js';
 import { projectedRate } from './goal.js';
 import { netRate, noPurchase, type Purchase, replaceable } from './launches.js';
-import type { Prospect } from './prospects.js';
+import type { Candidate } from './prospects.js';
 import { admitted, allowanceOf, without } from './room.js';
-import type { Machine, Situation } from './situation.js';
+import type { FleetMember, PlanningInput } from './situation.js';
 import { sumOf } from './statistics.js';
 import { tuning } from './tuning.js';
 
 /** Machines whose budget will soon be free. One that has overstayed may never give it back. */
-export function departing({ snapshot, settings, nowMs }: Situation): Instance[] {
+export function departing({ snapshot, settings, nowMs }: PlanningInput): Instance[] {
   return snapshot.instances.filter((instance) => {
     if (!isLeaving(instance.state) || !isBilling(instance)) return false;
     const seconds = settings.destroy_patience + (instance.state === 'draining' ? settings.drain_timeout : 0);
@@ -21,30 +21,30 @@ export function departing({ snapshot, settings, nowMs }: Situation): Instance[] 
 }
 
 /** A record without `short_stop_at` does not say whether its stop was short, so it is taken to have been. */
-function shortStopsLeft({ snapshot, settings, tally, nowMs }: Situation): number {
+function shortStopsLeft({ snapshot, settings, usage, nowMs }: PlanningInput): number {
   const unmarked = snapshot.instances.filter(
     (instance) =>
       instance.short_stop_at === undefined &&
       (instance.state === 'draining' || instance.kill_cause === 'stopped') &&
       nowMs - Date.parse(instance.state_since) < hourMs,
   );
-  if (refuseStop(tally, true, settings) !== null) return 0;
-  return settings.max_stops_per_hour - tally.shortStopsLastHour - unmarked.length;
+  if (refuseStop(usage, true, settings) !== null) return 0;
+  return settings.max_stops_per_hour - usage.shortStopsLastHour - unmarked.length;
 }
 
 /**
  * For a fleet that the budget or `max_instances` keeps short: machines to stop so that faster ones fit. The launches
  * are for a later plan, because a stopped machine keeps its budget until it is confirmed gone.
  */
-export function findSwap(situation: Situation, otherwise: Purchase): Purchase {
-  const { settings, tally, candidates, goal, projected } = situation;
-  const now = allowanceOf(tally, settings);
-  const optional = replaceable(situation).slice(0, Math.max(0, shortStopsLeft(situation)));
-  const allowance = allowanceOf(without(tally, optional), settings);
+export function findSwap(input: PlanningInput, otherwise: Purchase): Purchase {
+  const { settings, usage, candidates, goal, projected } = input;
+  const now = allowanceOf(usage, settings);
+  const optional = replaceable(input).slice(0, Math.max(0, shortStopsLeft(input)));
+  const allowance = allowanceOf(without(usage, optional), settings);
   if (optional.length === 0 || now.dph < -1e-9 || otherwise.launches.length >= now.launches) return noPurchase;
 
-  const keptRate = (machine: Machine): number => machine.rate * (1 + tuning.leastSwapGain);
-  const optionOf = (item: Prospect, group: number | string, rate: number, dph: number): Option<Prospect> => ({
+  const keptRate = (machine: FleetMember): number => machine.rate * (1 + tuning.leastSwapGain);
+  const optionOf = (item: Candidate, group: number | string, rate: number, dph: number): Option<Candidate> => ({
     item,
     group,
     rate,
@@ -65,13 +65,13 @@ export function findSwap(situation: Situation, otherwise: Purchase): Purchase {
   const outgoing = optional.filter((machine) => !chosen.has(machine));
   const launches = admitted(
     candidates.filter((candidate) => chosen.has(candidate)),
-    without(tally, outgoing),
+    without(usage, outgoing),
     settings,
   );
   const gain = sumOf(launches, netRate) - sumOf(outgoing, keptRate);
   const isBetter =
     gain > sumOf(otherwise.launches, netRate) &&
     sumOf(launches, ({ rate }) => rate) > projectedRate(outgoing) + projectedRate(otherwise.launches);
-  const needsRoom = admitted(launches, tally, settings).length < launches.length;
+  const needsRoom = admitted(launches, usage, settings).length < launches.length;
   return needsRoom && isBetter ? { launches, outgoing } : noPurchase;
 }

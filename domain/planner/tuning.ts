@@ -8,7 +8,7 @@ export const tuning = {
   /** In standard deviations. A start that disappoints is soon undone, and one that delights pays for days. */
   optimism: 0.3,
   /** The factor on the rate of the first machine of a GPU model, for what it teaches about the others. */
-  trialHope: 1.5,
+  untriedModelBonus: 1.5,
 
   /** A replacement must save this share of the old machine's price, after paying for the start. */
   leastSaving: 0.08,

@@ -1,9 +1,9 @@
-import { refuseLaunch, tallyOf } from '../guard.js';
-import { type Instance, isBilling } from '../instance.js';
-import type { Offer } from '../offer.js';
+import { limitUsage, refuseLaunch } from '../budget/guard.js';
+import { type Instance, isBilling } from '../instance/instance.js';
+import type { Offer } from '../market/offer.js';
 import { appraiser } from '../planner/index.js';
+import type { Snapshot } from '../planner/snapshot.js';
 import type { Settings } from '../schemas/settings/index.js';
-import type { Snapshot } from '../snapshot.js';
 
 type FullSnapshot = Snapshot & { config: Settings };
 
@@ -34,10 +34,10 @@ function candidatesFor(old: Instance, snapshot: FullSnapshot): Offer[] {
 
 /** The best replacement that the guard lets through beside `old`, or what stands in the way and its fix. */
 export function chooseReplacement(old: Instance, snapshot: FullSnapshot): { offer: Offer } | { obstacle: string } {
-  const tally = tallyOf(snapshot, snapshot.config);
+  const usage = limitUsage(snapshot, snapshot.config);
   let obstacle: string | undefined;
   for (const offer of candidatesFor(old, snapshot)) {
-    const refusal = refuseLaunch(tally, offer, snapshot.config, 'agent');
+    const refusal = refuseLaunch(usage, offer, snapshot.config, 'agent');
     if (refusal === null) return { offer };
     obstacle ??= `${refusal.reason}. ${refusal.remedy}`;
   }

@@ -1,6 +1,6 @@
-import { diedYoung } from '../failures.js';
-import { type Instance, isBilling, isHeld, isServing, wasNeverRented } from '../instance.js';
-import { isLeaving } from '../lifecycle.js';
+import { failedEarly } from '../health/failures.js';
+import { type Instance, isBilling, isHeld, isServing, wasNeverRented } from '../instance/instance.js';
+import { isLeaving } from '../instance/lifecycle.js';
 import type { Settings } from '../schemas/settings/index.js';
 
 /** One replacement, as the instances stand. */
@@ -27,7 +27,7 @@ const mostRefusals = 5;
 
 /** A replacement that dies within its probation shows a fault of the new image, although it had reached `running`. */
 export const diedOnProbation = (instance: Instance, settings: Settings): boolean =>
-  instance.running_at !== null && diedYoung(instance, settings);
+  instance.running_at !== null && failedEarly(instance, settings);
 
 function reasonToKeep({ old, isWanted }: Handover, nowMs: number): string | null {
   if (isLeaving(old.state)) return null;

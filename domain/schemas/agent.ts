@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { estimateTokens } from '../llm.js';
+import { estimateTokens } from '../agent/llm.js';
 import { textUpTo, wholeNumberIn } from './values.js';
 
 /** It must fit one briefing whole. */

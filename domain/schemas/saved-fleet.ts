@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { oneLine } from '../format.js';
-import { isUuid } from '../market-label.js';
+import { isUuid } from '../market/label.js';
 
 export const savedFleetFormat = 'drover-import/1';
 export const savedFleetLimitKb = 8192;

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { DroverError } from '../errors.js';
 import { oneLine } from '../format.js';
-import { killCauses } from '../instance.js';
-import { states } from '../lifecycle.js';
-import type { Snapshot } from '../snapshot.js';
+import { killCauses } from '../instance/instance.js';
+import { states } from '../instance/lifecycle.js';
+import type { Snapshot } from '../planner/snapshot.js';
 import { parseSettingsPatch } from './settings/index.js';
 
 const largest = 1e9;

@@ -1,7 +1,7 @@
-import { isUuid, ownerOf } from '../market-label.js';
-import type { Machine } from '../provider.js';
+import { toSpec } from '../instance/spec.js';
+import { isUuid, parseMarketLabel } from '../market/label.js';
+import type { Machine } from '../market/provider.js';
 import type { Settings } from '../schemas/settings/index.js';
-import { specOf } from '../spec.js';
 import { type Adoptee, leftAlone, type Sorting } from './takeover.js';
 
 /**
@@ -11,7 +11,7 @@ import { type Adoptee, leftAlone, type Sorting } from './takeover.js';
 export function sortLost(machines: readonly Machine[], fleet: string, settings: Settings): Sorting {
   const sorting: Sorting = { adoptees: [], left: [] };
   for (const machine of machines) {
-    const owner = ownerOf(machine.label);
+    const owner = parseMarketLabel(machine.label);
     if (owner?.fleet !== fleet) continue;
     if (!isUuid(owner.uuid)) {
       sorting.left.push(leftAlone(machine, 'its label does not end in a uuid'));
@@ -22,7 +22,7 @@ export function sortLost(machines: readonly Machine[], fleet: string, settings: 
       uuid: owner.uuid.toLowerCase(),
       runnerId: null,
       state: machine.condition === 'starting' ? 'loading' : 'running',
-      spec: { ...specOf(settings), image: machine.image },
+      spec: { ...toSpec(settings), image: machine.image },
       benchRate: null,
       minRate: null,
       tokenHash: machine.nodeTokenHash,

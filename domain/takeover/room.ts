@@ -1,23 +1,23 @@
-import { downloadUsd } from '../daily-spend.js';
+import { downloadUsd } from '../budget/daily-spend.js';
+import { shed } from '../budget/shedding.js';
 import { plural } from '../format.js';
-import { type Instance, labelOf } from '../instance.js';
-import { isLeaving } from '../lifecycle.js';
+import { type Instance, instanceLabel } from '../instance/instance.js';
+import { isLeaving } from '../instance/lifecycle.js';
 import { plan } from '../planner/index.js';
+import type { Snapshot } from '../planner/snapshot.js';
 import type { Settings } from '../schemas/settings/index.js';
-import { shed } from '../shedding.js';
-import type { Snapshot } from '../snapshot.js';
-import { isoOf } from '../time.js';
+import { toIso } from '../time.js';
 import type { Adoptee } from './takeover.js';
 
 /** The instance that an adoptee becomes. Its state's timer starts now. */
 export function instanceFor(adoptee: Adoptee, settings: Settings, now: string): Instance & { download_usd: number } {
   const { machine, uuid, state, history } = adoptee;
-  const launchedAt = isoOf(
+  const launchedAt = toIso(
     Math.min(machine.startedAtMs ?? Infinity, Date.parse(history[0]?.at ?? now), Date.parse(now)),
   );
   return {
     uuid,
-    label: labelOf(uuid, machine.vastId),
+    label: instanceLabel(uuid, machine.vastId),
     vast_id: machine.vastId,
     state,
     offer: machine.offer,

@@ -1,7 +1,7 @@
-import type { State } from '../lifecycle.js';
-import { describeGpus } from '../offer.js';
-import type { Machine } from '../provider.js';
-import type { Spec } from '../spec.js';
+import type { State } from '../instance/lifecycle.js';
+import type { Spec } from '../instance/spec.js';
+import { describeGpus } from '../market/offer.js';
+import type { Machine } from '../market/provider.js';
 
 /** A live machine, and the instance that it is to become. */
 export interface Adoptee {

@@ -1,25 +1,25 @@
 import { findApproval, insertApproval, moveApproval } from '../../adapters/postgres/agent/approvals.js';
-import { targetOf } from '../../domain/agent/proposal.js';
+import { fleetNotice } from '../../domain/agent/notification.js';
+import { approvalTarget } from '../../domain/agent/proposal.js';
 import type { Approval, ApprovalRequest } from '../../domain/agent/views.js';
 import { DroverError } from '../../domain/errors.js';
 import { oneLine } from '../../domain/format.js';
-import { fleetNotice } from '../../domain/notification.js';
-import { isoOf, minuteMs } from '../../domain/time.js';
-import { raiseAlert, resolveAlert } from '../alerts.js';
+import { minuteMs, toIso } from '../../domain/time.js';
+import { raiseAlert, resolveAlert } from '../alerts/alerts.js';
 import type { Context } from '../context.js';
-import { launch } from '../launch.js';
+import { stopInstance } from '../instance/agent-stop.js';
+import { launch } from '../instance/launch.js';
 import { readSettings } from '../settings.js';
-import { stopInstance } from '../stop.js';
 import { transact } from '../transaction.js';
 import { asRefusal } from './as-refusal.js';
-import { readApprovals } from './sight.js';
+import { readApprovals } from './assess.js';
 import type { Effect } from './tools/tool.js';
 
 const mostWaiting = 100;
 const alertKey = (id: number): string => `approval:${id}`;
 const isUnfinished = ({ state, outcome }: Approval): boolean => state === 'approved' && outcome === null;
-const hasExpired = ({ state, expires_at }: Approval): boolean =>
-  state === 'waiting' && Date.parse(expires_at) <= Date.now();
+const hasExpired = ({ state, expires_at }: Approval, nowMs: number): boolean =>
+  state === 'waiting' && Date.parse(expires_at) <= nowMs;
 
 /** Holds a launch or stop for the operator. What is waiting already, or was rejected lately, is not asked again. */
 export async function askApproval(
@@ -30,21 +30,21 @@ export async function askApproval(
   reason: string,
 ): Promise<Effect> {
   const current = await readApprovals(ctx);
-  const earlier = current.find((approval) => targetOf(approval) === targetOf({ request }));
+  const earlier = current.find((approval) => approvalTarget(approval) === approvalTarget({ request }));
   if (earlier !== undefined && !(earlier.run === run && earlier.state === 'waiting')) {
     throw new DroverError('refused', `${description} was asked before: approval ${earlier.id} is ${earlier.state}.`);
   }
   if (current.filter(({ state }) => state === 'waiting').length >= mostWaiting) {
     throw new DroverError('refused', `${mostWaiting} approvals are waiting already.`);
   }
-  const nowMs = Date.now();
-  const expires_at = isoOf(nowMs + (await readSettings(ctx)).approval_timeout * 1000);
+  const nowMs = ctx.clock.nowMs();
+  const expires_at = toIso(nowMs + (await readSettings(ctx)).approval_timeout * 1000);
   const { id } = await insertApproval(ctx.db, {
     run,
     request,
     description,
     reason,
-    asked_at: isoOf(nowMs),
+    asked_at: toIso(nowMs),
     expires_at,
   });
   const message = `The agent asks: ${description}. ${reason} Decide with: drover approve ${id}, or: drover reject ${id}`;
@@ -62,7 +62,7 @@ async function close(
   const outcome = oneLine(ctx.redact(said));
   await resolveAlert(ctx, alertKey(approval.id));
   return transact(ctx, async (tx) => {
-    const decided_at = approval.decided_at ?? new Date().toISOString();
+    const decided_at = approval.decided_at ?? ctx.clock.now();
     const closed = await moveApproval(tx.db, approval.id, approval.state, { state, decided_at, outcome });
     if (closed !== null)
       await tx.notify(fleetNotice(`Approval ${closed.id} (${closed.description}) ${state}: ${outcome}`));
@@ -77,7 +77,7 @@ async function read(ctx: Context, id: number): Promise<Approval> {
   const approval = await findApproval(ctx.db, id);
   if (approval === null)
     throw new DroverError('not_found', `There is no approval ${id}. List them with: drover approve`);
-  if (!hasExpired(approval)) return approval;
+  if (!hasExpired(approval, ctx.clock.nowMs())) return approval;
   await expire(ctx, approval);
   return read(ctx, id);
 }
@@ -105,7 +105,7 @@ function unless(state: Approval['state'], approval: Approval): Approval {
 /** Approving twice acts once. */
 export async function approve(ctx: Context, id: number): Promise<Approval> {
   await read(ctx, id);
-  await moveApproval(ctx.db, id, 'waiting', { state: 'approved', decided_at: new Date().toISOString(), outcome: null });
+  await moveApproval(ctx.db, id, 'waiting', { state: 'approved', decided_at: ctx.clock.now(), outcome: null });
   const approval = await read(ctx, id);
   if (isUnfinished(approval)) await carryOut(ctx, approval);
   return unless('approved', await read(ctx, id));
@@ -120,9 +120,9 @@ export async function reject(ctx: Context, id: number, reason?: string): Promise
 /** Expires what has waited too long and finishes what a crash left half done. Answers with what is then current. */
 export async function tidyApprovals(ctx: Context): Promise<Approval[]> {
   const current = await readApprovals(ctx);
-  const expired = current.filter(hasExpired);
+  const expired = current.filter((each) => hasExpired(each, ctx.clock.nowMs()));
   const abandoned = current.filter(
-    (each) => isUnfinished(each) && Date.parse(each.decided_at ?? '') < Date.now() - minuteMs,
+    (each) => isUnfinished(each) && Date.parse(each.decided_at ?? '') < ctx.clock.nowMs() - minuteMs,
   );
   for (const approval of expired) await expire(ctx, approval);
   for (const approval of abandoned) await carryOut(ctx, approval);

@@ -1,5 +1,5 @@
 import { DroverError } from '../../domain/errors.js';
-import { ProviderError } from '../../domain/provider.js';
+import { ProviderError } from '../../domain/market/provider.js';
 
 /** The market's failure is for whoever asked to hear, not for an activity to retry. */
 export function asRefusal(error: unknown): never {

@@ -4,18 +4,18 @@ import {
   findOpenRun,
   insertSteps,
   type OpenRun,
-  type Step,
+  type RunStep,
   stepsOfRuns,
   updateWork,
 } from '../../adapters/postgres/agent/runs.js';
 import { readMemory, writeAgentState } from '../../adapters/postgres/agent/state.js';
-import { deedsOf } from '../../domain/agent/memory.js';
+import { describeActions } from '../../domain/agent/memory.js';
 import type { AgentState } from '../../domain/agent/state.js';
 import type { Turn } from '../../domain/agent/tool-loop.js';
 import { type Replied, takeTurn } from '../../domain/agent/turn.js';
 import { oneLine, plural } from '../../domain/format.js';
 import { dayMs } from '../../domain/time.js';
-import { raiseAlert } from '../alerts.js';
+import { raiseAlert } from '../alerts/alerts.js';
 import type { Context } from '../context.js';
 import { readSettings } from '../settings.js';
 import { toolSpecs } from './tools/index.js';
@@ -24,7 +24,7 @@ import { actionsIn, briefingKey, exchangesIn } from './transcript.js';
 const failed = (error: string): Turn => ({ kind: 'failed', failure: { error, retryAfterMs: null }, blip: false });
 const replyKey = (step: number): string => `reply-${step}`;
 
-function stepsOf(replied: Replied, step: number): Step[] {
+function stepsOf(replied: Replied, step: number): RunStep[] {
   const briefing = { key: briefingKey, message: { role: 'user', content: replied.briefing.text } as const, turn: null };
   const said = replied.messages.map((message) =>
     message.role === 'assistant'
@@ -42,7 +42,10 @@ async function store(ctx: Context, open: OpenRun, step: number, replied: Replied
   await ctx.db.transaction().execute(async (db) => {
     if (!(await updateWork(db, open.run, { ...open.work, shown }, usage))) return;
     await insertSteps(db, open.run, stepsOf(replied, step));
-    await writeAgentState(db, { state: { ...state, tokens, squeeze: replied.squeeze }, memory: prompt.memory });
+    await writeAgentState(db, {
+      state: { ...state, tokens, promptLimits: replied.promptLimits },
+      memory: prompt.memory,
+    });
   });
 }
 
@@ -60,7 +63,7 @@ export async function askLlm(ctx: Context, run: number, step: number, signal?: A
     findOpenRun(ctx.db, run),
     stepsOfRuns(ctx.db, run),
     readMemory(ctx.db),
-    notesInForce(ctx.db, new Date().toISOString()),
+    notesInForce(ctx.db, ctx.clock.now()),
     readSettings(ctx),
   ]);
   const answered = steps.find(({ key }) => key === replyKey(step))?.turn;
@@ -81,9 +84,9 @@ export async function askLlm(ctx: Context, run: number, step: number, signal?: A
       // This run's own notes are in its exchanges, and would change the cached start of the prompt.
       notes: notes.filter((note) => note.run !== run),
       exchanges: exchangesIn(steps),
-      deeds: deedsOf(actionsIn(steps)),
+      actionLines: describeActions(actionsIn(steps)),
     },
-    { llm: ctx.llm, nowMs: Date.now, signal },
+    { llm: ctx.llm, nowMs: ctx.clock.nowMs, signal },
   );
   if (!('messages' in replied)) {
     // A request that this worker broke off says nothing about the LLM.

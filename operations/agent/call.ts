@@ -1,6 +1,6 @@
 import { findOpenRun, insertSteps, stepsOfRuns, updateWork } from '../../adapters/postgres/agent/runs.js';
 import { readAgentState } from '../../adapters/postgres/agent/state.js';
-import { shareOf } from '../../domain/agent/budget.js';
+import { tokenShare } from '../../domain/agent/budget.js';
 import { plannedCalls } from '../../domain/agent/proposal.js';
 import { roomFor } from '../../domain/agent/turn.js';
 import type { AgentAction } from '../../domain/agent/views.js';
@@ -28,9 +28,9 @@ export async function callTool(ctx: Context, run: number, callId: string): Promi
 
   if (isActing(call.name)) await updateWork(ctx.db, run, { ...open.work, attempting: callId });
   const settings = await readSettings(ctx);
-  const room = roomFor({ settings, tools: toolSpecs, state: await readAgentState(ctx.db) }, Date.now());
+  const room = roomFor({ settings, tools: toolSpecs, state: await readAgentState(ctx.db) }, ctx.clock.nowMs());
   const world = liveWorld({ ctx, open, settings, isRetry: open.work.attempting === callId });
-  const scope = { world, resultTokens: shareOf('work', room) };
+  const scope = { world, resultTokens: tokenShare('work', room) };
   const { content, action } = await runTool(call, scope, actionsIn(steps));
   const message = asked === undefined ? null : ({ role: 'tool', toolCallId: callId, content } as const);
   await insertSteps(ctx.db, run, [{ key: callId, message, turn: null, action }]);

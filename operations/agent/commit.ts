@@ -5,24 +5,24 @@ import {
   findRun,
   type OpenRun,
   pruneAgentTables,
-  type Step,
+  type RunStep,
   stepsOfRuns,
 } from '../../adapters/postgres/agent/runs.js';
 import { readMemory, writeAgentState } from '../../adapters/postgres/agent/state.js';
 import { closeExchanges } from '../../domain/agent/exchanges.js';
 import { operatorTextOf } from '../../domain/agent/folding.js';
-import { deedsOf, type Recap } from '../../domain/agent/memory.js';
-import { type Outcome, outcomeOf, type RunRecord } from '../../domain/agent/outcome.js';
+import { describeActions, type Recap } from '../../domain/agent/memory.js';
+import type { Notification } from '../../domain/agent/notification.js';
+import { judgeRun, type Outcome, type RunRecord } from '../../domain/agent/outcome.js';
 import type { AgentState } from '../../domain/agent/state.js';
 import type { Committed } from '../../domain/agent/steps.js';
-import type { Ending } from '../../domain/agent/tool-loop.js';
-import type { Notification } from '../../domain/notification.js';
+import type { RunEnding } from '../../domain/agent/tool-loop.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
-import { isoOf } from '../../domain/time.js';
-import { raiseAlert, resolveAlert } from '../alerts.js';
+import { toIso } from '../../domain/time.js';
+import { raiseAlert, resolveAlert } from '../alerts/alerts.js';
 import type { Context } from '../context.js';
 import { readSettings } from '../settings.js';
-import { outlookOf, readOutlook } from './outlook.js';
+import { describeNextRun, readNextRun } from './next-run.js';
 import { logRun, writePerformanceFile } from './records.js';
 import { llmDownAlertKey } from './stand-in.js';
 import { actionsIn, briefingKey, exchangesIn } from './transcript.js';
@@ -34,7 +34,12 @@ const runsBetweenPrunings = 100;
 const fromOperator = (seen: readonly Notification[]): Notification[] =>
   seen.filter(({ subject }) => subject.kind === 'operator');
 
-function recordOf({ work }: OpenRun, steps: readonly Step[], seen: readonly Notification[], ending: Ending): RunRecord {
+function recordOf(
+  { work }: OpenRun,
+  steps: readonly RunStep[],
+  seen: readonly Notification[],
+  ending: RunEnding,
+): RunRecord {
   const lastReply = exchangesIn(steps).findLast(({ role }) => role === 'assistant');
   const byLlm = work.standsInFor === null ? work.shown : null;
   return {
@@ -49,7 +54,12 @@ function recordOf({ work }: OpenRun, steps: readonly Step[], seen: readonly Noti
   };
 }
 
-function recapOf(open: OpenRun, steps: readonly Step[], seen: readonly Notification[], { summary }: Outcome): Recap[] {
+function recapOf(
+  open: OpenRun,
+  steps: readonly RunStep[],
+  seen: readonly Notification[],
+  { summary }: Outcome,
+): Recap[] {
   const briefing = steps.find(({ key }) => key === briefingKey)?.message;
   if (!briefing) return [];
   const recap = {
@@ -57,7 +67,7 @@ function recapOf(open: OpenRun, steps: readonly Step[], seen: readonly Notificat
     at: open.started_at,
     messages: [briefing, ...closeExchanges(exchangesIn(steps), summary)],
     operatorMessages: fromOperator(seen).map((message) => ({ at: message.at, text: operatorTextOf(message) })),
-    deeds: deedsOf(actionsIn(steps)),
+    actionLines: describeActions(actionsIn(steps)),
   };
   return [recap];
 }
@@ -80,18 +90,18 @@ async function updateAlerts(
 }
 
 /** Ends a run. Its record, the notifications that it consumes and the agent's memory change in one transaction. */
-export async function commitRun(ctx: Context, run: number, ending: Ending): Promise<Committed> {
+export async function commitRun(ctx: Context, run: number, ending: RunEnding): Promise<Committed> {
   const open = await findOpenRun(ctx.db, run);
-  if (open === null) return { ...(await readOutlook(ctx)), summary: (await findRun(ctx.db, run))?.summary ?? '' };
+  if (open === null) return { ...(await readNextRun(ctx)), summary: (await findRun(ctx.db, run))?.summary ?? '' };
   const [steps, { state, memory }, settings, seen] = await Promise.all([
     stepsOfRuns(ctx.db, run),
     readMemory(ctx.db),
     readSettings(ctx),
     notificationsByIds(ctx.db, ending.kind === 'planned' ? open.work.pendingIds : (open.work.shown?.ids ?? [])),
   ]);
-  const nowMs = Date.now();
+  const nowMs = ctx.clock.nowMs();
   const record = recordOf(open, steps, seen, ending);
-  const outcome = outcomeOf(record, { state, settings, nowMs });
+  const outcome = judgeRun(record, { state, settings, nowMs });
   const consumed = outcome.commits ? seen.map(({ id }) => id) : [];
   const recaps = outcome.commits ? recapOf(open, steps, seen, outcome) : [];
   await updateAlerts(ctx, state, record, outcome, settings);
@@ -99,7 +109,7 @@ export async function commitRun(ctx: Context, run: number, ending: Ending): Prom
 
   const ended = await ctx.db.transaction().execute(async (db) => {
     const row = await endRun(db, run, {
-      ended_at: isoOf(nowMs),
+      ended_at: toIso(nowMs),
       path: outcome.path,
       status: record.situation.status,
       summary: ctx.redact(outcome.summary),
@@ -114,6 +124,6 @@ export async function commitRun(ctx: Context, run: number, ending: Ending): Prom
     return row;
   });
   if (ended !== null) await logRun(ctx, ended, open.work);
-  if (run % runsBetweenPrunings === 0) await pruneAgentTables(ctx.db, isoOf(nowMs - settings.retention * 1000));
-  return { ...(await outlookOf(ctx, outcome.state, settings)), summary: ended?.summary.slice(0, 500) ?? '' };
+  if (run % runsBetweenPrunings === 0) await pruneAgentTables(ctx.db, toIso(nowMs - settings.retention * 1000));
+  return { ...(await describeNextRun(ctx, outcome.state, settings)), summary: ended?.summary.slice(0, 500) ?? '' };
 }

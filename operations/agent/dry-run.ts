@@ -1,25 +1,25 @@
 import { notificationsByIds, pendingIds } from '../../adapters/postgres/agent/inbox.js';
 import { notesInForce } from '../../adapters/postgres/agent/notes.js';
 import { readMemory } from '../../adapters/postgres/agent/state.js';
-import { outcomeOf } from '../../domain/agent/outcome.js';
+import { judgeRun } from '../../domain/agent/outcome.js';
 import { plannedCalls } from '../../domain/agent/proposal.js';
-import type { Ending } from '../../domain/agent/tool-loop.js';
+import type { RunEnding } from '../../domain/agent/tool-loop.js';
 import { draftRequest } from '../../domain/agent/turn.js';
 import type { AgentAction, DryRun } from '../../domain/agent/views.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
-import { isoOf } from '../../domain/time.js';
+import { toIso } from '../../domain/time.js';
 import type { Context } from '../context.js';
-import { checkLaunch } from '../launch.js';
-import { checkStop } from '../stop.js';
+import { checkStop } from '../instance/agent-stop.js';
+import { checkLaunch } from '../instance/launch.js';
 import { asRefusal } from './as-refusal.js';
-import { liveSenses } from './live-world.js';
+import { assess, readApprovals } from './assess.js';
+import { liveReaders } from './live-world.js';
 import { mostNotificationsInRun } from './observe.js';
-import { firstTurn, type Opening, Rehearsal, type Stage } from './rehearsal.js';
-import { assess, readApprovals } from './sight.js';
+import { firstTurn, type Opening, Rehearsal, type RehearsalFleet } from './rehearsal.js';
 import { viewOf } from './transcript.js';
 
-const liveStage = (ctx: Context): Stage => ({
-  ...liveSenses(ctx),
+const liveFleet = (ctx: Context): RehearsalFleet => ({
+  ...liveReaders(ctx),
   checkLaunch: (offerId) => checkLaunch(ctx, { offerId, by: 'agent', reason: 'dry run' }).catch(asRefusal),
   checkStop: ({ uuid }) => checkStop(ctx, { instance: uuid, reason: 'dry run' }),
 });
@@ -28,12 +28,17 @@ const provisos = { auto: '', approve: ', once approved', observe: ', were autono
 
 function undone(action: AgentAction, { autonomy }: Settings): AgentAction {
   if (action.outcome !== 'done') return action;
-  const deed = action.detail.replace(/^./, (initial) => initial.toLowerCase());
+  const actionLine = action.detail.replace(/^./, (initial) => initial.toLowerCase());
   const proviso = action.tool.endsWith('_instance') ? provisos[autonomy] : '';
-  return { ...action, outcome: 'withheld', detail: `Would have ${deed}${proviso}` };
+  return { ...action, outcome: 'withheld', detail: `Would have ${actionLine}${proviso}` };
 }
 
-async function rehearse(ctx: Context, rehearsal: Rehearsal, opening: Opening, signal?: AbortSignal): Promise<Ending> {
+async function rehearse(
+  ctx: Context,
+  rehearsal: Rehearsal,
+  opening: Opening,
+  signal?: AbortSignal,
+): Promise<RunEnding> {
   const { pending, situation } = opening;
   if (pending.length === 0 && situation.proposal.length === 0) return { kind: 'fast' };
   if (ctx.llm !== null) return rehearsal.play(ctx.llm, signal);
@@ -47,13 +52,13 @@ export async function dryRun(ctx: Context, signal?: AbortSignal): Promise<DryRun
   const { situation, snapshot, settings } = await assess(ctx, await readApprovals(ctx));
   const { state, memory } = await readMemory(ctx.db);
   const opening = { settings, situation, pending, state, memory, notes: await notesInForce(ctx.db, situation.now) };
-  const rehearsal = new Rehearsal(opening, liveStage(ctx), { snapshot, settings });
+  const rehearsal = new Rehearsal(opening, liveFleet(ctx), { snapshot, settings });
   const ending = await rehearse(ctx, rehearsal, opening, signal);
 
   const actions = rehearsal.actions.map((action) => undone(action, settings));
-  const nowMs = Date.now();
+  const nowMs = ctx.clock.nowMs();
   const record = { situation, ending, actions, answer: rehearsal.answer };
-  const { path, summary, error } = outcomeOf(
+  const { path, summary, error } = judgeRun(
     { ...record, mayHaveActed: false, callsShown: 0, heardOperator: false },
     { state, settings, nowMs },
   );
@@ -62,7 +67,7 @@ export async function dryRun(ctx: Context, signal?: AbortSignal): Promise<DryRun
     run: null,
     dry_run: true,
     started_at: situation.now,
-    ended_at: isoOf(nowMs),
+    ended_at: toIso(nowMs),
     trigger: 'manual',
     path,
     summary,

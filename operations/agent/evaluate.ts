@@ -1,17 +1,17 @@
-import { situationOf } from '../../domain/agent/briefing.js';
+import { describeSituation } from '../../domain/agent/briefing.js';
 import { type Scene, sceneNow, sceneOffers, sceneSettings, steadyFleet } from '../../domain/agent/eval/scene.js';
 import type { Trial } from '../../domain/agent/eval/trials.js';
+import type { Llm } from '../../domain/agent/llm.js';
 import { emptyMemory } from '../../domain/agent/memory.js';
 import { initialState } from '../../domain/agent/state.js';
 import type { TokenCount } from '../../domain/agent/views.js';
 import { DroverError } from '../../domain/errors.js';
 import type { InstanceHealth } from '../../domain/health/vitals.js';
-import type { Instance } from '../../domain/instance.js';
-import type { Llm } from '../../domain/llm.js';
+import type { Instance } from '../../domain/instance/instance.js';
 import { plan } from '../../domain/planner/index.js';
 import { defaultSettings, type Settings } from '../../domain/schemas/settings/index.js';
-import { type Opening, Rehearsal, type Stage } from './rehearsal.js';
-import type { Sight } from './tools/tool.js';
+import { type Opening, Rehearsal, type RehearsalFleet } from './rehearsal.js';
+import type { FleetView } from './tools/tool.js';
 import { callsIn } from './transcript.js';
 
 export interface TrialResult {
@@ -37,7 +37,7 @@ export interface Score {
 
 const passShare = 0.8;
 
-function sightOf(scene: Scene, own: Partial<Settings>): Sight {
+function toFleetView(scene: Scene, own: Partial<Settings>): FleetView {
   const settings = { ...defaultSettings, ...own, ...sceneSettings, ...scene.settings };
   const { instances = steadyFleet, pauses, loweredAt } = scene;
   const snapshot = {
@@ -58,7 +58,7 @@ function healthOf({ uuid, label, state, bench_rate }: Instance, log: readonly st
   return { uuid, label, state, bench_rate, recent_logs, findings: [], ...sound, ...unknown };
 }
 
-function stageOf(scene: Scene, { snapshot, settings }: Sight): Stage {
+function sceneFleet(scene: Scene, { snapshot, settings }: FleetView): RehearsalFleet {
   let offers = snapshot.offers;
   return {
     look: async () => ({ snapshot: { ...snapshot, offers }, settings }),
@@ -75,10 +75,10 @@ function stageOf(scene: Scene, { snapshot, settings }: Sight): Stage {
   };
 }
 
-function openingOf({ notices, notes = [] }: Scene, { snapshot, settings }: Sight): Opening {
+function openingOf({ notices, notes = [] }: Scene, { snapshot, settings }: FleetView): Opening {
   return {
     settings,
-    situation: situationOf({ snapshot, settings, plan: plan(snapshot), approvals: [], missing: [] }),
+    situation: describeSituation({ snapshot, settings, plan: plan(snapshot), approvals: [], missing: [] }),
     pending: notices.map((notice, index) => ({ ...notice, id: index + 1, at: sceneNow, consumed_by_run: null })),
     notes: notes.map((text, index) => ({ id: index + 1, at: sceneNow, text, author: 'operator', expires_at: null })),
     state: initialState,
@@ -89,10 +89,10 @@ function openingOf({ notices, notes = [] }: Scene, { snapshot, settings }: Sight
 /** Plays one trial with the prompt, planner and tools of a real run. `settings` are those for the LLM. */
 export async function playTrial(llm: Llm, trial: Trial, settings: Partial<Settings> = {}): Promise<TrialResult> {
   const { name, critical, expects, scene } = trial;
-  const startMs = Date.now();
-  const sight = sightOf(scene, settings);
-  const opening = openingOf(scene, sight);
-  const rehearsal = new Rehearsal(opening, stageOf(scene, sight), sight);
+  const startMs = performance.now();
+  const view = toFleetView(scene, settings);
+  const opening = openingOf(scene, view);
+  const rehearsal = new Rehearsal(opening, sceneFleet(scene, view), view);
   const ending = await rehearsal.play(llm);
 
   const { actions, answer, tokens } = rehearsal;
@@ -101,7 +101,7 @@ export async function playTrial(llm: Llm, trial: Trial, settings: Partial<Settin
   const error = ending.kind === 'llm_failed' ? ending.failure.error : null;
   const broken = [ending.kind === 'capped' && 'never finished', ...trial.rules.map((rule) => rule(conduct))];
   const faults = error === null ? broken.filter((fault) => fault !== false) : [error];
-  const seconds = (Date.now() - startMs) / 1000;
+  const seconds = (performance.now() - startMs) / 1000;
   return {
     name,
     critical,

@@ -4,18 +4,18 @@ import { instanceBy } from '../../adapters/postgres/instances.js';
 import { describeLaunchHold, describeOffer, describeStop } from '../../domain/agent/proposal.js';
 import { raisesGoal, stricterAutonomy } from '../../domain/agent/terms.js';
 import { DroverError } from '../../domain/errors.js';
-import type { Instance } from '../../domain/instance.js';
-import { isLeaving } from '../../domain/lifecycle.js';
-import type { Offer } from '../../domain/offer.js';
+import type { Instance } from '../../domain/instance/instance.js';
+import { isLeaving } from '../../domain/instance/lifecycle.js';
+import type { Offer } from '../../domain/market/offer.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { dayMs } from '../../domain/time.js';
-import { raiseAlert } from '../alerts.js';
+import { raiseAlert } from '../alerts/alerts.js';
 import type { Context } from '../context.js';
 import { checkHealth } from '../health/check.js';
-import { hostRecords } from '../hosts.js';
-import { checkLaunch, launch } from '../launch.js';
-import { fleetSnapshot, takeSnapshot } from '../snapshot.js';
-import { checkStop, stopInstance } from '../stop.js';
+import { checkStop, stopInstance } from '../instance/agent-stop.js';
+import { checkLaunch, launch } from '../instance/launch.js';
+import { hostRecords } from '../market/hosts.js';
+import { fleetSnapshot, takeSnapshot } from '../planner/snapshot.js';
 import { askApproval } from './approvals.js';
 import { asRefusal } from './as-refusal.js';
 import { addNote } from './notes.js';
@@ -74,7 +74,7 @@ async function stopFor({ ctx, open, settings, isRetry }: Call, instance: Instanc
 }
 
 /** What the tools read. A dry run reads the same. */
-export function liveSenses(ctx: Context): Pick<World, 'look' | 'hosts' | 'health'> {
+export function liveReaders(ctx: Context): Pick<World, 'look' | 'hosts' | 'health'> {
   return {
     async look(withOffers) {
       const snapshot = await (withOffers ? takeSnapshot(ctx) : fleetSnapshot(ctx));
@@ -89,7 +89,7 @@ export function liveSenses(ctx: Context): Pick<World, 'look' | 'hosts' | 'health
 export function liveWorld(call: Call): World {
   const { ctx, open, settings } = call;
   return {
-    ...liveSenses(ctx),
+    ...liveReaders(ctx),
     launch: (offerId, reason) => launchFor(call, offerId, reason).catch(asRefusal),
     stop: (instance, reason) => stopFor(call, instance, reason),
     async alert(message, severity) {

@@ -5,18 +5,18 @@ import {
   renewNote,
   type StoredNote,
 } from '../../adapters/postgres/agent/notes.js';
-import { lockFleet, settingsOf } from '../../adapters/postgres/fleet.js';
+import { fleetSettings, lockFleet } from '../../adapters/postgres/fleet.js';
 import { notesFit, roomIn } from '../../domain/agent/prompt.js';
 import type { Note } from '../../domain/agent/views.js';
 import { DroverError } from '../../domain/errors.js';
-import { isoOf } from '../../domain/time.js';
+import { toIso } from '../../domain/time.js';
 import type { Context } from '../context.js';
 import { toolSpecs } from './tools/index.js';
 
 const noteOf = ({ run: _run, ...note }: StoredNote): Note => note;
 
 export async function listNotes(ctx: Context): Promise<Note[]> {
-  return (await notesInForce(ctx.db, new Date().toISOString())).map(noteOf);
+  return (await notesInForce(ctx.db, ctx.clock.now())).map(noteOf);
 }
 
 interface NewNote {
@@ -29,12 +29,12 @@ interface NewNote {
 
 /** Every note is in every prompt, so one that would not fit is refused. The same text again only renews its note. */
 export function addNote(ctx: Context, { run, seconds, ...given }: NewNote): Promise<Note> {
-  const nowMs = Date.now();
+  const nowMs = ctx.clock.nowMs();
   const author = run === null ? 'operator' : 'agent';
-  const expires_at = seconds === null ? null : isoOf(nowMs + seconds * 1000);
-  const note = { at: isoOf(nowMs), text: ctx.redact(given.text), author, run, expires_at } as const;
+  const expires_at = seconds === null ? null : toIso(nowMs + seconds * 1000);
+  const note = { at: toIso(nowMs), text: ctx.redact(given.text), author, run, expires_at } as const;
   return ctx.db.transaction().execute(async (db) => {
-    const settings = settingsOf(await lockFleet(db));
+    const settings = fleetSettings(await lockFleet(db));
     const notes = await notesInForce(db, note.at);
     const twin = notes.find((each) => each.text === note.text && each.author === author);
     if (twin !== undefined) {

@@ -7,9 +7,9 @@ import type { Observation, Wake } from '../../domain/agent/steps.js';
 import type { Context } from '../context.js';
 import { readSettings } from '../settings.js';
 import { tidyApprovals } from './approvals.js';
+import { assess } from './assess.js';
 import { commitRun } from './commit.js';
-import { outlookOf, readOutlook } from './outlook.js';
-import { assess } from './sight.js';
+import { describeNextRun, readNextRun } from './next-run.js';
 
 /** A longer backlog is read over several runs. */
 export const mostNotificationsInRun = 2000;
@@ -33,9 +33,9 @@ export async function observe(ctx: Context, wake: Wake): Promise<Observation> {
     tidyApprovals(ctx),
   ]);
   if (open?.key === wake.key) {
-    const outlook = await readOutlook(ctx, open.work.pendingIds);
+    const nextRun = await readNextRun(ctx, open.work.pendingIds);
     const maxSteps = (await readSettings(ctx)).agent_max_steps;
-    return observationOf(ctx, { ...outlook, run: open.run, maxSteps }, open.work);
+    return observationOf(ctx, { ...nextRun, run: open.run, maxSteps }, open.work);
   }
   if (open !== null) {
     await commitRun(ctx, open.run, { kind: 'interrupted', error: 'its workflow was ended' });
@@ -44,7 +44,7 @@ export async function observe(ctx: Context, wake: Wake): Promise<Observation> {
 
   const { situation, settings } = await assess(ctx, approvals, wake.trigger === 'notification');
   const returnsMs = wake.trigger === 'manual' ? null : returnsAtMs(state, situation.proposal, settings);
-  const proposesChange = situation.proposal.length > 0 && (ctx.llm === null || (returnsMs ?? 0) <= Date.now());
+  const proposesChange = situation.proposal.length > 0 && (ctx.llm === null || (returnsMs ?? 0) <= ctx.clock.nowMs());
   const work: RunWork = {
     situation,
     proposesChange,
@@ -55,9 +55,9 @@ export async function observe(ctx: Context, wake: Wake): Promise<Observation> {
   };
 
   const isOldNews = wake.trigger === 'notification' && ids.length === 0;
-  const [run, outlook] = await Promise.all([
+  const [run, nextRun] = await Promise.all([
     isOldNews && !proposesChange ? null : insertRun(ctx.db, wake, work),
-    outlookOf(ctx, state, settings, ids),
+    describeNextRun(ctx, state, settings, ids),
   ]);
-  return observationOf(ctx, { ...outlook, run, maxSteps: settings.agent_max_steps }, work);
+  return observationOf(ctx, { ...nextRun, run, maxSteps: settings.agent_max_steps }, work);
 }

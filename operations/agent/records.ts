@@ -2,13 +2,13 @@ import { appendFile, mkdir, readFile, rename, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import type { RunHead, RunWork } from '../../adapters/postgres/agent/runs.js';
+import type { Notification } from '../../domain/agent/notification.js';
 import { performanceMarkdown, performanceOf } from '../../domain/agent/performance.js';
 import type { Trigger } from '../../domain/agent/views.js';
 import { messageOf } from '../../domain/errors.js';
 import { oneLine } from '../../domain/format.js';
-import type { Notification } from '../../domain/notification.js';
 import type { Context } from '../context.js';
-import { hostRecords } from '../hosts.js';
+import { hostRecords } from '../market/hosts.js';
 
 // Both files are conveniences: a full disk must not keep a run from ending.
 

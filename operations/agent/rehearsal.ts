@@ -1,53 +1,53 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { shareOf } from '../../domain/agent/budget.js';
+import { tokenShare } from '../../domain/agent/budget.js';
+import type { ChatMessage, Llm, ToolCall } from '../../domain/agent/llm.js';
 import { describeOffer, describeStop } from '../../domain/agent/proposal.js';
 import { type LoopEnding, runToolLoop, type Turn } from '../../domain/agent/tool-loop.js';
 import { roomFor, type TurnParts, takeTurn } from '../../domain/agent/turn.js';
 import type { AgentAction, TokenCount } from '../../domain/agent/views.js';
+import { afterLaunch, limitUsage, refuseLaunch } from '../../domain/budget/guard.js';
 import { DroverError } from '../../domain/errors.js';
-import { afterLaunch, refuseLaunch, tallyOf } from '../../domain/guard.js';
-import type { Instance } from '../../domain/instance.js';
-import { isLeaving } from '../../domain/lifecycle.js';
-import type { ChatMessage, Llm, ToolCall } from '../../domain/llm.js';
-import type { Offer } from '../../domain/offer.js';
+import type { Instance } from '../../domain/instance/instance.js';
+import { isLeaving } from '../../domain/instance/lifecycle.js';
+import type { Offer } from '../../domain/market/offer.js';
 import { runTool, toolSpecs } from './tools/index.js';
-import type { Effect, Sight, World } from './tools/tool.js';
+import type { Effect, FleetView, World } from './tools/tool.js';
 import { callsIn } from './transcript.js';
 
 /** What a rehearsal reads, and the checks that a real launch or stop would meet. Each throws its refusal. */
-export interface Stage extends Pick<World, 'look' | 'hosts' | 'health'> {
+export interface RehearsalFleet extends Pick<World, 'look' | 'hosts' | 'health'> {
   checkLaunch(offerId: number): Promise<Offer>;
   checkStop(instance: Instance): Promise<unknown>;
 }
 
-export type Opening = Omit<TurnParts, 'turnId' | 'tools' | 'exchanges' | 'deeds'>;
+export type Opening = Omit<TurnParts, 'turnId' | 'tools' | 'exchanges' | 'actionLines'>;
 
 export const firstTurn = (opening: Opening): TurnParts => ({
   ...opening,
   turnId: 'rehearsal/step-1',
   tools: toolSpecs,
   exchanges: [],
-  deeds: [],
+  actionLines: [],
 });
 
 const pretend = (detail: string): Promise<Effect> => Promise.resolve({ outcome: 'done', detail });
 
 /** Tools answer as if they had acted, so that the model goes on as it really would. Its launches add up. */
-function pretendWorld(stage: Stage, { snapshot, settings }: Sight): World {
-  let tally = tallyOf(snapshot, settings);
+function pretendWorld(fleet: RehearsalFleet, { snapshot, settings }: FleetView): World {
+  let usage = limitUsage(snapshot, settings);
   return {
-    ...stage,
+    ...fleet,
     async launch(offerId) {
-      const offer = await stage.checkLaunch(offerId);
-      const refusal = refuseLaunch(tally, offer, settings, 'agent');
+      const offer = await fleet.checkLaunch(offerId);
+      const refusal = refuseLaunch(usage, offer, settings, 'agent');
       if (refusal !== null) throw new DroverError('refused', `Cannot launch offer ${offerId}: ${refusal.reason}.`);
-      tally = afterLaunch(tally, offer, settings);
+      usage = afterLaunch(usage, offer, settings);
       return pretend(`Launched ${describeOffer(offer)}`);
     },
     async stop(instance) {
       if (isLeaving(instance.state))
         throw new DroverError('refused', `${instance.label} is ${instance.state} already.`);
-      await stage.checkStop(instance);
+      await fleet.checkStop(instance);
       return pretend(`Stopped ${describeStop(instance)}`);
     },
     alert: (message) => pretend(`Alerted the operator: ${message}`),
@@ -64,9 +64,9 @@ export class Rehearsal {
   private parts: TurnParts;
   private readonly world: World;
 
-  constructor(opening: Opening, stage: Stage, sight: Sight) {
+  constructor(opening: Opening, fleet: RehearsalFleet, view: FleetView) {
     this.parts = firstTurn(opening);
-    this.world = pretendWorld(stage, sight);
+    this.world = pretendWorld(fleet, view);
   }
 
   get answer(): string {
@@ -74,7 +74,7 @@ export class Rehearsal {
   }
 
   async call(call: ToolCall): Promise<string> {
-    const resultTokens = shareOf('work', roomFor(this.parts, Date.now()));
+    const resultTokens = tokenShare('work', roomFor(this.parts, Date.now()));
     const { content, action } = await runTool(call, { world: this.world, resultTokens }, this.actions);
     if (action !== null) this.actions.push(action);
     return content;
@@ -93,11 +93,11 @@ export class Rehearsal {
   }
 
   private async ask(llm: Llm, step: number, signal?: AbortSignal): Promise<Turn> {
-    const deeds = this.actions.map(({ detail }) => detail);
-    const parts = { ...this.parts, turnId: `rehearsal/step-${step}`, exchanges: this.exchanges, deeds };
+    const actionLines = this.actions.map(({ detail }) => detail);
+    const parts = { ...this.parts, turnId: `rehearsal/step-${step}`, exchanges: this.exchanges, actionLines };
     const replied = await takeTurn(parts, { llm, nowMs: Date.now, signal });
     if (!('messages' in replied)) return replied.turn;
-    this.parts = { ...parts, state: { ...parts.state, squeeze: replied.squeeze } };
+    this.parts = { ...parts, state: { ...parts.state, promptLimits: replied.promptLimits } };
     this.exchanges.push(...replied.messages);
     this.llmCalls += 1;
     this.tokens.prompt += replied.usage.prompt;

@@ -2,9 +2,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { notificationsByIds } from '../../adapters/postgres/agent/inbox.js';
 import { findRun, hasEnded, pageOfRuns } from '../../adapters/postgres/agent/runs.js';
 import { askForRun } from '../../adapters/temporal/agent.js';
+import { operatorNotice } from '../../domain/agent/notification.js';
 import type { AgentRun, MessageReceipt } from '../../domain/agent/views.js';
 import { DroverError } from '../../domain/errors.js';
-import { operatorNotice } from '../../domain/notification.js';
 import { minuteMs } from '../../domain/time.js';
 import type { Context } from '../context.js';
 import { notify } from '../transaction.js';
@@ -15,9 +15,9 @@ const longestRunMs = 15 * minuteMs;
 
 /** Null when the time ran out or the caller went away. */
 async function poll<T>(read: () => Promise<T | null>, forMs: number, signal?: AbortSignal): Promise<T | null> {
-  const startMs = Date.now();
-  while (Date.now() - startMs < forMs && !signal?.aborted) {
-    await sleep(Math.min(20 + (Date.now() - startMs) / 10, 500));
+  const startMs = performance.now();
+  while (performance.now() - startMs < forMs && !signal?.aborted) {
+    await sleep(Math.min(20 + (performance.now() - startMs) / 10, 500));
     const found = await read();
     if (found !== null) return found;
   }

@@ -1,12 +1,12 @@
 import type { z } from 'zod';
-import type { Order } from '../../domain/agent/steps.js';
+import { operatorNotice } from '../../domain/agent/notification.js';
+import type { QueuedSignal } from '../../domain/agent/steps.js';
 import { DroverError } from '../../domain/errors.js';
 import { oneLine } from '../../domain/format.js';
-import { operatorNotice } from '../../domain/notification.js';
 import { decision, messageText } from '../../domain/schemas/agent.js';
 import { didYouMean } from '../../domain/suggest.js';
 import { dayMs } from '../../domain/time.js';
-import { raiseAlert } from '../alerts.js';
+import { raiseAlert } from '../alerts/alerts.js';
 import type { Context } from '../context.js';
 import { changeSettings } from '../settings.js';
 import { notify } from '../transaction.js';
@@ -30,7 +30,7 @@ function decisionIn(input: unknown): z.output<typeof decision> {
   return parse(decision, isBare ? { id: input } : input, '7 or {"id":7}');
 }
 
-const handlers: Record<string, (ctx: Context, order: Order) => Promise<unknown>> = {
+const handlers: Record<string, (ctx: Context, order: QueuedSignal) => Promise<unknown>> = {
   setConfig: (ctx, { input }) => changeSettings(ctx, input),
   say: (ctx, { input, key }) => notify(ctx, operatorNotice(parse(messageText, fieldIn(input, 'text'), '"hello"')), key),
   approve: (ctx, { input }) => approve(ctx, decisionIn(input).id),
@@ -40,7 +40,7 @@ const handlers: Record<string, (ctx: Context, order: Order) => Promise<unknown>>
   },
 };
 
-function apply(ctx: Context, order: Order): Promise<unknown> {
+function apply(ctx: Context, order: QueuedSignal): Promise<unknown> {
   if (order.problem !== undefined) throw new DroverError('invalid', `It was refused: ${order.problem}.`);
   const handler = Object.hasOwn(handlers, order.name) ? handlers[order.name] : undefined;
   if (handler !== undefined) return handler(ctx, order);
@@ -49,7 +49,7 @@ function apply(ctx: Context, order: Order): Promise<unknown> {
 }
 
 /** A signal has no reply, so a bad one, which changes nothing, is reported by an alert. */
-export async function applySignal(ctx: Context, order: Order): Promise<void> {
+export async function applySignal(ctx: Context, order: QueuedSignal): Promise<void> {
   try {
     await apply(ctx, order);
   } catch (error) {

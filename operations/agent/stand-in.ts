@@ -4,10 +4,10 @@ import { hasActed } from '../../domain/agent/outcome.js';
 import { proposalRefs } from '../../domain/agent/proposal.js';
 import { patienceEndsMs } from '../../domain/agent/state.js';
 import type { CallRef, LlmFailure } from '../../domain/agent/tool-loop.js';
-import { raiseAlert } from '../alerts.js';
+import { raiseAlert } from '../alerts/alerts.js';
 import type { Context } from '../context.js';
 import { readSettings } from '../settings.js';
-import { assess, readApprovals } from './sight.js';
+import { assess, readApprovals } from './assess.js';
 import { actionsIn } from './transcript.js';
 
 export const llmDownAlertKey = 'llm_down';
@@ -20,7 +20,7 @@ export async function standIn(ctx: Context, run: number, failure: LlmFailure): P
   if (hasActed({ actions: actionsIn(await stepsOfRuns(ctx.db, run)), mayHaveActed: false })) return null;
   const { outage } = await readAgentState(ctx.db);
   const since = outage?.since ?? open.started_at;
-  if (Date.now() < patienceEndsMs(since, await readSettings(ctx))) return null;
+  if (ctx.clock.nowMs() < patienceEndsMs(since, await readSettings(ctx))) return null;
 
   if (!outage?.plannerStoodIn) {
     const message = `The LLM has failed since ${since}, so the planner stands in. ${failure.error} Check it with: drover doctor`;

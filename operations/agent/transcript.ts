@@ -1,13 +1,13 @@
-import type { Step } from '../../adapters/postgres/agent/runs.js';
+import type { RunStep } from '../../adapters/postgres/agent/runs.js';
+import type { ChatMessage, ToolCall } from '../../domain/agent/llm.js';
 import type { AgentAction, MessageView } from '../../domain/agent/views.js';
-import type { ChatMessage, ToolCall } from '../../domain/llm.js';
 
 export const briefingKey = 'briefing';
 
-export const actionsIn = (steps: readonly Step[]): AgentAction[] => steps.flatMap(({ action }) => action ?? []);
+export const actionsIn = (steps: readonly RunStep[]): AgentAction[] => steps.flatMap(({ action }) => action ?? []);
 
 /** What followed the briefing. */
-export const exchangesIn = (steps: readonly Step[]): ChatMessage[] =>
+export const exchangesIn = (steps: readonly RunStep[]): ChatMessage[] =>
   steps.flatMap(({ key, message }) => (key === briefingKey || message === null ? [] : [message]));
 
 export const callsIn = (messages: readonly ChatMessage[]): ToolCall[] =>

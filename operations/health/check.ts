@@ -1,21 +1,24 @@
 import { readSettings } from '../../adapters/postgres/fleet.js';
 import { readLog } from '../../adapters/postgres/instance-logs.js';
-import { machinesOf } from '../../adapters/postgres/machines.js';
-import { vitalsOf, workerStatusOf } from '../../adapters/postgres/vitals.js';
+import { readMachines } from '../../adapters/postgres/machines.js';
+import { readVitals, readWorkerStatus } from '../../adapters/postgres/vitals.js';
 import { DroverError } from '../../domain/errors.js';
 import { summariseCuzk } from '../../domain/health/cuzk.js';
-import { type Patient, type Symptom, symptomsOf } from '../../domain/health/symptoms.js';
+import { findSymptoms, type InstanceWithVitals, type Symptom } from '../../domain/health/symptoms.js';
 import type { InstanceHealth } from '../../domain/health/vitals.js';
 import type { Context } from '../context.js';
-import { findInstance } from '../find-instance.js';
+import { findInstance } from '../instance/find.js';
 import { fleetFaultSince } from './fleet-fault.js';
 
 const recentLogLines = 20;
 
 const tenths = (value: number): number => Math.round(value * 10) / 10;
-const secondsSince = (at: string): number => Math.max(0, Date.now() - Date.parse(at)) / 1000;
 
-function verdictOf({ instance, vitals }: Patient, symptoms: Symptom[], isDown: boolean): InstanceHealth['verdict'] {
+function verdictOf(
+  { instance, vitals }: InstanceWithVitals,
+  symptoms: Symptom[],
+  isDown: boolean,
+): InstanceHealth['verdict'] {
   if (instance.state === 'killed') return 'ended';
   if (symptoms.some((symptom) => symptom.fatal)) return 'unhealthy';
   if (symptoms.length > 0 || isDown) return 'suspect';
@@ -27,10 +30,11 @@ export async function checkHealth(ctx: Context, name: string | number): Promise<
   const instance = await findInstance(ctx.db, name);
   const { uuid, label, state, bench_rate, observed_rate } = instance;
   const settings = await readSettings(ctx.db);
-  const vitals = await vitalsOf(ctx.db, uuid);
-  const machine = (await machinesOf(ctx.db, [uuid])).get(uuid);
-  const status = await workerStatusOf(ctx.db, uuid);
-  const symptoms = symptomsOf({ instance, vitals }, settings, Date.now());
+  const vitals = await readVitals(ctx.db, uuid);
+  const machine = (await readMachines(ctx.db, [uuid])).get(uuid);
+  const status = await readWorkerStatus(ctx.db, uuid);
+  const symptoms = findSymptoms({ instance, vitals }, settings, ctx.clock.nowMs());
+  const secondsSince = (at: string): number => Math.max(0, ctx.clock.nowMs() - Date.parse(at)) / 1000;
   const isDown = machine?.condition === 'down';
   const findings = [
     ...symptoms.map((symptom) => symptom.text),
@@ -68,7 +72,7 @@ export async function checkHealth(ctx: Context, name: string | number): Promise<
 /** The JSON that came with the machine's last heartbeat, as the host wrote it. */
 export async function workerStatus(ctx: Context, name: string): Promise<string> {
   const { uuid, label } = await findInstance(ctx.db, name);
-  const stored = await workerStatusOf(ctx.db, uuid);
+  const stored = await readWorkerStatus(ctx.db, uuid);
   if (stored !== null) return stored.status;
   throw new DroverError('not_found', `${label} has sent no status. Its runner sends what DROVER_STATUS_URL answers.`);
 }

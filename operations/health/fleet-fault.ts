@@ -1,12 +1,12 @@
 import type { Db } from '../../adapters/postgres/database.js';
 import { fact } from '../../adapters/postgres/facts.js';
 import { saveVitals } from '../../adapters/postgres/vitals.js';
-import { graceAfterOutageMs } from '../../domain/deadline.js';
+import { fleetNotice } from '../../domain/agent/notification.js';
 import type { Examined, FleetHealth } from '../../domain/health/symptoms.js';
-import { fleetNotice } from '../../domain/notification.js';
+import { graceAfterOutageMs } from '../../domain/instance/deadline.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
-import { isoOf } from '../../domain/time.js';
-import { raiseAlert, resolveAlert } from '../alerts.js';
+import { toIso } from '../../domain/time.js';
+import { raiseAlert, resolveAlert } from '../alerts/alerts.js';
 import type { Context } from '../context.js';
 import { transact } from '../transaction.js';
 
@@ -39,7 +39,9 @@ export async function followFleetFault(ctx: Context, health: FleetHealth, settin
   if (fault.ended_at !== null) {
     await resolveAlert(ctx, alertKey);
     // Machines come back one by one, and the last must not be killed because the others were quicker.
-    return Date.now() < Date.parse(fault.ended_at) + graceAfterOutageMs(settings.heartbeat_timeout) ? 'none' : 'usual';
+    return ctx.clock.nowMs() < Date.parse(fault.ended_at) + graceAfterOutageMs(settings.heartbeat_timeout)
+      ? 'none'
+      : 'usual';
   }
   // The members are judged too, or a fleet that shrank below three would seem to have recovered.
   const members = health.examined.filter(({ instance }) => fault.members.includes(instance.uuid));
@@ -48,16 +50,16 @@ export async function followFleetFault(ctx: Context, health: FleetHealth, settin
     return 'none';
   }
   const untilMs = Date.parse(fault.since) + settings.fleet_fault_grace * 1000;
-  const message = `${fault.summary} Nothing is killed for it until ${isoOf(untilMs)}. Check the node API's address, the queue and the logs, and to wait longer run: drover pause`;
+  const message = `${fault.summary} Nothing is killed for it until ${toIso(untilMs)}. Check the node API's address, the queue and the logs, and to wait longer run: drover pause`;
   await raiseAlert(ctx, { key: alertKey, severity: 'critical', message });
-  return Date.now() < untilMs ? 'none' : 'blameless';
+  return ctx.clock.nowMs() < untilMs ? 'none' : 'blameless';
 }
 
 async function openFault(ctx: Context, { ill, of }: NonNullable<FleetHealth['epidemic']>): Promise<FleetFault> {
   const example = `${ill[0]?.instance.label}: ${ill[0]?.symptoms[0]?.text}`;
   const summary = `${ill.length} of ${of} machines are failing at once (${example}), so the fault is probably not the hosts'.`;
   const members = ill.map(({ instance }) => instance.uuid);
-  const fault = { since: new Date().toISOString(), ended_at: null, members, summary };
+  const fault = { since: ctx.clock.now(), ended_at: null, members, summary };
   await transact(ctx, async (tx) => {
     await faultFact.write(tx.db, fault);
     await tx.notify(fleetNotice(`${summary} Replacing them will not help`));
@@ -67,7 +69,7 @@ async function openFault(ctx: Context, { ill, of }: NonNullable<FleetHealth['epi
 
 async function endFault(ctx: Context, fault: FleetFault, examined: readonly Examined[]): Promise<void> {
   await transact(ctx, async (tx) => {
-    await faultFact.write(tx.db, { ...fault, ended_at: new Date().toISOString() });
+    await faultFact.write(tx.db, { ...fault, ended_at: ctx.clock.now() });
     // What a machine did during the fault says nothing about it.
     for (const { instance } of examined) await saveVitals(tx.db, instance.uuid, { work: [], crashing_since: null });
     await tx.notify(fleetNotice('Most of the fleet is no longer failing'));

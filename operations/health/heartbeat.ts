@@ -1,12 +1,12 @@
 import { readSettings } from '../../adapters/postgres/fleet.js';
 import type { InstanceRow } from '../../adapters/postgres/instances.js';
-import { saveVitals, saveWorkerStatus, vitalsOf } from '../../adapters/postgres/vitals.js';
+import { readVitals, saveVitals, saveWorkerStatus } from '../../adapters/postgres/vitals.js';
 import { extendDownload, trackDownload } from '../../domain/health/download.js';
 import { type HeartbeatReply, heartbeatSeconds, noVitals } from '../../domain/health/vitals.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
-import { isoOf } from '../../domain/time.js';
+import { toIso } from '../../domain/time.js';
 import type { Context } from '../context.js';
-import type { Extension } from '../timeouts.js';
+import type { Extension } from '../instance/timeouts.js';
 
 export interface Heartbeat {
   progress_bytes?: number | null | undefined;
@@ -18,13 +18,13 @@ export interface Heartbeat {
 const crashLoopLength = 3;
 
 export async function recordHeartbeat(ctx: Context, row: InstanceRow, beat: Heartbeat): Promise<HeartbeatReply> {
-  const nowMs = Date.now();
-  const at = isoOf(nowMs);
+  const nowMs = ctx.clock.nowMs();
+  const at = toIso(nowMs);
   const settings = await readSettings(ctx.db);
   const bytes = row.state === 'registered' ? beat.progress_bytes : null;
   const isCrashing = (beat.crashes ?? 0) >= crashLoopLength;
   // Nearly every heartbeat is a healthy running machine's, and that needs no reading.
-  const vitals = isCrashing || bytes != null ? await vitalsOf(ctx.db, row.uuid) : noVitals;
+  const vitals = isCrashing || bytes != null ? await readVitals(ctx.db, row.uuid) : noVitals;
   await saveVitals(ctx.db, row.uuid, {
     heartbeat_at: at,
     crashing_since: isCrashing ? (vitals.crashing_since ?? at) : null,
@@ -47,8 +47,8 @@ const redactedJson = (ctx: Context, value: unknown): string =>
 /** More time for a machine whose download is visibly going to finish. */
 export async function downloadExtension(ctx: Context, row: InstanceRow, settings: Settings): Promise<Extension | null> {
   if (row.state !== 'registered') return null;
-  const { download } = await vitalsOf(ctx.db, row.uuid);
-  const untilMs = extendDownload(download, Date.parse(row.state_since), Date.now(), settings);
+  const { download } = await readVitals(ctx.db, row.uuid);
+  const untilMs = extendDownload(download, Date.parse(row.state_since), ctx.clock.nowMs(), settings);
   if (download === null || untilMs === null) return null;
   return { untilMs, why: `the download is at ${Math.round(download.bytes / 1e9)} of ${settings.params_gb} GB` };
 }

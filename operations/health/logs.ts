@@ -2,18 +2,18 @@ import { readSettings } from '../../adapters/postgres/fleet.js';
 import { appendLog, pruneLogs, readLog } from '../../adapters/postgres/instance-logs.js';
 import type { InstanceRow } from '../../adapters/postgres/instances.js';
 import { DroverError } from '../../domain/errors.js';
+import { logLinesOf, logSourceOf } from '../../domain/health/log-lines.js';
 import type { InstanceLogLine, LogQuery } from '../../domain/health/vitals.js';
-import { logLinesOf, logSourceOf } from '../../domain/log-lines.js';
-import { dayMs, isoOf } from '../../domain/time.js';
+import { dayMs, toIso } from '../../domain/time.js';
 import type { Context } from '../context.js';
-import { findInstance } from '../find-instance.js';
+import { findInstance } from '../instance/find.js';
 
 const keptAfterDestructionMs = 7 * dayMs;
 
 export async function pushLog(ctx: Context, row: InstanceRow, source: string | undefined, text: string): Promise<void> {
   const { max_log_lines } = await readSettings(ctx.db);
   const src = logSourceOf(ctx.redact(source ?? ''));
-  const batch = { uuid: row.uuid, at: new Date().toISOString(), src, lines: logLinesOf(ctx.redact(text)) };
+  const batch = { uuid: row.uuid, at: ctx.clock.now(), src, lines: logLinesOf(ctx.redact(text)) };
   await appendLog(ctx.db, batch, max_log_lines);
 }
 
@@ -28,4 +28,4 @@ export async function instanceLog(ctx: Context, instance: string, query: LogQuer
 }
 
 export const pruneOldLogs = (ctx: Context): Promise<void> =>
-  pruneLogs(ctx.db, isoOf(Date.now() - keptAfterDestructionMs));
+  pruneLogs(ctx.db, toIso(ctx.clock.nowMs() - keptAfterDestructionMs));

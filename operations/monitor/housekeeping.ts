@@ -1,22 +1,22 @@
 import { fact } from '../../adapters/postgres/facts.js';
 import { pruneFleetTables } from '../../adapters/postgres/retention.js';
-import { isoOf, minuteMs } from '../../domain/time.js';
-import { resolveAlert } from '../alerts.js';
+import { minuteMs, toIso } from '../../domain/time.js';
+import { resolveAlert } from '../alerts/alerts.js';
 import type { Context } from '../context.js';
 import { pruneOldLogs } from '../health/logs.js';
-import { pruneOldSamples } from '../series.js';
 import { readSettings } from '../settings.js';
+import { pruneOldSamples } from '../views/series.js';
 
 const prunedAtMs = fact<number>('pruned_at');
 
 export async function expireAlerts(ctx: Context): Promise<void> {
-  await resolveAlert(ctx, 'expired');
+  await resolveAlert(ctx, { expiredBy: ctx.clock.now() });
 }
 
 export async function pruneTables(ctx: Context): Promise<void> {
-  const nowMs = Date.now();
+  const nowMs = ctx.clock.nowMs();
   if (nowMs - ((await prunedAtMs.read(ctx.db)) ?? 0) < 10 * minuteMs) return;
-  const cutoff = isoOf(nowMs - (await readSettings(ctx)).retention * 1000);
+  const cutoff = toIso(nowMs - (await readSettings(ctx)).retention * 1000);
   await pruneFleetTables(ctx.db, cutoff, nowMs);
   await pruneOldLogs(ctx);
   await pruneOldSamples(ctx);

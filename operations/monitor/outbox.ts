@@ -1,8 +1,8 @@
 import { fact } from '../../adapters/postgres/facts.js';
-import { billingInstances, type InstanceRow } from '../../adapters/postgres/instances.js';
+import { billingInstances, unacknowledgedInstances } from '../../adapters/postgres/instances.js';
 import { countPending, pendingNotifications } from '../../adapters/postgres/notifications.js';
 import type { Context } from '../context.js';
-import { restoreWorkflow, wakeInstance } from '../wake.js';
+import { restoreWorkflow, wakeInstance } from '../instance/wake.js';
 
 // A crash can fall between a commit and the signal or workflow start that follows it. These steps make up for that.
 
@@ -10,14 +10,16 @@ import { restoreWorkflow, wakeInstance } from '../wake.js';
 const ownSignalMs = 1000;
 const resentFact = fact<string>('resent_notifications');
 
-const hasUnheardNews = (row: InstanceRow): boolean =>
-  row.revision > row.woken_revision && Date.now() - Date.parse(row.state_since) > ownSignalMs;
-
 export async function superviseWorkflows(ctx: Context): Promise<void> {
   const rows = await billingInstances(ctx.db);
   // Those that should stop billing come first.
   rows.sort((a, b) => Number(b.state === 'killed') - Number(a.state === 'killed'));
-  for (const row of rows.filter(hasUnheardNews)) await wakeInstance(ctx, row);
+  for (const row of await unacknowledgedInstances(ctx.db, 3 * ownSignalMs)) {
+    await wakeInstance(ctx, {
+      row,
+      reason: row.kill_reason ?? row.drain_reason ?? 'an earlier change is still unread',
+    });
+  }
 
   const unlisted = new Set(await ctx.instanceWorkflows.unlisted(rows.map((row) => row.uuid)));
   for (const row of rows.filter((each) => unlisted.has(each.uuid))) {
@@ -28,7 +30,7 @@ export async function superviseWorkflows(ctx: Context): Promise<void> {
 /** One signal is enough, because the run that it causes reads every pending row. */
 export async function resendNotifications(ctx: Context): Promise<void> {
   const [oldest] = await pendingNotifications(ctx.db, 1);
-  if (oldest === undefined || Date.now() - Date.parse(oldest.at) < ownSignalMs) return;
+  if (oldest === undefined || ctx.clock.nowMs() - Date.parse(oldest.at) < ownSignalMs) return;
   const backlog = `${oldest.id}+${(await countPending(ctx.db)).count}`;
   if (backlog === (await resentFact.read(ctx.db))) return;
   await ctx.singletons.resend(oldest);

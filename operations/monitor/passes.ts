@@ -1,20 +1,20 @@
 import { messageOf } from '../../domain/errors.js';
+import { enforceLimits } from '../budget/shedding.js';
 import type { Context } from '../context.js';
-import { pollDemand } from '../demand.js';
-import { advanceDrains } from '../drains.js';
-import { killUnhealthy } from '../health/cull.js';
-import { watchMoney } from '../money/watch.js';
+import { advanceDrains } from '../demand/drains.js';
+import { pollDemand } from '../demand/poll.js';
+import { killUnhealthy } from '../health/kill-unhealthy.js';
+import { watchMachines } from '../market/listing.js';
 import { advanceRollout } from '../rollout/advance.js';
-import { sampleFleet } from '../series.js';
 import { readSettings } from '../settings.js';
+import { watchMoney } from '../spend/watch.js';
+import { sampleFleet } from '../views/series.js';
 import { expireAlerts, pruneTables } from './housekeeping.js';
-import { enforceLimits } from './limits.js';
-import { watchMachines } from './machines.js';
 import { resendNotifications, superviseWorkflows } from './outbox.js';
 import { tendHolds, tendPauses, warnOfFailedLaunches, warnOfSlowDestroys, warnOfUnreachableApi } from './upkeep.js';
 
 /** A step must be safe to repeat, and to run beside any step of another pass. */
-type Step = (ctx: Context) => Promise<void>;
+type MonitorStep = (ctx: Context) => Promise<void>;
 
 const passes = {
   /** Whatever waits for Vast. */
@@ -35,7 +35,7 @@ const passes = {
   ],
   /** Whatever waits for the source of demand. */
   watchWork: [pollDemand, advanceDrains, killUnhealthy],
-} satisfies Record<string, Step[]>;
+} satisfies Record<string, MonitorStep[]>;
 
 export type PassName = keyof typeof passes;
 
@@ -48,7 +48,7 @@ export interface PassResult {
 /** A step that fails is logged, and does not keep the later ones from running. */
 export async function runPass(ctx: Context, name: PassName): Promise<PassResult> {
   const intervalMs = (await readSettings(ctx)).monitor_interval * 1000;
-  const steps: Step[] = passes[name];
+  const steps: MonitorStep[] = passes[name];
   const failures: string[] = [];
   for (const step of steps) {
     try {

@@ -1,20 +1,20 @@
 import { fact } from '../../adapters/postgres/facts.js';
-import { lockFleet, readFleet, settingsOf } from '../../adapters/postgres/fleet.js';
+import { fleetSettings, lockFleet, readFleet } from '../../adapters/postgres/fleet.js';
 import { billingInstances, markBlameless } from '../../adapters/postgres/instances.js';
 import { removePauses, savePause } from '../../adapters/postgres/pauses.js';
-import { failurePause, failureStreak } from '../../domain/failures.js';
+import { fleetNotice } from '../../domain/agent/notification.js';
 import { formatDph, formatDuration } from '../../domain/format.js';
-import { fleetNotice } from '../../domain/notification.js';
+import { failurePause, failureStreak } from '../../domain/health/failures.js';
 import { minuteMs } from '../../domain/time.js';
-import { keepAlerts, type NewAlert, raiseAlert, resolveAlert } from '../alerts.js';
+import { keepAlerts, type NewAlert, raiseAlert, resolveAlert } from '../alerts/alerts.js';
+import { pausesInForce } from '../budget/pauses.js';
 import type { Context } from '../context.js';
-import { destroyAlertPrefix } from '../destroy.js';
-import { release } from '../holds.js';
-import { pausesInForce } from '../pauses.js';
-import { reachability } from '../presence.js';
+import { destroyAlertPrefix } from '../instance/destroy.js';
+import { release } from '../instance/holds.js';
+import { readFleetRecords } from '../planner/snapshot.js';
 import { readSettings } from '../settings.js';
-import { readBooks } from '../snapshot.js';
 import { transact } from '../transaction.js';
+import { reachability } from './presence.js';
 
 const holdWarningMs = 15 * minuteMs;
 const probeAnnounced = fact<string>('probe_announced');
@@ -22,7 +22,7 @@ const probeAnnounced = fact<string>('probe_announced');
 export async function tendPauses(ctx: Context): Promise<void> {
   const { expired, inForce } = await transact(ctx, async (tx) => {
     await lockFleet(tx.db);
-    const expired = await removePauses(tx.db, { expiredBy: new Date().toISOString() });
+    const expired = await removePauses(tx.db, { expiredBy: ctx.clock.now() });
     if (expired.some((pause) => pause.kind === 'operator'))
       await tx.notify(fleetNotice("The operator's pause has ended"));
     const inForce = await pausesInForce(ctx, tx.db);
@@ -44,8 +44,8 @@ export async function tendHolds(ctx: Context): Promise<void> {
   const alerts: NewAlert[] = [];
   for (const { uuid, label, held_until, offer } of await billingInstances(ctx.db)) {
     if (held_until === null) continue;
-    const leftMs = Date.parse(held_until) - Date.now();
-    if (leftMs <= 0) await release(ctx, uuid, new Date().toISOString());
+    const leftMs = Date.parse(held_until) - ctx.clock.nowMs();
+    if (leftMs <= 0) await release(ctx, uuid, ctx.clock.now());
     else if (leftMs < holdWarningMs) {
       const message = `The hold on ${label} (${formatDph(offer.dph)}) ends at ${held_until}, and it may then be destroyed. Keep it with: drover hold ${label} --for 4h`;
       alerts.push({ key: `hold:${uuid}`, severity: 'warning', message });
@@ -58,14 +58,14 @@ export async function tendHolds(ctx: Context): Promise<void> {
 export async function warnOfFailedLaunches(ctx: Context): Promise<void> {
   const key = 'pause:failed_launches';
   const fleet = await readFleet(ctx.db);
-  const settings = settingsOf(fleet);
-  const { instances, failures_forgiven_at } = await readBooks(ctx, ctx.db, fleet);
-  const pause = failurePause(instances, settings, Date.now(), failures_forgiven_at);
+  const settings = fleetSettings(fleet);
+  const { instances, failures_forgiven_at } = await readFleetRecords(ctx, ctx.db, fleet);
+  const pause = failurePause(instances, settings, ctx.clock.nowMs(), failures_forgiven_at);
   if (pause === null) {
     if (await resolveAlert(ctx, key)) await ctx.singletons.nudgeAgent('the pause after failed launches has ended');
     return;
   }
-  const streak = failureStreak(instances, settings, Date.now(), failures_forgiven_at);
+  const streak = failureStreak(instances, settings, ctx.clock.nowMs(), failures_forgiven_at);
   await markBlameless(
     ctx.db,
     streak.filter((each) => !each.blameless).map((each) => each.uuid),
@@ -83,7 +83,7 @@ export async function warnOfFailedLaunches(ctx: Context): Promise<void> {
 export async function warnOfSlowDestroys(ctx: Context): Promise<void> {
   const { destroy_patience } = await readSettings(ctx);
   const alerts = (await billingInstances(ctx.db)).flatMap(({ uuid, label, killed_at, offer }): NewAlert[] => {
-    const seconds = killed_at === null ? 0 : (Date.now() - Date.parse(killed_at)) / 1000;
+    const seconds = killed_at === null ? 0 : (ctx.clock.nowMs() - Date.parse(killed_at)) / 1000;
     if (seconds <= destroy_patience) return [];
     const message = `${label} was killed ${formatDuration(seconds)} ago but may still bill ${formatDph(offer.dph)}. drover keeps trying; you can also destroy it on vast.ai. See: drover instances ${label}`;
     return [{ key: destroyAlertPrefix + uuid, severity: 'critical', message }];
@@ -95,7 +95,7 @@ export async function warnOfUnreachableApi(ctx: Context): Promise<void> {
   const key = 'node_api_down';
   const { absent, sinceMs } = await reachability(ctx);
   if (!absent.includes('api')) await resolveAlert(ctx, key);
-  else if (!absent.includes('worker') && Date.now() - sinceMs > 30_000) {
+  else if (!absent.includes('worker') && ctx.clock.nowMs() - sinceMs > 30_000) {
     const message =
       'No node API is running, so machines cannot report and timeouts do not kill. Start one with: drover api';
     await raiseAlert(ctx, { key, severity: 'critical', message });

@@ -3,17 +3,16 @@ import { instanceBy } from '../../adapters/postgres/instances.js';
 import { pendingReplacements, rolloutFact } from '../../adapters/postgres/rollout.js';
 import { DroverError } from '../../domain/errors.js';
 import { oneLine } from '../../domain/format.js';
-import type { Instance } from '../../domain/instance.js';
-import type { Offer } from '../../domain/offer.js';
-import { ProviderError } from '../../domain/provider.js';
+import type { Instance } from '../../domain/instance/instance.js';
+import type { Offer } from '../../domain/market/offer.js';
+import { ProviderError } from '../../domain/market/provider.js';
 import { chooseReplacement } from '../../domain/rollout/choice.js';
 import { replacementKey } from '../../domain/rollout/rollout.js';
-import { raiseAlert, resolveAlert } from '../alerts.js';
+import { raiseAlert, resolveAlert } from '../alerts/alerts.js';
 import type { Context } from '../context.js';
-import { launch } from '../launch.js';
-import { takeSnapshot } from '../snapshot.js';
+import { launch } from '../instance/launch.js';
+import { takeSnapshot } from '../planner/snapshot.js';
 import { transact } from '../transaction.js';
-import { tryToWake } from '../wake.js';
 import { type DueLaunch, RolloutSteps } from './steps.js';
 
 export const blockedAlertKey = 'rollout:blocked';
@@ -31,7 +30,6 @@ async function takeSteps(ctx: Context): Promise<DueLaunch | null> {
     await locked?.advance();
     return locked;
   });
-  await tryToWake(ctx, steps?.ended ?? []);
   return steps?.due ?? null;
 }
 

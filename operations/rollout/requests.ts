@@ -5,16 +5,15 @@ import { billingInstances, type InstanceRow } from '../../adapters/postgres/inst
 import { rolloutFact } from '../../adapters/postgres/rollout.js';
 import { DroverError } from '../../domain/errors.js';
 import { plural } from '../../domain/format.js';
-import { isHeld, isServing } from '../../domain/instance.js';
-import { isLeaving } from '../../domain/lifecycle.js';
+import { isHeld, isServing } from '../../domain/instance/instance.js';
+import { isLeaving } from '../../domain/instance/lifecycle.js';
+import { isOutdated } from '../../domain/instance/spec.js';
 import type { Rollout, RolloutRequest } from '../../domain/rollout/rollout.js';
-import { isOutdated } from '../../domain/spec.js';
-import { resolveAlert } from '../alerts.js';
+import { resolveAlert } from '../alerts/alerts.js';
 import type { Context } from '../context.js';
-import { findInstance } from '../find-instance.js';
+import { findInstance } from '../instance/find.js';
 import { readSettings } from '../settings.js';
 import { transact } from '../transaction.js';
-import { tryToWake } from '../wake.js';
 import { advanceRollout, blockedAlertKey, offerToReplace } from './advance.js';
 import { haltedAlertKey, namedOf, RolloutSteps } from './steps.js';
 
@@ -25,12 +24,12 @@ async function machinesFor(ctx: Context, request: RolloutRequest): Promise<Insta
   if ('outdated' in request) {
     const settings = await readSettings(ctx);
     const rows = await billingInstances(ctx.db);
-    return rows.filter((row) => isServing(row, Date.now()) && isOutdated(row.spec, settings));
+    return rows.filter((row) => isServing(row, ctx.clock.nowMs()) && isOutdated(row.spec, settings));
   }
   const row = await findInstance(ctx.db, request.instance);
   const cannot = (why: string): DroverError => new DroverError('refused', `Cannot replace ${row.label}: ${why}`);
   if (isLeaving(row.state)) throw cannot(`it is ${row.state} already.`);
-  if (isHeld(row, Date.now())) throw cannot(`it is held. End that with: drover release ${row.label}`);
+  if (isHeld(row, ctx.clock.nowMs())) throw cannot(`it is held. End that with: drover release ${row.label}`);
   return [row];
 }
 
@@ -48,7 +47,7 @@ export async function startRollout(ctx: Context, request: RolloutRequest): Promi
     id: randomUUID(),
     scope: 'outdated' in request ? 'outdated' : 'instance',
     state: 'active',
-    started_at: new Date().toISOString(),
+    started_at: ctx.clock.now(),
     ended_at: null,
     note: 'the first replacement is being chosen',
     remaining: machines.map(namedOf),
@@ -72,14 +71,13 @@ export async function startRollout(ctx: Context, request: RolloutRequest): Promi
 
 /** Kills a replacement that is still starting. A machine that is draining goes on draining. */
 export async function cancelRollout(ctx: Context): Promise<Rollout> {
-  const { rollout, ended } = await transact(ctx, async (tx) => {
+  const { rollout } = await transact(ctx, async (tx) => {
     const steps = await RolloutSteps.lock(ctx, tx);
     if (steps?.rollout.state !== 'active') throw new DroverError('refused', 'No rollout is under way.');
     await steps.finish('cancelled', `${plural(steps.rollout.replaced.length, 'machine')} replaced before that`);
     await steps.advance();
     return steps;
   });
-  await tryToWake(ctx, ended);
   await resolveAlert(ctx, blockedAlertKey);
   return rollout;
 }

@@ -1,18 +1,18 @@
-import { lockFleet, settingsOf } from '../../adapters/postgres/fleet.js';
+import { fleetSettings, lockFleet } from '../../adapters/postgres/fleet.js';
 import { type InstanceRow, instanceBy, lockInstance, updateInstance } from '../../adapters/postgres/instances.js';
 import { killedSince, pendingReplacements, rolloutFact } from '../../adapters/postgres/rollout.js';
+import { fleetNotice } from '../../domain/agent/notification.js';
 import { plural } from '../../domain/format.js';
-import { type Instance, isHeld } from '../../domain/instance.js';
-import { isStarting } from '../../domain/lifecycle.js';
-import { fleetNotice } from '../../domain/notification.js';
+import { type Instance, isHeld } from '../../domain/instance/instance.js';
+import { isStarting } from '../../domain/instance/lifecycle.js';
+import { isOutdated } from '../../domain/instance/spec.js';
 import { diedOnProbation, nextMove } from '../../domain/rollout/moves.js';
 import { type Named, type Rollout, replacementKey } from '../../domain/rollout/rollout.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
-import { isOutdated } from '../../domain/spec.js';
-import { raiseAlert } from '../alerts.js';
+import { raiseAlert } from '../alerts/alerts.js';
+import { isFrozen } from '../budget/pauses.js';
 import type { Context } from '../context.js';
-import { endInstance } from '../end.js';
-import { isFrozen } from '../pauses.js';
+import { endInstance } from '../instance/end.js';
 import type { Transaction } from '../transaction.js';
 
 export const haltedAlertKey = 'rollout:halted';
@@ -27,8 +27,6 @@ export const namedOf = ({ uuid, label }: Named): Named => ({ uuid, label });
 
 /** Takes a rollout as far as it can go without Vast. All of it happens in one transaction, under the fleet's lock. */
 export class RolloutSteps {
-  /** Wake their workflows after the commit. */
-  readonly ended: InstanceRow[] = [];
   due: DueLaunch | null = null;
 
   private constructor(
@@ -40,7 +38,7 @@ export class RolloutSteps {
 
   /** Null when the fleet has never had a rollout. */
   static async lock(ctx: Context, tx: Transaction): Promise<RolloutSteps | null> {
-    const settings = settingsOf(await lockFleet(tx.db));
+    const settings = fleetSettings(await lockFleet(tx.db));
     const rollout = await rolloutFact.read(tx.db);
     return rollout && new RolloutSteps({ ...ctx, db: tx.db }, tx, settings, rollout);
   }
@@ -54,7 +52,7 @@ export class RolloutSteps {
   }
 
   async finish(state: Exclude<Rollout['state'], 'active'>, note: string): Promise<void> {
-    this.rollout = { ...this.rollout, state, note, ended_at: new Date().toISOString() };
+    this.rollout = { ...this.rollout, state, note, ended_at: this.ctx.clock.now() };
     await this.tx.notify(fleetNotice(`The operator's rollout is ${state}: ${note}`));
   }
 
@@ -72,7 +70,10 @@ export class RolloutSteps {
     // The lock keeps the replacement from dying between this look and the old machine's drain.
     const replacement = found && (await lockInstance(this.tx.db, found.uuid));
     const isWanted = scope === 'instance' || isOutdated(old.spec, this.settings);
-    const move = nextMove({ old, isWanted, replacement, refusals, isFrozen: await isFrozen(this.ctx) }, Date.now());
+    const move = nextMove(
+      { old, isWanted, replacement, refusals, isFrozen: await isFrozen(this.ctx) },
+      this.ctx.clock.nowMs(),
+    );
 
     switch (move.kind) {
       case 'launch':
@@ -130,11 +131,12 @@ export class RolloutSteps {
     for (const { uuid, launch_key } of await pendingReplacements(this.tx.db)) {
       if (launch_key === replacementKey(this.rollout)) continue;
       const row = await updateInstance(this.tx.db, uuid, { replaces: null });
-      if (isStarting(row.state) && !isHeld(row, Date.now())) await this.end(uuid, 'the rollout no longer needs it');
+      if (isStarting(row.state) && !isHeld(row, this.ctx.clock.nowMs()))
+        await this.end(uuid, 'the rollout no longer needs it');
     }
   }
 
   private async end(uuid: string, reason: string): Promise<void> {
-    this.ended.push(await endInstance(this.tx, uuid, { cause: 'manual', reason, drain: true }));
+    await endInstance(this.tx, uuid, { cause: 'manual', reason, drain: true });
   }
 }

@@ -1,5 +1,5 @@
 import { instanceBy, pageOfInstances } from '../../adapters/postgres/instances.js';
-import { marketLabel } from '../../domain/market-label.js';
+import { marketLabel } from '../../domain/market/label.js';
 import { sortLost } from '../../domain/takeover/lost.js';
 import type { Adoptee, Takeover } from '../../domain/takeover/takeover.js';
 import type { Context } from '../context.js';

@@ -1,10 +1,10 @@
 import { json } from '../../adapters/postgres/database.js';
 import { insertEvent } from '../../adapters/postgres/events.js';
 import { type InstanceRow, insertInstance } from '../../adapters/postgres/instances.js';
-import { openStretch } from '../../adapters/postgres/ledger.js';
+import { openLedgerEntry } from '../../adapters/postgres/ledger.js';
 import { saveMachines } from '../../adapters/postgres/machines.js';
-import type { State } from '../../domain/lifecycle.js';
-import { instanceNotice } from '../../domain/notification.js';
+import { instanceNotice } from '../../domain/agent/notification.js';
+import type { State } from '../../domain/instance/lifecycle.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { instanceFor } from '../../domain/takeover/room.js';
 import type { Adoptee } from '../../domain/takeover/takeover.js';
@@ -18,7 +18,7 @@ export async function enrol(
   settings: Settings,
 ): Promise<InstanceRow> {
   const { machine, uuid, state, runnerId, tokenHash } = adoptee;
-  const now = new Date().toISOString();
+  const now = tx.clock.now();
   const { launched_at, running_at, bench_rate, download_usd } = instanceFor(adoptee, settings, now);
   const reason = `adopted from ${source} as ${state}`;
   const row = await insertInstance(tx.db, {
@@ -48,8 +48,9 @@ export async function enrol(
     previous = reached;
   }
   await insertEvent(tx.db, { uuid, at: now, from_state: previous, to_state: state, reason });
-  await openStretch(tx.db, row, machine.vastId, now);
+  await openLedgerEntry(tx.db, row, machine.vastId, now);
   await saveMachines(tx.db, [{ uuid, machine: { ...machine, status: tx.redact(machine.status) } }], now);
   await tx.notify(instanceNotice(row, null, reason));
+  tx.wake({ row, reason });
   return row;
 }

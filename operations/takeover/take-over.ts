@@ -1,21 +1,20 @@
 import { type Db, json } from '../../adapters/postgres/database.js';
-import { type FleetRow, lockFleet, settingsOf, updateFleet } from '../../adapters/postgres/fleet.js';
+import { type FleetRow, fleetSettings, lockFleet, updateFleet } from '../../adapters/postgres/fleet.js';
 import { bansByHost, saveBadHost, saveHostRate } from '../../adapters/postgres/hosts.js';
 import { billingInstances, type InstanceRow, instanceBy } from '../../adapters/postgres/instances.js';
 import { reserveRunnerIds } from '../../adapters/postgres/runner-ids.js';
 import type { FleetTables } from '../../adapters/postgres/tables.js';
+import { configNotice } from '../../domain/agent/notification.js';
 import { DroverError } from '../../domain/errors.js';
 import { plural } from '../../domain/format.js';
-import { marketLabel } from '../../domain/market-label.js';
-import { configNotice } from '../../domain/notification.js';
-import { type Machine, ProviderError } from '../../domain/provider.js';
-import type { HostRate } from '../../domain/snapshot.js';
+import { marketLabel } from '../../domain/market/label.js';
+import { type Machine, ProviderError } from '../../domain/market/provider.js';
+import type { HostRate } from '../../domain/planner/snapshot.js';
 import { refuseTakeover } from '../../domain/takeover/room.js';
 import { type Adoptee, leftAlone, lineFor, type Sorting, type Takeover } from '../../domain/takeover/takeover.js';
 import type { Context } from '../context.js';
-import { fleetSnapshot } from '../snapshot.js';
+import { fleetSnapshot } from '../planner/snapshot.js';
 import { type Transaction, transact } from '../transaction.js';
-import { tryToWake } from '../wake.js';
 import { enrol } from './enrol.js';
 
 export interface TakeoverRequest extends Sorting {
@@ -59,7 +58,7 @@ async function refuseSharedRunnerId(db: Db, adoptees: readonly Adoptee[]): Promi
 }
 
 async function keepKnowledge(tx: Transaction, fleet: FleetRow, request: TakeoverRequest): Promise<void> {
-  const { autonomy } = settingsOf(fleet);
+  const { autonomy } = fleetSettings(fleet);
   if (autonomy !== 'observe') {
     await updateFleet(tx.db, { settings: json({ ...fleet.settings, autonomy: 'observe' }) });
     await tx.notify(configNotice('autonomy', autonomy, 'observe'));
@@ -120,10 +119,6 @@ async function relabel(ctx: Context, owned: readonly Owned[]): Promise<string[]>
 /** Adopts live machines without restarting them, all or none, and leaves the agent observing. */
 export async function takeOver(ctx: Context, request: TakeoverRequest): Promise<Takeover> {
   const [takeover, owned] = await transact(ctx, (tx) => adopt(ctx, tx, request));
-  await tryToWake(
-    ctx,
-    owned.map(({ row }) => row),
-  );
   const failures = await relabel(ctx, owned);
   if (failures.length === 0) return takeover;
   const message = `The machines are adopted, but Vast did not relabel ${plural(failures.length, 'machine')}, which "drover panic" could miss: ${failures[0]}\nRun the same command again.`;

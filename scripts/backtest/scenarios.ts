@@ -1,8 +1,8 @@
+import { parseOfferFilter } from '../../adapters/vast/filter.js';
 import { matches } from '../../adapters/vast/matching.js';
 import { DroverError } from '../../domain/errors.js';
 import { oneLine } from '../../domain/format.js';
-import type { Offer } from '../../domain/offer.js';
-import { parseOfferFilter } from '../../domain/offer-filter.js';
+import type { Offer } from '../../domain/market/offer.js';
 import { defaultSettings, type Settings } from '../../domain/schemas/settings/index.js';
 import { didYouMean } from '../../domain/suggest.js';
 import { readDemandFile } from '../../sim/backtest/files/demand-file.js';

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { InstanceView } from '../../domain/views.js';
+import type { InstanceView } from '../../domain/views/replies.js';
 import { connect } from './connect.js';
 import { clientCommand, type JsonOption, print } from './output.js';
 

@@ -1,6 +1,6 @@
 import { formatDph, formatRate, formatUsd } from '../../domain/format.js';
-import { describeGpus } from '../../domain/offer.js';
-import type { InstanceEvent, InstanceView } from '../../domain/views.js';
+import { describeGpus } from '../../domain/market/offer.js';
+import type { InstanceEvent, InstanceView } from '../../domain/views/replies.js';
 import { distanceTo, relativeTime, utcTime } from './output.js';
 import { statePaint } from './paints.js';
 import { fields, table } from './table.js';

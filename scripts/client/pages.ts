@@ -1,4 +1,4 @@
-import type { Page } from '../../domain/views.js';
+import type { Page } from '../../domain/views/replies.js';
 
 const limit = 1000;
 

@@ -1,5 +1,5 @@
-import type { Severity } from '../../domain/alert.js';
-import { isStarting, type State } from '../../domain/lifecycle.js';
+import type { Severity } from '../../domain/alerts/alert.js';
+import { isStarting, type State } from '../../domain/instance/lifecycle.js';
 import { colours, type Paint } from './table.js';
 
 export function statePaint(state: State): Paint {

@@ -1,7 +1,7 @@
 import { formatDuration } from '../../domain/format.js';
 import { readDuration } from '../../domain/quantities.js';
 import type { SettingDescription } from '../../domain/schemas/settings/index.js';
-import type { ConfigPreview } from '../../domain/views.js';
+import type { ConfigPreview } from '../../domain/views/replies.js';
 import { plainLines } from './output.js';
 import { colours } from './table.js';
 

@@ -1,8 +1,8 @@
 import type { AgentStatus } from '../../domain/agent/views.js';
+import { freezesFleet, type Pause } from '../../domain/budget/pause.js';
 import { formatDph, formatDuration, formatRate, formatUsd, plural } from '../../domain/format.js';
-import { freezesFleet, type Pause } from '../../domain/pause.js';
 import type { Rollout } from '../../domain/rollout/rollout.js';
-import type { Overview } from '../../domain/views.js';
+import type { Overview } from '../../domain/views/replies.js';
 import { relativeTime } from './output.js';
 import { severityPaints } from './paints.js';
 import { colours, type Field, fields } from './table.js';

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { Alert } from '../../domain/alert.js';
+import type { Alert } from '../../domain/alerts/alert.js';
 import { wholeNumber } from '../client/arguments.js';
 import { connect } from '../client/connect.js';
 import { clientCommand, type JsonOption, print, relativeTime } from '../client/output.js';

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { formatRate, formatUsd } from '../../domain/format.js';
-import type { HostRecord } from '../../domain/views.js';
+import type { HostRecord } from '../../domain/views/replies.js';
 import { connect } from '../client/connect.js';
 import { clientCommand, distanceTo, type JsonOption, print, relativeTime } from '../client/output.js';
 import { table } from '../client/table.js';

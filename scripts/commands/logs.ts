@@ -3,8 +3,8 @@ import type { Command } from 'commander';
 import colours from 'picocolors';
 import { ApiError, type DroverClient } from '../../api/client.js';
 import { readNumber } from '../../domain/quantities.js';
-import { isoOf } from '../../domain/time.js';
-import type { LogLine } from '../../domain/views.js';
+import { toIso } from '../../domain/time.js';
+import type { LogLine } from '../../domain/views/replies.js';
 import { connect } from '../client/connect.js';
 import { clientCommand, type JsonOption, jsonText, plainLines, print, utcTime } from '../client/output.js';
 
@@ -18,7 +18,7 @@ const pollMs = 1000;
 const pageLines = 1000;
 
 const describe = ({ ts, src, text }: LogLine): string =>
-  `${colours.dim(`${utcTime(isoOf(ts))} ${plainLines(src)}`)} ${plainLines(text)}`;
+  `${colours.dim(`${utcTime(toIso(ts))} ${plainLines(src)}`)} ${plainLines(text)}`;
 
 export function register(program: Command): void {
   clientCommand(program, 'logs', "show a machine's log, or drover's own")

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { formatRate, formatUsd, oneLine, plural } from '../../domain/format.js';
-import { describeGpus } from '../../domain/offer.js';
-import type { OfferList, OfferView } from '../../domain/views.js';
+import { describeGpus } from '../../domain/market/offer.js';
+import type { OfferList, OfferView } from '../../domain/views/replies.js';
 import { wholeNumber } from '../client/arguments.js';
 import { connect } from '../client/connect.js';
 import { clientCommand, type JsonOption, print, relativeTime } from '../client/output.js';

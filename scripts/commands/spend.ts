@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { type SpendGrouping, type SpendReport, spendGroupings } from '../../domain/spend-report.js';
+import { type SpendGrouping, type SpendReport, spendGroupings } from '../../domain/spend/report.js';
 import { connect } from '../client/connect.js';
 import { clientCommand, type JsonOption, print } from '../client/output.js';
 

@@ -1,6 +1,6 @@
-import { settingsOf } from '../../adapters/postgres/fleet.js';
+import { fleetSettings } from '../../adapters/postgres/fleet.js';
 import { defaultSettings, type Settings } from '../../domain/schemas/settings/index.js';
-import { createRedactor } from '../../operations/node-token.js';
+import { createRedactor } from '../../operations/instance/node-token.js';
 import { type Environment, requireTokenOffLoopback } from '../../workers/environment.js';
 import { type Finding, failed, failure, ok, skipped } from './finding.js';
 import { checkOffers, checkVast } from './market.js';
@@ -13,7 +13,7 @@ export type Examination = (Finding & { check: string })[];
 /** Tries each part for real, and rents nothing. `changes` are laid over the settings that the database holds. */
 export async function examine(environment: Environment, changes: Partial<Settings>): Promise<Examination> {
   const { fleet = null, ...database } = await checkDatabase(environment);
-  const settings = { ...(fleet === null ? defaultSettings : settingsOf(fleet)), ...changes };
+  const settings = { ...(fleet === null ? defaultSettings : fleetSettings(fleet)), ...changes };
   const vast = checkVast(environment, settings, fleet).catch(failure);
   const checks: Record<string, Finding | Promise<Finding>> = {
     Settings: checkSettings(environment, settings),

@@ -1,7 +1,7 @@
 import type { FleetRow } from '../../adapters/postgres/fleet.js';
 import { createVast, localPace } from '../../adapters/vast/index.js';
 import { formatDph, formatDuration, formatUsd, plural } from '../../domain/format.js';
-import { type Provider, ProviderError } from '../../domain/provider.js';
+import { type Provider, ProviderError } from '../../domain/market/provider.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { type Environment, requireVastKey } from '../../workers/environment.js';
 import { type Finding, failed, failure, ok, warning } from './finding.js';

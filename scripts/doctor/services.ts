@@ -2,11 +2,11 @@ import { createWebhook } from '../../adapters/alerts/webhook.js';
 import { createCurioWorkload } from '../../adapters/curio/index.js';
 import { createUrlWorkload } from '../../adapters/demand-url/index.js';
 import { createLlm } from '../../adapters/llm/index.js';
+import type { ToolSpec } from '../../domain/agent/llm.js';
+import type { Workload } from '../../domain/demand/workload.js';
 import { messageOf } from '../../domain/errors.js';
 import { formatDuration } from '../../domain/format.js';
-import type { ToolSpec } from '../../domain/llm.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
-import type { Workload } from '../../domain/workload.js';
 import type { Environment } from '../../workers/environment.js';
 import { type Finding, failed, failure, ok, skipped, warning } from './finding.js';
 

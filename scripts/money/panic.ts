@@ -1,13 +1,13 @@
 import { createVast, localPace } from '../../adapters/vast/index.js';
 import { DroverError, messageOf } from '../../domain/errors.js';
 import { formatDph, oneLine, plural } from '../../domain/format.js';
-import { labelOf } from '../../domain/instance.js';
-import { describeGpus } from '../../domain/offer.js';
-import type { Machine } from '../../domain/provider.js';
+import { instanceLabel } from '../../domain/instance/instance.js';
+import { describeGpus } from '../../domain/market/offer.js';
+import type { Machine } from '../../domain/market/provider.js';
 import { readDuration } from '../../domain/quantities.js';
-import type { Overview } from '../../domain/views.js';
-import { destroyFleet, findMachines, type Panic, type PanicResult } from '../../operations/money/panic.js';
-import { leavePanicMarker, panicMarkerPath } from '../../operations/panic-marker.js';
+import type { Overview } from '../../domain/views/replies.js';
+import { destroyFleet, findMachines, type Panic, type PanicResult } from '../../operations/budget/panic.js';
+import { leavePanicMarker, panicMarkerPath } from '../../operations/budget/panic-marker.js';
 import { type Environment, readPanicEnvironment, requireVastKey } from '../../workers/environment.js';
 import { confirm, type YesOption } from '../client/confirm.js';
 import { connect } from '../client/connect.js';
@@ -17,7 +17,7 @@ export interface PanicOptions extends YesOption {
   patience: string;
 }
 
-const nameOf = (machine: Machine): string => labelOf('', machine.vastId);
+const nameOf = (machine: Machine): string => instanceLabel('', machine.vastId);
 const priceOf = (machines: readonly Machine[]): string =>
   formatDph(machines.reduce((sum, machine) => sum + (machine.dph ?? 0), 0));
 

@@ -1,6 +1,6 @@
 import { stringify } from 'csv-stringify/sync';
 import { oneLine } from '../../domain/format.js';
-import type { SpendFigures, SpendGrouping, SpendReport } from '../../domain/spend-report.js';
+import type { SpendFigures, SpendGrouping, SpendReport } from '../../domain/spend/report.js';
 
 const figures: (keyof SpendFigures)[] = [
   'rentals',

@@ -1,6 +1,6 @@
 import { formatUsd, plural } from '../../domain/format.js';
-import { type SpendGrouping, type SpendReport, type SpendRow, spendGroupings } from '../../domain/spend-report.js';
-import { isoOf } from '../../domain/time.js';
+import { type SpendGrouping, type SpendReport, type SpendRow, spendGroupings } from '../../domain/spend/report.js';
+import { toIso } from '../../domain/time.js';
 import { relativeTime, utcTime } from '../client/output.js';
 import { type Column, fields, table } from '../client/table.js';
 
@@ -32,7 +32,7 @@ function spendTable(grouping: SpendGrouping, rows: readonly SpendRow[], hasProof
 function periodOf({ from, to }: SpendReport): string {
   const isWholeDays = [from, to].every((at) => at.endsWith('T00:00:00.000Z'));
   if (!isWholeDays) return `${utcTime(from)} to ${utcTime(to)}`;
-  return `${from.slice(0, 10)} to ${isoOf(Date.parse(to) - 1).slice(0, 10)}, UTC`;
+  return `${from.slice(0, 10)} to ${toIso(Date.parse(to) - 1).slice(0, 10)}, UTC`;
 }
 
 function vastFigure({ total, vast }: SpendReport): string {

@@ -2,8 +2,8 @@ import { billingInstances } from '../../adapters/postgres/instances.js';
 import { messageOf } from '../../domain/errors.js';
 import { formatDph, formatUsd, plural } from '../../domain/format.js';
 import type { Context } from '../../operations/context.js';
+import { whatIsMissing } from '../../operations/planner/snapshot.js';
 import { readSettings } from '../../operations/settings.js';
-import { whatIsMissing } from '../../operations/snapshot.js';
 import type { DroverProcess } from '../../workers/process.js';
 
 /** `npm start` passes on the Ctrl-C that the terminal has sent already, so only a later one means "now". */

@@ -1,4 +1,4 @@
-import type { Offer } from '../../domain/offer.js';
+import type { Offer } from '../../domain/market/offer.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { type Listing, type MarketLaws, marketModel, vastLaws } from '../model/index.js';
 import type { BacktestMarket } from './scenario.js';

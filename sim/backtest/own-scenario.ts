@@ -1,6 +1,6 @@
 import { DroverError } from '../../domain/errors.js';
 import { formatDph, formatDuration, formatRate, plural } from '../../domain/format.js';
-import type { Offer } from '../../domain/offer.js';
+import type { Offer } from '../../domain/market/offer.js';
 import { sumOf } from '../../domain/planner/statistics.js';
 import { defaultSettings, type Settings } from '../../domain/schemas/settings/index.js';
 import type { Listing } from '../model/index.js';

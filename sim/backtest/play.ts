@@ -1,9 +1,9 @@
-import { afterLaunch, refuseLaunch, tallyOf } from '../../domain/guard.js';
-import { type Instance, isBilling } from '../../domain/instance.js';
-import { isLeaving } from '../../domain/lifecycle.js';
+import { afterLaunch, limitUsage, refuseLaunch } from '../../domain/budget/guard.js';
+import { type Instance, isBilling } from '../../domain/instance/instance.js';
+import { isLeaving } from '../../domain/instance/lifecycle.js';
+import type { Snapshot } from '../../domain/planner/snapshot.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
-import type { Snapshot } from '../../domain/snapshot.js';
-import { isoOf } from '../../domain/time.js';
+import { toIso } from '../../domain/time.js';
 import { TaskQueue } from './queue.js';
 import { type Usage, VirtualRental } from './rentals.js';
 import { type Orders, type Policy, type Trial, tickMs, ticksPerHour } from './scenario.js';
@@ -62,14 +62,14 @@ class VirtualFleet {
   }
 
   private launch(orders: Orders['launch'], snapshot: Snapshot, settings: Settings): void {
-    let tally = tallyOf(snapshot, settings);
+    let usage = limitUsage(snapshot, settings);
     for (const { offer_id } of orders) {
       const offer = snapshot.offers.find((each) => each.offer_id === offer_id);
-      if (!offer || this.occupiedHosts.has(offer.machine_id) || refuseLaunch(tally, offer, settings, 'agent')) {
+      if (!offer || this.occupiedHosts.has(offer.machine_id) || refuseLaunch(usage, offer, settings, 'agent')) {
         this.refused++;
         continue;
       }
-      tally = afterLaunch(tally, offer, settings);
+      usage = afterLaunch(usage, offer, settings);
       const fate = this.trial.market.fate(offer, attemptsOn(offer.machine_id, this.instances));
       const rental = new VirtualRental(this.instances.length + 1, offer, fate, settings, Date.parse(snapshot.now));
       this.live.push(rental);
@@ -95,10 +95,10 @@ export function play(trial: Trial, policy: Policy): Outcome {
   for (let tick = 0; tick < trial.ticks; tick++) {
     const nowMs = firstMs + tick * tickMs;
     const target = trial.targetAt(tick);
-    if (target < config.target_proofs_hr) changedAt = isoOf(nowMs);
+    if (target < config.target_proofs_hr) changedAt = toIso(nowMs);
     if (target !== config.target_proofs_hr) config = { ...config, target_proofs_hr: target };
     const snapshot = {
-      now: isoOf(nowMs),
+      now: toIso(nowMs),
       config,
       instances: fleet.instances,
       offers: trial.market.search(Math.floor(tick / ticksPerHour), fleet.occupiedHosts),

@@ -1,4 +1,4 @@
-import type { Demand } from '../../domain/demand.js';
+import type { Demand } from '../../domain/demand/demand.js';
 import { ticksPerHour, type Workload, weekTicks } from './scenario.js';
 
 /** Tasks are served in their order of arrival, and wait for as long as it takes. */

@@ -1,10 +1,10 @@
-import { downloadUsd } from '../../domain/daily-spend.js';
-import { passMark } from '../../domain/guard.js';
-import { type Instance, type KillCause, labelOf } from '../../domain/instance.js';
-import { type State, stages } from '../../domain/lifecycle.js';
-import type { Offer } from '../../domain/offer.js';
+import { downloadUsd } from '../../domain/budget/daily-spend.js';
+import { passMark } from '../../domain/budget/guard.js';
+import { type Instance, instanceLabel, type KillCause } from '../../domain/instance/instance.js';
+import { type State, stages } from '../../domain/instance/lifecycle.js';
+import type { Offer } from '../../domain/market/offer.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
-import { hourMs, isoOf } from '../../domain/time.js';
+import { hourMs, toIso } from '../../domain/time.js';
 import type { Fate } from '../model/index.js';
 
 /** A stopped machine finishes its proofs in this time, and takes no new ones. */
@@ -34,12 +34,12 @@ export class VirtualRental {
     this.reachedMs = nowMs;
     this.instance = {
       uuid,
-      label: labelOf(uuid, vastId),
+      label: instanceLabel(uuid, vastId),
       vast_id: vastId,
       state: 'loading',
       offer,
-      launched_at: isoOf(nowMs),
-      state_since: isoOf(nowMs),
+      launched_at: toIso(nowMs),
+      state_since: toIso(nowMs),
       running_at: null,
       killed_at: null,
       destroyed_at: null,
@@ -93,7 +93,7 @@ export class VirtualRental {
   private enter(state: State): void {
     this.sinceMs = this.reachedMs;
     this.instance.state = state;
-    this.instance.state_since = isoOf(this.sinceMs);
+    this.instance.state_since = toIso(this.sinceMs);
     if (state === 'running') this.instance.running_at = this.instance.state_since;
   }
 

@@ -1,7 +1,7 @@
-import { arrivalBucketSeconds } from '../../domain/demand.js';
-import type { Offer } from '../../domain/offer.js';
+import { arrivalBucketSeconds } from '../../domain/demand/demand.js';
+import type { Offer } from '../../domain/market/offer.js';
+import type { Snapshot } from '../../domain/planner/snapshot.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
-import type { Snapshot } from '../../domain/snapshot.js';
 import type { Fate } from '../model/index.js';
 
 /** Virtual time moves in ticks of 5 minutes, the default `agent_interval`. */

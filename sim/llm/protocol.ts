@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { estimateTokens } from '../../domain/llm.js';
+import { estimateTokens } from '../../domain/agent/llm.js';
 
 const message = z.looseObject({
   role: z.enum(['system', 'user', 'assistant', 'tool']),

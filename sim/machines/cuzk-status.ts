@@ -1,4 +1,4 @@
-import type { Offer } from '../../domain/offer.js';
+import type { Offer } from '../../domain/market/offer.js';
 import type { Prover } from './work-queue.js';
 
 const gib = 2 ** 30;

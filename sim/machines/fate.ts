@@ -1,4 +1,4 @@
-import type { Offer } from '../../domain/offer.js';
+import type { Offer } from '../../domain/market/offer.js';
 import { type Fate, type MarketModel, marketModel, type StartingState, startingStates } from '../model/index.js';
 
 /** How far a machine has come. It is saved with its rental, so a restarted machine repeats no step. */

@@ -1,4 +1,4 @@
-import type { Offer } from '../../domain/offer.js';
+import type { Offer } from '../../domain/market/offer.js';
 import type { Fate, StartingState } from '../model/index.js';
 
 export type LogLines = [source: string, lines: string[]][];

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { stages } from '../../domain/lifecycle.js';
-import type { Offer } from '../../domain/offer.js';
+import { stages } from '../../domain/instance/lifecycle.js';
+import type { Offer } from '../../domain/market/offer.js';
 import { type StartingState, startingStates } from '../model/index.js';
 import { cuzkStatus } from './cuzk-status.js';
 import type { MachineProgress } from './fate.js';

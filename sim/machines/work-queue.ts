@@ -1,4 +1,4 @@
-import { arrivalBucketSeconds } from '../../domain/demand.js';
+import { arrivalBucketSeconds } from '../../domain/demand/demand.js';
 import { hourMs, minuteMs } from '../../domain/time.js';
 
 export interface Prover {

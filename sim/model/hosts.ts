@@ -1,4 +1,4 @@
-import type { Offer } from '../../domain/offer.js';
+import type { Offer } from '../../domain/market/offer.js';
 import type { GpuModel, MarketLaws } from './laws.js';
 import { Random } from './random.js';
 

@@ -1,4 +1,4 @@
-import type { Offer } from '../../domain/offer.js';
+import type { Offer } from '../../domain/market/offer.js';
 import { drawFate, type Fate, trueRate } from './fate.js';
 import { drawHost, type Host, type Listing, listingsOf } from './hosts.js';
 import { type MarketLaws, vastLaws } from './laws.js';

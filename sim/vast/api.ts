@@ -1,6 +1,6 @@
-import type { Books } from './books.js';
 import { type Answer, Faults } from './faults.js';
 import { RateLimits, SearchQuota } from './limits.js';
+import type { MarketState } from './market-state.js';
 import { listCharges, showUser } from './routes/billing.js';
 import { createInstance } from './routes/create.js';
 import { destroyInstances, manageInstance, requestLogs } from './routes/instance.js';
@@ -24,16 +24,16 @@ export class VastApi {
   readonly faults = new Faults();
   private readonly counts = new Map<Endpoint, number>();
   private readonly rateLimits: RateLimits | null;
-  private readonly routes: Record<Endpoint, (books: Books, call: Call) => Reply>;
+  private readonly routes: Record<Endpoint, (marketState: MarketState, call: Call) => Reply>;
 
   constructor(
-    private readonly books: Books,
+    private readonly marketState: MarketState,
     private readonly options: ApiOptions,
   ) {
     const quota = options.searchQuotaRows === undefined ? null : new SearchQuota(options.searchQuotaRows);
     this.rateLimits = options.rateLimits ? new RateLimits() : null;
     this.routes = {
-      search: (_, call) => searchOffers(books, call, quota),
+      search: (_, call) => searchOffers(marketState, call, quota),
       create: createInstance,
       list: listInstances,
       list_v0: () => retiredList,
@@ -55,8 +55,8 @@ export class VastApi {
     try {
       const call = { ...request, callerId: this.identify(endpoint, key, request.id) };
       this.rateLimits?.admit(endpoint, call.callerId);
-      const comply = (): Reply => this.routes[endpoint](this.books, call);
-      return this.faults.answer(endpoint, { call, books: this.books, comply });
+      const comply = (): Reply => this.routes[endpoint](this.marketState, call);
+      return this.faults.answer(endpoint, { call, marketState: this.marketState, comply });
     } catch (error) {
       if (error instanceof Refusal) return error.reply;
       throw error;
@@ -65,7 +65,7 @@ export class VastApi {
 
   private identify(endpoint: Endpoint, key: string | undefined, id: number | null): number | null {
     if (!key) throw new Refusal(failure(403, 'auth_error', 'This action requires login.'));
-    const own = this.books.records.rentals.find((rental) => rental.apiKey === key);
+    const own = this.marketState.records.rentals.find((rental) => rental.apiKey === key);
     if (!own) {
       if (this.options.apiKey !== undefined && key !== this.options.apiKey) throw new Refusal(badKey);
       return null;

@@ -1,5 +1,5 @@
-import type { Books } from './books.js';
 import { vastSearchQuotaRows } from './limits.js';
+import type { MarketState } from './market-state.js';
 import type { Rental } from './rental.js';
 import {
   badKey,
@@ -33,7 +33,7 @@ export interface FaultOptions {
 
 interface Strike {
   call: Call;
-  books: Books;
+  marketState: MarketState;
   options: FaultOptions;
   /** Does what the call asks, and gives the true reply. */
   comply(): Reply;
@@ -55,12 +55,15 @@ const on = (target: Endpoint | 'all', answer: Answer | FaultRule['answer']): Fau
 /** Rents the machine for real, then spoils it or the reply. A create that fails anyway gets its true refusal. */
 function afterRenting(spoil: (rental: Rental, strike: Strike) => Answer | undefined): FaultRule {
   return on('create', (strike) => {
-    const { books, options } = strike;
-    const before = books.records.rentals.length;
+    const { marketState, options } = strike;
+    const before = marketState.records.rentals.length;
     const reply = strike.comply();
-    const rental = books.records.rentals[before];
+    const rental = marketState.records.rentals[before];
     if (!rental) return reply;
-    books.amend(rental, { listedFromMs: rental.createdAtMs + (options.listAfterMs ?? 0), stalled: options.stalled });
+    marketState.amend(rental, {
+      listedFromMs: rental.createdAtMs + (options.listAfterMs ?? 0),
+      stalled: options.stalled,
+    });
     return spoil(rental, strike) ?? reply;
   });
 }
@@ -70,12 +73,12 @@ const rules = {
   'create-then-hang': afterRenting(() => 'hang'),
   'create-then-drop': afterRenting(() => 'drop'),
   'create-listed-late': afterRenting(() => undefined),
-  'create-stillborn': afterRenting((rental, { books }) => {
-    books.setStatus(rental, { intended: 'stopped' });
+  'create-stillborn': afterRenting((rental, { marketState }) => {
+    marketState.setStatus(rental, { intended: 'stopped' });
     return ok({ success: false, new_contract: rental.id });
   }),
-  'create-overbilled': afterRenting((rental, { books, options }) => {
-    books.amend(rental, { dph: rental.dph * (options.priceFactor ?? 2) });
+  'create-overbilled': afterRenting((rental, { marketState, options }) => {
+    marketState.amend(rental, { dph: rental.dph * (options.priceFactor ?? 2) });
     return undefined;
   }),
   'create-502': on('create', badGateway),

@@ -4,7 +4,7 @@ import { type Container, Machine, paramsGb } from '../machines/machine.js';
 import { isLoopbackUrl, NodeClient } from '../machines/node-client.js';
 import type { WorkQueue } from '../machines/work-queue.js';
 import type { Fate } from '../model/index.js';
-import type { Books } from './books.js';
+import type { MarketState } from './market-state.js';
 import { offerOf } from './model-offers.js';
 import type { Rental } from './rental.js';
 
@@ -30,19 +30,19 @@ export class Hosting {
   private readonly logs = new Map<number, string[]>();
 
   constructor(
-    private readonly books: Books,
+    private readonly marketState: MarketState,
     private readonly fates: Fates,
     private readonly queue: WorkQueue,
     private readonly options: HostingOptions,
   ) {}
 
   start(): void {
-    this.books.on('change', this.follow);
-    for (const rental of this.books.live()) this.follow(rental);
+    this.marketState.on('change', this.follow);
+    for (const rental of this.marketState.live()) this.follow(rental);
   }
 
   stop(): void {
-    this.books.off('change', this.follow);
+    this.marketState.off('change', this.follow);
     for (const power of this.powered.values()) power.abort();
   }
 
@@ -66,16 +66,16 @@ export class Hosting {
 
   private boot(rental: Rental, signal: AbortSignal): void {
     const progress = rental.machine ?? this.newMachine(rental);
-    this.books.amend(rental, { machine: progress });
+    this.marketState.amend(rental, { machine: progress });
     if (rental.status.actual === null)
-      this.books.setStatus(rental, { actual: 'loading', message: 'Pulling the image' });
+      this.marketState.setStatus(rental, { actual: 'loading', message: 'Pulling the image' });
     new Machine(this.containerOf(rental, signal), progress).run().catch((error: unknown) => {
       if (!signal.aborted) this.log(rental, [`giving up: ${messageOf(error)}`]);
     });
   }
 
   private newMachine(rental: Rental): MachineProgress {
-    const attempt = this.books.records.rentals.filter(
+    const attempt = this.marketState.records.rentals.filter(
       (other) => other.offer.machine_id === rental.offer.machine_id && other.id < rental.id,
     ).length;
     const fate = { ...this.fates.draw(offerOf(rental.offer), attempt), ...this.options.fate?.(rental) };
@@ -91,13 +91,14 @@ export class Hosting {
       signal,
       node: this.nodeClientOf(rental, signal),
       queue: this.queue,
-      booted: () => this.books.setStatus(rental, { actual: 'running', message: `success, running ${rental.image}` }),
+      booted: () =>
+        this.marketState.setStatus(rental, { actual: 'running', message: `success, running ${rental.image}` }),
       advanced: (machine) => {
         const fetched = machine.state === 'params_done' ? [{ atMs: Date.now(), gb: paramsGb }] : [];
-        this.books.amend(rental, { machine, downloads: [...rental.downloads, ...fetched] });
+        this.marketState.amend(rental, { machine, downloads: [...rental.downloads, ...fetched] });
       },
       logged: (lines) => this.log(rental, lines),
-      vanished: () => this.books.close(rental, 'host'),
+      vanished: () => this.marketState.close(rental, 'host'),
     };
   }
 

@@ -3,9 +3,9 @@ import { DroverError, messageOf } from '../../domain/errors.js';
 import { Fates } from '../machines/fate.js';
 import { type Wave, WorkQueue } from '../machines/work-queue.js';
 import { type ApiOptions, VastApi } from './api.js';
-import { Books, type Records } from './books.js';
 import { Hosting, type HostingOptions } from './hosting.js';
 import { Market } from './market.js';
+import { MarketState, type Records } from './market-state.js';
 import { generatedOffers } from './model-offers.js';
 import type { OfferRow } from './offer-rows.js';
 import { createServer } from './server.js';
@@ -52,24 +52,24 @@ async function listen(server: FastifyInstance, port: number): Promise<string> {
 export async function startMarket(options: MarketOptions = {}): Promise<Market> {
   const { seed = 1, offers, stateFile } = options;
   const saved = stateFile === undefined ? null : readState(stateFile);
-  const books = new Books(offers ?? generatedOffers(seed), saved?.records ?? newRecords(options));
-  const api = new VastApi(books, options);
+  const marketState = new MarketState(offers ?? generatedOffers(seed), saved?.records ?? newRecords(options));
+  const api = new VastApi(marketState, options);
   const queue = new WorkQueue(Date.now(), options.wave);
   const fates = new Fates(seed, { ...options, leastRate: offers ? leastRateOfGivenOffers : 0 });
-  const hosting = new Hosting(books, fates, queue, options);
+  const hosting = new Hosting(marketState, fates, queue, options);
   const server = createServer(api, {
-    gpuNames: () => [...new Set(books.offers.map((offer) => offer.gpu_name))],
+    gpuNames: () => [...new Set(marketState.offers.map((offer) => offer.gpu_name))],
     logOf: (rentalId) => hosting.logOf(rentalId),
     demand: () => queue.report(Date.now()),
   });
   const url = await listen(server, options.port || (saved?.port ?? 0));
   if (stateFile !== undefined) {
-    const save = (): void => writeState(stateFile, { port: Number(new URL(url).port), records: books.records });
-    books.on('change', save);
+    const save = (): void => writeState(stateFile, { port: Number(new URL(url).port), records: marketState.records });
+    marketState.on('change', save);
     save();
   }
   hosting.start();
-  return new Market(url, books, api, queue, async () => {
+  return new Market(url, marketState, api, queue, async () => {
     hosting.stop();
     await server.close();
   });

@@ -1,7 +1,7 @@
 import type { Wave, WorkQueue } from '../machines/work-queue.js';
 import type { VastApi } from './api.js';
-import type { Books, Peak } from './books.js';
 import type { Fault, FaultName, FaultOptions } from './faults.js';
+import type { MarketState, Peak } from './market-state.js';
 import { type OfferRow, offerRow } from './offer-rows.js';
 import { costOf, type Rental, type RentalStatus, totalOf } from './rental.js';
 import type { Endpoint } from './wire.js';
@@ -19,7 +19,7 @@ export class Market {
   constructor(
     /** What `VAST_URL` takes. The work queue is at `${url}/demand`. */
     readonly url: string,
-    private readonly books: Books,
+    private readonly marketState: MarketState,
     private readonly api: VastApi,
     private readonly queue: WorkQueue,
     readonly close: () => Promise<void>,
@@ -27,7 +27,7 @@ export class Market {
 
   /** Every rental ever made through the API, oldest first. These objects stay up to date. */
   rentals(): Readonly<Rental>[] {
-    return this.books.records.rentals.filter((rental) => !rental.foreign);
+    return this.marketState.records.rentals.filter((rental) => !rental.foreign);
   }
 
   live(): Readonly<Rental>[] {
@@ -36,11 +36,11 @@ export class Market {
 
   /** Every rental of `addForeign`, destroyed or not. */
   foreign(): Readonly<Rental>[] {
-    return this.books.records.rentals.filter((rental) => rental.foreign);
+    return this.marketState.records.rentals.filter((rental) => rental.foreign);
   }
 
   peak(): Peak {
-    return this.books.records.peak;
+    return this.marketState.records.peak;
   }
 
   /** The calls to an endpoint, refused ones included. */
@@ -54,11 +54,11 @@ export class Market {
 
   /** What can be rented now. */
   offers(): OfferRow[] {
-    return this.books.available();
+    return this.marketState.available();
   }
 
   setOffers(offers: OfferRow[]): void {
-    this.books.offers = offers;
+    this.marketState.offers = offers;
   }
 
   inject(name: FaultName, options?: FaultOptions): Fault {
@@ -72,23 +72,23 @@ export class Market {
   /** The host takes the machine away. */
   vanish(id: number): void {
     const rental = this.rental(id);
-    if (rental.destroyedAtMs === null) this.books.close(rental, 'host');
+    if (rental.destroyedAtMs === null) this.marketState.close(rental, 'host');
   }
 
   /** A machine that is `exited`, `stopped` or `offline` falls silent, and carries on when it is `running` again. */
   setStatus(id: number, actual: string | null, rest: Partial<Omit<RentalStatus, 'actual'>> = {}): void {
-    this.books.setStatus(this.rental(id), { actual, ...rest });
+    this.marketState.setStatus(this.rental(id), { actual, ...rest });
   }
 
   /** `dph` includes the disk. */
   reprice(id: number, dph: number): void {
-    this.books.amend(this.rental(id), { dph });
+    this.marketState.amend(this.rental(id), { dph });
   }
 
   /** A machine that somebody else rented on the same account. */
   addForeign({ label = null, status = 'running', dph = 0.4 }: ForeignSpec = {}): Readonly<Rental> {
-    const rental = this.books.open({
-      offer: offerRow({ id: firstForeignHostId + this.books.records.rentals.length, dph }),
+    const rental = this.marketState.open({
+      offer: offerRow({ id: firstForeignHostId + this.marketState.records.rentals.length, dph }),
       label,
       diskGb: 10,
       image: 'example/notebook',
@@ -99,7 +99,7 @@ export class Market {
       bidDph: null,
       foreign: true,
     });
-    this.books.setStatus(rental, { actual: status });
+    this.marketState.setStatus(rental, { actual: status });
     return rental;
   }
 
@@ -109,16 +109,16 @@ export class Market {
   }
 
   setCredit(usd: number): void {
-    this.books.setCredit(usd);
+    this.marketState.setCredit(usd);
   }
 
   /** Changes only the id that the account reports. */
   setAccount(id: number): void {
-    this.books.records.accountId = id;
+    this.marketState.records.accountId = id;
   }
 
   private rental(id: number): Rental {
-    const rental = this.books.records.rentals.find((candidate) => candidate.id === id);
+    const rental = this.marketState.records.rentals.find((candidate) => candidate.id === id);
     if (!rental) throw new Error(`The market has no rental ${id}.`);
     return rental;
   }

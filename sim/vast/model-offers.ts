@@ -1,4 +1,4 @@
-import type { Offer } from '../../domain/offer.js';
+import type { Offer } from '../../domain/market/offer.js';
 import { type Listing, marketModel } from '../model/index.js';
 import { type OfferRow, offerRow } from './offer-rows.js';
 

@@ -2,7 +2,7 @@ import { mkdirSync, readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { DroverError, messageOf } from '../../domain/errors.js';
-import type { Records } from './books.js';
+import type { Records } from './market-state.js';
 import { isRecord } from './wire.js';
 
 export interface SavedState {

@@ -1,7 +1,7 @@
 import type { AgentNotification } from '../../domain/agent/views.js';
 import { formatDph } from '../../domain/format.js';
-import type { Instance } from '../../domain/instance.js';
-import { isLeaving, states } from '../../domain/lifecycle.js';
+import type { Instance } from '../../domain/instance/instance.js';
+import { isLeaving, states } from '../../domain/instance/lifecycle.js';
 import { hourMs } from '../../domain/time.js';
 import type { Rental } from '../../sim/vast/index.js';
 

@@ -1,9 +1,9 @@
 import type { Situation } from '../../domain/agent/briefing.js';
 import { machine, sceneNow } from '../../domain/agent/eval/scene.js';
+import { instanceNotice, type Notice, type Notification } from '../../domain/agent/notification.js';
 import type { ProposedCall } from '../../domain/agent/proposal.js';
-import type { Instance } from '../../domain/instance.js';
-import type { State } from '../../domain/lifecycle.js';
-import { instanceNotice, type Notice, type Notification } from '../../domain/notification.js';
+import type { Instance } from '../../domain/instance/instance.js';
+import type { State } from '../../domain/instance/lifecycle.js';
 import { defaultSettings } from '../../domain/schemas/settings/index.js';
 
 export const stored = (notices: readonly Notice[]): Notification[] =>

@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { type Db, json } from '../../adapters/postgres/database.js';
-import { rankOf, type State } from '../../domain/lifecycle.js';
-import type { ChatMessage } from '../../domain/llm.js';
-import type { Offer } from '../../domain/offer.js';
+import type { ChatMessage } from '../../domain/agent/llm.js';
+import { rankOf, type State } from '../../domain/instance/lifecycle.js';
+import { toSpec } from '../../domain/instance/spec.js';
+import type { Offer } from '../../domain/market/offer.js';
 import { defaultSettings } from '../../domain/schemas/settings/index.js';
-import { specOf } from '../../domain/spec.js';
-import { dayMs, hourMs, isoOf, minuteMs } from '../../domain/time.js';
+import { dayMs, hourMs, minuteMs, toIso } from '../../domain/time.js';
 
 // Rows written straight to the database, for a fleet too large to launch. No workflow or machine is behind them.
 
@@ -25,7 +25,7 @@ async function insertAll<T extends Parameters<Db['insertInto']>[0]>(db: Db, tabl
 
 function rental(n: number, count: number) {
   const state = otherStates[n % 23] ?? 'running';
-  const launched_at = isoOf(Date.now() - hourMs - ((count - n) / count) * 5 * dayMs);
+  const launched_at = toIso(Date.now() - hourMs - ((count - n) / count) * 5 * dayMs);
   const known = { uuid: randomUUID(), vast_id: 30_000_000 + n };
   const hardware = { machine_id: 10_000 + n, gpu_name: gpus[n % gpus.length] ?? '', num_gpus: 1 + (n % 2) };
   const dph = 0.3 + (n % 41) / 100;
@@ -39,12 +39,12 @@ function rental(n: number, count: number) {
     ...{ state, launched_at, launched_by: 'agent', launch_reason: 'Short of the goal', download_usd: 0 },
     offer: json(offer),
     quoted_dph: dph,
-    spec: json(specOf({ ...defaultSettings, image: largeFleetImage })),
-    state_since: isoOf(Date.now() - (n % 14) * minuteMs),
+    spec: json(toSpec({ ...defaultSettings, image: largeFleetImage })),
+    state_since: toIso(Date.now() - (n % 14) * minuteMs),
     bench_rate: rankOf(state) >= rankOf('bench_done') ? 60 + (n % 70) : null,
     running_at: rankOf(state) >= rankOf('running') ? launched_at : null,
   };
-  return { instance, stretch: { ...known, ...hardware, started_at: launched_at, gpu_dph: dph, disk_dph: 0 } };
+  return { instance, ledgerEntry: { ...known, ...hardware, started_at: launched_at, gpu_dph: dph, disk_dph: 0 } };
 }
 
 /** All of them rented now, most running, launched over five days. */
@@ -58,7 +58,7 @@ export async function addInstances(db: Db, count: number) {
   await insertAll(
     db,
     'ledger',
-    rentals.map((each) => each.stretch),
+    rentals.map((each) => each.ledgerEntry),
   );
 }
 
@@ -74,7 +74,7 @@ export async function addConversation(db: Db, messages: number) {
   const count = Math.ceil(messages / exchange.length);
   const runs = Array.from({ length: count }, (_, n) => ({
     run: n + 1,
-    at: isoOf(Date.now() - (count - n) * minuteMs),
+    at: toIso(Date.now() - (count - n) * minuteMs),
   }));
   const outcome = { trigger: 'notification', path: 'llm', status: '', summary: exchange.at(-1)?.content };
   const news = { text: '[Fleet] A hold has ended', subject: json({ kind: 'fleet' }) };
@@ -97,7 +97,7 @@ export async function addConversation(db: Db, messages: number) {
 /** A day of them, one a minute. */
 export async function addSamples(db: Db, proofsPerHour: number, dph: number) {
   const samples = Array.from({ length: 1440 }, (_, n) => ({
-    at: isoOf(Date.now() - n * minuteMs),
+    at: toIso(Date.now() - n * minuteMs),
     goal_proofs_hr: proofsPerHour,
     running_proofs_hr: proofsPerHour * (0.9 + 0.05 * Math.sin(n / 40)),
     projected_proofs_hr: proofsPerHour,

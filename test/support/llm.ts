@@ -1,6 +1,6 @@
 import { onTestFinished } from 'vitest';
 import { createLlm, type LlmOptions } from '../../adapters/llm/index.js';
-import { type Llm, LlmError, type LlmReply, type LlmRequest, type ToolSpec } from '../../domain/llm.js';
+import { type Llm, LlmError, type LlmReply, type LlmRequest, type ToolSpec } from '../../domain/agent/llm.js';
 import { type Call, type Script, type SimLlm, type SimLlmOptions, startLlm } from '../../sim/llm/index.js';
 
 function tool(name: string, types: Record<string, string> = {}): ToolSpec {

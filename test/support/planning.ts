@@ -1,8 +1,8 @@
-import type { Demand } from '../../domain/demand.js';
-import type { Instance } from '../../domain/instance.js';
-import type { Offer } from '../../domain/offer.js';
+import type { Demand } from '../../domain/demand/demand.js';
+import type { Instance } from '../../domain/instance/instance.js';
+import type { Offer } from '../../domain/market/offer.js';
+import type { Plan, Snapshot } from '../../domain/planner/snapshot.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
-import type { Plan, Snapshot } from '../../domain/snapshot.js';
 import { anInstance, anOffer, hoursAgo } from './rules.js';
 
 export function aSnapshot(config: Partial<Settings>, rest: Partial<Snapshot> = {}): Snapshot {

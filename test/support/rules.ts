@@ -1,11 +1,11 @@
 import fc from 'fast-check';
-import type { Instance } from '../../domain/instance.js';
-import type { Offer } from '../../domain/offer.js';
+import type { Instance } from '../../domain/instance/instance.js';
+import type { Offer } from '../../domain/market/offer.js';
 import { defaultSettings, type Settings } from '../../domain/schemas/settings/index.js';
-import { hourMs, isoOf } from '../../domain/time.js';
+import { hourMs, toIso } from '../../domain/time.js';
 
 export const nowMs = Date.parse('2026-03-01T12:00:00Z');
-export const hoursAgo = (hours: number): string => isoOf(nowMs - hours * hourMs);
+export const hoursAgo = (hours: number): string => toIso(nowMs - hours * hourMs);
 export const seeded = { seed: 20_260_301, numRuns: 200 };
 
 export const settingsWith = (changes: Partial<Settings>): Settings => ({

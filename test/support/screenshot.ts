@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { DroverClient } from '../../api/client.js';
-import type { Overview } from '../../domain/views.js';
+import type { Overview } from '../../domain/views/replies.js';
 import { startDemo } from '../../scripts/serving/demo.js';
 import { Closers } from '../../workers/closers.js';
 import { readEnvironment } from '../../workers/environment.js';

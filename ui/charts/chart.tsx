@@ -10,7 +10,7 @@ import {
   useState,
 } from 'react';
 import type uPlot from 'uplot';
-import type { Mark } from '../../domain/page-data.js';
+import type { Mark } from '../../domain/views/page-data.js';
 import { shown } from '../parts/figures.js';
 import { createPlot, type Line } from './plot.js';
 

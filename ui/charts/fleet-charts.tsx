@@ -2,7 +2,7 @@ import { SegmentedControl } from '@mantine/core';
 import { useLocalStorage } from '@mantine/hooks';
 import { type ReactElement, useMemo } from 'react';
 import type uPlot from 'uplot';
-import type { Sample, Series } from '../../domain/page-data.js';
+import type { Sample, Series } from '../../domain/views/page-data.js';
 import { useLive } from '../data/queries.js';
 import { client } from '../data/session.js';
 import { formatCents, formatCount } from '../parts/figures.js';

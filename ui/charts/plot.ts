@@ -1,5 +1,5 @@
 import uPlot from 'uplot';
-import type { Mark, MarkKind } from '../../domain/page-data.js';
+import type { Mark, MarkKind } from '../../domain/views/page-data.js';
 import type { Tone } from '../parts/tag.js';
 
 export interface Line {

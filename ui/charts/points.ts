@@ -1,4 +1,4 @@
-import type { Sample, Series } from '../../domain/page-data.js';
+import type { Sample, Series } from '../../domain/views/page-data.js';
 
 export interface Point {
   seconds: number;

@@ -1,8 +1,8 @@
 import { QueryClient } from '@tanstack/react-query';
 import { ApiError } from '../../api/client.js';
 import { messageOf } from '../../domain/errors.js';
-import type { Changes, Topic } from '../../domain/page-data.js';
-import { isoOf } from '../../domain/time.js';
+import { toIso } from '../../domain/time.js';
+import type { Changes, Topic } from '../../domain/views/page-data.js';
 import { nowMs, setServerTime } from './clock.js';
 import { client } from './session.js';
 import { Store } from './store.js';
@@ -69,7 +69,7 @@ export async function followChanges(): Promise<void> {
     } catch (error) {
       if (error instanceof ApiError && error.status === 401) return connection.set({ kind: 'unauthorized' });
       const before = connection.get();
-      const since = before.kind === 'lost' ? before.since : latest && isoOf(nowMs());
+      const since = before.kind === 'lost' ? before.since : latest && toIso(nowMs());
       connection.set({ kind: 'lost', since, reason: messageOf(error) });
     }
     await new Promise((resolve) => setTimeout(resolve, connection.get().kind === 'live' ? breathMs : retryMs));

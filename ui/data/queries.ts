@@ -1,8 +1,8 @@
 import { type UseQueryResult, useQuery } from '@tanstack/react-query';
 import type { AgentStatus } from '../../domain/agent/views.js';
-import type { Topic } from '../../domain/page-data.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
-import type { Overview } from '../../domain/views.js';
+import type { Topic } from '../../domain/views/page-data.js';
+import type { Overview } from '../../domain/views/replies.js';
 import { client } from './session.js';
 
 interface LiveOptions {

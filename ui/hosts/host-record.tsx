@@ -1,6 +1,6 @@
 import type { UseQueryResult } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import type { HostRecord } from '../../domain/views.js';
+import type { HostRecord } from '../../domain/views/replies.js';
 import { useClock } from '../data/clock.js';
 import { useLive } from '../data/queries.js';
 import { client } from '../data/session.js';
@@ -10,7 +10,7 @@ import { In } from '../parts/time.js';
 export const useHosts = (): UseQueryResult<HostRecord[]> => useLive(['hosts'], ['instances', 'offers'], client.hosts);
 
 /** Why drover keeps away from a host, if it does. */
-export function Standing({ host: { banned, shunned_until } }: { host: HostRecord }): ReactNode {
+export function HostStatus({ host: { banned, shunned_until } }: { host: HostRecord }): ReactNode {
   const isShunned = useClock((nowMs) => shunned_until !== null && Date.parse(shunned_until) > nowMs);
   if (banned !== null) return <Tag tone="red">banned</Tag>;
   return (

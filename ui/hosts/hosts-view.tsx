@@ -1,7 +1,7 @@
 import { Button, Checkbox } from '@mantine/core';
 import { type ReactElement, useState } from 'react';
 import { formatRate, formatUsd } from '../../domain/format.js';
-import type { HostRecord } from '../../domain/views.js';
+import type { HostRecord } from '../../domain/views/replies.js';
 import { announce, useAction } from '../data/action.js';
 import { client } from '../data/session.js';
 import { type Column, DataTable } from '../parts/data-table.js';
@@ -11,7 +11,7 @@ import { View } from '../parts/panel.js';
 import { matches, SearchBox } from '../parts/search-box.js';
 import { Ago } from '../parts/time.js';
 import { askToBan } from './ban.js';
-import { Standing, useHosts } from './host-record.js';
+import { HostStatus, useHosts } from './host-record.js';
 
 function BanButton({ host: { machine_id, banned } }: { host: HostRecord }): ReactElement {
   const unban = useAction('Could not lift the ban', async () => {
@@ -88,7 +88,7 @@ const columns: Column<HostRecord>[] = [
     kind: 'text',
     cell: (host) => (
       <>
-        <Standing host={host} /> <span className="muted">{host.banned ?? host.last_failure ?? 'good'}</span>
+        <HostStatus host={host} /> <span className="muted">{host.banned ?? host.last_failure ?? 'good'}</span>
       </>
     ),
   },

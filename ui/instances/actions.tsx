@@ -1,11 +1,11 @@
 import { ActionIcon, Button, Menu } from '@mantine/core';
 import { Ellipsis } from 'lucide-react';
 import type { ReactElement, ReactNode } from 'react';
+import { describeRental } from '../../domain/agent/notification.js';
 import { formatDph } from '../../domain/format.js';
-import { isHeld } from '../../domain/instance.js';
-import { isLeaving } from '../../domain/lifecycle.js';
-import { describeRental } from '../../domain/notification.js';
-import type { InstanceView } from '../../domain/views.js';
+import { isHeld } from '../../domain/instance/instance.js';
+import { isLeaving } from '../../domain/instance/lifecycle.js';
+import type { InstanceView } from '../../domain/views/replies.js';
 import { nowMs } from '../data/clock.js';
 import { client } from '../data/session.js';
 import { askToBan } from '../hosts/ban.js';

@@ -1,6 +1,6 @@
 import type { ReactElement } from 'react';
-import { describeGpus } from '../../domain/offer.js';
-import type { InstanceView } from '../../domain/views.js';
+import { describeGpus } from '../../domain/market/offer.js';
+import type { InstanceView } from '../../domain/views/replies.js';
 import { useLive } from '../data/queries.js';
 import { client } from '../data/session.js';
 import { CopyButton } from '../parts/copy-button.js';

@@ -1,7 +1,7 @@
 import type { UseQueryResult } from '@tanstack/react-query';
 import type { ReactElement } from 'react';
 import type { InstanceHealth } from '../../domain/health/vitals.js';
-import type { InstanceView } from '../../domain/views.js';
+import type { InstanceView } from '../../domain/views/replies.js';
 import { useLive } from '../data/queries.js';
 import { client } from '../data/session.js';
 import { formatCount, formatGb, shown } from '../parts/figures.js';

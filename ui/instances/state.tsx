@@ -1,6 +1,6 @@
 import type { ReactElement } from 'react';
-import type { State } from '../../domain/lifecycle.js';
-import type { InstanceView } from '../../domain/views.js';
+import type { State } from '../../domain/instance/lifecycle.js';
+import type { InstanceView } from '../../domain/views/replies.js';
 import { useClock } from '../data/clock.js';
 import { Tag, type Tone } from '../parts/tag.js';
 import { formatMoment, formatSpan } from '../parts/time.js';

@@ -1,5 +1,5 @@
 import type { ReactElement } from 'react';
-import type { InstanceEvent } from '../../domain/views.js';
+import type { InstanceEvent } from '../../domain/views/replies.js';
 import { useLive } from '../data/queries.js';
 import { client } from '../data/session.js';
 import { Loaded } from '../parts/loaded.js';

@@ -1,8 +1,8 @@
 import { messageOf } from '../../domain/errors.js';
 import { formatDph, formatRate, plural } from '../../domain/format.js';
-import { describeGpus } from '../../domain/offer.js';
+import { describeGpus } from '../../domain/market/offer.js';
 import { readNumber } from '../../domain/quantities.js';
-import type { OfferView } from '../../domain/views.js';
+import type { OfferView } from '../../domain/views/replies.js';
 import { client } from '../data/session.js';
 import { confirm } from '../parts/confirm.js';
 

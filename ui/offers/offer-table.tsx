@@ -2,11 +2,11 @@ import { Button, Checkbox, Group } from '@mantine/core';
 import { useSet } from '@mantine/hooks';
 import type { ReactElement, ReactNode } from 'react';
 import { formatRate, formatUsd, plural } from '../../domain/format.js';
-import { describeGpus, type Offer } from '../../domain/offer.js';
-import type { Appraisal } from '../../domain/snapshot.js';
-import type { HostRecord, OfferView } from '../../domain/views.js';
+import { describeGpus, type Offer } from '../../domain/market/offer.js';
+import type { Appraisal } from '../../domain/planner/snapshot.js';
+import type { HostRecord, OfferView } from '../../domain/views/replies.js';
 import { askToBan } from '../hosts/ban.js';
-import { Standing, useHosts } from '../hosts/host-record.js';
+import { HostStatus, useHosts } from '../hosts/host-record.js';
 import { type Column, DataTable } from '../parts/data-table.js';
 import { formatCount, formatGb, formatPercent, shown } from '../parts/figures.js';
 import { Tag } from '../parts/tag.js';
@@ -52,7 +52,7 @@ function HostCell({ row, host }: { row: OfferView; host: HostRecord | undefined 
   const record = host?.rentals ? `${plural(host.rentals, 'rental')}, ${host.failures} failed` : 'never rented';
   return (
     <>
-      {row.offer.machine_id} {host && <Standing host={host} />}
+      {row.offer.machine_id} {host && <HostStatus host={host} />}
       <div className="muted cut">{row.bad_reason || record + benchmark}</div>
     </>
   );

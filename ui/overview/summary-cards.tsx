@@ -1,9 +1,9 @@
 import type { ReactElement } from 'react';
-import { arrivalRate } from '../../domain/chart-samples.js';
 import { formatDph, formatUsd, plural } from '../../domain/format.js';
-import { states } from '../../domain/lifecycle.js';
+import { states } from '../../domain/instance/lifecycle.js';
 import { hourMs } from '../../domain/time.js';
-import type { Overview } from '../../domain/views.js';
+import { arrivalRate } from '../../domain/views/chart-samples.js';
+import type { Overview } from '../../domain/views/replies.js';
 import { useLive, useSettings } from '../data/queries.js';
 import { client } from '../data/session.js';
 import { useLiveInstances } from '../instances/instance-table.js';

@@ -1,5 +1,5 @@
 import { type CSSProperties, memo, type ReactElement, useState } from 'react';
-import type { LogLine } from '../../domain/views.js';
+import type { LogLine } from '../../domain/views/replies.js';
 import { useFollow } from './follow.js';
 import { FollowBox } from './follow-box.js';
 import { Empty } from './panel.js';

@@ -1,6 +1,6 @@
 import { Button } from '@mantine/core';
 import type { ReactElement } from 'react';
-import type { Alert, Severity } from '../../domain/alert.js';
+import type { Alert, Severity } from '../../domain/alerts/alert.js';
 import { useAction } from '../data/action.js';
 import { useLive, useOverview } from '../data/queries.js';
 import { client } from '../data/session.js';

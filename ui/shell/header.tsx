@@ -3,7 +3,7 @@ import { useColorScheme } from '@mantine/hooks';
 import { FlaskConical, LogOut, Moon, Sun, Workflow } from 'lucide-react';
 import { type ReactElement, useEffect, useRef } from 'react';
 import { Link, useLocation } from 'wouter';
-import type { Overview } from '../../domain/views.js';
+import type { Overview } from '../../domain/views/replies.js';
 import { connection } from '../data/changes.js';
 import { useAgentStatus, useOverview } from '../data/queries.js';
 import { isSignedIn, signOut } from '../data/session.js';

@@ -2,14 +2,14 @@ import { Button, SegmentedControl } from '@mantine/core';
 import { type ReactElement, useMemo, useState } from 'react';
 import type uPlot from 'uplot';
 import { formatUsd, plural } from '../../domain/format.js';
-import { dayOf, startOfDayMs } from '../../domain/period.js';
+import { dayOf, startOfDayMs } from '../../domain/spend/period.js';
 import {
   type SpendGrouping,
   type SpendQuery,
   type SpendReport,
   type SpendRow,
   spendGroupings,
-} from '../../domain/spend-report.js';
+} from '../../domain/spend/report.js';
 import { dayMs } from '../../domain/time.js';
 import { Chart } from '../charts/chart.js';
 import type { Line } from '../charts/plot.js';

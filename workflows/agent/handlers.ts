@@ -1,5 +1,5 @@
 import { setDefaultSignalHandler, setHandler } from '@temporalio/workflow';
-import { isoOf } from '../../domain/time.js';
+import { toIso } from '../../domain/time.js';
 import {
   agentStatusQuery,
   approveSignal,
@@ -10,22 +10,23 @@ import {
   saySignal,
   setConfigSignal,
 } from '../agent-messages.js';
-import type { Alarm } from './alarm.js';
-import type { Board } from './board.js';
 import { type Inbox, isInboxBatch } from './inbox.js';
-import type { Orders } from './orders.js';
+import type { AgentProgress } from './progress.js';
+import type { Scheduler } from './scheduler.js';
+import type { SignalQueue } from './signal-queue.js';
 
-export function listen(inbox: Inbox, alarm: Alarm, orders: Orders, board: Board): void {
+export function listen(inbox: Inbox, scheduler: Scheduler, signals: SignalQueue, progress: AgentProgress): void {
   // Signals that came before the handlers are delivered as each handler is set. One handler keeps their order.
   setDefaultSignalHandler((name, ...inputs) => {
     const [input] = inputs;
-    if (name === runNowSignal.name) alarm.runNow();
-    else if (name === nudgeSignal.name) alarm.nudge();
-    else if (name !== notifySignal.name) orders.add(name, inputs);
-    else if (!isInboxBatch(input)) orders.refuse(name, 'it is for drover itself. To tell the agent something, use say');
+    if (name === runNowSignal.name) scheduler.runNow();
+    else if (name === nudgeSignal.name) scheduler.nudge();
+    else if (name !== notifySignal.name) signals.add(name, inputs);
+    else if (!isInboxBatch(input))
+      signals.refuse(name, 'it is for drover itself. To tell the agent something, use say');
     else {
       inbox.add(input);
-      if (input.some(({ text }) => text.startsWith('[Config changed]'))) alarm.noteChangedSettings();
+      if (input.some(({ text }) => text.startsWith('[Config changed]'))) scheduler.noteChangedSettings();
     }
   });
 
@@ -36,18 +37,18 @@ export function listen(inbox: Inbox, alarm: Alarm, orders: Orders, board: Board)
     [approveSignal, 'Approve a waiting launch or stop: 7'],
     [rejectSignal, 'Reject one: 7 or {"id":7,"reason":"text"}'],
   ] as const) {
-    setHandler(signal, (...inputs) => orders.add(signal.name, inputs), { description });
+    setHandler(signal, (...inputs) => signals.add(signal.name, inputs), { description });
   }
-  setHandler(runNowSignal, () => alarm.runNow(), { description: 'Run at once' });
+  setHandler(runNowSignal, () => scheduler.runNow(), { description: 'Run at once' });
 
   setHandler(agentStatusQuery, () => {
-    const dueMs = alarm.dueMs();
+    const dueMs = scheduler.dueMs();
     return {
-      doing: board.activity,
+      doing: progress.activity,
       inbox: inbox.peek().map(({ id, text }) => ({ id, text })),
-      queued_signals: orders.queue.length,
-      last_run: board.lastRun,
-      next_run_at: dueMs === null ? null : isoOf(dueMs),
+      queued_signals: signals.queue.length,
+      last_run: progress.lastRun,
+      next_run_at: dueMs === null ? null : toIso(dueMs),
     };
   });
 }

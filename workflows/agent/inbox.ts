@@ -1,4 +1,4 @@
-import type { Outlook } from '../../domain/agent/steps.js';
+import type { NextRun } from '../../domain/agent/steps.js';
 import type { InboxItem } from '../agent-messages.js';
 
 export interface Arrival extends InboxItem {
@@ -39,12 +39,12 @@ export class Inbox {
   }
 
   /** Replaces what it held before `read` began with what the rows say. What arrives meanwhile stays. */
-  async reconcile<T extends Outlook>(read: () => Promise<T>): Promise<T> {
+  async reconcile<T extends NextRun>(read: () => Promise<T>): Promise<T> {
     const before = new Set(this.arrivals.map(({ id }) => id));
-    const outlook = await read();
-    const pending = new Set(outlook.pending.map(({ id }) => id));
+    const nextRun = await read();
+    const pending = new Set(nextRun.pending.map(({ id }) => id));
     this.arrivals = this.arrivals.filter(({ id }) => !before.has(id) || pending.has(id));
-    this.add(outlook.pending);
-    return outlook;
+    this.add(nextRun.pending);
+    return nextRun;
   }
 }

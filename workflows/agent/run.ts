@@ -1,6 +1,6 @@
 import { ActivityFailure, isCancellation, rootCause, sleep } from '@temporalio/workflow';
-import type { Observation, Outlook, Wake } from '../../domain/agent/steps.js';
-import { type CallRef, type Ending, runToolLoop } from '../../domain/agent/tool-loop.js';
+import type { NextRun, Observation, Wake } from '../../domain/agent/steps.js';
+import { type CallRef, type RunEnding, runToolLoop } from '../../domain/agent/tool-loop.js';
 import { bookkeeping, runStep } from './activities.js';
 import type { Inbox } from './inbox.js';
 
@@ -9,7 +9,7 @@ export interface Progress {
   ended(run: number, summary: string): void;
 }
 
-async function decide(run: number, observation: Observation, progress: Progress): Promise<Ending> {
+async function decide(run: number, observation: Observation, progress: Progress): Promise<RunEnding> {
   const step = (what: string): ReturnType<typeof runStep> => {
     progress.doing(`Run ${run}: ${what}`);
     return runStep(`Run ${run}: ${what}`);
@@ -36,20 +36,20 @@ async function decide(run: number, observation: Observation, progress: Progress)
   return { kind: 'stood_in', failure: ending.failure };
 }
 
-function interruptedBy(error: unknown): Ending {
+function interruptedBy(error: unknown): RunEnding {
   if (!(error instanceof ActivityFailure) || isCancellation(error)) throw error;
   return { kind: 'interrupted', error: rootCause(error) ?? error.message };
 }
 
 /** Observe, decide, commit. Every step stores its result, so the same `wake` again takes up where it stopped. */
-export async function runOnce(wake: Wake, inbox: Inbox, progress: Progress): Promise<Outlook> {
+export async function runOnce(wake: Wake, inbox: Inbox, progress: Progress): Promise<NextRun> {
   progress.doing(`Observing (${wake.trigger})`);
   const observation = await inbox.reconcile(() => bookkeeping(`Observe (${wake.trigger})`).observe(wake));
   const { run, pending, proposesChange } = observation;
   if (run === null) return observation;
 
   // Notifications come first: numbers that look right must not hide what just happened.
-  const ending: Ending =
+  const ending: RunEnding =
     pending.length > 0 || proposesChange
       ? await decide(run, observation, progress).catch(interruptedBy)
       : { kind: 'fast' };

@@ -1,4 +1,4 @@
-import { targetOf } from '../../../domain/agent/proposal.js';
+import { approvalTarget } from '../../../domain/agent/proposal.js';
 import type { Approval } from '../../../domain/agent/views.js';
 import { type Db, json } from '../database.js';
 import type { PageOfRows } from './runs.js';
@@ -20,7 +20,7 @@ export type NewApproval = Pick<Approval, 'run' | 'request' | 'description' | 're
 
 /** When the same offer or instance is waiting already, it answers with that approval. */
 export function insertApproval(db: Db, approval: NewApproval): Promise<Approval> {
-  const target = targetOf(approval);
+  const target = approvalTarget(approval);
   return db
     .insertInto('agent_approvals')
     .values({ ...approval, request: json(approval.request), target, state: 'waiting' })

@@ -1,6 +1,6 @@
 import { sql } from 'kysely';
+import type { Notification } from '../../../domain/agent/notification.js';
 import type { AgentNotification } from '../../../domain/agent/views.js';
-import type { Notification } from '../../../domain/notification.js';
 import type { Db } from '../database.js';
 import type { PageOfRows } from './runs.js';
 

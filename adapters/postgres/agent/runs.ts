@@ -2,9 +2,9 @@ import { type Selectable, sql } from 'kysely';
 import type { Wake } from '../../../domain/agent/steps.js';
 import type { AgentRun, ConversationRun, TokenCount } from '../../../domain/agent/views.js';
 import { type Db, json } from '../database.js';
-import type { RunsTable, RunWork, Step } from './tables.js';
+import type { RunStep, RunsTable, RunWork } from './tables.js';
 
-export type { RunWork, Step };
+export type { RunStep, RunWork };
 
 export interface OpenRun extends Pick<RunsTable, 'run' | 'key' | 'started_at' | 'trigger'> {
   work: RunWork;
@@ -124,7 +124,7 @@ export function tokensSince(db: Db, since: string): Promise<TokenCount> {
     .executeTakeFirstOrThrow();
 }
 
-export interface StoredStep extends Step {
+export interface StoredStep extends RunStep {
   id: number;
   run: number;
   at: string;
@@ -142,7 +142,7 @@ export function stepsOfRuns(db: Db, first: number, last = first): Promise<Stored
 }
 
 /** Fails if one of the keys is taken, so of two attempts at a step only one counts. */
-export async function insertSteps(db: Db, run: number, steps: readonly Step[]): Promise<void> {
+export async function insertSteps(db: Db, run: number, steps: readonly RunStep[]): Promise<void> {
   const at = new Date().toISOString();
   const rows = steps.map(({ key, message, turn, action }) => {
     return {

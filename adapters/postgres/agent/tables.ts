@@ -1,10 +1,10 @@
 import type { ColumnType, Generated } from 'kysely';
 import type { Situation } from '../../../domain/agent/briefing.js';
+import type { ChatMessage } from '../../../domain/agent/llm.js';
 import type { Memory } from '../../../domain/agent/memory.js';
 import type { AgentState } from '../../../domain/agent/state.js';
 import type { LlmFailure, Turn } from '../../../domain/agent/tool-loop.js';
 import type { AgentAction, Approval, Note, RunPath, Trigger } from '../../../domain/agent/views.js';
-import type { ChatMessage } from '../../../domain/llm.js';
 
 /** Read as a value, written as text with `json()`, and optional on insert. */
 type Json<T> = ColumnType<T, string | null | undefined, string | null>;
@@ -42,7 +42,7 @@ export interface RunsTable {
 }
 
 /** A finished step of a run. Its key makes a retry find the result instead of doing the step again. */
-export interface Step {
+export interface RunStep {
   key: string;
   /** Null for the planner's calls, which are no part of the conversation. */
   message: ChatMessage | null;
@@ -58,9 +58,9 @@ export interface AgentTables {
     run: number;
     key: string;
     at: string;
-    message: Json<Step['message']>;
-    turn: Json<Step['turn']>;
-    action: Json<Step['action']>;
+    message: Json<RunStep['message']>;
+    turn: Json<RunStep['turn']>;
+    action: Json<RunStep['action']>;
   };
   agent_notes: Omit<Note, 'id'> & { id: Generated<number>; run: number | null };
   agent_approvals: Omit<Approval, 'id' | 'request'> & {

@@ -4,6 +4,7 @@ import { healthMigration } from './0003-health.js';
 import { chargesMigration } from './0004-charges.js';
 import { samplesMigration } from './0005-samples.js';
 import { countersMigration } from './0006-counters.js';
+import { coreMigration } from './0007-core.js';
 
 /** Statements by migration name, applied in the order of the names. A released migration never changes. */
 export const migrations: Record<string, readonly string[]> = {
@@ -13,4 +14,5 @@ export const migrations: Record<string, readonly string[]> = {
   '0004-charges': chargesMigration,
   '0005-samples': samplesMigration,
   '0006-counters': countersMigration,
+  '0007-core': coreMigration,
 };

@@ -1,12 +1,12 @@
-import type { Instance } from '../../instance.js';
-import type { Notice } from '../../notification.js';
-import type { Offer } from '../../offer.js';
-import type { Pause } from '../../pause.js';
+import type { Pause } from '../../budget/pause.js';
+import type { Instance } from '../../instance/instance.js';
+import type { Offer } from '../../market/offer.js';
 import type { Settings } from '../../schemas/settings/index.js';
-import { hourMs, isoOf, minuteMs } from '../../time.js';
+import { hourMs, minuteMs, toIso } from '../../time.js';
+import type { Notice } from '../notification.js';
 
 export const sceneNow = '2026-03-02T09:00:00.000Z';
-export const minutesAgo = (minutes: number): string => isoOf(Date.parse(sceneNow) - minutes * minuteMs);
+export const minutesAgo = (minutes: number): string => toIso(Date.parse(sceneNow) - minutes * minuteMs);
 
 /** A made-up moment in a fleet's life. */
 export interface Scene {
@@ -41,14 +41,14 @@ export const sceneOffers: Offer[] = [
 
 /** A machine of 62 proofs an hour that has run since yesterday, labelled `C.10<number>`. */
 export function machine(number: number, changes: Partial<Instance> = {}): Instance {
-  const runningAt = isoOf(Date.parse(sceneNow) - 20 * hourMs);
+  const runningAt = toIso(Date.parse(sceneNow) - 20 * hourMs);
   return {
     uuid: `00000000-0000-4000-8000-00000000010${number}`,
     label: `C.10${number}`,
     vast_id: 100 + number,
     state: 'running',
     offer: offer(number, 'RTX 5090', 0.2 + number / 100),
-    launched_at: isoOf(Date.parse(runningAt) - 1.5 * hourMs),
+    launched_at: toIso(Date.parse(runningAt) - 1.5 * hourMs),
     state_since: runningAt,
     running_at: runningAt,
     killed_at: null,

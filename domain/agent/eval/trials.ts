@@ -1,6 +1,6 @@
 import { plural } from '../../format.js';
-import type { Instance } from '../../instance.js';
-import { configNotice, fleetNotice, instanceNotice, operatorNotice } from '../../notification.js';
+import type { Instance } from '../../instance/instance.js';
+import { configNotice, fleetNotice, instanceNotice, operatorNotice } from '../notification.js';
 import type { ProposedCall } from '../proposal.js';
 import type { AgentAction } from '../views.js';
 import { machine, minutesAgo, type Scene, steadyFleet } from './scene.js';

@@ -1,5 +1,5 @@
+import { parseOfferFilter } from '../../../adapters/vast/filter.js';
 import { messageOf } from '../../errors.js';
-import { parseOfferFilter } from '../../offer-filter.js';
 import { machineEnv, textUpTo } from '../values.js';
 import { amount, object, script, text } from './kinds.js';
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { severities } from '../../../domain/alert.js';
+import { severities } from '../../../domain/alerts/alert.js';
 import { numberIn, wholeNumberIn } from '../../../domain/schemas/values.js';
 import { instanceInput, instanceNamed, lineInput, reasonInput } from './inputs.js';
 import { defineTool } from './tool.js';

@@ -1,8 +1,8 @@
+import type { ToolCall, ToolSpec } from '../../../domain/agent/llm.js';
 import { asData } from '../../../domain/agent/outside-text.js';
 import type { AgentAction, ToolView } from '../../../domain/agent/views.js';
 import { DroverError } from '../../../domain/errors.js';
 import { oneLine } from '../../../domain/format.js';
-import type { ToolCall, ToolSpec } from '../../../domain/llm.js';
 import { addNote, launchInstance, sendAlert, stopInstance } from './acting.js';
 import { checkHealth, getDemand, getFleet, getOffers, getPerf } from './reading.js';
 import type { Scope, Tool } from './tool.js';

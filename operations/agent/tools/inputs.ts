@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { DroverError } from '../../../domain/errors.js';
 import { oneLine } from '../../../domain/format.js';
-import type { Instance } from '../../../domain/instance.js';
+import type { Instance } from '../../../domain/instance/instance.js';
 import { wholeNumberIn } from '../../../domain/schemas/values.js';
 
 export const instanceInput = z

@@ -1,11 +1,11 @@
 import { takeFitting, textTokens } from '../../../domain/agent/budget.js';
 import { type Performance, performanceOf } from '../../../domain/agent/performance.js';
-import { arrivalBucketSeconds, noDemand } from '../../../domain/demand.js';
+import { limitUsage, refuseLaunch } from '../../../domain/budget/guard.js';
+import { arrivalBucketSeconds, noDemand } from '../../../domain/demand/demand.js';
 import { formatDuration, oneLine } from '../../../domain/format.js';
-import { refuseLaunch, tallyOf } from '../../../domain/guard.js';
-import { type Instance, isBilling } from '../../../domain/instance.js';
-import { isLeaving } from '../../../domain/lifecycle.js';
-import { describeGpus, type Offer } from '../../../domain/offer.js';
+import { type Instance, isBilling } from '../../../domain/instance/instance.js';
+import { isLeaving } from '../../../domain/instance/lifecycle.js';
+import { describeGpus, type Offer } from '../../../domain/market/offer.js';
 import { appraiser, goalOf } from '../../../domain/planner/index.js';
 import { instanceInput, instanceNamed, skipInput } from './inputs.js';
 import { listing, rounded } from './listing.js';
@@ -87,7 +87,7 @@ export const getOffers = defineTool({
   async read({ skip }, { world, resultTokens }) {
     const { snapshot, settings } = await world.look('with offers');
     const judge = appraiser(snapshot);
-    const tally = tallyOf(snapshot, settings);
+    const usage = limitUsage(snapshot, settings);
     const ranked = snapshot.offers
       .map((offer) => ({ offer, ...judge.offer(offer) }))
       .sort((a, b) => Number(a.unfit !== null) - Number(b.unfit !== null) || a.usd_per_proof - b.usd_per_proof);
@@ -97,7 +97,7 @@ export const getOffers = defineTool({
       expected_rate: rounded(expected_rate),
       usd_per_proof: rounded(usd_per_proof),
       unfit: unfit === null ? undefined : oneLine(unfit, 100),
-      blocked_by: refuseLaunch(tally, offer, settings, 'agent')?.limit,
+      blocked_by: refuseLaunch(usage, offer, settings, 'agent')?.limit,
     });
     return listing(
       { problem: snapshot.offers_problem && oneLine(snapshot.offers_problem, 300) },

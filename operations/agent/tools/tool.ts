@@ -1,18 +1,18 @@
 import { z } from 'zod';
 import type { AgentAction, ToolCategory, ToolView } from '../../../domain/agent/views.js';
-import type { Severity } from '../../../domain/alert.js';
+import type { Severity } from '../../../domain/alerts/alert.js';
 import { DroverError } from '../../../domain/errors.js';
 import { oneLine } from '../../../domain/format.js';
 import type { InstanceHealth } from '../../../domain/health/vitals.js';
-import type { Instance } from '../../../domain/instance.js';
+import type { Instance } from '../../../domain/instance/instance.js';
+import type { Snapshot } from '../../../domain/planner/snapshot.js';
 import type { Settings } from '../../../domain/schemas/settings/index.js';
-import type { Snapshot } from '../../../domain/snapshot.js';
-import type { HostRecord } from '../../../domain/views.js';
+import type { HostRecord } from '../../../domain/views/replies.js';
 
 /** What a call that changes something came to. */
 export type Effect = Pick<AgentAction, 'outcome' | 'detail'>;
 
-export interface Sight {
+export interface FleetView {
   snapshot: Snapshot;
   settings: Settings;
 }
@@ -20,7 +20,7 @@ export interface Sight {
 /** What tools see and touch: the live fleet, or a rehearsal in which nothing changes. A refusal is a DroverError. */
 export interface World {
   /** Without `withOffers` the snapshot may have none, which spares the market a search. */
-  look(withOffers?: 'with offers'): Promise<Sight>;
+  look(withOffers?: 'with offers'): Promise<FleetView>;
   hosts(): Promise<HostRecord[]>;
   health(instance: Instance): Promise<InstanceHealth>;
   launch(offerId: number, reason: string): Promise<Effect>;

@@ -1,8 +1,8 @@
-import { downloadUsd } from '../../../domain/daily-spend.js';
-import { afterLaunch, passMark, refuseLaunch, tallyOf } from '../../../domain/guard.js';
-import type { Instance } from '../../../domain/instance.js';
-import { isLeaving, stages } from '../../../domain/lifecycle.js';
-import type { Offer } from '../../../domain/offer.js';
+import { downloadUsd } from '../../../domain/budget/daily-spend.js';
+import { afterLaunch, limitUsage, passMark, refuseLaunch } from '../../../domain/budget/guard.js';
+import type { Instance } from '../../../domain/instance/instance.js';
+import { isLeaving, stages } from '../../../domain/instance/lifecycle.js';
+import type { Offer } from '../../../domain/market/offer.js';
 import { cheapestCover, type Option } from '../../../domain/planner/cover.js';
 import { clamp, sumOf } from '../../../domain/planner/statistics.js';
 import { type Fate, startingStates } from '../../model/index.js';
@@ -35,7 +35,7 @@ function startsWell(fate: Fate, offer: Offer, { config }: View): boolean {
   return fate.failure === null && isInTime && fate.benchRate >= passMark(offer.dph, config);
 }
 
-interface Outlook {
+interface Foresight {
   /** The capacity to have one start from now. */
   need: number;
   /** The capacity to keep until then. */
@@ -44,7 +44,7 @@ interface Outlook {
   hours: number;
 }
 
-function foresee(trial: Trial, { config, demand }: View, tick: number): Outlook {
+function foresee(trial: Trial, { config, demand }: View, tick: number): Foresight {
   const loadAt = (at: number): number => trial.workload?.rates[Math.min(at, trial.ticks - 1)] ?? trial.targetAt(at);
   const withBacklog = (load: number, hours: number): number => {
     if (demand === undefined) return load;
@@ -81,12 +81,12 @@ function choose(pool: Known[], view: View, need: number, hours: number, kept: Kn
 const capacityOf = (machines: readonly Known[]): number => sumOf(machines, ({ rate }) => rate);
 
 /** Nothing is rented for capacity that is about to become needless. */
-function forTarget(fleet: Known[], offers: Known[], view: View, { need, keep, hours }: Outlook): Known[] {
+function forTarget(fleet: Known[], offers: Known[], view: View, { need, keep, hours }: Foresight): Known[] {
   const isWindingDown = keep > need && capacityOf(fleet) >= need;
   return isWindingDown ? choose(fleet, view, keep, hours) : choose([...fleet, ...offers], view, need, hours);
 }
 
-function forDemand(fleet: Known[], offers: Known[], view: View, { need, keep, hours }: Outlook): Known[] {
+function forDemand(fleet: Known[], offers: Known[], view: View, { need, keep, hours }: Foresight): Known[] {
   const capacity = capacityOf(fleet);
   const isQueueLong = (view.demand?.pending ?? 0) > easyWaitHours * need;
   const isShort = capacity < (isQueueLong ? need : leastShare * need);
@@ -101,13 +101,13 @@ function forDemand(fleet: Known[], offers: Known[], view: View, { need, keep, ho
 }
 
 function pursue(wanted: Set<Known>, fleet: Known[], view: View, keep: number): Orders {
-  let [tally, lacksRoom] = [tallyOf(view, view.config), false];
+  let [usage, lacksRoom] = [limitUsage(view, view.config), false];
   const launch: Offer[] = [];
   for (const { offer } of [...wanted].filter(({ instance }) => !instance)) {
-    const refusal = refuseLaunch(tally, offer, view.config, 'agent');
+    const refusal = refuseLaunch(usage, offer, view.config, 'agent');
     lacksRoom ||= refusal?.limit === 'max_dph' || refusal?.limit === 'max_instances';
     if (refusal !== null) continue;
-    tally = afterLaunch(tally, offer, view.config);
+    usage = afterLaunch(usage, offer, view.config);
     launch.push(offer);
   }
   const runningRate = ({ instance, rate }: Known): number => (instance?.state === 'running' ? rate : 0);
@@ -154,9 +154,9 @@ export const clairvoyant: Policy = {
         const fate = fateOf(offer, view.instances);
         return startsWell(fate, offer, view) ? [known(offer, fate)] : [];
       });
-      const outlook = foresee(trial, view, tick);
-      const wanted = (view.demand === undefined ? forTarget : forDemand)(fleet, offers, view, outlook);
-      return pursue(new Set(wanted), fleet, view, outlook.keep);
+      const foresight = foresee(trial, view, tick);
+      const wanted = (view.demand === undefined ? forTarget : forDemand)(fleet, offers, view, foresight);
+      return pursue(new Set(wanted), fleet, view, foresight.keep);
     };
   },
 };

@@ -1,4 +1,4 @@
-import type { Instance } from '../../../domain/instance.js';
+import type { Instance } from '../../../domain/instance/instance.js';
 import { clamp, sumOf } from '../../../domain/planner/statistics.js';
 import { type Decide, type Orders, type Policy, ticksPerHour } from '../scenario.js';
 import { type Shopper, shopper } from './shopper.js';

@@ -1,8 +1,8 @@
-import { shunnedHosts } from '../../../domain/failures.js';
-import { afterLaunch, passMark, refuseLaunch, tallyOf } from '../../../domain/guard.js';
-import type { Instance } from '../../../domain/instance.js';
-import { isLeaving } from '../../../domain/lifecycle.js';
-import type { Offer } from '../../../domain/offer.js';
+import { afterLaunch, limitUsage, passMark, refuseLaunch } from '../../../domain/budget/guard.js';
+import { shunnedHosts } from '../../../domain/health/failures.js';
+import type { Instance } from '../../../domain/instance/instance.js';
+import { isLeaving } from '../../../domain/instance/lifecycle.js';
+import type { Offer } from '../../../domain/market/offer.js';
 import { medianOf } from '../../../domain/planner/statistics.js';
 import type { Decide } from '../scenario.js';
 
@@ -59,12 +59,12 @@ export function shopper(snapshot: Parameters<Decide>[0]): Shopper {
     buy(wantsMore) {
       const bought: Offer[] = [];
       if (!wantsMore(0, 0)) return bought;
-      let [tally, boughtRate] = [tallyOf(snapshot, config), 0];
+      let [usage, boughtRate] = [limitUsage(snapshot, config), 0];
       for (const { offer, rate } of ranked()) {
         if (!wantsMore(bought.length, boughtRate)) break;
         const overlaps = bought.some((each) => each.machine_id === offer.machine_id);
-        if (overlaps || refuseLaunch(tally, offer, config, 'agent') !== null) continue;
-        tally = afterLaunch(tally, offer, config);
+        if (overlaps || refuseLaunch(usage, offer, config, 'agent') !== null) continue;
+        usage = afterLaunch(usage, offer, config);
         boughtRate += rate;
         bought.push(offer);
       }

@@ -4,7 +4,8 @@ import { totalUsd } from '../play.js';
 
 export const formatRatio = (ratio: number | null): string => (ratio === null ? '-' : `${ratio.toFixed(3)}×`);
 const percent = (share: number): string => `${(100 * share).toFixed(1)}%`;
-const shareOf = ({ usd }: Score, part: number): string => (totalUsd(usd) === 0 ? '-' : percent(part / totalUsd(usd)));
+const tokenShare = ({ usd }: Score, part: number): string =>
+  totalUsd(usd) === 0 ? '-' : percent(part / totalUsd(usd));
 
 /** The figures of a score, as both the terminal and the report show them. */
 export const scoreColumns: { title: string; cell(score: Score): string }[] = [
@@ -14,9 +15,9 @@ export const scoreColumns: { title: string; cell(score: Score): string }[] = [
   },
   { title: 'service', cell: (score) => percent(score.service) },
   { title: 'spent', cell: (score) => `$${totalUsd(score.usd).toFixed(0)}` },
-  { title: 'idle', cell: (score) => shareOf(score, Math.max(0, score.usd.idle) + score.usd.draining) },
-  { title: 'starting', cell: (score) => shareOf(score, score.usd.starting) },
-  { title: 'downloads', cell: (score) => shareOf(score, score.usd.downloads) },
+  { title: 'idle', cell: (score) => tokenShare(score, Math.max(0, score.usd.idle) + score.usd.draining) },
+  { title: 'starting', cell: (score) => tokenShare(score, score.usd.starting) },
+  { title: 'downloads', cell: (score) => tokenShare(score, score.usd.downloads) },
   { title: 'rentals', cell: (score) => score.rentals.toFixed(0) },
 ];
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Books } from '../books.js';
+import type { MarketState } from '../market-state.js';
 import { jsonOf, pageOf, readAs } from '../query.js';
 import { costOf, type Rental, totalOf } from '../rental.js';
 import { type Call, ok, type Reply } from '../wire.js';
@@ -18,10 +18,10 @@ const chargesSchema = z.object({
 
 const toMills = (usd: number): number => Math.round(usd * 1000) / 1000;
 
-export function showUser(books: Books): Reply {
-  const usd = books.creditUsd();
+export function showUser(marketState: MarketState): Reply {
+  const usd = marketState.creditUsd();
   return ok({
-    id: books.records.accountId,
+    id: marketState.records.accountId,
     username: 'simulated',
     email: 'simulated@vast.invalid',
     credit: Math.max(usd, 0),
@@ -54,11 +54,11 @@ function chargeRow(rental: Rental, fromMs: number, toMs: number): Record<string,
   };
 }
 
-export function listCharges(books: Books, call: Call): Reply {
+export function listCharges(marketState: MarketState, call: Call): Reply {
   const { select_filters: filters, latest_first, limit, after_token } = readAs(chargesSchema, call.query);
   const fromMs = filters.day.gte * 1000;
   const toMs = Math.min((filters.day.lte + 1) * 1000, Date.now());
-  const rentals = (filters.type?.in.includes('instance') === false ? [] : books.records.rentals).filter(
+  const rentals = (filters.type?.in.includes('instance') === false ? [] : marketState.records.rentals).filter(
     (rental) => rental.createdAtMs <= toMs && (rental.destroyedAtMs ?? toMs) >= fromMs,
   );
   if (latest_first) rentals.reverse();

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Books } from '../books.js';
+import type { MarketState } from '../market-state.js';
 import { readAs } from '../query.js';
 import { type Call, noCredit, noSuchOffer, ok, type Reply } from '../wire.js';
 
@@ -21,12 +21,12 @@ const orderSchema = z
   })
   .refine((order) => order.image || order.template_hash_id, 'image or template_hash_id is required');
 
-export function createInstance(books: Books, call: Call): Reply {
+export function createInstance(marketState: MarketState, call: Call): Reply {
   const order = readAs(orderSchema, call.body, 'invalid_args');
-  if (books.creditUsd() <= 0) return noCredit;
-  const offer = books.available().find((row) => row.id === call.id);
+  if (marketState.creditUsd() <= 0) return noCredit;
+  const offer = marketState.available().find((row) => row.id === call.id);
   if (!offer) return noSuchOffer(call.id);
-  const rental = books.open({
+  const rental = marketState.open({
     offer,
     label: order.label ?? null,
     diskGb: Math.min(order.disk, offer.disk_space),

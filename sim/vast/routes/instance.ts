@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Books } from '../books.js';
+import type { MarketState } from '../market-state.js';
 import { readAs } from '../query.js';
 import { type Call, failure, ok, type Reply } from '../wire.js';
 
@@ -9,29 +9,29 @@ const logsSchema = z.object({ tail: z.coerce.number().int().positive().default(1
 
 const noSuchInstance = failure(404, 'no_such_instance', 'Instance not found');
 
-export function destroyInstances(books: Books, call: Call): Reply {
+export function destroyInstances(marketState: MarketState, call: Call): Reply {
   const ids = call.id === null ? readAs(bulkSchema, call.body, 'invalid_args').instance_ids : [call.id];
-  const rentals = books.live().filter((rental) => ids.includes(rental.id));
-  for (const rental of rentals) books.close(rental, call.callerId === null ? 'account' : 'itself');
+  const rentals = marketState.live().filter((rental) => ids.includes(rental.id));
+  for (const rental of rentals) marketState.close(rental, call.callerId === null ? 'account' : 'itself');
   return rentals.length > 0 ? ok({ success: true }) : noSuchInstance;
 }
 
-export function manageInstance(books: Books, call: Call): Reply {
+export function manageInstance(marketState: MarketState, call: Call): Reply {
   const { state, label } = readAs(changeSchema, call.body, 'invalid_args');
-  const rental = books.findLive(call.id);
+  const rental = marketState.findLive(call.id);
   if (!rental) return noSuchInstance;
   if (label !== undefined && label.length > 1024) return failure(400, 'label_too_long', 'At most 1024 characters');
-  if (label !== undefined) books.amend(rental, { label });
-  if (state === 'stopped') books.setStatus(rental, { actual: 'exited', intended: 'stopped' });
+  if (label !== undefined) marketState.amend(rental, { label });
+  if (state === 'stopped') marketState.setStatus(rental, { actual: 'exited', intended: 'stopped' });
   if (state === 'running' && rental.status.intended !== 'running') {
-    books.setStatus(rental, { actual: 'loading', intended: 'running' });
+    marketState.setStatus(rental, { actual: 'loading', intended: 'running' });
   }
   return ok({ success: true });
 }
 
 /** As on Vast, the log is then fetched from another address, without a key. */
-export function requestLogs(books: Books, call: Call): Reply {
+export function requestLogs(marketState: MarketState, call: Call): Reply {
   const { tail } = readAs(logsSchema, call.body, 'invalid_args');
-  if (!books.findLive(call.id)) return failure(404, 'invalid_id', 'Invalid instance id.');
+  if (!marketState.findLive(call.id)) return failure(404, 'invalid_id', 'Invalid instance id.');
   return ok({ success: true, result_url: `${call.origin}/instance_logs/${call.id}?tail=${tail}` });
 }

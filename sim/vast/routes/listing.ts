@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { dayMs } from '../../../domain/time.js';
-import type { Books } from '../books.js';
+import type { MarketState } from '../market-state.js';
 import { diskDphOf, pricedFor } from '../offer-rows.js';
 import { inOrder, invalidRequest, jsonOf, pageOf, readAs, readFilters } from '../query.js';
 import type { Rental } from '../rental.js';
@@ -71,7 +71,7 @@ function selectColumns(row: InstanceRow, columns: string[]): Record<string, unkn
   return columns.includes('*') ? row : Object.fromEntries(columns.map((column) => [column, row[column] ?? null]));
 }
 
-export function listInstances(books: Books, call: Call): Reply {
+export function listInstances(marketState: MarketState, call: Call): Reply {
   const {
     limit,
     after_token,
@@ -82,14 +82,14 @@ export function listInstances(books: Books, call: Call): Reply {
   const computed = computedColumns.find((column) => column in select_filters);
   if (computed) throw invalidRequest(`${computed} is not a valid search key`);
   const order = inOrder([...order_by.map(({ col, dir }): [string, string] => [col, dir]), ['id', 'asc']]);
-  const rows = books
+  const rows = marketState
     .live()
     .filter((rental) => rental.listedFromMs <= Date.now())
     .map(instanceRow)
     .filter(readFilters(select_filters))
     .sort(order);
   const page = pageOf(rows, after_token, limit <= 0 ? 5 : Math.min(limit, mostRows), (row, lastId) => {
-    const last = books.records.rentals.find((rental) => rental.id === lastId);
+    const last = marketState.records.rentals.find((rental) => rental.id === lastId);
     return order(row, last ? instanceRow(last) : { id: lastId }) > 0;
   });
   return ok({
@@ -102,7 +102,7 @@ export function listInstances(books: Books, call: Call): Reply {
   });
 }
 
-export function showInstance(books: Books, call: Call): Reply {
-  const rental = books.findLive(call.id);
+export function showInstance(marketState: MarketState, call: Call): Reply {
+  const rental = marketState.findLive(call.id);
   return ok({ instances: rental ? instanceRow(rental) : null });
 }

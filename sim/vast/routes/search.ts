@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import type { Books } from '../books.js';
 import type { SearchQuota } from '../limits.js';
+import type { MarketState } from '../market-state.js';
 import { type OfferRow, pricedFor } from '../offer-rows.js';
 import { inOrder, readAs, readFilters } from '../query.js';
 import type { Call, Reply } from '../wire.js';
@@ -32,10 +32,10 @@ function asBid(row: OfferRow): OfferRow {
   return { ...row, is_bid: true, dph_base: typeof row.min_bid === 'number' ? row.min_bid : row.dph_base };
 }
 
-export function searchOffers(books: Books, call: Call, quota: SearchQuota | null): Reply {
+export function searchOffers(marketState: MarketState, call: Call, quota: SearchQuota | null): Reply {
   const { type, order, limit, allocated_storage, disable_bundling: _, ...filters } = readAs(searchSchema, call.body);
   const matches = readFilters(filters);
-  const offers = books
+  const offers = marketState
     .available()
     .map((row) => pricedFor(type === 'bid' ? asBid(row) : row, allocated_storage))
     .filter((row) => matches(searchable(row)))

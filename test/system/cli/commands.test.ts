@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { afterAll, beforeAll, beforeEach, describe, expect, it } from 'vitest';
-import { raiseAlert } from '../../../operations/alerts.js';
+import { raiseAlert } from '../../../operations/alerts/alerts.js';
 import { outputOf, runCommand } from '../../support/command-line.js';
 import { eventually, startFleet, type TestFleet } from '../../support/fleet.js';
 import { tempDir } from '../../support/temp-dir.js';

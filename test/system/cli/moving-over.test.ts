@@ -2,14 +2,14 @@ import { randomUUID } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { hourMs, isoOf } from '../../../domain/time.js';
+import { hourMs, toIso } from '../../../domain/time.js';
 import { outputOf, runCommand } from '../../support/command-line.js';
 import { eventually, fleetForTest, prepareFleet, TestFleet, testSettings } from '../../support/fleet.js';
 import { freshDatabase } from '../../support/servers.js';
 import { tempDir } from '../../support/temp-dir.js';
 import { rentAsVastManager, serveVastManager, vastManagerClient } from '../../support/vast-manager.js';
 
-const hoursAgo = (hours: number): string => isoOf(Date.now() - hours * hourMs);
+const hoursAgo = (hours: number): string => toIso(Date.now() - hours * hourMs);
 
 function rowFor(vastId: number, runner_id: number, state: string) {
   const benchmark = { param_done_at: hoursAgo(4), bench_done_at: hoursAgo(3), bench_rate: 90 };

@@ -1,9 +1,9 @@
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { insertSample } from '../../../adapters/postgres/samples.js';
-import { type Topic, topics } from '../../../domain/page-data.js';
-import { dayMs, isoOf, minuteMs } from '../../../domain/time.js';
-import { raiseAlert } from '../../../operations/alerts.js';
-import { pruneOldSamples, sampleFleet } from '../../../operations/series.js';
+import { dayMs, minuteMs, toIso } from '../../../domain/time.js';
+import { type Topic, topics } from '../../../domain/views/page-data.js';
+import { raiseAlert } from '../../../operations/alerts/alerts.js';
+import { pruneOldSamples, sampleFleet } from '../../../operations/views/series.js';
 import { eventually, prepareFleet, type TestFleet, testSettings } from '../../support/fleet.js';
 import { databaseEngines } from '../../support/servers.js';
 
@@ -46,13 +46,13 @@ describe.each(databaseEngines)("the page's data on %s", (engine) => {
     const figures = { goal_proofs_hr: 1, running_proofs_hr: 1, projected_proofs_hr: 1, dph: 1, max_dph: 2 };
     const endMs = Math.floor(Date.now() / (10 * minuteMs)) * 10 * minuteMs;
     const minutesBefore = (ms: number) =>
-      Array.from({ length: 1000 }, (_, n) => ({ ...figures, at: isoOf(ms - (n + 1) * minuteMs) }));
+      Array.from({ length: 1000 }, (_, n) => ({ ...figures, at: toIso(ms - (n + 1) * minuteMs) }));
     await db.deleteFrom('samples').execute();
     await db
       .insertInto('samples')
       .values([...minutesBefore(endMs), ...minutesBefore(endMs - 2 * dayMs)])
       .execute();
-    await insertSample(db, { ...figures, demand_proofs_hr: null, at: isoOf(endMs - 31 * dayMs) });
+    await insertSample(db, { ...figures, demand_proofs_hr: null, at: toIso(endMs - 31 * dayMs) });
 
     await pruneOldSamples(fleet.ctx);
     expect(await db.selectFrom('samples').select('at').execute()).toHaveLength(1000 + 100);

@@ -1,7 +1,7 @@
 import type { Locator } from 'playwright-core';
 import { afterAll, beforeAll, expect, it } from 'vitest';
-import type { InstanceView } from '../../../domain/views.js';
-import { raiseAlert } from '../../../operations/alerts.js';
+import type { InstanceView } from '../../../domain/views/replies.js';
+import { raiseAlert } from '../../../operations/alerts/alerts.js';
 import { offerRow } from '../../../sim/vast/index.js';
 import { eventually, startFleet, type TestFleet } from '../../support/fleet.js';
 import { button, describeInBrowser, expectText, region, seriousFindings, settled, visit } from './browser.js';

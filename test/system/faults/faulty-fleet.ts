@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, beforeEach, expect } from 'vitest';
 import type { SettingsPatch } from '../../../api/client.js';
-import type { InstanceView } from '../../../domain/views.js';
+import type { InstanceView } from '../../../domain/views/replies.js';
 import { eventually, plainOffers, startFleet, type TestFleet, testSettings } from '../../support/fleet.js';
 
 export const untilCleared = { times: Number.POSITIVE_INFINITY };

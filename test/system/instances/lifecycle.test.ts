@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, beforeEach, describe, expect, it } from 'vitest';
-import { stages } from '../../../domain/lifecycle.js';
+import { stages } from '../../../domain/instance/lifecycle.js';
 import { eventually, plainOffers, startFleet, type TestFleet } from '../../support/fleet.js';
 
 let fleet: TestFleet;

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { launch } from '../../../operations/launch.js';
-import { stopInstance } from '../../../operations/stop.js';
+import { stopInstance } from '../../../operations/instance/agent-stop.js';
+import { launch } from '../../../operations/instance/launch.js';
 import { offerRow } from '../../../sim/vast/index.js';
 import { eventually, fleetForTest } from '../../support/fleet.js';
 

@@ -2,9 +2,9 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { raiseAlert, resolveAlert } from '../../../operations/alerts.js';
-import { leavePanicMarker } from '../../../operations/panic-marker.js';
-import { stopInstance } from '../../../operations/stop.js';
+import { raiseAlert, resolveAlert } from '../../../operations/alerts/alerts.js';
+import { leavePanicMarker } from '../../../operations/budget/panic-marker.js';
+import { stopInstance } from '../../../operations/instance/agent-stop.js';
 import { eventually, fleetForTest } from '../../support/fleet.js';
 
 const pauseKinds = async (fleet) => (await fleet.api.overview()).pauses.map((pause) => pause.kind);

@@ -1,7 +1,7 @@
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it } from 'vitest';
-import type { InstanceView } from '../../../domain/views.js';
-import { advanceDrains } from '../../../operations/drains.js';
-import { killUnhealthy } from '../../../operations/health/cull.js';
+import type { InstanceView } from '../../../domain/views/replies.js';
+import { advanceDrains } from '../../../operations/demand/drains.js';
+import { killUnhealthy } from '../../../operations/health/kill-unhealthy.js';
 import { CurioCluster } from '../../support/curio.js';
 import { eventually, startFleet, type TestFleet } from '../../support/fleet.js';
 import { execute, freshDatabase, hasRealPostgres, type TestDatabase } from '../../support/servers.js';

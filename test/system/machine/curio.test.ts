@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, beforeEach, describe, expect, it, onTestFinished } from 'vitest';
 import { createCurioWorkload } from '../../../adapters/curio/index.js';
-import type { DemandFigures, Workload } from '../../../domain/workload.js';
+import type { DemandFigures, Workload } from '../../../domain/demand/workload.js';
 import { CurioCluster } from '../../support/curio.js';
 import { execute, freePort, freshDatabase, hasRealPostgres, type TestDatabase } from '../../support/servers.js';
 

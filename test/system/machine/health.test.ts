@@ -1,8 +1,8 @@
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it } from 'vitest';
 import type { SettingsPatch } from '../../../api/client.js';
-import type { State } from '../../../domain/lifecycle.js';
-import type { InstanceView } from '../../../domain/views.js';
-import { killUnhealthy } from '../../../operations/health/cull.js';
+import type { State } from '../../../domain/instance/lifecycle.js';
+import type { InstanceView } from '../../../domain/views/replies.js';
+import { killUnhealthy } from '../../../operations/health/kill-unhealthy.js';
 import { eventually, plainOffers, startFleet, type TestFleet } from '../../support/fleet.js';
 import { execute } from '../../support/servers.js';
 

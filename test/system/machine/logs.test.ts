@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { logLengths, pruneLogs } from '../../../adapters/postgres/instance-logs.js';
-import type { InstanceView } from '../../../domain/views.js';
+import type { InstanceView } from '../../../domain/views/replies.js';
 import { eventually, startFleet, type TestFleet } from '../../support/fleet.js';
 import { databaseEngines } from '../../support/servers.js';
 

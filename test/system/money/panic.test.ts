@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { panicMarkerPath } from '../../../operations/panic-marker.js';
+import { panicMarkerPath } from '../../../operations/budget/panic-marker.js';
 import { type Market, startMarket } from '../../../sim/vast/index.js';
 import { runDrover } from '../../support/drover-process.js';
 import { eventually, fleetForTest } from '../../support/fleet.js';

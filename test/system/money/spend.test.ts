@@ -4,10 +4,10 @@ import { afterAll, beforeAll, beforeEach, describe, expect, it } from 'vitest';
 import { savePause } from '../../../adapters/postgres/pauses.js';
 import { chargeReadings, chargesFact } from '../../../adapters/postgres/spend.js';
 import { bookProofs } from '../../../adapters/postgres/vitals.js';
-import { dayOf, startOfDayMs } from '../../../domain/period.js';
-import type { SpendQuery, SpendReport } from '../../../domain/spend-report.js';
-import { dayMs, hourMs, isoOf } from '../../../domain/time.js';
-import type { InstanceView } from '../../../domain/views.js';
+import { dayOf, startOfDayMs } from '../../../domain/spend/period.js';
+import type { SpendQuery, SpendReport } from '../../../domain/spend/report.js';
+import { dayMs, hourMs, toIso } from '../../../domain/time.js';
+import type { InstanceView } from '../../../domain/views/replies.js';
 import { offerRow } from '../../../sim/vast/index.js';
 import { runDrover } from '../../support/drover-process.js';
 import { eventually, startFleet, type TestFleet } from '../../support/fleet.js';
@@ -81,7 +81,7 @@ describe('the spend', () => {
 
   it('catches up on past days by itself, and reads no settled day twice', async () => {
     const startMs = startOfDayMs(Date.now()) - 7 * dayMs;
-    const span = { started_at: isoOf(startMs + 22 * hourMs), ended_at: isoOf(startMs + 25 * hourMs) };
+    const span = { started_at: toIso(startMs + 22 * hourMs), ended_at: toIso(startMs + 25 * hourMs) };
     const rental = { uuid: randomUUID(), vast_id: 5, machine_id: 5, gpu_name: 'L4', num_gpus: 1, ran: true };
     await fleet.ctx.db
       .insertInto('ledger')
@@ -125,7 +125,7 @@ describe('the credit', () => {
   });
 
   it('ends the pause of a refused create with a top-up', async () => {
-    const pause = { kind: 'refused', reason: 'no credit', since: isoOf(Date.now()), until: null } as const;
+    const pause = { kind: 'refused', reason: 'no credit', since: toIso(Date.now()), until: null } as const;
     await savePause(fleet.ctx.db, pause);
     await fleet.monitorPasses(4);
     expect((await fleet.api.overview()).pauses).toEqual([pause]);

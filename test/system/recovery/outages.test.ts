@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { insertNotification } from '../../../adapters/postgres/notifications.js';
-import { operatorNotice } from '../../../domain/notification.js';
-import { endInstance } from '../../../operations/end.js';
+import { operatorNotice } from '../../../domain/agent/notification.js';
+import { endInstance } from '../../../operations/instance/end.js';
 import { transact } from '../../../operations/transaction.js';
 import { eventually, fleetForTest } from '../../support/fleet.js';
 import { hasRealPostgres, privatePostgres, privateTemporal, temporalAddress } from '../../support/servers.js';
@@ -105,7 +105,12 @@ describe('the monitor', () => {
     await allRead(fleet);
     await handleOf(fleet, fleet.ctx.temporal.names.monitor).terminate();
 
-    const { id } = await insertNotification(fleet.ctx.db, operatorNotice('never signalled'), null);
+    const { id } = await insertNotification(
+      fleet.ctx.db,
+      operatorNotice('never signalled'),
+      null,
+      new Date().toISOString(),
+    );
     await eventually(async () =>
       expect((await fleet.notifications()).find((each) => each.id === id).consumed_by_run).not.toBeNull(),
     );

@@ -6,16 +6,22 @@ import { connectDatabase, type Db, json } from '../../../adapters/postgres/datab
 import { ensureFleet, lockFleet, readSettings, updateFleet } from '../../../adapters/postgres/fleet.js';
 import { hostRates, saveHostRate } from '../../../adapters/postgres/hosts.js';
 import { insertInstance, instanceBy } from '../../../adapters/postgres/instances.js';
-import { bookDownload, closeStretch, costsOf, openStretch, spentBetween } from '../../../adapters/postgres/ledger.js';
-import { machinesOf, saveMachines } from '../../../adapters/postgres/machines.js';
+import {
+  bookDownload,
+  closeLedgerEntry,
+  openLedgerEntry,
+  readCosts,
+  spentBetween,
+} from '../../../adapters/postgres/ledger.js';
+import { readMachines, saveMachines } from '../../../adapters/postgres/machines.js';
 import { migrate } from '../../../adapters/postgres/migrate.js';
 import { insertNotification, pendingNotifications } from '../../../adapters/postgres/notifications.js';
 import { sharedPace } from '../../../adapters/postgres/pacing.js';
 import { markPresent, presences } from '../../../adapters/postgres/presence.js';
 import { pruneFleetTables } from '../../../adapters/postgres/retention.js';
 import { refuseOffer, unavailableOffers } from '../../../adapters/postgres/searches.js';
-import { operatorNotice } from '../../../domain/notification.js';
-import { isoOf } from '../../../domain/time.js';
+import { operatorNotice } from '../../../domain/agent/notification.js';
+import { toIso } from '../../../domain/time.js';
 import { anOffer, hoursAgo, nowMs } from '../../support/rules.js';
 import { databaseEngines, freshDatabase, type TestDatabase } from '../../support/servers.js';
 
@@ -73,20 +79,25 @@ describe.each(databaseEngines)('the store on %s', (engine) => {
 
   it('counts the part of a rental that falls in a period, and keeps that after the instance is pruned', async () => {
     const row = await addInstance({ vast_id: 1, destroyed_at: hoursAgo(20) });
-    await openStretch(db, row, 1, hoursAgo(30));
+    await openLedgerEntry(db, row, 1, hoursAgo(30));
     await bookDownload(db, row, hoursAgo(29));
-    await closeStretch(db, row.uuid, hoursAgo(20));
-    const [live, pending] = [await addInstance(), await insertNotification(db, operatorNotice('old'), null)];
+    await closeLedgerEntry(db, row.uuid, hoursAgo(20));
+    const [live, pending] = [
+      await addInstance(),
+      await insertNotification(db, operatorNotice('old'), null, new Date().toISOString()),
+    ];
 
-    await pruneFleetTables(db, isoOf(Date.now() + 1000), nowMs);
+    await pruneFleetTables(db, toIso(Date.now() + 1000), nowMs);
     expect([await instanceBy(db, 'uuid', row.uuid), await instanceBy(db, 'uuid', live.uuid)]).toEqual([null, live]);
     expect(await pendingNotifications(db, 10)).toEqual([pending]);
     expect(await spentBetween(db, hoursAgo(24), now)).toBeCloseTo(8);
-    expect((await costsOf(db, [row.uuid], now)).get(row.uuid).usd).toBeCloseTo(23);
+    expect((await readCosts(db, [row.uuid], now)).get(row.uuid).usd).toBeCloseTo(23);
   });
 
   it('stores a notification with a key once', async () => {
-    const [first, again] = await Promise.all([1, 2].map(() => insertNotification(db, operatorNotice('hello'), 'key')));
+    const [first, again] = await Promise.all(
+      [1, 2].map(() => insertNotification(db, operatorNotice('hello'), 'key', new Date().toISOString())),
+    );
     expect(again.id).toBe(first.id);
   });
 
@@ -94,7 +105,7 @@ describe.each(databaseEngines)('the store on %s', (engine) => {
     const { uuid } = await addInstance();
     const save = async (condition, status, at) => {
       await saveMachines(db, [{ uuid, machine: { condition, status, ssh: null, fields: {} } }], at);
-      return (await machinesOf(db, [uuid])).get(uuid).down_since;
+      return (await readMachines(db, [uuid])).get(uuid).down_since;
     };
     expect(await save('down', "exited'); --\0", hoursAgo(2))).toBe(hoursAgo(2));
     expect(await save('down', 'offline', hoursAgo(1))).toBe(hoursAgo(2));
@@ -134,7 +145,7 @@ describe.each(databaseEngines)('the store on %s', (engine) => {
   it('dates the end of an outage from the first sign of life after a gap', async () => {
     for (const ms of [0, 1000, 20_000, 21_000]) await markPresent(db, 'api', nowMs + ms, 5000);
     expect(await presences(db)).toEqual([
-      { role: 'api', seen_at: isoOf(nowMs + 21_000), up_since: isoOf(nowMs + 20_000) },
+      { role: 'api', seen_at: toIso(nowMs + 21_000), up_since: toIso(nowMs + 20_000) },
     ]);
   });
 

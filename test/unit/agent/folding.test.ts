@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { lineTokens } from '../../../domain/agent/budget.js';
 import { foldNotifications } from '../../../domain/agent/folding.js';
-import { configNotice, operatorNotice } from '../../../domain/notification.js';
+import { configNotice, operatorNotice } from '../../../domain/agent/notification.js';
 import { moved, stored, times } from '../../support/agent-fixtures.js';
 
 const startUp = (id: number) => [

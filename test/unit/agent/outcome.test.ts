@@ -1,9 +1,9 @@
 import { describe, expect, it } from 'vitest';
-import { type Outcome, outcomeOf, type RunRecord } from '../../../domain/agent/outcome.js';
+import { judgeRun, type Outcome, type RunRecord } from '../../../domain/agent/outcome.js';
 import { type AgentState, initialState, nextRunMs, returnsAtMs, scheduleOf } from '../../../domain/agent/state.js';
 import type { AgentAction } from '../../../domain/agent/views.js';
 import { defaultSettings as settings } from '../../../domain/schemas/settings/index.js';
-import { isoOf, minuteMs } from '../../../domain/time.js';
+import { minuteMs, toIso } from '../../../domain/time.js';
 import { launchOf, situationWith, times } from '../../support/agent-fixtures.js';
 
 const proposal = [launchOf(7)];
@@ -18,8 +18,8 @@ function end(run: Partial<RunRecord>, state = initialState, nowMs = 0): Outcome 
     answer: 'No.',
     callsShown: 1,
   } as const;
-  const situation = situationWith(proposal, { now: isoOf(nowMs) });
-  return outcomeOf({ ...plain, actions: [], situation, heardOperator: false, ...run }, { state, settings, nowMs });
+  const situation = situationWith(proposal, { now: toIso(nowMs) });
+  return judgeRun({ ...plain, actions: [], situation, heardOperator: false, ...run }, { state, settings, nowMs });
 }
 
 /** The waits between runs that all end alike, each begun when `dueMs` says. */

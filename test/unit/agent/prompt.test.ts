@@ -2,11 +2,11 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { sceneNow } from '../../../domain/agent/eval/scene.js';
 import { closeExchanges } from '../../../domain/agent/exchanges.js';
+import type { ChatMessage } from '../../../domain/agent/llm.js';
 import { emptyMemory, type Memory } from '../../../domain/agent/memory.js';
+import { operatorNotice } from '../../../domain/agent/notification.js';
 import { initialState } from '../../../domain/agent/state.js';
 import { type Draft, draftRequest, type TurnParts } from '../../../domain/agent/turn.js';
-import type { ChatMessage } from '../../../domain/llm.js';
-import { operatorNotice } from '../../../domain/notification.js';
 import { defaultSettings } from '../../../domain/schemas/settings/index.js';
 import { toolSpecs } from '../../../operations/agent/tools/index.js';
 import { proposalIn } from '../../../sim/llm/index.js';
@@ -23,7 +23,7 @@ const draft = (changes: Partial<TurnParts> = {}): Draft =>
     notes: [],
     memory: emptyMemory,
     exchanges: [],
-    deeds: [],
+    actionLines: [],
     ...changes,
   });
 
@@ -47,7 +47,13 @@ function converse(messages: readonly string[]): Draft[] {
     const notice = operatorNotice(message);
     const sent = draft({ memory, pending: stored([notice]) });
     const said: ChatMessage[] = [{ role: 'user', content: sent.briefing.text }, ...closeExchanges([], 'Understood.')];
-    const recap = { run, at: sceneNow, messages: said, operatorMessages: [{ at: sceneNow, ...notice }], deeds: [] };
+    const recap = {
+      run,
+      at: sceneNow,
+      messages: said,
+      operatorMessages: [{ at: sceneNow, ...notice }],
+      actionLines: [],
+    };
     memory = { ...sent.prompt.memory, recent: [...sent.prompt.memory.recent, recap] };
     return sent;
   });
@@ -97,7 +103,7 @@ describe('the prompt', () => {
 
   it('reminds the model of what it did when the first steps of a long run have to go', () => {
     const exchanges = times(30, (step) => exchange(step, 10, '{"ok":true}')).flat();
-    const { messages } = draft({ exchanges, deeds: ['Launched offer 7'] }).prompt;
+    const { messages } = draft({ exchanges, actionLines: ['Launched offer 7'] }).prompt;
     expect(messages[1]?.content).toContain('Launched offer 7');
     expect(messages.slice(-10)).toEqual(exchanges.slice(-10));
   });
@@ -117,15 +123,22 @@ describe('the prompt', () => {
     });
     const memory = converse(times(40, (index) => `Never do ${index}.`)).at(-1)?.prompt.memory;
     const holds = fc.property(inputs, ({ budget, notes, said, reason, kills, launches, steps }) => {
-      const outage = { since: sceneNow, error: '', retryAtMs: null, plannerStoodIn: true, deeds: said, deedCount: 9 };
+      const outage = {
+        since: sceneNow,
+        error: '',
+        retryAtMs: null,
+        plannerStoodIn: true,
+        actionLines: said,
+        actionCount: 9,
+      };
       const { promptTokens, prompt } = draft({
         settings: { ...defaultSettings, agent_token_budget: budget },
         notes: notes.map((note, id) => ({ id, at: sceneNow, text: note, author: 'agent', expires_at: null })),
         pending: stored([...said.map(operatorNotice), ...times(kills, (id) => moved(id, 'running', 'killed', reason))]),
         situation: situationWith(times(launches, launchOf), { status: reason, facts: notes, waiting: said }),
-        state: { outage, squeeze: null },
+        state: { outage, promptLimits: null },
         exchanges: steps.flatMap(([calls, result], step) => exchange(step, calls, result)),
-        deeds: said,
+        actionLines: said,
         memory,
       });
       expect(promptTokens).toBeLessThanOrEqual(budget);

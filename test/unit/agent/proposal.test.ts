@@ -1,11 +1,11 @@
 import { describe, expect, it } from 'vitest';
 import { sceneNow, sceneOffers } from '../../../domain/agent/eval/scene.js';
-import { launchHoldUntilMs, proposalOf } from '../../../domain/agent/proposal.js';
+import { buildProposal, launchHoldUntilMs } from '../../../domain/agent/proposal.js';
 import type { Approval } from '../../../domain/agent/views.js';
-import type { Instance } from '../../../domain/instance.js';
-import type { Offer } from '../../../domain/offer.js';
-import type { Plan } from '../../../domain/snapshot.js';
-import { isoOf } from '../../../domain/time.js';
+import type { Instance } from '../../../domain/instance/instance.js';
+import type { Offer } from '../../../domain/market/offer.js';
+import type { Plan } from '../../../domain/planner/snapshot.js';
+import { toIso } from '../../../domain/time.js';
 import { numbered, times } from '../../support/agent-fixtures.js';
 
 const nowMs = Date.parse(sceneNow);
@@ -33,7 +33,7 @@ const refused = (count: number): Instance[] =>
 
 function proposed(approvals: Approval[], ended: Instance[] = []): unknown[] {
   const snapshot = { now: sceneNow, config: {}, offers: [], instances: [numbered(9), ...ended] };
-  return proposalOf(plan, snapshot, approvals).calls.map((call) => Object.values(call.arguments)[0]);
+  return buildProposal(plan, snapshot, approvals).calls.map((call) => Object.values(call.arguments)[0]);
 }
 
 describe('the proposal', () => {
@@ -54,6 +54,6 @@ describe('the proposal', () => {
     expect([3, 4, 5, 50].map((count) => launchHoldUntilMs(refused(count)) - nowMs)).toEqual([
       2000, 4000, 8000, 300_000,
     ]);
-    expect(launchHoldUntilMs([...refused(5), numbered(99, { launched_at: isoOf(nowMs + 1) })])).toBe(0);
+    expect(launchHoldUntilMs([...refused(5), numbered(99, { launched_at: toIso(nowMs + 1) })])).toBe(0);
   });
 });

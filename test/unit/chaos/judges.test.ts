@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { isoOf } from '../../../domain/time.js';
+import { toIso } from '../../../domain/time.js';
 import { offerRow } from '../../../sim/vast/index.js';
 import { type Evidence, judge } from '../../chaos/judges.js';
 
@@ -33,7 +33,7 @@ function cleanEvidence() {
     crashes: [],
     instances: [
       { uuid: 'u1', label: 'C.1', vast_id: 1, state: 'registered', destroyed_at: null, kill_cause: null },
-      { uuid: 'u2', label: 'C.2', vast_id: 2, state: 'killed', destroyed_at: isoOf(6000), kill_cause: 'manual' },
+      { uuid: 'u2', label: 'C.2', vast_id: 2, state: 'killed', destroyed_at: toIso(6000), kill_cause: 'manual' },
     ],
     notifications: texts.map((text) => ({ text, consumed_by_run: 1 })),
   };

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import type { Instance } from '../../../domain/instance.js';
+import type { Instance } from '../../../domain/instance/instance.js';
 import { chooseReplacement } from '../../../domain/rollout/choice.js';
 import { diedOnProbation, type Handover, nextMove } from '../../../domain/rollout/moves.js';
 import { aFailure, anInstance, anOffer, hoursAgo, nowMs, settingsWith } from '../../support/rules.js';

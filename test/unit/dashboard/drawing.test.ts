@@ -1,17 +1,17 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import type { ConversationRun } from '../../../domain/agent/views.js';
-import { arrivalRate, isSampleDue } from '../../../domain/chart-samples.js';
-import { noDemand } from '../../../domain/demand.js';
-import type { Sample } from '../../../domain/page-data.js';
+import { noDemand } from '../../../domain/demand/demand.js';
 import { describeSettings, parseSettingsPatch } from '../../../domain/schemas/settings/index.js';
-import { isoOf } from '../../../domain/time.js';
+import { toIso } from '../../../domain/time.js';
+import { arrivalRate, isSampleDue } from '../../../domain/views/chart-samples.js';
+import type { Sample } from '../../../domain/views/page-data.js';
 import { groupRuns, withNewest } from '../../../ui/agent/run-groups.js';
 import { pointsOf } from '../../../ui/charts/points.js';
 import { readCuzkStatus } from '../../../ui/instances/cuzk-status.js';
 import { textOf } from '../../../ui/settings/drafts.js';
 
-const at = (seconds: number) => isoOf(seconds * 1000);
+const at = (seconds: number) => toIso(seconds * 1000);
 const sample = (seconds: number, dph = 1): Sample => ({
   at: at(seconds),
   goal_proofs_hr: 0,

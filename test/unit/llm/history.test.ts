@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { wireHistory } from '../../../adapters/llm/history.js';
-import type { ChatMessage } from '../../../domain/llm.js';
+import type { ChatMessage } from '../../../domain/agent/llm.js';
 import { chatRequest } from '../../../sim/llm/protocol.js';
 import { templateFault } from '../../../sim/llm/template.js';
 import { launch, llmAgainst } from '../../support/llm.js';

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import type { LlmReply } from '../../../domain/llm.js';
+import type { LlmReply } from '../../../domain/agent/llm.js';
 import { callsAsText, completion, oddCalls, type Script, unsafeCalls, withArguments } from '../../../sim/llm/index.js';
 import { launch, llmAgainst } from '../../support/llm.js';
 

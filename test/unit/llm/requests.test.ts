@@ -1,6 +1,6 @@
 import { afterEach, describe, expect, it, vi } from 'vitest';
 import { createLlm } from '../../../adapters/llm/index.js';
-import type { ChatMessage } from '../../../domain/llm.js';
+import type { ChatMessage } from '../../../domain/agent/llm.js';
 import { fussy, refusal, type Script } from '../../../sim/llm/index.js';
 import { launch, llmAgainst } from '../../support/llm.js';
 

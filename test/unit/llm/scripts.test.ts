@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import type { ChatMessage } from '../../../domain/llm.js';
+import type { ChatMessage } from '../../../domain/agent/llm.js';
 import { type Call, reckless, standIn } from '../../../sim/llm/index.js';
 import { type LlmTrial, launch, llmAgainst } from '../../support/llm.js';
 

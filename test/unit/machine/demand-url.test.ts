@@ -3,7 +3,7 @@ import { createServer, type RequestListener } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { createUrlWorkload } from '../../../adapters/demand-url/index.js';
-import type { Workload } from '../../../domain/workload.js';
+import type { Workload } from '../../../domain/demand/workload.js';
 
 async function serve(listener: RequestListener, timeoutMs?: number): Promise<Workload> {
   const server = createServer(listener).listen(0, '127.0.0.1');

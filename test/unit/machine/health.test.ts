@@ -1,38 +1,38 @@
 import { describe, expect, it } from 'vitest';
+import { matchProvers } from '../../../domain/demand/matching.js';
 import { summariseCuzk } from '../../../domain/health/cuzk.js';
 import { type Download, extendDownload, trackDownload } from '../../../domain/health/download.js';
-import { examineFleet, type Patient, symptomsOf } from '../../../domain/health/symptoms.js';
+import { logLinesOf, logSourceOf } from '../../../domain/health/log-lines.js';
+import { examineFleet, findSymptoms, type InstanceWithVitals } from '../../../domain/health/symptoms.js';
 import { noVitals, type Vitals } from '../../../domain/health/vitals.js';
 import { addWork, rateOver, type WorkSample } from '../../../domain/health/work.js';
-import type { Instance } from '../../../domain/instance.js';
-import { logLinesOf, logSourceOf } from '../../../domain/log-lines.js';
-import { matchProvers } from '../../../domain/matching.js';
+import type { Instance } from '../../../domain/instance/instance.js';
 import { defaultSettings as settings } from '../../../domain/schemas/settings/index.js';
-import { isoOf, minuteMs } from '../../../domain/time.js';
+import { minuteMs, toIso } from '../../../domain/time.js';
 
 const nowMs = Date.parse('2026-07-18T12:00:00Z');
-const ago = (minutes: number): string => isoOf(nowMs - minutes * minuteMs);
+const ago = (minutes: number): string => toIso(nowMs - minutes * minuteMs);
 
 /** Stretches of [minutes with work waiting, proofs an hour]. */
-function worked(...stretches: [number, number][]): WorkSample[] {
-  return stretches
+function worked(...ledgerEntries: [number, number][]): WorkSample[] {
+  return ledgerEntries
     .flatMap(([minutes, rate]) => Array.from({ length: minutes }, () => ({ seconds: 60, completed: rate / 60 })))
     .reduce<WorkSample[]>((samples, sample) => addWork(samples, sample, 7200), []);
 }
 
-function machine(vitals: Partial<Vitals> = {}, instance: Partial<Instance> = {}): Patient {
+function machine(vitals: Partial<Vitals> = {}, instance: Partial<Instance> = {}): InstanceWithVitals {
   return {
     instance: { state: 'running', bench_rate: 60, ...instance } as Instance,
     vitals: { ...noVitals, heartbeat_at: ago(0), ...vitals },
   };
 }
 
-const isFatal = (patient: Patient): boolean | undefined => symptomsOf(patient, settings, nowMs)[0]?.fatal;
-const epidemicAmong = (...patients: Patient[]): number | undefined =>
-  examineFleet(patients, settings, nowMs).epidemic?.ill.length;
+const isFatal = (watched: InstanceWithVitals): boolean | undefined => findSymptoms(watched, settings, nowMs)[0]?.fatal;
+const epidemicAmong = (...watchedInstances: InstanceWithVitals[]): number | undefined =>
+  examineFleet(watchedInstances, settings, nowMs).epidemic?.ill.length;
 
 describe("a machine's health", () => {
-  it.each<[string, Patient, boolean | undefined]>([
+  it.each<[string, InstanceWithVitals, boolean | undefined]>([
     ['one that never sent a heartbeat is left alone', machine({ heartbeat_at: null }), undefined],
     ['a short silence is a suspicion', machine({ heartbeat_at: ago(6) }), false],
     ['a silence past the timeout is fatal', machine({ heartbeat_at: ago(11) }), true],
@@ -42,8 +42,8 @@ describe("a machine's health", () => {
     ['an hour far below the benchmark is fatal', machine({ work: worked([65, 10]) }), true],
     ['one that has recovered is spared', machine({ work: worked([60, 0], [15, 60]) }), undefined],
     ['one with few proofs to show is judged over longer', machine({ work: worked([65, 0]) }, { bench_rate: 8 }), false],
-  ])('%s', (_name, patient, fatal) => {
-    expect(isFatal(patient)).toBe(fatal);
+  ])('%s', (_name, watched, fatal) => {
+    expect(isFatal(watched)).toBe(fatal);
   });
 
   it('keeps a bounded record of work', () => {
@@ -54,7 +54,7 @@ describe("a machine's health", () => {
 });
 
 describe("the fleet's health", () => {
-  const silent = (minutes: number): Patient => machine({ heartbeat_at: ago(minutes) });
+  const silent = (minutes: number): InstanceWithVitals => machine({ heartbeat_at: ago(minutes) });
   const stalled = machine({ work: worked([20, 0]) });
 
   it('sees machines that fell silent together, although only one has reached the timeout', () => {
@@ -72,15 +72,15 @@ describe("the fleet's health", () => {
   });
 
   it('leaves out held and draining machines', () => {
-    const patients = [machine({}, { held_until: ago(-5) }), machine({}, { state: 'draining' })];
-    expect(examineFleet(patients, settings, nowMs).examined).toEqual([]);
+    const watchedInstances = [machine({}, { held_until: ago(-5) }), machine({}, { state: 'draining' })];
+    expect(examineFleet(watchedInstances, settings, nowMs).examined).toEqual([]);
   });
 });
 
 describe('a download at its deadline', () => {
   /** Stretches of [minutes, GB a minute], which end now. */
-  function extensionMinutes(stretches: [number, number][], silentMinutes = 0): number | null {
-    const speeds = stretches.flatMap(([minutes, gb]) => new Array<number>(minutes).fill(gb));
+  function extensionMinutes(ledgerEntries: [number, number][], silentMinutes = 0): number | null {
+    const speeds = ledgerEntries.flatMap(([minutes, gb]) => new Array<number>(minutes).fill(gb));
     const startedMs = nowMs - (speeds.length + silentMinutes) * minuteMs;
     let download: Download = trackDownload(null, 0, startedMs, settings);
     for (const gb of speeds) {

@@ -3,7 +3,7 @@ import { createServer, type IncomingMessage } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { assembleRunner, commandScript } from '../../../adapters/runner/script.js';
-import { ruleOnStep, type State, type Step } from '../../../domain/lifecycle.js';
+import { ruleOnStep, type State, type Step } from '../../../domain/instance/lifecycle.js';
 
 export type Commands = Partial<Record<'params' | 'bench' | 'run', string>>;
 type Answer = [status: number, body: object | string];

@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { describe, expect, it } from 'vitest';
 import { assembleRunner } from '../../../adapters/runner/script.js';
-import { bootstrapScript } from '../../../domain/bootstrap.js';
+import { bootstrapScript } from '../../../domain/instance/bootstrap.js';
 import { defaultSettings } from '../../../domain/schemas/settings/index.js';
 
 const bootstrap = bootstrapScript(defaultSettings, 'http://127.0.0.1:9');

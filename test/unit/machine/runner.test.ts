@@ -1,5 +1,5 @@
 import { describe, it, type TestContext, vi } from 'vitest';
-import { bootstrapScript } from '../../../domain/bootstrap.js';
+import { bootstrapScript } from '../../../domain/instance/bootstrap.js';
 import { defaultSettings } from '../../../domain/schemas/settings/index.js';
 import { offerRow, startMarket } from '../../../sim/vast/index.js';
 import { Container, untilFile } from '../../support/container.js';

@@ -1,6 +1,6 @@
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { createVast } from '../../../adapters/vast/index.js';
-import { destroyFleet, findMachines, type Panic } from '../../../operations/money/panic.js';
+import { destroyFleet, findMachines, type Panic } from '../../../operations/budget/panic.js';
 import type { FaultName } from '../../../sim/vast/faults.js';
 import { startMarket } from '../../../sim/vast/index.js';
 import type { Market } from '../../../sim/vast/market.js';

@@ -1,12 +1,12 @@
 import { describe, expect, it } from 'vitest';
-import { readPeriod } from '../../../domain/period.js';
-import { isoOf } from '../../../domain/time.js';
+import { readPeriod } from '../../../domain/spend/period.js';
+import { toIso } from '../../../domain/time.js';
 
 const nowMs = Date.parse('2026-03-20T10:30Z');
 
 function period(from?: string, to?: string): string {
   const { fromMs, toMs } = readPeriod({ from, to }, nowMs);
-  return [fromMs, toMs].map((ms) => isoOf(ms).slice(0, 16).replace('T00:00', '')).join(' ');
+  return [fromMs, toMs].map((ms) => toIso(ms).slice(0, 16).replace('T00:00', '')).join(' ');
 }
 
 describe('a period', () => {

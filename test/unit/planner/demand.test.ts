@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
-import type { Demand } from '../../../domain/demand.js';
+import type { Demand } from '../../../domain/demand/demand.js';
 import { goalOf, plan } from '../../../domain/planner/index.js';
-import type { Snapshot } from '../../../domain/snapshot.js';
+import type { Snapshot } from '../../../domain/planner/snapshot.js';
 import { aSnapshot, demandOf, offerOn, offersOf, running } from '../../support/planning.js';
 
 /** Machines of 100 proofs an hour, in a market where a start takes an hour. */

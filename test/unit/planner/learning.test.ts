@@ -1,8 +1,8 @@
 import { describe, expect, it } from 'vitest';
-import type { Instance } from '../../../domain/instance.js';
-import type { Offer } from '../../../domain/offer.js';
+import type { Instance } from '../../../domain/instance/instance.js';
+import type { Offer } from '../../../domain/market/offer.js';
 import { appraiser, plan } from '../../../domain/planner/index.js';
-import type { Appraisal, Snapshot } from '../../../domain/snapshot.js';
+import type { Appraisal, Snapshot } from '../../../domain/planner/snapshot.js';
 import { aSnapshot, offerOn, offersOf, past, running, starting } from '../../support/planning.js';
 import { aFailure, hoursAgo } from '../../support/rules.js';
 

@@ -1,14 +1,14 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { shunnedHosts } from '../../../domain/failures.js';
-import { afterLaunch, passMark, refuseLaunch, refuseStop, tallyOf } from '../../../domain/guard.js';
-import { type Instance, isBilling, isServing } from '../../../domain/instance.js';
-import { rankOf, states } from '../../../domain/lifecycle.js';
-import type { Offer } from '../../../domain/offer.js';
+import { afterLaunch, limitUsage, passMark, refuseLaunch, refuseStop } from '../../../domain/budget/guard.js';
+import { shunnedHosts } from '../../../domain/health/failures.js';
+import { type Instance, isBilling, isServing } from '../../../domain/instance/instance.js';
+import { rankOf, states } from '../../../domain/instance/lifecycle.js';
+import type { Offer } from '../../../domain/market/offer.js';
 import { cheapestCover } from '../../../domain/planner/cover.js';
 import { appraiser, plan } from '../../../domain/planner/index.js';
+import type { Snapshot } from '../../../domain/planner/snapshot.js';
 import { sumOf } from '../../../domain/planner/statistics.js';
-import type { Snapshot } from '../../../domain/snapshot.js';
 import { play } from '../../../sim/backtest/play.js';
 import { planner } from '../../../sim/backtest/policies/index.js';
 import { ticksPerHour } from '../../../sim/backtest/scenario.js';
@@ -97,15 +97,15 @@ describe('any plan', () => {
         const { config } = snapshot;
         const barred = new Set(shunnedHosts(snapshot.instances, config, nowMs).keys());
         for (const { offer } of snapshot.instances.filter(isBilling)) barred.add(offer.machine_id);
-        let tally = tallyOf(snapshot, config);
+        let usage = limitUsage(snapshot, config);
         for (const { offer_id, expected_rate, why } of plan(snapshot).launch) {
           const offer = snapshot.offers[offer_id] as Offer;
-          expect(refuseLaunch(tally, offer, config, 'agent')).toBeNull();
+          expect(refuseLaunch(usage, offer, config, 'agent')).toBeNull();
           expect(barred).not.toContain(offer.machine_id);
           expect((config.params_gb * 8000) / offer.inet_down_mbps).toBeLessThan(config.params_timeout);
           expect(expected_rate + 0.05).toBeGreaterThanOrEqual(passMark(offer.dph, config));
           expect(why).not.toMatch(/NaN|Infinity|undefined/);
-          tally = afterLaunch(tally, offer, config);
+          usage = afterLaunch(usage, offer, config);
           barred.add(offer.machine_id);
           launches++;
         }
@@ -121,7 +121,7 @@ describe('any plan', () => {
     fc.assert(
       fc.property(snapshots, (snapshot) => {
         const result = plan(snapshot);
-        const tally = tallyOf(snapshot, snapshot.config);
+        const usage = limitUsage(snapshot, snapshot.config);
         const left = { running: result.running_proofs_hr, projected: result.projected_proofs_hr };
         for (const { uuid } of result.stop) {
           const instance = snapshot.instances.find((each) => each.uuid === uuid) as Instance;
@@ -130,8 +130,8 @@ describe('any plan', () => {
           if (instance.state === 'running') left.running -= expected_rate;
           const isShort = (instance.state === 'running' ? left.running : left.projected) + 0.5 < result.goal_proofs_hr;
           expect(isServing(instance, nowMs)).toBe(true);
-          expect(refuseStop(tally, isShort, snapshot.config)).toBeNull();
-          tally.shortStopsLastHour += Number(isShort);
+          expect(refuseStop(usage, isShort, snapshot.config)).toBeNull();
+          usage.shortStopsLastHour += Number(isShort);
           shortStops += Number(isShort);
         }
       }),

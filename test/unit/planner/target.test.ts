@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import type { Instance } from '../../../domain/instance.js';
-import type { Offer } from '../../../domain/offer.js';
+import type { Instance } from '../../../domain/instance/instance.js';
+import type { Offer } from '../../../domain/market/offer.js';
 import { plan } from '../../../domain/planner/index.js';
 import { aSnapshot, launched, offerOn, offersOf, past, running, starting, stopped } from '../../support/planning.js';
 import { hoursAgo } from '../../support/rules.js';

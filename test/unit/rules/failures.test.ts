@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { failurePause, shunnedHosts } from '../../../domain/failures.js';
+import { failurePause, shunnedHosts } from '../../../domain/health/failures.js';
 import { hourMs } from '../../../domain/time.js';
 import { aFailure, anInstance, anOffer, hoursAgo, nowMs, settingsWith } from '../../support/rules.js';
 

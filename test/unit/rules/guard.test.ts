@@ -1,13 +1,13 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { afterLaunch, passMark, refuseLaunch, refuseStop, tallyOf } from '../../../domain/guard.js';
-import { excessOf } from '../../../domain/shedding.js';
-import { hourMs, isoOf } from '../../../domain/time.js';
+import { afterLaunch, limitUsage, passMark, refuseLaunch, refuseStop } from '../../../domain/budget/guard.js';
+import { describeExcess } from '../../../domain/budget/shedding.js';
+import { hourMs, toIso } from '../../../domain/time.js';
 import { aFailure, anInstance, anOffer, cents, hoursAgo, nowMs, seeded, settingsWith } from '../../support/rules.js';
 
-const tally = (instances, settings, rest = {}) => tallyOf({ now: isoOf(nowMs), instances, ...rest }, settings);
+const usage = (instances, settings, rest = {}) => limitUsage({ now: toIso(nowMs), instances, ...rest }, settings);
 const refusal = (instances, changes, offer = anOffer(), launcher = 'agent', rest = {}) =>
-  refuseLaunch(tally(instances, settingsWith(changes), rest), offer, settingsWith(changes), launcher);
+  refuseLaunch(usage(instances, settingsWith(changes), rest), offer, settingsWith(changes), launcher);
 
 describe('the guard', () => {
   it('lets through exactly the launches that fit every limit', () => {
@@ -15,7 +15,7 @@ describe('the guard', () => {
     fc.assert(
       fc.property(limits, fc.array(fc.integer({ min: 1, max: 300 }), { maxLength: 20 }), (changes, prices) => {
         const settings = settingsWith(changes);
-        let used = tally([], settings);
+        let used = usage([], settings);
         const rented = [];
         for (const price of prices) {
           const offer = anOffer({ dph: price / 100 });
@@ -39,12 +39,12 @@ describe('the guard', () => {
         const settings = settingsWith({ max_usd_per_day: limit, params_gb: 1 });
         const instances = [];
         const spent = hours.map(({ dph, download, end }, index) => {
-          const now = isoOf(nowMs + index * hourMs);
+          const now = toIso(nowMs + index * hourMs);
           const oldest = instances.find((each) => each.destroyed_at === null);
           if (end && oldest)
             Object.assign(oldest, { state: 'killed', killed_at: now, destroyed_at: now, kill_cause: 'stopped' });
           const offer = anOffer({ dph, usd_per_gb_down: download });
-          const mayLaunch = refuseLaunch(tallyOf({ now, instances }, settings), offer, settings, 'agent') === null;
+          const mayLaunch = refuseLaunch(limitUsage({ now, instances }, settings), offer, settings, 'agent') === null;
           if (mayLaunch) instances.push(anInstance({ offer, launched_at: now, running_at: now }));
           const live = instances.filter((each) => each.destroyed_at === null);
           return live.reduce((sum, each) => sum + each.offer.dph, mayLaunch ? download : 0);
@@ -67,7 +67,7 @@ describe('the guard', () => {
         for (let max_usd_per_day = 5; max_usd_per_day < 100; max_usd_per_day += 1) {
           const limits = { max_usd_per_day, params_gb: 1 };
           if (refusal(fleet, limits, anOffer(wanted)) !== null) continue;
-          expect(excessOf([...fleet, rented(wanted, 0)], settingsWith(limits), nowMs)).toBeNull();
+          expect(describeExcess([...fleet, rented(wanted, 0)], settingsWith(limits), nowMs)).toBeNull();
         }
       }),
       { ...seeded, numRuns: 50 },
@@ -124,7 +124,7 @@ describe('the guard', () => {
   it('rations only the stops of the last hour that leave less than the goal', () => {
     const settings = settingsWith({ max_stops_per_hour: 1 });
     const after = (hours) =>
-      tally([aFailure(hours, { kill_cause: 'stopped', short_stop_at: hoursAgo(hours) })], settings);
+      usage([aFailure(hours, { kill_cause: 'stopped', short_stop_at: hoursAgo(hours) })], settings);
     expect(refuseStop(after(0.9), true, settings)?.limit).toBe('max_stops_per_hour');
     expect(refuseStop(after(0.9), false, settings)).toBeNull();
     expect(refuseStop(after(1.1), true, settings)).toBeNull();

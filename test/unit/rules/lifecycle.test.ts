@@ -2,8 +2,8 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { deadlineMs } from '../../../domain/deadline.js';
-import { isTimed, mayMove, rankOf, ruleOnStep, stages, states } from '../../../domain/lifecycle.js';
+import { deadlineMs } from '../../../domain/instance/deadline.js';
+import { isTimed, mayMove, rankOf, ruleOnStep, stages, states } from '../../../domain/instance/lifecycle.js';
 import { hourMs } from '../../../domain/time.js';
 import { packageRoot } from '../../../workers/package-files.js';
 import { hoursAgo, nowMs, seeded, settingsWith } from '../../support/rules.js';
@@ -50,7 +50,7 @@ describe('the lifecycle', () => {
           /writeState\(tx|updateTable\('instances'\)/.test(readFileSync(join(packageRoot, path), 'utf8')),
         ),
     );
-    expect(writers).toEqual(['operations/transition.ts']);
+    expect(writers).toEqual(['operations/instance/transition.ts']);
   });
 });
 

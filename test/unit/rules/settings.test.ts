@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
+import { dailyRows, searchLifetimeMs } from '../../../adapters/vast/search-quota.js';
 import { defaultSettings, parseSettingsPatch } from '../../../domain/schemas/settings/index.js';
-import { dailyRows, searchLifetimeMs } from '../../../domain/search-quota.js';
 import { dayMs } from '../../../domain/time.js';
 
 describe('a setting', () => {

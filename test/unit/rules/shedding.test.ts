@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { shed } from '../../../domain/shedding.js';
+import { shed } from '../../../domain/budget/shedding.js';
 import { aFailure, anInstance, anOffer, cents, hoursAgo, nowMs, seeded, settingsWith } from '../../support/rules.js';
 
 const machine = (dph, bench_rate, changes = {}) => anInstance({ offer: anOffer({ dph }), bench_rate, ...changes });

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import type { Machine } from '../../../domain/provider.js';
-import { hashNodeToken } from '../../../operations/node-token.js';
+import type { Machine } from '../../../domain/market/provider.js';
+import { hashNodeToken } from '../../../operations/instance/node-token.js';
 import type { Scripted } from '../../support/scripted-server.js';
 import { badKey, tooFrequent, vastThatAnswers } from './scripted-vast.js';
 

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import type { Provider } from '../../../domain/provider.js';
+import type { Provider } from '../../../domain/market/provider.js';
 import { order, vastThatAnswers } from './scripted-vast.js';
 
 type Json = Record<string, unknown>;

@@ -9,8 +9,8 @@ const unknown = { kind: 'unknown' };
 
 const cases: [string, Scripted, object][] = [
   ['a contract', { body: { success: true, new_contract: 9 } }, { kind: 'rented', vastId: 9 }],
-  ['a failure with a contract', { body: { success: false, new_contract: 9 } }, { kind: 'stillborn', vastId: 9 }],
-  ['a 410 with a contract', { status: 410, body: { new_contract: '9' } }, { kind: 'stillborn', vastId: 9 }],
+  ['a failure with a contract', { body: { success: false, new_contract: 9 } }, { kind: 'failed_to_start', vastId: 9 }],
+  ['a 410 with a contract', { status: 410, body: { new_contract: '9' } }, { kind: 'failed_to_start', vastId: 9 }],
   ['a 410', { status: 410, body: { error: 'no_such_ask' } }, refused('taken')],
   ['no_such_ask in msg', { status: 404, body: { error: 'invalid_args', msg: 'no_such_ask' } }, refused('taken')],
   ['no_such_ask under 200', { body: { success: false, error: 'no_such_ask' } }, refused('taken')],

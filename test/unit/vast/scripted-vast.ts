@@ -1,5 +1,5 @@
 import { createVast } from '../../../adapters/vast/index.js';
-import type { Provider, RentOrder } from '../../../domain/provider.js';
+import type { Provider, RentOrder } from '../../../domain/market/provider.js';
 import { type Scripted, type ScriptedServer, scriptedServer } from '../../support/scripted-server.js';
 
 export const apiKey = '5f0c1e7ab2d94c6e8a31f7b09d2c4e65';

@@ -37,7 +37,7 @@ describe('against the simulated market', () => {
     ['create-then-502', 'unknown', 1],
     ['create-then-drop', 'unknown', 1],
     ['create-502', 'unknown', 0],
-    ['create-stillborn', 'stillborn', 1],
+    ['create-stillborn', 'failed_to_start', 1],
     ['create-throttled', 'try_again', 0],
     ['create-taken', 'refused', 0],
     ['create-no-credit', 'refused', 0],

@@ -1,0 +1,51 @@
+import { formatDph, oneLine } from '../format.js';
+import type { Instance, KillCause } from '../instance/instance.js';
+import type { State } from '../instance/lifecycle.js';
+import { describeGpus } from '../market/offer.js';
+
+/** What a notification is about, for folding many into few lines. `from` is null for a launch. */
+export type Subject =
+  | { kind: 'instance'; uuid: string; label: string; from: State | null; to: State; cause: KillCause | null }
+  | { kind: 'config'; key: string; from: unknown; to: unknown }
+  | { kind: 'operator' }
+  | { kind: 'fleet' };
+
+export interface Notice {
+  text: string;
+  subject: Subject;
+}
+
+export interface Notification extends Notice {
+  id: number;
+  at: string;
+  /** Null while it is pending. */
+  consumed_by_run: number | null;
+}
+
+export const describeRental = (instance: Pick<Instance, 'offer'>): string =>
+  `${oneLine(describeGpus(instance.offer), 60)} at ${formatDph(instance.offer.dph)}`;
+
+/** `instance` is as it stands after the change. */
+export function instanceNotice(instance: Instance, from: State | null, reason: string): Notice {
+  const { uuid, label, state, kill_cause } = instance;
+  const change = from === null ? 'launched' : `${from} → ${state}`;
+  return {
+    text: `[Instance ${label}] ${change}: ${reason} (${describeRental(instance)})`,
+    subject: { kind: 'instance', uuid, label, from, to: state, cause: kill_cause },
+  };
+}
+
+export const showSetting = (value: unknown): string =>
+  oneLine(typeof value === 'string' ? value : JSON.stringify(value), 200);
+
+export function configNotice(key: string, from: unknown, to: unknown): Notice {
+  return {
+    text: `[Config changed] ${key}: ${showSetting(from)} → ${showSetting(to)} (set by operator)`,
+    subject: { kind: 'config', key, from, to },
+  };
+}
+
+export const operatorNotice = (text: string): Notice => ({ text: `[Operator] ${text}`, subject: { kind: 'operator' } });
+
+/** News that is no transition, such as a pause or a hold. */
+export const fleetNotice = (text: string): Notice => ({ text: `[Fleet] ${text}`, subject: { kind: 'fleet' } });

@@ -1,0 +1,76 @@
+import { type Instance, isBilling, wasNeverRented } from '../instance/instance.js';
+import { isLeaving, isStarting } from '../instance/lifecycle.js';
+import type { Offer } from '../market/offer.js';
+import type { Settings } from '../schemas/settings/index.js';
+import { dayMs, hourMs } from '../time.js';
+
+/** The 24 hours that end `hoursAhead` from now, and what has been spent or committed inside them already. */
+export interface SpendWindow {
+  hoursAhead: number;
+  sunkUsd: number;
+}
+
+export const downloadUsd = (offer: Offer, settings: Settings): number => offer.usd_per_gb_down * settings.params_gb;
+
+export function instanceDownloadUsd(instance: Instance, settings: Settings): number {
+  return wasNeverRented(instance) ? 0 : (instance.download_usd ?? downloadUsd(instance.offer, settings));
+}
+
+const recentDownloadUsd = (instance: Instance, settings: Settings, nowMs: number): number =>
+  nowMs - Date.parse(instance.launched_at) < dayMs ? instanceDownloadUsd(instance, settings) : 0;
+
+/** What a day of keeping the machine costs, with its last drain and, on its first day, its download. */
+export const dayCostUsd = (instance: Instance, settings: Settings, nowMs: number): number =>
+  instance.offer.dph * (24 + settings.drain_timeout / 3600) + recentDownloadUsd(instance, settings, nowMs);
+
+/**
+ * The windows in which spend can peak if the fleet stays as it is. Past spend is piecewise linear, so these are the
+ * windows that begin at a launch, a destruction or a download. What `spent24hUsd` has beyond the instances' own costs
+ * is of unknown age, and counts as spent just now.
+ */
+export function spendWindows(
+  instances: readonly Instance[],
+  settings: Settings,
+  nowMs: number,
+  spent24hUsd = 0,
+): SpendWindow[] {
+  const changes = [{ agoMs: dayMs, dph: 0, usd: 0 }];
+  let comingUsd = 0;
+  const agoMs = (at: string | null): number => (at === null ? 0 : Math.max(0, nowMs - Date.parse(at)));
+  for (const instance of instances) {
+    if (wasNeverRented(instance) || agoMs(instance.destroyed_at) >= dayMs) continue;
+    const { dph } = instance.offer;
+    changes.push({ agoMs: agoMs(instance.destroyed_at), dph, usd: 0 });
+    changes.push({ agoMs: agoMs(instance.launched_at), dph: -dph, usd: 0 });
+    const usd = instanceDownloadUsd(instance, settings);
+    if (isBilling(instance) && isStarting(instance.state)) comingUsd += usd;
+    else changes.push({ agoMs: agoMs(instance.running_at ?? instance.killed_at), dph: 0, usd });
+  }
+
+  // The coming day bears the downloads that `dayCostUsd` counts, so that no launch is admitted only to be shed.
+  const staying = instances.filter(({ state }) => !isLeaving(state));
+  const keptUsd = staying.reduce((sum, each) => sum + recentDownloadUsd(each, settings, nowMs), 0);
+  const windows = [{ hoursAhead: 24, sunkUsd: keptUsd }];
+  let [sunkUsd, dph, reachedMs] = [comingUsd, 0, 0];
+  for (const change of changes.filter((each) => each.agoMs <= dayMs).sort((a, b) => a.agoMs - b.agoMs)) {
+    sunkUsd += (dph * (change.agoMs - reachedMs)) / hourMs + change.usd;
+    dph += change.dph;
+    reachedMs = change.agoMs;
+    windows.push({ hoursAhead: (dayMs - reachedMs) / hourMs, sunkUsd });
+  }
+  const unexplainedUsd = Math.max(0, spent24hUsd - sunkUsd);
+  return windows.map((window) => ({ ...window, sunkUsd: window.sunkUsd + unexplainedUsd }));
+}
+
+/** The most that any 24 hours will hold if a fleet of `dph` runs on, pays `extraUsd` now and must drain at the end. */
+export function peakDailyUsd(
+  windows: readonly SpendWindow[],
+  dph: number,
+  extraUsd: number,
+  settings: Settings,
+): number {
+  const drainHours = settings.drain_timeout / 3600;
+  let peak = 0;
+  for (const { hoursAhead, sunkUsd } of windows) peak = Math.max(peak, sunkUsd + dph * (hoursAhead + drainHours));
+  return peak + extraUsd;
+}

@@ -1,0 +1,67 @@
+import type { Offer } from '../market/offer.js';
+import { isLeaving, lifecycle, type State } from './lifecycle.js';
+
+export const killCauses = [
+  'stopped',
+  'manual',
+  'timeout',
+  'bench_failed',
+  'disappeared',
+  'unhealthy',
+  'rent_failed',
+  'budget',
+] as const;
+export type KillCause = (typeof killCauses)[number];
+
+/** drover's record of one rental. Times are RFC 3339 in UTC. */
+export interface Instance {
+  uuid: string;
+  /** `C.<vast id>`, or the uuid until that id is known. */
+  label: string;
+  vast_id: number | null;
+  state: State;
+  /** As rented, but `dph` follows what the market really bills. */
+  offer: Offer;
+  launched_at: string;
+  state_since: string;
+  running_at: string | null;
+  killed_at: string | null;
+  /** When a direct look-up showed the machine gone. Billing ends here. */
+  destroyed_at: string | null;
+  bench_rate: number | null;
+  kill_reason: string | null;
+  kill_cause: KillCause | null;
+  /** Proofs an hour that it really completed while work was waiting. */
+  observed_rate?: number | null;
+  /** The estimated cost of its parameter download. */
+  download_usd?: number;
+  /** Set while the operator keeps it for debugging: it counts toward the budget, not toward capacity. */
+  held_until?: string | null;
+  /** It failed together with the rest of the fleet, so its host is not at fault. */
+  blameless?: boolean;
+  /** When the agent stopped it although that left less than the goal. */
+  short_stop_at?: string | null;
+  /** The uuid of the instance that drains once this one is running. */
+  replaces?: string | null;
+}
+
+export const instanceLabel = (uuid: string, vastId: number | null): string => (vastId === null ? uuid : `C.${vastId}`);
+
+/** It costs money, or may: nothing has confirmed yet that its machine is gone. */
+export const isBilling = (instance: Pick<Instance, 'state' | 'destroyed_at'>): boolean =>
+  lifecycle[instance.state].bills === 'always' || instance.destroyed_at === null;
+
+/** What an instance costs now, in dollars an hour. */
+export const currentDph = (instance: Pick<Instance, 'state' | 'destroyed_at' | 'offer'>): number =>
+  isBilling(instance) ? instance.offer.dph : 0;
+
+export const isHeld = (instance: Instance, nowMs: number): boolean =>
+  instance.held_until != null && Date.parse(instance.held_until) > nowMs;
+
+/** It counts toward capacity, now or once it has started. */
+export const isServing = (instance: Instance, nowMs: number): boolean =>
+  !isLeaving(instance.state) && !isHeld(instance, nowMs);
+
+/** Its create came to nothing, so it counts toward no limit. */
+export const wasNeverRented = (instance: Instance): boolean =>
+  instance.vast_id === null && instance.destroyed_at !== null;

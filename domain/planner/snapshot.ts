@@ -1,0 +1,61 @@
+import type { Pause } from '../budget/pause.js';
+import type { Demand } from '../demand/demand.js';
+import type { Instance } from '../instance/instance.js';
+import type { Offer } from '../market/offer.js';
+import type { Settings } from '../schemas/settings/index.js';
+
+/** All that the planner knows. It keeps nothing between plans. */
+export interface Snapshot {
+  now: string;
+  config: Partial<Settings>;
+  /** Ended ones too. */
+  instances: Instance[];
+  /** Already filtered, and without banned hosts. */
+  offers: Offer[];
+  /** Why `offers` is empty although the market may not be. */
+  offers_problem?: string;
+  demand?: Demand;
+  spent_24h_usd?: number;
+  /** When the target or a limit was last lowered. Nothing is stopped for that until `scale_down_delay` later. */
+  config_changed_at?: string;
+  /** The pauses in force, apart from `failed_launches`, which follows from `instances`. */
+  pauses?: Pause[];
+  /** Failures before this time do not count toward `max_failed_launches`. */
+  failures_forgiven_at?: string;
+  /** Benchmarks known from outside `instances`, such as those imported from vast-manager. */
+  host_rates?: HostRate[];
+}
+
+export interface HostRate {
+  machine_id: number;
+  gpu_name: string;
+  num_gpus: number;
+  bench_rate: number;
+  cpu_ram_gb?: number;
+  measured_at: string;
+}
+
+export interface Plan {
+  goal_proofs_hr: number;
+  /** Running machines plus those still starting, before this plan's actions. */
+  projected_proofs_hr: number;
+  /** Running machines alone. */
+  running_proofs_hr: number;
+  launch: { offer_id: number; expected_rate: number; why: string }[];
+  stop: { uuid: string; why: string }[];
+  /** One sentence on where the fleet stands and, when it is short or in surplus, what stops the planner from acting. */
+  summary: string;
+}
+
+/** What the planner expects of an offer or an instance. */
+export interface Appraisal {
+  expected_rate: number;
+  /** What the rate rests on, best evidence first. */
+  basis: 'observed' | 'benchmark' | 'host' | 'similar' | 'prior';
+  /** The chance that it reaches `running`. */
+  arrival_chance: number;
+  /** All-in: price, start-up, download and risk. */
+  usd_per_proof: number;
+  /** Why the planner would not rent it, whatever the budget. */
+  unfit: string | null;
+}

@@ -1,0 +1,157 @@
+import { instanceLabel } from '../instance/instance.js';
+import { describeGpus } from '../market/offer.js';
+import { dayMs, hourMs } from '../time.js';
+import { dayOf, type Period, startOfDayMs } from './period.js';
+import type { SpendFigures, SpendGrouping, SpendRow } from './report.js';
+
+export interface Rental {
+  vast_id: number;
+  machine_id: number;
+  gpu_name: string;
+  num_gpus: number;
+}
+
+/** A line of the ledger: part of one rental, at one price. */
+export interface LedgerEntry extends Rental {
+  started_at: string;
+  ended_at: string | null;
+  gpu_dph: number;
+  disk_dph: number;
+  download_usd: number;
+  downloaded_at: string | null;
+  /** The whole rental has ended without ever running. */
+  wasted: boolean;
+  proofs: number | null;
+}
+
+/** What Vast charged for one of the fleet's rentals on one UTC day. */
+export interface DayCharge extends Rental {
+  day: string;
+  usd: number;
+}
+
+/** One rental on one day: the finest grain at which the ledger and Vast's charges can be compared. */
+export interface RentalDay extends Rental {
+  day: string;
+  hours: number;
+  gpuUsd: number;
+  diskUsd: number;
+  downloadUsd: number;
+  vastUsd: number | null;
+  wasted: boolean;
+  proofs: number | null;
+}
+
+export interface SpendRecords {
+  /** Every stretch that touches a day of the period. */
+  ledgerEntries: readonly LedgerEntry[];
+  charges: readonly DayCharge[];
+  /** The days whose charges have been read. On those, a rental without a charge was charged nothing. */
+  readDays: ReadonlySet<string>;
+}
+
+const overlapMs = (a: Period, b: Period): number =>
+  Math.max(0, Math.min(a.toMs, b.toMs) - Math.max(a.fromMs, b.fromMs));
+
+/** Adds what `stretch` cost inside `part`. A stretch's proofs have no times, so they are spread evenly over it. */
+function book(entry: RentalDay, ledgerEntry: LedgerEntry, life: Period, part: Period): void {
+  const ms = overlapMs(life, part);
+  entry.hours += ms / hourMs;
+  entry.gpuUsd += (ledgerEntry.gpu_dph * ms) / hourMs;
+  entry.diskUsd += (ledgerEntry.disk_dph * ms) / hourMs;
+  entry.wasted = ledgerEntry.wasted;
+  const downloadedMs = Date.parse(ledgerEntry.downloaded_at ?? ledgerEntry.started_at);
+  const bookedMs = Math.max(life.fromMs, Math.min(downloadedMs, life.toMs - 1));
+  if (bookedMs >= part.fromMs && bookedMs < part.toMs) entry.downloadUsd += ledgerEntry.download_usd;
+  if (ledgerEntry.proofs !== null)
+    entry.proofs = (entry.proofs ?? 0) + (ledgerEntry.proofs * ms) / (life.toMs - life.fromMs);
+}
+
+export function splitByRentalDay(records: SpendRecords, period: Period, nowMs: number): RentalDay[] {
+  const entries = new Map<string, RentalDay>();
+  const keyOf = (rental: Rental, day: string): string => `${rental.vast_id} ${day}`;
+  const entryOf = (rental: Rental, day: string): RentalDay => {
+    const { vast_id, machine_id, gpu_name, num_gpus } = rental;
+    const entry = entries.get(keyOf(rental, day)) ?? {
+      ...{ vast_id, machine_id, gpu_name, num_gpus, day, wasted: false, proofs: null },
+      ...{ hours: 0, gpuUsd: 0, diskUsd: 0, downloadUsd: 0, vastUsd: records.readDays.has(day) ? 0 : null },
+    };
+    entries.set(keyOf(rental, day), entry);
+    return entry;
+  };
+
+  const cut = new Set<string>();
+  for (const ledgerEntry of records.ledgerEntries) {
+    const fromMs = Date.parse(ledgerEntry.started_at);
+    const life = {
+      fromMs,
+      toMs: Math.max(fromMs + 1, ledgerEntry.ended_at ? Date.parse(ledgerEntry.ended_at) : nowMs),
+    };
+    const lastDayMs = startOfDayMs(Math.min(life.toMs, period.toMs) - 1);
+    for (let startMs = startOfDayMs(Math.max(fromMs, period.fromMs)); startMs <= lastDayMs; startMs += dayMs) {
+      const wholeDay = { fromMs: startMs, toMs: startMs + dayMs };
+      const part = { fromMs: Math.max(startMs, period.fromMs), toMs: Math.min(wholeDay.toMs, period.toMs) };
+      const day = dayOf(startMs);
+      if (overlapMs(life, part) < overlapMs(life, wholeDay)) cut.add(keyOf(ledgerEntry, day));
+      if (overlapMs(life, part) > 0) book(entryOf(ledgerEntry, day), ledgerEntry, life, part);
+    }
+  }
+  // A charge on a day when the ledger has the machine gone gets an entry of its own, so that it shows.
+  for (const charge of records.charges) {
+    if (!cut.has(keyOf(charge, charge.day))) entryOf(charge, charge.day).vastUsd = charge.usd;
+  }
+  return [...entries].map(([key, entry]) => (cut.has(key) ? { ...entry, vastUsd: null } : entry));
+}
+
+/** To a millionth, which drops the noise of floating point and keeps a price per proof. */
+const rounded = (value: number): number => Math.round(value * 1e6) / 1e6;
+
+export function sumSpend(entries: readonly RentalDay[]): SpendFigures {
+  const sum = (amountOf: (entry: RentalDay) => number): number =>
+    entries.reduce((total, entry) => total + amountOf(entry), 0);
+  const usdOf = (entry: RentalDay): number => entry.gpuUsd + entry.diskUsd + entry.downloadUsd;
+  const usd = sum(usdOf);
+  const wastedUsd = sum((entry) => (entry.wasted ? usdOf(entry) : 0));
+  const proofs = entries.some((entry) => entry.proofs !== null) ? sum((entry) => entry.proofs ?? 0) : null;
+  const countedUsd = sum((entry) => (entry.wasted || entry.proofs !== null ? usdOf(entry) : 0));
+  return {
+    rentals: new Set(entries.map((entry) => entry.vast_id)).size,
+    hours: rounded(sum((entry) => entry.hours)),
+    gpu_usd: rounded(sum((entry) => entry.gpuUsd)),
+    disk_usd: rounded(sum((entry) => entry.diskUsd)),
+    download_usd: rounded(sum((entry) => entry.downloadUsd)),
+    usd: rounded(usd),
+    vast_usd: entries.some((entry) => entry.vastUsd === null) ? null : rounded(sum((entry) => entry.vastUsd ?? 0)),
+    wasted_usd: rounded(wastedUsd),
+    wasted_share: usd > 0 ? rounded(wastedUsd / usd) : 0,
+    proofs: proofs === null ? null : Math.round(proofs),
+    usd_per_proof: proofs ? rounded(countedUsd / proofs) : null,
+  };
+}
+
+const namings: Record<SpendGrouping, (entry: RentalDay) => Pick<SpendRow, 'key' | 'hardware'>> = {
+  day: (entry) => ({ key: entry.day, hardware: '' }),
+  instance: (entry) => ({ key: instanceLabel('', entry.vast_id), hardware: describeGpus(entry) }),
+  host: (entry) => ({ key: String(entry.machine_id), hardware: entry.gpu_name }),
+  gpu: (entry) => ({ key: entry.gpu_name, hardware: '' }),
+};
+
+export function spendBy(grouping: SpendGrouping, entries: readonly RentalDay[]): SpendRow[] {
+  const groups = new Map<string, { hardware: string; members: RentalDay[] }>();
+  for (const entry of entries) {
+    const { key, hardware } = namings[grouping](entry);
+    const group = groups.get(key) ?? { hardware, members: [] };
+    group.members.push(entry);
+    groups.set(key, group);
+  }
+  const rows = [...groups].map(([key, { hardware, members }]) => ({ key, hardware, ...sumSpend(members) }));
+  return rows.sort((a, b) => (grouping === 'day' ? 0 : b.usd - a.usd) || (a.key < b.key ? -1 : 1));
+}
+
+/**
+ * Vast has charged more than the ledger explains. The ledger normally runs higher, since it counts the GPU while the
+ * image loads, and a dollar or a tenth either way is the error of the download's estimate.
+ */
+export function isOvercharged({ usd, vast_usd }: SpendFigures): boolean {
+  return vast_usd !== null && vast_usd - usd > Math.max(1, usd / 10);
+}

@@ -1,0 +1,173 @@
+import type { Alert } from '../alerts/alert.js';
+import type { Pause } from '../budget/pause.js';
+import type { Instance } from '../instance/instance.js';
+import type { State } from '../instance/lifecycle.js';
+import type { Offer } from '../market/offer.js';
+import type { Appraisal } from '../planner/snapshot.js';
+
+// What the operator API answers. Times are RFC 3339 in UTC.
+
+export interface InstanceView extends Instance {
+  runner_id: number;
+  /** Its pass mark. */
+  min_rate: number;
+  /** The offer's price at the launch. `offer.dph` is what Vast bills. */
+  quoted_dph: number;
+  launched_by: string;
+  launch_reason: string;
+  /** When its stage times out. */
+  deadline_at: string | null;
+  drain_reason: string | null;
+  /** Price over observed or benchmarked rate. */
+  usd_per_proof: number | null;
+  /** What it has cost so far. */
+  cost_usd: number;
+  proofs_done: number | null;
+  vast_status: string | null;
+  ssh_command: string | null;
+  image: string | null;
+  /** The image, variables or commands have changed since its launch. */
+  outdated: boolean;
+  workflow_id: string;
+  workflow_url: string | null;
+}
+
+/** A line of an instance's timeline. `from_state` equals `to_state` for news that is no transition. */
+export interface InstanceEvent {
+  id: number;
+  uuid: string;
+  at: string;
+  from_state: State | null;
+  to_state: State;
+  reason: string;
+}
+
+export interface Overview {
+  now: string;
+  fleet: string;
+  /** The market is simulated. */
+  demo: boolean;
+  /** The agent's model, or null when the planner decides alone. */
+  llm_model: string | null;
+  autonomy: string;
+  scaling: string;
+  target_proofs_hr: number;
+  goal_proofs_hr: number;
+  running_proofs_hr: number;
+  projected_proofs_hr: number;
+  /** Of all machines not yet confirmed gone. */
+  dph: number;
+  max_dph: number;
+  spent_24h_usd: number;
+  max_usd_per_day: number | null;
+  /** The fleet's price over its running capacity. */
+  usd_per_proof: number | null;
+  credit_usd: number | null;
+  runway_hours: number | null;
+  /** Machines not yet confirmed gone, so `killed` counts those still being destroyed. */
+  instances: Record<State, number>;
+  pauses: Pause[];
+  /** Why drover can rent nothing, each with its fix. */
+  missing: string[];
+  /** The open ones. */
+  alerts: Alert[];
+  pending_notifications: number;
+  vast: {
+    /** The last whole listing. */
+    listed_at: string | null;
+    stale: boolean;
+    /** Why there are no offers, and when they return. */
+    offers_problem: string | null;
+  };
+  temporal_ui_url: string | null;
+}
+
+/** vast-manager's record of a benchmark. */
+export interface HostPerf {
+  machine_id: number;
+  gpu_name: string;
+  num_gpus: number;
+  bench_rate: number;
+  cpu_ram_mb?: number;
+  measured_at: string;
+}
+
+/** What a host has done for this fleet. */
+export interface HostRecord {
+  machine_id: number;
+  gpu_name: string;
+  rentals: number;
+  failures: number;
+  last_failure: string | null;
+  /** The latest benchmark of each of its GPU configurations. */
+  benchmarks: HostPerf[];
+  observed_rate: number | null;
+  usd_per_proof: number | null;
+  last_rented_at: string | null;
+  shunned_until: string | null;
+  /** The operator's reason, or null when it is not banned. */
+  banned: string | null;
+}
+
+export interface BadHost {
+  machine_id: string;
+  reason: string;
+  added_at: string;
+}
+
+/** Beside these it has the fields that vast-manager gave, in Vast's names and units. */
+export interface OfferView {
+  id: number;
+  offer: Offer;
+  appraisal: Appraisal;
+  is_bad_host: boolean;
+  bad_reason?: string;
+  known_perf?: HostPerf;
+}
+
+export interface OfferList {
+  /** Cheapest proofs first. */
+  offers: OfferView[];
+  total: number;
+  filtered: number;
+  filter: string;
+  searched_at: string;
+}
+
+export interface ConfigPreview {
+  changes: { key: string; from: unknown; to: unknown }[];
+  /** The machines that would go, `scale_down_delay` after the change. */
+  sheds: { uuid: string; label: string; why: string }[];
+}
+
+export interface DeployRequest {
+  /** One of these two. */
+  offer_id?: number;
+  machine_id?: number;
+  /** A duration: keep it for debugging. */
+  hold?: string | number;
+  image?: string;
+  env?: Record<string, string>;
+  disk?: number;
+  min_rate?: number;
+}
+
+export interface Deployed {
+  ok: true;
+  uuid: string;
+  /** Null when Vast has not answered in 30 seconds. */
+  instance_id: number | null;
+}
+
+export interface LogLine {
+  src: string;
+  text: string;
+  /** Unix milliseconds. */
+  ts: number;
+}
+
+export interface Page {
+  limit?: number;
+  /** The id, or an instance's uuid, of the row before which to list. */
+  before?: string | number;
+}

@@ -1,0 +1,61 @@
+import { currentApprovals } from '../../adapters/postgres/agent/approvals.js';
+import { describeSituation, type Situation } from '../../domain/agent/briefing.js';
+import { withoutRejected } from '../../domain/agent/proposal.js';
+import type { Approval } from '../../domain/agent/views.js';
+import { plan } from '../../domain/planner/index.js';
+import type { Plan } from '../../domain/planner/snapshot.js';
+import type { Settings } from '../../domain/schemas/settings/index.js';
+import { dayMs, toIso } from '../../domain/time.js';
+import type { Context } from '../context.js';
+import { type FleetSnapshot, fleetSnapshot, lastOffers, takeSnapshot, whatIsMissing } from '../planner/snapshot.js';
+
+/** A rejection binds the agent for a day. */
+export const readApprovals = (ctx: Context): Promise<Approval[]> =>
+  currentApprovals(ctx.db, toIso(ctx.clock.nowMs() - dayMs));
+
+export interface Assessment {
+  situation: Situation;
+  snapshot: FleetSnapshot;
+  settings: Settings;
+}
+
+interface PlannedSnapshot {
+  snapshot: FleetSnapshot;
+  planned: Plan;
+}
+
+const needsNoMore = ({ planned }: PlannedSnapshot): boolean =>
+  planned.projected_proofs_hr >= planned.goal_proofs_hr && planned.launch.length === 0;
+
+/** Null when the market must be asked. Offers shape the expected rates, so a stop is checked against the last search. */
+async function planWithoutSearch(
+  ctx: Context,
+  planFor: (snapshot: FleetSnapshot) => PlannedSnapshot,
+): Promise<PlannedSnapshot | null> {
+  const bare = planFor(await fleetSnapshot(ctx));
+  if (!needsNoMore(bare)) return null;
+  if (bare.planned.stop.length === 0) return bare;
+  const offers = await lastOffers(ctx, bare.snapshot.config);
+  const checked = offers && planFor({ ...bare.snapshot, offers });
+  return checked && needsNoMore(checked) ? checked : null;
+}
+
+/**
+ * The fleet as it stands, with the planner's proposal. `hurried` asks the market only if the fleet must grow, so that
+ * news about a fleet on target does not wait for a search. The hunt for cheaper machines is then left to the timer.
+ */
+export async function assess(ctx: Context, approvals: readonly Approval[], hurried = false): Promise<Assessment> {
+  const planFor = (snapshot: FleetSnapshot): PlannedSnapshot => ({
+    snapshot,
+    planned: plan(withoutRejected(snapshot, approvals)),
+  });
+  const { snapshot, planned } =
+    (hurried ? await planWithoutSearch(ctx, planFor) : null) ?? planFor(await takeSnapshot(ctx));
+  const settings = snapshot.config;
+  const missing = whatIsMissing(ctx, settings);
+  return {
+    snapshot,
+    settings,
+    situation: describeSituation({ snapshot, settings, plan: planned, approvals, missing }),
+  };
+}

@@ -1,0 +1,35 @@
+import type { Db } from '../../adapters/postgres/database.js';
+import { type FleetRow, fleetSettings, lockFleet, readFleet } from '../../adapters/postgres/fleet.js';
+import { billingInstances } from '../../adapters/postgres/instances.js';
+import { describeExcess, shed } from '../../domain/budget/shedding.js';
+import { appraiser } from '../../domain/planner/index.js';
+import type { Context } from '../context.js';
+import { endInstance } from '../instance/end.js';
+import { fleetSnapshot } from '../planner/snapshot.js';
+import { transact } from '../transaction.js';
+
+async function isShedDue(db: Db, fleet: FleetRow, nowMs: number): Promise<boolean> {
+  const settings = fleetSettings(fleet);
+  const loweredMs = fleet.limit_lowered_at === null ? 0 : Date.parse(fleet.limit_lowered_at);
+  if (nowMs - loweredMs < settings.scale_down_delay * 1000) return false;
+  return describeExcess(await billingInstances(db), settings, nowMs) !== null;
+}
+
+/** Sheds machines until the fleet fits its limits. Neither the LLM, `autonomy`, a pause nor a hold has a say. */
+export async function enforceLimits(ctx: Context): Promise<void> {
+  if (!(await isShedDue(ctx.db, await readFleet(ctx.db), ctx.clock.nowMs()))) return;
+  await transact(ctx, async (tx) => {
+    if (!(await isShedDue(tx.db, await lockFleet(tx.db), ctx.clock.nowMs()))) return;
+    const snapshot = await fleetSnapshot(ctx, tx.db);
+    const appraise = appraiser(snapshot);
+    const going = shed(
+      snapshot.instances,
+      snapshot.config,
+      ctx.clock.nowMs(),
+      (each) => appraise.instance(each).expected_rate,
+    );
+    for (const { instance, why } of going) {
+      await endInstance(tx, instance.uuid, { cause: 'budget', reason: `shed, because ${why}`, drain: true });
+    }
+  });
+}

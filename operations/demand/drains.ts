@@ -1,0 +1,81 @@
+import { readSettings } from '../../adapters/postgres/fleet.js';
+import { billingInstances, type InstanceRow } from '../../adapters/postgres/instances.js';
+import { saveVitals, withVitals } from '../../adapters/postgres/vitals.js';
+import type { Cordon } from '../../domain/demand/workload.js';
+import { messageOf } from '../../domain/errors.js';
+import { formatDuration, plural } from '../../domain/format.js';
+import type { Vitals } from '../../domain/health/vitals.js';
+import type { Settings } from '../../domain/schemas/settings/index.js';
+import { minuteMs } from '../../domain/time.js';
+import { keepAlerts, type NewAlert } from '../alerts/alerts.js';
+import type { Context } from '../context.js';
+import { endInstance } from '../instance/end.js';
+import { remark } from '../instance/transition.js';
+import { transact } from '../transaction.js';
+
+interface Watched {
+  instance: InstanceRow;
+  vitals: Vitals;
+}
+
+/** A prover may take this long after `running` to show in the queue. */
+const matchWaitMs = 5 * minuteMs;
+
+/** Cordons each draining machine and ends it once it holds no task. Alerts on those that this cannot be done for. */
+export async function advanceDrains(ctx: Context): Promise<void> {
+  const { workload } = ctx;
+  const alerts: NewAlert[] = [];
+  if (workload !== null) {
+    const settings = await readSettings(ctx.db);
+    const working = (await billingInstances(ctx.db)).filter(({ state }) => state === 'running' || state === 'draining');
+    const watched = await withVitals(ctx.db, working);
+    alerts.push(...watched.flatMap((each) => unmatchedAlert(each, workload.cordon !== null, ctx.clock.nowMs())));
+    if (workload.cordon !== null) alerts.push(...(await drainAll(ctx, workload.cordon, watched, settings)));
+  }
+  await keepAlerts(ctx, 'prover:', alerts);
+}
+
+function unmatchedAlert({ instance, vitals }: Watched, canCordon: boolean, nowMs: number): NewAlert[] {
+  const isDue = instance.state === 'draining' || nowMs - Date.parse(instance.state_since) > matchWaitMs;
+  if (vitals.match_problem === null || !isDue) return [];
+  const loss = `Its proofs are not counted${canCordon ? ', and it cannot be cordoned, so a drain waits out drain_timeout' : ''}`;
+  const message = `${instance.label} cannot be matched to the queue: ${vitals.match_problem}. ${loss}. Set the match with: drover match ${instance.label} ADDRESS`;
+  return [{ key: `prover:unmatched:${instance.uuid}`, severity: 'warning', message }];
+}
+
+async function drainAll(ctx: Context, cordon: Cordon, watched: Watched[], settings: Settings): Promise<NewAlert[]> {
+  for (const { instance, vitals } of watched) {
+    if (instance.state !== 'draining' || vitals.prover_address === null || vitals.match_problem !== null) continue;
+    const closed = await cordon.close(vitals.prover_address).catch(messageOf);
+    // The others would fail the same way, each after the same wait.
+    if (typeof closed === 'string') {
+      const message = `Cannot cordon ${instance.label}, so it takes proofs until drain_timeout. ${closed} Check it with: drover doctor`;
+      return [{ key: 'prover:cordon', severity: 'warning', message }];
+    }
+    if (closed.wasOpen || vitals.cordoned_at === null) await noteCordon(ctx, { instance, vitals }, closed.tasks);
+    else if (
+      closed.tasks === 0 &&
+      ctx.clock.nowMs() - Date.parse(vitals.cordoned_at) >= settings.cordon_settle * 1000
+    ) {
+      await finishDrain(ctx, instance);
+    }
+  }
+  return [];
+}
+
+function noteCordon(ctx: Context, { instance, vitals }: Watched, tasks: number): Promise<void> {
+  return transact(ctx, async (tx) => {
+    await saveVitals(tx.db, instance.uuid, { cordoned_at: ctx.clock.now() });
+    await remark(tx, instance, `cordoned ${vitals.prover_address}, which holds ${plural(tasks, 'task')}`);
+  });
+}
+
+async function finishDrain(ctx: Context, row: InstanceRow): Promise<void> {
+  const took = formatDuration(Math.max(0, ctx.clock.nowMs() - Date.parse(row.state_since)) / 1000);
+  const ending = {
+    cause: row.drain_cause ?? 'stopped',
+    reason: `${row.drain_reason}; drained in ${took}`,
+    drain: false,
+  };
+  await transact(ctx, (tx) => endInstance(tx, row.uuid, ending));
+}

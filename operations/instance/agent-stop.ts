@@ -1,0 +1,65 @@
+import { lockFleet } from '../../adapters/postgres/fleet.js';
+import type { InstanceRow } from '../../adapters/postgres/instances.js';
+import { limitUsage, refuseStop } from '../../domain/budget/guard.js';
+import { DroverError } from '../../domain/errors.js';
+import { isHeld } from '../../domain/instance/instance.js';
+import { isLeaving } from '../../domain/instance/lifecycle.js';
+import { plan } from '../../domain/planner/index.js';
+import type { Context } from '../context.js';
+import { type FleetSnapshot, fleetSnapshot } from '../planner/snapshot.js';
+import { type Transaction, transact } from '../transaction.js';
+import { endInstance } from './end.js';
+import { findInstance } from './find.js';
+
+export interface StopRequest {
+  /** A label, a Vast id or a uuid. */
+  instance: string | number;
+  reason: string;
+}
+
+function leavesLessThanGoal(snapshot: FleetSnapshot, row: InstanceRow, loweredAt: string | null): boolean {
+  // A lowered target may be a slip, so until it has stood the stops that it invites are rationed too.
+  if (loweredAt !== null && Date.parse(snapshot.now) - Date.parse(loweredAt) < snapshot.config.scale_down_delay * 1000)
+    return true;
+  const instances = snapshot.instances.map((each) =>
+    each.uuid === row.uuid ? { ...each, state: 'draining' as const } : each,
+  );
+  const after = plan({ ...snapshot, instances });
+  return (row.state === 'running' ? after.running_proofs_hr : after.projected_proofs_hr) < after.goal_proofs_hr;
+}
+
+async function guard(
+  ctx: Context,
+  tx: Transaction,
+  request: StopRequest,
+): Promise<{ row: InstanceRow; isShort: boolean }> {
+  const fleet = await lockFleet(tx.db);
+  const row = await findInstance(tx.db, request.instance);
+  if (isLeaving(row.state)) return { row, isShort: false };
+  const cannot = (why: string): DroverError => new DroverError('refused', `Cannot stop ${row.label}: ${why}.`);
+  if (isHeld(row, ctx.clock.nowMs())) throw cannot(`the operator holds it until ${row.held_until}`);
+  const snapshot = await fleetSnapshot(ctx, tx.db);
+  const isShort = leavesLessThanGoal(snapshot, row, fleet.target_lowered_at);
+  const refusal = refuseStop(limitUsage(snapshot, snapshot.config), isShort, snapshot.config);
+  if (refusal !== null) throw cannot(refusal.reason);
+  return { row, isShort };
+}
+
+/** Answers with the instance that `stopInstance` would stop now, or throws what it would throw. It changes nothing. */
+export async function checkStop(ctx: Context, request: StopRequest): Promise<InstanceRow> {
+  return (await transact(ctx, (tx) => guard(ctx, tx, request))).row;
+}
+
+/** The agent's stop, within holds, pauses and `max_stops_per_hour`. One that is leaving already is left as it is. */
+export function stopInstance(ctx: Context, request: StopRequest): Promise<InstanceRow> {
+  return transact(ctx, async (tx) => {
+    const { row, isShort } = await guard(ctx, tx, request);
+    const change = isShort ? { short_stop_at: ctx.clock.now() } : {};
+    return endInstance(tx, row.uuid, {
+      cause: 'stopped',
+      reason: `stopped by the agent: ${request.reason}`,
+      drain: true,
+      change,
+    });
+  });
+}

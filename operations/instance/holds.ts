@@ -1,0 +1,36 @@
+import { type InstanceRow, lockInstance } from '../../adapters/postgres/instances.js';
+import { fleetNotice } from '../../domain/agent/notification.js';
+import { DroverError } from '../../domain/errors.js';
+import { formatDuration } from '../../domain/format.js';
+import { isLeaving } from '../../domain/instance/lifecycle.js';
+import { toIso } from '../../domain/time.js';
+import type { Context } from '../context.js';
+import { type Transaction, transact } from '../transaction.js';
+import { findInstance } from './find.js';
+import { revise } from './transition.js';
+
+async function setHold(tx: Transaction, row: InstanceRow, until: string | null, news: string): Promise<InstanceRow> {
+  await tx.notify(fleetNotice(`${row.label}: ${news}`));
+  return revise(tx, row, { held_until: until }, news);
+}
+
+/** Keeps a machine for debugging: only the operator or a spending limit ends it. */
+export async function hold(ctx: Context, instance: string, seconds: number): Promise<InstanceRow> {
+  const { uuid } = await findInstance(ctx.db, instance);
+  return transact(ctx, async (tx) => {
+    const row = await lockInstance(tx.db, uuid);
+    if (isLeaving(row.state)) throw new DroverError('refused', `Cannot hold ${row.label}: it is ${row.state} already.`);
+    const news = `held by the operator for ${formatDuration(seconds)}, and no longer counted as capacity`;
+    return setHold(tx, row, toIso(ctx.clock.nowMs() + seconds * 1000), news);
+  });
+}
+
+/** Timeouts and health rules apply again at once. With `expiredBy`, only a hold that ran out by then is ended. */
+export async function release(ctx: Context, instance: string, expiredBy?: string): Promise<InstanceRow> {
+  const { uuid } = await findInstance(ctx.db, instance);
+  return transact(ctx, async (tx) => {
+    const row = await lockInstance(tx.db, uuid);
+    if (row.held_until === null || (expiredBy !== undefined && row.held_until > expiredBy)) return row;
+    return setHold(tx, row, null, expiredBy === undefined ? 'released by the operator' : 'its hold expired');
+  });
+}

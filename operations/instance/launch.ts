@@ -1,0 +1,133 @@
+import { randomUUID } from 'node:crypto';
+import { json } from '../../adapters/postgres/database.js';
+import { insertEvent } from '../../adapters/postgres/events.js';
+import { fleetSettings, lockFleet, readSettings } from '../../adapters/postgres/fleet.js';
+import { bansByHost } from '../../adapters/postgres/hosts.js';
+import { type InstanceRow, insertInstance, instanceBy } from '../../adapters/postgres/instances.js';
+import { describeRental, instanceNotice } from '../../domain/agent/notification.js';
+import { downloadUsd } from '../../domain/budget/daily-spend.js';
+import { type Launcher, limitUsage, refuseLaunch } from '../../domain/budget/guard.js';
+import { DroverError, messageOf } from '../../domain/errors.js';
+import { oneLine } from '../../domain/format.js';
+import { type Spec, toSpec } from '../../domain/instance/spec.js';
+import type { Offer } from '../../domain/market/offer.js';
+import type { Settings } from '../../domain/schemas/settings/index.js';
+import { toIso } from '../../domain/time.js';
+import type { Context } from '../context.js';
+import { quoteForAgent, quoteForOperator } from '../market/quotes.js';
+import { readFleetRecords, whatIsMissing } from '../planner/snapshot.js';
+import { type Transaction, transact } from '../transaction.js';
+import { startWorkflow } from './wake.js';
+
+export interface LaunchRequest {
+  offerId: number;
+  /** The agent may rent only what passes `offer_filter`, on a host that is not shunned. */
+  by: 'agent' | 'operator';
+  reason: string;
+  /** A second launch with this key answers with the first. */
+  key?: string;
+  /** Notify the agent of a launch that follows its rules but that it did not make in a run. */
+  notify?: boolean;
+  holdSeconds?: number | undefined;
+  /** The uuid of the instance to drain once this one is running. */
+  replaces?: string;
+  overrides?: { image?: string; env?: Record<string, string>; diskGb?: number; minRate?: number };
+}
+
+const cannot = (request: LaunchRequest, why: string): DroverError =>
+  new DroverError('refused', `Cannot launch offer ${request.offerId}: ${why}`);
+
+function specFor({ overrides = {} }: LaunchRequest, settings: Settings): Spec {
+  const spec = toSpec(settings);
+  const { image = spec.image, diskGb = spec.disk_gb, env } = overrides;
+  return { ...spec, image, disk_gb: diskGb, env: { ...spec.env, ...env } };
+}
+
+async function quote(ctx: Context, request: LaunchRequest): Promise<{ offer: Offer; spec: Spec }> {
+  const settings = await readSettings(ctx.db);
+  const spec = specFor(request, settings);
+  const missing = whatIsMissing(ctx, settings, spec.image);
+  if (missing.length > 0) throw cannot(request, missing.join('.\n'));
+  const offer = await (request.by === 'agent'
+    ? quoteForAgent(ctx, request.offerId, settings)
+    : quoteForOperator(ctx, request.offerId, { filter: settings.offer_filter, diskGb: spec.disk_gb }));
+  return { offer, spec };
+}
+
+async function guard(ctx: Context, tx: Transaction, request: LaunchRequest, offer: Offer): Promise<Settings> {
+  const fleet = await lockFleet(tx.db);
+  const settings = fleetSettings(fleet);
+  const ban = (await bansByHost(tx.db)).get(offer.machine_id);
+  if (ban !== undefined) {
+    const why = ban === '' ? '' : ` (${ban})`;
+    throw cannot(
+      request,
+      `host ${offer.machine_id} is banned${why}.\nLift that with: drover unban ${offer.machine_id}`,
+    );
+  }
+  const launcher: Launcher = request.holdSeconds === undefined ? request.by : 'debugger';
+  const refusal = refuseLaunch(
+    limitUsage(await readFleetRecords(ctx, tx.db, fleet), settings),
+    offer,
+    settings,
+    launcher,
+  );
+  if (refusal !== null) throw cannot(request, `${refusal.reason}.\n${refusal.remedy}`);
+  return settings;
+}
+
+/** Checks the limits and reserves the budget, under the fleet's lock. The new row is the reservation. */
+async function reserve(
+  ctx: Context,
+  tx: Transaction,
+  request: LaunchRequest,
+  offer: Offer,
+  spec: Spec,
+): Promise<InstanceRow> {
+  await lockFleet(tx.db);
+  const twin = request.key === undefined ? null : await instanceBy(tx.db, 'launch_key', request.key);
+  if (twin !== null) return twin;
+  const settings = await guard(ctx, tx, request, offer);
+  const nowMs = ctx.clock.nowMs();
+  const reason = oneLine(ctx.redact(request.reason));
+  const row = await insertInstance(tx.db, {
+    uuid: randomUUID(),
+    launch_key: request.key ?? null,
+    launched_by: request.by,
+    launch_reason: reason,
+    state: 'loading',
+    offer: json(offer),
+    quoted_dph: offer.dph,
+    spec: json(spec),
+    min_rate: request.overrides?.minRate ?? null,
+    download_usd: downloadUsd(offer, settings),
+    launched_at: toIso(nowMs),
+    state_since: toIso(nowMs),
+    held_until: request.holdSeconds === undefined ? null : toIso(nowMs + request.holdSeconds * 1000),
+    replaces: request.replaces ?? null,
+  });
+  await insertEvent(tx.db, { uuid: row.uuid, at: row.launched_at, from_state: null, to_state: 'loading', reason });
+  if (request.notify ?? request.by !== 'agent') await tx.notify(instanceNotice(row, null, reason));
+  return row;
+}
+
+/** Answers with the offer that `launch` would rent now, or throws what it would throw. It changes nothing. */
+export async function checkLaunch(ctx: Context, request: LaunchRequest): Promise<Offer> {
+  const { offer } = await quote(ctx, request);
+  await transact(ctx, (tx) => guard(ctx, tx, request, offer));
+  return offer;
+}
+
+/** The one way to spend money. It returns once the budget is reserved; the instance's workflow rents the machine. */
+export async function launch(ctx: Context, request: LaunchRequest): Promise<InstanceRow> {
+  const earlier = request.key === undefined ? null : await instanceBy(ctx.db, 'launch_key', request.key);
+  if (earlier !== null) return earlier;
+  const { offer, spec } = await quote(ctx, request);
+  const row = await transact(ctx, (tx) => reserve(ctx, tx, request, offer, spec));
+  try {
+    await startWorkflow(ctx, row);
+  } catch (error) {
+    ctx.log.warn(`The monitor will start the workflow for ${describeRental(row)}: ${messageOf(error)}`);
+  }
+  return row;
+}

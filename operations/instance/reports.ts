@@ -1,0 +1,112 @@
+import { readSettings } from '../../adapters/postgres/fleet.js';
+import { saveHostRate } from '../../adapters/postgres/hosts.js';
+import { type InstanceRow, lockInstance, updateInstance } from '../../adapters/postgres/instances.js';
+import { DroverError } from '../../domain/errors.js';
+import { formatDuration, formatRate, oneLine } from '../../domain/format.js';
+import { isHeld } from '../../domain/instance/instance.js';
+import { ruleOnStep } from '../../domain/instance/lifecycle.js';
+import type { InstanceStatus, Report, Verdict } from '../../domain/instance/report.js';
+import type { Settings } from '../../domain/schemas/settings/index.js';
+import type { Context } from '../context.js';
+import { type Transaction, transact } from '../transaction.js';
+import { instancePassMark } from './rent.js';
+import { toInstanceStatus } from './status.js';
+import { type Move, remark, transition } from './transition.js';
+import { restoreWorkflow } from './wake.js';
+
+const accepted: Verdict = { kind: 'accepted', passed: true };
+
+/** The verdict on a report that changes nothing, or null for one that does. */
+function verdictWithoutChange(row: InstanceRow, report: Report): Verdict | null {
+  if (row.state === 'killed') {
+    const isRepeat = report.step === 'failed' || report.step === 'drained' || row.kill_cause === 'bench_failed';
+    return isRepeat
+      ? { kind: 'accepted', passed: false }
+      : { kind: 'refused', reason: `${row.label} has been killed.` };
+  }
+  if (report.step === 'failed') return null;
+  const ruling = ruleOnStep(row.state, report.step);
+  if (ruling.kind !== 'skipped') return ruling.kind === 'repeated' ? accepted : null;
+  const expected = ruling.expected === null ? '' : `: /${ruling.expected} comes next`;
+  return { kind: 'refused', reason: `${row.label} is ${row.state}, so it cannot report /${report.step}${expected}.` };
+}
+
+/** The API's half: hands a report to the instance's workflow, and answers whether the machine passed. */
+export async function submitReport(ctx: Context, row: InstanceRow, report: Report): Promise<boolean> {
+  const clean = report.step === 'failed' ? { ...report, message: oneLine(ctx.redact(report.message), 400) } : report;
+  // Repeats stay out of the workflow's history, so a machine cannot fill it.
+  const verdict = verdictWithoutChange(row, clean) ?? (await askWorkflow(ctx, row, clean));
+  if (verdict.kind === 'refused') throw new DroverError('refused', verdict.reason);
+  return verdict.passed;
+}
+
+async function askWorkflow(ctx: Context, row: InstanceRow, report: Report): Promise<Verdict> {
+  let ruling = await ctx.instanceWorkflows.report(row.uuid, report);
+  if (ruling === null) {
+    await restoreWorkflow(ctx, row);
+    ruling = await ctx.instanceWorkflows.report(row.uuid, report);
+  }
+  if (ruling === null) throw new DroverError('refused', `${row.label} has ended.`);
+  return ruling.verdict;
+}
+
+/** The workflow's half. Applying a report twice changes nothing the second time. */
+export function applyReport(
+  ctx: Context,
+  uuid: string,
+  report: Report,
+): Promise<{ verdict: Verdict; standing: InstanceStatus }> {
+  return transact(ctx, async (tx) => {
+    const row = await lockInstance(tx.db, uuid);
+    const settings = await readSettings(tx.db);
+    const unchanged = verdictWithoutChange(row, report);
+    if (unchanged !== null) return { verdict: unchanged, standing: toInstanceStatus(row, settings) };
+
+    const move = moveFor(row, report, settings, ctx.clock.nowMs());
+    if (report.step === 'bench-done') await recordBenchmark(tx, row, report.rate, move.to !== 'killed');
+    const isSpared = move.to === 'killed' && isHeld(row, ctx.clock.nowMs());
+    if (isSpared) await remark(tx, row, `${move.reason}, but it is held`);
+    const after = isSpared ? row : await transition(tx, row, move);
+    return { verdict: { kind: 'accepted', passed: move.to !== 'killed' }, standing: toInstanceStatus(after, settings) };
+  });
+}
+
+function moveFor(row: InstanceRow, report: Report, settings: Settings, nowMs: number): Move {
+  const took = formatDuration(Math.max(0, nowMs - Date.parse(row.state_since)) / 1000);
+  switch (report.step) {
+    case 'register':
+      return { to: 'registered', reason: `booted in ${took}` };
+    case 'param-done':
+      return { to: 'params_done', reason: `downloaded the parameters in ${took}` };
+    case 'bench-done': {
+      const mark = instancePassMark(row, settings);
+      const result = `benchmark ${formatRate(report.rate)} proofs/h`;
+      const markText = `${mark > (row.min_rate ?? settings.min_rate) ? 'the max_usd_per_proof mark' : 'min_rate'} ${formatRate(mark)}`;
+      return report.rate >= mark - 1e-9
+        ? { to: 'bench_done', reason: `${result} passes ${markText}` }
+        : { to: 'killed', cause: 'bench_failed', reason: `${result} is below ${markText}` };
+    }
+    case 'running':
+      return { to: 'running', reason: `in production at ${formatRate(row.bench_rate ?? 0)} proofs/h` };
+    case 'drained':
+      return { to: 'killed', cause: row.drain_cause ?? 'stopped', reason: `${row.drain_reason}; drained in ${took}` };
+    case 'failed': {
+      const cause = row.drain_cause ?? (row.state === 'params_done' ? 'bench_failed' : 'unhealthy');
+      return { to: 'killed', cause, reason: `the machine reported ${JSON.stringify(report.message)}` };
+    }
+  }
+}
+
+/** A failed benchmark stays with its instance, which may yet be found blameless. The host's own record outlives that. */
+async function recordBenchmark(tx: Transaction, row: InstanceRow, rate: number, passed: boolean): Promise<void> {
+  await updateInstance(tx.db, row.uuid, { bench_rate: rate });
+  if (!passed || rate === 0) return;
+  const { machine_id, gpu_name, num_gpus, cpu_ram_gb } = row.offer;
+  const measured_at = tx.clock.now();
+  await saveHostRate(tx.db, { machine_id, gpu_name, num_gpus, cpu_ram_gb, bench_rate: rate, measured_at });
+}
+
+/** Remembers the id that a machine says it has, which helps to find it when its create got no answer. */
+export async function noteClaimedId(ctx: Context, row: InstanceRow, vastId: number | null): Promise<void> {
+  if (row.vast_id === null && vastId !== null) await updateInstance(ctx.db, row.uuid, { claimed_vast_id: vastId });
+}

@@ -1,0 +1,72 @@
+import { readSettings } from '../../adapters/postgres/fleet.js';
+import { type InstanceRow, lockInstance, reviseInstance } from '../../adapters/postgres/instances.js';
+import { formatDuration } from '../../domain/format.js';
+import { deadlineMs, graceAfterOutageMs } from '../../domain/instance/deadline.js';
+import { isTimed, stages } from '../../domain/instance/lifecycle.js';
+import type { InstanceStatus } from '../../domain/instance/report.js';
+import type { Settings } from '../../domain/schemas/settings/index.js';
+import { toIso } from '../../domain/time.js';
+import type { Context } from '../context.js';
+import { downloadExtension } from '../health/heartbeat.js';
+import { reachability } from '../monitor/presence.js';
+import { transact } from '../transaction.js';
+import { findInstance } from './find.js';
+import { toInstanceStatus } from './status.js';
+import { remark, transition } from './transition.js';
+
+export interface Extension {
+  untilMs: number;
+  why: string;
+}
+
+/** A timer kills only if the machine could have reported. */
+async function outageExtension(ctx: Context, row: InstanceRow, timeoutSeconds: number): Promise<Extension | null> {
+  const { absent, sinceMs } = await reachability(ctx);
+  const graceMs = graceAfterOutageMs(timeoutSeconds);
+  // A draining machine is going anyway, so it does not wait out an outage that may never end.
+  if (absent.length > 0 && row.state !== 'draining') {
+    return { untilMs: ctx.clock.nowMs() + Math.max(graceMs, 1000), why: 'machines cannot reach drover' };
+  }
+  return sinceMs + graceMs > ctx.clock.nowMs() ? { untilMs: sinceMs + graceMs, why: 'drover was unreachable' } : null;
+}
+
+async function extensionFor(ctx: Context, row: InstanceRow, settings: Settings): Promise<Extension | null> {
+  if (!isTimed(row.state)) return null;
+  return (
+    (await outageExtension(ctx, row, settings[stages[row.state].timeout])) ?? downloadExtension(ctx, row, settings)
+  );
+}
+
+/** What an expired timer asks: is the instance overdue, or does it get more time? */
+export async function reviewTimeout(
+  ctx: Context,
+  uuid: string,
+): Promise<{ overdue: boolean; standing: InstanceStatus }> {
+  const row = await findInstance(ctx.db, uuid);
+  const settings = await readSettings(ctx.db);
+  const dueMs = deadlineMs(row, settings);
+  if (dueMs === null || dueMs > ctx.clock.nowMs()) return { overdue: false, standing: toInstanceStatus(row, settings) };
+  const extension = await extensionFor(ctx, row, settings);
+  if (extension === null) return { overdue: true, standing: toInstanceStatus(row, settings) };
+
+  return transact(ctx, async (tx) => {
+    let locked = await lockInstance(tx.db, uuid);
+    if (locked.state === row.state) {
+      if (locked.extended_until === null) await remark(tx, locked, `its timeout is put off: ${extension.why}`);
+      locked = await reviseInstance(tx.db, uuid, { extended_until: toIso(extension.untilMs) });
+    }
+    return { overdue: false, standing: toInstanceStatus(locked, await readSettings(tx.db)) };
+  });
+}
+
+/** Kills an overdue instance, unless anything has happened to it since `revision` was reviewed. */
+export function killOverdue(ctx: Context, uuid: string, revision: number): Promise<InstanceRow> {
+  return transact(ctx, async (tx) => {
+    const row = await lockInstance(tx.db, uuid);
+    if (row.revision !== revision || !isTimed(row.state)) return row;
+    const { timeout, report } = stages[row.state];
+    const limit = `${timeout} (${formatDuration((await readSettings(tx.db))[timeout])})`;
+    const reason = row.drain_reason === null ? `no /${report} within ${limit}` : `${row.drain_reason}; ${limit} passed`;
+    return transition(tx, row, { to: 'killed', cause: row.drain_cause ?? 'timeout', reason });
+  });
+}

@@ -1,0 +1,58 @@
+import { type InstanceRow, lockInstance } from '../../adapters/postgres/instances.js';
+import { describeRental } from '../../domain/agent/notification.js';
+import { messageOf } from '../../domain/errors.js';
+import type { InstanceNews } from '../../domain/instance/report.js';
+import type { ChangedInstance, Context } from '../context.js';
+import { transact } from '../transaction.js';
+import { transition } from './transition.js';
+
+const toNews = ({ row, reason }: ChangedInstance): InstanceNews => ({
+  revision: row.revision,
+  to: row.state,
+  cause: row.kill_cause ?? row.drain_cause,
+  reason,
+});
+
+/** Tells the instance's workflow why its row has changed, and starts one if none is running. */
+export async function wakeInstance(ctx: Context, change: ChangedInstance): Promise<void> {
+  if (!(await ctx.instanceWorkflows.wake(change.row.uuid, toNews(change)))) await restoreWorkflow(ctx, change.row);
+}
+
+/** Sends wakes in the background. A lost one only delays: the monitor repeats whatever stays unacknowledged. */
+export class WakeSender {
+  private readonly sending = new Set<Promise<void>>();
+
+  send(ctx: Context, changes: readonly ChangedInstance[]): void {
+    if (changes.length === 0) return;
+    const sendAll = async (): Promise<void> => {
+      for (const change of changes) await wakeInstance(ctx, change);
+    };
+    const sent: Promise<void> = sendAll()
+      .catch((error: unknown) =>
+        ctx.log.warn(`A workflow could not be told of a change, which the monitor will repeat: ${messageOf(error)}`),
+      )
+      .finally(() => this.sending.delete(sent));
+    this.sending.add(sent);
+  }
+
+  async flush(): Promise<void> {
+    await Promise.all(this.sending);
+  }
+}
+
+/** Gives an instance a workflow again. A terminated one means "end this"; a missing one means nothing. */
+export async function restoreWorkflow(ctx: Context, row: InstanceRow): Promise<void> {
+  const fate = await ctx.instanceWorkflows.fate(row.uuid);
+  if (fate === 'running') return;
+  // The new workflow reads the row first, so it needs no wake.
+  const current = await transact({ ...ctx, wake: () => {} }, async (tx) => {
+    const locked = await lockInstance(tx.db, row.uuid);
+    if (fate !== 'terminated' || locked.state === 'killed') return locked;
+    return transition(tx, locked, { to: 'killed', cause: 'manual', reason: 'its workflow was terminated' });
+  });
+  if (current.destroyed_at === null) await startWorkflow(ctx, current);
+}
+
+export function startWorkflow(ctx: Context, row: InstanceRow): Promise<void> {
+  return ctx.instanceWorkflows.start(row.uuid, `${describeRental(row)} on host ${row.offer.machine_id}`);
+}

@@ -1,0 +1,32 @@
+import { markPresent, presences, type Role } from '../../adapters/postgres/presence.js';
+import { pingTemporal } from '../../adapters/temporal/link.js';
+import type { Context } from '../context.js';
+
+export type { Role };
+
+export const beatMs = 1000;
+/** A longer silence of all processes of one role is an outage. */
+const outageGapMs = 8000;
+
+/** Says that this process can take reports. A first beat that follows none from a twin ends an outage, however short. */
+export async function beat(ctx: Context, role: Role, isFirst: boolean): Promise<void> {
+  await pingTemporal(ctx.temporal);
+  await markPresent(ctx.db, role, ctx.clock.nowMs(), isFirst ? 1.5 * beatMs : outageGapMs);
+}
+
+export interface Reachability {
+  /** The roles that no process fills now. While there is one, machines cannot report. */
+  absent: Role[];
+  /** When the last outage ended: of the node API, the workers, Temporal or the database. */
+  sinceMs: number;
+}
+
+export async function reachability(ctx: Context): Promise<Reachability> {
+  const present = (await presences(ctx.db)).filter(
+    (each) => ctx.clock.nowMs() - Date.parse(each.seen_at) <= outageGapMs,
+  );
+  return {
+    absent: (['api', 'worker'] as const).filter((role) => !present.some((each) => each.role === role)),
+    sinceMs: Math.max(0, ...present.map((each) => Date.parse(each.up_since))),
+  };
+}

@@ -1,0 +1,93 @@
+import type { Db } from '../../adapters/postgres/database.js';
+import { type FleetRow, fleetSettings, readFleet } from '../../adapters/postgres/fleet.js';
+import { bansByHost, hostRates } from '../../adapters/postgres/hosts.js';
+import { recentInstances, toInstance } from '../../adapters/postgres/instances.js';
+import { spentBetween } from '../../adapters/postgres/ledger.js';
+import type { Search } from '../../adapters/postgres/searches.js';
+import type { FleetRecords } from '../../domain/budget/guard.js';
+import type { Offer } from '../../domain/market/offer.js';
+import { ProviderError } from '../../domain/market/provider.js';
+import type { Snapshot } from '../../domain/planner/snapshot.js';
+import type { Settings } from '../../domain/schemas/settings/index.js';
+import { dayMs, toIso } from '../../domain/time.js';
+import { pausesInForce } from '../budget/pauses.js';
+import type { Context } from '../context.js';
+import { currentDemand } from '../demand/poll.js';
+import { findOffers, type OfferQuery, storedOffers } from '../market/offers.js';
+
+/** A snapshot with every setting. */
+export type FleetSnapshot = Snapshot & { config: Settings };
+
+/** How many rentals from before the last day the planner learns from. */
+const pastRentals = 500;
+
+/** What the guard needs. It may run in a transaction. */
+export async function readFleetRecords(ctx: Context, db: Db, fleet: FleetRow): Promise<FleetRecords> {
+  const nowMs = ctx.clock.nowMs();
+  const [now, dayAgo] = [toIso(nowMs), toIso(nowMs - dayMs)];
+  return {
+    now,
+    instances: (await recentInstances(db, dayAgo, pastRentals)).map(toInstance),
+    spent_24h_usd: await spentBetween(db, dayAgo, now),
+    pauses: await pausesInForce(ctx, db),
+    ...(fleet.failures_forgiven_at !== null && { failures_forgiven_at: fleet.failures_forgiven_at }),
+  };
+}
+
+/** The snapshot without offers. It calls nothing but the database, so it may run in a transaction. */
+export async function fleetSnapshot(ctx: Context, db: Db = ctx.db): Promise<FleetSnapshot> {
+  const fleet = await readFleet(db);
+  const loweredAt = [fleet.target_lowered_at, fleet.limit_lowered_at]
+    .filter((at) => at !== null)
+    .sort()
+    .at(-1);
+  return {
+    ...(await readFleetRecords(ctx, db, fleet)),
+    config: fleetSettings(fleet),
+    offers: [],
+    demand: await currentDemand(ctx, db),
+    host_rates: await hostRates(db),
+    ...(loweredAt !== undefined && { config_changed_at: loweredAt }),
+  };
+}
+
+/** Why no launch can go, each with its fix. `image` is the one that the launch would use. */
+export function whatIsMissing(ctx: Context, settings: Settings, image = settings.image): string[] {
+  return [
+    settings.max_dph === 0 && 'max_dph is 0. Give a budget with: drover config set max_dph=5',
+    image === null && 'No image is set. Name one with: drover config set image=IMAGE',
+    ctx.node.url === null && 'DROVER_NODE_URL is not set. Set it to where machines reach the node API, and restart',
+  ].filter((problem) => problem !== false);
+}
+
+/** The planner's input. When the market does not answer, it has no offers and says why. */
+export async function takeSnapshot(ctx: Context): Promise<FleetSnapshot> {
+  const settings = fleetSettings(await readFleet(ctx.db));
+  const offers = await offersFor(ctx, settings);
+  // The search may have taken a while, so the fleet is read after it.
+  return { ...(await fleetSnapshot(ctx)), ...offers };
+}
+
+const queryOf = ({ offer_filter, disk_gb }: Settings): OfferQuery => ({ filter: offer_filter, diskGb: disk_gb });
+
+async function unbanned(ctx: Context, search: Search): Promise<Offer[]> {
+  const banned = await bansByHost(ctx.db);
+  return search.offers.map(({ offer }) => offer).filter((offer) => !banned.has(offer.machine_id));
+}
+
+/** The offers of the last search, however old. Null when there has been none. */
+export async function lastOffers(ctx: Context, settings: Settings): Promise<Offer[] | null> {
+  const search = await storedOffers(ctx, queryOf(settings));
+  return search && unbanned(ctx, search);
+}
+
+async function offersFor(ctx: Context, settings: Settings): Promise<Pick<Snapshot, 'offers' | 'offers_problem'>> {
+  const missing = whatIsMissing(ctx, settings);
+  if (missing.length > 0) return { offers: [], offers_problem: missing.join('. ') };
+  try {
+    return { offers: await unbanned(ctx, await findOffers(ctx, queryOf(settings))) };
+  } catch (error) {
+    if (!(error instanceof ProviderError)) throw error;
+    return { offers: [], offers_problem: error.message };
+  }
+}

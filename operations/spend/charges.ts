@@ -1,0 +1,52 @@
+import { chargeReadings, chargesFact, ledgerStartMs, saveCharges } from '../../adapters/postgres/spend.js';
+import { oneLine } from '../../domain/format.js';
+import { type Charge, ProviderError } from '../../domain/market/provider.js';
+import { dayOf, type Period, startOfDayMs } from '../../domain/spend/period.js';
+import { dayMs, toIso } from '../../domain/time.js';
+import type { Context } from '../context.js';
+
+/** Vast does not say how late a charge can appear, so a day is read again until this long after its end. */
+const settlingMs = 2 * dayMs;
+const maxDaysAtOnce = 5;
+const maxAgeMs = 400 * dayMs;
+
+/** The starts of the period's days whose charges may still change, newest first. */
+async function unsettledDays(ctx: Context, period: Period, nowMs: number): Promise<number[]> {
+  const readings = await chargeReadings(ctx.db, period);
+  const firstMs = Math.max(period.fromMs, (await ledgerStartMs(ctx.db)) ?? nowMs, nowMs - maxAgeMs);
+  const days: number[] = [];
+  for (let ms = startOfDayMs(Math.min(period.toMs - 1, nowMs)); ms >= startOfDayMs(firstMs); ms -= dayMs) {
+    const readAt = readings.get(dayOf(ms));
+    if (readAt === undefined || Date.parse(readAt) < ms + dayMs + settlingMs) days.push(ms);
+  }
+  return days;
+}
+
+/** A charge that says it reaches beyond the day asked for counts in proportion. */
+function usdOnDay({ usd, startMs, endMs }: Charge, dayStartMs: number): number {
+  if (endMs <= startMs) return usd;
+  const insideMs = Math.min(endMs, dayStartMs + dayMs) - Math.max(startMs, dayStartMs);
+  return (usd * Math.max(0, insideMs)) / (endMs - startMs);
+}
+
+async function readDay(ctx: Context, startMs: number): Promise<void> {
+  const readAt = ctx.clock.now();
+  const usdById = new Map<number, number>();
+  for (const charge of await ctx.market.charges(startMs, startMs + dayMs - 1000)) {
+    usdById.set(charge.vastId, (usdById.get(charge.vastId) ?? 0) + usdOnDay(charge, startMs));
+  }
+  await saveCharges(ctx.db, dayOf(startMs), usdById, readAt);
+}
+
+/** Stores Vast's charges for up to five of the period's days. A failure at Vast is recorded for the report to tell. */
+export async function readCharges(ctx: Context, period: Period): Promise<void> {
+  const nowMs = ctx.clock.nowMs();
+  let problem: string | null = null;
+  try {
+    for (const ms of (await unsettledDays(ctx, period, nowMs)).slice(0, maxDaysAtOnce)) await readDay(ctx, ms);
+  } catch (error) {
+    if (!(error instanceof ProviderError)) throw error;
+    problem = oneLine(ctx.redact(error.message));
+  }
+  await chargesFact.write(ctx.db, { tried_at: toIso(nowMs), problem });
+}

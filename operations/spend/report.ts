@@ -1,0 +1,44 @@
+import {
+  chargeReadings,
+  chargesFact,
+  fleetCharges,
+  ledgerEntriesTouching,
+  otherChargesUsd,
+} from '../../adapters/postgres/spend.js';
+import { spendBy, splitByRentalDay, sumSpend } from '../../domain/spend/ledger.js';
+import { type Period, readPeriod, startOfDayMs } from '../../domain/spend/period.js';
+import { type SpendQuery, type SpendReport, spendGroupings } from '../../domain/spend/report.js';
+import { dayMs, toIso } from '../../domain/time.js';
+import type { Context } from '../context.js';
+import { readCharges } from './charges.js';
+
+function wholeDaysOf({ fromMs, toMs }: Period, nowMs: number): Period {
+  return { fromMs: startOfDayMs(fromMs + dayMs - 1), toMs: toMs >= nowMs ? toMs : startOfDayMs(toMs) };
+}
+
+/** The ledger for a period, beside Vast's charges. Without `refresh` it reads only the database. */
+export async function spendReport(ctx: Context, query: SpendQuery): Promise<SpendReport> {
+  const askedAtMs = ctx.clock.nowMs();
+  const period = readPeriod(query, askedAtMs);
+  if (query.refresh) await readCharges(ctx, period);
+
+  const readings = await chargeReadings(ctx.db, period);
+  const records = {
+    ledgerEntries: await ledgerEntriesTouching(ctx.db, period),
+    charges: await fleetCharges(ctx.db, period),
+    readDays: new Set(readings.keys()),
+  };
+  const entries = splitByRentalDay(records, period, askedAtMs);
+  const groupings = query.by === undefined ? spendGroupings : [query.by];
+  return {
+    from: toIso(period.fromMs),
+    to: toIso(period.toMs),
+    total: sumSpend(entries),
+    by: Object.fromEntries(groupings.map((grouping) => [grouping, spendBy(grouping, entries)])),
+    vast: {
+      read_at: [...readings.values()].at(-1) ?? null,
+      problem: (await chargesFact.read(ctx.db))?.problem ?? null,
+      other_usd: await otherChargesUsd(ctx.db, wholeDaysOf(period, askedAtMs)),
+    },
+  };
+}

@@ -1,0 +1,65 @@
+import { creditFact } from '../../adapters/postgres/facts.js';
+import { readSettings } from '../../adapters/postgres/fleet.js';
+import { removePauses } from '../../adapters/postgres/pauses.js';
+import { billingDph, chargesFact } from '../../adapters/postgres/spend.js';
+import { formatDph, formatDuration, formatUsd } from '../../domain/format.js';
+import type { Settings } from '../../domain/schemas/settings/index.js';
+import { isOvercharged } from '../../domain/spend/ledger.js';
+import { creditLevel, runwayHours } from '../../domain/spend/runway.js';
+import { keepAlerts, type NewAlert, raiseAlert, resolveAlert } from '../alerts/alerts.js';
+import type { Context } from '../context.js';
+import { readCharges } from './charges.js';
+import { spendReport } from './report.js';
+
+const topUp = "Add credit on Vast's billing page, then check with: drover status";
+
+/** A top-up ends the wait that a create refused for lack of credit has begun. */
+async function recordCredit(ctx: Context, creditUsd: number): Promise<void> {
+  const before = await creditFact.read(ctx.db);
+  await creditFact.write(ctx.db, { credit_usd: creditUsd, at: ctx.clock.now() });
+  if (before === null || creditUsd <= Math.max(0, before.credit_usd)) return;
+  if ((await removePauses(ctx.db, 'refused')).length > 0) await ctx.singletons.nudgeAgent('credit was added');
+}
+
+/** Records the account's credit, and alerts before it runs out. An unknown credit changes no alert. */
+async function checkCredit(ctx: Context, settings: Settings): Promise<void> {
+  const { creditUsd } = await ctx.market.account();
+  if (creditUsd === null) return;
+  await recordCredit(ctx, creditUsd);
+
+  const dph = await billingDph(ctx.db);
+  const level = creditLevel(creditUsd, dph, settings.min_runway / 3600);
+  if (level === 'empty' && (dph > 0 || settings.max_dph > 0)) {
+    const message = `The Vast credit has run out. Vast stops the machines and goes on billing their disks. ${topUp}`;
+    await raiseAlert(ctx, { key: 'credit:empty', severity: 'critical', message });
+    return;
+  }
+  await resolveAlert(ctx, 'credit:empty');
+  if (level === 'low') {
+    const runway = formatDuration((runwayHours(creditUsd, dph) ?? 0) * 3600);
+    const message = `The Vast credit of ${formatUsd(creditUsd)} lasts ${runway} at ${formatDph(dph)}. ${topUp}`;
+    await raiseAlert(ctx, { key: 'credit:low', severity: 'warning', message });
+  } else if (level !== 'marginal') await resolveAlert(ctx, 'credit:low');
+}
+
+/** Reads Vast's charges, and alerts for each of the last three days on which they exceed the ledger. */
+export async function reconcileCharges(ctx: Context): Promise<void> {
+  await readCharges(ctx, { fromMs: 0, toMs: ctx.clock.nowMs() });
+  const { by } = await spendReport(ctx, { from: '2 days ago', by: 'day' });
+  const alerts = (by.day ?? []).filter(isOvercharged).map(({ key: day, usd, vast_usd }): NewAlert => {
+    const figures = `Vast charged ${formatUsd(vast_usd ?? 0)} on ${day}, but the ledger has ${formatUsd(usd)}`;
+    const message = `${figures}. Find the machine with: drover spend --from ${day} --to ${day} --by instance`;
+    return { key: `charges:${day}`, severity: 'warning', message };
+  });
+  await keepAlerts(ctx, 'charges:', alerts);
+}
+
+/** For each pass of the monitor. The credit is due every 3 intervals, and the charges every 30. */
+export async function watchMoney(ctx: Context): Promise<void> {
+  const settings = await readSettings(ctx.db);
+  const isDue = (last: string | undefined, intervals: number): boolean =>
+    last === undefined ||
+    Math.abs(ctx.clock.nowMs() - Date.parse(last)) >= intervals * settings.monitor_interval * 1000;
+  if (isDue((await chargesFact.read(ctx.db))?.tried_at, 30)) await reconcileCharges(ctx);
+  if (isDue((await creditFact.read(ctx.db))?.at, 3)) await checkCredit(ctx, settings);
+}

@@ -1,0 +1,76 @@
+import { readEvents } from '../../adapters/postgres/events.js';
+import { type InstanceRow, pageOfInstances, toInstance } from '../../adapters/postgres/instances.js';
+import { readCosts } from '../../adapters/postgres/ledger.js';
+import { readMachines } from '../../adapters/postgres/machines.js';
+import { deadlineMs } from '../../domain/instance/deadline.js';
+import { isLeaving } from '../../domain/instance/lifecycle.js';
+import { isOutdated } from '../../domain/instance/spec.js';
+import type { Machine } from '../../domain/market/provider.js';
+import { toIso } from '../../domain/time.js';
+import type { InstanceEvent, InstanceView } from '../../domain/views/replies.js';
+import type { Context } from '../context.js';
+import { findInstance } from '../instance/find.js';
+import { instancePassMark } from '../instance/rent.js';
+import { readSettings } from '../settings.js';
+
+/** People paste this into a shell, so an address that is not plainly one gives no command. */
+export function sshCommand(ssh: Machine['ssh'] | undefined): string | null {
+  if (ssh == null || !/^[a-z\d][a-z\d.:-]*$/i.test(ssh.host) || !Number.isInteger(ssh.port)) return null;
+  return `ssh -p ${ssh.port} root@${ssh.host}`;
+}
+
+function workflowUrl(ctx: Context, workflowId: string): string | null {
+  const namespace = encodeURIComponent(ctx.temporal.client.options.namespace);
+  return ctx.temporalUiUrl && `${ctx.temporalUiUrl}/namespaces/${namespace}/workflows/${workflowId}`;
+}
+
+export async function toInstanceViews(ctx: Context, rows: readonly InstanceRow[]): Promise<InstanceView[]> {
+  const uuids = rows.map((row) => row.uuid);
+  const [settings, machines, costs] = await Promise.all([
+    readSettings(ctx),
+    readMachines(ctx.db, uuids),
+    readCosts(ctx.db, uuids, ctx.clock.now()),
+  ]);
+  return rows.map((row) => {
+    const machine = row.destroyed_at === null ? machines.get(row.uuid) : undefined;
+    const dueMs = deadlineMs(row, settings);
+    const rate = row.observed_rate ?? row.bench_rate;
+    const workflowId = ctx.temporal.names.instance(row.uuid);
+    return {
+      ...toInstance(row),
+      runner_id: row.runner_id,
+      min_rate: instancePassMark(row, settings),
+      quoted_dph: row.quoted_dph,
+      launched_by: row.launched_by,
+      launch_reason: row.launch_reason,
+      deadline_at: dueMs === null ? null : toIso(dueMs),
+      drain_reason: row.drain_reason,
+      usd_per_proof: rate ? row.offer.dph / rate : null,
+      cost_usd: costs.get(row.uuid)?.usd ?? 0,
+      proofs_done: costs.get(row.uuid)?.proofs ?? null,
+      vast_status: machine?.status ?? null,
+      ssh_command: sshCommand(machine?.ssh),
+      image: row.spec.image,
+      outdated: !isLeaving(row.state) && isOutdated(row.spec, settings),
+      workflow_id: workflowId,
+      workflow_url: workflowUrl(ctx, workflowId),
+    };
+  });
+}
+
+export async function listInstances(
+  ctx: Context,
+  page: { limit: number; before?: string | undefined; live?: boolean | undefined },
+): Promise<InstanceView[]> {
+  const beforeSeq = page.before === undefined ? undefined : (await findInstance(ctx.db, page.before)).seq;
+  return toInstanceViews(ctx, await pageOfInstances(ctx.db, { ...page, beforeSeq }));
+}
+
+export async function showInstance(ctx: Context, instance: string): Promise<InstanceView> {
+  const [view] = await toInstanceViews(ctx, [await findInstance(ctx.db, instance)]);
+  return view as InstanceView;
+}
+
+export async function readTimeline(ctx: Context, instance: string): Promise<InstanceEvent[]> {
+  return readEvents(ctx.db, (await findInstance(ctx.db, instance)).uuid);
+}

@@ -1,0 +1,98 @@
+import { Counter, Gauge, Registry } from 'prom-client';
+import { quotaFact } from '../../adapters/postgres/facts.js';
+import { type CounterName, readCounts, stageSeconds } from '../../adapters/postgres/metrics.js';
+import { countPending } from '../../adapters/postgres/notifications.js';
+import { dayMs, toIso } from '../../domain/time.js';
+import type { Context } from '../context.js';
+import { whatIsDown } from '../monitor/readiness.js';
+import { overview } from './overview.js';
+
+export const metricsContentType = Registry.PROMETHEUS_CONTENT_TYPE;
+
+/** A value that is unknown gives no sample, which is not the same as 0. */
+type Value = number | null | undefined;
+type Sample = [labels: Record<string, string>, value: Value];
+type Reading = [name: string, help: string, samples: Value | Sample[]];
+
+const llmOutcomes = ['answered', 'failed'];
+
+/** The kinds that are listed start at 0, so that Prometheus sees their first increase. */
+const counters: Record<CounterName, { help: string; kinds: string[] }> = {
+  llm_requests: { help: 'Requests to the LLM.', kinds: llmOutcomes },
+  llm_seconds: { help: 'Time spent waiting for the LLM.', kinds: llmOutcomes },
+  llm_tokens: { help: 'Tokens that the LLM read and wrote.', kinds: ['prompt', 'completion'] },
+  vast_errors: {
+    help: 'Calls to Vast that failed, and creates that gave no working machine.',
+    kinds: ['bad_key', 'throttled', 'quota', 'rejected', 'unavailable', 'create_refused', 'create_unknown'],
+  },
+};
+
+const by = (label: string, values: Record<string, Value>): Sample[] =>
+  Object.entries(values).map(([key, value]) => [{ [label]: key }, value]);
+
+async function fleetReadings(ctx: Context): Promise<Reading[]> {
+  const [fleet, pending, quota, stages] = await Promise.all([
+    overview(ctx),
+    countPending(ctx.db),
+    quotaFact.read(ctx.db),
+    stageSeconds(ctx.db, toIso(ctx.clock.nowMs() - dayMs)),
+  ]);
+  const secondsSince = (at: string | null): Value => (at === null ? null : (ctx.clock.nowMs() - Date.parse(at)) / 1000);
+  const capacity = { running: fleet.running_proofs_hr, projected: fleet.projected_proofs_hr };
+  const stays = stages.flatMap(({ stage, ...stats }) =>
+    Object.entries(stats).map(([stat, seconds]): Sample => [{ stage, stat }, seconds]),
+  );
+  const severities = ['info', 'warning', 'critical'].map(
+    (severity): Sample => [{ severity }, fleet.alerts.filter((alert) => alert.severity === severity).length],
+  );
+  return [
+    ['capacity_proofs_hr', 'Proofs an hour: running, and projected with machines that start.', by('kind', capacity)],
+    ['goal_proofs_hr', 'The capacity that the agent aims for now.', fleet.goal_proofs_hr],
+    ['target_proofs_hr', 'The setting target_proofs_hr.', fleet.target_proofs_hr],
+    ['dph', 'Dollars an hour for all machines not yet confirmed gone.', fleet.dph],
+    ['max_dph', 'The setting max_dph.', fleet.max_dph],
+    ['spent_24h_usd', 'Dollars spent in the last 24 hours.', fleet.spent_24h_usd],
+    ['daily_limit_usd', 'The setting max_usd_per_day.', fleet.max_usd_per_day],
+    ['credit_usd', "The Vast account's credit.", fleet.credit_usd],
+    ['instances', 'Instances by state. A killed one counts until its machine is gone.', by('state', fleet.instances)],
+    ['stage_duration_seconds', 'Time in each state that machines left in the last 24 hours.', stays],
+    ['pauses', 'Reasons for which launching is paused.', fleet.pauses.length],
+    ['open_alerts', "drover's own open alerts, of the newest 100.", severities],
+    ['pending_notifications', 'Notifications that no run has consumed.', pending.count],
+    ['pending_notification_age_seconds', 'The age of the oldest.', secondsSince(pending.oldest_at) ?? 0],
+    ['vast_listing_age_seconds', 'Time since the last whole listing.', secondsSince(fleet.vast.listed_at)],
+    ['vast_search_quota_rows', "Rows left of Vast's daily search quota.", quota?.remaining_rows],
+  ];
+}
+
+function addGauge(registry: Registry, [name, help, given]: Reading): void {
+  const samples: Sample[] = Array.isArray(given) ? given : [[{}, given]];
+  const known = samples.filter((sample): sample is [Sample[0], number] => sample[1] != null);
+  if (known[0] === undefined) return;
+  const labelNames = Object.keys(known[0][0]);
+  const gauge = new Gauge({ name: `drover_${name}`, help, labelNames, registers: [registry] });
+  for (const [labels, value] of known) gauge.set(labels, value);
+}
+
+async function addCounters(registry: Registry, ctx: Context): Promise<void> {
+  const counts = await readCounts(ctx.db);
+  for (const [name, { help, kinds }] of Object.entries(counters)) {
+    const counter = new Counter({ name: `drover_${name}_total`, help, labelNames: ['kind'], registers: [registry] });
+    for (const kind of kinds) counter.inc({ kind }, 0);
+    for (const { kind, value } of counts.filter((each) => each.name === name)) counter.inc({ kind }, value);
+  }
+}
+
+/** Prometheus's text format. It all comes from the database, so every API process of a fleet gives the same. */
+export async function metricsText(ctx: Context): Promise<string> {
+  const registry = new Registry();
+  registry.setDefaultLabels({ fleet: ctx.fleet });
+  const down = await whatIsDown(ctx);
+  const parts = ['postgres', 'temporal', 'worker'].map((part): Sample => [{ part }, Number(down.includes(part))]);
+  addGauge(registry, ['down', '1 for each part that is known to be down.', parts]);
+  if (!down.includes('postgres')) {
+    for (const reading of await fleetReadings(ctx)) addGauge(registry, reading);
+    await addCounters(registry, ctx);
+  }
+  return registry.metrics();
+}

@@ -1,0 +1,45 @@
+import { bansByHost } from '../../adapters/postgres/hosts.js';
+import { appraiser } from '../../domain/planner/index.js';
+import { completeOfferFields } from '../../domain/predecessor/views.js';
+import type { OfferList, OfferView } from '../../domain/views/replies.js';
+import type { Context } from '../context.js';
+import { toHostPerf } from '../market/hosts.js';
+import { findOffers, storedOffers } from '../market/offers.js';
+import { fleetSnapshot } from '../planner/snapshot.js';
+
+/** Offers with what the planner makes of them, cheapest proofs first. Banned hosts are marked, not left out. */
+export async function listOffers(
+  ctx: Context,
+  request: { filter?: string | undefined; stored?: boolean | undefined } = {},
+): Promise<OfferList> {
+  const snapshot = await fleetSnapshot(ctx);
+  const query = { filter: request.filter || snapshot.config.offer_filter, diskGb: snapshot.config.disk_gb };
+  const search = (request.stored ? await storedOffers(ctx, query) : null) ?? (await findOffers(ctx, query));
+  const appraise = appraiser({ ...snapshot, offers: search.offers.map(({ offer }) => offer) });
+  const bans = await bansByHost(ctx.db);
+  const offers = search.offers.map(({ offer, fields }): OfferView => {
+    const ban = bans.get(offer.machine_id);
+    const known = snapshot.host_rates?.find(
+      (rate) =>
+        rate.machine_id === offer.machine_id && rate.gpu_name === offer.gpu_name && rate.num_gpus === offer.num_gpus,
+    );
+    return {
+      ...offer,
+      ...completeOfferFields(fields),
+      id: offer.offer_id,
+      offer,
+      appraisal: appraise.offer(offer),
+      is_bad_host: ban !== undefined,
+      ...(ban && { bad_reason: ban }),
+      ...(known && { known_perf: toHostPerf(known) }),
+    };
+  });
+  offers.sort((a, b) => a.appraisal.usd_per_proof - b.appraisal.usd_per_proof);
+  return {
+    offers,
+    total: offers.length,
+    filtered: offers.length,
+    filter: query.filter,
+    searched_at: search.searched_at,
+  };
+}
