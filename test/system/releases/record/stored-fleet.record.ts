@@ -1,20 +1,8 @@
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
-import { hostname } from 'node:os';
-import { gzipSync } from 'node:zlib';
-import { historyToJSON } from '@temporalio/common/proto-utils';
 import { expect, it } from 'vitest';
-import { refusal, standIn } from '../../../sim/llm/index.js';
-import { backUp } from '../../../workers/backup.js';
-import { readEnvironment } from '../../../workers/environment.js';
-import { readManifest } from '../../../workers/package-files.js';
-import { eventually, fleetForTest, type TestFleet } from '../../support/fleet.js';
-import { filesOf, storedReplies } from './stored-release.js';
-
-// `npm run record-release` takes a fleet down every path of every workflow, and stores what that leaves behind.
-
-const handleOf = (fleet: TestFleet, id: string) => fleet.ctx.temporal.client.workflow.getHandle(id);
-const allRead = (fleet: TestFleet) =>
-  eventually(async () => expect((await fleet.api.overview()).pending_notifications).toBe(0));
+import { refusal, standIn } from '../../../../sim/llm/index.js';
+import { eventually, fleetForTest, type TestFleet } from '../../../support/fleet.js';
+import { storedReplies } from '../stored-release.js';
+import { agentOf, allRead, files, handleOf, historiesOf, recording, saveBackup, saveJson } from './recording.js';
 
 async function endInEveryWay(fleet: TestFleet) {
   const endings = [
@@ -34,7 +22,7 @@ async function endInEveryWay(fleet: TestFleet) {
 }
 
 async function exerciseAgent(fleet: TestFleet) {
-  const agent = handleOf(fleet, fleet.ctx.temporal.names.agent);
+  const agent = agentOf(fleet);
   await agent.signal('setConfig', { autonomy: 'auto', target_proofs_hr: 50 });
   await eventually(async () => expect((await fleet.api.instances({ live: true }))[0].vast_id).not.toBeNull());
   await fleet.walk((await fleet.api.instances({ live: true }))[0]);
@@ -52,22 +40,8 @@ async function exerciseAgent(fleet: TestFleet) {
   await agent.signal('runNow');
 }
 
-async function historiesOf(fleet: TestFleet) {
-  const { client, names } = fleet.ctx.temporal;
-  const histories = [];
-  for await (const { workflowId, history } of client.workflow
-    .list({ query: `TaskQueue = '${names.taskQueue}'` })
-    .intoHistories()) {
-    histories.push({ workflowId, history: JSON.parse(historyToJSON(history).replaceAll(`@${hostname()}`, '@host')) });
-  }
-  return histories;
-}
-
-it('records this version', async () => {
-  const files = filesOf(readManifest().version);
-  if (existsSync(files.dir))
-    throw new Error(`${files.dir} exists, and a release's record never changes. Raise the version.`);
-  mkdirSync(files.dir, { recursive: true });
+it('records a fleet whose machines ended in every way, with its database and replies', async () => {
+  recording(files.backup);
   const fleet = await fleetForTest({
     llm: standIn,
     market: { machines: 'manual', stateFile: files.market, creditUsd: 1e9 },
@@ -81,10 +55,10 @@ it('records this version', async () => {
   await fleet.api.ban(999, 'loud fans');
   await allRead(fleet);
   await fleet.monitorPasses(1);
-  writeFileSync(files.histories, gzipSync(JSON.stringify(await historiesOf(fleet))));
+  saveJson(files.histories(), await historiesOf(fleet));
 
   await fleet.stop();
   await fleet.start({ roles: ['api'] });
-  writeFileSync(files.replies, gzipSync(JSON.stringify(await storedReplies(fleet))));
-  await backUp(readEnvironment(fleet.env, fleet.env.DROVER_DATA_DIR), files.backup);
+  saveJson(files.replies, await storedReplies(fleet));
+  await saveBackup(fleet, files.backup);
 });
