@@ -32,7 +32,7 @@ export function createInstanceActivities(shared: Context): InstanceActivities {
     run(async () => readInstanceStatus(ctx, await operation()));
   return {
     rentMachine: (uuid) => standingAfter(() => resolveRental(ctx, uuid)),
-    readStanding: (uuid) => standingAfter(() => findInstance(ctx.db, uuid)),
+    readStanding: (uuid) => standingAfter(() => findInstance(ctx, uuid)),
     applyReport: (uuid, report) => run(() => applyReport(ctx, uuid, report)),
     reviewTimeout: (uuid) => run(() => reviewTimeout(ctx, uuid)),
     killInstance: (uuid, order) =>

@@ -13,12 +13,12 @@ import type {
 import type { Alert } from '../domain/alerts/alert.js';
 import type { Demand } from '../domain/demand/demand.js';
 import type { InstanceHealth, InstanceLogLine, LogQuery } from '../domain/health/vitals.js';
-import type { Snapshot } from '../domain/planner/snapshot.js';
 import type { Rollout, RolloutRequest } from '../domain/rollout/rollout.js';
 import type { SavedFleet } from '../domain/schemas/saved-fleet.js';
 import type { SettingDescription, SettingKey, Settings } from '../domain/schemas/settings/index.js';
 import type { Takeover } from '../domain/takeover/takeover.js';
 import type { Changes, MachineReadings, Series } from '../domain/views/page-data.js';
+import type { ReleasedSnapshot } from '../domain/views/released.js';
 import type {
   BadHost,
   ConfigPreview,
@@ -100,7 +100,7 @@ export class DroverClient {
 
   overview = (): Promise<Overview> => this.request('GET', '/api/overview');
   demand = (): Promise<Demand> => this.request('GET', '/api/demand');
-  snapshot = (): Promise<Snapshot> => this.request('GET', '/api/agent/snapshot');
+  snapshot = (): Promise<ReleasedSnapshot> => this.request('GET', '/api/agent/snapshot');
   ownLog = (tail?: number): Promise<LogLine[]> => this.request('GET', '/api/manager-logs', { query: { tail } });
   /** With the last cursor, it waits up to 5 seconds for a change. */
   changes = (after?: string): Promise<Changes> =>

@@ -19,3 +19,22 @@ export function messageOf(error: unknown): string {
 export class NotYet extends Error {
   override readonly name = 'NotYet';
 }
+
+/** One failure must not keep the others from their turn, so it is thrown last. Three in a row end the round. */
+export async function forEachDespiteFailures<T>(
+  items: Iterable<T>,
+  work: (item: T) => Promise<unknown>,
+): Promise<void> {
+  const failures: unknown[] = [];
+  let inARow = 0;
+  for (const item of items) {
+    try {
+      await work(item);
+      inARow = 0;
+    } catch (error) {
+      failures.push(error);
+      if (++inARow === 3) break;
+    }
+  }
+  if (failures.length > 0) throw failures[0];
+}

@@ -6,7 +6,7 @@ import type { TemporalLink } from '../adapters/temporal/link.js';
 import type { Singletons } from '../adapters/temporal/singletons.js';
 import type { Llm } from '../domain/agent/llm.js';
 import type { Workload } from '../domain/demand/workload.js';
-import type { Provider } from '../domain/market/provider.js';
+import type { Markets } from '../domain/market/markets.js';
 import type { Clock } from '../domain/time.js';
 
 export interface ChangedInstance {
@@ -26,9 +26,7 @@ export interface Context {
   demo: boolean;
   db: Db;
   clock: Clock;
-  market: Provider;
-  /** Whether searches are cached to spare the market's quota. */
-  cachesOffers: boolean;
+  markets: Markets;
   temporal: TemporalLink;
   temporalUiUrl: string | null;
   instanceWorkflows: InstanceWorkflows;

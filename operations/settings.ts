@@ -1,8 +1,9 @@
 import { json } from '../adapters/postgres/database.js';
 import { fleetSettings, lockFleet, readSettings as readStored, updateFleet } from '../adapters/postgres/fleet.js';
 import { reviseAllIn } from '../adapters/postgres/instances.js';
-import { removePauses } from '../adapters/postgres/pauses.js';
 import { configNotice } from '../domain/agent/notification.js';
+import { lowersGoal } from '../domain/agent/terms.js';
+import { lowersLimit } from '../domain/budget/limits.js';
 import { shed } from '../domain/budget/shedding.js';
 import { isTimed, stages, states } from '../domain/instance/lifecycle.js';
 import { isOutdated, sameValue, toSpec } from '../domain/instance/spec.js';
@@ -10,6 +11,7 @@ import { appraiser, plan } from '../domain/planner/index.js';
 import { parseSettingsPatch, type SettingKey, type Settings } from '../domain/schemas/settings/index.js';
 import type { ConfigPreview } from '../domain/views/replies.js';
 import type { Context } from './context.js';
+import { forgiveRefusals } from './market/refusals.js';
 import { fleetSnapshot } from './planner/snapshot.js';
 import { transact } from './transaction.js';
 
@@ -21,21 +23,13 @@ function changesOf(before: Settings, patch: Partial<Settings>): ConfigPreview['c
     .filter(({ from, to }) => !sameValue(from, to));
 }
 
-const lowersGoal = (before: Settings, after: Settings): boolean =>
-  after.target_proofs_hr < before.target_proofs_hr ||
-  // A goal that was lowered under `observe` takes effect only now.
-  (before.autonomy === 'observe' && after.autonomy === 'auto') ||
-  (after.scaling === 'demand' && (before.scaling !== 'demand' || after.min_proofs_hr < before.min_proofs_hr));
-
-const lowersLimit = (before: Settings, after: Settings): boolean =>
-  (['max_dph', 'max_instances', 'max_usd_per_day'] as const).some(
-    (key) => (after[key] ?? Number.POSITIVE_INFINITY) < (before[key] ?? Number.POSITIVE_INFINITY),
-  ) ||
-  (after.max_usd_per_day !== null && after.drain_timeout > before.drain_timeout);
+/** A goal that was lowered under `observe` takes effect only when that ends. */
+const invitesStops = (before: Settings, after: Settings): boolean =>
+  lowersGoal(before, after) || (before.autonomy === 'observe' && after.autonomy === 'auto');
 
 /** Applies a change whole or not at all, and notifies once for each setting that it really changes. */
 export async function changeSettings(ctx: Context, input: unknown): Promise<Settings> {
-  const patch = parseSettingsPatch(input);
+  const patch = parseSettingsPatch(input, ctx.markets.filterProblem);
   const after = await transact(ctx, async (tx) => {
     const fleet = await lockFleet(tx.db);
     const before = fleetSettings(fleet);
@@ -45,11 +39,11 @@ export async function changeSettings(ctx: Context, input: unknown): Promise<Sett
     const isNewSpec = isOutdated(toSpec(before), after);
     await updateFleet(tx.db, {
       settings: json({ ...fleet.settings, ...patch }),
-      ...(lowersGoal(before, after) && { target_lowered_at: now }),
+      ...(invitesStops(before, after) && { target_lowered_at: now }),
       ...(lowersLimit(before, after) && { limit_lowered_at: now }),
       ...(isNewSpec && { failures_forgiven_at: now }),
     });
-    if (isNewSpec) await removePauses(tx.db, 'refused');
+    if (isNewSpec) await forgiveRefusals(tx.db);
     for (const { key, from, to } of changesOf(before, patch)) await tx.notify(configNotice(key, from, to));
     const affected = states
       .filter(isTimed)
@@ -64,7 +58,7 @@ export async function changeSettings(ctx: Context, input: unknown): Promise<Sett
 
 /** What a change would do, for asking before it sheds machines. */
 export async function previewSettings(ctx: Context, input: unknown): Promise<ConfigPreview> {
-  const patch = parseSettingsPatch(input);
+  const patch = parseSettingsPatch(input, ctx.markets.filterProblem);
   const { config_changed_at: _changedAt, ...snapshot } = await fleetSnapshot(ctx);
   const before = snapshot.config;
   const after = { ...before, ...patch };
@@ -73,7 +67,7 @@ export async function previewSettings(ctx: Context, input: unknown): Promise<Con
     ? shed(snapshot.instances, after, ctx.clock.nowMs(), (instance) => appraise.instance(instance).expected_rate)
     : [];
   const going = new Map(overLimit.map(({ instance, why }) => [instance.uuid, why]));
-  if (lowersGoal(before, after) && after.autonomy !== 'observe') {
+  if (invitesStops(before, after) && after.autonomy !== 'observe') {
     const instances = snapshot.instances.map((each) =>
       going.has(each.uuid) ? { ...each, state: 'draining' as const } : each,
     );

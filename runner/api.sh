@@ -77,9 +77,8 @@ watch_for_orphaning() {
   save SILENT_SECONDS $((SILENT_SECONDS + (passed < 0 || passed > 120 ? 1 : passed)))
   [[ -z $IN_SERVICE ]] || limit=$RUNNING_ORPHAN_TIMEOUT
   [[ -n $limit ]] && ((SILENT_SECONDS > limit && SECONDS >= DESTROY_AT)) || return 0
-  # Vast may refuse, or accept and do nothing. For as long as this runs, the machine is not gone.
+  # The market may refuse, or accept and do nothing. For as long as this runs, the machine is not gone.
   DESTROY_AT=$((SECONDS + 10))
   say "No word from drover for $SILENT_SECONDS s, so this machine destroys itself."
-  curl -qsS -K <(printf 'header = "Authorization: Bearer %s"\n' "${CONTAINER_API_KEY-}") -m 30 -X DELETE \
-    -H 'Content-Type: application/json' -d '{}' "${DROVER_VAST_URL-}/api/v0/instances/${CONTAINER_ID-}/" >&2
+  destroy_self >&2
 }

@@ -5,6 +5,7 @@
 # It is one process. Whatever waits calls `tick`, which sends what is due and so keeps drover informed.
 set -u
 
+# The market's own destroy_self goes here.
 source "${BASH_SOURCE[0]%/*}/state.sh"
 source "${BASH_SOURCE[0]%/*}/api.sh"
 source "${BASH_SOURCE[0]%/*}/logs.sh"

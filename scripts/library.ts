@@ -7,6 +7,7 @@ import { DroverClient, type SettingsPatch } from '../api/client.js';
 import { parseSettingsPatch } from '../domain/schemas/settings/index.js';
 import { readClientEnvironment } from '../workers/client-environment.js';
 import { readEnvironment } from '../workers/environment.js';
+import { filterProblem } from '../workers/markets/filters.js';
 import {
   type AgentWorkflowStatus,
   agentStatusQuery,
@@ -16,6 +17,9 @@ import {
 } from '../workflows/messages.js';
 
 export { ApiError, DroverClient, type SettingsPatch } from '../api/client.js';
+// The shapes that hold on every market. Those above keep the released types, in which ids are Vast's numbers.
+export type { Instance as MarketInstance } from '../domain/instance/instance.js';
+export type { Offer as MarketOffer, OfferId } from '../domain/market/offer.js';
 export type { Settings } from '../domain/schemas/settings/index.js';
 export type * from '../domain/views/replies.js';
 export type { AgentWorkflowStatus };
@@ -46,7 +50,7 @@ export async function connectAgent(env: Record<string, string | undefined> = pro
   const agent = link.client.workflow.getHandle(link.names.agent);
   return {
     async setConfig(settings) {
-      parseSettingsPatch(settings);
+      parseSettingsPatch(settings, filterProblem);
       await callTemporal(link, () => agent.signal(setConfigSignal, settings));
     },
     say: (text) => callTemporal(link, () => agent.signal(saySignal, text)),

@@ -4,6 +4,7 @@ import { createCurioWorkload } from '../adapters/curio/index.js';
 import { createUrlWorkload } from '../adapters/demand-url/index.js';
 import { createLlm } from '../adapters/llm/index.js';
 import { connectDatabase, type Db, ping } from '../adapters/postgres/database.js';
+import { sharedValue } from '../adapters/postgres/facts.js';
 import { ensureFleet } from '../adapters/postgres/fleet.js';
 import { migrate } from '../adapters/postgres/migrate.js';
 import { sharedPace } from '../adapters/postgres/pacing.js';
@@ -12,15 +13,17 @@ import { InstanceWorkflows } from '../adapters/temporal/instances.js';
 import type { TemporalLink } from '../adapters/temporal/link.js';
 import { temporalNames } from '../adapters/temporal/names.js';
 import { Singletons } from '../adapters/temporal/singletons.js';
-import { createVast } from '../adapters/vast/index.js';
 import type { Workload } from '../domain/demand/workload.js';
 import { DroverError, messageOf } from '../domain/errors.js';
+import { Markets } from '../domain/market/markets.js';
+import type { Provider } from '../domain/market/provider.js';
 import type { Context, Log } from '../operations/context.js';
 import { WakeSender } from '../operations/instance/wake.js';
 import { bindMarket } from '../operations/market/binding.js';
 import { meterLlm, meterMarket } from '../operations/monitor/metering.js';
 import type { Closers } from './closers.js';
-import { type Environment, requireVastKey } from './environment.js';
+import type { Environment } from './environment.js';
+import { createMarkets, type SharedMarketState } from './markets/index.js';
 
 /** An environment in which both servers have an address, whether embedded or not. */
 export type ServedEnvironment = Environment & { databaseUrl: string; temporal: { address: string } };
@@ -54,6 +57,16 @@ async function openTemporal({ environment, closers }: ContextOptions): Promise<T
   return { client: new Client({ connection, namespace }), names: temporalNames(environment.fleet) };
 }
 
+async function openMarkets({ environment, clock, redact }: ContextOptions, db: Db): Promise<Markets> {
+  const shared: SharedMarketState = {
+    pace: (market) => sharedPace(db, market),
+    value: (market, key) => sharedValue(db, market, key),
+    nowMs: clock.nowMs,
+  };
+  const bind = (market: Provider): Promise<Provider> => bindMarket(db, meterMarket(db, market), redact);
+  return new Markets(await Promise.all(createMarkets(environment, { shared }).map(bind)));
+}
+
 function openWorkload({ curioDbUrl, demandUrl }: Environment): Workload | null {
   if (curioDbUrl !== null) return createCurioWorkload(curioDbUrl);
   return demandUrl === null ? null : createUrlWorkload(demandUrl);
@@ -67,11 +80,8 @@ const lostSignal =
 /** Connects a process to everything outside it. */
 export async function openContext(options: ContextOptions): Promise<Context> {
   const { environment, closers, clock, demo, log, redact } = options;
-  const apiKey = requireVastKey(environment);
   const { db, installation } = await openDatabase(options);
-  const pace = environment.vast.pacing ? sharedPace(db) : null;
-  const vast = createVast({ origin: environment.vast.origin, apiKey, pace });
-  const market = await bindMarket(db, meterMarket(db, vast), redact);
+  const markets = await openMarkets(options, db);
   const temporal = await openTemporal(options);
   const singletons = new Singletons(temporal, lostSignal(log));
   closers.add(() => singletons.flush());
@@ -86,8 +96,7 @@ export async function openContext(options: ContextOptions): Promise<Context> {
     demo,
     db,
     clock,
-    market,
-    cachesOffers: environment.vast.pacing,
+    markets,
     temporal,
     temporalUiUrl: environment.temporal.uiUrl,
     instanceWorkflows: new InstanceWorkflows(temporal),

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { DroverError } from '../domain/errors.js';
-import { ProviderError } from '../domain/market/provider.js';
+import { type Provider, ProviderError } from '../domain/market/provider.js';
 import { createClock } from '../domain/time.js';
 import type { Context } from '../operations/context.js';
 import { createRedactor } from '../operations/instance/node-token.js';
@@ -69,9 +69,9 @@ async function withServers(
   };
 }
 
-/** A Vast that is slow or down does not hold up the start: no call goes out before the account is checked anyway. */
-async function refuseOtherAccount(ctx: Context): Promise<void> {
-  const checked = ctx.market.account().then(
+/** A market that is slow or down does not hold up the start: no call goes out before the account is checked anyway. */
+async function refuseOtherAccount(market: Provider): Promise<void> {
+  const checked = market.account().then(
     () => null,
     (error: unknown) => (error instanceof ProviderError && error.kind === 'wrong_account' ? error : null),
   );
@@ -93,7 +93,7 @@ export function startProcess(options: ProcessOptions): Promise<DroverProcess> {
       roles.includes('worker') ? import('./worker.js') : null,
     ]);
     const ctx = await openContext({ environment, closers, clock: createClock(Date.now), demo, log, redact });
-    await refuseOtherAccount(ctx);
+    await Promise.all(ctx.markets.all.map(refuseOtherAccount));
     await sayEmbeddedCaveat(ctx, options.environment);
     await options.prepare?.(ctx);
     keepOperatorInformed(ctx, log, closers);

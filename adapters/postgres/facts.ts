@@ -1,3 +1,4 @@
+import type { SharedValue } from '../../domain/market/provider.js';
 import { type Db, json } from './database.js';
 
 /** One small value that every process needs, such as the last credit seen. */
@@ -22,10 +23,19 @@ export function fact<T>(key: string): Fact<T> {
   };
 }
 
+/** A fact that each market has for itself. */
+export const marketFact =
+  <T>(key: string) =>
+  (market: string): Fact<T> =>
+    fact(`${market}:${key}`);
+
 /** The last whole listing, and since when listings have failed. */
-export const listingFact = fact<{ listed_at: string | null; failing_since: string | null }>('listing');
+export const listingFact = marketFact<{ listed_at: string | null; failing_since: string | null }>('listing');
 
-/** The day's search quota, as Vast last gave it or as we count it. */
-export const quotaFact = fact<{ remaining_rows: number; resets_at: string; exhausted: boolean }>('search_quota');
+export const creditFact = marketFact<{ credit_usd: number; at: string }>('credit');
 
-export const creditFact = fact<{ credit_usd: number; at: string }>('credit');
+/** Lets a market's adapter keep a value without knowing of the database. */
+export function sharedValue<T>(db: Db, market: string, key: string): SharedValue<T> {
+  const stored = marketFact<T>(key)(market);
+  return { read: () => stored.read(db), write: (value) => stored.write(db, value) };
+}

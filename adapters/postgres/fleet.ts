@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { type Selectable, sql, type Updateable } from 'kysely';
 import { defaultSettings, type Settings } from '../../domain/schemas/settings/index.js';
 import type { Db } from './database.js';
-import type { FleetTable } from './tables.js';
+import type { FleetTable, MarketAccount } from './tables.js';
 
 export type FleetRow = Selectable<FleetTable>;
 
@@ -36,11 +36,18 @@ export async function updateFleet(db: Db, change: Updateable<FleetTable>): Promi
 }
 
 /** Keeps the first value that it is given, and answers with that. */
-export async function rememberMarket(db: Db, column: 'vast_origin' | 'vast_account', value: string): Promise<string> {
+export async function rememberAccount(
+  db: Db,
+  market: string,
+  field: keyof MarketAccount,
+  value: string,
+): Promise<string> {
+  const known = sql`jsonb_strip_nulls(coalesce(accounts -> ${market}::text, '{}'))`;
+  const merged = sql`jsonb_build_object(${field}::text, ${value}::text) || ${known}`;
   const row = await db
     .updateTable('fleet')
-    .set(column, sql<string>`coalesce(${sql.ref(column)}, ${value})`)
-    .returning(column)
+    .set('accounts', sql<string>`accounts || jsonb_build_object(${market}::text, ${merged})`)
+    .returning('accounts')
     .executeTakeFirstOrThrow();
-  return row[column] ?? value;
+  return row.accounts[market]?.[field] ?? value;
 }

@@ -1,3 +1,4 @@
+import type { HostId } from '../../domain/market/offer.js';
 import type { HostRate } from '../../domain/planner/snapshot.js';
 import type { Db } from './database.js';
 import type { FleetTables } from './tables.js';
@@ -10,20 +11,20 @@ export function badHosts(db: Db): Promise<BadHostRow[]> {
 }
 
 /** The operator's reason for each banned host. */
-export async function bansByHost(db: Db): Promise<Map<number, string>> {
-  return new Map((await badHosts(db)).map((host) => [host.machine_id, host.reason]));
+export async function bansByHost(db: Db): Promise<Map<HostId, string>> {
+  return new Map((await badHosts(db)).map(({ host, reason }) => [host, reason]));
 }
 
 export async function saveBadHost(db: Db, host: BadHostRow): Promise<void> {
   await db
     .insertInto('bad_hosts')
     .values(host)
-    .onConflict((conflict) => conflict.column('machine_id').doUpdateSet({ reason: host.reason }))
+    .onConflict((conflict) => conflict.column('host').doUpdateSet({ reason: host.reason }))
     .execute();
 }
 
-export async function removeBadHost(db: Db, machineId: number): Promise<void> {
-  await db.deleteFrom('bad_hosts').where('machine_id', '=', machineId).execute();
+export async function removeBadHost(db: Db, host: HostId): Promise<void> {
+  await db.deleteFrom('bad_hosts').where('host', '=', host).execute();
 }
 
 /** Keeps the latest benchmark of each GPU configuration of a host, not the best. */
@@ -33,7 +34,7 @@ export async function saveHostRate(db: Db, rate: HostRate): Promise<void> {
     .values(rate)
     .onConflict((conflict) =>
       conflict
-        .columns(['machine_id', 'gpu_name', 'num_gpus'])
+        .columns(['host', 'gpu_name', 'num_gpus'])
         .doUpdateSet(rate)
         .where('host_rates.measured_at', '<=', rate.measured_at),
     )

@@ -1,19 +1,16 @@
 import { type Insertable, type Selectable, sql, type Updateable } from 'kysely';
 import { DroverError } from '../../domain/errors.js';
-import { type Instance, instanceLabel } from '../../domain/instance/instance.js';
+import type { Instance } from '../../domain/instance/instance.js';
 import type { State } from '../../domain/instance/lifecycle.js';
+import type { OfferId } from '../../domain/market/offer.js';
 import type { Db } from './database.js';
 import type { InstancesTable } from './tables.js';
 
-export type InstanceRow = Selectable<InstancesTable> & { label: string };
+export type InstanceRow = Selectable<InstancesTable>;
 export type NewInstance = Insertable<InstancesTable>;
 /** The state is not here: only `transition()` changes it. */
 export type InstanceChange = Omit<Updateable<InstancesTable>, 'state' | 'state_since' | 'revision'>;
 
-const labelled = (row: Selectable<InstancesTable>): InstanceRow => ({
-  ...row,
-  label: instanceLabel(row.uuid, row.vast_id),
-});
 const nextRevision = {
   revision: sql<number>`revision + 1`,
   unacknowledged_since: sql<string>`coalesce(unacknowledged_since, now())`,
@@ -24,7 +21,8 @@ export function toInstance(row: InstanceRow): Instance {
   return {
     uuid: row.uuid,
     label: row.label,
-    vast_id: row.vast_id,
+    market: row.market,
+    market_id: row.market_id,
     state: row.state,
     offer: row.offer,
     launched_at: row.launched_at,
@@ -45,27 +43,43 @@ export function toInstance(row: InstanceRow): Instance {
 }
 
 export async function insertInstance(db: Db, values: NewInstance): Promise<InstanceRow> {
-  return labelled(await db.insertInto('instances').values(values).returningAll().executeTakeFirstOrThrow());
+  return await db.insertInto('instances').values(values).returningAll().executeTakeFirstOrThrow();
 }
 
 export async function instanceBy(
   db: Db,
-  column: 'uuid' | 'vast_id' | 'launch_key' | 'token_hash',
-  value: string | number,
+  column: 'uuid' | 'launch_key' | 'token_hash',
+  value: string,
 ): Promise<InstanceRow | null> {
   const row = await db.selectFrom('instances').selectAll().where(column, '=', value).executeTakeFirst();
-  return row === undefined ? null : labelled(row);
+  return row ?? null;
+}
+
+export async function instanceOfMachine(db: Db, market: string, id: string): Promise<InstanceRow | null> {
+  const query = db.selectFrom('instances').selectAll().where('market', '=', market).where('market_id', '=', id);
+  return (await query.executeTakeFirst()) ?? null;
+}
+
+/** Whether a launch of this offer is still waiting for its machine. */
+export async function isBeingRented(db: Db, offerId: OfferId): Promise<boolean> {
+  const query = db
+    .selectFrom('instances')
+    .select('uuid')
+    .where('destroyed_at', 'is', null)
+    .where('killed_at', 'is', null)
+    .where('market_id', 'is', null)
+    .where(sql`offer ->> 'offer_id'`, '=', String(offerId));
+  return (await query.executeTakeFirst()) !== undefined;
 }
 
 export async function lockInstance(db: Db, uuid: string): Promise<InstanceRow> {
   const query = db.selectFrom('instances').selectAll().where('uuid', '=', uuid).forNoKeyUpdate();
-  return labelled(await query.executeTakeFirstOrThrow(() => new DroverError('not_found', `No instance ${uuid}.`)));
+  return await query.executeTakeFirstOrThrow(() => new DroverError('not_found', `No instance ${uuid}.`));
 }
 
 /** Every instance whose machine is not confirmed gone, oldest first. */
 export async function billingInstances(db: Db): Promise<InstanceRow[]> {
-  const rows = await db.selectFrom('instances').selectAll().where('destroyed_at', 'is', null).orderBy('seq').execute();
-  return rows.map(labelled);
+  return db.selectFrom('instances').selectAll().where('destroyed_at', 'is', null).orderBy('seq').execute();
 }
 
 /** Those billing, those gone since `since`, and the last `older` rentals before that. Oldest first, from one query. */
@@ -74,10 +88,10 @@ export async function recentInstances(db: Db, since: string, older: number): Pro
     .selectFrom('instances')
     .select('uuid')
     .where('destroyed_at', '<', since)
-    .where('vast_id', 'is not', null)
+    .where('market_id', 'is not', null)
     .orderBy('destroyed_at', 'desc')
     .limit(older);
-  const rows = await db
+  return db
     .selectFrom('instances')
     .selectAll()
     .where((where) =>
@@ -85,7 +99,6 @@ export async function recentInstances(db: Db, since: string, older: number): Pro
     )
     .orderBy('seq')
     .execute();
-  return rows.map(labelled);
 }
 
 export async function pageOfInstances(
@@ -95,13 +108,13 @@ export async function pageOfInstances(
   let query = db.selectFrom('instances').selectAll().orderBy('seq', 'desc').limit(page.limit);
   if (page.beforeSeq !== undefined) query = query.where('seq', '<', page.beforeSeq);
   if (page.live) query = query.where('destroyed_at', 'is', null);
-  return (await query.execute()).reverse().map(labelled);
+  return (await query.execute()).reverse();
 }
 
 async function write(db: Db, uuid: string, change: Updateable<InstancesTable>, revise: boolean): Promise<InstanceRow> {
   const values = revise ? { ...change, ...nextRevision } : change;
   const query = db.updateTable('instances').set(values).where('uuid', '=', uuid).returningAll();
-  return labelled(await query.executeTakeFirstOrThrow());
+  return await query.executeTakeFirstOrThrow();
 }
 
 export const updateInstance = (db: Db, uuid: string, change: InstanceChange): Promise<InstanceRow> =>
@@ -123,7 +136,7 @@ export const writeState = (
 export async function reviseAllIn(db: Db, states: readonly State[]): Promise<InstanceRow[]> {
   if (states.length === 0) return [];
   const query = db.updateTable('instances').set(nextRevision).where('state', 'in', states);
-  return (await query.returningAll().execute()).map(labelled);
+  return await query.returningAll().execute();
 }
 
 /** Records that the instance's workflow has read this revision. */
@@ -139,18 +152,20 @@ export async function acknowledge(db: Db, uuid: string, revision: number): Promi
 
 /** The billing instances whose workflow has left a change unread for this long, the killed ones first. */
 export async function unacknowledgedInstances(db: Db, forMs: number): Promise<InstanceRow[]> {
-  const rows = await db
+  return db
     .selectFrom('instances')
     .selectAll()
     .where('destroyed_at', 'is', null)
     .where('unacknowledged_since', '<=', sql<string>`now() - ${forMs}::float8 * interval '1 ms'`)
     .orderBy('killed_at')
     .execute();
-  return rows.map(labelled);
 }
 
+/** For instances that have ended. A live one is judged when it ends. */
 export async function markBlameless(db: Db, uuids: readonly string[]): Promise<void> {
-  if (uuids.length > 0) await db.updateTable('instances').set({ blameless: true }).where('uuid', 'in', uuids).execute();
+  if (uuids.length === 0) return;
+  const ended = db.updateTable('instances').where('uuid', 'in', uuids).where('killed_at', 'is not', null);
+  await ended.set({ blameless: true }).execute();
 }
 
 export async function hasTokenless(db: Db): Promise<boolean> {

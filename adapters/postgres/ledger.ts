@@ -1,17 +1,19 @@
 import { sql } from 'kysely';
+import { hostId } from '../../domain/market/offer.js';
 import type { Db } from './database.js';
 import type { InstanceRow } from './instances.js';
 
-/** Starts a stretch at the instance's present price. */
-export async function openLedgerEntry(db: Db, instance: InstanceRow, vastId: number, at: string): Promise<void> {
+/** Starts an entry at the instance's present price. */
+export async function openLedgerEntry(db: Db, instance: InstanceRow, at: string): Promise<void> {
   const { offer } = instance;
   const diskDph = Math.min(offer.disk_dph ?? 0, offer.dph);
   await db
     .insertInto('ledger')
     .values({
       uuid: instance.uuid,
-      vast_id: vastId,
-      machine_id: offer.machine_id,
+      market: instance.market,
+      label: instance.label,
+      host: hostId(offer),
       gpu_name: offer.gpu_name,
       num_gpus: offer.num_gpus,
       started_at: at,
@@ -26,7 +28,7 @@ export async function closeLedgerEntry(db: Db, uuid: string, at: string): Promis
   await db.updateTable('ledger').set({ ended_at: at }).where('uuid', '=', uuid).where('ended_at', 'is', null).execute();
 }
 
-/** Corrects the open stretch from its start, for a price that was wrong all along. */
+/** Corrects the open entry from its start, for a price that was wrong all along. */
 export async function repriceLedgerEntry(db: Db, uuid: string, dph: number): Promise<void> {
   await db
     .updateTable('ledger')

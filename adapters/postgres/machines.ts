@@ -5,7 +5,7 @@ import type { MachinesTable } from './tables.js';
 
 export type MachineRow = Selectable<MachinesTable>;
 
-/** Stores what Vast showed, in one statement however large the fleet. */
+/** Stores what the market showed, in one statement however large the fleet. */
 export async function saveMachines(
   db: Db,
   seen: readonly { uuid: string; machine: Machine }[],
@@ -31,5 +31,13 @@ export async function saveMachines(
 
 export async function readMachines(db: Db, uuids: readonly string[]): Promise<Map<string, MachineRow>> {
   const rows = await db.selectFrom('machines').selectAll().where(sql<boolean>`uuid = any(${uuids}::uuid[])`).execute();
+  return new Map(rows.map((row) => [row.uuid, row]));
+}
+
+/** The machines of live instances that the market last showed as stopped or offline, by uuid. */
+export async function downMachines(db: Db): Promise<Map<string, { status: string; since: string }>> {
+  const { rows } = await sql<{ uuid: string; status: string; since: string }>`
+    select uuid, status, down_since as since from machines join instances using (uuid)
+    where down_since is not null and destroyed_at is null and killed_at is null`.execute(db);
   return new Map(rows.map((row) => [row.uuid, row]));
 }

@@ -1,7 +1,7 @@
 import { sql } from 'kysely';
 import type { Db } from './database.js';
 
-export type CounterName = 'vast_errors' | 'llm_requests' | 'llm_seconds' | 'llm_tokens';
+export type CounterName = `${string}_errors` | 'llm_requests' | 'llm_seconds' | 'llm_tokens';
 
 export interface Count {
   name: CounterName;

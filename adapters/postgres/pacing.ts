@@ -3,9 +3,10 @@ import type { PaceKeeper } from '../../domain/market/provider.js';
 import type { Db } from './database.js';
 
 /** Turns are taken by the database's clock, so processes on different hosts agree. */
-export function sharedPace(db: Db): PaceKeeper {
+export function sharedPace(db: Db, market: string): PaceKeeper {
   return {
-    async claim(endpoint, gapMs) {
+    async claim(name, gapMs) {
+      const endpoint = `${market} ${name}`;
       const taken = await sql`
         insert into pacing values (${endpoint}, clock_timestamp() + ${gapMs}::float8 * interval '1 ms')
         on conflict (endpoint) do update set next_at = excluded.next_at where pacing.next_at <= clock_timestamp()

@@ -1,4 +1,4 @@
-import type { Pause, PauseKind } from '../../domain/budget/pause.js';
+import type { Pause, PauseKind } from '../../domain/budget/pauses.js';
 import type { Db } from './database.js';
 
 export function storedPauses(db: Db, now: string): Promise<Pause[]> {

@@ -1,15 +1,17 @@
 import { sql } from 'kysely';
 import type { State } from '../../domain/instance/lifecycle.js';
-import type { Offer } from '../../domain/market/offer.js';
 import type { Machine, MarketFields } from '../../domain/market/provider.js';
+import type { ReleasedOffer } from '../../domain/views/released.js';
 import type { Db } from './database.js';
 
 export interface ListedInstance {
   uuid: string;
   runner_id: number;
-  vast_id: number | null;
+  label: string;
+  market: string;
+  market_id: string | null;
   state: State;
-  offer: Offer;
+  offer: ReleasedOffer;
   min_rate: number | null;
   bench_rate: number | null;
   launched_at: string;
@@ -32,9 +34,9 @@ export async function listedInstances(db: Db, since: string, ended: number): Pro
     with listed as (
       select * from instances where destroyed_at is null
       union all
-      (select * from instances where destroyed_at >= ${since} and vast_id is not null order by destroyed_at desc limit ${ended})
+      (select * from instances where destroyed_at >= ${since} and market_id is not null order by destroyed_at desc limit ${ended})
     )
-    select uuid, runner_id, vast_id, state, offer, min_rate, bench_rate, launched_at, killed_at, kill_reason,
+    select uuid, runner_id, label, market, market_id, state, offer, min_rate, bench_rate, launched_at, killed_at, kill_reason,
       coalesce(steps.registered_at, running_at) as registered_at, steps.param_done_at, steps.bench_done_at,
       destroyed_at is null as billing, ssh, fields, coalesce(last_seq, 0) as log_lines
     from listed

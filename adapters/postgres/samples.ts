@@ -45,11 +45,11 @@ export async function marksSince(db: Db, from: string, stepSeconds: number): Pro
     select min(at) as at, kind, count(*) as count, left((array_agg(text order by at))[1], 200) as text
     from (
       select launched_at as at, 'launch' as kind,
-        concat('Launched C.', vast_id, ', ', offer->>'num_gpus', 'x ', offer->>'gpu_name') as text
-      from instances where launched_at >= ${from} and vast_id is not null
+        concat('Launched ', label, ', ', offer->>'num_gpus', 'x ', offer->>'gpu_name') as text
+      from instances where launched_at >= ${from} and market_id is not null
       union all
-      select killed_at, 'kill', concat('Killed C.', vast_id, ': ', kill_reason)
-      from instances where killed_at >= ${from} and vast_id is not null
+      select killed_at, 'kill', concat('Killed ', label, ': ', kill_reason)
+      from instances where killed_at >= ${from} and market_id is not null
       union all
       select at, 'setting', substr(text, strpos(text, '] ') + 2)
       from notifications where at >= ${from} and subject->>'kind' = 'config'

@@ -1,3 +1,5 @@
+import { sql } from 'kysely';
+import type { OfferId } from '../../domain/market/offer.js';
 import type { MarketOffer } from '../../domain/market/provider.js';
 import { type Db, json } from './database.js';
 
@@ -20,21 +22,27 @@ export async function saveSearch(db: Db, key: string, search: Search): Promise<v
     .execute();
 }
 
-export async function refuseOffer(db: Db, offerId: number, until: string): Promise<void> {
+export async function refuseOffer(db: Db, offerId: OfferId, until: string): Promise<void> {
   await db
     .insertInto('refused_offers')
-    .values({ offer_id: offerId, until })
+    .values({ offer_id: String(offerId), until })
     .onConflict((conflict) => conflict.column('offer_id').doUpdateSet({ until }))
     .execute();
 }
 
-/** Offers that a search made at `searchedAt` may show wrongly: refused of late, or taken by this fleet since. */
-export async function unavailableOffers(db: Db, searchedAt: string, now: string): Promise<Set<number>> {
+/** Offers that a search made at `searchedAt` may show wrongly: refused of late, or single and taken since. */
+export async function unavailableOffers(
+  db: Db,
+  searchedAt: string,
+  now: string,
+  isSingle: boolean,
+): Promise<Set<string>> {
   const taken = db
     .selectFrom('instances')
-    .select(({ cast, ref }) => cast<number>(ref('offer', '->>').key('offer_id'), 'bigint').as('offer_id'))
+    .select(sql<string>`offer ->> 'offer_id'`.as('offer_id'))
     .where('destroyed_at', 'is', null)
-    .where((where) => where.or([where('vast_id', 'is', null), where('create_sent_at', '>=', searchedAt)]));
-  const rows = await db.selectFrom('refused_offers').select('offer_id').where('until', '>', now).union(taken).execute();
+    .where((where) => where.or([where('market_id', 'is', null), where('create_sent_at', '>=', searchedAt)]));
+  const refused = db.selectFrom('refused_offers').select('offer_id').where('until', '>', now);
+  const rows = await (isSingle ? refused.union(taken) : refused).execute();
   return new Set(rows.map((row) => row.offer_id));
 }

@@ -5,7 +5,7 @@ import { dayMs, toIso } from '../../domain/time.js';
 import { type Db, json } from './database.js';
 import { fact } from './facts.js';
 
-/** The last attempt to read Vast's charges, and why it failed. */
+/** The last attempt to read the markets' charges, and why it failed. */
 export const chargesFact = fact<{ tried_at: string; problem: string | null }>('charges');
 
 const daysOf = ({ fromMs, toMs }: Period): [string, string] => [dayOf(fromMs), dayOf(toMs - 1)];
@@ -13,7 +13,7 @@ const daysOf = ({ fromMs, toMs }: Period): [string, string] => [dayOf(fromMs), d
 export async function ledgerEntriesTouching(db: Db, period: Period): Promise<LedgerEntry[]> {
   const [from, to] = [startOfDayMs(period.fromMs), startOfDayMs(period.toMs - 1) + dayMs].map(toIso);
   const { rows } = await sql<LedgerEntry>`
-    select vast_id, machine_id, gpu_name, num_gpus, started_at, ended_at, gpu_dph, disk_dph, download_usd,
+    select label, host, gpu_name, num_gpus, started_at, ended_at, gpu_dph, disk_dph, download_usd,
       downloaded_at, proofs,
       not ran and uuid not in (select uuid from ledger where ended_at is null) as wasted
     from ledger where (ended_at is null or ended_at >= ${from}) and started_at < ${to}`.execute(db);
@@ -37,8 +37,8 @@ export async function chargeReadings(db: Db, period: Period): Promise<Map<string
 export async function fleetCharges(db: Db, period: Period): Promise<DayCharge[]> {
   const [first, last] = daysOf(period);
   const { rows } = await sql<DayCharge>`
-    select distinct on (day, vast_id) day, vast_id, usd, machine_id, gpu_name, num_gpus
-    from charges join ledger using (vast_id) where day between ${first} and ${last} order by day, vast_id`.execute(db);
+    select distinct on (day, label) day, label, usd, host, gpu_name, num_gpus
+    from charges join ledger using (label) where day between ${first} and ${last} order by day, label`.execute(db);
   return rows;
 }
 
@@ -47,13 +47,13 @@ export async function otherChargesUsd(db: Db, period: Period): Promise<number> {
   const [first, last] = daysOf(period);
   const { rows } = await sql<{ usd: number }>`
     select coalesce(sum(usd), 0) as usd from charges
-    where day between ${first} and ${last} and not exists (select from ledger where ledger.vast_id = charges.vast_id)
+    where day between ${first} and ${last} and not exists (select from ledger where ledger.label = charges.label)
   `.execute(db);
   return rows[0]?.usd ?? 0;
 }
 
 /** A charge that a later reading leaves out is kept: an empty answer is no refund. */
-export async function saveCharges(db: Db, day: string, usdById: Map<number, number>, readAt: string): Promise<void> {
+export async function saveCharges(db: Db, day: string, usdByLabel: Map<string, number>, readAt: string): Promise<void> {
   await sql`
     with reading as (
       insert into charge_days values (${day}, ${readAt})
@@ -61,13 +61,15 @@ export async function saveCharges(db: Db, day: string, usdById: Map<number, numb
       returning day
     )
     insert into charges
-    select day, key::bigint, value::float8 from reading, jsonb_each_text(${json(Object.fromEntries(usdById))}::jsonb)
-    on conflict (day, vast_id) do update set usd = excluded.usd`.execute(db);
+    select day, key, value::float8 from reading, jsonb_each_text(${json(Object.fromEntries(usdByLabel))}::jsonb)
+    on conflict (day, label) do update set usd = excluded.usd`.execute(db);
 }
 
 /** The summed price of the machines that are known to exist. */
-export async function billingDph(db: Db): Promise<number> {
+export async function billingDph(db: Db, market: string): Promise<number> {
   const { rows } = await sql<{ dph: number }>`
-    select coalesce(sum(gpu_dph + disk_dph), 0) as dph from ledger where ended_at is null`.execute(db);
+    select coalesce(sum(gpu_dph + disk_dph), 0) as dph from ledger where ended_at is null and market = ${market}`.execute(
+    db,
+  );
   return rows[0]?.dph ?? 0;
 }

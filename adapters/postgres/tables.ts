@@ -1,11 +1,12 @@
 import type { ColumnType, Generated } from 'kysely';
 import type { Subject } from '../../domain/agent/notification.js';
 import type { Alert } from '../../domain/alerts/alert.js';
-import type { Pause } from '../../domain/budget/pause.js';
+import type { AgreedPrice } from '../../domain/budget/agreed-price.js';
+import type { Pause } from '../../domain/budget/pauses.js';
 import type { KillCause } from '../../domain/instance/instance.js';
 import type { State } from '../../domain/instance/lifecycle.js';
 import type { Spec } from '../../domain/instance/spec.js';
-import type { Offer } from '../../domain/market/offer.js';
+import type { HostId, Offer } from '../../domain/market/offer.js';
 import type { Machine, MarketFields, MarketOffer } from '../../domain/market/provider.js';
 import type { HostRate } from '../../domain/planner/snapshot.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
@@ -14,11 +15,16 @@ import type { InstanceEvent } from '../../domain/views/replies.js';
 /** Read as a value, written as text with `json()`. Timestamps are read and written as RFC 3339 text. */
 export type Json<T> = ColumnType<T, string, string>;
 
+export interface MarketAccount {
+  origin?: string;
+  id?: string | null;
+}
+
 export interface FleetTable {
   name: string;
   installation: string;
-  vast_origin: string | null;
-  vast_account: string | null;
+  /** By market: the address and the account that this database belongs to. */
+  accounts: ColumnType<Record<string, MarketAccount | undefined>, never, string>;
   /** Only the settings that the operator has given. */
   settings: ColumnType<Partial<Settings>, never, string>;
   target_lowered_at: string | null;
@@ -41,9 +47,13 @@ export interface InstancesTable {
   /** The operator's pass mark for this one, in place of the setting. */
   min_rate: number | null;
   download_usd: number;
-  vast_id: number | null;
-  /** The id that the machine gave when it registered. Believed only once Vast shows our label on it. */
-  claimed_vast_id: number | null;
+  /** What bounds the rental's price. Null when the operator named none. */
+  agreed_price: ColumnType<AgreedPrice | null, string | null | undefined, never>;
+  market: string;
+  market_id: string | null;
+  label: string;
+  /** The id that the machine gave when it registered. Believed only once the market shows our label on it. */
+  claimed_market_id: string | null;
   token_hash: string | null;
   /** Adopted from vast-manager, so it has no token and may report without one. */
   tokenless: Generated<boolean>;
@@ -74,7 +84,7 @@ export interface InstancesTable {
   unacknowledged_since: Generated<string | null>;
 }
 
-/** An instance's machine as Vast last showed it. */
+/** An instance's machine as the market last showed it. */
 export interface MachinesTable {
   uuid: string;
   condition: Machine['condition'];
@@ -94,24 +104,25 @@ export interface NotificationsTable {
   consumed_by_run: number | null;
 }
 
-/** A stretch of one rental at one price. It outlives the instance's row. */
+/** A period of one rental at one price. It outlives the instance's row. */
 export interface LedgerTable {
   id: Generated<number>;
   uuid: string;
-  vast_id: number;
-  machine_id: number;
+  market: string;
+  label: string;
+  host: HostId;
   gpu_name: string;
   num_gpus: number;
   started_at: string;
   ended_at: string | null;
   gpu_dph: number;
   disk_dph: number;
-  /** The estimated download, booked on the stretch in which it began. */
+  /** The estimated download, booked on the entry in which it began. */
   download_usd: Generated<number>;
   downloaded_at: string | null;
-  /** The rental reached `running`. The same on all its stretches. */
+  /** The rental reached `running`. The same on all its entries. */
   ran: Generated<boolean>;
-  /** Proofs really completed in this stretch. Null when nothing counts them. */
+  /** Proofs really completed in this period. Null when nothing counts them. */
   proofs: number | null;
 }
 
@@ -134,10 +145,10 @@ export interface FleetTables {
   ledger: LedgerTable;
   alerts: AlertsTable;
   pauses: Pause;
-  bad_hosts: { machine_id: number; reason: string; added_at: string };
+  bad_hosts: { host: HostId; reason: string; added_at: string };
   host_rates: Omit<HostRate, 'cpu_ram_gb'> & { cpu_ram_gb: number | null };
   searches: { key: string; searched_at: string; offers: Json<MarketOffer[]> };
-  refused_offers: { offer_id: number; until: string };
+  refused_offers: { offer_id: string; until: string };
   pacing: { endpoint: string; next_at: string };
   presence: { role: string; seen_at: string; up_since: string };
   facts: { key: string; value: Json<unknown> };

@@ -56,12 +56,12 @@ export async function saveQueueVitals(db: Db, all: readonly (Vitals & { uuid: st
       work_waiting_since = excluded.work_waiting_since, work = excluded.work`.execute(db);
 }
 
-/** Books proofs on each instance's last stretch in the ledger. Booking none says that they are being counted. */
+/** Books proofs on each instance's last entry in the ledger. Booking none says that they are being counted. */
 export async function bookProofs(db: Db, all: readonly { uuid: string; proofs: number }[]): Promise<void> {
   await sql`
     update ledger set proofs = coalesce(ledger.proofs, 0) + booked.proofs
     from jsonb_to_recordset(${json(all)}::jsonb) as booked (uuid uuid, proofs bigint)
-    where ledger.id = (select max(id) from ledger stretch where stretch.uuid = booked.uuid)`.execute(db);
+    where ledger.id = (select max(id) from ledger entry where entry.uuid = booked.uuid)`.execute(db);
 }
 
 export async function saveObservedRates(db: Db, all: readonly { uuid: string; rate: number | null }[]): Promise<void> {

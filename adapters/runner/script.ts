@@ -1,10 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 
-/** The runner as one script: `runner.sh` with each `source` line replaced by its file. */
-export function assembleRunner(runnerDir: string): string {
+/** The runner as one script: `runner.sh` with each `source` line replaced by its file, and the market's self-destruct script. */
+export function assembleRunner(runnerDir: string, selfDestructScript: string): string {
   const read = (name: string): string => readFileSync(join(runnerDir, name), 'utf8').replaceAll('\r\n', '\n');
-  return read('runner.sh').replace(/^source ".*\/([\w-]+\.sh)"$/gm, (_line, name: string) => read(name));
+  return read('runner.sh')
+    .replace(/^# The market's own destroy_self goes here\.$/m, () => selfDestructScript)
+    .replace(/^source ".*\/([\w-]+\.sh)"$/gm, (_line, name: string) => read(name));
 }
 
 /** The first line tells the runner that this came from drover, and not from a proxy's error page. */

@@ -24,7 +24,7 @@ export class Singletons {
   /** Starts whichever is not running, so a terminated one comes back. */
   async ensureRunning(): Promise<void> {
     const { workflow } = this.link.client;
-    const monitor = this.options(this.link.names.monitor, 'Watches Vast, limits and health for the whole fleet');
+    const monitor = this.options(this.link.names.monitor, 'Watches the markets, limits and health for the whole fleet');
     await callTemporal(this.link, async () => {
       await workflow.start(monitorType, monitor);
       await workflow.start(fleetAgentType, this.agentOptions());

@@ -1,5 +1,6 @@
 import { type Charge, ProviderError } from '../../domain/market/provider.js';
 import { ask, askAllPages, type Call, type Client } from './client.js';
+import { machineName } from './names.js';
 import { failureOf, isSuccess } from './reply.js';
 import { amountIn, idIn, isRow, numberIn, type Row, textIn } from './rows.js';
 
@@ -28,6 +29,6 @@ export async function charges(client: Client, fromMs: number, toMs: number): Pro
     const usd = numberIn(row.amount);
     if (usd === null) throw new ProviderError('unavailable', `Cannot ${call.task}: machine ${vastId} has no amount.`);
     const msOf = (seconds: unknown, otherwise: number): number => Math.round((amountIn(seconds) ?? otherwise) * 1000);
-    return [{ vastId, startMs: msOf(row.start, day.gte), endMs: msOf(row.end, day.lte), usd }];
+    return [{ machine: machineName(vastId), startMs: msOf(row.start, day.gte), endMs: msOf(row.end, day.lte), usd }];
   });
 }

@@ -2,6 +2,7 @@ import { ProviderError } from '../../domain/market/provider.js';
 import { type Endpoint, gapsMs, type Pacer } from './pacing.js';
 import { failureOf, isSuccess, isThrottled, type Reply, readReply, thresholdMs } from './reply.js';
 import type { Row } from './rows.js';
+import type { SearchQuota } from './search-quota.js';
 import type { Request, Transport } from './transport.js';
 
 export interface Client {
@@ -9,6 +10,7 @@ export interface Client {
   apiKey: string;
   send: Transport;
   pacer: Pacer;
+  quota: SearchQuota;
 }
 
 /** A request that does no harm when it is repeated, which is any but a create. */

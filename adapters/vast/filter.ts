@@ -1,3 +1,4 @@
+import { messageOf } from '../../domain/errors.js';
 import { oneLine } from '../../domain/format.js';
 import { readNumber } from '../../domain/quantities.js';
 import { didYouMean } from '../../domain/suggest.js';
@@ -159,4 +160,14 @@ export function parseOfferFilter(text: string): Condition[] {
     conditions = [...conditions.filter((each) => !isReplaced(each)), condition];
   }
   return conditions;
+}
+
+/** What is wrong with a filter, or null when it can be read. */
+export function filterProblem(text: string): string | null {
+  try {
+    parseOfferFilter(text);
+    return null;
+  } catch (error) {
+    return messageOf(error);
+  }
 }

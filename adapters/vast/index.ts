@@ -1,11 +1,16 @@
 import { DroverError } from '../../domain/errors.js';
-import type { Machine, PaceKeeper, Provider } from '../../domain/market/provider.js';
+import type { Machine, PaceKeeper, Provider, SharedValue } from '../../domain/market/provider.js';
 import { account, charges } from './billing.js';
 import type { Client } from './client.js';
+import { filterProblem } from './filter.js';
 import { destroy, destroyMany, list, lookUp, relabel } from './machines.js';
+import { machineIdIn, machineName, marketName, words } from './names.js';
 import { offersOfHost, quote, search } from './offers.js';
 import { createPacer, noPacing } from './pacing.js';
+import { readingsOf } from './readings.js';
 import { rent } from './rent.js';
+import { localCount, type QuotaCount, SearchQuota } from './search-quota.js';
+import { selfDestructScript } from './self-destruct.js';
 import { createTransport } from './transport.js';
 
 export { localPace } from './pacing.js';
@@ -17,11 +22,9 @@ export interface VastOptions {
   pace: PaceKeeper | null;
   /** For one request, from connecting to the reply's last byte. The wait for a turn is not included. */
   timeoutMs?: number;
-}
-
-export interface Vast extends Provider {
-  /** Destroys 64 machines a call. What Vast does when one of them fails is not known, so look each up afterwards. */
-  destroyMany(vastIds: readonly number[]): Promise<void>;
+  /** Where the processes of a fleet count the search quota together. */
+  quota?: SharedValue<QuotaCount>;
+  nowMs?: () => number;
 }
 
 /** Lets a call join the same call already under way, so that retries cannot lengthen the queue that they wait in. */
@@ -34,7 +37,7 @@ function joinable<T>(): (key: string, start: () => Promise<T>) => Promise<T> {
   };
 }
 
-export function createVast(options: VastOptions): Vast {
+export function createVast(options: VastOptions): Provider {
   const apiKey = options.apiKey.trim();
   if (!/^[!-~]+$/.test(apiKey)) {
     throw new DroverError('invalid', 'VAST_API_KEY must be one word of plain characters. Copy it from Vast again.');
@@ -45,21 +48,32 @@ export function createVast(options: VastOptions): Vast {
     apiKey,
     send: createTransport(base, apiKey, options.timeoutMs ?? 30_000),
     pacer: options.pace === null ? noPacing : createPacer(options.pace),
+    quota: new SearchQuota(options.quota ?? localCount(), options.pace !== null, options.nowMs ?? Date.now),
   };
   const joinLookUp = joinable<Machine | null>();
   const joinDestroy = joinable<void>();
   return {
+    name: marketName,
     origin: client.origin,
+    words,
+    capabilities: { bids: false, parking: false, knownHosts: true, sells: 'single_offers' },
+    selfDestructScript: selfDestructScript(client.origin),
+    ownsOffer: (offerId) => typeof offerId === 'number',
+    machineName,
+    machineIdIn,
+    readings: readingsOf,
+    filterProblem,
     account: () => account(client),
-    search: (filter, diskGb) => search(client, filter, diskGb),
-    quote: (offerId, diskGb) => quote(client, offerId, diskGb),
-    offersOfHost: (machineId, diskGb) => offersOfHost(client, machineId, diskGb),
+    searchAllowance: () => client.quota.allowance(),
+    search: (query) => search(client, query),
+    quote: (offerId, query) => quote(client, Number(offerId), query),
+    offersOfHost: (host, diskGb) => offersOfHost(client, Number(host), diskGb),
     rent: (order, mayStillSend) => rent(client, order, mayStillSend),
     list: (label) => list(client, label),
-    lookUp: (vastId, urgency) => joinLookUp(`${vastId} ${urgency}`, () => lookUp(client, vastId, urgency === 'urgent')),
-    destroy: (vastId) => joinDestroy(String(vastId), () => destroy(client, vastId)),
-    destroyMany: (vastIds) => destroyMany(client, vastIds),
-    relabel: (vastId, label) => relabel(client, vastId, label),
+    lookUp: (id, urgency) => joinLookUp(`${id} ${urgency}`, () => lookUp(client, Number(id), urgency === 'urgent')),
+    destroy: (id) => joinDestroy(id, () => destroy(client, Number(id))),
+    destroyMany: (ids) => destroyMany(client, ids.map(Number)),
+    relabel: (id, label) => relabel(client, Number(id), label),
     charges: (fromMs, toMs) => charges(client, fromMs, toMs),
   };
 }

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { plural } from '../../domain/format.js';
 import { type Machine, ProviderError } from '../../domain/market/provider.js';
 import { ask, askAllPages, type Call, type Client } from './client.js';
+import { machineName } from './names.js';
 import { hardwareFields, hardwareOf } from './offers.js';
 import { failureOf, isNoSuchMachine, isSuccess } from './reply.js';
 import { amountIn, idIn, isRow, pickFields, type Row, textIn } from './rows.js';
@@ -60,7 +61,8 @@ function machineOf(row: Row, vastId: number): Machine {
   const startedAtMs = Math.round((amountIn(row.start_date) ?? 0) * 1000);
   const message = withoutAssignments(textIn(row.status_msg, 300));
   return {
-    vastId,
+    id: String(vastId),
+    name: machineName(vastId),
     label: typeof row.label === 'string' && row.label !== '' ? row.label : null,
     condition: conditionOf(row),
     status: statusOf(row, message),

@@ -1,10 +1,11 @@
 import { messageOf } from '../../domain/errors.js';
 import type { Offer } from '../../domain/market/offer.js';
-import { type MarketOffer, ProviderError, type SearchResult } from '../../domain/market/provider.js';
+import { type MarketOffer, type OfferQuery, ProviderError, type Quote } from '../../domain/market/provider.js';
 import { ask, type Client } from './client.js';
 import { type Condition, parseOfferFilter } from './filter.js';
 import { matches } from './matching.js';
-import { failureOf, isSuccess, quotaResetMs, type Reply } from './reply.js';
+import { marketName } from './names.js';
+import { failureOf, isSuccess } from './reply.js';
 import { amountIn, idIn, isRow, pickFields, type Row, textIn } from './rows.js';
 
 const maxRows = 64;
@@ -21,6 +22,7 @@ export const hardwareFields =
 export function hardwareOf(row: Row): Omit<Offer, 'offer_id' | 'dph'> {
   const amount = (value: unknown): number => amountIn(value) ?? 0;
   return {
+    market: marketName,
     machine_id: idIn(row.machine_id) ?? 0,
     gpu_name: textIn(row.gpu_name),
     num_gpus: idIn(row.num_gpus) ?? 0,
@@ -47,8 +49,13 @@ function priceOf(row: Row, diskGb: number): Pick<Offer, 'dph' | 'disk_dph'> | nu
   return gpuDph > 0 ? { dph: gpuDph + diskDph, disk_dph: diskDph } : null;
 }
 
+/** An offer with its whole row, by which it can be held against a filter. */
+type FoundOffer = MarketOffer & { row: Row };
+
+const withoutRow = ({ offer, fields }: FoundOffer): MarketOffer => ({ offer, fields });
+
 /** Null for a row that fails a condition, or lacks what renting needs: an id, a host, GPUs and a price. */
-function offerOf(row: Row, conditions: readonly Condition[], diskGb: number): MarketOffer | null {
+function offerOf(row: Row, conditions: readonly Condition[], diskGb: number): FoundOffer | null {
   const offerId = idIn(row.id ?? row.ask_contract_id);
   const price = priceOf(row, diskGb);
   const hardware = hardwareOf(row);
@@ -59,6 +66,7 @@ function offerOf(row: Row, conditions: readonly Condition[], diskGb: number): Ma
   return {
     offer: { offer_id: offerId, ...hardware, ...price, ...(maxDiskGb !== null && { max_disk_gb: maxDiskGb }) },
     fields: pickFields(repriced, hardwareFields),
+    row: repriced,
   };
 }
 
@@ -73,38 +81,38 @@ function queryOf(conditions: readonly Condition[], diskGb: number): Record<strin
   return query;
 }
 
-function quotaOf(reply: Reply): SearchResult['quota'] {
-  const remainingRows = amountIn(reply.headers['x-ratelimit-remaining']);
-  return remainingRows === null ? null : { remainingRows, resetsAtMs: quotaResetMs(reply, Date.now()) };
-}
-
 async function find(
   client: Client,
   wanted: readonly Condition[],
   diskGb: number,
   { task, limit = maxRows, isUrgent = false }: { task: string; limit?: number; isUrgent?: boolean },
-): Promise<SearchResult> {
+): Promise<FoundOffer[]> {
   // Vast would silently shrink a disk that the host does not have.
   const conditions: Condition[] = [...wanted, { field: 'disk_space', op: 'gte', value: diskGb }];
   const order = [['dph_total', 'asc']];
   const body = { ...queryOf(conditions, diskGb), type: 'on-demand', order, limit, allocated_storage: diskGb };
   const path = '/api/v0/bundles/';
-  const reply = await ask(client, { endpoint: 'search', method: 'POST', path, body, task, isUrgent });
-  const rows: unknown = isSuccess(reply) ? reply.body.offers : null;
-  if (!Array.isArray(rows)) throw failureOf(reply, task);
+  const rows = await client.quota.spend(async () => {
+    const reply = await ask(client, { endpoint: 'search', method: 'POST', path, body, task, isUrgent });
+    const rows: unknown = isSuccess(reply) ? reply.body.offers : null;
+    if (!Array.isArray(rows)) throw failureOf(reply, task);
+    return { rows, reply };
+  });
   const found = rows.filter(isRow).flatMap((row) => offerOf(row, conditions, diskGb) ?? []);
-  const offers = [...new Map(found.map((each) => [each.offer.offer_id, each])).values()];
-  return { offers: offers.sort((a, b) => a.offer.dph - b.offer.dph), rowsUsed: rows.length, quota: quotaOf(reply) };
+  const distinct = [...new Map(found.map((each) => [each.offer.offer_id, each])).values()];
+  return distinct.sort((a, b) => a.offer.dph - b.offer.dph);
 }
 
-export async function search(client: Client, filter: string, diskGb: number): Promise<SearchResult> {
-  let conditions: Condition[];
+function conditionsIn(filter: string): Condition[] {
   try {
-    conditions = parseOfferFilter(filter);
+    return parseOfferFilter(filter);
   } catch (error) {
     throw new ProviderError('rejected', `Cannot search offers: ${messageOf(error)}`);
   }
-  return find(client, conditions, diskGb, { task: 'search offers' });
+}
+
+export async function search(client: Client, { filter, diskGb }: OfferQuery): Promise<MarketOffer[]> {
+  return (await find(client, conditionsIn(filter), diskGb, { task: 'search offers' })).map(withoutRow);
 }
 
 const rentableWith = (field: string, value: number): Condition[] => [
@@ -112,13 +120,14 @@ const rentableWith = (field: string, value: number): Condition[] => [
   { field: 'rentable', op: 'eq', value: true },
 ];
 
-export async function quote(client: Client, offerId: number, diskGb: number): Promise<MarketOffer | null> {
+export async function quote(client: Client, offerId: number, { filter, diskGb }: OfferQuery): Promise<Quote | null> {
   const options = { task: `look up offer ${offerId}`, limit: 1, isUrgent: true };
-  const { offers } = await find(client, rentableWith('ask_contract_id', offerId), diskGb, options);
-  return offers.find(({ offer }) => offer.offer_id === offerId) ?? null;
+  const offers = await find(client, rentableWith('ask_contract_id', offerId), diskGb, options);
+  const found = offers.find(({ offer }) => offer.offer_id === offerId);
+  return found === undefined ? null : { ...withoutRow(found), passesFilter: matches(found.row, conditionsIn(filter)) };
 }
 
 export async function offersOfHost(client: Client, machineId: number, diskGb: number): Promise<MarketOffer[]> {
   const options = { task: `look up the offers of host ${machineId}`, isUrgent: true };
-  return (await find(client, rentableWith('machine_id', machineId), diskGb, options)).offers;
+  return (await find(client, rentableWith('machine_id', machineId), diskGb, options)).map(withoutRow);
 }

@@ -44,7 +44,7 @@ function outcomeOf(reply: Reply): RentOutcome {
   const vastId = idIn(body?.new_contract);
   if (vastId !== null) {
     const willStart = body?.success === true || (status < 300 && body?.success !== false && !body?.error);
-    return willStart ? { kind: 'rented', vastId } : { kind: 'failed_to_start', vastId, reason };
+    return willStart ? { kind: 'rented', id: String(vastId) } : { kind: 'failed_to_start', id: String(vastId), reason };
   }
   if (isRedirect(reply)) return { kind: 'refused', why: 'invalid', reason: `${reason}. ${redirectRemedy}` };
   // 408 and 499 are a proxy's words for a request that it stopped waiting for.
@@ -64,7 +64,11 @@ export async function rent(
 ): Promise<RentOutcome> {
   await client.pacer.turn('create');
   if (!(await mayStillSend())) return { kind: 'unsent' };
-  const exchange = await client.send({ method: 'PUT', path: `/api/v0/asks/${order.offerId}/`, body: bodyOf(order) });
+  const exchange = await client.send({
+    method: 'PUT',
+    path: `/api/v0/asks/${Number(order.offerId)}/`,
+    body: bodyOf(order),
+  });
   if (exchange.kind !== 'answer') {
     return exchange.kind === 'unsent'
       ? { kind: 'try_again', reason: `Vast at ${client.origin} cannot be reached (${exchange.cause})` }

@@ -22,7 +22,9 @@ export function requireNodeToken(server: Server, ctx: Context): void {
   });
 }
 
+export const tokenOwner = (request: FastifyRequest): ReportingInstance | null => bearers.get(request) ?? null;
+
 /** The live instance that is calling. `name` is the uuid or label that the request gives, if it gives one. */
 export function identifyCaller(ctx: Context, request: FastifyRequest, name?: string): Promise<ReportingInstance> {
-  return identify(ctx, bearers.get(request) ?? null, name);
+  return identify(ctx, tokenOwner(request), name);
 }

@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import { vastIdIn } from '../../domain/market/label.js';
 import { numberIn } from '../../domain/schemas/values.js';
 import type { Context } from '../../operations/context.js';
 import { instancePassMark } from '../../operations/instance/rent.js';
@@ -15,7 +14,7 @@ export function reportRoutes(server: Server, ctx: Context): void {
   // vast-manager also took a min_rate here. A machine does not get to choose its own pass mark.
   server.post('/register', { schema: { body: z.object({ label: instanceName }) } }, async (request) => {
     const caller = await identifyCaller(ctx, request, request.body.label);
-    await noteClaimedId(ctx, caller, vastIdIn(request.body.label));
+    await noteClaimedId(ctx, caller, request.body.label);
     await submitReport(ctx, caller, { step: 'register' });
     return { uuid: caller.uuid, runner_id: caller.runner_id };
   });

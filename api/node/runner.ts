@@ -1,19 +1,20 @@
 import { z } from 'zod';
 import { numberIn } from '../../domain/schemas/values.js';
+import { releasedMarket } from '../../domain/views/released.js';
 import type { Context } from '../../operations/context.js';
 import { recordHeartbeat } from '../../operations/health/heartbeat.js';
 import { pushLog } from '../../operations/health/logs.js';
 import { commandFor, runnerScript, runnerSteps } from '../../operations/instance/runner.js';
 import { instanceName } from '../schemas.js';
 import { bodyLimitBytes, type Server } from '../server.js';
-import { identifyCaller } from './caller.js';
+import { identifyCaller, tokenOwner } from './caller.js';
 
 /** A longer push is cut, as vast-manager did. Only one far beyond that is refused. */
 const largestPushBytes = 16 * bodyLimitBytes;
 
 export function runnerRoutes(server: Server, ctx: Context, runnerDir: string): void {
-  const script = runnerScript(runnerDir);
-  server.get('/runner', async () => script);
+  const scripts = new Map(ctx.markets.all.map((each) => [each.name, runnerScript(runnerDir, each.selfDestructScript)]));
+  server.get('/runner', async (request) => scripts.get(tokenOwner(request)?.market ?? releasedMarket));
 
   const params = z.object({ step: z.enum(runnerSteps, { error: `must be one of ${runnerSteps.join(', ')}` }) });
   server.get('/runner/commands/:step', { schema: { params } }, async (request, reply) => {

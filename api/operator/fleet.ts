@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { durationIn, wholeNumberIn } from '../../domain/schemas/values.js';
+import { toReleasedSnapshot } from '../../domain/views/released.js';
 import { listAlerts, resolveAlert } from '../../operations/alerts/alerts.js';
 import { pause, resume } from '../../operations/budget/pauses.js';
 import type { Context } from '../../operations/context.js';
@@ -24,7 +25,9 @@ export function fleetRoutes(server: Server, ctx: Context): void {
 
   server.get('/api/demand', { schema: { summary: 'The work that is waiting' } }, () => currentDemand(ctx));
 
-  server.get('/api/agent/snapshot', { schema: { summary: "The planner's input" } }, () => takeSnapshot(ctx));
+  server.get('/api/agent/snapshot', { schema: { summary: "The planner's input" } }, async () =>
+    toReleasedSnapshot(await takeSnapshot(ctx)),
+  );
 
   const pauseBody = z.strictObject({ for: durationIn({ min: 0.1, max: 365 * 86_400 }).optional(), reason });
   server.post(

@@ -1,7 +1,9 @@
 import { z } from 'zod';
 import { DroverError } from '../../domain/errors.js';
 import { diskGbRange, imageName } from '../../domain/schemas/settings/rental.js';
-import { machineEnv, numberIn, wholeNumberIn } from '../../domain/schemas/values.js';
+import { machineEnv, numberIn, textUpTo, wholeNumberIn } from '../../domain/schemas/values.js';
+import { releasedHostId, releasedVastId } from '../../domain/views/released.js';
+import type { Deployed } from '../../domain/views/replies.js';
 import type { Context } from '../../operations/context.js';
 import { killForOperator } from '../../operations/instance/end.js';
 import { findInstance } from '../../operations/instance/find.js';
@@ -18,6 +20,10 @@ const amountOrNothing = numberIn({ min: -1_000_000, max: 1_000_000 }).nullish();
 const deployBody = z.strictObject({
   offer_id: id.optional(),
   machine_id: idOrNothing,
+  max_price_dph: numberIn({ min: 0, max: 1_000_000 }).optional(),
+  key: textUpTo(200)
+    .refine((key) => key !== '', 'must not be empty')
+    .optional(),
   hold: holdTime.optional(),
   image: imageName.optional(),
   env: machineEnv.optional(),
@@ -37,8 +43,8 @@ const killBody = z.strictObject({
 async function instanceToKill(ctx: Context, { uuid, vast_id }: z.infer<typeof killBody>): Promise<string> {
   const name = uuid || vast_id;
   if (!name) throw new DroverError('invalid', 'Give the uuid or the vast_id of the instance to kill.');
-  const row = await findInstance(ctx.db, name);
-  if (vast_id && row.vast_id !== vast_id)
+  const row = await findInstance(ctx, name);
+  if (vast_id && releasedVastId(row) !== vast_id)
     throw new DroverError('invalid', 'uuid and vast_id name different instances.');
   return row.uuid;
 }
@@ -64,10 +70,12 @@ export function instanceRoutes(server: Server, ctx: Context): void {
   server.post(
     '/api/deploy',
     { schema: { summary: 'Rent an offer, within the limits', body: deployBody } },
-    ({ body }) =>
-      deploy(ctx, {
+    async ({ body }): Promise<Deployed> => {
+      const row = await deploy(ctx, {
         offerId: body.offer_id,
-        machineId: body.machine_id || undefined,
+        host: body.machine_id ? releasedHostId(body.machine_id) : undefined,
+        maxPriceDph: body.max_price_dph,
+        key: body.key,
         holdSeconds: body.hold,
         overrides: {
           ...(body.image && { image: body.image }),
@@ -75,7 +83,9 @@ export function instanceRoutes(server: Server, ctx: Context): void {
           ...(body.disk != null && body.disk > 0 && { diskGb: body.disk }),
           ...(body.min_rate != null && body.min_rate > 0 && { minRate: body.min_rate }),
         },
-      }),
+      });
+      return { ...ok, uuid: row.uuid, instance_id: releasedVastId(row) };
+    },
   );
 
   server.post(

@@ -1,7 +1,9 @@
 import { z } from 'zod';
 import { offerFilter } from '../../domain/schemas/settings/rental.js';
+import { releasedHostId } from '../../domain/views/released.js';
 import type { Context } from '../../operations/context.js';
-import { banHost, hostRecords, listBadHosts, listHostPerf, unbanHost } from '../../operations/market/hosts.js';
+import { banHost, unbanHost } from '../../operations/market/bans.js';
+import { hostRecords, listBadHosts, listHostPerf } from '../../operations/market/hosts.js';
 import { listOffers } from '../../operations/views/offers.js';
 import { flag, id, reason } from '../schemas.js';
 import { ok, type Server } from '../server.js';
@@ -29,7 +31,7 @@ export function marketRoutes(server: Server, ctx: Context): void {
       },
     },
     async ({ body }) => {
-      await banHost(ctx, body.machine_id, body.reason ?? '');
+      await banHost(ctx, releasedHostId(body.machine_id), body.reason ?? '');
       return ok;
     },
   );
@@ -38,7 +40,7 @@ export function marketRoutes(server: Server, ctx: Context): void {
     '/bad-host/:machine_id',
     { schema: { summary: 'Lift a ban', params: z.object({ machine_id: id }) } },
     async ({ params }) => {
-      await unbanHost(ctx, params.machine_id);
+      await unbanHost(ctx, releasedHostId(params.machine_id));
       return ok;
     },
   );

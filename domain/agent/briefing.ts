@@ -1,4 +1,4 @@
-import { limitUsage } from '../budget/guard.js';
+import { limitUsage } from '../budget/usage.js';
 import { formatDph, formatRate, formatUsd, oneLine } from '../format.js';
 import type { Plan, Snapshot } from '../planner/snapshot.js';
 import type { Settings } from '../schemas/settings/index.js';
@@ -6,7 +6,7 @@ import { clipToTokens, lineTokens, section, takeFitting } from './budget.js';
 import { foldNotifications } from './folding.js';
 import type { Notification } from './notification.js';
 import { asData } from './outside-text.js';
-import { buildProposal, launchHoldUntilMs, type ProposedCall } from './proposal.js';
+import { buildProposal, type ProposedCall } from './proposal.js';
 import { sentences } from './sentences.js';
 import type { Outage } from './state.js';
 import { runTerms, type Terms } from './terms.js';
@@ -67,14 +67,13 @@ function factsOf({ snapshot, settings, plan }: SituationParts): string[] {
   ];
 }
 
-function changesAtMs({ snapshot, settings, approvals }: SituationParts, waitsToLaunch: boolean): number | null {
+function changesAtMs({ snapshot, settings, approvals }: SituationParts): number | null {
   const nowMs = Date.parse(snapshot.now);
-  const { pauses, failurePause } = limitUsage(snapshot, settings);
+  const { pauses } = limitUsage(snapshot, settings);
   const expiries = approvals.filter(({ state }) => state === 'waiting').map(({ expires_at }) => expires_at);
   const coming = [
     Date.parse(snapshot.config_changed_at ?? '') + settings.scale_down_delay * 1000,
-    waitsToLaunch ? launchHoldUntilMs(snapshot.instances) : 0,
-    ...[...expiries, ...[...pauses, failurePause].map((pause) => pause?.until)].map((at) => Date.parse(at ?? '')),
+    ...[...expiries, ...pauses.map((pause) => pause.until)].map((at) => Date.parse(at ?? '')),
   ].filter((ms) => ms > nowMs);
   return coming.length === 0 ? null : Math.min(...coming);
 }
@@ -91,7 +90,7 @@ export function describeSituation(parts: SituationParts): Situation {
     proposal: calls.slice(0, mostProposedCalls),
     proposed: calls.length,
     waiting: approvals.filter(({ state }) => state === 'waiting').map(({ description }) => `* ${description}`),
-    changesAtMs: changesAtMs(parts, plan.launch.length > 0),
+    changesAtMs: changesAtMs(parts),
   };
 }
 

@@ -1,47 +1,20 @@
-import { formatDuration, oneLine, plural } from '../format.js';
-import { type Instance, wasNeverRented } from '../instance/instance.js';
-import type { Offer } from '../market/offer.js';
+import { oneLine, plural } from '../format.js';
+import type { Instance } from '../instance/instance.js';
+import type { Offer, OfferId } from '../market/offer.js';
 import type { Plan, Snapshot } from '../planner/snapshot.js';
-import { minuteMs } from '../time.js';
 import type { ToolCall } from './llm.js';
 import { describeRental } from './notification.js';
 import { type CallRef, refOf } from './tool-loop.js';
 import type { Approval } from './views.js';
 
 export type ProposedCall =
-  | { tool: 'launch_instance'; arguments: { offer_id: number; reason: string } }
+  | { tool: 'launch_instance'; arguments: { offer_id: OfferId; reason: string } }
   | { tool: 'stop_instance'; arguments: { instance: string; reason: string } };
 
 export interface Proposal {
   calls: ProposedCall[];
   /** Why a part of the plan is not among the calls. */
   heldBack: string[];
-}
-
-const toleratedRefusals = 2;
-const longestLaunchHoldMs = 5 * minuteMs;
-
-/**
- * Until when the agent launches nothing, because the market refused its last few creates. A refused create counts
- * toward no limit and notifies, so nothing else keeps one refusal from leading straight to the next.
- */
-export function launchHoldUntilMs(instances: readonly Instance[]): number {
-  const lastRentedAt = instances.reduce(
-    (latest, each) => (each.vast_id !== null && each.launched_at > latest ? each.launched_at : latest),
-    '',
-  );
-  const refusedMs = instances
-    .filter((each) => wasNeverRented(each) && each.kill_cause === 'rent_failed' && each.launched_at > lastRentedAt)
-    .map((each) => Date.parse(each.killed_at ?? each.launched_at));
-  if (refusedMs.length <= toleratedRefusals) return 0;
-  const holdMs = Math.min(1000 * 2 ** (refusedMs.length - toleratedRefusals), longestLaunchHoldMs);
-  return refusedMs.reduce((a, b) => Math.max(a, b)) + holdMs;
-}
-
-export function describeLaunchHold(snapshot: Snapshot): string | null {
-  const waitMs = launchHoldUntilMs(snapshot.instances) - Date.parse(snapshot.now);
-  if (waitMs <= 0) return null;
-  return `Vast refused the last few creates, so launching waits ${formatDuration(Math.ceil(waitMs / 1000))}.`;
 }
 
 export const describeOffer = (offer: Offer): string => `offer ${offer.offer_id} (${describeRental({ offer })})`;
@@ -70,9 +43,8 @@ export function buildProposal(plan: Plan, snapshot: Snapshot, approvals: readonl
   const waitingFor = (tool: string): Approval[] => waiting.filter((approval) => approval.request.tool === tool);
   const rejected = new Set(approvals.filter((approval) => approval.state === 'rejected').map(approvalTarget));
   const labels = new Map(snapshot.instances.map((instance) => [instance.uuid, instance.label]));
-  const hold = plan.launch.length > 0 ? describeLaunchHold(snapshot) : null;
 
-  const launches = notYetAsked(hold ? [] : plan.launch, (each) => String(each.offer_id), waitingFor('launch_instance'));
+  const launches = notYetAsked(plan.launch, (each) => String(each.offer_id), waitingFor('launch_instance'));
   const allowedStops = plan.stop.filter((stop) => !rejected.has(stop.uuid));
   const stops = notYetAsked(allowedStops, (stop) => stop.uuid, waitingFor('stop_instance'));
   const rejectedStops = plan.stop.length - allowedStops.length;
@@ -86,7 +58,6 @@ export function buildProposal(plan: Plan, snapshot: Snapshot, approvals: readonl
       }),
     ],
     heldBack: [
-      hold,
       waiting.length > 0 ? `Waiting for the operator to decide on ${plural(waiting.length, 'action')}.` : null,
       rejectedStops > 0 ? `The operator rejected ${plural(rejectedStops, 'planned stop')}.` : null,
     ].filter((reason) => reason !== null),

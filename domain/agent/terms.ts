@@ -16,8 +16,8 @@ export function stricterAutonomy(then: Terms, now: Terms): Settings['autonomy'] 
   return (['observe', 'approve'] as const).find((autonomy) => either.includes(autonomy)) ?? 'auto';
 }
 
-/** Whether `from` to `to` may call for more capacity. */
-export function raisesGoal(from: Terms, to: Terms): boolean {
-  if (to.target_proofs_hr > from.target_proofs_hr) return true;
-  return from.scaling === 'demand' && (to.scaling === 'target' || to.min_proofs_hr > from.min_proofs_hr);
+/** Whether going from `from` to `to` may call for less capacity. With the two swapped, it may call for more. */
+export function lowersGoal(from: Terms, to: Terms): boolean {
+  if (to.target_proofs_hr < from.target_proofs_hr) return true;
+  return to.scaling === 'demand' && (from.scaling === 'target' || to.min_proofs_hr < from.min_proofs_hr);
 }

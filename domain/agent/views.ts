@@ -1,3 +1,4 @@
+import type { ReleasedOffer } from '../views/released.js';
 /**
  * What the agent's routes answer. Lists are oldest first: the newest `limit` rows before the id or run `before`.
  *
@@ -18,8 +19,6 @@
  * | POST   /api/agent/notes {text, expires_in?}  | Note                                                 |
  * | DELETE /api/agent/notes/{id}                 | {ok}                                                 |
  */
-
-import type { Offer } from '../market/offer.js';
 
 /** `nudge` is a change that is worth a look but is no notification, such as freed budget or moved demand. */
 export type Trigger = 'start' | 'timer' | 'notification' | 'nudge' | 'manual';
@@ -132,9 +131,9 @@ export interface ToolView {
 }
 
 export type ApprovalRequest =
-  { tool: 'launch_instance'; offer: Offer } | { tool: 'stop_instance'; uuid: string; label: string };
+  { tool: 'launch_instance'; offer: ReleasedOffer } | { tool: 'stop_instance'; uuid: string; label: string };
 
-/** `refused` was approved, but the guard or the market then said no. */
+/** `expired` ran out of time or was withdrawn, as its outcome says. `refused` was approved, but the guard or the market then said no. */
 export const approvalStates = ['waiting', 'approved', 'rejected', 'expired', 'refused'] as const;
 
 export interface Approval {

@@ -16,12 +16,9 @@ export function instanceDownloadUsd(instance: Instance, settings: Settings): num
   return wasNeverRented(instance) ? 0 : (instance.download_usd ?? downloadUsd(instance.offer, settings));
 }
 
-const recentDownloadUsd = (instance: Instance, settings: Settings, nowMs: number): number =>
+/** A machine's download counts toward the limit on its first day. */
+export const recentDownloadUsd = (instance: Instance, settings: Settings, nowMs: number): number =>
   nowMs - Date.parse(instance.launched_at) < dayMs ? instanceDownloadUsd(instance, settings) : 0;
-
-/** What a day of keeping the machine costs, with its last drain and, on its first day, its download. */
-export const dayCostUsd = (instance: Instance, settings: Settings, nowMs: number): number =>
-  instance.offer.dph * (24 + settings.drain_timeout / 3600) + recentDownloadUsd(instance, settings, nowMs);
 
 /**
  * The windows in which spend can peak if the fleet stays as it is. Past spend is piecewise linear, so these are the
@@ -47,7 +44,7 @@ export function spendWindows(
     else changes.push({ agoMs: agoMs(instance.running_at ?? instance.killed_at), dph: 0, usd });
   }
 
-  // The coming day bears the downloads that `dayCostUsd` counts, so that no launch is admitted only to be shed.
+  // The coming day bears the downloads that shedding counts, so that no launch is admitted only to be shed.
   const staying = instances.filter(({ state }) => !isLeaving(state));
   const keptUsd = staying.reduce((sum, each) => sum + recentDownloadUsd(each, settings, nowMs), 0);
   const windows = [{ hoursAhead: 24, sunkUsd: keptUsd }];
@@ -62,15 +59,18 @@ export function spendWindows(
   return windows.map((window) => ({ ...window, sunkUsd: window.sunkUsd + unexplainedUsd }));
 }
 
-/** The most that any 24 hours will hold if a fleet of `dph` runs on, pays `extraUsd` now and must drain at the end. */
+/** The hours that a fleet bills in a window if it runs on, and must drain at the end. */
+export const billedHours = ({ hoursAhead }: SpendWindow, settings: Settings): number =>
+  hoursAhead + settings.drain_timeout / 3600;
+
+/** The most that any 24 hours will hold if a fleet of `dph` runs on and pays `extraUsd` now. */
 export function peakDailyUsd(
   windows: readonly SpendWindow[],
   dph: number,
   extraUsd: number,
   settings: Settings,
 ): number {
-  const drainHours = settings.drain_timeout / 3600;
   let peak = 0;
-  for (const { hoursAhead, sunkUsd } of windows) peak = Math.max(peak, sunkUsd + dph * (hoursAhead + drainHours));
+  for (const window of windows) peak = Math.max(peak, window.sunkUsd + dph * billedHours(window, settings));
   return peak + extraUsd;
 }

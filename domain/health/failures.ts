@@ -1,6 +1,7 @@
-import type { Pause } from '../budget/pause.js';
+import type { Pause } from '../budget/pauses.js';
 import type { Instance, KillCause } from '../instance/instance.js';
 import { isStarting } from '../instance/lifecycle.js';
+import { type HostId, hostId } from '../market/offer.js';
 import type { Settings } from '../schemas/settings/index.js';
 import { dayMs, hourMs, toIso } from '../time.js';
 
@@ -12,10 +13,7 @@ const timeOf = (at: string | null | undefined): number => (at == null ? 0 : Date
 
 /** A machine was rented, and it ended by a fault rather than by a decision. */
 export const hasFailed = (instance: Instance): boolean =>
-  instance.vast_id !== null && faults.includes(instance.kill_cause);
-
-/** Most of a fleet of three or more: a fault that strikes so many at once is not theirs. */
-export const isMostOfFleet = (struck: number, fleetSize: number): boolean => fleetSize >= 3 && struck * 2 > fleetSize;
+  instance.market_id !== null && faults.includes(instance.kill_cause);
 
 /** A machine that ends in a fault of the whole fleet counts at any age, because the grace outlasts its probation. */
 export function failedEarly(instance: Instance, settings: Settings): boolean {
@@ -51,18 +49,13 @@ export function failureStreak(
   return lateFailures * 2 > sinceProven.length ? sinceProven : failuresAfter(arrivedMs);
 }
 
-export interface FailurePause extends Pause {
-  /** The wait is over and no machine is being tried: one launch may go. */
-  mayProbe: boolean;
-}
-
 /** The pause that `max_failed_launches` calls for, if any. Each failed probe doubles the wait for the next. */
 export function failurePause(
   instances: readonly Instance[],
   settings: Settings,
   nowMs: number,
   forgivenAt?: string,
-): FailurePause | null {
+): Pause | null {
   const streak = failureStreak(instances, settings, nowMs, forgivenAt);
   const tripping = streak[settings.max_failed_launches - 1];
   const last = streak.at(-1);
@@ -85,20 +78,20 @@ export function failurePause(
 }
 
 /** Hosts to avoid, with the time in milliseconds until which. The time doubles with each failure of the host. */
-export function shunnedHosts(instances: readonly Instance[], settings: Settings, nowMs: number): Map<number, number> {
-  const records = new Map<number, { failures: number; lastMs: number }>();
+export function shunnedHosts(instances: readonly Instance[], settings: Settings, nowMs: number): Map<HostId, number> {
+  const records = new Map<HostId, { failures: number; lastMs: number }>();
   for (const instance of instances) {
     if (!hasFailed(instance) || instance.blameless) continue;
-    const { failures, lastMs } = records.get(instance.offer.machine_id) ?? { failures: 0, lastMs: 0 };
-    records.set(instance.offer.machine_id, {
+    const { failures, lastMs } = records.get(hostId(instance.offer)) ?? { failures: 0, lastMs: 0 };
+    records.set(hostId(instance.offer), {
       failures: failures + 1,
       lastMs: Math.max(lastMs, timeOf(instance.killed_at)),
     });
   }
-  const shunned = new Map<number, number>();
-  for (const [machineId, { failures, lastMs }] of records) {
+  const shunned = new Map<HostId, number>();
+  for (const [host, { failures, lastMs }] of records) {
     const untilMs = lastMs + Math.min(settings.shun_time * 1000 * 2 ** (failures - 1), longestShunMs);
-    if (untilMs > nowMs) shunned.set(machineId, untilMs);
+    if (untilMs > nowMs) shunned.set(host, untilMs);
   }
   return shunned;
 }

@@ -2,17 +2,28 @@ import { formatDuration, formatRate } from '../format.js';
 import { type Instance, isHeld } from '../instance/instance.js';
 import { isLeaving } from '../instance/lifecycle.js';
 import type { Settings } from '../schemas/settings/index.js';
-import { isMostOfFleet } from './failures.js';
-import type { Vitals } from './vitals.js';
+import { findFleetFault, type Group } from './fleet-fault.js';
+import { heartbeatSeconds, type Vitals } from './vitals.js';
 import { rateOver } from './work.js';
 
 export interface InstanceWithVitals {
   instance: Instance;
   vitals: Vitals;
+  /** Set while the market shows its machine as stopped or offline. */
+  down?: Downtime | undefined;
+}
+
+export interface Downtime {
+  /** The market's words, such as `Vast shows it as "offline"`. */
+  text: string;
+  /** From the first listing that showed it to the latest. */
+  seconds: number;
+  /** For how long drover has been able to hear heartbeats without a break. */
+  listeningSeconds: number;
 }
 
 export interface Symptom {
-  kind: 'silent' | 'crashing' | 'slow';
+  kind: 'down' | 'silent' | 'crashing' | 'slow';
   /** It has lasted long enough to kill for. */
   fatal: boolean;
   text: string;
@@ -20,15 +31,39 @@ export interface Symptom {
 
 /** Below this many expected proofs, a low count is chance. */
 const fewestExpectedProofs = 4;
+const missedHeartbeats = 3;
 
 /**
  * What is wrong with a machine, the worst first. A symptom shows well before it is fatal: machines that fail together
  * cross a limit at different times, and the first to cross must not look like the only one.
  */
 export function findSymptoms(watched: InstanceWithVitals, settings: Settings, nowMs: number): Symptom[] {
-  return [silence(watched, settings, nowMs), crashing(watched, settings, nowMs), slowness(watched, settings)]
+  return [
+    downtime(watched, settings, nowMs),
+    silence(watched, settings, nowMs),
+    crashing(watched, settings, nowMs),
+    slowness(watched, settings),
+  ]
     .filter((symptom) => symptom !== null)
     .sort((a, b) => Number(b.fatal) - Number(a.fatal));
+}
+
+/** A machine whose heartbeats keep coming is alive, whatever the market shows. */
+export function isHeardFrom({ vitals, down }: InstanceWithVitals, settings: Settings, nowMs: number): boolean {
+  if (vitals.heartbeat_at === null) return false;
+  const seconds = (nowMs - Date.parse(vitals.heartbeat_at)) / 1000;
+  return Math.min(seconds, down?.listeningSeconds ?? seconds) <= missedHeartbeats * heartbeatSeconds(settings);
+}
+
+/** A boot that stops never resumes. A machine that has registered may come back, so it gets `offline_grace`. */
+function downtime(watched: InstanceWithVitals, settings: Settings, nowMs: number): Symptom | null {
+  const { instance, down } = watched;
+  if (down === undefined || isHeardFrom(watched, settings, nowMs)) return null;
+  return {
+    kind: 'down',
+    fatal: instance.state === 'loading' || down.seconds >= settings.offline_grace,
+    text: down.text,
+  };
 }
 
 function silence({ vitals }: InstanceWithVitals, { heartbeat_timeout }: Settings, nowMs: number): Symptom | null {
@@ -72,18 +107,19 @@ export interface Examined extends InstanceWithVitals {
 export interface FleetHealth {
   /** Every machine that health may end. */
   examined: Examined[];
-  /** Set when most of the fleet is ill at once, which points at drover's side and not at the hosts. */
-  epidemic: { ill: Examined[]; of: number } | null;
+  /** Set when most of the fleet is failing at once. */
+  fault: Group<Examined> | null;
 }
 
 export function examineFleet(
   watchedInstances: readonly InstanceWithVitals[],
   settings: Settings,
   nowMs: number,
+  isBelieved = (_symptom: Symptom): boolean => true,
 ): FleetHealth {
   const examined = watchedInstances
     .filter(({ instance }) => !isLeaving(instance.state) && !isHeld(instance, nowMs))
-    .map((watched) => ({ ...watched, symptoms: findSymptoms(watched, settings, nowMs) }));
+    .map((watched) => ({ ...watched, symptoms: findSymptoms(watched, settings, nowMs).filter(isBelieved) }));
   // Machines that cannot show a symptom, such as those still starting, must not outvote the ones that do.
   const groups = [
     examined.filter(({ vitals }) => vitals.heartbeat_at !== null),
@@ -92,8 +128,10 @@ export function examineFleet(
       ({ instance, vitals }) => rateOver(vitals.work, judgedSeconds(instance.bench_rate, settings) / 4) !== null,
     ),
   ];
-  const epidemic = groups
-    .map((group) => ({ ill: group.filter(({ symptoms }) => symptoms.length > 0), of: group.length }))
-    .find(({ ill, of }) => isMostOfFleet(ill.length, of));
-  return { examined, epidemic: epidemic ?? null };
+  const isDown = ({ symptoms }: Examined): boolean => symptoms.some(({ kind }) => kind === 'down');
+  const fault = findFleetFault(
+    ...groups.map((group) => ({ failing: group.filter(({ symptoms }) => symptoms.length > 0), size: group.length })),
+    { failing: examined.filter(isDown), size: examined.filter(({ instance }) => instance.market_id !== null).length },
+  );
+  return { examined, fault };
 }

@@ -1,14 +1,12 @@
 import type { Settings } from '../schemas/settings/index.js';
 
-const shellWord = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
-
 /**
  * The `onstart` text: POSIX shell that fetches the runner from the node API and keeps it alive. It runs again at every
  * start of the container. It holds no secret, and hands those of its environment to curl on standard input.
  */
-export function bootstrapScript(settings: Settings, vastOrigin: string): string {
+export function bootstrapScript(settings: Settings, selfDestructScript: string): string {
   return `#!/bin/sh
-export DROVER_VAST_URL=${shellWord(vastOrigin.replace(/\/+$/, ''))}
+${selfDestructScript}
 export DROVER_ORPHAN_TIMEOUT=${Math.ceil(settings.orphan_timeout)}
 for dir in "\${DROVER_STATE_DIR:-/var/lib/drover}" "\${HOME:-/tmp}/.drover" /tmp/drover; do
   mkdir -p "$dir" 2>/dev/null && [ -w "$dir" ] && break
@@ -24,19 +22,16 @@ fetch_runner() {
   read -r first <"$dir/runner.part" && [ "$first" = '#!/usr/bin/env bash' ] && mv "$dir/runner.part" "$dir/runner.sh"
 }
 
-destroy_self() {
-  echo "drover: no runner after $waited s, so this machine destroys itself" >&2
-  printf 'header = "Authorization: Bearer %s"\\n' "$CONTAINER_API_KEY" |
-    curl -qsS -K - -m 30 -X DELETE -H 'Content-Type: application/json' -d '{}' \\
-      "$DROVER_VAST_URL/api/v0/instances/$CONTAINER_ID/"
-}
 
 # The wait is added up on disk, so that a container that keeps restarting still gives up.
 waited=0
 [ ! -s "$dir/waited" ] || read -r waited <"$dir/waited"
 pause=1
 while began=$(date +%s) && [ ! -s "$dir/runner.sh" ] && ! fetch_runner; do
-  [ "$waited" -lt "$DROVER_ORPHAN_TIMEOUT" ] || destroy_self
+  if [ "$waited" -ge "$DROVER_ORPHAN_TIMEOUT" ]; then
+    echo "drover: no runner after $waited s, so this machine destroys itself" >&2
+    destroy_self
+  fi
   sleep "$pause"
   [ "$pause" -ge 10 ] || pause=$((pause + 1))
   waited=$((waited + $(date +%s) - began))

@@ -1,4 +1,4 @@
-import type { Offer } from '../market/offer.js';
+import { type HostId, hostId, type Offer } from '../market/offer.js';
 import { isLeaving, lifecycle, type State } from './lifecycle.js';
 
 export const killCauses = [
@@ -16,9 +16,11 @@ export type KillCause = (typeof killCauses)[number];
 /** drover's record of one rental. Times are RFC 3339 in UTC. */
 export interface Instance {
   uuid: string;
-  /** `C.<vast id>`, or the uuid until that id is known. */
+  /** The market's name for its machine, such as `C.123`, or the uuid until that is known. */
   label: string;
-  vast_id: number | null;
+  market: string;
+  /** The market's id for its machine. Null until the rental is known. */
+  market_id: string | null;
   state: State;
   /** As rented, but `dph` follows what the market really bills. */
   offer: Offer;
@@ -45,8 +47,6 @@ export interface Instance {
   replaces?: string | null;
 }
 
-export const instanceLabel = (uuid: string, vastId: number | null): string => (vastId === null ? uuid : `C.${vastId}`);
-
 /** It costs money, or may: nothing has confirmed yet that its machine is gone. */
 export const isBilling = (instance: Pick<Instance, 'state' | 'destroyed_at'>): boolean =>
   lifecycle[instance.state].bills === 'always' || instance.destroyed_at === null;
@@ -64,4 +64,14 @@ export const isServing = (instance: Instance, nowMs: number): boolean =>
 
 /** Its create came to nothing, so it counts toward no limit. */
 export const wasNeverRented = (instance: Instance): boolean =>
-  instance.vast_id === null && instance.destroyed_at !== null;
+  instance.market_id === null && instance.destroyed_at !== null;
+
+/** drover took the launch back before any create was sent, so it says nothing about the market or the host. */
+export const wasWithdrawn = (instance: Instance): boolean =>
+  wasNeverRented(instance) && instance.kill_cause === 'stopped';
+
+/** An offer on a host that we rent may overlap our machine, and would share its link and its fate. */
+export function occupiedHosts(instances: readonly Instance[]): Set<HostId> {
+  const onKnownHosts = instances.filter((each) => isBilling(each) && each.offer.machine_id !== null);
+  return new Set(onKnownHosts.map(({ offer }) => hostId(offer)));
+}

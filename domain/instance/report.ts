@@ -30,3 +30,11 @@ export interface InstanceStatus {
   /** When the state's timer fires. Null in a state that has none. */
   deadlineMs: number | null;
 }
+
+/** `unclear`: a create was sent, and may have made a machine. `settled`: it has a machine, or certainly has none. */
+export type RentalPhase = 'unsent' | 'unclear' | 'settled';
+
+export function rentalPhase(row: Record<'market_id' | 'destroyed_at' | 'create_sent_at', string | null>): RentalPhase {
+  if (row.market_id !== null || row.destroyed_at !== null) return 'settled';
+  return row.create_sent_at === null ? 'unsent' : 'unclear';
+}

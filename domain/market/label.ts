@@ -15,9 +15,3 @@ export function parseMarketLabel(label: string | null): Owner | null {
 }
 
 export const isUuid = (text: string): boolean => /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i.test(text);
-
-/** The id in `C.123` or `123`. */
-export function vastIdIn(label: string): number | null {
-  const digits = /^(?:C\.)?(\d{1,15})$/i.exec(label.trim())?.[1];
-  return digits === undefined ? null : Number(digits);
-}

@@ -1,8 +1,15 @@
+/** Unique over all markets. The rules only compare it and pass it on. */
+export type OfferId = number | string;
+
+/** A physical box: its market's name, a colon, and the market's id for it. */
+export type HostId = `${string}:${string}`;
+
 /** A machine for rent. Memory and cores are the offer's share of its host. */
 export interface Offer {
-  offer_id: number;
-  /** The host: the physical box, which may appear in several overlapping offers. */
-  machine_id: number;
+  market: string;
+  offer_id: OfferId;
+  /** The market's number for the host, which may appear in several overlapping offers. Null if it names none. */
+  machine_id: number | null;
   gpu_name: string;
   num_gpus: number;
   /** For each GPU. */
@@ -24,4 +31,17 @@ export interface Offer {
 
 export function describeGpus(offer: Pick<Offer, 'gpu_name' | 'num_gpus'>): string {
   return `${offer.num_gpus}x ${offer.gpu_name}`;
+}
+
+/** Where a market names no host, the offer stands in for one, so that a record can still be kept of it. */
+export const hostId = ({ market, machine_id, offer_id }: Pick<Offer, 'market' | 'machine_id' | 'offer_id'>): HostId =>
+  `${market}:${machine_id ?? offer_id}`;
+
+/** A host as people see it. */
+export const hostName = (host: HostId): string => host.slice(host.indexOf(':') + 1);
+
+export const hostMarket = (host: HostId): string => host.slice(0, host.indexOf(':'));
+
+export function compareOfferIds(a: OfferId, b: OfferId): number {
+  return typeof a === 'number' && typeof b === 'number' ? a - b : String(a).localeCompare(String(b));
 }

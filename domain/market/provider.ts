@@ -1,6 +1,7 @@
-import type { Offer } from './offer.js';
+import type { MachineReadings } from '../views/page-data.js';
+import type { Offer, OfferId } from './offer.js';
 
-/** A market's own fields, free of secrets. Only the predecessor's routes may read them. */
+/** A market's own fields, free of secrets. Only its adapter and the predecessor's routes may read them. */
 export type MarketFields = Record<string, string | number | boolean | null>;
 
 export interface MarketOffer {
@@ -8,16 +9,27 @@ export interface MarketOffer {
   fields: MarketFields;
 }
 
-export interface SearchResult {
-  offers: MarketOffer[];
-  /** The rows that the search took from the daily quota, those filtered out afterwards included. */
-  rowsUsed: number;
-  /** Null when the market did not say. */
-  quota: { remainingRows: number; resetsAtMs: number } | null;
+export interface OfferQuery {
+  /** The setting `offer_filter`, which each market translates for itself. */
+  filter: string;
+  diskGb: number;
+}
+
+export interface Quote extends MarketOffer {
+  passesFilter: boolean;
+}
+
+export interface SearchAllowance {
+  /** How long a search must serve before the market is asked again. */
+  cacheMs: number;
+  /** Null where searches are not rationed, or none has been counted. */
+  remainingRows: number | null;
+  /** Why the market cannot be searched for now, and until when. */
+  problem: string | null;
 }
 
 export interface RentOrder {
-  offerId: number;
+  offerId: OfferId;
   label: string;
   image: string;
   imageLogin: string | null;
@@ -29,9 +41,9 @@ export interface RentOrder {
 export type RefusalKind = 'taken' | 'no_credit' | 'bad_key' | 'invalid';
 
 export type RentOutcome =
-  | { kind: 'rented'; vastId: number }
+  | { kind: 'rented'; id: string }
   /** A machine exists but will not start: destroy it. */
-  | { kind: 'failed_to_start'; vastId: number; reason: string }
+  | { kind: 'failed_to_start'; id: string; reason: string }
   | { kind: 'refused'; why: RefusalKind; reason: string }
   /** Definitely not created, and worth sending again: a 429, or no connection was made. */
   | { kind: 'try_again'; reason: string }
@@ -42,7 +54,10 @@ export type RentOutcome =
 
 /** A rented machine as the market shows it. */
 export interface Machine {
-  vastId: number;
+  id: string;
+  /** What people call it, such as `C.123`. */
+  name: string;
+  /** The text that its renter gave it. */
   label: string | null;
   /** `down` is exited, stopped, offline or a boot that cannot succeed. A status that we do not know is `starting`. */
   condition: 'starting' | 'up' | 'down';
@@ -62,7 +77,8 @@ export interface Machine {
 }
 
 export interface Charge {
-  vastId: number;
+  /** The machine's `name`. */
+  machine: string;
   startMs: number;
   endMs: number;
   usd: number;
@@ -81,29 +97,98 @@ export class ProviderError extends Error {
   }
 }
 
+/** What a market's adapter can do. The rules ask these, and never which market it is. */
+export interface Capabilities {
+  /** It rents interruptible machines by bid. */
+  bids: boolean;
+  /** It stops a machine, keeps its disk, and starts it again. */
+  parking: boolean;
+  /** Its offers name their host. */
+  knownHosts: boolean;
+  /** A single offer can be rented once. Stock is a type of machine, of which several can be rented. */
+  sells: 'single_offers' | 'stock';
+}
+
+/** A market's words, for messages. */
+export interface MarketWords {
+  /** `Vast`. */
+  title: string;
+  /** Where its user adds credit and destroys machines by hand. */
+  site: string;
+  keyVariable: string;
+  urlVariable: string;
+}
+
 /** A GPU market. Every call keeps the market's pace, and all but `rent` fail with a ProviderError. */
 export interface Provider {
+  readonly name: string;
   readonly origin: string;
+  readonly words: MarketWords;
+  readonly capabilities: Capabilities;
+  /** POSIX shell that defines `destroy_self`, with which a machine ends its own rental. It holds no secret. */
+  readonly selfDestructScript: string;
+
+  /** Whether an offer with this id would be one of this market's. */
+  ownsOffer(offerId: OfferId): boolean;
+  machineName(id: string): string;
+  /** The id in a machine's name, or in the id as people type it. Null for any other text. */
+  machineIdIn(name: string): string | null;
+  readings(fields: MarketFields): MachineReadings;
+  /** What is wrong with a filter, or null when the market can read it. */
+  filterProblem(filter: string): string | null;
+
   account(): Promise<{ id: string; creditUsd: number | null }>;
-  search(filter: string, diskGb: number): Promise<SearchResult>;
+  searchAllowance(): Promise<SearchAllowance>;
+  /** Cheapest first. */
+  search(query: OfferQuery): Promise<MarketOffer[]>;
   /** One offer at today's price, or null when it cannot be rented any more. */
-  quote(offerId: number, diskGb: number): Promise<MarketOffer | null>;
-  /** The offers of one host, whatever the filter. */
-  offersOfHost(machineId: number, diskGb: number): Promise<MarketOffer[]>;
+  quote(offerId: OfferId, query: OfferQuery): Promise<Quote | null>;
+  /** The offers of one host, cheapest first and whatever the filter. None without `knownHosts`. */
+  offersOfHost(host: string, diskGb: number): Promise<MarketOffer[]>;
   /** Sends at most one create. `mayStillSend` is asked after any wait for pacing, right before sending. */
   rent(order: RentOrder, mayStillSend: () => Promise<boolean>): Promise<RentOutcome>;
   /** Every machine of the account, or those with one label. A partial listing is an error. */
   list(label?: string): Promise<Machine[]>;
   /** Null only when the market clearly says that there is no such machine. An urgent look-up jumps the queue. */
-  lookUp(vastId: number, urgency?: 'urgent'): Promise<Machine | null>;
+  lookUp(id: string, urgency?: 'urgent'): Promise<Machine | null>;
   /** Resolves when the market accepts it or knows no such machine. Only `lookUp` proves it gone. */
-  destroy(vastId: number): Promise<void>;
-  relabel(vastId: number, label: string): Promise<void>;
+  destroy(id: string): Promise<void>;
+  /** The quickest way to destroy many. It may pass over some without saying so, so look each up afterwards. */
+  destroyMany(ids: readonly string[]): Promise<void>;
+  relabel(id: string, label: string): Promise<void>;
   charges(fromMs: number, toMs: number): Promise<Charge[]>;
+}
+
+/** The calls that reach the market and fail with a ProviderError, for wrapping them all alike. */
+const marketCalls = [
+  'search',
+  'quote',
+  'offersOfHost',
+  'list',
+  'lookUp',
+  'destroy',
+  'destroyMany',
+  'relabel',
+  'charges',
+] as const satisfies (keyof Provider)[];
+
+/** The same market, with each of `marketCalls` made through `around`. */
+export function wrapCalls(market: Provider, around: <T>(call: () => Promise<T>) => Promise<T>): Provider {
+  const wrapped = marketCalls.map((name) => [
+    name,
+    (...args: unknown[]) => around(() => Reflect.apply(market[name], market, args)),
+  ]);
+  return { ...market, ...Object.fromEntries(wrapped) };
 }
 
 /** Shares a market's rate limits between processes. */
 export interface PaceKeeper {
   /** Takes the endpoint's next turn and answers 0, or answers how many milliseconds away that turn is. */
   claim(endpoint: string, gapMs: number): Promise<number>;
+}
+
+/** One small value of an adapter's that all processes share, such as what is left of a quota. */
+export interface SharedValue<T> {
+  read(): Promise<T | null>;
+  write(value: T): Promise<void>;
 }

@@ -1,5 +1,6 @@
-import { afterLaunch, refuseStop } from '../budget/guard.js';
+import { refuseStop } from '../budget/guard.js';
 import { describeExcess } from '../budget/shedding.js';
+import { afterLaunch } from '../budget/usage.js';
 import { formatDuration, formatRate, oneLine, plural } from '../format.js';
 import type { Instance } from '../instance/instance.js';
 import type { Offer } from '../market/offer.js';

@@ -1,4 +1,7 @@
-import { type LimitUsage, refuseLaunch } from '../budget/guard.js';
+import { refuseLaunch } from '../budget/guard.js';
+import { isProbing } from '../budget/pauses.js';
+import type { LimitUsage } from '../budget/usage.js';
+import { hostId } from '../market/offer.js';
 import { hourMs } from '../time.js';
 import { cheapestCover, type Option } from './cover.js';
 import { projectedRate } from './goal.js';
@@ -39,7 +42,7 @@ export function netRate({
 export function replaceable({ fleet, goal, nowMs, stopsWaitMs, usage }: PlanningInput): FleetMember[] {
   const running = fleet.filter(isRunning);
   const isSettling = fleet.length - running.length > fleet.length / 10;
-  if (isSettling || !goal.isLasting || stopsWaitMs > 0 || usage.failurePause !== null) return [];
+  if (isSettling || !goal.isLasting || stopsWaitMs > 0 || isProbing(usage.pauses)) return [];
   const hoursRun = ({ instance }: FleetMember): number =>
     (nowMs - Date.parse(instance.running_at ?? instance.state_since)) / hourMs;
   return running
@@ -65,7 +68,7 @@ function purchase(
     .filter(({ offer }) => refuseLaunch(usage, offer, settings, 'agent') === null)
     .map((item): Option<Candidate> => {
       const { rate, cost } = worthOf(item);
-      return { item, group: item.offer.machine_id, rate, cost, dph: allowance.dphOf(item.offer), slots: 1 };
+      return { item, group: hostId(item.offer), rate, cost, dph: allowance.dphOf(item.offer), slots: 1 };
     });
   // Half a replacement saves nothing, so it must fit this hour's launches. A plain purchase can go on in the next.
   const slots = optional.length > 0 ? Math.min(allowance.slots, allowance.launches) : allowance.slots;

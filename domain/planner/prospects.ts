@@ -2,9 +2,10 @@ import { downloadUsd } from '../budget/daily-spend.js';
 import { passMark } from '../budget/guard.js';
 import { formatDuration, formatRate } from '../format.js';
 import { hasFailed, shunnedHosts } from '../health/failures.js';
-import { type Instance, isBilling } from '../instance/instance.js';
+import { type Instance, occupiedHosts } from '../instance/instance.js';
 import type { State } from '../instance/lifecycle.js';
 import type { Offer } from '../market/offer.js';
+import { hostId } from '../market/offer.js';
 import type { Settings } from '../schemas/settings/index.js';
 import { hourMs } from '../time.js';
 import { learnRates, measuredRate, type RateEstimate, wasTooSlow } from './rates.js';
@@ -129,7 +130,7 @@ function prospectorFrom(lessons: Instance[], snapshot: Snapshot, settings: Setti
     },
 
     objectionTo({ offer, rate }) {
-      const shunnedUntilMs = shunned.get(offer.machine_id);
+      const shunnedUntilMs = shunned.get(hostId(offer));
       if (shunnedUntilMs !== undefined) {
         const left = formatDuration((shunnedUntilMs - nowMs) / 1000);
         return { kind: 'failed', text: `its host failed, and is avoided for another ${left}` };
@@ -162,17 +163,13 @@ function lessonsOf({ instances, failures_forgiven_at }: Snapshot): Instance[] {
   });
 }
 
-/** An offer on a host that we rent may overlap our machine, and would share its link and its fate. */
-export const occupiedHosts = (snapshot: Snapshot): Set<number> =>
-  new Set(snapshot.instances.filter(isBilling).map(({ offer }) => offer.machine_id));
-
 export function prospector(snapshot: Snapshot, settings: Settings, nowMs: number): Prospector {
   const lessons = lessonsOf(snapshot);
   const prospects = prospectorFrom(lessons, snapshot, settings, nowMs);
   if (!lessons.some(wasTooSlow)) return prospects;
-  const occupied = occupiedHosts(snapshot);
+  const occupied = occupiedHosts(snapshot.instances);
   const isFit = (offer: Offer): boolean =>
-    !occupied.has(offer.machine_id) && prospects.objectionTo(prospects.ofOffer(offer)) === null;
+    !occupied.has(hostId(offer)) && prospects.objectionTo(prospects.ofOffer(offer)) === null;
   if (snapshot.offers.length === 0 || snapshot.offers.some(isFit)) return prospects;
   // Failures that condemn the whole market more likely show a broken image, and only another rental can tell.
   const unmeasured = lessons.map((each) =>

@@ -1,5 +1,6 @@
 import type { Instance } from '../instance/instance.js';
 import type { Offer } from '../market/offer.js';
+import { type HostId, hostId } from '../market/offer.js';
 import { defaultSettings } from '../schemas/settings/index.js';
 import { hardwareReader, similarity } from './hardware.js';
 import { regress } from './regression.js';
@@ -44,10 +45,10 @@ const isSameSize = (a: Pick<Offer, 'gpu_name' | 'num_gpus'>, b: Offer): boolean 
 /** Imported benchmarks lack most of the hardware, so they count once their host is on offer. */
 function importedMeasurements({ host_rates: imported = [], offers }: Snapshot): Measurement[] {
   if (imported.length === 0) return [];
-  const byHost = new Map<number, Offer[]>();
-  for (const offer of offers) byHost.set(offer.machine_id, [...(byHost.get(offer.machine_id) ?? []), offer]);
+  const byHost = new Map<HostId, Offer[]>();
+  for (const offer of offers) byHost.set(hostId(offer), [...(byHost.get(hostId(offer)) ?? []), offer]);
   return imported.flatMap((record) => {
-    const sizes = byHost.get(record.machine_id) ?? [];
+    const sizes = byHost.get(record.host) ?? [];
     const listed = sizes.find((each) => isSameSize(record, each)) ?? sizes.find((e) => e.gpu_name === record.gpu_name);
     if (listed === undefined) return [];
     const scale = record.num_gpus / listed.num_gpus;
@@ -58,7 +59,7 @@ function importedMeasurements({ host_rates: imported = [], offers }: Snapshot): 
 }
 
 /** For each host, the latest measurement of each size, newest first. A rate of zero is a failure, not a speed. */
-function recordsByHost(snapshot: Snapshot): Map<number, Measurement[]> {
+function recordsByHost(snapshot: Snapshot): Map<HostId, Measurement[]> {
   const measurements = importedMeasurements(snapshot);
   for (const instance of snapshot.instances) {
     const rate = measuredRate(instance)?.rate;
@@ -66,11 +67,11 @@ function recordsByHost(snapshot: Snapshot): Map<number, Measurement[]> {
     const hasFailed = wasTooSlow(instance);
     measurements.push({ offer: instance.offer, rate, atMs: Date.parse(instance.launched_at), hasFailed });
   }
-  const records = new Map<number, Measurement[]>();
+  const records = new Map<HostId, Measurement[]>();
   for (const measurement of measurements.filter(({ rate }) => rate > 0).sort((a, b) => b.atMs - a.atMs)) {
-    const record = records.get(measurement.offer.machine_id) ?? [];
+    const record = records.get(hostId(measurement.offer)) ?? [];
     if (!record.some(({ offer }) => isSameSize(offer, measurement.offer))) record.push(measurement);
-    records.set(measurement.offer.machine_id, record);
+    records.set(hostId(measurement.offer), record);
   }
   return records;
 }
@@ -126,7 +127,7 @@ export function learnRates(snapshot: Snapshot, minRate: number): (offer: Offer) 
   };
 
   return (offer) => {
-    const record = records.get(offer.machine_id)?.filter((each) => each.offer.gpu_name === offer.gpu_name) ?? [];
+    const record = records.get(hostId(offer))?.filter((each) => each.offer.gpu_name === offer.gpu_name) ?? [];
     const same = record.find((each) => isSameSize(each.offer, offer));
     if (same !== undefined) return { rate: same.rate, spread: spreads.rental, basis: 'host' };
     const estimate = fromHardware(offer);

@@ -1,6 +1,8 @@
-import { type LimitUsage, pauseFor, refuseLaunch } from '../budget/guard.js';
+import { refuseLaunch } from '../budget/guard.js';
+import { pauseFor } from '../budget/pauses.js';
+import type { LimitUsage } from '../budget/usage.js';
 import { formatDph, formatDuration, formatRate, formatUsd, oneLine, plural } from '../format.js';
-import { describeGpus } from '../market/offer.js';
+import { describeGpus, hostId } from '../market/offer.js';
 import type { Purchase } from './launches.js';
 import { type Candidate, type Objection, usdPerProof } from './prospects.js';
 import type { FleetMember, PlanningInput } from './situation.js';
@@ -71,15 +73,15 @@ export function whySurplus(
 /** What keeps the planner from renting more, given the tally after its launches. */
 export function whatBinds(input: PlanningInput, usage: LimitUsage, launches: readonly Candidate[]): string {
   const { settings, snapshot, candidates, objections } = input;
-  const pause = pauseFor(usage, 'agent');
+  const pause = pauseFor(usage.pauses, 'agent');
   if (pause !== null) return `launching is paused (${oneLine(pause.reason, 200)})`;
   if (snapshot.offers_problem) return `there are no offers (${oneLine(snapshot.offers_problem, 400)})`;
   if (settings.max_dph === 0) return 'max_dph is 0';
   if (snapshot.offers.length === 0) return 'there are no offers';
 
-  const hosts = new Set(launches.map(({ offer }) => offer.machine_id));
+  const hosts = new Set(launches.map(({ offer }) => hostId(offer)));
   const [cheapest] = candidates
-    .filter(({ offer }) => !hosts.has(offer.machine_id))
+    .filter(({ offer }) => !hosts.has(hostId(offer)))
     .sort((a, b) => a.offer.dph - b.offer.dph);
   if (cheapest !== undefined) {
     const refusal = refuseLaunch(usage, cheapest.offer, settings, 'agent');

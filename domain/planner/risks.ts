@@ -1,6 +1,7 @@
 import { hasFailed } from '../health/failures.js';
 import type { Instance } from '../instance/instance.js';
 import type { Offer } from '../market/offer.js';
+import { type HostId, hostId } from '../market/offer.js';
 import { hourMs } from '../time.js';
 import { clamp, sumOf } from './statistics.js';
 
@@ -42,16 +43,16 @@ function learnFaultRate(trials: readonly RentalOutcome[], prior: Prior): (offer:
   const weighted = laws.map((law) => ({ ...law, weight: Math.exp(law.evidence - bestEvidence) }));
   const totalWeight = sumOf(weighted, (law) => law.weight);
 
-  const hosts = new Map<number, { exposure: number; faults: number }>();
+  const hosts = new Map<HostId, { exposure: number; faults: number }>();
   for (const trial of trials) {
-    const record = hosts.get(trial.offer.machine_id) ?? { exposure: 0, faults: 0 };
+    const record = hosts.get(hostId(trial.offer)) ?? { exposure: 0, faults: 0 };
     record.exposure += trial.exposure;
     record.faults += trial.faults;
-    hosts.set(trial.offer.machine_id, record);
+    hosts.set(hostId(trial.offer), record);
   }
   return (offer) => {
     const usual = sumOf(weighted, (law) => law.weight * law.rate * unreliability(offer) ** law.steepness) / totalWeight;
-    const record = hosts.get(offer.machine_id);
+    const record = hosts.get(hostId(offer));
     if (record === undefined) return usual;
     return (prior.hostFaults + record.faults) / (prior.hostFaults / usual + record.exposure);
   };

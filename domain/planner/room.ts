@@ -1,5 +1,8 @@
 import { downloadUsd } from '../budget/daily-spend.js';
-import { afterLaunch, type LimitUsage, pauseFor, refuseLaunch } from '../budget/guard.js';
+import { refuseLaunch } from '../budget/guard.js';
+import { headroom } from '../budget/limits.js';
+import { isProbing, pauseFor } from '../budget/pauses.js';
+import { afterLaunch, type LimitUsage } from '../budget/usage.js';
 import type { Offer } from '../market/offer.js';
 import type { Settings } from '../schemas/settings/index.js';
 import type { Room } from './cover.js';
@@ -12,21 +15,15 @@ export interface Allowance extends Room {
   dphOf(offer: Offer): number;
 }
 
-/** The guard's limits as one budget and one count, for the search. The guard itself has the last word: see `admitted`. */
+/** The limits' headroom as one budget and one count, for the search. The guard itself has the last word: see `admitted`. */
 export function allowanceOf(usage: LimitUsage, settings: Settings): Allowance {
-  let [limitDph, perDownloadUsd] = [settings.max_dph, 0];
-  for (const { hoursAhead, sunkUsd } of usage.windows) {
-    const hours = Math.max(1e-6, hoursAhead + settings.drain_timeout / 3600);
-    const dph = ((settings.max_usd_per_day ?? Infinity) - sunkUsd) / hours;
-    if (dph < limitDph) [limitDph, perDownloadUsd] = [dph, 1 / hours];
-  }
-  const isClosed = settings.max_dph === 0 || pauseFor(usage, 'agent') !== null;
-  const launches = isClosed ? 0 : settings.max_launches_per_hour - usage.launchesLastHour;
+  const room = headroom(usage, settings);
+  const isClosed = settings.max_dph === 0 || pauseFor(usage.pauses, 'agent') !== null;
   return {
-    dph: limitDph - usage.dph,
-    slots: settings.max_instances - usage.instances,
-    launches: usage.failurePause === null ? launches : Math.min(1, launches),
-    dphOf: (offer) => offer.dph + perDownloadUsd * downloadUsd(offer, settings),
+    dph: room.dph,
+    slots: room.machines,
+    launches: isClosed ? 0 : Math.min(room.launches, isProbing(usage.pauses) ? 1 : Number.POSITIVE_INFINITY),
+    dphOf: (offer) => offer.dph + room.dphPerDownloadUsd * downloadUsd(offer, settings),
   };
 }
 
@@ -40,7 +37,7 @@ export function admitted(launches: readonly Candidate[], usage: LimitUsage, sett
   });
 }
 
-/** The tally once these rentals are confirmed gone. */
+/** The usage once these rentals are confirmed gone. */
 export function without(usage: LimitUsage, rented: readonly { offer: Offer }[]): LimitUsage {
   const dph = rented.reduce((left, { offer }) => left - offer.dph, usage.dph);
   return { ...usage, dph, instances: usage.instances - rented.length };

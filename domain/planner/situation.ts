@@ -1,8 +1,9 @@
-import { type LimitUsage, limitUsage } from '../budget/guard.js';
-import { type Instance, isServing } from '../instance/instance.js';
+import { type LimitUsage, limitUsage } from '../budget/usage.js';
+import { type Instance, isServing, occupiedHosts } from '../instance/instance.js';
+import { compareOfferIds, hostId } from '../market/offer.js';
 import { defaultSettings, type Settings } from '../schemas/settings/index.js';
 import { type Goal, goalFor, projectedRate } from './goal.js';
-import { type Candidate, type Objection, occupiedHosts, prospector, usdPerProof } from './prospects.js';
+import { type Candidate, type Objection, prospector, usdPerProof } from './prospects.js';
 import type { Snapshot } from './snapshot.js';
 import { tuning } from './tuning.js';
 
@@ -62,17 +63,17 @@ export function planningInput(snapshot: Snapshot): PlanningInput {
       Object.assign(prospects.ofInstance(instance), { instance, isSpokenFor: replacedUuids.has(instance.uuid) }),
     );
 
-  const occupied = occupiedHosts(snapshot);
+  const occupied = occupiedHosts(snapshot.instances);
   const candidates: Candidate[] = [];
   const objections: Objection[] = [];
   for (const offer of snapshot.offers) {
-    if (occupied.has(offer.machine_id)) continue;
+    if (occupied.has(hostId(offer))) continue;
     const prospect = prospects.ofOffer(offer);
     const objection = prospects.objectionTo(prospect);
     if (objection === null) candidates.push(prospect);
     else objections.push(objection);
   }
-  candidates.sort((a, b) => usdPerProof(a) - usdPerProof(b) || a.offer.offer_id - b.offer.offer_id);
+  candidates.sort((a, b) => usdPerProof(a) - usdPerProof(b) || compareOfferIds(a.offer.offer_id, b.offer.offer_id));
 
   markTrials([...fleet.filter((machine) => !isRunning(machine)), ...candidates]);
 

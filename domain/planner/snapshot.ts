@@ -1,7 +1,7 @@
-import type { Pause } from '../budget/pause.js';
+import type { Pause } from '../budget/pauses.js';
 import type { Demand } from '../demand/demand.js';
 import type { Instance } from '../instance/instance.js';
-import type { Offer } from '../market/offer.js';
+import type { HostId, Offer, OfferId } from '../market/offer.js';
 import type { Settings } from '../schemas/settings/index.js';
 
 /** All that the planner knows. It keeps nothing between plans. */
@@ -27,7 +27,7 @@ export interface Snapshot {
 }
 
 export interface HostRate {
-  machine_id: number;
+  host: HostId;
   gpu_name: string;
   num_gpus: number;
   bench_rate: number;
@@ -41,7 +41,7 @@ export interface Plan {
   projected_proofs_hr: number;
   /** Running machines alone. */
   running_proofs_hr: number;
-  launch: { offer_id: number; expected_rate: number; why: string }[];
+  launch: { offer_id: OfferId; expected_rate: number; why: string }[];
   stop: { uuid: string; why: string }[];
   /** One sentence on where the fleet stands and, when it is short or in surplus, what stops the planner from acting. */
   summary: string;

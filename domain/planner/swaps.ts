@@ -1,6 +1,7 @@
 import { refuseStop } from '../budget/guard.js';
 import { type Instance, isBilling } from '../instance/instance.js';
 import { isLeaving } from '../instance/lifecycle.js';
+import { hostId } from '../market/offer.js';
 import { hourMs } from '../time.js';
 import { cheapestCover, type Option } from './cover.js';
 import { projectedRate } from './goal.js';
@@ -54,7 +55,7 @@ export function findSwap(input: PlanningInput, otherwise: Purchase): Purchase {
   });
   const options = [
     ...optional.map((each) => optionOf(each, each.instance.uuid, keptRate(each), each.offer.dph)),
-    ...candidates.map((each) => optionOf(each, each.offer.machine_id, netRate(each), allowance.dphOf(each.offer))),
+    ...candidates.map((each) => optionOf(each, hostId(each.offer), netRate(each), allowance.dphOf(each.offer))),
   ];
   const need = goal.rate - projected + sumOf(optional, keptRate);
   const cover = cheapestCover(options, need, {

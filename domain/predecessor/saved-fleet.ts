@@ -1,9 +1,10 @@
-import { parseMarketLabel, vastIdIn } from '../market/label.js';
+import { parseMarketLabel } from '../market/label.js';
 import type { Machine } from '../market/provider.js';
 import type { HostRate } from '../planner/snapshot.js';
 import type { SavedFleet, SavedInstance } from '../schemas/saved-fleet.js';
 import type { Settings } from '../schemas/settings/index.js';
 import { type Adoptee, leftAlone, type Sorting, type TakeoverLine } from '../takeover/takeover.js';
+import { releasedHostId } from '../views/released.js';
 
 /** The only image that vast-manager rents. */
 const itsImage = /^(docker\.io\/)?magik6k\/curio-cuzk(:|@|$)/;
@@ -14,18 +15,20 @@ export interface Surroundings {
   newUuid(): string;
 }
 
-export const vastIdOf = (saved: SavedInstance): number | null => saved.vast_id ?? vastIdIn(saved.label);
+/** Vast's id for a saved instance. vast-manager gave it in a field of its own, or only in the label `C.123`. */
+export const savedMachineId = (saved: SavedInstance): string | null =>
+  saved.vast_id?.toString() ?? /^(?:C\.)?(\d{1,15})$/i.exec(saved.label.trim())?.[1] ?? null;
 
 function machineOf(saved: SavedInstance, machines: readonly Machine[]): Machine | undefined {
-  const vastId = vastIdOf(saved);
-  if (vastId !== null) return machines.find((machine) => machine.vastId === vastId);
+  const id = savedMachineId(saved);
+  if (id !== null) return machines.find((machine) => machine.id === id);
   const labelled = machines.filter((machine) => machine.label === saved.label);
   return labelled.length === 1 ? labelled[0] : undefined;
 }
 
 function objectionTo(saved: SavedInstance, machine: Machine, fleet: string): string | null {
   const owner = parseMarketLabel(machine.label);
-  const destroy = `To end it: vastai destroy instance ${machine.vastId}`;
+  const destroy = `To end it: vastai destroy instance ${machine.id}`;
   if (owner !== null && owner.fleet !== fleet) return `it belongs to the fleet "${owner.fleet}"`;
   if (saved.state === 'killed') return `vast-manager killed it, but it still bills. ${destroy}`;
   if (machine.condition === 'down') return `Vast shows it as ${machine.status}, and may bill its disk. ${destroy}`;
@@ -96,6 +99,8 @@ export function hostRatesOf({ host_perf }: SavedFleet, now: string): HostRate[] 
   return host_perf.flatMap(({ machine_id, gpu_name, num_gpus, bench_rate, cpu_ram_mb, measured_at }) => {
     if (machine_id === null || num_gpus === null || bench_rate === null) return [];
     const ram = cpu_ram_mb !== null && { cpu_ram_gb: cpu_ram_mb / 1000 };
-    return [{ machine_id, gpu_name, num_gpus, bench_rate, measured_at: measured_at ?? now, ...ram }];
+    return [
+      { host: releasedHostId(machine_id), gpu_name, num_gpus, bench_rate, measured_at: measured_at ?? now, ...ram },
+    ];
   });
 }

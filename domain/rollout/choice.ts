@@ -1,6 +1,7 @@
-import { limitUsage, refuseLaunch } from '../budget/guard.js';
-import { type Instance, isBilling } from '../instance/instance.js';
-import type { Offer } from '../market/offer.js';
+import { refuseLaunch } from '../budget/guard.js';
+import { limitUsage } from '../budget/usage.js';
+import { type Instance, occupiedHosts } from '../instance/instance.js';
+import { hostId, type Offer } from '../market/offer.js';
 import { appraiser } from '../planner/index.js';
 import type { Snapshot } from '../planner/snapshot.js';
 import type { Settings } from '../schemas/settings/index.js';
@@ -15,10 +16,9 @@ const leastShare = 0.5;
 function candidatesFor(old: Instance, snapshot: FullSnapshot): Offer[] {
   const appraise = appraiser(snapshot);
   const needed = appraise.instance(old).expected_rate;
-  // An offer on a host that we rent may overlap our machine.
-  const occupied = new Set(snapshot.instances.filter(isBilling).map(({ offer }) => offer.machine_id));
+  const occupied = occupiedHosts(snapshot.instances);
   const fit = snapshot.offers
-    .filter((offer) => !occupied.has(offer.machine_id))
+    .filter((offer) => !occupied.has(hostId(offer)))
     .map((offer) => ({ offer, ...appraise.offer(offer) }))
     .filter(({ unfit }) => unfit === null);
   const comparable = fit.filter(({ expected_rate }) => expected_rate >= needed * leastShare);

@@ -16,7 +16,7 @@ export interface Rollout {
   remaining: Named[];
   replaced: (Named & { by: Named })[];
   skipped: (Named & { why: string })[];
-  /** The creates that Vast has refused for the first of `remaining`. */
+  /** The creates that the market has refused for the first of `remaining`. */
   refusals: number;
 }
 

@@ -4,6 +4,7 @@ import { oneLine } from '../format.js';
 import { killCauses } from '../instance/instance.js';
 import { states } from '../instance/lifecycle.js';
 import type { Snapshot } from '../planner/snapshot.js';
+import { fromReleasedSnapshot } from '../views/released.js';
 import { parseSettingsPatch } from './settings/index.js';
 
 const largest = 1e9;
@@ -25,6 +26,7 @@ const orNull = <T>(schema: z.ZodType<T>) => schema.nullable().default(null);
 const orAbsent = <T>(schema: z.ZodType<T>) => z.preprocess((value) => value ?? undefined, schema.optional());
 
 const offer = record({
+  market: orAbsent(text),
   offer_id: id,
   machine_id: id,
   gpu_name: text,
@@ -42,6 +44,7 @@ const instance = record({
   uuid: text,
   label: text,
   vast_id: orNull(id),
+  market_id: orAbsent(text),
   state: oneOf(states),
   offer,
   launched_at: time,
@@ -105,5 +108,5 @@ export function parseSnapshot(input: unknown): Snapshot {
     throw new DroverError('invalid', problems.join(' '));
   }
   const { offer_filter: _filter, image: _image, ...config } = data.config;
-  return { ...data, config: parseSettingsPatch(config) };
+  return fromReleasedSnapshot({ ...data, config: parseSettingsPatch(config) });
 }

@@ -1,12 +1,12 @@
-import { instanceLabel } from '../instance/instance.js';
-import { describeGpus } from '../market/offer.js';
+import { describeGpus, type HostId, hostName } from '../market/offer.js';
 import { dayMs, hourMs } from '../time.js';
 import { dayOf, type Period, startOfDayMs } from './period.js';
 import type { SpendFigures, SpendGrouping, SpendRow } from './report.js';
 
 export interface Rental {
-  vast_id: number;
-  machine_id: number;
+  /** The instance's. */
+  label: string;
+  host: HostId;
   gpu_name: string;
   num_gpus: number;
 }
@@ -24,20 +24,20 @@ export interface LedgerEntry extends Rental {
   proofs: number | null;
 }
 
-/** What Vast charged for one of the fleet's rentals on one UTC day. */
+/** What the market charged for one of the fleet's rentals on one UTC day. */
 export interface DayCharge extends Rental {
   day: string;
   usd: number;
 }
 
-/** One rental on one day: the finest grain at which the ledger and Vast's charges can be compared. */
+/** One rental on one day: the finest grain at which the ledger and the market's charges can be compared. */
 export interface RentalDay extends Rental {
   day: string;
   hours: number;
   gpuUsd: number;
   diskUsd: number;
   downloadUsd: number;
-  vastUsd: number | null;
+  chargedUsd: number | null;
   wasted: boolean;
   proofs: number | null;
 }
@@ -69,12 +69,12 @@ function book(entry: RentalDay, ledgerEntry: LedgerEntry, life: Period, part: Pe
 
 export function splitByRentalDay(records: SpendRecords, period: Period, nowMs: number): RentalDay[] {
   const entries = new Map<string, RentalDay>();
-  const keyOf = (rental: Rental, day: string): string => `${rental.vast_id} ${day}`;
+  const keyOf = (rental: Rental, day: string): string => `${rental.label} ${day}`;
   const entryOf = (rental: Rental, day: string): RentalDay => {
-    const { vast_id, machine_id, gpu_name, num_gpus } = rental;
+    const { label, host, gpu_name, num_gpus } = rental;
     const entry = entries.get(keyOf(rental, day)) ?? {
-      ...{ vast_id, machine_id, gpu_name, num_gpus, day, wasted: false, proofs: null },
-      ...{ hours: 0, gpuUsd: 0, diskUsd: 0, downloadUsd: 0, vastUsd: records.readDays.has(day) ? 0 : null },
+      ...{ label, host, gpu_name, num_gpus, day, wasted: false, proofs: null },
+      ...{ hours: 0, gpuUsd: 0, diskUsd: 0, downloadUsd: 0, chargedUsd: records.readDays.has(day) ? 0 : null },
     };
     entries.set(keyOf(rental, day), entry);
     return entry;
@@ -98,9 +98,9 @@ export function splitByRentalDay(records: SpendRecords, period: Period, nowMs: n
   }
   // A charge on a day when the ledger has the machine gone gets an entry of its own, so that it shows.
   for (const charge of records.charges) {
-    if (!cut.has(keyOf(charge, charge.day))) entryOf(charge, charge.day).vastUsd = charge.usd;
+    if (!cut.has(keyOf(charge, charge.day))) entryOf(charge, charge.day).chargedUsd = charge.usd;
   }
-  return [...entries].map(([key, entry]) => (cut.has(key) ? { ...entry, vastUsd: null } : entry));
+  return [...entries].map(([key, entry]) => (cut.has(key) ? { ...entry, chargedUsd: null } : entry));
 }
 
 /** To a millionth, which drops the noise of floating point and keeps a price per proof. */
@@ -115,13 +115,15 @@ export function sumSpend(entries: readonly RentalDay[]): SpendFigures {
   const proofs = entries.some((entry) => entry.proofs !== null) ? sum((entry) => entry.proofs ?? 0) : null;
   const countedUsd = sum((entry) => (entry.wasted || entry.proofs !== null ? usdOf(entry) : 0));
   return {
-    rentals: new Set(entries.map((entry) => entry.vast_id)).size,
+    rentals: new Set(entries.map((entry) => entry.label)).size,
     hours: rounded(sum((entry) => entry.hours)),
     gpu_usd: rounded(sum((entry) => entry.gpuUsd)),
     disk_usd: rounded(sum((entry) => entry.diskUsd)),
     download_usd: rounded(sum((entry) => entry.downloadUsd)),
     usd: rounded(usd),
-    vast_usd: entries.some((entry) => entry.vastUsd === null) ? null : rounded(sum((entry) => entry.vastUsd ?? 0)),
+    vast_usd: entries.some((entry) => entry.chargedUsd === null)
+      ? null
+      : rounded(sum((entry) => entry.chargedUsd ?? 0)),
     wasted_usd: rounded(wastedUsd),
     wasted_share: usd > 0 ? rounded(wastedUsd / usd) : 0,
     proofs: proofs === null ? null : Math.round(proofs),
@@ -131,8 +133,8 @@ export function sumSpend(entries: readonly RentalDay[]): SpendFigures {
 
 const namings: Record<SpendGrouping, (entry: RentalDay) => Pick<SpendRow, 'key' | 'hardware'>> = {
   day: (entry) => ({ key: entry.day, hardware: '' }),
-  instance: (entry) => ({ key: instanceLabel('', entry.vast_id), hardware: describeGpus(entry) }),
-  host: (entry) => ({ key: String(entry.machine_id), hardware: entry.gpu_name }),
+  instance: (entry) => ({ key: entry.label, hardware: describeGpus(entry) }),
+  host: (entry) => ({ key: hostName(entry.host), hardware: entry.gpu_name }),
   gpu: (entry) => ({ key: entry.gpu_name, hardware: '' }),
 };
 
@@ -149,7 +151,7 @@ export function spendBy(grouping: SpendGrouping, entries: readonly RentalDay[]):
 }
 
 /**
- * Vast has charged more than the ledger explains. The ledger normally runs higher, since it counts the GPU while the
+ * The market has charged more than the ledger explains. The ledger normally runs higher, since it counts the GPU while the
  * image loads, and a dollar or a tenth either way is the error of the download's estimate.
  */
 export function isOvercharged({ usd, vast_usd }: SpendFigures): boolean {

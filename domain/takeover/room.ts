@@ -1,8 +1,8 @@
 import { downloadUsd } from '../budget/daily-spend.js';
-import { shed } from '../budget/shedding.js';
+import { findBreaches, limits } from '../budget/limits.js';
+import { stayingUsage } from '../budget/usage.js';
 import { plural } from '../format.js';
-import { type Instance, instanceLabel } from '../instance/instance.js';
-import { isLeaving } from '../instance/lifecycle.js';
+import type { Instance } from '../instance/instance.js';
 import { plan } from '../planner/index.js';
 import type { Snapshot } from '../planner/snapshot.js';
 import type { Settings } from '../schemas/settings/index.js';
@@ -17,8 +17,9 @@ export function instanceFor(adoptee: Adoptee, settings: Settings, now: string): 
   );
   return {
     uuid,
-    label: instanceLabel(uuid, machine.vastId),
-    vast_id: machine.vastId,
+    label: machine.name,
+    market: machine.offer.market,
+    market_id: machine.id,
     state,
     offer: machine.offer,
     launched_at: launchedAt,
@@ -37,24 +38,10 @@ type Fix = Partial<
   Pick<Settings, 'target_proofs_hr' | 'min_proofs_hr' | 'max_dph' | 'max_instances' | 'max_usd_per_day'>
 >;
 
-const sumOf = (instances: readonly Instance[], amountOf: (each: Instance) => number): number =>
-  instances.reduce((sum, each) => sum + amountOf(each), 0);
-
-/** Each limit is tried alone, so that only those that would shed are named. */
+/** The least that each limit which would shed must be raised to. */
 function limitFix(instances: readonly Instance[], settings: Settings, nowMs: number): Fix {
-  const staying = instances.filter(({ state }) => !isLeaving(state));
-  const dph = sumOf(staying, ({ offer }) => offer.dph);
-  const dayUsd =
-    dph * (24 + settings.drain_timeout / 3600) +
-    sumOf(staying, (each) => each.download_usd ?? downloadUsd(each.offer, settings));
-  const enough = {
-    max_dph: Math.ceil(dph * 100 - 1e-8) / 100,
-    max_instances: staying.length,
-    max_usd_per_day: Math.ceil(dayUsd),
-  };
-  const wouldShed = (limit: keyof typeof enough): boolean =>
-    shed(staying, { ...settings, ...enough, [limit]: settings[limit] }, nowMs, () => 0).length > 0;
-  return Object.fromEntries(Object.entries(enough).filter(([limit]) => wouldShed(limit as keyof typeof enough)));
+  const breaches = findBreaches(stayingUsage(instances, settings, nowMs), settings, 'shed');
+  return Object.fromEntries(breaches.map(({ limit, used }) => [limit, limits[limit].roundUp(used)]));
 }
 
 function goalFix(snapshot: Snapshot & { config: Settings }): Fix {

@@ -48,8 +48,8 @@ export interface Sorting {
 }
 
 export function lineFor(machine: Machine, line: Pick<TakeoverLine, 'outcome'> & Partial<TakeoverLine>): TakeoverLine {
-  const { vastId, offer, dph } = machine;
-  return { label: `C.${vastId}`, state: null, uuid: null, gpus: describeGpus(offer), dph, why: null, ...line };
+  const { name, offer, dph } = machine;
+  return { label: name, state: null, uuid: null, gpus: describeGpus(offer), dph, why: null, ...line };
 }
 
 export const leftAlone = (machine: Machine, why: string): TakeoverLine => lineFor(machine, { outcome: 'left', why });

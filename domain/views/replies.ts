@@ -1,13 +1,12 @@
 import type { Alert } from '../alerts/alert.js';
-import type { Pause } from '../budget/pause.js';
-import type { Instance } from '../instance/instance.js';
+import type { Pause } from '../budget/pauses.js';
 import type { State } from '../instance/lifecycle.js';
-import type { Offer } from '../market/offer.js';
 import type { Appraisal } from '../planner/snapshot.js';
+import type { ReleasedInstance, ReleasedOffer } from './released.js';
 
 // What the operator API answers. Times are RFC 3339 in UTC.
 
-export interface InstanceView extends Instance {
+export interface InstanceView extends ReleasedInstance {
   runner_id: number;
   /** Its pass mark. */
   min_rate: number;
@@ -118,7 +117,7 @@ export interface BadHost {
 /** Beside these it has the fields that vast-manager gave, in Vast's names and units. */
 export interface OfferView {
   id: number;
-  offer: Offer;
+  offer: ReleasedOffer;
   appraisal: Appraisal;
   is_bad_host: boolean;
   bad_reason?: string;
@@ -144,6 +143,10 @@ export interface DeployRequest {
   /** One of these two. */
   offer_id?: number;
   machine_id?: number;
+  /** Refuse the launch if the offer now costs more than this, in dollars an hour with its disk. */
+  max_price_dph?: number;
+  /** Any text. A second request with the same key answers with the first launch, and rents nothing. */
+  key?: string;
   /** A duration: keep it for debugging. */
   hold?: string | number;
   image?: string;

@@ -1,14 +1,24 @@
-import { findApproval, insertApproval, moveApproval } from '../../adapters/postgres/agent/approvals.js';
+import {
+  findApproval,
+  insertApproval,
+  moveApproval,
+  pageOfApprovals,
+  waitingApprovals,
+} from '../../adapters/postgres/agent/approvals.js';
 import { fleetNotice } from '../../domain/agent/notification.js';
 import { approvalTarget } from '../../domain/agent/proposal.js';
 import type { Approval, ApprovalRequest } from '../../domain/agent/views.js';
+import { plannedCapacity, reasonToWithdraw } from '../../domain/agent/withdrawal.js';
+import { shownPrice } from '../../domain/budget/agreed-price.js';
 import { DroverError } from '../../domain/errors.js';
 import { oneLine } from '../../domain/format.js';
+import { plan } from '../../domain/planner/index.js';
 import { minuteMs, toIso } from '../../domain/time.js';
 import { raiseAlert, resolveAlert } from '../alerts/alerts.js';
 import type { Context } from '../context.js';
 import { stopInstance } from '../instance/agent-stop.js';
 import { launch } from '../instance/launch.js';
+import { fleetSnapshot } from '../planner/snapshot.js';
 import { readSettings } from '../settings.js';
 import { transact } from '../transaction.js';
 import { asRefusal } from './as-refusal.js';
@@ -39,14 +49,19 @@ export async function askApproval(
   }
   const nowMs = ctx.clock.nowMs();
   const expires_at = toIso(nowMs + (await readSettings(ctx)).approval_timeout * 1000);
-  const { id } = await insertApproval(ctx.db, {
-    run,
-    request,
-    description,
-    reason,
-    asked_at: toIso(nowMs),
-    expires_at,
-  });
+  const capacity = plannedCapacity(plan(await fleetSnapshot(ctx)));
+  const { id } = await insertApproval(
+    ctx.db,
+    {
+      run,
+      request,
+      description,
+      reason,
+      asked_at: toIso(nowMs),
+      expires_at,
+    },
+    capacity,
+  );
   const message = `The agent asks: ${description}. ${reason} Decide with: drover approve ${id}, or: drover reject ${id}`;
   await raiseAlert(ctx, { key: alertKey(id), severity: 'info', message, expiresInMs: Date.parse(expires_at) - nowMs });
   return { outcome: 'waiting', detail: `Waiting for approval ${id}: ${description}` };
@@ -87,7 +102,13 @@ async function carryOut(ctx: Context, approval: Approval): Promise<void> {
   const { id, request, reason, asked_at } = approval;
   try {
     await (request.tool === 'launch_instance'
-      ? launch(ctx, { offerId: request.offer.offer_id, by: 'agent', reason, key: `approval:${id}:${asked_at}` })
+      ? launch(ctx, {
+          offerId: request.offer.offer_id,
+          agreed: shownPrice(request.offer.dph),
+          by: 'agent',
+          reason,
+          key: `approval:${id}:${asked_at}`,
+        })
       : stopInstance(ctx, { instance: request.uuid, reason })
     ).catch(asRefusal);
     await close(ctx, approval, 'approved', 'carried out');
@@ -102,8 +123,20 @@ function unless(state: Approval['state'], approval: Approval): Approval {
   throw new DroverError('refused', `Approval ${approval.id} is ${approval.state}: ${approval.outcome ?? 'under way'}`);
 }
 
+/** Closes the waiting approvals whose reason has gone, so that they neither rent late nor hold up the agent. */
+export async function withdrawApprovals(ctx: Context): Promise<void> {
+  if ((await pageOfApprovals(ctx.db, { limit: 1, state: 'waiting' })).length === 0) return;
+  const snapshot = await fleetSnapshot(ctx);
+  const now = plannedCapacity(plan(snapshot));
+  for (const approval of await waitingApprovals(ctx.db, now)) {
+    const why = reasonToWithdraw(approval.request, approval.capacity, now, snapshot);
+    if (why !== null) await close(ctx, approval, 'expired', `withdrawn, because ${why}`);
+  }
+}
+
 /** Approving twice acts once. */
 export async function approve(ctx: Context, id: number): Promise<Approval> {
+  await withdrawApprovals(ctx);
   await read(ctx, id);
   await moveApproval(ctx.db, id, 'waiting', { state: 'approved', decided_at: ctx.clock.now(), outcome: null });
   const approval = await read(ctx, id);
@@ -117,8 +150,9 @@ export async function reject(ctx: Context, id: number, reason?: string): Promise
   return unless('rejected', await read(ctx, id));
 }
 
-/** Expires what has waited too long and finishes what a crash left half done. Answers with what is then current. */
+/** Closes what is out of date and finishes what a crash left half done. Answers with what is then current. */
 export async function tidyApprovals(ctx: Context): Promise<Approval[]> {
+  await withdrawApprovals(ctx);
   const current = await readApprovals(ctx);
   const expired = current.filter((each) => hasExpired(each, ctx.clock.nowMs()));
   const abandoned = current.filter(

@@ -2,6 +2,7 @@ import { currentApprovals } from '../../adapters/postgres/agent/approvals.js';
 import { describeSituation, type Situation } from '../../domain/agent/briefing.js';
 import { withoutRejected } from '../../domain/agent/proposal.js';
 import type { Approval } from '../../domain/agent/views.js';
+import type { Offer } from '../../domain/market/offer.js';
 import { plan } from '../../domain/planner/index.js';
 import type { Plan } from '../../domain/planner/snapshot.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
@@ -14,6 +15,8 @@ export const readApprovals = (ctx: Context): Promise<Approval[]> =>
   currentApprovals(ctx.db, toIso(ctx.clock.nowMs() - dayMs));
 
 export interface Assessment {
+  /** The offers that the proposal names, at the prices that it was made at. */
+  proposedOffers: Offer[];
   situation: Situation;
   snapshot: FleetSnapshot;
   settings: Settings;
@@ -56,6 +59,7 @@ export async function assess(ctx: Context, approvals: readonly Approval[], hurri
   return {
     snapshot,
     settings,
+    proposedOffers: snapshot.offers.filter(({ offer_id }) => planned.launch.some((each) => each.offer_id === offer_id)),
     situation: describeSituation({ snapshot, settings, plan: planned, approvals, missing }),
   };
 }

@@ -1,20 +1,22 @@
 import { createHash } from 'node:crypto';
 import type { OpenRun } from '../../adapters/postgres/agent/runs.js';
 import { instanceBy } from '../../adapters/postgres/instances.js';
-import { describeLaunchHold, describeOffer, describeStop } from '../../domain/agent/proposal.js';
-import { raisesGoal, stricterAutonomy } from '../../domain/agent/terms.js';
+import { describeOffer, describeStop } from '../../domain/agent/proposal.js';
+import { lowersGoal, stricterAutonomy } from '../../domain/agent/terms.js';
 import { DroverError } from '../../domain/errors.js';
 import type { Instance } from '../../domain/instance/instance.js';
 import { isLeaving } from '../../domain/instance/lifecycle.js';
-import type { Offer } from '../../domain/market/offer.js';
+import type { Offer, OfferId } from '../../domain/market/offer.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { dayMs } from '../../domain/time.js';
+import { toReleasedOffer } from '../../domain/views/released.js';
 import { raiseAlert } from '../alerts/alerts.js';
 import type { Context } from '../context.js';
 import { checkHealth } from '../health/check.js';
 import { checkStop, stopInstance } from '../instance/agent-stop.js';
 import { checkLaunch, launch } from '../instance/launch.js';
 import { hostRecords } from '../market/hosts.js';
+import { noteShownOffers } from '../market/quotes.js';
 import { fleetSnapshot, takeSnapshot } from '../planner/snapshot.js';
 import { askApproval } from './approvals.js';
 import { asRefusal } from './as-refusal.js';
@@ -37,7 +39,7 @@ const withheld = (what: string): Effect => ({
 const goalMoved = (way: string): DroverError =>
   new DroverError('refused', `The goal was ${way} after this run began. The next run has the new numbers.`);
 
-async function launchFor({ ctx, open, settings }: Call, offerId: number, reason: string): Promise<Effect> {
+async function launchFor({ ctx, open, settings }: Call, offerId: OfferId, reason: string): Promise<Effect> {
   const request = { offerId, by: 'agent', reason, key: `run:${open.key}:${offerId}` } as const;
   const launched = ({ offer }: { offer: Offer }): Effect => ({
     outcome: 'done',
@@ -48,14 +50,18 @@ async function launchFor({ ctx, open, settings }: Call, offerId: number, reason:
   if (earlier !== null) return launched(earlier);
 
   const { terms } = open.work.situation;
-  if (raisesGoal(settings, terms)) throw goalMoved('lowered');
-  const hold = describeLaunchHold(await fleetSnapshot(ctx));
-  if (hold !== null) throw new DroverError('refused', `Cannot launch offer ${offerId}: ${hold}`);
+  if (lowersGoal(terms, settings)) throw goalMoved('lowered');
   const autonomy = stricterAutonomy(terms, settings);
   if (autonomy === 'auto') return launched(await launch(ctx, request));
   const offer = await checkLaunch(ctx, request);
   if (autonomy === 'observe') return withheld(`launch ${describeOffer(offer)}`);
-  return askApproval(ctx, open.run, { tool: 'launch_instance', offer }, `Launch ${describeOffer(offer)}`, reason);
+  return askApproval(
+    ctx,
+    open.run,
+    { tool: 'launch_instance', offer: toReleasedOffer(offer) },
+    `Launch ${describeOffer(offer)}`,
+    reason,
+  );
 }
 
 async function stopFor({ ctx, open, settings, isRetry }: Call, instance: Instance, reason: string): Promise<Effect> {
@@ -65,7 +71,7 @@ async function stopFor({ ctx, open, settings, isRetry }: Call, instance: Instanc
   if (isLeaving(state)) throw new DroverError('refused', `${label} is ${state} already.`);
 
   const { terms } = open.work.situation;
-  if (raisesGoal(terms, settings)) throw goalMoved('raised');
+  if (lowersGoal(settings, terms)) throw goalMoved('raised');
   const autonomy = stricterAutonomy(terms, settings);
   await (autonomy === 'auto' ? stopInstance : checkStop)(ctx, { instance: uuid, reason });
   if (autonomy === 'auto') return stopped;
@@ -90,6 +96,7 @@ export function liveWorld(call: Call): World {
   const { ctx, open, settings } = call;
   return {
     ...liveReaders(ctx),
+    noteShown: (offers) => noteShownOffers(ctx, offers),
     launch: (offerId, reason) => launchFor(call, offerId, reason).catch(asRefusal),
     stop: (instance, reason) => stopFor(call, instance, reason),
     async alert(message, severity) {

@@ -5,6 +5,7 @@ import { proposalRefs } from '../../domain/agent/proposal.js';
 import { returnsAtMs } from '../../domain/agent/state.js';
 import type { Observation, Wake } from '../../domain/agent/steps.js';
 import type { Context } from '../context.js';
+import { noteShownOffers } from '../market/quotes.js';
 import { readSettings } from '../settings.js';
 import { tidyApprovals } from './approvals.js';
 import { assess } from './assess.js';
@@ -42,7 +43,8 @@ export async function observe(ctx: Context, wake: Wake): Promise<Observation> {
     return observe(ctx, wake);
   }
 
-  const { situation, settings } = await assess(ctx, approvals, wake.trigger === 'notification');
+  const { situation, settings, proposedOffers } = await assess(ctx, approvals, wake.trigger === 'notification');
+  await noteShownOffers(ctx, proposedOffers);
   const returnsMs = wake.trigger === 'manual' ? null : returnsAtMs(state, situation.proposal, settings);
   const proposesChange = situation.proposal.length > 0 && (ctx.llm === null || (returnsMs ?? 0) <= ctx.clock.nowMs());
   const work: RunWork = {

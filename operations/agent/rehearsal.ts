@@ -5,18 +5,19 @@ import { describeOffer, describeStop } from '../../domain/agent/proposal.js';
 import { type LoopEnding, runToolLoop, type Turn } from '../../domain/agent/tool-loop.js';
 import { roomFor, type TurnParts, takeTurn } from '../../domain/agent/turn.js';
 import type { AgentAction, TokenCount } from '../../domain/agent/views.js';
-import { afterLaunch, limitUsage, refuseLaunch } from '../../domain/budget/guard.js';
+import { refuseLaunch } from '../../domain/budget/guard.js';
+import { afterLaunch, limitUsage } from '../../domain/budget/usage.js';
 import { DroverError } from '../../domain/errors.js';
 import type { Instance } from '../../domain/instance/instance.js';
 import { isLeaving } from '../../domain/instance/lifecycle.js';
-import type { Offer } from '../../domain/market/offer.js';
+import type { Offer, OfferId } from '../../domain/market/offer.js';
 import { runTool, toolSpecs } from './tools/index.js';
 import type { Effect, FleetView, World } from './tools/tool.js';
 import { callsIn } from './transcript.js';
 
 /** What a rehearsal reads, and the checks that a real launch or stop would meet. Each throws its refusal. */
 export interface RehearsalFleet extends Pick<World, 'look' | 'hosts' | 'health'> {
-  checkLaunch(offerId: number): Promise<Offer>;
+  checkLaunch(offerId: OfferId): Promise<Offer>;
   checkStop(instance: Instance): Promise<unknown>;
 }
 
@@ -37,6 +38,7 @@ function pretendWorld(fleet: RehearsalFleet, { snapshot, settings }: FleetView):
   let usage = limitUsage(snapshot, settings);
   return {
     ...fleet,
+    noteShown: async () => {},
     async launch(offerId) {
       const offer = await fleet.checkLaunch(offerId);
       const refusal = refuseLaunch(usage, offer, settings, 'agent');

@@ -6,6 +6,7 @@ import { patienceEndsMs } from '../../domain/agent/state.js';
 import type { CallRef, LlmFailure } from '../../domain/agent/tool-loop.js';
 import { raiseAlert } from '../alerts/alerts.js';
 import type { Context } from '../context.js';
+import { noteShownOffers } from '../market/quotes.js';
 import { readSettings } from '../settings.js';
 import { assess, readApprovals } from './assess.js';
 import { actionsIn } from './transcript.js';
@@ -27,7 +28,8 @@ export async function standIn(ctx: Context, run: number, failure: LlmFailure): P
     await raiseAlert(ctx, { key: llmDownAlertKey, severity: 'warning', message });
   }
   // The LLM may have hung for minutes since the run looked at the fleet.
-  const { situation } = await assess(ctx, await readApprovals(ctx));
+  const { situation, proposedOffers } = await assess(ctx, await readApprovals(ctx));
+  await noteShownOffers(ctx, proposedOffers);
   const work = { ...open.work, situation: { ...situation, now: open.started_at }, standsInFor: failure };
   await updateWork(ctx.db, run, work);
   return proposalRefs(situation.proposal);

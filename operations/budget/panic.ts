@@ -1,12 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Vast } from '../../adapters/vast/index.js';
 import { messageOf } from '../../domain/errors.js';
 import { parseMarketLabel } from '../../domain/market/label.js';
-import { type Machine, ProviderError } from '../../domain/market/provider.js';
+import { type Machine, type Provider, ProviderError } from '../../domain/market/provider.js';
 
-/** Needs nothing but Vast: no database and no Temporal. */
+/** Needs nothing but the market: no database and no Temporal. */
 export interface Panic {
-  vast: Vast;
+  market: Provider;
   fleet: string;
   /** How long to keep trying while nothing succeeds. */
   patienceMs: number;
@@ -53,12 +52,12 @@ class Attempts {
 }
 
 /** Whichever installation rented them, dearest first. */
-async function listFleet({ vast, fleet }: Panic): Promise<Machine[]> {
-  const machines = (await vast.list()).filter((machine) => parseMarketLabel(machine.label)?.fleet === fleet);
+async function listFleet({ market, fleet }: Panic): Promise<Machine[]> {
+  const machines = (await market.list()).filter((machine) => parseMarketLabel(machine.label)?.fleet === fleet);
   return machines.sort((a, b) => (b.dph ?? 0) - (a.dph ?? 0));
 }
 
-/** The fleet's machines, or null when Vast would not list them. One empty listing is not believed. */
+/** The fleet's machines, or null when the market would not list them. One empty listing is not believed. */
 export async function findMachines(panic: Panic): Promise<Machine[] | null> {
   const attempts = new Attempts(panic);
   for (let wasEmpty = false; attempts.mayGoOn; await sleep(panic.pauseMs)) {
@@ -76,45 +75,45 @@ export async function findMachines(panic: Panic): Promise<Machine[] | null> {
  * counts as gone only when a look-up says so.
  */
 export async function destroyFleet(panic: Panic, machines: readonly Machine[]): Promise<PanicResult> {
-  const { vast } = panic;
+  const { market } = panic;
   const attempts = new Attempts(panic);
-  const seen = new Map(machines.map((machine) => [machine.vastId, machine]));
+  const seen = new Map(machines.map((machine) => [machine.id, machine]));
   const left = new Map(seen);
-  const accepted = new Set<number>();
+  const accepted = new Set<string>();
 
-  async function destroy(vastId: number): Promise<void> {
-    if ((await attempts.try(() => vast.destroy(vastId))) === null || accepted.has(vastId)) return;
-    accepted.add(vastId);
+  async function destroy(id: string): Promise<void> {
+    if ((await attempts.try(() => market.destroy(id))) === null || accepted.has(id)) return;
+    accepted.add(id);
     attempts.progressed();
   }
 
   async function confirm(machine: Machine): Promise<void> {
-    if ((await attempts.try(() => vast.lookUp(machine.vastId, 'urgent')))?.answer !== null) return;
-    left.delete(machine.vastId);
+    if ((await attempts.try(() => market.lookUp(machine.id, 'urgent')))?.answer !== null) return;
+    left.delete(machine.id);
     attempts.progressed();
     panic.onGone(machine);
   }
 
-  // One call stops the billing of 64 machines, which singly takes minutes. The rounds below do not rely on it.
-  await vast.destroyMany([...left.keys()]).catch(() => {});
+  // Singly this would take minutes. The rounds below do not rely on it.
+  await market.destroyMany([...left.keys()]).catch(() => {});
   attempts.progressed();
 
   let quietListings = 0;
   for (let isFirstRound = true; attempts.mayGoOn; isFirstRound = false) {
     const listed = (await attempts.try(() => listFleet(panic)))?.answer;
-    for (const machine of listed?.filter((each) => !seen.has(each.vastId)) ?? []) {
-      seen.set(machine.vastId, machine);
-      left.set(machine.vastId, machine);
+    for (const machine of listed?.filter((each) => !seen.has(each.id)) ?? []) {
+      seen.set(machine.id, machine);
+      left.set(machine.id, machine);
     }
     // At first, spend no turns on those that the listing has lost. All destroys go before any look-up.
     const remaining = isFirstRound && listed !== undefined ? listed : [...left.values()];
-    for (const { vastId } of remaining) await destroy(vastId);
+    for (const { id } of remaining) await destroy(id);
     const wasQuiet = listed !== undefined && (left.size === 0 || listed.length === 0);
     for (const machine of [...left.values()]) await confirm(machine);
     quietListings = wasQuiet && left.size === 0 ? quietListings + 1 : 0;
     if (quietListings === 2) break;
     await sleep(panic.pauseMs);
   }
-  const gone = [...seen.values()].filter((machine) => !left.has(machine.vastId));
+  const gone = [...seen.values()].filter((machine) => !left.has(machine.id));
   return { gone, left: [...left.values()], isComplete: quietListings > 0 };
 }

@@ -3,11 +3,12 @@ import { fact } from '../../adapters/postgres/facts.js';
 import { lockFleet, updateFleet } from '../../adapters/postgres/fleet.js';
 import { removePauses, savePause, storedPauses } from '../../adapters/postgres/pauses.js';
 import { fleetNotice } from '../../domain/agent/notification.js';
-import { freezesFleet, type Pause } from '../../domain/budget/pause.js';
+import { freezesFleet, type Pause } from '../../domain/budget/pauses.js';
 import { formatDuration, oneLine } from '../../domain/format.js';
 import { toIso } from '../../domain/time.js';
 import { resolveAlert } from '../alerts/alerts.js';
 import type { Context } from '../context.js';
+import { forgiveRefusals } from '../market/refusals.js';
 import { transact } from '../transaction.js';
 import { panicMarkerTime, removePanicMarker } from './panic-marker.js';
 
@@ -51,6 +52,7 @@ export async function resume(ctx: Context): Promise<void> {
     await updateFleet(tx.db, { failures_forgiven_at: now });
     await resumedAt.write(tx.db, now);
     await removePauses(tx.db, 'all');
+    await forgiveRefusals(tx.db);
     await removePanicMarker(ctx.dataDir);
     await tx.notify(fleetNotice('The operator resumed the fleet: no pause is in force'));
   });

@@ -2,7 +2,11 @@ import type { Db } from '../../adapters/postgres/database.js';
 import { type FleetRow, fleetSettings, lockFleet, readFleet } from '../../adapters/postgres/fleet.js';
 import { billingInstances } from '../../adapters/postgres/instances.js';
 import { describeExcess, shed } from '../../domain/budget/shedding.js';
+import { staying } from '../../domain/budget/usage.js';
+import { messageOf } from '../../domain/errors.js';
+import type { Instance } from '../../domain/instance/instance.js';
 import { appraiser } from '../../domain/planner/index.js';
+import type { Snapshot } from '../../domain/planner/snapshot.js';
 import type { Context } from '../context.js';
 import { endInstance } from '../instance/end.js';
 import { fleetSnapshot } from '../planner/snapshot.js';
@@ -15,19 +19,25 @@ async function isShedDue(db: Db, fleet: FleetRow, nowMs: number): Promise<boolea
   return describeExcess(await billingInstances(db), settings, nowMs) !== null;
 }
 
+/** The limits must hold even if the planner fails, so shedding then goes by the benchmarks. */
+function rateEstimator(ctx: Context, snapshot: Snapshot): (instance: Instance) => number {
+  try {
+    const appraise = appraiser(snapshot);
+    const rates = new Map(staying(snapshot.instances).map((each) => [each, appraise.instance(each).expected_rate]));
+    return (instance) => rates.get(instance) ?? 0;
+  } catch (error) {
+    ctx.log.error(`The planner failed, so shedding goes by the benchmarks: ${messageOf(error)}`);
+    return (instance) => instance.bench_rate ?? 0;
+  }
+}
+
 /** Sheds machines until the fleet fits its limits. Neither the LLM, `autonomy`, a pause nor a hold has a say. */
 export async function enforceLimits(ctx: Context): Promise<void> {
   if (!(await isShedDue(ctx.db, await readFleet(ctx.db), ctx.clock.nowMs()))) return;
   await transact(ctx, async (tx) => {
     if (!(await isShedDue(tx.db, await lockFleet(tx.db), ctx.clock.nowMs()))) return;
     const snapshot = await fleetSnapshot(ctx, tx.db);
-    const appraise = appraiser(snapshot);
-    const going = shed(
-      snapshot.instances,
-      snapshot.config,
-      ctx.clock.nowMs(),
-      (each) => appraise.instance(each).expected_rate,
-    );
+    const going = shed(snapshot.instances, snapshot.config, ctx.clock.nowMs(), rateEstimator(ctx, snapshot));
     for (const { instance, why } of going) {
       await endInstance(tx, instance.uuid, { cause: 'budget', reason: `shed, because ${why}`, drain: true });
     }

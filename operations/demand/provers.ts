@@ -115,8 +115,8 @@ async function publishRates(
   settings: Settings,
   nowMs: number,
 ): Promise<void> {
-  const { examined, epidemic } = examineFleet(watchedInstances, settings, nowMs);
-  const isWithheld = epidemic !== null || (await fleetFaultSince(db)) !== null;
+  const { examined, fault } = examineFleet(watchedInstances, settings, nowMs);
+  const isWithheld = fault !== null || (await fleetFaultSince(db)) !== null;
   const rates = examined.map(({ instance, vitals }) => {
     const rate = isWithheld ? null : rateOver(vitals.work, judgedSeconds(instance.bench_rate, settings));
     return { uuid: instance.uuid, rate: rate && Math.round(rate * 10) / 10 };
@@ -131,7 +131,7 @@ export async function setMatch(ctx: Context, name: string, choice: string | null
   }
   await transact(ctx, async (tx) => {
     await lockFleet(tx.db);
-    const row = await findInstance(tx.db, name);
+    const row = await findInstance(ctx, name, tx.db);
     if (row.state === 'killed') throw new DroverError('refused', `${row.label} has ended.`);
     const prover_address = choice === null ? null : await addressFor(tx.db, row, choice);
     const fresh = { match_problem: null, work: [], work_waiting_since: null, cordoned_at: null };

@@ -1,14 +1,16 @@
 import { readSettings } from '../../adapters/postgres/fleet.js';
 import { readLog } from '../../adapters/postgres/instance-logs.js';
 import { readMachines } from '../../adapters/postgres/machines.js';
-import { readVitals, readWorkerStatus } from '../../adapters/postgres/vitals.js';
+import { readWorkerStatus } from '../../adapters/postgres/vitals.js';
 import { DroverError } from '../../domain/errors.js';
 import { summariseCuzk } from '../../domain/health/cuzk.js';
 import { findSymptoms, type InstanceWithVitals, type Symptom } from '../../domain/health/symptoms.js';
-import type { InstanceHealth } from '../../domain/health/vitals.js';
+import { type InstanceHealth, noVitals } from '../../domain/health/vitals.js';
 import type { Context } from '../context.js';
 import { findInstance } from '../instance/find.js';
+import { reachability } from '../monitor/presence.js';
 import { fleetFaultSince } from './fleet-fault.js';
+import { readWatched } from './watched.js';
 
 const recentLogLines = 20;
 
@@ -25,20 +27,21 @@ function verdictOf(
   return vitals.heartbeat_at === null && vitals.proofs_completed === 0 ? 'unknown' : 'healthy';
 }
 
-/** All that is stored about a machine's health. It calls neither Vast nor the machine. */
+/** All that is stored about a machine's health. It calls neither the market nor the machine. */
 export async function checkHealth(ctx: Context, name: string | number): Promise<InstanceHealth> {
-  const instance = await findInstance(ctx.db, name);
+  const instance = await findInstance(ctx, name);
   const { uuid, label, state, bench_rate, observed_rate } = instance;
   const settings = await readSettings(ctx.db);
-  const vitals = await readVitals(ctx.db, uuid);
+  const [watched = { instance, vitals: noVitals }] = await readWatched(ctx, [instance], await reachability(ctx));
+  const { vitals } = watched;
   const machine = (await readMachines(ctx.db, [uuid])).get(uuid);
   const status = await readWorkerStatus(ctx.db, uuid);
-  const symptoms = findSymptoms({ instance, vitals }, settings, ctx.clock.nowMs());
+  const symptoms = findSymptoms(watched, settings, ctx.clock.nowMs());
   const secondsSince = (at: string): number => Math.max(0, ctx.clock.nowMs() - Date.parse(at)) / 1000;
   const isDown = machine?.condition === 'down';
   const findings = [
     ...symptoms.map((symptom) => symptom.text),
-    isDown && 'Vast shows it as not running',
+    isDown && !symptoms.some(({ kind }) => kind === 'down') && 'the market shows it as not running',
     symptoms.length > 0 && (await fleetFaultSince(ctx.db)) !== null && 'most of the fleet is failing too',
     vitals.proofs_failed > vitals.proofs_completed && 'more of its attempts fail than succeed',
     vitals.match_problem !== null && 'it cannot be matched to the queue, so its proofs are not counted',
@@ -71,7 +74,7 @@ export async function checkHealth(ctx: Context, name: string | number): Promise<
 
 /** The JSON that came with the machine's last heartbeat, as the host wrote it. */
 export async function workerStatus(ctx: Context, name: string): Promise<string> {
-  const { uuid, label } = await findInstance(ctx.db, name);
+  const { uuid, label } = await findInstance(ctx, name);
   const stored = await readWorkerStatus(ctx.db, uuid);
   if (stored !== null) return stored.status;
   throw new DroverError('not_found', `${label} has sent no status. Its runner sends what DROVER_STATUS_URL answers.`);

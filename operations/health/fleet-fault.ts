@@ -1,14 +1,22 @@
 import type { Db } from '../../adapters/postgres/database.js';
 import { fact } from '../../adapters/postgres/facts.js';
+import { type InstanceRow, markBlameless } from '../../adapters/postgres/instances.js';
+import { savePause } from '../../adapters/postgres/pauses.js';
 import { saveVitals } from '../../adapters/postgres/vitals.js';
 import { fleetNotice } from '../../domain/agent/notification.js';
+import type { Group } from '../../domain/health/fleet-fault.js';
 import type { Examined, FleetHealth } from '../../domain/health/symptoms.js';
 import { graceAfterOutageMs } from '../../domain/instance/deadline.js';
+import type { Provider } from '../../domain/market/provider.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { toIso } from '../../domain/time.js';
 import { raiseAlert, resolveAlert } from '../alerts/alerts.js';
 import type { Context } from '../context.js';
+import type { Transaction } from '../transaction.js';
 import { transact } from '../transaction.js';
+
+// The response to a fault of the whole fleet: the operator is told, no host is blamed, and the fleet is not bought
+// again in a hurry. Machines that still exist are kept for `fleet_fault_grace`. If they are gone, launches pause.
 
 /** The last time that most of the fleet failed at once. */
 interface FleetFault {
@@ -29,11 +37,23 @@ export async function fleetFaultSince(db: Db): Promise<string | null> {
 /** `blameless`: the fault has outlasted `fleet_fault_grace`, so machines go, but their hosts are not shunned. */
 export type KillRule = 'none' | 'blameless' | 'usual';
 
-/** Opens, keeps up or ends a fault of the whole fleet, and answers how health may kill now. */
-export async function followFleetFault(ctx: Context, health: FleetHealth, settings: Settings): Promise<KillRule> {
+/** A boot that has stopped cannot be saved by waiting. */
+const wouldBeKilled = ({ instance, symptoms }: Examined): boolean =>
+  instance.state !== 'loading' && symptoms[0]?.fatal === true;
+
+/**
+ * Opens, keeps up or ends a fault of the whole fleet, and answers how health may kill now. Without `hasListened`
+ * drover has just been away itself, and cannot tell that the fleet has recovered.
+ */
+export async function followFleetFault(
+  ctx: Context,
+  health: FleetHealth,
+  settings: Settings,
+  hasListened: boolean,
+): Promise<KillRule> {
   let fault = await faultFact.read(ctx.db);
-  if (fault?.ended_at !== null && health.epidemic?.ill.some(({ symptoms }) => symptoms[0]?.fatal)) {
-    fault = await openFault(ctx, health.epidemic);
+  if (fault?.ended_at !== null && health.fault?.failing.some(wouldBeKilled)) {
+    fault = await openFault(ctx, health.fault);
   }
   if (fault === null) return 'usual';
   if (fault.ended_at !== null) {
@@ -45,20 +65,21 @@ export async function followFleetFault(ctx: Context, health: FleetHealth, settin
   }
   // The members are judged too, or a fleet that shrank below three would seem to have recovered.
   const members = health.examined.filter(({ instance }) => fault.members.includes(instance.uuid));
-  if (health.epidemic === null && members.filter(({ symptoms }) => symptoms.length > 0).length * 2 <= members.length) {
+  const isStillFailing = members.filter(({ symptoms }) => symptoms.length > 0).length * 2 > members.length;
+  if (hasListened && health.fault === null && !isStillFailing) {
     await endFault(ctx, fault, health.examined);
     return 'none';
   }
   const untilMs = Date.parse(fault.since) + settings.fleet_fault_grace * 1000;
-  const message = `${fault.summary} Nothing is killed for it until ${toIso(untilMs)}. Check the node API's address, the queue and the logs, and to wait longer run: drover pause`;
+  const message = `${fault.summary} Nothing is killed for it until ${toIso(untilMs)}. Check the node API's address, the market, the queue and the logs, and to wait longer run: drover pause`;
   await raiseAlert(ctx, { key: alertKey, severity: 'critical', message });
   return ctx.clock.nowMs() < untilMs ? 'none' : 'blameless';
 }
 
-async function openFault(ctx: Context, { ill, of }: NonNullable<FleetHealth['epidemic']>): Promise<FleetFault> {
-  const example = `${ill[0]?.instance.label}: ${ill[0]?.symptoms[0]?.text}`;
-  const summary = `${ill.length} of ${of} machines are failing at once (${example}), so the fault is probably not the hosts'.`;
-  const members = ill.map(({ instance }) => instance.uuid);
+async function openFault(ctx: Context, { failing, size }: Group<Examined>): Promise<FleetFault> {
+  const example = `${failing[0]?.instance.label}: ${failing[0]?.symptoms[0]?.text}`;
+  const summary = `${failing.length} of ${size} machines are failing at once (${example}), so the fault is probably not the hosts'.`;
+  const members = failing.map(({ instance }) => instance.uuid);
   const fault = { since: ctx.clock.now(), ended_at: null, members, summary };
   await transact(ctx, async (tx) => {
     await faultFact.write(tx.db, fault);
@@ -75,4 +96,18 @@ async function endFault(ctx: Context, fault: FleetFault, examined: readonly Exam
     await tx.notify(fleetNotice('Most of the fleet is no longer failing'));
   });
   await resolveAlert(ctx, alertKey);
+}
+
+/** Somebody may have destroyed the fleet on purpose, and it must not be bought again behind their back. */
+export async function respondToMassLoss(
+  tx: Transaction,
+  market: Provider,
+  { failing, size }: Group<InstanceRow>,
+): Promise<void> {
+  await markBlameless(
+    tx.db,
+    failing.map((row) => row.uuid),
+  );
+  const reason = `${failing.length} of ${size} machines vanished from ${market.words.title} at once`;
+  await savePause(tx.db, { kind: 'mass_loss', reason, since: tx.clock.now(), until: null });
 }

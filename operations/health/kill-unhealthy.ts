@@ -1,10 +1,10 @@
 import { readSettings } from '../../adapters/postgres/fleet.js';
 import { billingInstances, lockInstance } from '../../adapters/postgres/instances.js';
-import { withVitals } from '../../adapters/postgres/vitals.js';
-import { examineFleet } from '../../domain/health/symptoms.js';
+import { plural } from '../../domain/format.js';
+import { examineFleet, findSymptoms, isHeardFrom, type Symptom } from '../../domain/health/symptoms.js';
 import { graceAfterOutageMs } from '../../domain/instance/deadline.js';
 import { isHeld } from '../../domain/instance/instance.js';
-import { isLeaving } from '../../domain/instance/lifecycle.js';
+import { keepAlerts, type NewAlert } from '../alerts/alerts.js';
 import { isFrozen } from '../budget/pauses.js';
 import type { Context } from '../context.js';
 import { currentDemand } from '../demand/poll.js';
@@ -12,29 +12,58 @@ import { endInstance } from '../instance/end.js';
 import { reachability } from '../monitor/presence.js';
 import { transact } from '../transaction.js';
 import { followFleetFault } from './fleet-fault.js';
+import { readWatched, type Watched } from './watched.js';
 
-/** Kills the machines that are silent, crashing or slow, unless the fault may be drover's own. */
+const contradictionAlertKey = 'health:shown_down';
+
+/** Kills the machines that are down, silent, crashing or slow, unless the fault may not be theirs. */
 export async function killUnhealthy(ctx: Context): Promise<void> {
-  const settings = await readSettings(ctx.db);
-  const watchedInstances = await withVitals(ctx.db, await billingInstances(ctx.db));
-  const health = examineFleet(watchedInstances, settings, ctx.clock.nowMs());
-  const { absent, sinceMs } = await reachability(ctx);
-  if (absent.length > 0 || ctx.clock.nowMs() < sinceMs + graceAfterOutageMs(settings.heartbeat_timeout)) return;
+  const [settings, reach] = [await readSettings(ctx.db), await reachability(ctx)];
+  const watched = await readWatched(ctx, await billingInstances(ctx.db), reach);
+  const nowMs = ctx.clock.nowMs();
+  const contradicted = watched.filter((each) => each.down !== undefined && isHeardFrom(each, settings, nowMs));
+  await keepAlerts(ctx, contradictionAlertKey, describeContradiction(contradicted));
 
-  const rule = await followFleetFault(ctx, health, settings);
-  const doomed = health.examined.filter(({ symptoms }) => symptoms[0]?.fatal);
-  if (rule === 'none' || doomed.length === 0 || (await isFrozen(ctx))) return;
+  // During drover's own outage, and soon after it, only what the market says of a machine can be believed.
+  const hasListened =
+    reach.absent.length === 0 && nowMs >= reach.sinceMs + graceAfterOutageMs(settings.heartbeat_timeout);
+  const isBelieved = ({ kind }: Symptom): boolean => hasListened || kind === 'down';
+  const health = examineFleet(watched, settings, nowMs, isBelieved);
+  const rule = await followFleetFault(ctx, health, settings, hasListened);
+
+  const fatal = watched
+    .map((each) => ({
+      ...each,
+      symptoms: findSymptoms(each, settings, nowMs).filter((one) => one.fatal && isBelieved(one)),
+    }))
+    .filter(({ symptoms }) => symptoms.length > 0);
+  if (fatal.length === 0) return;
+  const isSuspended = rule === 'none' || (await isFrozen(ctx));
   const { stale } = await currentDemand(ctx);
-  for (const { instance, symptoms } of doomed) {
-    const symptom = symptoms.find(({ fatal, kind }) => fatal && !(stale && kind === 'slow'));
-    if (symptom !== undefined) await kill(ctx, instance.uuid, symptom.text, rule === 'blameless');
+  for (const { instance, symptoms } of fatal) {
+    // One that never booted, or is draining, has no work ahead to be kept for. It goes once the market shows it down.
+    const symptom =
+      instance.state === 'loading' || instance.state === 'draining'
+        ? symptoms.find(({ kind }) => kind === 'down')
+        : symptoms.find(({ kind }) => !isSuspended && !(stale && kind === 'slow'));
+    if (symptom !== undefined)
+      await kill(ctx, instance.uuid, symptom.text, rule === 'blameless' || health.fault !== null);
   }
 }
 
+function describeContradiction(machines: readonly Watched[]): NewAlert[] {
+  const [first] = machines;
+  if (first === undefined) return [];
+  const example = `${first.instance.label}: ${first.down?.text}`;
+  const message = `Heartbeats still come from ${plural(machines.length, 'machine')} that the market shows as down (${example}). They are kept while the heartbeats last. See: drover health ${first.instance.label}`;
+  return [{ key: contradictionAlertKey, severity: 'warning', message }];
+}
+
+/** The hold is checked under the lock, and the host is cleared only with the kill, since the machine may yet recover. */
 async function kill(ctx: Context, uuid: string, reason: string, blameless: boolean): Promise<void> {
   await transact(ctx, async (tx) => {
     const row = await lockInstance(tx.db, uuid);
-    if (isLeaving(row.state) || isHeld(row, ctx.clock.nowMs())) return row;
-    return endInstance(tx, uuid, { cause: 'unhealthy', reason, drain: false, change: { blameless } });
+    if (isHeld(row, tx.clock.nowMs())) return;
+    await endInstance(tx, uuid, { cause: row.drain_cause ?? 'unhealthy', reason, drain: false, change: { blameless } });
   });
 }

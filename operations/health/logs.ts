@@ -20,7 +20,7 @@ export async function pushLog(ctx: Context, row: InstanceRow, source: string | u
 /** An unknown instance has an empty log, as it had in vast-manager. */
 export async function instanceLog(ctx: Context, instance: string, query: LogQuery): Promise<InstanceLogLine[]> {
   try {
-    return await readLog(ctx.db, (await findInstance(ctx.db, instance)).uuid, query);
+    return await readLog(ctx.db, (await findInstance(ctx, instance)).uuid, query);
   } catch (error) {
     if (error instanceof DroverError && error.kind === 'not_found') return [];
     throw error;

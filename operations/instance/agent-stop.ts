@@ -1,6 +1,7 @@
 import { lockFleet } from '../../adapters/postgres/fleet.js';
 import type { InstanceRow } from '../../adapters/postgres/instances.js';
-import { limitUsage, refuseStop } from '../../domain/budget/guard.js';
+import { refuseStop } from '../../domain/budget/guard.js';
+import { limitUsage } from '../../domain/budget/usage.js';
 import { DroverError } from '../../domain/errors.js';
 import { isHeld } from '../../domain/instance/instance.js';
 import { isLeaving } from '../../domain/instance/lifecycle.js';
@@ -12,7 +13,7 @@ import { endInstance } from './end.js';
 import { findInstance } from './find.js';
 
 export interface StopRequest {
-  /** A label, a Vast id or a uuid. */
+  /** A label, a market's id or a uuid. */
   instance: string | number;
   reason: string;
 }
@@ -34,7 +35,7 @@ async function guard(
   request: StopRequest,
 ): Promise<{ row: InstanceRow; isShort: boolean }> {
   const fleet = await lockFleet(tx.db);
-  const row = await findInstance(tx.db, request.instance);
+  const row = await findInstance(ctx, request.instance, tx.db);
   if (isLeaving(row.state)) return { row, isShort: false };
   const cannot = (why: string): DroverError => new DroverError('refused', `Cannot stop ${row.label}: ${why}.`);
   if (isHeld(row, ctx.clock.nowMs())) throw cannot(`the operator holds it until ${row.held_until}`);

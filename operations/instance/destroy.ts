@@ -13,27 +13,28 @@ export const destroyAlertPrefix = 'destroy:';
 
 /** Destroys a killed instance's machine. It throws until a direct look-up has shown the machine gone. */
 export async function destroyMachine(ctx: Context, uuid: string): Promise<void> {
-  const { state, label, destroyed_at } = await findInstance(ctx.db, uuid);
+  const { state, label, destroyed_at } = await findInstance(ctx, uuid);
   if (state !== 'killed') throw new DroverError('refused', `${label} is ${state}, so its machine stays.`);
   if (destroyed_at !== null) return;
   const row = await resolveRental(ctx, uuid);
-  if (row.vast_id !== null && row.destroyed_at === null) {
-    await destroyAndLookUp(ctx, row, row.vast_id);
+  if (row.market_id !== null && row.destroyed_at === null) {
+    await destroyAndLookUp(ctx, row, row.market_id);
     await confirmGone(ctx, uuid);
   }
   await ctx.singletons.nudgeAgent(`${row.label} is gone, which frees its budget`);
 }
 
-async function destroyAndLookUp(ctx: Context, row: InstanceRow, vastId: number): Promise<void> {
+async function destroyAndLookUp(ctx: Context, row: InstanceRow, id: string): Promise<void> {
+  const market = ctx.markets.named(row.market);
   try {
-    await ctx.market.destroy(vastId);
+    await market.destroy(id);
   } catch (error) {
     ctx.log.warn(`Destroying ${row.label} failed and will be tried again: ${messageOf(error)}`);
     // A look-up may not show a new machine yet, so its absence proves nothing beside a failed destroy.
     const ageMs = ctx.clock.nowMs() - Date.parse(row.create_sent_at ?? row.launched_at);
     if (row.kill_cause !== 'disappeared' && ageMs < (await readSettings(ctx.db)).settle_time * 1000) throw error;
   }
-  if ((await ctx.market.lookUp(vastId, 'urgent')) !== null) throw new NotYet(`Vast still shows ${row.label}`);
+  if ((await market.lookUp(id, 'urgent')) !== null) throw new NotYet(`${market.words.title} still shows ${row.label}`);
 }
 
 async function confirmGone(ctx: Context, uuid: string): Promise<void> {
@@ -42,7 +43,7 @@ async function confirmGone(ctx: Context, uuid: string): Promise<void> {
     if (locked.destroyed_at !== null) return locked;
     const now = ctx.clock.now();
     await closeLedgerEntry(tx.db, uuid, now);
-    await remark(tx, locked, 'Vast confirmed that the machine is gone');
+    await remark(tx, locked, `${ctx.markets.named(locked.market).words.title} confirmed that the machine is gone`);
     return updateInstance(tx.db, uuid, { destroyed_at: now });
   });
   await resolveAlert(ctx, destroyAlertPrefix + uuid);

@@ -27,7 +27,7 @@ export async function killForOperator(
   ctx: Context,
   request: { instance: string | number; drain?: boolean | undefined; reason?: string | undefined },
 ): Promise<void> {
-  const { uuid } = await findInstance(ctx.db, request.instance);
+  const { uuid } = await findInstance(ctx, request.instance);
   const drain = request.drain ?? false;
   const reason = `${drain ? 'stopped' : 'killed'} by the operator${request.reason ? `: ${request.reason}` : ''}`;
   const row = await transact(ctx, (tx) => endInstance(tx, uuid, { cause: 'manual', reason, drain }));

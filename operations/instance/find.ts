@@ -1,19 +1,21 @@
 import type { Db } from '../../adapters/postgres/database.js';
-import { type InstanceRow, instanceBy } from '../../adapters/postgres/instances.js';
+import { type InstanceRow, instanceBy, instanceOfMachine } from '../../adapters/postgres/instances.js';
 import { DroverError } from '../../domain/errors.js';
 import { oneLine } from '../../domain/format.js';
-import { isUuid, vastIdIn } from '../../domain/market/label.js';
+import { isUuid } from '../../domain/market/label.js';
+import type { Context } from '../context.js';
 
-/** `name` is a label, a Vast id or a uuid. */
-export async function findInstance(db: Db, name: string | number): Promise<InstanceRow> {
+/** `name` is a label, a market's id or a uuid. */
+export async function findInstance(ctx: Context, name: string | number, db: Db = ctx.db): Promise<InstanceRow> {
   const text = String(name).trim();
-  const vastId = vastIdIn(text);
-  let row: InstanceRow | null = null;
-  if (vastId !== null) row = await instanceBy(db, 'vast_id', vastId);
-  else if (isUuid(text)) row = await instanceBy(db, 'uuid', text);
+  let row = isUuid(text) ? await instanceBy(db, 'uuid', text) : null;
+  for (const market of ctx.markets.all) {
+    const id = market.machineIdIn(text);
+    if (id !== null) row ??= await instanceOfMachine(db, market.name, id);
+  }
   if (row !== null) return row;
   throw new DroverError(
     'not_found',
-    `There is no instance "${oneLine(text, 60)}". Give a label such as C.123, a Vast id or a uuid from: drover instances`,
+    `There is no instance "${oneLine(text, 60)}". Give a label such as C.123, its id or a uuid from: drover instances`,
   );
 }

@@ -1,3 +1,5 @@
+import { lockFleet } from '../../adapters/postgres/fleet.js';
+import { bansByHost } from '../../adapters/postgres/hosts.js';
 import { type InstanceRow, lockInstance } from '../../adapters/postgres/instances.js';
 import { fleetNotice } from '../../domain/agent/notification.js';
 import { DroverError } from '../../domain/errors.js';
@@ -5,6 +7,7 @@ import { formatDuration } from '../../domain/format.js';
 import { isLeaving } from '../../domain/instance/lifecycle.js';
 import { toIso } from '../../domain/time.js';
 import type { Context } from '../context.js';
+import { drainIfBanned } from '../market/bans.js';
 import { type Transaction, transact } from '../transaction.js';
 import { findInstance } from './find.js';
 import { revise } from './transition.js';
@@ -16,7 +19,7 @@ async function setHold(tx: Transaction, row: InstanceRow, until: string | null, 
 
 /** Keeps a machine for debugging: only the operator or a spending limit ends it. */
 export async function hold(ctx: Context, instance: string, seconds: number): Promise<InstanceRow> {
-  const { uuid } = await findInstance(ctx.db, instance);
+  const { uuid } = await findInstance(ctx, instance);
   return transact(ctx, async (tx) => {
     const row = await lockInstance(tx.db, uuid);
     if (isLeaving(row.state)) throw new DroverError('refused', `Cannot hold ${row.label}: it is ${row.state} already.`);
@@ -25,12 +28,15 @@ export async function hold(ctx: Context, instance: string, seconds: number): Pro
   });
 }
 
-/** Timeouts and health rules apply again at once. With `expiredBy`, only a hold that ran out by then is ended. */
+/** Timeouts, bans and health rules apply again at once. With `expiredBy`, only a hold that ran out by then is ended. */
 export async function release(ctx: Context, instance: string, expiredBy?: string): Promise<InstanceRow> {
-  const { uuid } = await findInstance(ctx.db, instance);
+  const { uuid } = await findInstance(ctx, instance);
   return transact(ctx, async (tx) => {
+    // A ban that comes at the same moment must see the hold's end, or be seen by it.
+    await lockFleet(tx.db);
     const row = await lockInstance(tx.db, uuid);
     if (row.held_until === null || (expiredBy !== undefined && row.held_until > expiredBy)) return row;
-    return setHold(tx, row, null, expiredBy === undefined ? 'released by the operator' : 'its hold expired');
+    const news = expiredBy === undefined ? 'released by the operator' : 'its hold expired';
+    return drainIfBanned(tx, await setHold(tx, row, null, news), await bansByHost(tx.db));
   });
 }

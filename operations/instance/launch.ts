@@ -1,26 +1,31 @@
 import { randomUUID } from 'node:crypto';
-import { json } from '../../adapters/postgres/database.js';
+import { type Db, json } from '../../adapters/postgres/database.js';
 import { insertEvent } from '../../adapters/postgres/events.js';
 import { fleetSettings, lockFleet, readSettings } from '../../adapters/postgres/fleet.js';
 import { bansByHost } from '../../adapters/postgres/hosts.js';
-import { type InstanceRow, insertInstance, instanceBy } from '../../adapters/postgres/instances.js';
+import { type InstanceRow, insertInstance, instanceBy, isBeingRented } from '../../adapters/postgres/instances.js';
 import { describeRental, instanceNotice } from '../../domain/agent/notification.js';
+import type { AgreedPrice } from '../../domain/budget/agreed-price.js';
 import { downloadUsd } from '../../domain/budget/daily-spend.js';
-import { type Launcher, limitUsage, refuseLaunch } from '../../domain/budget/guard.js';
-import { DroverError, messageOf } from '../../domain/errors.js';
+import { refuseLaunch } from '../../domain/budget/guard.js';
+import type { Launcher } from '../../domain/budget/pauses.js';
+import { limitUsage } from '../../domain/budget/usage.js';
+import { messageOf } from '../../domain/errors.js';
 import { oneLine } from '../../domain/format.js';
 import { type Spec, toSpec } from '../../domain/instance/spec.js';
-import type { Offer } from '../../domain/market/offer.js';
+import { hostId, hostName, type Offer, type OfferId } from '../../domain/market/offer.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { toIso } from '../../domain/time.js';
 import type { Context } from '../context.js';
-import { quoteForAgent, quoteForOperator } from '../market/quotes.js';
+import { cannotLaunch, type PricedOffer, quoteForAgent, quoteForOperator } from '../market/quotes.js';
 import { readFleetRecords, whatIsMissing } from '../planner/snapshot.js';
 import { type Transaction, transact } from '../transaction.js';
 import { startWorkflow } from './wake.js';
 
 export interface LaunchRequest {
-  offerId: number;
+  offerId: OfferId;
+  /** What bounds the price. The agent's launches are always bounded, by default by what it was last shown. */
+  agreed?: AgreedPrice | undefined;
   /** The agent may rent only what passes `offer_filter`, on a host that is not shunned. */
   by: 'agent' | 'operator';
   reason: string;
@@ -34,8 +39,8 @@ export interface LaunchRequest {
   overrides?: { image?: string; env?: Record<string, string>; diskGb?: number; minRate?: number };
 }
 
-const cannot = (request: LaunchRequest, why: string): DroverError =>
-  new DroverError('refused', `Cannot launch offer ${request.offerId}: ${why}`);
+const findEarlier = async (db: Db, { key }: LaunchRequest): Promise<InstanceRow | null> =>
+  key === undefined ? null : instanceBy(db, 'launch_key', key);
 
 function specFor({ overrides = {} }: LaunchRequest, settings: Settings): Spec {
   const spec = toSpec(settings);
@@ -43,27 +48,32 @@ function specFor({ overrides = {} }: LaunchRequest, settings: Settings): Spec {
   return { ...spec, image, disk_gb: diskGb, env: { ...spec.env, ...env } };
 }
 
-async function quote(ctx: Context, request: LaunchRequest): Promise<{ offer: Offer; spec: Spec }> {
+async function quote(ctx: Context, request: LaunchRequest): Promise<PricedOffer & { spec: Spec }> {
   const settings = await readSettings(ctx.db);
   const spec = specFor(request, settings);
   const missing = whatIsMissing(ctx, settings, spec.image);
-  if (missing.length > 0) throw cannot(request, missing.join('.\n'));
-  const offer = await (request.by === 'agent'
-    ? quoteForAgent(ctx, request.offerId, settings)
-    : quoteForOperator(ctx, request.offerId, { filter: settings.offer_filter, diskGb: spec.disk_gb }));
-  return { offer, spec };
+  if (missing.length > 0) throw cannotLaunch(request.offerId, missing.join('.\n'));
+  const { offerId, agreed = null } = request;
+  const priced = await (request.by === 'agent'
+    ? quoteForAgent(ctx, offerId, settings, agreed)
+    : quoteForOperator(ctx, offerId, { filter: settings.offer_filter, diskGb: spec.disk_gb }, agreed));
+  return { ...priced, spec };
 }
 
 async function guard(ctx: Context, tx: Transaction, request: LaunchRequest, offer: Offer): Promise<Settings> {
   const fleet = await lockFleet(tx.db);
   const settings = fleetSettings(fleet);
-  const ban = (await bansByHost(tx.db)).get(offer.machine_id);
+  const ban = (await bansByHost(tx.db)).get(hostId(offer));
   if (ban !== undefined) {
+    const host = hostName(hostId(offer));
     const why = ban === '' ? '' : ` (${ban})`;
-    throw cannot(
-      request,
-      `host ${offer.machine_id} is banned${why}.\nLift that with: drover unban ${offer.machine_id}`,
-    );
+    throw cannotLaunch(request.offerId, `host ${host} is banned${why}.\nLift that with: drover unban ${host}`);
+  }
+  if (
+    ctx.markets.named(offer.market).capabilities.sells === 'single_offers' &&
+    (await isBeingRented(tx.db, offer.offer_id))
+  ) {
+    throw cannotLaunch(request.offerId, 'another launch is renting it already. See: drover instances');
   }
   const launcher: Launcher = request.holdSeconds === undefined ? request.by : 'debugger';
   const refusal = refuseLaunch(
@@ -72,7 +82,7 @@ async function guard(ctx: Context, tx: Transaction, request: LaunchRequest, offe
     settings,
     launcher,
   );
-  if (refusal !== null) throw cannot(request, `${refusal.reason}.\n${refusal.remedy}`);
+  if (refusal !== null) throw cannotLaunch(request.offerId, `${refusal.reason}.\n${refusal.remedy}`);
   return settings;
 }
 
@@ -81,17 +91,20 @@ async function reserve(
   ctx: Context,
   tx: Transaction,
   request: LaunchRequest,
-  offer: Offer,
-  spec: Spec,
+  { offer, agreed, spec }: PricedOffer & { spec: Spec },
 ): Promise<InstanceRow> {
   await lockFleet(tx.db);
-  const twin = request.key === undefined ? null : await instanceBy(tx.db, 'launch_key', request.key);
+  const twin = await findEarlier(tx.db, request);
   if (twin !== null) return twin;
   const settings = await guard(ctx, tx, request, offer);
   const nowMs = ctx.clock.nowMs();
   const reason = oneLine(ctx.redact(request.reason));
+  const uuid = randomUUID();
   const row = await insertInstance(tx.db, {
-    uuid: randomUUID(),
+    uuid,
+    label: uuid,
+    market: offer.market,
+    agreed_price: agreed && json(agreed),
     launch_key: request.key ?? null,
     launched_by: request.by,
     launch_reason: reason,
@@ -120,10 +133,13 @@ export async function checkLaunch(ctx: Context, request: LaunchRequest): Promise
 
 /** The one way to spend money. It returns once the budget is reserved; the instance's workflow rents the machine. */
 export async function launch(ctx: Context, request: LaunchRequest): Promise<InstanceRow> {
-  const earlier = request.key === undefined ? null : await instanceBy(ctx.db, 'launch_key', request.key);
+  const earlier = await findEarlier(ctx.db, request);
   if (earlier !== null) return earlier;
-  const { offer, spec } = await quote(ctx, request);
-  const row = await transact(ctx, (tx) => reserve(ctx, tx, request, offer, spec));
+  const row = await quote(ctx, request).then(
+    (priced) => transact(ctx, (tx) => reserve(ctx, tx, request, priced)),
+    // A request with the same key may have taken the offer in the meantime.
+    async (error: unknown) => (await findEarlier(ctx.db, request)) ?? Promise.reject(error),
+  );
   try {
     await startWorkflow(ctx, row);
   } catch (error) {

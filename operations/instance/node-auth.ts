@@ -1,6 +1,6 @@
 import { hasTokenless, type InstanceRow, instanceBy } from '../../adapters/postgres/instances.js';
 import { DroverError } from '../../domain/errors.js';
-import { parseMarketLabel, vastIdIn } from '../../domain/market/label.js';
+import { parseMarketLabel } from '../../domain/market/label.js';
 import type { Context } from '../context.js';
 import { findInstance } from './find.js';
 import { hashNodeToken } from './node-token.js';
@@ -20,7 +20,7 @@ export async function findTokenOwner(ctx: Context, token: string | null): Promis
 }
 
 async function named(ctx: Context, name: string): Promise<InstanceRow | null> {
-  return findInstance(ctx.db, parseMarketLabel(name)?.uuid ?? name).catch((error: unknown) => {
+  return findInstance(ctx, parseMarketLabel(name)?.uuid ?? name).catch((error: unknown) => {
     if (error instanceof DroverError) return null;
     throw error;
   });
@@ -43,6 +43,7 @@ export async function identify(
   }
   if (row !== null && row.uuid !== bearer.uuid) throw wrongToken();
   // A machine can register before the answer to its create has told us its id.
-  if (row === null && (bearer.vast_id !== null || vastIdIn(name) === null)) throw unknownInstance();
+  if (row === null && (bearer.market_id !== null || ctx.markets.named(bearer.market).machineIdIn(name) === null))
+    throw unknownInstance();
   return bearer;
 }

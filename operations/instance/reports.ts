@@ -6,6 +6,7 @@ import { formatDuration, formatRate, oneLine } from '../../domain/format.js';
 import { isHeld } from '../../domain/instance/instance.js';
 import { ruleOnStep } from '../../domain/instance/lifecycle.js';
 import type { InstanceStatus, Report, Verdict } from '../../domain/instance/report.js';
+import { hostId } from '../../domain/market/offer.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import type { Context } from '../context.js';
 import { type Transaction, transact } from '../transaction.js';
@@ -101,12 +102,13 @@ function moveFor(row: InstanceRow, report: Report, settings: Settings, nowMs: nu
 async function recordBenchmark(tx: Transaction, row: InstanceRow, rate: number, passed: boolean): Promise<void> {
   await updateInstance(tx.db, row.uuid, { bench_rate: rate });
   if (!passed || rate === 0) return;
-  const { machine_id, gpu_name, num_gpus, cpu_ram_gb } = row.offer;
+  const { gpu_name, num_gpus, cpu_ram_gb } = row.offer;
   const measured_at = tx.clock.now();
-  await saveHostRate(tx.db, { machine_id, gpu_name, num_gpus, cpu_ram_gb, bench_rate: rate, measured_at });
+  await saveHostRate(tx.db, { host: hostId(row.offer), gpu_name, num_gpus, cpu_ram_gb, bench_rate: rate, measured_at });
 }
 
 /** Remembers the id that a machine says it has, which helps to find it when its create got no answer. */
-export async function noteClaimedId(ctx: Context, row: InstanceRow, vastId: number | null): Promise<void> {
-  if (row.vast_id === null && vastId !== null) await updateInstance(ctx.db, row.uuid, { claimed_vast_id: vastId });
+export async function noteClaimedId(ctx: Context, row: InstanceRow, name: string): Promise<void> {
+  const id = ctx.markets.named(row.market).machineIdIn(name);
+  if (row.market_id === null && id !== null) await updateInstance(ctx.db, row.uuid, { claimed_market_id: id });
 }

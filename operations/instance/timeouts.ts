@@ -42,7 +42,7 @@ export async function reviewTimeout(
   ctx: Context,
   uuid: string,
 ): Promise<{ overdue: boolean; standing: InstanceStatus }> {
-  const row = await findInstance(ctx.db, uuid);
+  const row = await findInstance(ctx, uuid);
   const settings = await readSettings(ctx.db);
   const dueMs = deadlineMs(row, settings);
   if (dueMs === null || dueMs > ctx.clock.nowMs()) return { overdue: false, standing: toInstanceStatus(row, settings) };

@@ -2,6 +2,7 @@ import { type InstanceRow, lockInstance } from '../../adapters/postgres/instance
 import { describeRental } from '../../domain/agent/notification.js';
 import { messageOf } from '../../domain/errors.js';
 import type { InstanceNews } from '../../domain/instance/report.js';
+import { hostId, hostName } from '../../domain/market/offer.js';
 import type { ChangedInstance, Context } from '../context.js';
 import { transact } from '../transaction.js';
 import { transition } from './transition.js';
@@ -54,5 +55,5 @@ export async function restoreWorkflow(ctx: Context, row: InstanceRow): Promise<v
 }
 
 export function startWorkflow(ctx: Context, row: InstanceRow): Promise<void> {
-  return ctx.instanceWorkflows.start(row.uuid, `${describeRental(row)} on host ${row.offer.machine_id}`);
+  return ctx.instanceWorkflows.start(row.uuid, `${describeRental(row)} on host ${hostName(hostId(row.offer))}`);
 }

@@ -1,18 +1,16 @@
-import { lockFleet } from '../../adapters/postgres/fleet.js';
-import { badHosts, bansByHost, hostRates, removeBadHost, saveBadHost } from '../../adapters/postgres/hosts.js';
-import { billingInstances } from '../../adapters/postgres/instances.js';
-import { oneLine } from '../../domain/format.js';
+import { badHosts, bansByHost, hostRates } from '../../adapters/postgres/hosts.js';
 import { hasFailed, shunnedHosts } from '../../domain/health/failures.js';
-import { type Instance, isHeld } from '../../domain/instance/instance.js';
+import type { Instance } from '../../domain/instance/instance.js';
+import { type HostId, hostId, hostName } from '../../domain/market/offer.js';
 import type { HostRate } from '../../domain/planner/snapshot.js';
 import { toIso } from '../../domain/time.js';
+import { releasedMachineId, toReleasedHostRate } from '../../domain/views/released.js';
 import type { BadHost, HostPerf, HostRecord } from '../../domain/views/replies.js';
 import type { Context } from '../context.js';
-import { endInstance } from '../instance/end.js';
 import { fleetSnapshot } from '../planner/snapshot.js';
-import { transact } from '../transaction.js';
 
-export function toHostPerf({ cpu_ram_gb, ...rate }: HostRate): HostPerf {
+export function toHostPerf(stored: HostRate): HostPerf {
+  const { cpu_ram_gb, ...rate } = toReleasedHostRate(stored);
   return cpu_ram_gb === undefined ? rate : { ...rate, cpu_ram_mb: Math.round(cpu_ram_gb * 1000) };
 }
 
@@ -21,29 +19,11 @@ export async function listHostPerf(ctx: Context): Promise<HostPerf[]> {
 }
 
 export async function listBadHosts(ctx: Context): Promise<BadHost[]> {
-  return (await badHosts(ctx.db)).map((host) => ({ ...host, machine_id: String(host.machine_id) }));
+  return (await badHosts(ctx.db)).map(({ host, ...ban }) => ({ machine_id: hostName(host), ...ban }));
 }
 
-/** Bans a host for good, and stops this fleet's machines on it unless they are held. */
-export async function banHost(ctx: Context, machineId: number, why: string): Promise<void> {
-  const reason = oneLine(ctx.redact(why));
-  await transact(ctx, async (tx) => {
-    await lockFleet(tx.db);
-    await saveBadHost(tx.db, { machine_id: machineId, reason, added_at: ctx.clock.now() });
-    const ending = { cause: 'manual', reason: `its host was banned${reason && `: ${reason}`}`, drain: true } as const;
-    for (const row of await billingInstances(tx.db)) {
-      if (row.offer.machine_id === machineId && !isHeld(row, ctx.clock.nowMs()))
-        await endInstance(tx, row.uuid, ending);
-    }
-  });
-}
-
-export async function unbanHost(ctx: Context, machineId: number): Promise<void> {
-  await removeBadHost(ctx.db, machineId);
-}
-
-function byHost<T>(items: readonly T[], hostOf: (item: T) => number): Map<number, T[]> {
-  const groups = new Map<number, T[]>();
+function byHost<T>(items: readonly T[], hostOf: (item: T) => HostId): Map<HostId, T[]> {
+  const groups = new Map<HostId, T[]>();
   for (const item of items) groups.set(hostOf(item), [...(groups.get(hostOf(item)) ?? []), item]);
   return groups;
 }
@@ -71,19 +51,19 @@ function recordOf(
 export async function hostRecords(ctx: Context): Promise<HostRecord[]> {
   const { instances, config, host_rates = [] } = await fleetSnapshot(ctx);
   const rentals = byHost(
-    instances.filter((each) => each.vast_id !== null),
-    (each) => each.offer.machine_id,
+    instances.filter((each) => each.market_id !== null),
+    (each) => hostId(each.offer),
   );
-  const rates = byHost(host_rates, (rate) => rate.machine_id);
+  const rates = byHost(host_rates, (rate) => rate.host);
   const bans = await bansByHost(ctx.db);
   const shunned = shunnedHosts(instances, config, ctx.clock.nowMs());
-  return [...new Set([...rentals.keys(), ...rates.keys(), ...bans.keys()])].map((machine_id) => {
-    const untilMs = shunned.get(machine_id);
+  return [...new Set([...rentals.keys(), ...rates.keys(), ...bans.keys()])].map((host) => {
+    const untilMs = shunned.get(host);
     return {
-      machine_id,
-      ...recordOf(rentals.get(machine_id) ?? [], rates.get(machine_id) ?? []),
+      machine_id: releasedMachineId(host),
+      ...recordOf(rentals.get(host) ?? [], rates.get(host) ?? []),
       shunned_until: untilMs === undefined ? null : toIso(untilMs),
-      banned: bans.get(machine_id) ?? null,
+      banned: bans.get(host) ?? null,
     };
   });
 }

@@ -1,105 +1,68 @@
 import { listingFact } from '../../adapters/postgres/facts.js';
-import { billingInstances, type InstanceRow, markBlameless } from '../../adapters/postgres/instances.js';
-import { readMachines, saveMachines } from '../../adapters/postgres/machines.js';
-import { isMostOfFleet } from '../../domain/health/failures.js';
-import { isHeld } from '../../domain/instance/instance.js';
-import { isStarting } from '../../domain/instance/lifecycle.js';
-import { type Machine, ProviderError } from '../../domain/market/provider.js';
+import { billingInstances, type InstanceRow } from '../../adapters/postgres/instances.js';
+import { saveMachines } from '../../adapters/postgres/machines.js';
+import { forEachDespiteFailures } from '../../domain/errors.js';
+import { type Machine, type Provider, ProviderError } from '../../domain/market/provider.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { raiseAlert, resolveAlert } from '../alerts/alerts.js';
-import { isFrozen } from '../budget/pauses.js';
 import type { Context } from '../context.js';
-import { endInstance } from '../instance/end.js';
 import { readSettings } from '../settings.js';
-import { transact } from '../transaction.js';
 import { confirmLosses } from './losses.js';
 import { followPrice } from './prices.js';
 import { accountForUnowned } from './unowned.js';
 
-const listingAlertKey = 'vast_listing';
+export const watchMachines = (ctx: Context): Promise<void> =>
+  forEachDespiteFailures(ctx.markets.all, (market) => compareListing(ctx, market));
 
 /** Compares one whole listing with the instances. Without a whole listing it concludes nothing. */
-export async function watchMachines(ctx: Context): Promise<void> {
+async function compareListing(ctx: Context, market: Provider): Promise<void> {
   const settings = await readSettings(ctx);
+  const readRented = async (): Promise<InstanceRow[]> =>
+    (await billingInstances(ctx.db)).filter((row) => row.market === market.name && row.market_id !== null);
   // Only a machine that was rented before the listing began can be missing from it.
-  const rentedBefore = (await billingInstances(ctx.db)).filter((row) => row.vast_id !== null);
-  const listing = await listOrWarn(ctx, settings);
+  const rentedBefore = await readRented();
+  const listing = await listOrWarn(ctx, market, settings);
   if (listing === null) return;
 
-  const unmatched = new Map(listing.map((machine) => [machine.vastId, machine]));
-  const missing = rentedBefore.filter((row) => row.vast_id !== null && !unmatched.has(row.vast_id));
-  const seen = (await billingInstances(ctx.db)).flatMap((row) => {
-    const machine = row.vast_id === null ? undefined : unmatched.get(row.vast_id);
-    if (machine === undefined) return [];
-    unmatched.delete(machine.vastId);
-    return [{ row, uuid: row.uuid, machine }];
+  const unmatched = new Map<string | null, Machine>(listing.map((machine) => [machine.id, machine]));
+  const missing = rentedBefore.filter((row) => !unmatched.has(row.market_id));
+  const seen = (await readRented()).flatMap((row) => {
+    const machine = unmatched.get(row.market_id);
+    unmatched.delete(row.market_id);
+    return machine === undefined ? [] : [{ row, uuid: row.uuid, machine }];
   });
+  for (const { row, machine } of seen) await followPrice(ctx, market, row, machine);
+  const listed_at = ctx.clock.now();
+  await saveMachines(ctx.db, seen, listed_at);
+  await listingFact(market.name).write(ctx.db, { listed_at, failing_since: null });
 
-  // The steepest rise comes last, so that it is the one that breaks the budget.
-  const riseOf = ({ row, machine }: (typeof seen)[number]): number => (machine.dph ?? 0) - row.offer.dph;
-  for (const { row, machine } of seen.toSorted((a, b) => riseOf(a) - riseOf(b))) await followPrice(ctx, row, machine);
-  await saveMachines(ctx.db, seen, ctx.clock.now());
-  const down = seen.filter(({ row, machine }) => machine.condition === 'down' && row.state !== 'killed');
-  await endDownMachines(
-    ctx,
-    down.map(({ row }) => row),
-    seen.length,
-    settings,
-  );
-  await accountForUnowned(ctx, [...unmatched.values()]);
-  await confirmLosses(ctx, missing, settings);
+  const lookUps = [
+    () => accountForUnowned(ctx, market, [...unmatched.values()]),
+    () => confirmLosses(ctx, market, missing, settings),
+  ];
+  await forEachDespiteFailures(lookUps, (lookUp) => lookUp());
 }
 
-async function listOrWarn(ctx: Context, settings: Settings): Promise<Machine[] | null> {
+async function listOrWarn(ctx: Context, market: Provider, settings: Settings): Promise<Machine[] | null> {
   const now = ctx.clock.now();
+  const alertKey = `${market.name}_listing`;
   try {
-    const listing = await ctx.market.list();
-    await listingFact.write(ctx.db, { listed_at: now, failing_since: null });
-    await resolveAlert(ctx, listingAlertKey);
+    const listing = await market.list();
+    await resolveAlert(ctx, alertKey);
     return listing;
   } catch (error) {
     if (!(error instanceof ProviderError)) throw error;
-    const before = await listingFact.read(ctx.db);
+    const before = await listingFact(market.name).read(ctx.db);
     const failing_since = before?.failing_since ?? now;
-    await listingFact.write(ctx.db, { listed_at: before?.listed_at ?? null, failing_since });
+    await listingFact(market.name).write(ctx.db, { listed_at: before?.listed_at ?? null, failing_since });
+    if (before?.failing_since == null) {
+      ctx.log.warn(`${market.words.title}'s listing failed, so nothing is concluded: ${error.message}`);
+    }
     const isKeyFault = error.kind === 'bad_key' || error.kind === 'wrong_account';
-    if (before?.failing_since == null) ctx.log.warn(`Vast's listing failed, so nothing is concluded: ${error.message}`);
     if (isKeyFault || ctx.clock.nowMs() - Date.parse(failing_since) > 5 * settings.monitor_interval * 1000) {
       const message = `drover cannot see its machines, which still bill: ${error.message} Check with: drover doctor`;
-      await raiseAlert(ctx, { key: listingAlertKey, severity: 'critical', message });
+      await raiseAlert(ctx, { key: alertKey, severity: 'critical', message });
     }
     return null;
-  }
-}
-
-/** A boot that stops never resumes. A machine that was running may come back, so it gets `offline_grace`. */
-async function endDownMachines(
-  ctx: Context,
-  down: InstanceRow[],
-  fleetSize: number,
-  settings: Settings,
-): Promise<void> {
-  if (down.length === 0) return;
-  if (isMostOfFleet(down.length, fleetSize))
-    await markBlameless(
-      ctx.db,
-      down.map((row) => row.uuid),
-    );
-  const machines = await readMachines(
-    ctx.db,
-    down.map((row) => row.uuid),
-  );
-  const frozen = await isFrozen(ctx);
-  for (const row of down) {
-    const { down_since, status } = machines.get(row.uuid) ?? {};
-    if (down_since == null || isHeld(row, ctx.clock.nowMs())) continue;
-    const isInGrace = frozen || ctx.clock.nowMs() - Date.parse(down_since) < settings.offline_grace * 1000;
-    if (!isStarting(row.state) && row.state !== 'draining' && isInGrace) continue;
-    const ending = {
-      cause: row.drain_cause ?? 'unhealthy',
-      reason: `Vast shows it as ${JSON.stringify(status)}`,
-      drain: false,
-    };
-    await transact(ctx, (tx) => endInstance(tx, row.uuid, ending));
   }
 }

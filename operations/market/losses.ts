@@ -1,12 +1,14 @@
 import { lockFleet } from '../../adapters/postgres/fleet.js';
-import { type InstanceRow, markBlameless, recentInstances } from '../../adapters/postgres/instances.js';
+import { type InstanceRow, recentInstances } from '../../adapters/postgres/instances.js';
 import { readMachines } from '../../adapters/postgres/machines.js';
-import { savePause } from '../../adapters/postgres/pauses.js';
-import { isMostOfFleet } from '../../domain/health/failures.js';
+import { forEachDespiteFailures } from '../../domain/errors.js';
+import { findFleetFault, type Group } from '../../domain/health/fleet-fault.js';
+import type { Provider } from '../../domain/market/provider.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { toIso } from '../../domain/time.js';
 import { pausesInForce } from '../budget/pauses.js';
 import type { Context } from '../context.js';
+import { respondToMassLoss } from '../health/fleet-fault.js';
 import { endInstance } from '../instance/end.js';
 import { type Transaction, transact } from '../transaction.js';
 
@@ -16,31 +18,45 @@ const lookUpsPerPass = 15;
 const enoughToDistrust = 3;
 
 /** A machine that is missing from a listing is gone only when a direct look-up says so too. */
-export async function confirmLosses(ctx: Context, missing: readonly InstanceRow[], settings: Settings): Promise<void> {
-  const suspects = await withoutNewcomers(
-    ctx,
-    missing.filter((row) => row.state !== 'killed'),
-    settings,
-  );
+export async function confirmLosses(
+  ctx: Context,
+  market: Provider,
+  missing: readonly InstanceRow[],
+  settings: Settings,
+): Promise<void> {
+  const live = missing.filter((row) => row.state !== 'killed');
+  const suspects = await withoutNewcomers(ctx, live, settings);
   const gone: InstanceRow[] = [];
   let found = 0;
-  for (const row of inRandomOrder(suspects).slice(0, lookUpsPerPass)) {
-    if (row.vast_id === null || found >= enoughToDistrust) break;
-    if ((await ctx.market.lookUp(row.vast_id)) === null) gone.push(row);
-    else found += 1;
+  try {
+    await forEachDespiteFailures(inRandomOrder(suspects).slice(0, lookUpsPerPass), async (row) => {
+      if (row.market_id === null || found >= enoughToDistrust) return;
+      if ((await market.lookUp(row.market_id)) === null) gone.push(row);
+      else found += 1;
+    });
+  } finally {
+    if (gone.length > 0) await recordLosses(ctx, market, gone, found === 0 ? suspects : gone, settings);
   }
-  if (gone.length === 0) return;
+}
 
-  const isPanic = (await pausesInForce(ctx)).some((pause) => pause.kind === 'panic');
+/** `vanishing` are those that are gone, and those that probably are although no look-up has shown it yet. */
+async function recordLosses(
+  ctx: Context,
+  market: Provider,
+  gone: readonly InstanceRow[],
+  vanishing: readonly InstanceRow[],
+  settings: Settings,
+): Promise<void> {
   await transact(ctx, async (tx) => {
     await lockFleet(tx.db);
     // The pause is committed with the kills, so that the agent cannot hear of them and buy the fleet again first.
-    await pauseIfMassLoss(tx, found === 0 ? suspects : gone, settings);
-    for (const { uuid } of gone) {
-      const reason = `it disappeared from Vast${isPanic ? ' after drover panic' : ''}, and a direct look-up confirms that`;
-      const change = isPanic ? { blameless: true } : {};
-      await endInstance(tx, uuid, { cause: 'disappeared', reason, drain: false, change });
-    }
+    const fault = findFleetFault(await lostLately(tx, market, vanishing, settings));
+    if (fault !== null) await respondToMassLoss(tx, market, fault);
+    const pauses = (await pausesInForce(ctx, tx.db)).map(({ kind }) => kind);
+    const after = pauses.includes('panic') ? ' after drover panic' : '';
+    const reason = `it disappeared from ${market.words.title}${after}, and a direct look-up confirms that`;
+    const change = { blameless: pauses.includes('panic') || pauses.includes('mass_loss') };
+    for (const { uuid } of gone) await endInstance(tx, uuid, { cause: 'disappeared', reason, drain: false, change });
   });
 }
 
@@ -52,7 +68,7 @@ function inRandomOrder<T>(items: readonly T[]): T[] {
     .map(({ item }) => item);
 }
 
-/** Vast may take a while to show a new machine at all. */
+/** A market may take a while to show a new machine at all. */
 async function withoutNewcomers(ctx: Context, rows: InstanceRow[], settings: Settings): Promise<InstanceRow[]> {
   if (rows.length === 0) return rows;
   const listedBefore = await readMachines(
@@ -66,26 +82,24 @@ async function withoutNewcomers(ctx: Context, rows: InstanceRow[], settings: Set
   );
 }
 
-/** Somebody may have destroyed the fleet on purpose, and it must not be bought again behind their back. */
-async function pauseIfMassLoss(tx: Transaction, vanishing: readonly InstanceRow[], settings: Settings): Promise<void> {
+/** The machines that have vanished within a few passes, among those that the fleet had on the market. */
+async function lostLately(
+  tx: Transaction,
+  market: Provider,
+  vanishing: readonly InstanceRow[],
+  settings: Settings,
+): Promise<Group<InstanceRow>> {
   const now = tx.clock.nowMs();
   const windowStart = toIso(now - 3 * settings.monitor_interval * 1000);
   const uuids = new Set(vanishing.map((row) => row.uuid));
   const isLost = (row: InstanceRow): boolean =>
     row.killed_at === null ? uuids.has(row.uuid) : row.kill_cause === 'disappeared' && row.killed_at >= windowStart;
-  const rows = await recentInstances(tx.db, windowStart, 0);
+  const rows = (await recentInstances(tx.db, windowStart, 0)).filter((row) => row.market === market.name);
   const lost = rows.filter(isLost);
   // Replacements that were launched since the first loss do not make the fleet look larger.
   const firstLossAt = lost.map((row) => row.killed_at ?? toIso(now)).sort()[0] ?? toIso(now);
   const left = rows.filter(
-    (row) => row.killed_at === null && row.vast_id !== null && !isLost(row) && row.launched_at < firstLossAt,
+    (row) => row.killed_at === null && row.market_id !== null && !isLost(row) && row.launched_at < firstLossAt,
   );
-  const fleetSize = lost.length + left.length;
-  if (!isMostOfFleet(lost.length, fleetSize)) return;
-  await markBlameless(
-    tx.db,
-    lost.map((row) => row.uuid),
-  );
-  const reason = `${lost.length} of ${fleetSize} machines vanished from Vast at once`;
-  await savePause(tx.db, { kind: 'mass_loss', reason, since: toIso(now), until: null });
+  return { failing: lost, size: lost.length + left.length };
 }

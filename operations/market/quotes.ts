@@ -1,66 +1,126 @@
-import type { Search } from '../../adapters/postgres/searches.js';
+import { fact } from '../../adapters/postgres/facts.js';
 import { refuseOffer } from '../../adapters/postgres/searches.js';
+import { type AgreedPrice, refusePrice, shownPrice } from '../../domain/budget/agreed-price.js';
 import { DroverError } from '../../domain/errors.js';
-import { formatRate, formatUsd } from '../../domain/format.js';
+import { formatDph, formatRate, formatUsd } from '../../domain/format.js';
 import { shunnedHosts } from '../../domain/health/failures.js';
-import type { Offer } from '../../domain/market/offer.js';
+import { hostId, hostName, type Offer, type OfferId } from '../../domain/market/offer.js';
+import type { OfferQuery, Quote } from '../../domain/market/provider.js';
 import { appraiser } from '../../domain/planner/index.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { minuteMs, toIso } from '../../domain/time.js';
 import type { Context } from '../context.js';
 import { fleetSnapshot } from '../planner/snapshot.js';
-import { findOffers, type OfferQuery, storedOffers, withinQuota } from './offers.js';
+import { alertingOnQuota, findOffers, fleetQuery } from './offers.js';
 
-/** Vast has no price ceiling on a create, so an older price is asked for again. */
-const priceLifetimeMs = minuteMs;
+/** A create cannot name a highest price, so a price that is older than this is asked for again. */
+export const priceLifetimeMs = 5000;
 const refusalMemoryMs = 30 * minuteMs;
 
-const offerIn = (search: Search | null, offerId: number): Offer | undefined =>
-  search?.offers.find(({ offer }) => offer.offer_id === offerId)?.offer;
+/** The price at which the agent last saw each offer, newest last. */
+const shownPrices = fact<[OfferId, number][]>('shown_prices');
+const mostShownPrices = 300;
 
-const isFresh = (ctx: Context, search: Search | null): boolean =>
-  search !== null && ctx.clock.nowMs() - Date.parse(search.searched_at) < priceLifetimeMs;
-
-/** Drops an offer from every search for a while. */
-export function forgetOffer(ctx: Context, offerId: number): Promise<void> {
-  return refuseOffer(ctx.db, offerId, toIso(ctx.clock.nowMs() + refusalMemoryMs));
+export interface PricedOffer {
+  offer: Offer;
+  agreed: AgreedPrice | null;
 }
 
-async function askPrice(ctx: Context, offerId: number, diskGb: number): Promise<Offer> {
-  const quoted = await withinQuota(ctx, () => ctx.market.quote(offerId, diskGb));
-  if (quoted !== null) return quoted.offer;
-  throw new DroverError(
+export const cannotLaunch = (offerId: OfferId, why: string): DroverError =>
+  new DroverError('refused', `Cannot launch offer ${offerId}: ${why}`);
+
+/** Drops an offer from every search for a while. */
+export function forgetOffer(ctx: Context, offerId: OfferId, forMs = refusalMemoryMs): Promise<void> {
+  return refuseOffer(ctx.db, offerId, toIso(ctx.clock.nowMs() + forMs));
+}
+
+/** Call it for each offer that is put before the agent, because that price bounds the agent's launch of it. */
+export async function noteShownOffers(ctx: Context, offers: readonly Offer[]): Promise<void> {
+  if (offers.length === 0) return;
+  const others = ((await shownPrices.read(ctx.db)) ?? []).filter(
+    ([id]) => !offers.some((each) => each.offer_id === id),
+  );
+  const shown = offers.map(({ offer_id, dph }): [OfferId, number] => [offer_id, dph]);
+  await shownPrices.write(ctx.db, [...others, ...shown].slice(-mostShownPrices));
+}
+
+/** Today's price, or null when the offer cannot be rented any more. */
+export function askPrice(ctx: Context, offerId: OfferId, query: OfferQuery): Promise<Quote | null> {
+  return alertingOnQuota(ctx, () => ctx.markets.selling(offerId).quote(offerId, query));
+}
+
+/** Why a quote may not be rented, or null when it may. The filter binds only the agent. */
+export function refuseQuote(quote: Quote, agreed: AgreedPrice | null, isByAgent: boolean): string | null {
+  const { dph } = quote.offer;
+  const tooDear = agreed && refusePrice(dph, agreed);
+  return tooDear ?? (isByAgent && !quote.passesFilter ? `at ${formatDph(dph)} it no longer passes offer_filter` : null);
+}
+
+const notOnOffer = (offerId: OfferId, diskGb: number): DroverError =>
+  new DroverError(
     'not_found',
     `Offer ${offerId} cannot be rented with ${diskGb} GB of disk: it is taken, too small or unknown. Choose another from: drover offers`,
   );
+
+export async function quoteForOperator(
+  ctx: Context,
+  offerId: OfferId,
+  query: OfferQuery,
+  agreed: AgreedPrice | null,
+): Promise<PricedOffer> {
+  const quote = await askPrice(ctx, offerId, query);
+  if (quote === null) throw notOnOffer(offerId, query.diskGb);
+  const refusal = refuseQuote(quote, agreed, false);
+  if (refusal !== null) throw cannotLaunch(offerId, `${refusal}. See today's prices with: drover offers`);
+  return { offer: quote.offer, agreed };
 }
 
-export async function quoteForOperator(ctx: Context, offerId: number, query: OfferQuery): Promise<Offer> {
-  const search = ctx.cachesOffers ? await storedOffers(ctx, query) : null;
-  return (isFresh(ctx, search) ? offerIn(search, offerId) : undefined) ?? askPrice(ctx, offerId, query.diskGb);
+/** An offer of the fleet's search, at today's price. Without `approved`, the price that the agent last saw bounds it. */
+async function priceForAgent(
+  ctx: Context,
+  offerId: OfferId,
+  query: OfferQuery,
+  approved: AgreedPrice | null,
+): Promise<PricedOffer> {
+  const market = ctx.markets.selling(offerId);
+  const search = await findOffers(ctx, market, query);
+  const listed = search.offers.find(({ offer }) => offer.offer_id === offerId);
+  const shownDph = (await shownPrices.read(ctx.db))?.find(([id]) => id === offerId)?.[1] ?? listed?.offer.dph;
+  const agreed = approved ?? (shownDph === undefined ? null : shownPrice(shownDph));
+  const unlisted = cannotLaunch(offerId, 'it is taken, or is not among the offers that pass offer_filter.');
+  if (agreed === null) throw unlisted;
+
+  // An offer that has left the search is asked for too, so that a refusal can name its new price.
+  const isFresh = listed !== undefined && ctx.clock.nowMs() - Date.parse(search.searched_at) < priceLifetimeMs;
+  const quote = isFresh ? { ...listed, passesFilter: true } : await askPrice(ctx, offerId, query);
+  const refusal = quote && refuseQuote(quote, agreed, true);
+  if (quote !== null && refusal === null && listed !== undefined) return { offer: quote.offer, agreed };
+  // The cached search is wrong about it, and the planner would go on choosing it.
+  if (listed !== undefined && !isFresh) await forgetOffer(ctx, offerId, (await market.searchAllowance()).cacheMs);
+  throw refusal === null ? unlisted : cannotLaunch(offerId, `${refusal}.`);
 }
 
 /** The agent chooses among the offers that the operator's filter and prices allow. */
-export async function quoteForAgent(ctx: Context, offerId: number, settings: Settings): Promise<Offer> {
-  const cannot = (why: string): DroverError => new DroverError('refused', `Cannot launch offer ${offerId}: ${why}.`);
-  const search = await findOffers(ctx, { filter: settings.offer_filter, diskGb: settings.disk_gb });
-  let offer = offerIn(search, offerId);
-  if (offer === undefined) throw cannot('it is taken, or is not among the offers that pass offer_filter');
-  if (!isFresh(ctx, search)) {
-    offer = await askPrice(ctx, offerId, settings.disk_gb).catch(async (error: unknown) => {
-      if (error instanceof DroverError) await forgetOffer(ctx, offerId);
-      throw error;
-    });
-  }
-
+export async function quoteForAgent(
+  ctx: Context,
+  offerId: OfferId,
+  settings: Settings,
+  approved: AgreedPrice | null,
+): Promise<PricedOffer> {
+  const priced = await priceForAgent(ctx, offerId, fleetQuery(settings), approved);
+  const { offer } = priced;
   const snapshot = await fleetSnapshot(ctx);
-  const shunnedUntilMs = shunnedHosts(snapshot.instances, settings, ctx.clock.nowMs()).get(offer.machine_id);
+  const shunnedUntilMs = shunnedHosts(snapshot.instances, settings, ctx.clock.nowMs()).get(hostId(offer));
   if (shunnedUntilMs !== undefined) {
-    throw cannot(`host ${offer.machine_id} failed of late and is shunned until ${toIso(shunnedUntilMs)}`);
+    const host = hostName(hostId(offer));
+    throw cannotLaunch(offerId, `host ${host} failed of late and is shunned until ${toIso(shunnedUntilMs)}.`);
   }
-  if (settings.max_usd_per_proof === null) return offer;
+  if (settings.max_usd_per_proof === null) return priced;
   const rate = appraiser({ ...snapshot, offers: [offer] }).offer(offer).expected_rate;
-  if (offer.dph <= rate * settings.max_usd_per_proof) return offer;
+  if (offer.dph <= rate * settings.max_usd_per_proof) return priced;
   const limit = formatUsd(settings.max_usd_per_proof);
-  throw cannot(`at an expected ${formatRate(rate)} proofs/h it costs more than max_usd_per_proof ${limit}`);
+  throw cannotLaunch(
+    offerId,
+    `at an expected ${formatRate(rate)} proofs/h it costs more than max_usd_per_proof ${limit}.`,
+  );
 }

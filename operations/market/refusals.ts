@@ -1,9 +1,11 @@
+import type { Db } from '../../adapters/postgres/database.js';
 import { fact } from '../../adapters/postgres/facts.js';
-import { fleetSettings, lockFleet } from '../../adapters/postgres/fleet.js';
+import { lockFleet, readSettings } from '../../adapters/postgres/fleet.js';
 import { type InstanceRow, lockInstance } from '../../adapters/postgres/instances.js';
-import { savePause, storedPauses } from '../../adapters/postgres/pauses.js';
+import { removePauses, savePause, storedPauses } from '../../adapters/postgres/pauses.js';
+import { backOffMs, type CreateFailure, deservesAlert, type RefusalStreak } from '../../domain/budget/back-off.js';
 import { oneLine } from '../../domain/format.js';
-import type { RefusalKind } from '../../domain/market/provider.js';
+import type { MarketWords, RefusalKind } from '../../domain/market/provider.js';
 import { minuteMs, toIso } from '../../domain/time.js';
 import { raiseAlert, resolveAlert } from '../alerts/alerts.js';
 import type { Context } from '../context.js';
@@ -11,20 +13,15 @@ import { closeUnrented } from '../instance/rental-record.js';
 import { type Transaction, transact } from '../transaction.js';
 import { forgetOffer } from './quotes.js';
 
-/** Creates refused since the last rental, and the pauses that they have caused. */
-const streakFact = fact<{ refusals: number; pauses: number }>('refusal_streak');
+const streakFact = fact<RefusalStreak>('refusal_streak');
 const alertKey = 'create_refused';
-const longestPauseMs = 15 * minuteMs;
 
-/** How many in a row it takes to conclude that another offer would fare no better. */
-const refusalsBeforePause: Record<RefusalKind, number> = { no_credit: 1, bad_key: 1, invalid: 3, taken: 10 };
-
-const remedies: Record<RefusalKind, string> = {
-  no_credit: 'Add credit on vast.ai, then run: drover resume',
+const remedies = ({ site }: MarketWords): Record<RefusalKind, string> => ({
+  no_credit: `Add credit on ${site}, then run: drover resume`,
   bad_key: 'Check the key with: drover doctor',
   invalid: 'Check image, env and disk_gb with: drover config get',
   taken: 'See what is on offer with: drover offers',
-};
+});
 
 /** Frees the budget of a refused create, tells the agent why, and keeps it from asking again at once. */
 export async function recordRefusal(
@@ -33,37 +30,42 @@ export async function recordRefusal(
   why: RefusalKind,
   said: string,
 ): Promise<InstanceRow> {
-  const reason = oneLine(ctx.redact(`Vast refused offer ${row.offer.offer_id}: ${said}`));
+  const { words } = ctx.markets.named(row.market);
+  const reason = oneLine(ctx.redact(`${words.title} refused offer ${row.offer.offer_id}: ${said}`));
   if (why === 'taken' || why === 'invalid') await forgetOffer(ctx, row.offer.offer_id);
-  const { closed, paused } = await transact(ctx, async (tx) => ({
-    paused: await backOff(tx, why, reason),
-    closed: await closeUnrented(tx, await lockInstance(tx.db, row.uuid), reason),
-  }));
-  if (paused) {
+  const { closed, streak } = await transact(ctx, async (tx) => {
+    await lockFleet(tx.db);
+    const streak = await countFailedCreate(tx, why, reason);
+    return { streak, closed: await closeUnrented(tx, await lockInstance(tx.db, row.uuid), 'rent_failed', reason) };
+  });
+  if (deservesAlert(why, streak)) {
+    const message = `${reason.replace(/\.$/, '')}. ${remedies(words)[why]}`;
     const severity = why === 'taken' ? 'warning' : 'critical';
-    await raiseAlert(ctx, {
-      key: alertKey,
-      severity,
-      message: `${reason.replace(/\.$/, '')}. ${remedies[why]}`,
-      expiresInMs: 2 * longestPauseMs,
-    });
+    await raiseAlert(ctx, { key: alertKey, severity, message, expiresInMs: 30 * minuteMs });
   }
   return closed;
 }
 
-async function backOff(tx: Transaction, why: RefusalKind, reason: string): Promise<boolean> {
-  const settings = fleetSettings(await lockFleet(tx.db));
+/** The one back-off from a market whose creates fail. Hold the fleet's lock. drover's own withdrawals do not count. */
+export async function countFailedCreate(tx: Transaction, why: CreateFailure, reason: string): Promise<RefusalStreak> {
   const nowMs = tx.clock.nowMs();
-  const { refusals, pauses } = (await streakFact.read(tx.db)) ?? { refusals: 0, pauses: 0 };
+  const before = (await streakFact.read(tx.db)) ?? { refusals: 0, pauses: 0 };
+  const streak = { ...before, refusals: before.refusals + 1 };
   const isPaused = (await storedPauses(tx.db, toIso(nowMs))).some((pause) => pause.kind === 'refused');
-  const pausing = refusals + 1 >= refusalsBeforePause[why] && !isPaused;
-  await streakFact.write(tx.db, { refusals: refusals + 1, pauses: pauses + Number(pausing) });
-  if (!pausing) return false;
-  const waitMs = Math.min(Math.max(3 * settings.monitor_interval, 2) * 1000 * 2 ** pauses, longestPauseMs);
-  await savePause(tx.db, { kind: 'refused', reason, since: toIso(nowMs), until: toIso(nowMs + waitMs) });
-  return true;
+  const waitMs = isPaused ? null : backOffMs(why, streak, await readSettings(tx.db));
+  await streakFact.write(tx.db, { ...streak, pauses: streak.pauses + Number(waitMs !== null) });
+  if (waitMs !== null)
+    await savePause(tx.db, { kind: 'refused', reason, since: toIso(nowMs), until: toIso(nowMs + waitMs) });
+  return streak;
 }
 
+/** Ends the back-off, and lets the next one start short again. True if launches were waiting for it. */
+export async function forgiveRefusals(db: Db): Promise<boolean> {
+  await streakFact.write(db, null);
+  return (await removePauses(db, 'refused')).length > 0;
+}
+
+/** After a rental. */
 export async function endRefusals(ctx: Context): Promise<void> {
   if ((await streakFact.read(ctx.db)) === null) return;
   await streakFact.write(ctx.db, null);

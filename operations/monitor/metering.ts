@@ -1,7 +1,7 @@
 import type { Db } from '../../adapters/postgres/database.js';
 import { addCounts, type Count } from '../../adapters/postgres/metrics.js';
 import { type Llm, LlmError } from '../../domain/agent/llm.js';
-import { type Provider, ProviderError } from '../../domain/market/provider.js';
+import { type Provider, ProviderError, wrapCalls } from '../../domain/market/provider.js';
 
 /** Counting neither delays nor fails the call that it counts. */
 function count(db: Db, ...counts: Count[]): void {
@@ -10,25 +10,15 @@ function count(db: Db, ...counts: Count[]): void {
 
 /** The same market, with its failures counted for `/metrics`. */
 export function meterMarket(db: Db, market: Provider): Provider {
-  const countError = (kind: string): void => count(db, { name: 'vast_errors', kind, value: 1 });
-  const metered =
-    <Args extends unknown[], T>(call: (...args: Args) => Promise<T>) =>
-    (...args: Args): Promise<T> =>
-      call.apply(market, args).catch((error: unknown) => {
-        if (error instanceof ProviderError) countError(error.kind);
-        throw error;
-      });
+  const countError = (kind: string): void => count(db, { name: `${market.name}_errors`, kind, value: 1 });
+  const metered = <T>(call: () => Promise<T>): Promise<T> =>
+    call().catch((error: unknown) => {
+      if (error instanceof ProviderError) countError(error.kind);
+      throw error;
+    });
   return {
-    origin: market.origin,
-    account: metered(market.account),
-    search: metered(market.search),
-    quote: metered(market.quote),
-    offersOfHost: metered(market.offersOfHost),
-    list: metered(market.list),
-    lookUp: metered(market.lookUp),
-    destroy: metered(market.destroy),
-    relabel: metered(market.relabel),
-    charges: metered(market.charges),
+    ...wrapCalls(market, metered),
+    account: () => metered(market.account),
     async rent(order, mayStillSend) {
       const outcome = await market.rent(order, mayStillSend);
       if (outcome.kind !== 'rented' && outcome.kind !== 'unsent') countError(`create_${outcome.kind}`);

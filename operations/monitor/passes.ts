@@ -1,4 +1,5 @@
 import { messageOf } from '../../domain/errors.js';
+import { withdrawApprovals } from '../agent/approvals.js';
 import { enforceLimits } from '../budget/shedding.js';
 import type { Context } from '../context.js';
 import { advanceDrains } from '../demand/drains.js';
@@ -17,7 +18,7 @@ import { tendHolds, tendPauses, warnOfFailedLaunches, warnOfSlowDestroys, warnOf
 type MonitorStep = (ctx: Context) => Promise<void>;
 
 const passes = {
-  /** Whatever waits for Vast. */
+  /** Whatever waits for a market. */
   watchMarket: [watchMachines, advanceRollout, watchMoney],
   /** Only the database and Temporal. */
   tendFleet: [
@@ -26,6 +27,7 @@ const passes = {
     resendNotifications,
     tendPauses,
     tendHolds,
+    withdrawApprovals,
     warnOfFailedLaunches,
     warnOfSlowDestroys,
     warnOfUnreachableApi,

@@ -82,10 +82,10 @@ export async function warnOfFailedLaunches(ctx: Context): Promise<void> {
 
 export async function warnOfSlowDestroys(ctx: Context): Promise<void> {
   const { destroy_patience } = await readSettings(ctx);
-  const alerts = (await billingInstances(ctx.db)).flatMap(({ uuid, label, killed_at, offer }): NewAlert[] => {
+  const alerts = (await billingInstances(ctx.db)).flatMap(({ uuid, label, market, killed_at, offer }): NewAlert[] => {
     const seconds = killed_at === null ? 0 : (ctx.clock.nowMs() - Date.parse(killed_at)) / 1000;
     if (seconds <= destroy_patience) return [];
-    const message = `${label} was killed ${formatDuration(seconds)} ago but may still bill ${formatDph(offer.dph)}. drover keeps trying; you can also destroy it on vast.ai. See: drover instances ${label}`;
+    const message = `${label} was killed ${formatDuration(seconds)} ago but may still bill ${formatDph(offer.dph)}. drover keeps trying; you can also destroy it on ${ctx.markets.named(market).words.site}. See: drover instances ${label}`;
     return [{ key: destroyAlertPrefix + uuid, severity: 'critical', message }];
   });
   await keepAlerts(ctx, destroyAlertPrefix, alerts);

@@ -4,8 +4,8 @@ import { bansByHost, hostRates } from '../../adapters/postgres/hosts.js';
 import { recentInstances, toInstance } from '../../adapters/postgres/instances.js';
 import { spentBetween } from '../../adapters/postgres/ledger.js';
 import type { Search } from '../../adapters/postgres/searches.js';
-import type { FleetRecords } from '../../domain/budget/guard.js';
-import type { Offer } from '../../domain/market/offer.js';
+import type { FleetRecords } from '../../domain/budget/usage.js';
+import { hostId, type Offer } from '../../domain/market/offer.js';
 import { ProviderError } from '../../domain/market/provider.js';
 import type { Snapshot } from '../../domain/planner/snapshot.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
@@ -13,7 +13,7 @@ import { dayMs, toIso } from '../../domain/time.js';
 import { pausesInForce } from '../budget/pauses.js';
 import type { Context } from '../context.js';
 import { currentDemand } from '../demand/poll.js';
-import { findOffers, type OfferQuery, storedOffers } from '../market/offers.js';
+import { findOffers, fleetQuery, storedOffers } from '../market/offers.js';
 
 /** A snapshot with every setting. */
 export type FleetSnapshot = Snapshot & { config: Settings };
@@ -68,26 +68,34 @@ export async function takeSnapshot(ctx: Context): Promise<FleetSnapshot> {
   return { ...(await fleetSnapshot(ctx)), ...offers };
 }
 
-const queryOf = ({ offer_filter, disk_gb }: Settings): OfferQuery => ({ filter: offer_filter, diskGb: disk_gb });
-
-async function unbanned(ctx: Context, search: Search): Promise<Offer[]> {
+async function unbanned(ctx: Context, searches: readonly Search[]): Promise<Offer[]> {
   const banned = await bansByHost(ctx.db);
-  return search.offers.map(({ offer }) => offer).filter((offer) => !banned.has(offer.machine_id));
+  return searches
+    .flatMap(({ offers }) => offers)
+    .map(({ offer }) => offer)
+    .filter((offer) => !banned.has(hostId(offer)));
 }
 
 /** The offers of the last search, however old. Null when there has been none. */
 export async function lastOffers(ctx: Context, settings: Settings): Promise<Offer[] | null> {
-  const search = await storedOffers(ctx, queryOf(settings));
-  return search && unbanned(ctx, search);
+  const stored = await Promise.all(ctx.markets.all.map((market) => storedOffers(ctx, market, fleetQuery(settings))));
+  const searches = stored.filter((search) => search !== null);
+  return searches.length === 0 ? null : unbanned(ctx, searches);
 }
 
 async function offersFor(ctx: Context, settings: Settings): Promise<Pick<Snapshot, 'offers' | 'offers_problem'>> {
   const missing = whatIsMissing(ctx, settings);
   if (missing.length > 0) return { offers: [], offers_problem: missing.join('. ') };
-  try {
-    return { offers: await unbanned(ctx, await findOffers(ctx, queryOf(settings))) };
-  } catch (error) {
-    if (!(error instanceof ProviderError)) throw error;
-    return { offers: [], offers_problem: error.message };
+  const searches: Search[] = [];
+  const problems: string[] = [];
+  for (const market of ctx.markets.all) {
+    try {
+      searches.push(await findOffers(ctx, market, fleetQuery(settings)));
+    } catch (error) {
+      if (!(error instanceof ProviderError)) throw error;
+      problems.push(error.message);
+    }
   }
+  const offers = await unbanned(ctx, searches);
+  return offers.length === 0 && problems.length > 0 ? { offers, offers_problem: problems.join(' ') } : { offers };
 }

@@ -2,9 +2,10 @@ import { randomUUID } from 'node:crypto';
 import { oneLine, plural } from '../../domain/format.js';
 import { isStarting } from '../../domain/instance/lifecycle.js';
 import type { Machine } from '../../domain/market/provider.js';
-import { hostRatesOf, sortSaved, vastIdOf } from '../../domain/predecessor/saved-fleet.js';
+import { hostRatesOf, savedMachineId, sortSaved } from '../../domain/predecessor/saved-fleet.js';
 import type { SavedFleet } from '../../domain/schemas/saved-fleet.js';
 import type { Takeover } from '../../domain/takeover/takeover.js';
+import { releasedHostId, releasedMarket } from '../../domain/views/released.js';
 import type { Context } from '../context.js';
 import { readSettings } from '../settings.js';
 import { takeOver } from '../takeover/take-over.js';
@@ -13,11 +14,12 @@ const isHostId = (text: string): boolean => /^[1-9]\d{0,14}$/.test(text.trim());
 
 /** The listing, and whichever of the saved machines it lacks although a direct look-up finds them. */
 async function machinesOnVast(ctx: Context, saved: SavedFleet): Promise<Machine[]> {
-  const machines = await ctx.market.list();
-  const liveIds = saved.instances.filter(({ state }) => state !== 'killed').map(vastIdOf);
-  for (const vastId of new Set(liveIds)) {
-    if (vastId === null || machines.some((machine) => machine.vastId === vastId)) continue;
-    const machine = await ctx.market.lookUp(vastId);
+  const market = ctx.markets.named(releasedMarket);
+  const machines = await market.list();
+  const liveIds = saved.instances.filter(({ state }) => state !== 'killed').map(savedMachineId);
+  for (const id of new Set(liveIds)) {
+    if (id === null || machines.some((machine) => machine.id === id)) continue;
+    const machine = await market.lookUp(id);
     if (machine !== null) machines.push(machine);
   }
   return machines;
@@ -47,7 +49,7 @@ export async function importFleet(ctx: Context, saved: SavedFleet, dryRun: boole
     badHosts: saved.bad_hosts
       .filter(({ machine_id }) => isHostId(machine_id))
       .map((host) => ({
-        machine_id: Number(host.machine_id),
+        host: releasedHostId(Number(host.machine_id)),
         reason: ctx.redact(host.reason),
         added_at: host.added_at ?? now,
       })),

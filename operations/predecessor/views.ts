@@ -1,7 +1,6 @@
 import { listingFact } from '../../adapters/postgres/facts.js';
 import { type ListedInstance, listedInstances } from '../../adapters/postgres/predecessor.js';
 import { passMark } from '../../domain/budget/guard.js';
-import { instanceLabel } from '../../domain/instance/instance.js';
 import type { State } from '../../domain/instance/lifecycle.js';
 import {
   type Dashboard,
@@ -13,6 +12,7 @@ import {
 } from '../../domain/predecessor/views.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { dayMs, toIso } from '../../domain/time.js';
+import { releasedMarket, releasedVastId } from '../../domain/views/released.js';
 import type { Context } from '../context.js';
 import { listBadHosts } from '../market/hosts.js';
 import { readSettings } from '../settings.js';
@@ -28,7 +28,7 @@ function statusRowOf(row: ListedInstance, settings: Settings): StatusRow {
   const { uuid, state, param_done_at, bench_done_at, bench_rate, killed_at, kill_reason } = row;
   return {
     uuid,
-    label: instanceLabel(uuid, row.vast_id),
+    label: row.label,
     state: state === 'draining' ? 'running' : state,
     runner_id: row.runner_id,
     min_rate: passMark(row.offer.dph, row.min_rate === null ? settings : { ...settings, min_rate: row.min_rate }),
@@ -58,7 +58,7 @@ function renamed<Name extends string, T>(
 function dashboardInstanceOf(row: ListedInstance, settings: Settings): DashboardInstance {
   const { offer, bench_rate } = row;
   const details = {
-    vast_id: row.vast_id ?? 0,
+    vast_id: releasedVastId(row) ?? 0,
     machine_id: offer.machine_id,
     gpu_name: offer.gpu_name,
     num_gpus: offer.num_gpus,
@@ -113,7 +113,7 @@ export async function predecessorDashboard(ctx: Context): Promise<Dashboard> {
     readListed(ctx),
     readSettings(ctx),
     listBadHosts(ctx),
-    listingFact.read(ctx.db),
+    listingFact(releasedMarket).read(ctx.db),
   ]);
   const nowMs = ctx.clock.nowMs();
   const listedAt = listing?.listed_at ?? listing?.failing_since;

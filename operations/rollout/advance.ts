@@ -1,6 +1,7 @@
 import { lockFleet } from '../../adapters/postgres/fleet.js';
 import { instanceBy } from '../../adapters/postgres/instances.js';
 import { pendingReplacements, rolloutFact } from '../../adapters/postgres/rollout.js';
+import { shownPrice } from '../../domain/budget/agreed-price.js';
 import { DroverError } from '../../domain/errors.js';
 import { oneLine } from '../../domain/format.js';
 import type { Instance } from '../../domain/instance/instance.js';
@@ -58,9 +59,17 @@ export async function advanceRollout(ctx: Context): Promise<void> {
   if (due !== null) {
     const { key, old } = due;
     try {
-      const offerId = (await offerToReplace(ctx, old)).offer_id;
+      const { offer_id: offerId, dph } = await offerToReplace(ctx, old);
       const reason = `the operator's replacement for ${old.label}`;
-      await launch(ctx, { offerId, by: 'agent', reason, key, notify: true, replaces: old.uuid });
+      await launch(ctx, {
+        offerId,
+        agreed: shownPrice(dph),
+        by: 'agent',
+        reason,
+        key,
+        notify: true,
+        replaces: old.uuid,
+      });
     } catch (error) {
       if (!(error instanceof DroverError || error instanceof ProviderError)) throw error;
       return recordObstacle(ctx, due, error.message);

@@ -26,7 +26,7 @@ async function machinesFor(ctx: Context, request: RolloutRequest): Promise<Insta
     const rows = await billingInstances(ctx.db);
     return rows.filter((row) => isServing(row, ctx.clock.nowMs()) && isOutdated(row.spec, settings));
   }
-  const row = await findInstance(ctx.db, request.instance);
+  const row = await findInstance(ctx, request.instance);
   const cannot = (why: string): DroverError => new DroverError('refused', `Cannot replace ${row.label}: ${why}`);
   if (isLeaving(row.state)) throw cannot(`it is ${row.state} already.`);
   if (isHeld(row, ctx.clock.nowMs())) throw cannot(`it is held. End that with: drover release ${row.label}`);

@@ -5,7 +5,7 @@ import { dayOf, type Period, startOfDayMs } from '../../domain/spend/period.js';
 import { dayMs, toIso } from '../../domain/time.js';
 import type { Context } from '../context.js';
 
-/** Vast does not say how late a charge can appear, so a day is read again until this long after its end. */
+/** A market does not say how late a charge can appear, so a day is read again until this long after its end. */
 const settlingMs = 2 * dayMs;
 const maxDaysAtOnce = 5;
 const maxAgeMs = 400 * dayMs;
@@ -31,14 +31,15 @@ function usdOnDay({ usd, startMs, endMs }: Charge, dayStartMs: number): number {
 
 async function readDay(ctx: Context, startMs: number): Promise<void> {
   const readAt = ctx.clock.now();
-  const usdById = new Map<number, number>();
-  for (const charge of await ctx.market.charges(startMs, startMs + dayMs - 1000)) {
-    usdById.set(charge.vastId, (usdById.get(charge.vastId) ?? 0) + usdOnDay(charge, startMs));
+  const usdByLabel = new Map<string, number>();
+  const charges = await Promise.all(ctx.markets.all.map((market) => market.charges(startMs, startMs + dayMs - 1000)));
+  for (const charge of charges.flat()) {
+    usdByLabel.set(charge.machine, (usdByLabel.get(charge.machine) ?? 0) + usdOnDay(charge, startMs));
   }
-  await saveCharges(ctx.db, dayOf(startMs), usdById, readAt);
+  await saveCharges(ctx.db, dayOf(startMs), usdByLabel, readAt);
 }
 
-/** Stores Vast's charges for up to five of the period's days. A failure at Vast is recorded for the report to tell. */
+/** Stores the markets' charges for up to five of the period's days. A failure at a market is recorded for the report to tell. */
 export async function readCharges(ctx: Context, period: Period): Promise<void> {
   const nowMs = ctx.clock.nowMs();
   let problem: string | null = null;

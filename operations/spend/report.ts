@@ -16,7 +16,7 @@ function wholeDaysOf({ fromMs, toMs }: Period, nowMs: number): Period {
   return { fromMs: startOfDayMs(fromMs + dayMs - 1), toMs: toMs >= nowMs ? toMs : startOfDayMs(toMs) };
 }
 
-/** The ledger for a period, beside Vast's charges. Without `refresh` it reads only the database. */
+/** The ledger for a period, beside the markets' charges. Without `refresh` it reads only the database. */
 export async function spendReport(ctx: Context, query: SpendQuery): Promise<SpendReport> {
   const askedAtMs = ctx.clock.nowMs();
   const period = readPeriod(query, askedAtMs);

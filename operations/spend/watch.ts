@@ -1,53 +1,55 @@
 import { creditFact } from '../../adapters/postgres/facts.js';
 import { readSettings } from '../../adapters/postgres/fleet.js';
-import { removePauses } from '../../adapters/postgres/pauses.js';
 import { billingDph, chargesFact } from '../../adapters/postgres/spend.js';
+import { forEachDespiteFailures } from '../../domain/errors.js';
 import { formatDph, formatDuration, formatUsd } from '../../domain/format.js';
+import type { Provider } from '../../domain/market/provider.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { isOvercharged } from '../../domain/spend/ledger.js';
 import { creditLevel, runwayHours } from '../../domain/spend/runway.js';
 import { keepAlerts, type NewAlert, raiseAlert, resolveAlert } from '../alerts/alerts.js';
 import type { Context } from '../context.js';
+import { forgiveRefusals } from '../market/refusals.js';
 import { readCharges } from './charges.js';
 import { spendReport } from './report.js';
 
-const topUp = "Add credit on Vast's billing page, then check with: drover status";
-
 /** A top-up ends the wait that a create refused for lack of credit has begun. */
-async function recordCredit(ctx: Context, creditUsd: number): Promise<void> {
-  const before = await creditFact.read(ctx.db);
-  await creditFact.write(ctx.db, { credit_usd: creditUsd, at: ctx.clock.now() });
+async function recordCredit(ctx: Context, market: Provider, creditUsd: number): Promise<void> {
+  const before = await creditFact(market.name).read(ctx.db);
+  await creditFact(market.name).write(ctx.db, { credit_usd: creditUsd, at: ctx.clock.now() });
   if (before === null || creditUsd <= Math.max(0, before.credit_usd)) return;
-  if ((await removePauses(ctx.db, 'refused')).length > 0) await ctx.singletons.nudgeAgent('credit was added');
+  if (await forgiveRefusals(ctx.db)) await ctx.singletons.nudgeAgent('credit was added');
 }
 
 /** Records the account's credit, and alerts before it runs out. An unknown credit changes no alert. */
-async function checkCredit(ctx: Context, settings: Settings): Promise<void> {
-  const { creditUsd } = await ctx.market.account();
+async function checkCredit(ctx: Context, market: Provider, settings: Settings): Promise<void> {
+  const { title } = market.words;
+  const topUp = `Add credit on ${title}'s billing page, then check with: drover status`;
+  const { creditUsd } = await market.account();
   if (creditUsd === null) return;
-  await recordCredit(ctx, creditUsd);
+  await recordCredit(ctx, market, creditUsd);
 
-  const dph = await billingDph(ctx.db);
+  const dph = await billingDph(ctx.db, market.name);
   const level = creditLevel(creditUsd, dph, settings.min_runway / 3600);
   if (level === 'empty' && (dph > 0 || settings.max_dph > 0)) {
-    const message = `The Vast credit has run out. Vast stops the machines and goes on billing their disks. ${topUp}`;
+    const message = `The ${title} credit has run out. ${title} stops the machines and goes on billing their disks. ${topUp}`;
     await raiseAlert(ctx, { key: 'credit:empty', severity: 'critical', message });
     return;
   }
   await resolveAlert(ctx, 'credit:empty');
   if (level === 'low') {
     const runway = formatDuration((runwayHours(creditUsd, dph) ?? 0) * 3600);
-    const message = `The Vast credit of ${formatUsd(creditUsd)} lasts ${runway} at ${formatDph(dph)}. ${topUp}`;
+    const message = `The ${title} credit of ${formatUsd(creditUsd)} lasts ${runway} at ${formatDph(dph)}. ${topUp}`;
     await raiseAlert(ctx, { key: 'credit:low', severity: 'warning', message });
   } else if (level !== 'marginal') await resolveAlert(ctx, 'credit:low');
 }
 
-/** Reads Vast's charges, and alerts for each of the last three days on which they exceed the ledger. */
+/** Reads the markets' charges, and alerts for each of the last three days on which they exceed the ledger. */
 export async function reconcileCharges(ctx: Context): Promise<void> {
   await readCharges(ctx, { fromMs: 0, toMs: ctx.clock.nowMs() });
   const { by } = await spendReport(ctx, { from: '2 days ago', by: 'day' });
   const alerts = (by.day ?? []).filter(isOvercharged).map(({ key: day, usd, vast_usd }): NewAlert => {
-    const figures = `Vast charged ${formatUsd(vast_usd ?? 0)} on ${day}, but the ledger has ${formatUsd(usd)}`;
+    const figures = `${ctx.markets.all.map(({ words }) => words.title).join(' and ')} charged ${formatUsd(vast_usd ?? 0)} on ${day}, but the ledger has ${formatUsd(usd)}`;
     const message = `${figures}. Find the machine with: drover spend --from ${day} --to ${day} --by instance`;
     return { key: `charges:${day}`, severity: 'warning', message };
   });
@@ -61,5 +63,7 @@ export async function watchMoney(ctx: Context): Promise<void> {
     last === undefined ||
     Math.abs(ctx.clock.nowMs() - Date.parse(last)) >= intervals * settings.monitor_interval * 1000;
   if (isDue((await chargesFact.read(ctx.db))?.tried_at, 30)) await reconcileCharges(ctx);
-  if (isDue((await creditFact.read(ctx.db))?.at, 3)) await checkCredit(ctx, settings);
+  await forEachDespiteFailures(ctx.markets.all, async (market) => {
+    if (isDue((await creditFact(market.name).read(ctx.db))?.at, 3)) await checkCredit(ctx, market, settings);
+  });
 }

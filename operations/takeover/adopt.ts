@@ -16,7 +16,8 @@ async function isOurs(ctx: Context, { machine, uuid }: Adoptee): Promise<boolean
 
 /** Takes over the machines under this fleet's name that the database does not know. */
 export async function adoptLost(ctx: Context, dryRun: boolean): Promise<Takeover> {
-  const { adoptees: candidates, left } = sortLost(await ctx.market.list(), ctx.fleet, await readSettings(ctx));
+  const machines = (await Promise.all(ctx.markets.all.map((market) => market.list()))).flat();
+  const { adoptees: candidates, left } = sortLost(machines, ctx.fleet, await readSettings(ctx));
   const adoptees: Adoptee[] = [];
   for (const candidate of candidates) if (!(await isOurs(ctx, candidate))) adoptees.push(candidate);
   if (adoptees.length === 0) {

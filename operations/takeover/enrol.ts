@@ -32,7 +32,9 @@ export async function enrol(
     spec: json(adoptee.spec),
     min_rate: adoptee.minRate,
     download_usd,
-    vast_id: machine.vastId,
+    market: machine.offer.market,
+    market_id: machine.id,
+    label: machine.name,
     token_hash: tokenHash,
     tokenless: tokenHash === null,
     launched_at,
@@ -48,7 +50,7 @@ export async function enrol(
     previous = reached;
   }
   await insertEvent(tx.db, { uuid, at: now, from_state: previous, to_state: state, reason });
-  await openLedgerEntry(tx.db, row, machine.vastId, now);
+  await openLedgerEntry(tx.db, row, now);
   await saveMachines(tx.db, [{ uuid, machine: { ...machine, status: tx.redact(machine.status) } }], now);
   await tx.notify(instanceNotice(row, null, reason));
   tx.wake({ row, reason });

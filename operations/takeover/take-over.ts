@@ -1,7 +1,12 @@
 import { type Db, json } from '../../adapters/postgres/database.js';
 import { type FleetRow, fleetSettings, lockFleet, updateFleet } from '../../adapters/postgres/fleet.js';
 import { bansByHost, saveBadHost, saveHostRate } from '../../adapters/postgres/hosts.js';
-import { billingInstances, type InstanceRow, instanceBy } from '../../adapters/postgres/instances.js';
+import {
+  billingInstances,
+  type InstanceRow,
+  instanceBy,
+  instanceOfMachine,
+} from '../../adapters/postgres/instances.js';
 import { reserveRunnerIds } from '../../adapters/postgres/runner-ids.js';
 import type { FleetTables } from '../../adapters/postgres/tables.js';
 import { configNotice } from '../../domain/agent/notification.js';
@@ -37,7 +42,7 @@ async function withoutKnown(db: Db, { adoptees, left }: Sorting): Promise<Sortin
   const sorted = { adoptees: [] as Adoptee[], left: [...left], known: [] as Owned[] };
   for (const adoptee of adoptees) {
     const { machine, uuid } = adoptee;
-    const row = await instanceBy(db, 'vast_id', machine.vastId);
+    const row = await instanceOfMachine(db, machine.offer.market, machine.id);
     if (row !== null) sorted.known.push({ row, machine });
     else if (sorted.adoptees.some((each) => each.uuid === uuid) || (await instanceBy(db, 'uuid', uuid)) !== null) {
       sorted.left.push(leftAlone(machine, `another instance has its uuid, ${uuid}`));
@@ -52,7 +57,7 @@ async function refuseSharedRunnerId(db: Db, adoptees: readonly Adoptee[]): Promi
   for (const { runnerId, machine } of adoptees) {
     const holder = runnerId === null ? undefined : holders.get(runnerId);
     if (holder === undefined) continue;
-    return `Cannot adopt C.${machine.vastId}: ${holder} has its runner id, ${runnerId}.\nStop the agent from renting more, and end that one: drover config set autonomy=observe; drover drain ${holder}`;
+    return `Cannot adopt ${machine.name}: ${holder} has its runner id, ${runnerId}.\nStop the agent from renting more, and end that one: drover config set autonomy=observe; drover drain ${holder}`;
   }
   return null;
 }
@@ -65,7 +70,7 @@ async function keepKnowledge(tx: Transaction, fleet: FleetRow, request: Takeover
   }
   await reserveRunnerIds(tx.db, request.highestRunnerId);
   const banned = await bansByHost(tx.db);
-  for (const host of request.badHosts) if (!banned.has(host.machine_id)) await saveBadHost(tx.db, host);
+  for (const ban of request.badHosts) if (!banned.has(ban.host)) await saveBadHost(tx.db, ban);
   for (const rate of request.hostRates) await saveHostRate(tx.db, rate);
 }
 
@@ -107,7 +112,7 @@ async function relabel(ctx: Context, owned: readonly Owned[]): Promise<string[]>
     const label = marketLabel({ ...ctx, uuid: row.uuid });
     if (machine.label === label || row.state === 'killed') continue;
     try {
-      await ctx.market.relabel(machine.vastId, label);
+      await ctx.markets.named(row.market).relabel(machine.id, label);
     } catch (error) {
       if (!(error instanceof ProviderError)) throw error;
       failures.push(error.message);
@@ -121,6 +126,6 @@ export async function takeOver(ctx: Context, request: TakeoverRequest): Promise<
   const [takeover, owned] = await transact(ctx, (tx) => adopt(ctx, tx, request));
   const failures = await relabel(ctx, owned);
   if (failures.length === 0) return takeover;
-  const message = `The machines are adopted, but Vast did not relabel ${plural(failures.length, 'machine')}, which "drover panic" could miss: ${failures[0]}\nRun the same command again.`;
+  const message = `The machines are adopted, but the market did not relabel ${plural(failures.length, 'machine')}, which "drover panic" could miss: ${failures[0]}\nRun the same command again.`;
   throw new DroverError('unavailable', message);
 }

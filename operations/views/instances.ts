@@ -7,6 +7,7 @@ import { isLeaving } from '../../domain/instance/lifecycle.js';
 import { isOutdated } from '../../domain/instance/spec.js';
 import type { Machine } from '../../domain/market/provider.js';
 import { toIso } from '../../domain/time.js';
+import { toReleasedInstance } from '../../domain/views/released.js';
 import type { InstanceEvent, InstanceView } from '../../domain/views/replies.js';
 import type { Context } from '../context.js';
 import { findInstance } from '../instance/find.js';
@@ -37,7 +38,7 @@ export async function toInstanceViews(ctx: Context, rows: readonly InstanceRow[]
     const rate = row.observed_rate ?? row.bench_rate;
     const workflowId = ctx.temporal.names.instance(row.uuid);
     return {
-      ...toInstance(row),
+      ...toReleasedInstance(toInstance(row)),
       runner_id: row.runner_id,
       min_rate: instancePassMark(row, settings),
       quoted_dph: row.quoted_dph,
@@ -62,15 +63,15 @@ export async function listInstances(
   ctx: Context,
   page: { limit: number; before?: string | undefined; live?: boolean | undefined },
 ): Promise<InstanceView[]> {
-  const beforeSeq = page.before === undefined ? undefined : (await findInstance(ctx.db, page.before)).seq;
+  const beforeSeq = page.before === undefined ? undefined : (await findInstance(ctx, page.before)).seq;
   return toInstanceViews(ctx, await pageOfInstances(ctx.db, { ...page, beforeSeq }));
 }
 
 export async function showInstance(ctx: Context, instance: string): Promise<InstanceView> {
-  const [view] = await toInstanceViews(ctx, [await findInstance(ctx.db, instance)]);
+  const [view] = await toInstanceViews(ctx, [await findInstance(ctx, instance)]);
   return view as InstanceView;
 }
 
 export async function readTimeline(ctx: Context, instance: string): Promise<InstanceEvent[]> {
-  return readEvents(ctx.db, (await findInstance(ctx.db, instance)).uuid);
+  return readEvents(ctx.db, (await findInstance(ctx, instance)).uuid);
 }

@@ -1,8 +1,8 @@
 import { Counter, Gauge, Registry } from 'prom-client';
-import { quotaFact } from '../../adapters/postgres/facts.js';
 import { type CounterName, readCounts, stageSeconds } from '../../adapters/postgres/metrics.js';
 import { countPending } from '../../adapters/postgres/notifications.js';
 import { dayMs, toIso } from '../../domain/time.js';
+import { releasedMarket } from '../../domain/views/released.js';
 import type { Context } from '../context.js';
 import { whatIsDown } from '../monitor/readiness.js';
 import { overview } from './overview.js';
@@ -34,7 +34,7 @@ async function fleetReadings(ctx: Context): Promise<Reading[]> {
   const [fleet, pending, quota, stages] = await Promise.all([
     overview(ctx),
     countPending(ctx.db),
-    quotaFact.read(ctx.db),
+    ctx.markets.named(releasedMarket).searchAllowance(),
     stageSeconds(ctx.db, toIso(ctx.clock.nowMs() - dayMs)),
   ]);
   const secondsSince = (at: string | null): Value => (at === null ? null : (ctx.clock.nowMs() - Date.parse(at)) / 1000);
@@ -61,7 +61,7 @@ async function fleetReadings(ctx: Context): Promise<Reading[]> {
     ['pending_notifications', 'Notifications that no run has consumed.', pending.count],
     ['pending_notification_age_seconds', 'The age of the oldest.', secondsSince(pending.oldest_at) ?? 0],
     ['vast_listing_age_seconds', 'Time since the last whole listing.', secondsSince(fleet.vast.listed_at)],
-    ['vast_search_quota_rows', "Rows left of Vast's daily search quota.", quota?.remaining_rows],
+    ['vast_search_quota_rows', "Rows left of Vast's daily search quota.", quota.remainingRows],
   ];
 }
 

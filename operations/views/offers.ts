@@ -1,6 +1,9 @@
 import { bansByHost } from '../../adapters/postgres/hosts.js';
+import { DroverError } from '../../domain/errors.js';
+import { hostId } from '../../domain/market/offer.js';
 import { appraiser } from '../../domain/planner/index.js';
 import { completeOfferFields } from '../../domain/predecessor/views.js';
+import { releasedMarket, toReleasedOffer } from '../../domain/views/released.js';
 import type { OfferList, OfferView } from '../../domain/views/replies.js';
 import type { Context } from '../context.js';
 import { toHostPerf } from '../market/hosts.js';
@@ -14,20 +17,24 @@ export async function listOffers(
 ): Promise<OfferList> {
   const snapshot = await fleetSnapshot(ctx);
   const query = { filter: request.filter || snapshot.config.offer_filter, diskGb: snapshot.config.disk_gb };
-  const search = (request.stored ? await storedOffers(ctx, query) : null) ?? (await findOffers(ctx, query));
+  const market = ctx.markets.named(releasedMarket);
+  const problem = market.filterProblem(query.filter);
+  if (problem !== null) throw new DroverError('invalid', `filter: ${problem}`);
+  const search =
+    (request.stored ? await storedOffers(ctx, market, query) : null) ?? (await findOffers(ctx, market, query));
   const appraise = appraiser({ ...snapshot, offers: search.offers.map(({ offer }) => offer) });
   const bans = await bansByHost(ctx.db);
   const offers = search.offers.map(({ offer, fields }): OfferView => {
-    const ban = bans.get(offer.machine_id);
+    const ban = bans.get(hostId(offer));
     const known = snapshot.host_rates?.find(
-      (rate) =>
-        rate.machine_id === offer.machine_id && rate.gpu_name === offer.gpu_name && rate.num_gpus === offer.num_gpus,
+      (rate) => rate.host === hostId(offer) && rate.gpu_name === offer.gpu_name && rate.num_gpus === offer.num_gpus,
     );
+    const shown = toReleasedOffer(offer);
     return {
       ...offer,
       ...completeOfferFields(fields),
-      id: offer.offer_id,
-      offer,
+      id: shown.offer_id,
+      offer: shown,
       appraisal: appraise.offer(offer),
       is_bad_host: ban !== undefined,
       ...(ban && { bad_reason: ban }),

@@ -6,7 +6,7 @@ import {
   pruneSamples,
   samplesSince,
 } from '../../adapters/postgres/samples.js';
-import { limitUsage } from '../../domain/budget/guard.js';
+import { limitUsage } from '../../domain/budget/usage.js';
 import { plan } from '../../domain/planner/index.js';
 import { dayMs, minuteMs, toIso } from '../../domain/time.js';
 import { arrivalRate, isSampleDue } from '../../domain/views/chart-samples.js';

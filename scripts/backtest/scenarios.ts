@@ -1,5 +1,3 @@
-import { parseOfferFilter } from '../../adapters/vast/filter.js';
-import { matches } from '../../adapters/vast/matching.js';
 import { DroverError } from '../../domain/errors.js';
 import { oneLine } from '../../domain/format.js';
 import type { Offer } from '../../domain/market/offer.js';
@@ -13,6 +11,7 @@ import { standardScenarios } from '../../sim/backtest/scenarios.js';
 import { offerOf, rowOf } from '../../sim/vast/model-offers.js';
 import { type OfferRow, pricedFor } from '../../sim/vast/offer-rows.js';
 import { readSavedSearch } from '../../sim/vast/saved-search.js';
+import { savedRowFilter } from '../../workers/markets/filters.js';
 import { connect } from '../client/connect.js';
 import { nameOfInput, readInputFile } from '../client/input-file.js';
 import { readFleetFile } from '../setup/fleet-file.js';
@@ -38,8 +37,8 @@ function chosen<T extends string>(kind: string, typed: string, names: readonly T
 
 /** Only a filter that the fleet file names applies: a saved search has had one already. */
 function rowFilter({ offer_filter, disk_gb = defaultSettings.disk_gb }: Partial<Settings>): (row: OfferRow) => boolean {
-  const conditions = offer_filter === undefined ? [] : parseOfferFilter(offer_filter);
-  return (row) => row.disk_space >= disk_gb && matches(pricedFor(row, disk_gb), conditions);
+  const passes = offer_filter === undefined ? () => true : savedRowFilter(offer_filter);
+  return (row) => row.disk_space >= disk_gb && passes(pricedFor(row, disk_gb));
 }
 
 async function savedOffers(path: string, config: Partial<Settings>): Promise<Offer[]> {

@@ -1,7 +1,7 @@
 import { InvalidArgumentError } from 'commander';
 import { DroverError } from '../../domain/errors.js';
 import { oneLine } from '../../domain/format.js';
-import { readDuration } from '../../domain/quantities.js';
+import { readDuration, readNumber } from '../../domain/quantities.js';
 
 /** Parses an id or a count for commander. */
 export function wholeNumber(text: string): number {
@@ -9,6 +9,13 @@ export function wholeNumber(text: string): number {
     throw new InvalidArgumentError('It must be a whole number above 0.');
   }
   return Number(text);
+}
+
+/** Parses dollars for commander. */
+export function price(text: string): number {
+  const usd = readNumber(text.replace(/\/h$/i, ''));
+  if (usd === null || usd < 0) throw new InvalidArgumentError('It must be an amount of dollars, such as 0.45.');
+  return usd;
 }
 
 /** Parses a duration into seconds for commander. */

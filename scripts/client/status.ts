@@ -1,5 +1,5 @@
 import type { AgentStatus } from '../../domain/agent/views.js';
-import { freezesFleet, type Pause } from '../../domain/budget/pause.js';
+import { freezesFleet, type Pause } from '../../domain/budget/pauses.js';
 import { formatDph, formatDuration, formatRate, formatUsd, plural } from '../../domain/format.js';
 import type { Rollout } from '../../domain/rollout/rollout.js';
 import type { Overview } from '../../domain/views/replies.js';

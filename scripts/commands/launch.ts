@@ -5,19 +5,20 @@ import { DroverError } from '../../domain/errors.js';
 import { formatDph, oneLine } from '../../domain/format.js';
 import { describeGpus } from '../../domain/market/offer.js';
 import type { DeployRequest, InstanceView } from '../../domain/views/replies.js';
-import { assignments, duration, wholeNumber } from '../client/arguments.js';
+import { assignments, duration, price, wholeNumber } from '../client/arguments.js';
 import { connect } from '../client/connect.js';
 import { clientCommand, distanceTo, type JsonOption, print } from '../client/output.js';
 
 interface LaunchOptions extends JsonOption {
   machine?: number;
+  maxPrice?: number;
   hold?: number;
   image?: string;
   env?: string[];
   wait: number;
 }
 
-function requestOf(offerId: number | undefined, { machine, hold, image, env }: LaunchOptions): DeployRequest {
+function requestOf(offerId: number | undefined, { machine, maxPrice, hold, image, env }: LaunchOptions): DeployRequest {
   if (offerId === undefined && machine === undefined) {
     throw new DroverError(
       'invalid',
@@ -27,6 +28,7 @@ function requestOf(offerId: number | undefined, { machine, hold, image, env }: L
   return {
     ...(offerId !== undefined && { offer_id: offerId }),
     ...(machine !== undefined && { machine_id: machine }),
+    ...(maxPrice !== undefined && { max_price_dph: maxPrice }),
     ...(hold !== undefined && { hold }),
     ...(image !== undefined && { image }),
     ...(env !== undefined && { env: assignments(env, 'RUST_LOG=debug') }),
@@ -70,6 +72,7 @@ export function register(program: Command): void {
   clientCommand(program, 'launch', 'rent an offer, within the limits, and print its SSH command')
     .argument('[offer]', 'an id from "drover offers"', wholeNumber)
     .option('--machine <id>', "rent this host's cheapest offer instead", wholeNumber)
+    .option('--max-price <dollars>', 'refuse if it now costs more than this an hour', price)
     .addOption(new Option('--hold [duration]', 'keep it for debugging').preset('4h').argParser(duration))
     .option('--image <image>', 'in place of the setting')
     .option('--env <KEY=VALUE...>', 'variables on top of the setting')

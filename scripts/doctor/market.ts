@@ -1,30 +1,27 @@
 import type { FleetRow } from '../../adapters/postgres/fleet.js';
-import { createVast, localPace } from '../../adapters/vast/index.js';
 import { formatDph, formatDuration, formatUsd, plural } from '../../domain/format.js';
-import { type Provider, ProviderError } from '../../domain/market/provider.js';
+import { ProviderError } from '../../domain/market/provider.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
-import { type Environment, requireVastKey } from '../../workers/environment.js';
+import type { Environment } from '../../workers/environment.js';
+import { createMarkets } from '../../workers/markets/index.js';
 import { type Finding, failed, failure, ok, warning } from './finding.js';
-
-function marketOf(environment: Environment): Provider {
-  const { origin, pacing } = environment.vast;
-  return createVast({ origin, apiKey: requireVastKey(environment), pace: pacing ? localPace() : null });
-}
 
 export async function checkVast(
   environment: Environment,
   settings: Settings,
   fleet: FleetRow | null,
 ): Promise<Finding> {
-  const market = marketOf(environment);
+  const [market] = createMarkets(environment);
+  // A database that this version has not opened yet has no such column.
+  const known = fleet?.accounts?.[market.name];
   const keptApart = 'Use that one, or give this one a DROVER_DATA_DIR or DATABASE_URL of its own.';
-  if (fleet?.vast_origin && fleet.vast_origin !== market.origin) {
-    return failed(`The database belongs to the Vast at ${fleet.vast_origin}, not ${market.origin}. ${keptApart}`);
+  if (known?.origin && known.origin !== market.origin) {
+    return failed(`The database belongs to the Vast at ${known.origin}, not ${market.origin}. ${keptApart}`);
   }
   try {
     const { id, creditUsd } = await market.account();
-    if (fleet?.vast_account && fleet.vast_account !== id) {
-      return failed(`The key is for account ${id}, but the database belongs to ${fleet.vast_account}. ${keptApart}`);
+    if (known?.id && known.id !== id) {
+      return failed(`The key is for account ${id}, but the database belongs to ${known.id}. ${keptApart}`);
     }
     await market.list();
     return judgeCredit(`Account ${id}`, creditUsd, settings);
@@ -48,7 +45,8 @@ function judgeCredit(account: string, creditUsd: number | null, { max_dph, min_r
 }
 
 export async function checkOffers(environment: Environment, settings: Settings): Promise<Finding> {
-  const { offers } = await marketOf(environment).search(settings.offer_filter, settings.disk_gb);
+  const [market] = createMarkets(environment);
+  const offers = await market.search({ filter: settings.offer_filter, diskGb: settings.disk_gb });
   if (offers.length === 0) return failed(`No offer matches "${settings.offer_filter}". Widen offer_filter.`);
   const cheapest = Math.min(...offers.map(({ offer }) => offer.dph));
   const found = `offer_filter finds ${plural(offers.length, 'offer')}, from ${formatDph(cheapest)}.`;

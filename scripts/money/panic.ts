@@ -1,14 +1,13 @@
-import { createVast, localPace } from '../../adapters/vast/index.js';
 import { DroverError, messageOf } from '../../domain/errors.js';
 import { formatDph, oneLine, plural } from '../../domain/format.js';
-import { instanceLabel } from '../../domain/instance/instance.js';
 import { describeGpus } from '../../domain/market/offer.js';
 import type { Machine } from '../../domain/market/provider.js';
 import { readDuration } from '../../domain/quantities.js';
 import type { Overview } from '../../domain/views/replies.js';
 import { destroyFleet, findMachines, type Panic, type PanicResult } from '../../operations/budget/panic.js';
 import { leavePanicMarker, panicMarkerPath } from '../../operations/budget/panic-marker.js';
-import { type Environment, readPanicEnvironment, requireVastKey } from '../../workers/environment.js';
+import { type Environment, readPanicEnvironment } from '../../workers/environment.js';
+import { createMarkets } from '../../workers/markets/index.js';
 import { confirm, type YesOption } from '../client/confirm.js';
 import { connect } from '../client/connect.js';
 import { table } from '../client/table.js';
@@ -17,7 +16,6 @@ export interface PanicOptions extends YesOption {
   patience: string;
 }
 
-const nameOf = (machine: Machine): string => instanceLabel('', machine.vastId);
 const priceOf = (machines: readonly Machine[]): string =>
   formatDph(machines.reduce((sum, machine) => sum + (machine.dph ?? 0), 0));
 
@@ -26,15 +24,14 @@ function panicOf(environment: Pick<Environment, 'fleet' | 'vast'>, patience: str
   if (seconds === null || seconds < 1) {
     throw new DroverError('invalid', `--patience "${oneLine(patience, 40)}" must be 1s or more, such as 90s or 5m.`);
   }
-  const { origin, pacing } = environment.vast;
-  const apiKey = requireVastKey(environment);
+  const [market] = createMarkets(environment, { timeoutMs: 15_000 });
   const told = new Set<string>();
   return {
-    vast: createVast({ origin, apiKey, pace: pacing ? localPace() : null, timeoutMs: 15_000 }),
+    market,
     fleet: environment.fleet,
     patienceMs: seconds * 1000,
-    pauseMs: pacing ? 3000 : 250,
-    onGone: (machine) => console.log(`${nameOf(machine)} is gone.`),
+    pauseMs: environment.vast.pacing ? 3000 : 250,
+    onGone: (machine) => console.log(`${machine.name} is gone.`),
     onProblem(message) {
       if (!told.has(message)) console.error(message);
       told.add(message);
@@ -70,7 +67,7 @@ async function pauseRunningDrover(fleet: string): Promise<boolean> {
 
 function listing(machines: readonly Machine[]): string {
   return table(machines, [
-    { title: 'machine', cell: nameOf },
+    { title: 'machine', cell: (machine) => machine.name },
     { title: 'gpu', cell: (machine) => describeGpus(machine.offer) },
     { title: 'price', cell: ({ dph }) => (dph === null ? null : formatDph(dph)), align: 'right' },
     { title: 'status', cell: (machine) => machine.status, maxWidth: 60 },
@@ -81,7 +78,7 @@ function conclude({ gone, left, isComplete }: PanicResult, fleet: string): void 
   const again = "Run drover panic again, or destroy them in Vast's console.";
   if (gone.length > 0) console.log(`Destroyed ${plural(gone.length, 'machine')}, which cost ${priceOf(gone)}.`);
   if (left.length > 0) {
-    const names = left.map(nameOf).join(', ');
+    const names = left.map(({ name }) => name).join(', ');
     throw new DroverError('unavailable', `Not confirmed gone, at ${priceOf(left)}: ${names}. ${again}`);
   }
   if (!isComplete) {

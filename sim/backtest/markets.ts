@@ -37,7 +37,7 @@ export type MarketVariant = keyof typeof marketVariants;
 /** Like drover's own search of Vast, a search returns this many offers, cheapest first. */
 const searchRows = 64;
 
-function cheapestFree(byPrice: readonly Offer[], occupied: ReadonlySet<number>): Offer[] {
+function cheapestFree(byPrice: readonly Offer[], occupied: ReadonlySet<Offer['machine_id']>): Offer[] {
   return byPrice.filter((offer) => !occupied.has(offer.machine_id)).slice(0, searchRows);
 }
 

@@ -1,6 +1,8 @@
-import { afterLaunch, limitUsage, refuseLaunch } from '../../domain/budget/guard.js';
+import { refuseLaunch } from '../../domain/budget/guard.js';
+import { afterLaunch, limitUsage } from '../../domain/budget/usage.js';
 import { type Instance, isBilling } from '../../domain/instance/instance.js';
 import { isLeaving } from '../../domain/instance/lifecycle.js';
+import type { Offer } from '../../domain/market/offer.js';
 import type { Snapshot } from '../../domain/planner/snapshot.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { toIso } from '../../domain/time.js';
@@ -41,7 +43,7 @@ class VirtualFleet {
 
   constructor(private readonly trial: Trial) {}
 
-  get occupiedHosts(): Set<number> {
+  get occupiedHosts(): Set<Offer['machine_id']> {
     return new Set(this.live.map(({ instance }) => instance.offer.machine_id));
   }
 
@@ -78,7 +80,7 @@ class VirtualFleet {
   }
 }
 
-export const attemptsOn = (machineId: number, instances: readonly Instance[]): number =>
+export const attemptsOn = (machineId: Offer['machine_id'], instances: readonly Instance[]): number =>
   instances.filter(({ offer }) => offer.machine_id === machineId).length;
 
 /** Runs a policy through a trial. It sees only the fields of a snapshot that the public contract names. */

@@ -1,6 +1,6 @@
 import { downloadUsd } from '../../domain/budget/daily-spend.js';
 import { passMark } from '../../domain/budget/guard.js';
-import { type Instance, instanceLabel, type KillCause } from '../../domain/instance/instance.js';
+import type { Instance, KillCause } from '../../domain/instance/instance.js';
 import { type State, stages } from '../../domain/instance/lifecycle.js';
 import type { Offer } from '../../domain/market/offer.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
@@ -23,19 +23,20 @@ export class VirtualRental {
   private reachedMs: number;
 
   constructor(
-    vastId: number,
+    serial: number,
     offer: Offer,
     private readonly fate: Fate,
     private readonly settings: Settings,
     nowMs: number,
   ) {
-    const uuid = `rental-${vastId}`;
+    const uuid = `rental-${serial}`;
     this.sinceMs = nowMs;
     this.reachedMs = nowMs;
     this.instance = {
       uuid,
-      label: instanceLabel(uuid, vastId),
-      vast_id: vastId,
+      label: `C.${serial}`,
+      market: offer.market,
+      market_id: String(serial),
       state: 'loading',
       offer,
       launched_at: toIso(nowMs),

@@ -11,7 +11,7 @@ export const weekTicks = 7 * 24 * ticksPerHour;
 
 export interface BacktestMarket {
   /** What a search returns at this hour, leaving out the hosts that the fleet occupies. */
-  search(hour: number, occupied: ReadonlySet<number>): Offer[];
+  search(hour: number, occupied: ReadonlySet<Offer['machine_id']>): Offer[];
   fate(offer: Offer, attempt: number): Fate;
 }
 
@@ -41,7 +41,7 @@ export interface Scenario {
 }
 
 export interface Orders {
-  launch: readonly { offer_id: number }[];
+  launch: readonly Pick<Offer, 'offer_id'>[];
   stop: readonly { uuid: string }[];
 }
 

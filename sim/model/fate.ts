@@ -33,14 +33,14 @@ export function trueRate(seed: number, offer: Offer, laws: MarketLaws): number {
     Math.max(1, laws.ratePerGb * (offer.cpu_ram_gb - laws.idleRamGb)),
     Math.max(1, laws.ratePerCore * offer.cpu_cores),
   ]);
-  return new Random(seed, 'speed', offer.machine_id).around(hardwareRate, laws.hostSpread);
+  return new Random(seed, 'speed', String(offer.machine_id)).around(hardwareRate, laws.hostSpread);
 }
 
 /** How many times as often as a host of reliability 0.99 this one lets a renter down. */
 const frailty = (offer: Offer): number => Math.sqrt(Math.max(0.001, 1 - offer.reliability) / 0.01);
 
 function drawFault(seed: number, offer: Offer, random: Random, laws: MarketLaws): Fate['failure'] | 'crawls' {
-  const isDud = new Random(seed, 'dud', offer.machine_id).chance(laws.dudShare * Math.sqrt(frailty(offer)));
+  const isDud = new Random(seed, 'dud', String(offer.machine_id)).chance(laws.dudShare * Math.sqrt(frailty(offer)));
   if (!random.chance(isDud ? dudFailureChance : laws.mishapChance)) return null;
   return random.pick<Fate['failure'] | 'crawls'>([
     'crawls',
@@ -55,11 +55,11 @@ function drawFault(seed: number, offer: Offer, random: Random, laws: MarketLaws)
 
 /** `attempt` counts the earlier rentals of the offer's host, so that every policy meets the same luck there. */
 export function drawFate(seed: number, offer: Offer, attempt: number, paramsGb: number, laws: MarketLaws): Fate {
-  const random = new Random(seed, 'fate', offer.machine_id, attempt);
+  const random = new Random(seed, 'fate', String(offer.machine_id), attempt);
   const fault = drawFault(seed, offer, random, laws);
   const slowdown = random.between(0.05, 0.25);
   const rate = trueRate(seed, offer, laws) * (fault === 'crawls' ? slowdown : 1);
-  const linkShare = Math.min(1, new Random(seed, 'link', offer.machine_id).around(laws.linkShare, 0.2));
+  const linkShare = Math.min(1, new Random(seed, 'link', String(offer.machine_id)).around(laws.linkShare, 0.2));
   return {
     rate,
     benchRate: Math.round(random.around(rate, laws.benchSpread) * 10) / 10,

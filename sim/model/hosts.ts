@@ -76,6 +76,7 @@ export function listingsOf(host: Host, diskGb: number, priceFactor = 1): Listing
       const share = size / host.gpuCount;
       const gpuDph = rounded(host.dphPerGpu * priceFactor * size, 4);
       const offer: Offer = {
+        market: 'vast',
         offer_id: 40_000_000 + host.machineId * 10 + size,
         machine_id: host.machineId,
         gpu_name: host.gpu.name,

@@ -4,8 +4,8 @@ import { type OfferRow, offerRow } from './offer-rows.js';
 
 export function rowOf({ offer, host, gpuDph }: Listing): OfferRow {
   return offerRow({
-    id: offer.offer_id,
-    machineId: offer.machine_id,
+    id: Number(offer.offer_id),
+    machineId: host.machineId,
     dph: gpuDph,
     usdPerGbMonth: host.usdPerGbMonth,
     gpuName: offer.gpu_name,
@@ -36,6 +36,7 @@ export const generatedOffers = (seed: number): OfferRow[] => marketModel(seed).l
 /** A row as the model reads it. */
 export function offerOf(row: OfferRow): Offer {
   return {
+    market: 'vast',
     offer_id: row.id,
     machine_id: row.machine_id,
     gpu_name: row.gpu_name,

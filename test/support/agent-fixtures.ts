@@ -10,7 +10,7 @@ export const stored = (notices: readonly Notice[]): Notification[] =>
   notices.map((notice, index) => ({ ...notice, id: index + 1, at: sceneNow, consumed_by_run: null }));
 
 export const numbered = (id: number, changes: Partial<Instance> = {}): Instance =>
-  machine(1, { uuid: `uuid-${id}`, label: `C.${id}`, vast_id: id, ...changes });
+  machine(1, { uuid: `uuid-${id}`, label: `C.${id}`, market_id: String(id), ...changes });
 
 export const moved = (id: number, from: State, to: State, reason = 'it reported'): Notice =>
   instanceNotice(numbered(id, { state: to, kill_cause: to === 'killed' ? 'timeout' : null }), from, reason);

@@ -17,6 +17,7 @@ export const settingsWith = (changes: Partial<Settings>): Settings => ({
 export function anOffer(changes: Partial<Offer> = {}): Offer {
   const hardware = { gpu_name: 'RTX 4090', num_gpus: 1, gpu_ram_gb: 24, cpu_ram_gb: 256, cpu_cores: 32 };
   return {
+    market: 'vast',
     offer_id: 1,
     machine_id: 1,
     ...hardware,
@@ -36,7 +37,8 @@ export function anInstance(changes: Partial<Instance> = {}): Instance {
   return {
     uuid: `uuid-${id}`,
     label: `C.${id}`,
-    vast_id: id,
+    market: 'vast',
+    market_id: String(id),
     state: 'running',
     offer: anOffer({ offer_id: id, machine_id: id }),
     launched_at: hoursAgo(49),

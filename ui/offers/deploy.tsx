@@ -1,3 +1,4 @@
+import { shownPrice } from '../../domain/budget/agreed-price.js';
 import { messageOf } from '../../domain/errors.js';
 import { formatDph, formatRate, plural } from '../../domain/format.js';
 import { describeGpus } from '../../domain/market/offer.js';
@@ -49,10 +50,14 @@ export function askToDeploy(offers: readonly OfferView[], onRented: (offerId: nu
       const cost = numberIn('The cost per proof', answers.cost);
       for (const { id, offer } of [...remaining]) {
         const min_rate = cost && Math.ceil(offer.dph / cost);
-        await client.deploy({ offer_id: id, disk, min_rate, hold: answers.hold }).catch((error: unknown) => {
-          const done = offers.length - remaining.length;
-          throw new Error(`${done > 0 ? `Rented ${done} of ${offers.length}. ` : ''}${messageOf(error)}`);
-        });
+        // Another disk has another price, which the dialog has not shown.
+        const max_price_dph = disk === undefined ? shownPrice(offer.dph).ceilingDph : undefined;
+        await client
+          .deploy({ offer_id: id, max_price_dph, disk, min_rate, hold: answers.hold })
+          .catch((error: unknown) => {
+            const done = offers.length - remaining.length;
+            throw new Error(`${done > 0 ? `Rented ${done} of ${offers.length}. ` : ''}${messageOf(error)}`);
+          });
         remaining.shift();
         onRented(id);
       }

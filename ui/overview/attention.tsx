@@ -3,7 +3,7 @@ import { Pause as PauseIcon } from 'lucide-react';
 import type { ReactElement } from 'react';
 import { Link } from 'wouter';
 import { type Alert, severities } from '../../domain/alerts/alert.js';
-import { freezesFleet, type Pause } from '../../domain/budget/pause.js';
+import { freezesFleet, type Pause } from '../../domain/budget/pauses.js';
 import type { Overview } from '../../domain/views/replies.js';
 import { WaitingApprovals } from '../agent/approvals.js';
 import { useAction } from '../data/action.js';

@@ -1,5 +1,6 @@
 import { approvalTarget } from '../../../domain/agent/proposal.js';
 import type { Approval } from '../../../domain/agent/views.js';
+import type { Capacity } from '../../../domain/agent/withdrawal.js';
 import { type Db, json } from '../database.js';
 import type { PageOfRows } from './runs.js';
 
@@ -19,11 +20,11 @@ const columns = [
 export type NewApproval = Pick<Approval, 'run' | 'request' | 'description' | 'reason' | 'asked_at' | 'expires_at'>;
 
 /** When the same offer or instance is waiting already, it answers with that approval. */
-export function insertApproval(db: Db, approval: NewApproval): Promise<Approval> {
+export function insertApproval(db: Db, approval: NewApproval, capacity: Capacity): Promise<Approval> {
   const target = approvalTarget(approval);
   return db
     .insertInto('agent_approvals')
-    .values({ ...approval, request: json(approval.request), target, state: 'waiting' })
+    .values({ ...approval, request: json(approval.request), capacity: json(capacity), target, state: 'waiting' })
     .onConflict((conflict) => conflict.column('target').where('state', '=', 'waiting').doUpdateSet({ target }))
     .returning(columns)
     .executeTakeFirstOrThrow();
@@ -47,6 +48,18 @@ export function currentApprovals(db: Db, rejectedSince: string): Promise<Approva
     )
     .orderBy('id')
     .execute();
+}
+
+/** Each with the capacity that it was asked at. One that has none stored takes `now`, and keeps it. */
+export async function waitingApprovals(db: Db, now: Capacity): Promise<(Approval & { capacity: Capacity })[]> {
+  await db
+    .updateTable('agent_approvals')
+    .set({ capacity: json(now) })
+    .where('state', '=', 'waiting')
+    .where('capacity', 'is', null)
+    .execute();
+  const waiting = db.selectFrom('agent_approvals').where('state', '=', 'waiting').orderBy('id');
+  return waiting.select([...columns, 'capacity']).execute();
 }
 
 /** Compare-and-set. Null when it is not in the state `from` any more, or has its outcome already. */

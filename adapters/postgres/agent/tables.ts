@@ -5,6 +5,7 @@ import type { Memory } from '../../../domain/agent/memory.js';
 import type { AgentState } from '../../../domain/agent/state.js';
 import type { LlmFailure, Turn } from '../../../domain/agent/tool-loop.js';
 import type { AgentAction, Approval, Note, RunPath, Trigger } from '../../../domain/agent/views.js';
+import type { Capacity } from '../../../domain/agent/withdrawal.js';
 
 /** Read as a value, written as text with `json()`, and optional on insert. */
 type Json<T> = ColumnType<T, string | null | undefined, string | null>;
@@ -67,5 +68,6 @@ export interface AgentTables {
     id: Generated<number>;
     target: string;
     request: Json<Approval['request']>;
+    capacity: Json<Capacity>;
   };
 }

@@ -22,7 +22,7 @@ export const limitSettings = {
   max_launches_per_hour: count(20, 'The most rentals in any hour. A refused create does not count.'),
   max_stops_per_hour: count(3, 'The most stops by the agent, in any hour, that leave less than the goal.'),
   max_failed_launches: count(5, 'This many rentals in a row that die young pause launching.', { min: 1 }),
-  min_runway: duration(hours(12), 'Alert when the Vast credit will run out sooner than this.', { min: 0 }),
+  min_runway: duration(hours(12), "Alert when the market's credit will run out sooner than this.", { min: 0 }),
 };
 
 export const timeoutSettings = {
@@ -36,9 +36,13 @@ export const timeoutSettings = {
 export const recoverySettings = {
   monitor_interval: duration(20, 'The pause between two passes of the monitor.', { max: hours(1) }),
   settle_time: duration(minutes(3), 'How long a create with no clear answer holds its budget and is watched for.'),
-  offline_grace: duration(minutes(5), 'How long Vast may show a running machine as exited, stopped or offline.', {
-    min: 0,
-  }),
+  offline_grace: duration(
+    minutes(5),
+    'How long the market may show a machine that has registered as stopped or offline.',
+    {
+      min: 0,
+    },
+  ),
   destroy_patience: duration(minutes(5), 'Alert when a machine is still there this long after its kill.'),
   probation: duration(minutes(15), 'A machine that dies this soon after reaching running is a failed launch.', {
     min: 0,

@@ -52,8 +52,14 @@ export function describeSettings(): SettingDescription[] {
   );
 }
 
-/** Validates a change as a whole. `null` becomes the default. Throws one error that names every bad key. */
-export function parseSettingsPatch(input: unknown): Partial<Settings> {
+/**
+ * Validates a change as a whole. `null` becomes the default. Throws one error that names every bad key. Only the markets
+ * can read `offer_filter`, so it is checked where `filterProblem` is given.
+ */
+export function parseSettingsPatch(
+  input: unknown,
+  filterProblem?: (filter: string) => string | null,
+): Partial<Settings> {
   if (typeof input !== 'object' || input === null || Array.isArray(input)) {
     throw new DroverError('invalid', 'Settings must be a JSON object, such as {"target_proofs_hr":300}.');
   }
@@ -74,6 +80,8 @@ export function parseSettingsPatch(input: unknown): Partial<Settings> {
     if (issue === undefined) patch[key] = result.data;
     else problems.push(describeProblem([key, ...issue.path].map(String).join('.'), issue.message, value));
   }
+  const unreadable = typeof patch.offer_filter === 'string' && filterProblem?.(patch.offer_filter);
+  if (unreadable) problems.push(`offer_filter: ${unreadable}`);
   if (problems.length > 0) throw new DroverError('invalid', problems.join('\n'));
   return patch as Partial<Settings>;
 }

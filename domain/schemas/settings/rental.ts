@@ -1,17 +1,10 @@
-import { parseOfferFilter } from '../../../adapters/vast/filter.js';
-import { messageOf } from '../../errors.js';
 import { machineEnv, textUpTo } from '../values.js';
 import { amount, object, script, text } from './kinds.js';
 
 export const diskGbRange = { min: 8, max: 100_000 };
 
-export const offerFilter = textUpTo(2000).superRefine((filter, context) => {
-  try {
-    parseOfferFilter(filter);
-  } catch (error) {
-    context.addIssue({ code: 'custom', message: messageOf(error) });
-  }
-});
+/** Its grammar is the markets' to check. */
+export const offerFilter = textUpTo(2000);
 
 export const imageName = textUpTo(1024).refine(
   (name) => !/\s/.test(name),

@@ -7,7 +7,7 @@ import { wholeNumberIn } from '../../../domain/schemas/values.js';
 export const instanceInput = z
   .preprocess(
     (value) => (typeof value === 'number' ? String(value) : value),
-    z.string({ error: 'must be a label such as "C.123", a Vast id or a uuid' }),
+    z.string({ error: 'must be a label such as "C.123", its id or a uuid' }),
   )
   .describe('Label, such as C.123');
 
@@ -27,10 +27,12 @@ export const lineInput = (maxLength: number): z.ZodType<string> =>
     .min(1, { error: 'must not be empty' })
     .max(maxLength, { error: `must be at most ${maxLength} characters` });
 
-/** By label, Vast id or uuid. */
+/** By label, the market's id or uuid. */
 export function instanceNamed(name: string, instances: readonly Instance[]): Instance {
-  const wanted = name.trim().toLowerCase().replace(/^c\./, '');
-  const instance = instances.findLast(({ uuid, vast_id }) => uuid === wanted || String(vast_id ?? uuid) === wanted);
+  const wanted = name.trim().toLowerCase();
+  const instance = instances.findLast(({ uuid, label, market_id }) =>
+    [uuid, label, market_id].some((each) => each?.toLowerCase() === wanted),
+  );
   if (instance !== undefined) return instance;
   throw new DroverError('not_found', `There is no instance "${oneLine(name, 60)}". get_fleet lists them.`);
 }

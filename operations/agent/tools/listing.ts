@@ -9,11 +9,12 @@ export function listing<T>(
   items: readonly T[],
   rowOf: (item: T) => object,
   { skip = 0, resultTokens }: { skip?: number | undefined; resultTokens: number },
-): object {
+): { result: object; shown: T[] } {
   const more = (shown: number): string => `${items.length - skip - shown} more: call again with skip=${skip + shown}`;
   const room = resultTokens - textTokens(JSON.stringify({ ...facts, [name]: [], more: more(mostRows) }));
   const rows = takeFitting(items.slice(skip, skip + mostRows).map(rowOf), room, (row) => JSON.stringify(row));
-  return { ...facts, [name]: rows, ...(skip + rows.length < items.length && { more: more(rows.length) }) };
+  const result = { ...facts, [name]: rows, ...(skip + rows.length < items.length && { more: more(rows.length) }) };
+  return { result, shown: items.slice(skip, skip + rows.length) };
 }
 
 /** Three significant digits are all that a decision needs, and each further one costs a token. */

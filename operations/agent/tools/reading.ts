@@ -1,6 +1,7 @@
 import { takeFitting, textTokens } from '../../../domain/agent/budget.js';
 import { type Performance, performanceOf } from '../../../domain/agent/performance.js';
-import { limitUsage, refuseLaunch } from '../../../domain/budget/guard.js';
+import { refuseLaunch } from '../../../domain/budget/guard.js';
+import { limitUsage } from '../../../domain/budget/usage.js';
 import { arrivalBucketSeconds, noDemand } from '../../../domain/demand/demand.js';
 import { formatDuration, oneLine } from '../../../domain/format.js';
 import { type Instance, isBilling } from '../../../domain/instance/instance.js';
@@ -75,7 +76,7 @@ export const getFleet = defineTool({
       held_until: instance.held_until ?? undefined,
     });
     const facts = { states, dph: rounded(sum(live.map(({ offer }) => offer.dph))) };
-    return listing(facts, 'instances', rated, rowOf, { skip, resultTokens });
+    return listing(facts, 'instances', rated, rowOf, { skip, resultTokens }).result;
   },
 });
 
@@ -99,13 +100,15 @@ export const getOffers = defineTool({
       unfit: unfit === null ? undefined : oneLine(unfit, 100),
       blocked_by: refuseLaunch(usage, offer, settings, 'agent')?.limit,
     });
-    return listing(
+    const { result, shown } = listing(
       { problem: snapshot.offers_problem && oneLine(snapshot.offers_problem, 300) },
       'offers',
       ranked,
       rowOf,
       { skip, resultTokens },
     );
+    await world.noteShown(shown.map(({ offer }) => offer));
+    return result;
   },
 });
 
@@ -122,7 +125,7 @@ export const getPerf = defineTool({
       usd_per_proof: rounded(row.usd_per_proof),
     });
     const gpus = takeFitting(report.gpus.map(rowOf), resultTokens / 3, (row) => JSON.stringify(row));
-    return listing({ gpus }, 'hosts', report.hosts, rowOf, { skip, resultTokens });
+    return listing({ gpus }, 'hosts', report.hosts, rowOf, { skip, resultTokens }).result;
   },
 });
 

@@ -5,6 +5,7 @@ import { DroverError } from '../../../domain/errors.js';
 import { oneLine } from '../../../domain/format.js';
 import type { InstanceHealth } from '../../../domain/health/vitals.js';
 import type { Instance } from '../../../domain/instance/instance.js';
+import type { Offer, OfferId } from '../../../domain/market/offer.js';
 import type { Snapshot } from '../../../domain/planner/snapshot.js';
 import type { Settings } from '../../../domain/schemas/settings/index.js';
 import type { HostRecord } from '../../../domain/views/replies.js';
@@ -23,7 +24,9 @@ export interface World {
   look(withOffers?: 'with offers'): Promise<FleetView>;
   hosts(): Promise<HostRecord[]>;
   health(instance: Instance): Promise<InstanceHealth>;
-  launch(offerId: number, reason: string): Promise<Effect>;
+  /** These offers are put before the agent, so their prices bound its launches. */
+  noteShown(offers: readonly Offer[]): Promise<void>;
+  launch(offerId: OfferId, reason: string): Promise<Effect>;
   stop(instance: Instance, reason: string): Promise<Effect>;
   alert(message: string, severity: Severity): Promise<Effect>;
   note(text: string, hours: number | null): Promise<Effect>;

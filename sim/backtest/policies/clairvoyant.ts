@@ -1,8 +1,10 @@
 import { downloadUsd } from '../../../domain/budget/daily-spend.js';
-import { afterLaunch, limitUsage, passMark, refuseLaunch } from '../../../domain/budget/guard.js';
+import { passMark, refuseLaunch } from '../../../domain/budget/guard.js';
+import { afterLaunch, limitUsage } from '../../../domain/budget/usage.js';
 import type { Instance } from '../../../domain/instance/instance.js';
 import { isLeaving, stages } from '../../../domain/instance/lifecycle.js';
 import type { Offer } from '../../../domain/market/offer.js';
+import { hostId } from '../../../domain/market/offer.js';
 import { cheapestCover, type Option } from '../../../domain/planner/cover.js';
 import { clamp, sumOf } from '../../../domain/planner/statistics.js';
 import { type Fate, startingStates } from '../../model/index.js';
@@ -72,7 +74,7 @@ function choose(pool: Known[], view: View, need: number, hours: number, kept: Kn
       const { offer, rate, instance } = item;
       const cost = allInDph(item, view, hours) * (instance ? 1 - stickiness : 1);
       const worth = isShort && !instance ? ((1 - stickiness) * offer.dph) / cost : 1;
-      return { item, group: offer.machine_id, rate: rate * worth, cost, dph: offer.dph, slots: 1 };
+      return { item, group: hostId(offer), rate: rate * worth, cost, dph: offer.dph, slots: 1 };
     });
   const cover = cheapestCover(optionsWith(false), need, room);
   return (cover.rate >= need ? cover : cheapestCover(optionsWith(true), need, room)).items;

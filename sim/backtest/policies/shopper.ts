@@ -1,8 +1,10 @@
-import { afterLaunch, limitUsage, passMark, refuseLaunch } from '../../../domain/budget/guard.js';
+import { passMark, refuseLaunch } from '../../../domain/budget/guard.js';
+import { afterLaunch, limitUsage } from '../../../domain/budget/usage.js';
 import { shunnedHosts } from '../../../domain/health/failures.js';
 import type { Instance } from '../../../domain/instance/instance.js';
 import { isLeaving } from '../../../domain/instance/lifecycle.js';
 import type { Offer } from '../../../domain/market/offer.js';
+import { hostId } from '../../../domain/market/offer.js';
 import { medianOf } from '../../../domain/planner/statistics.js';
 import type { Decide } from '../scenario.js';
 
@@ -46,7 +48,7 @@ export function shopper(snapshot: Parameters<Decide>[0]): Shopper {
   const ranked = (): { offer: Offer; rate: number }[] => {
     const shunned = shunnedHosts(instances, config, Date.parse(snapshot.now));
     return snapshot.offers
-      .filter((offer) => !shunned.has(offer.machine_id))
+      .filter((offer) => !shunned.has(hostId(offer)))
       .filter((offer) => (linkMargin * config.params_gb * 8000) / offer.inet_down_mbps <= config.params_timeout)
       .map((offer) => ({ offer, rate: expectedRate(offer) }))
       .filter(({ offer, rate }) => rate >= passMark(offer.dph, config))

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { afterLaunch, limitUsage, passMark, refuseLaunch, refuseStop } from '../../../domain/budget/guard.js';
+import { passMark, refuseLaunch, refuseStop } from '../../../domain/budget/guard.js';
+import { afterLaunch, limitUsage } from '../../../domain/budget/usage.js';
 import { shunnedHosts } from '../../../domain/health/failures.js';
 import { type Instance, isBilling, isServing } from '../../../domain/instance/instance.js';
 import { rankOf, states } from '../../../domain/instance/lifecycle.js';

@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { afterLaunch, limitUsage, passMark, refuseLaunch, refuseStop } from '../../../domain/budget/guard.js';
+import { passMark, refuseLaunch, refuseStop } from '../../../domain/budget/guard.js';
 import { describeExcess } from '../../../domain/budget/shedding.js';
+import { afterLaunch, limitUsage } from '../../../domain/budget/usage.js';
 import { hourMs, toIso } from '../../../domain/time.js';
 import { aFailure, anInstance, anOffer, cents, hoursAgo, nowMs, seeded, settingsWith } from '../../support/rules.js';
 

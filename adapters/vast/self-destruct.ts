@@ -1,0 +1,9 @@
+const shellWord = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
+
+/** Vast gives each container its id, and a key that can destroy only that one. The key goes to curl on standard input. */
+export const selfDestructScript = (origin: string): string => `export DROVER_VAST_URL=${shellWord(origin)}
+destroy_self() {
+  printf 'header = "Authorization: Bearer %s"\\n' "\${CONTAINER_API_KEY-}" |
+    curl -qsS -K - -m 30 -X DELETE -H 'Content-Type: application/json' -d '{}' \\
+      "$DROVER_VAST_URL/api/v0/instances/\${CONTAINER_ID-}/"
+}`;

@@ -1,0 +1,42 @@
+import { isLeaving } from '../instance/lifecycle.js';
+import { appraiser } from '../planner/index.js';
+import type { Plan, Snapshot } from '../planner/snapshot.js';
+import type { Settings } from '../schemas/settings/index.js';
+import type { ApprovalRequest } from './views.js';
+
+/** The fleet's goal and its projected capacity, in proofs an hour. An approval keeps those that it was asked at. */
+export interface Capacity {
+  goal: number;
+  projected: number;
+}
+
+export const plannedCapacity = (plan: Plan): Capacity => ({
+  goal: plan.goal_proofs_hr,
+  projected: plan.projected_proofs_hr,
+});
+
+const isShort = ({ goal, projected }: Capacity): boolean => projected < goal;
+
+/**
+ * Why a waiting approval has lost its reason, or null while it stands. A launch that was not for a shortfall, such as
+ * a cheaper machine or one that the operator asked for, stands until the goal falls.
+ */
+export function reasonToWithdraw(
+  request: ApprovalRequest,
+  then: Capacity,
+  now: Capacity,
+  snapshot: Snapshot & { config: Settings },
+): string | null {
+  const { autonomy } = snapshot.config;
+  if (autonomy !== 'approve') return `autonomy is now ${autonomy}`;
+  if (request.tool === 'launch_instance') {
+    if (isShort(now)) return null;
+    if (now.goal < then.goal) return 'the goal has fallen, and the fleet meets it';
+    return isShort(then) ? 'the fleet meets its goal without it' : null;
+  }
+  const instance = snapshot.instances.find(({ uuid }) => uuid === request.uuid);
+  if (instance === undefined || isLeaving(instance.state)) return 'the machine is leaving anyway';
+  const hasTightened = now.projected - now.goal < then.projected - then.goal;
+  const without = { ...now, projected: now.projected - appraiser(snapshot).instance(instance).expected_rate };
+  return hasTightened && isShort(without) ? 'the fleet now needs the machine' : null;
+}

@@ -1,0 +1,41 @@
+/**
+ * - `operator`: `drover pause`.
+ * - `panic`: the marker file of `drover panic`.
+ * - `mass_loss`: most of the fleet vanished at once.
+ * - `failed_launches`: too many rentals in a row died young.
+ * - `refused`: the market has refused, or not answered, several creates in a row.
+ */
+export type PauseKind = 'operator' | 'panic' | 'mass_loss' | 'failed_launches' | 'refused';
+
+/** A reason not to launch. `drover status` shows them all, and `drover resume` clears them all. */
+export interface Pause {
+  kind: PauseKind;
+  reason: string;
+  since: string;
+  /** Null when only `drover resume`, or the end of its cause, lifts it. */
+  until: string | null;
+  /** For `failed_launches`: the wait is over and no machine is being tried, so one launch may go. */
+  mayProbe?: boolean;
+}
+
+/** Who wants a launch: the agent, the operator, or the operator for a machine that is held for debugging. */
+export type Launcher = 'agent' | 'operator' | 'debugger';
+
+const everybody = ['agent', 'operator', 'debugger'] as const;
+
+/** Whose launches each kind holds back, and whether it also suspends the agent's stops and health kills. */
+const effects: Record<PauseKind, { holdsBack: readonly Launcher[]; freezes: boolean }> = {
+  operator: { holdsBack: everybody, freezes: true },
+  panic: { holdsBack: everybody, freezes: true },
+  mass_loss: { holdsBack: everybody, freezes: true },
+  failed_launches: { holdsBack: ['agent', 'operator'], freezes: false },
+  refused: { holdsBack: ['agent'], freezes: false },
+};
+
+export const freezesFleet = (pause: Pause): boolean => effects[pause.kind].freezes;
+
+export const pauseFor = (pauses: readonly Pause[], launcher: Launcher): Pause | null =>
+  pauses.find(({ kind, mayProbe }) => !mayProbe && effects[kind].holdsBack.includes(launcher)) ?? null;
+
+/** Launches go one at a time, until one proves that they work again. */
+export const isProbing = (pauses: readonly Pause[]): boolean => pauses.some(({ kind }) => kind === 'failed_launches');

@@ -1,0 +1,92 @@
+import { failurePause } from '../health/failures.js';
+import { currentDph, type Instance, isBilling, wasNeverRented } from '../instance/instance.js';
+import { isLeaving } from '../instance/lifecycle.js';
+import type { Offer } from '../market/offer.js';
+import type { Snapshot } from '../planner/snapshot.js';
+import type { Settings } from '../schemas/settings/index.js';
+import { hourMs } from '../time.js';
+import { downloadUsd, recentDownloadUsd, type SpendWindow, spendWindows } from './daily-spend.js';
+import type { Pause } from './pauses.js';
+
+/** What the fleet has used of its limits, and the reasons not to launch. */
+export interface LimitUsage {
+  dph: number;
+  instances: number;
+  launchesLastHour: number;
+  shortStopsLastHour: number;
+  /** May be empty without `max_usd_per_day`. */
+  windows: readonly SpendWindow[];
+  /** The downloads that `windows` do not hold yet. */
+  addedDownloadUsd: number;
+  pauses: readonly Pause[];
+}
+
+export type FleetRecords = Pick<Snapshot, 'now' | 'instances' | 'spent_24h_usd' | 'pauses' | 'failures_forgiven_at'>;
+
+/** Every reason not to launch: the stored pauses that still hold, and the one that follows from failed launches. */
+function allPauses({ now, instances, pauses = [], failures_forgiven_at }: FleetRecords, settings: Settings): Pause[] {
+  const nowMs = Date.parse(now);
+  const stored = pauses.filter(
+    ({ kind, until }) => kind !== 'failed_launches' && (until === null || Date.parse(until) > nowMs),
+  );
+  const derived = failurePause(instances, settings, nowMs, failures_forgiven_at);
+  return derived === null ? stored : [...stored, derived];
+}
+
+/** What a launch is judged against: every machine that may still bill, and all that was spent. */
+export function limitUsage(records: FleetRecords, settings: Settings): LimitUsage {
+  const { instances, spent_24h_usd } = records;
+  const nowMs = Date.parse(records.now);
+  const inLastHour = (at: string | null | undefined): boolean => at != null && nowMs - Date.parse(at) < hourMs;
+  return {
+    dph: instances.reduce((sum, instance) => sum + currentDph(instance), 0),
+    instances: instances.filter(isBilling).length,
+    launchesLastHour: instances.filter((each) => !wasNeverRented(each) && inLastHour(each.launched_at)).length,
+    shortStopsLastHour: instances.filter((each) => inLastHour(each.short_stop_at)).length,
+    windows: settings.max_usd_per_day === null ? [] : spendWindows(instances, settings, nowMs, spent_24h_usd),
+    addedDownloadUsd: 0,
+    pauses: allPauses(records, settings),
+  };
+}
+
+/** The usage once `offer` is rented too. */
+export function afterLaunch(usage: LimitUsage, offer: Offer, settings: Settings): LimitUsage {
+  return {
+    ...usage,
+    dph: usage.dph + offer.dph,
+    instances: usage.instances + 1,
+    launchesLastHour: usage.launchesLastHour + 1,
+    addedDownloadUsd: usage.addedDownloadUsd + downloadUsd(offer, settings),
+    pauses: usage.pauses.map((pause) => (pause.mayProbe ? { ...pause, mayProbe: false } : pause)),
+  };
+}
+
+/** The usage with one machine more for the coming day, or with `sign` -1, one fewer. */
+export function afterKeeping(
+  usage: LimitUsage,
+  instance: Instance,
+  settings: Settings,
+  nowMs: number,
+  sign: 1 | -1 = 1,
+): LimitUsage {
+  return {
+    ...usage,
+    dph: usage.dph + sign * currentDph(instance),
+    instances: usage.instances + sign,
+    addedDownloadUsd: usage.addedDownloadUsd + sign * recentDownloadUsd(instance, settings, nowMs),
+  };
+}
+
+/** What keeping these machines for the coming day takes. Money already spent is left out: shedding cannot undo it. */
+export function keepingUsage(instances: readonly Instance[], settings: Settings, nowMs: number): LimitUsage {
+  const counts = { dph: 0, instances: 0, launchesLastHour: 0, shortStopsLastHour: 0, addedDownloadUsd: 0 };
+  const none: LimitUsage = { ...counts, windows: [{ hoursAhead: 24, sunkUsd: 0 }], pauses: [] };
+  return instances.reduce((usage, each) => afterKeeping(usage, each, settings, nowMs), none);
+}
+
+export const staying = (instances: readonly Instance[]): Instance[] =>
+  instances.filter(({ state }) => !isLeaving(state));
+
+/** What shedding is judged against. Machines that are leaving count as gone. */
+export const stayingUsage = (instances: readonly Instance[], settings: Settings, nowMs: number): LimitUsage =>
+  keepingUsage(staying(instances), settings, nowMs);

@@ -1,0 +1,32 @@
+import { lockFleet } from '../../adapters/postgres/fleet.js';
+import { removeBadHost, saveBadHost } from '../../adapters/postgres/hosts.js';
+import { billingInstances, type InstanceRow } from '../../adapters/postgres/instances.js';
+import { oneLine } from '../../domain/format.js';
+import { isHeld } from '../../domain/instance/instance.js';
+import { type HostId, hostId } from '../../domain/market/offer.js';
+import type { Context } from '../context.js';
+import { endInstance } from '../instance/end.js';
+import { type Transaction, transact } from '../transaction.js';
+
+/** A held machine stays until its hold ends. `bans` gives the operator's reason for each host. */
+export async function drainIfBanned(
+  tx: Transaction,
+  row: InstanceRow,
+  bans: ReadonlyMap<HostId, string>,
+): Promise<InstanceRow> {
+  const why = bans.get(hostId(row.offer));
+  if (why === undefined || isHeld(row, tx.clock.nowMs())) return row;
+  return endInstance(tx, row.uuid, { cause: 'manual', reason: `its host was banned${why && `: ${why}`}`, drain: true });
+}
+
+/** Bans a host for good, and stops this fleet's machines on it. */
+export async function banHost(ctx: Context, host: HostId, why: string): Promise<void> {
+  const reason = oneLine(ctx.redact(why));
+  await transact(ctx, async (tx) => {
+    await lockFleet(tx.db);
+    await saveBadHost(tx.db, { host, reason, added_at: tx.clock.now() });
+    for (const row of await billingInstances(tx.db)) await drainIfBanned(tx, row, new Map([[host, reason]]));
+  });
+}
+
+export const unbanHost = (ctx: Context, host: HostId): Promise<void> => removeBadHost(ctx.db, host);
