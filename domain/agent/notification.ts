@@ -1,7 +1,7 @@
 import { formatDph, oneLine } from '../format.js';
 import type { Instance, KillCause } from '../instance/instance.js';
 import type { State } from '../instance/lifecycle.js';
-import { describeGpus } from '../market/offer.js';
+import { describeGpus, type Offer } from '../market/offer.js';
 
 /** What a notification is about, for folding many into few lines. `from` is null for a launch. */
 export type Subject =
@@ -22,7 +22,7 @@ export interface Notification extends Notice {
   consumed_by_run: number | null;
 }
 
-export const describeRental = (instance: Pick<Instance, 'offer'>): string =>
+export const describeRental = (instance: { offer: Pick<Offer, 'gpu_name' | 'num_gpus' | 'dph'> }): string =>
   `${oneLine(describeGpus(instance.offer), 60)} at ${formatDph(instance.offer.dph)}`;
 
 /** `instance` is as it stands after the change. */

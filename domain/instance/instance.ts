@@ -55,7 +55,7 @@ export const isBilling = (instance: Pick<Instance, 'state' | 'destroyed_at'>): b
 export const currentDph = (instance: Pick<Instance, 'state' | 'destroyed_at' | 'offer'>): number =>
   isBilling(instance) ? instance.offer.dph : 0;
 
-export const isHeld = (instance: Instance, nowMs: number): boolean =>
+export const isHeld = (instance: Pick<Instance, 'held_until'>, nowMs: number): boolean =>
   instance.held_until != null && Date.parse(instance.held_until) > nowMs;
 
 /** It counts toward capacity, now or once it has started. */
