@@ -1,13 +1,15 @@
 import { type ExecFileException, execFile } from 'node:child_process';
-import { once } from 'node:events';
-import { existsSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { mkdtemp, readdir, rename, rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { Worker } from 'node:worker_threads';
 import { DroverError, messageOf } from '../../domain/errors.js';
+import { oneLine } from '../../domain/format.js';
 import { packageRoot } from '../package-files.js';
+import type { ThreadMessage } from './pglite-thread.js';
 import { openSocketDir } from './socket-dir.js';
+import { storageProblem } from './storage.js';
 import { type Running, supervise } from './supervise.js';
 
 export interface EmbeddedPostgres {
@@ -38,7 +40,9 @@ export async function startEmbeddedPostgres(options: {
     onProgress('Creating the embedded database…');
     await createDatabase(dataDir).catch((error: ExecFileException) => {
       socketDir.close();
-      const cause = error.signal ? `it was interrupted by ${error.signal}` : messageOf(error);
+      const cause = error.signal
+        ? `it was interrupted by ${error.signal}`
+        : (storageProblem(dataDir, messageOf(error)) ?? oneLine(error.stderr || messageOf(error), 300));
       throw new DroverError(
         'unavailable',
         `The embedded database was not created: ${cause}. The next start begins it again.`,
@@ -51,10 +55,12 @@ export async function startEmbeddedPostgres(options: {
     return { url: socketUrl(socketDir.path), stop: () => server.stop().finally(socketDir.close) };
   } catch (error) {
     socketDir.close();
-    throw new DroverError(
-      'unavailable',
-      `Cannot open the embedded database in ${databaseDir}: ${messageOf(error)}\nIf it is damaged, move it away and run: drover restore FILE`,
-    );
+    const problem = storageProblem(databaseDir, messageOf(error));
+    const cause =
+      problem === null
+        ? `${messageOf(error)}\nIf it is damaged, move it away and run: drover restore FILE`
+        : `${problem}.`;
+    throw new DroverError('unavailable', `Cannot open the embedded database in ${databaseDir}: ${cause}`);
   }
 }
 
@@ -71,15 +77,23 @@ async function createDatabase(dataDir: string): Promise<void> {
 }
 
 async function startThread(databaseDir: string, socketPath: string): Promise<Running> {
+  // PGlite takes a folder without this file for an empty one, and would write a new database over the rest.
+  const names = readdirSync(databaseDir);
+  if (names.includes('base') && !names.includes('PG_VERSION')) throw new Error('its file PG_VERSION is missing');
+
   const thread = new Worker(compiled('pglite-thread.js'), { workerData: { databaseDir, socketPath }, execArgv: [] });
-  const ended = new Promise<string>((end) => {
-    let reason = 'its thread ended';
-    thread.on('error', (error) => {
-      reason = messageOf(error);
-    });
-    thread.on('exit', () => end(reason));
+  let reason = 'its thread ended';
+  thread.on('error', (error) => {
+    reason = messageOf(error);
   });
-  await Promise.race([once(thread, 'message'), ended.then((reason) => Promise.reject(new Error(reason)))]);
+  const ended = new Promise<string>((end) => thread.on('exit', () => end(reason)));
+  await new Promise<void>((listening, fail) => {
+    thread.on('message', (message: ThreadMessage) => {
+      if (message.kind === 'listening') listening();
+      else reason = message.reason;
+    });
+    void ended.then(() => fail(new Error(reason)));
+  });
   return {
     ended,
     async stop() {

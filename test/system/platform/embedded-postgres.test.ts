@@ -1,9 +1,16 @@
-import { mkdirSync, readdirSync, statSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import pg from 'pg';
-import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { startEmbeddedPostgres } from '../../../workers/embedded/postgres.js';
-import { databaseEngines, execute, freshDatabase, scratchDir, type TestDatabase } from '../../support/servers.js';
+import {
+  databaseEngines,
+  dataDirWithDatabase,
+  execute,
+  freshDatabase,
+  scratchDir,
+  type TestDatabase,
+} from '../../support/servers.js';
 
 describe.each(databaseEngines)('a pool of connections to %s', (engine) => {
   let database: TestDatabase;
@@ -79,6 +86,29 @@ describe('the embedded database', () => {
     await second.stop();
     expect(readdirSync(dataDir).sort()).toEqual(['postgres', 'run']);
     for (const name of ['postgres', 'run']) expect(statSync(join(dataDir, name)).mode & 0o077).toBe(0);
+  });
+
+  it('writes no new database over one that has lost its version file', async () => {
+    const dataDir = await dataDirWithDatabase();
+    const first = await startEmbeddedPostgres({ dataDir });
+    await execute(first.url, 'create table kept as select 42 as n');
+    await first.stop();
+    const [file, away] = [join(dataDir, 'postgres', 'PG_VERSION'), join(dataDir, 'away')];
+    renameSync(file, away);
+    await expect(startEmbeddedPostgres({ dataDir })).rejects.toThrow('PG_VERSION is missing');
+
+    renameSync(away, file);
+    const second = await startEmbeddedPostgres({ dataDir });
+    expect(await execute(second.url, 'select n from kept').finally(second.stop)).toEqual([{ n: 42 }]);
+  });
+
+  it('goes on after an error that only quotes a crash', async () => {
+    const onProgress = vi.fn();
+    const { url, stop } = await startEmbeddedPostgres({ dataDir: await dataDirWithDatabase(), onProgress });
+    onTestFinished(stop);
+    await expect(execute(url, "select 'PANIC:  a\nPANIC:  b\rFATAL:  c'::int")).rejects.toThrow('invalid input');
+    expect(await execute(url, 'select 1 as n')).toEqual([{ n: 1 }]);
+    expect(onProgress).not.toHaveBeenCalled();
   });
 
   it('names a damaged folder and the way out', async () => {
