@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { Connection, isGrpcServiceError } from '@temporalio/client';
 import { sql } from 'kysely';
 import type { Db } from '../../adapters/postgres/database.js';
@@ -6,9 +7,11 @@ import { type FleetRow, readFleet } from '../../adapters/postgres/fleet.js';
 import { appliedMigrations } from '../../adapters/postgres/migrate.js';
 import { migrations } from '../../adapters/postgres/migrations/index.js';
 import { DroverError } from '../../domain/errors.js';
-import { dataDirHolder } from '../../workers/embedded/data-lock.js';
+import { dataDirHolder, whileLocked } from '../../workers/embedded/data-lock.js';
 import { findPorts } from '../../workers/embedded/ports.js';
+import { findTemporalDamage } from '../../workers/embedded/temporal.js';
 import { findTemporalCli } from '../../workers/embedded/temporal-cli.js';
+import { embeddedTemporalFile } from '../../workers/embedded/temporal-files.js';
 import type { Environment } from '../../workers/environment.js';
 import { visitDatabase } from '../../workers/visit-database.js';
 import { type Finding, failed, failure, ok } from './finding.js';
@@ -49,14 +52,25 @@ const grpcFixes: Record<number, string> = {
   16: 'Check TEMPORAL_API_KEY.',
 };
 
-export async function checkTemporal({ temporal, dataDir }: Environment): Promise<Finding> {
-  const { address, namespace, connectionOptions } = temporal;
-  if (address === null) {
-    const cli = await findTemporalCli({ cli: temporal.cli, onProgress: console.error });
-    if ((await dataDirHolder(dataDir)) !== null) return ok('The running drover has the embedded server.');
-    await findPorts({ DROVER_TEMPORAL_PORT: temporal.port, DROVER_TEMPORAL_UI_PORT: temporal.uiPort });
-    return ok(`The embedded server will run from ${cli}, and its ports are free.`);
+async function checkEmbeddedTemporal({ temporal, dataDir }: Environment): Promise<Finding> {
+  const cli = await findTemporalCli({ cli: temporal.cli, onProgress: console.error });
+  if ((await dataDirHolder(dataDir)) !== null) return ok('The running drover has the embedded server.');
+  const file = embeddedTemporalFile(dataDir);
+  if (existsSync(file)) {
+    const damage = await whileLocked(dataDir, () => findTemporalDamage({ ...temporal, cli, dataDir }));
+    if (damage !== null) {
+      return failed(
+        `${file} is damaged (${damage}). The next start sets it aside, and starts the workflows again from the database.`,
+      );
+    }
   }
+  await findPorts({ DROVER_TEMPORAL_PORT: temporal.port, DROVER_TEMPORAL_UI_PORT: temporal.uiPort });
+  return ok(`The embedded server will run from ${cli}, and its ports are free.`);
+}
+
+export async function checkTemporal(environment: Environment): Promise<Finding> {
+  const { address, namespace, connectionOptions } = environment.temporal;
+  if (address === null) return checkEmbeddedTemporal(environment);
   const connection = Connection.lazy({ ...connectionOptions, address, interceptors: [] });
   try {
     const describe = (): Promise<unknown> => connection.workflowService.describeNamespace({ namespace });

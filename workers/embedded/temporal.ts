@@ -1,14 +1,15 @@
-import { spawn } from 'node:child_process';
-import { closeSync, mkdirSync, openSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { Connection } from '@temporalio/client';
 import { DroverError, messageOf } from '../../domain/errors.js';
-import { oneLine } from '../../domain/format.js';
 import { endLeftover } from './leftover.js';
 import { findPorts } from './ports.js';
+import { fullDisk, isDiskFull, storageProblem } from './storage.js';
 import { type Running, supervise } from './supervise.js';
+import { keepEndedForAWeek, readRunningWorkflows, readTables } from './temporal-calls.js';
 import { findTemporalCli } from './temporal-cli.js';
+import { embeddedTemporalDir, isHalfMade, setDatabaseAside, temporalFilesIn } from './temporal-files.js';
+import type { Launch } from './temporal-process.js';
+import { cannotStart, startServer, withConnection } from './temporal-server.js';
+
+export { embeddedTemporalDir };
 
 export interface EmbeddedTemporalOptions {
   dataDir: string;
@@ -18,6 +19,8 @@ export interface EmbeddedTemporalOptions {
   namespace?: string;
   cli?: string | null;
   onProgress?: (message: string) => void;
+  /** Told, as `onProgress` is, when a damaged file is set aside: during the start, or at any time after it. */
+  onSetAside?: (text: string) => void;
 }
 
 export interface EmbeddedTemporal {
@@ -26,114 +29,102 @@ export interface EmbeddedTemporal {
   stop(): Promise<void>;
 }
 
-const startTimeoutMs = 90_000;
-const stopTimeoutMs = 5000;
+const halfMade = 'its first start was cut short';
 
-/** Together these cut a hop between workflows to a quarter, and let timers shorter than a second fire on time. */
-const tuning = [
-  ...['journal_mode=WAL', 'synchronous=NORMAL'].flatMap((pragma) => ['--sqlite-pragma', pragma]),
-  ...[
-    'history.timerProcessorMaxTimeShift="10ms"',
-    'history.transferProcessorMaxPollRPS=200',
-    'history.timerProcessorMaxPollRPS=200',
-  ].flatMap((value) => ['--dynamic-config-value', value]),
-];
-
-export const embeddedTemporalDir = (dataDir: string): string => resolve(dataDir, 'temporal');
+/** A failing disk damages each new file too, and replacing them at once would soon delete the first. */
+const leastMsBetweenSetAsides = 5 * 60_000;
 
 /** Temporal's dev server on loopback, kept running until `stop`. The caller holds the data lock. */
 export async function startEmbeddedTemporal(options: EmbeddedTemporalOptions): Promise<EmbeddedTemporal> {
-  const { dataDir, namespace = 'default', onProgress = () => {} } = options;
+  const { dataDir, onProgress = () => {}, onSetAside = () => {} } = options;
+  const launch = await namingCause(dataDir, () => prepareLaunch(options));
+  const start = starterOf(launch, (text) => {
+    onProgress(text);
+    onSetAside(text);
+  });
+  const { stop } = await supervise('The embedded Temporal server', () => namingCause(dataDir, start), onProgress);
+  return { address: `127.0.0.1:${launch.port}`, uiUrl: `http://127.0.0.1:${launch.uiPort}`, stop };
+}
+
+/** Each start replaces the file first if the last run found it damaged, and once more if this one does. */
+function starterOf(launch: Launch, report: (text: string) => void): () => Promise<Running> {
+  const { files, namespace } = launch;
+  let damage: string | null = null;
+  let setAsideAtMs = Number.NEGATIVE_INFINITY;
+  const run = (): Promise<Running> =>
+    startServer(launch, {
+      prepare: (connection) => readTables(connection, namespace).then(() => keepEndedForAWeek(connection, namespace)),
+      onDamage(found) {
+        damage = found;
+      },
+    });
+
+  function replaceFile(): Promise<Running> {
+    if (isDiskFull(files.dir)) throw cannotStart(fullDisk(files.dir));
+    if (performance.now() - setAsideAtMs < leastMsBetweenSetAsides) {
+      throw cannotStart(`its new file is unusable too (${damage}). Check the disk that holds ${files.dir}`);
+    }
+    const aside = setDatabaseAside(files);
+    const text = `The embedded Temporal server's file was unusable (${damage}), so it is now in ${aside}. The workflows start again from the database, and no machine is lost. Their earlier histories are gone from the Web UI.`;
+    setAsideAtMs = performance.now();
+    damage = null;
+    report(text);
+    return run();
+  }
+
+  return async () => {
+    if (isHalfMade(files)) damage ??= halfMade;
+    if (damage !== null) return replaceFile();
+    return run().catch((error: unknown) => (damage === null ? Promise.reject(error) : replaceFile()));
+  };
+}
+
+/**
+ * Runs the server on its file and reads every running workflow. Returns what is wrong with the file, or null, and
+ * sets nothing aside. The caller holds the data lock.
+ */
+export function findTemporalDamage(options: EmbeddedTemporalOptions): Promise<string | null> {
+  return namingCause(options.dataDir, async () => {
+    const launch = await prepareLaunch(options);
+    if (isHalfMade(launch.files)) return halfMade;
+    let damage: string | null = null;
+    try {
+      const server = await startServer(launch, {
+        prepare: (connection) => readTables(connection, launch.namespace),
+        onDamage(found) {
+          damage = found;
+        },
+      });
+      await withConnection(launch, (each) => readRunningWorkflows(each, launch.namespace), 120_000).finally(
+        server.stop,
+      );
+    } catch (error) {
+      if (damage === null) throw error;
+    }
+    return damage;
+  });
+}
+
+export async function endLeftoverTemporal(dataDir: string): Promise<void> {
+  const { pid, database } = temporalFilesIn(dataDir);
+  await endLeftover(pid, database);
+}
+
+async function prepareLaunch(options: EmbeddedTemporalOptions): Promise<Launch> {
+  const { dataDir, namespace = 'default', onProgress } = options;
   const cli = await findTemporalCli({ cli: options.cli, onProgress });
   await endLeftoverTemporal(dataDir);
   const { DROVER_TEMPORAL_PORT: port, DROVER_TEMPORAL_UI_PORT: uiPort } = await findPorts({
     DROVER_TEMPORAL_PORT: options.port,
     DROVER_TEMPORAL_UI_PORT: options.uiPort,
   });
-  const launch = { cli, files: filesIn(dataDir), port, uiPort, namespace };
-  const { stop } = await supervise('The embedded Temporal server', () => startServer(launch), onProgress);
-  return { address: `127.0.0.1:${port}`, uiUrl: `http://127.0.0.1:${uiPort}`, stop };
+  return { cli, files: temporalFilesIn(dataDir), port, uiPort, namespace };
 }
 
-export async function endLeftoverTemporal(dataDir: string): Promise<void> {
-  const { pid, database } = filesIn(dataDir);
-  await endLeftover(pid, database);
-}
-
-type Files = Record<'database' | 'pid' | 'log', string>;
-type Launch = { cli: string; files: Files; port: number; uiPort: number; namespace: string };
-
-function filesIn(dataDir: string): Files {
-  mkdirSync(embeddedTemporalDir(dataDir), { recursive: true, mode: 0o700 });
-  const dir = realpathSync(embeddedTemporalDir(dataDir));
-  return { database: join(dir, 'temporal.db'), pid: join(dir, 'server.pid'), log: join(dir, 'server.log') };
-}
-
-async function startServer(launch: Launch): Promise<Running> {
-  const server = spawnServer(launch);
-  let endReason: string | undefined;
-  void server.ended.then((reason) => {
-    endReason = reason;
+/** Explains the errors of drover's own work on the server's files. */
+function namingCause<T>(dataDir: string, work: () => Promise<T>): Promise<T> {
+  return work().catch((error: unknown) => {
+    if (error instanceof DroverError) throw error;
+    throw cannotStart(storageProblem(embeddedTemporalDir(dataDir), messageOf(error)) ?? messageOf(error));
   });
-  for (const deadline = Date.now() + startTimeoutMs; endReason === undefined && Date.now() < deadline; ) {
-    if (await isServing(launch)) return server;
-    await sleep(50);
-  }
-  const reason = endReason ?? 'no answer in time';
-  await server.stop();
-  const lastWords = oneLine(readFileSync(launch.files.log, 'utf8').slice(-400));
-  throw new DroverError(
-    'unavailable',
-    `The embedded Temporal server (${launch.cli}) did not start (${reason}): ${lastWords}\nIts log is ${launch.files.log}`,
-  );
-}
-
-function spawnServer({ cli, files, port, uiPort, namespace }: Launch): Running {
-  const listen = ['--ip', '127.0.0.1', '--port', String(port), '--ui-port', String(uiPort)];
-  const storage = ['--db-filename', files.database, '--namespace', namespace];
-  const log = openSync(files.log, 'w', 0o600);
-  const child = spawn(cli, ['server', 'start-dev', ...listen, ...storage, ...tuning, '--log-level', 'error'], {
-    // In its own process group a terminal's Ctrl-C passes it by, so that the worker can finish first.
-    detached: true,
-    stdio: ['ignore', log, log],
-    env: { PATH: process.env.PATH, HOME: process.env.HOME, TMPDIR: process.env.TMPDIR },
-  });
-  closeSync(log);
-  if (child.pid !== undefined) writeFileSync(files.pid, String(child.pid));
-
-  const killNow = (): void => void child.kill('SIGKILL');
-  process.once('exit', killNow);
-  const ended = new Promise<string>((end) => {
-    child.on('error', (error) => end(messageOf(error)));
-    child.on('exit', (code, signal) => end(signal ?? `exit code ${code}`));
-  }).finally(() => {
-    process.off('exit', killNow);
-    rmSync(files.pid, { force: true });
-  });
-  return {
-    ended,
-    async stop() {
-      child.kill('SIGTERM');
-      const impatience = setTimeout(killNow, stopTimeoutMs);
-      await ended;
-      clearTimeout(impatience);
-    },
-  };
-}
-
-/** A new connection each time: gRPC backs off for a second after a refusal, and the server starts in less. */
-async function isServing({ port, namespace }: Launch): Promise<boolean> {
-  const connection = Connection.lazy({
-    address: `127.0.0.1:${port}`,
-    interceptors: [],
-    channelArgs: { 'grpc.use_local_subchannel_pool': 1, 'grpc.enable_http_proxy': 0 },
-  });
-  try {
-    await connection.withDeadline(Date.now() + 2000, () => connection.workflowService.describeNamespace({ namespace }));
-    return true;
-  } catch {
-    return false;
-  } finally {
-    await connection.close();
-  }
 }

@@ -1,12 +1,14 @@
 import { spawnSync } from 'node:child_process';
-import { existsSync, rmSync } from 'node:fs';
+import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, it, onTestFinished } from 'vitest';
+import { Connection } from '@temporalio/client';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { endLeftoverTemporal } from '../../../workers/embedded/temporal.js';
+import { embeddedTemporalFile } from '../../../workers/embedded/temporal-files.js';
 import { type DroverChild, runDrover, spawnDrover } from '../../support/drover-process.js';
 import { eventually, prepareFleet, type TestFleet, testSettings } from '../../support/fleet.js';
 import { temporalPid } from '../../support/private-temporal.js';
-import { dataDirWithDatabase, scratchDir } from '../../support/servers.js';
+import { dataDirWithDatabase, freePort, scratchDir } from '../../support/servers.js';
 
 type Env = Record<string, string | undefined>;
 
@@ -102,6 +104,69 @@ describe('drover up on the embedded servers', { timeout: 300_000 }, () => {
     await fleet.api.kill(running.uuid);
     await fleet.until(running, 'destroyed');
     expect((await fleet.launch()).runner_id).toBeGreaterThan(starting.runner_id);
+  });
+
+  it("keeps its machines and starts their workflows again when Temporal's file is damaged, at rest or in use", async () => {
+    const { fleet, embedded, dataDir } = await fleetOnEmbeddedServers();
+    const address = `127.0.0.1:${await freePort()}`;
+    const env = { ...embedded, DROVER_TEMPORAL_PORT: address.split(':')[1] };
+    const file = embeddedTemporalFile(dataDir);
+    const ruin = (): void => {
+      for (const path of [file, `${file}-wal`]) writeFileSync(path, 'garbage '.repeat(10_000));
+    };
+    const connection = Connection.lazy({ address, interceptors: [] });
+    onTestFinished(() => connection.close());
+    const runningWorkflows = async (): Promise<string[]> => {
+      const query = "ExecutionStatus = 'Running'";
+      const { executions } = await connection.workflowService.listWorkflowExecutions({ namespace: 'default', query });
+      return executions.map(({ execution }) => String(execution?.workflowId)).sort();
+    };
+
+    const first = await up(env);
+    await fleet.api.setConfig(testSettings);
+    const running = await fleet.walk(await fleet.launch());
+    const starting = await fleet.walk(await fleet.launch(), 'registered');
+    const workflows = await eventually(async () => {
+      const ids = await runningWorkflows();
+      expect(ids.filter((id) => id.includes(running.uuid) || id.includes(starting.uuid))).toHaveLength(2);
+      return ids;
+    });
+    process.kill(temporalPid(dataDir), 'SIGKILL');
+    ruin();
+    await first.prints('file was unusable');
+    await eventually(async () => expect(await runningWorkflows()).toEqual(workflows), 120_000);
+    await eventually(() => fleet.walk(starting, 'params_done'));
+    first.signal('SIGTERM');
+    await first.ended;
+
+    ruin();
+    expect((await runDrover(['doctor'], env)).stdout).toMatch(/Temporal +failed .*temporal.db is damaged/);
+    await (await up(env)).prints('file was unusable');
+    await eventually(async () => expect(await runningWorkflows()).toEqual(workflows));
+    await eventually(() => fleet.walk(starting));
+    await fleet.monitorPasses();
+    expect((await fleet.api.instances()).map(({ state }) => state)).toEqual(['running', 'running']);
+    expect([fleet.market.rentals().length, fleet.market.live().length]).toEqual([2, 2]);
+    await fleet.api.kill(running.uuid);
+    await fleet.until(running, 'destroyed');
+  });
+
+  it('starts after a kill -9 of itself and its server during the very first start', async () => {
+    const { fleet, embedded, dataDir } = await fleetOnEmbeddedServers();
+    rmSync(join(dataDir, 'postgres'), { recursive: true });
+    const first = spawnDrover(['up'], embedded);
+    await vi.waitFor(() => expect(existsSync(embeddedTemporalFile(dataDir))).toBe(true), {
+      interval: 1,
+      timeout: 90_000,
+    });
+    process.kill(temporalPid(dataDir), 'SIGKILL');
+    // Only drover itself: the process that creates the database outlives it.
+    process.kill(first.pid, 'SIGKILL');
+    await first.ended;
+
+    await (await up(embedded)).prints('its first start was cut short');
+    await fleet.api.setConfig(testSettings);
+    expect(await fleet.walk(await fleet.launch())).toMatchObject({ state: 'running' });
   });
 
   it('names the variable of a busy port, and leaves no server behind', async () => {
