@@ -3,7 +3,13 @@ import { sql } from 'kysely';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { claimAlert, closeAlerts, markSent, pageOfAlerts, upsertAlert } from '../../../adapters/postgres/alerts.js';
 import { connectDatabase, type Db, json } from '../../../adapters/postgres/database.js';
-import { ensureFleet, lockFleet, readSettings, updateFleet } from '../../../adapters/postgres/fleet.js';
+import {
+  ensureFleet,
+  lockFleet,
+  readSettings,
+  rememberAccount,
+  updateFleet,
+} from '../../../adapters/postgres/fleet.js';
 import { hostRates, saveHostRate } from '../../../adapters/postgres/hosts.js';
 import { insertInstance, instanceBy } from '../../../adapters/postgres/instances.js';
 import {
@@ -44,6 +50,8 @@ describe.each(databaseEngines)('the store on %s', (engine) => {
   const addInstance = (changes = {}) =>
     insertInstance(db, {
       uuid: randomUUID(),
+      market: 'vast',
+      label: 'C.1',
       launched_by: 'operator',
       launch_reason: 'test',
       state: 'loading',
@@ -60,6 +68,19 @@ describe.each(databaseEngines)('the store on %s', (engine) => {
     expect(await ensureFleet(db, 'other')).toEqual(await ensureFleet(db, 'default'));
   });
 
+  it('remembers the first address and account of each market', async () => {
+    const given = [
+      ['vast', 'origin', 'http://first'],
+      ['vast', 'id', '7'],
+      ['vast', 'origin', 'http://second'],
+      ['other', 'id', '8'],
+      ['vast', 'id', '9'],
+    ];
+    const answers = [];
+    for (const each of given) answers.push(await rememberAccount(db, ...each));
+    expect(answers).toEqual(['http://first', '7', 'http://first', '8', '7']);
+  });
+
   it('lets one transaction at a time through the fleet lock', async () => {
     const addOne = () =>
       db.transaction().execute(async (tx) => {
@@ -71,15 +92,16 @@ describe.each(databaseEngines)('the store on %s', (engine) => {
   });
 
   it('gives one turn to those who ask at once', async () => {
-    const waits = await Promise.all([1, 2, 3, 4].map(() => sharedPace(db).claim('create', 60_000)));
+    const waits = await Promise.all([1, 2, 3, 4].map(() => sharedPace(db, 'vast').claim('create', 60_000)));
     expect(waits.filter((ms) => ms === 0)).toHaveLength(1);
     expect(waits.filter((ms) => ms > 30_000 && ms <= 60_000)).toHaveLength(3);
-    expect(await sharedPace(db).claim('destroy', 60_000)).toBe(0);
+    expect(await sharedPace(db, 'vast').claim('destroy', 60_000)).toBe(0);
+    expect(await sharedPace(db, 'other').claim('create', 60_000)).toBe(0);
   });
 
   it('counts the part of a rental that falls in a period, and keeps that after the instance is pruned', async () => {
-    const row = await addInstance({ vast_id: 1, destroyed_at: hoursAgo(20) });
-    await openLedgerEntry(db, row, 1, hoursAgo(30));
+    const row = await addInstance({ market_id: '1', destroyed_at: hoursAgo(20) });
+    await openLedgerEntry(db, row, hoursAgo(30));
     await bookDownload(db, row, hoursAgo(29));
     await closeLedgerEntry(db, row.uuid, hoursAgo(20));
     const [live, pending] = [
@@ -114,7 +136,7 @@ describe.each(databaseEngines)('the store on %s', (engine) => {
 
   it("keeps a host's latest benchmark, not its best", async () => {
     const rate = (bench_rate, hours) => ({
-      machine_id: 1,
+      host: 'vast:1',
       gpu_name: 'A',
       num_gpus: 1,
       bench_rate,
@@ -124,11 +146,13 @@ describe.each(databaseEngines)('the store on %s', (engine) => {
     expect(await hostRates(db)).toEqual([rate(40, 1)]);
   });
 
-  it('hides offers that were refused of late or are being rented', async () => {
+  it('hides offers that were refused of late or are single and being rented', async () => {
     await addInstance({ offer: json(anOffer({ offer_id: 50 })) });
     await refuseOffer(db, 51, hoursAgo(-1));
     await refuseOffer(db, 52, hoursAgo(1));
-    expect([...(await unavailableOffers(db, now, now))].filter((id) => id >= 50).sort()).toEqual([50, 51]);
+    const hidden = async (isSingle) => [...(await unavailableOffers(db, now, now, isSingle))].filter((id) => id >= 50);
+    expect((await hidden(true)).sort()).toEqual(['50', '51']);
+    expect(await hidden(false)).toEqual(['51']);
   });
 
   it('sends an alert through one process, and its end too if that came meanwhile', async () => {
