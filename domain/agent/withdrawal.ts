@@ -1,3 +1,4 @@
+import { isHeld } from '../instance/instance.js';
 import { isLeaving } from '../instance/lifecycle.js';
 import { appraiser } from '../planner/index.js';
 import type { Plan, Snapshot } from '../planner/snapshot.js';
@@ -36,6 +37,7 @@ export function reasonToWithdraw(
   }
   const instance = snapshot.instances.find(({ uuid }) => uuid === request.uuid);
   if (instance === undefined || isLeaving(instance.state)) return 'the machine is leaving anyway';
+  if (isHeld(instance, Date.parse(snapshot.now))) return 'the operator holds the machine';
   const hasTightened = now.projected - now.goal < then.projected - then.goal;
   const without = { ...now, projected: now.projected - appraiser(snapshot).instance(instance).expected_rate };
   return hasTightened && isShort(without) ? 'the fleet now needs the machine' : null;

@@ -4,7 +4,7 @@ import type { Offer } from '../market/offer.js';
 import type { Settings } from '../schemas/settings/index.js';
 import { type Breach, findBreaches, type LimitKey } from './limits.js';
 import { freezesFleet, type Launcher, type Pause, pauseFor } from './pauses.js';
-import { afterLaunch, keepingUsage, type LimitUsage } from './usage.js';
+import { afterLaunch, keepingUsage, type LimitUsage, stayingUsage } from './usage.js';
 
 export interface Refusal {
   limit: 'pause' | LimitKey;
@@ -46,7 +46,9 @@ export function refuseLateCreate(
 ): string | null {
   const pause = pauseFor(pauses, launcher);
   if (pause !== null) return `launching is paused (${pause.reason})`;
-  const [breach] = findBreaches(keepingUsage(rented, settings, nowMs), settings, 'shed');
+  // As at admission, a machine that is leaving takes its price and its place, but its download is behind it.
+  const { addedDownloadUsd } = stayingUsage(rented, settings, nowMs);
+  const [breach] = findBreaches({ ...keepingUsage(rented, settings, nowMs), addedDownloadUsd }, settings, 'shed');
   return breach ? `it no longer fits ${breach.limit}` : null;
 }
 

@@ -16,7 +16,9 @@ export interface InstanceWithVitals {
 export interface Downtime {
   /** The market's words, such as `Vast shows it as "offline"`. */
   text: string;
-  /** From the first listing that showed it to the latest. */
+  /** The first listing that showed it. */
+  since: string;
+  /** From that listing to the latest. */
   seconds: number;
   /** For how long drover has been able to hear heartbeats without a break. */
   listeningSeconds: number;
@@ -49,10 +51,17 @@ export function findSymptoms(watched: InstanceWithVitals, settings: Settings, no
 }
 
 /** A machine whose heartbeats keep coming is alive, whatever the market shows. */
-export function isHeardFrom({ vitals, down }: InstanceWithVitals, settings: Settings, nowMs: number): boolean {
+function isHeardFrom({ vitals, down }: InstanceWithVitals, settings: Settings, nowMs: number): boolean {
   if (vitals.heartbeat_at === null) return false;
   const seconds = (nowMs - Date.parse(vitals.heartbeat_at)) / 1000;
   return Math.min(seconds, down?.listeningSeconds ?? seconds) <= missedHeartbeats * heartbeatSeconds(settings);
+}
+
+/** The market shows it as down, and yet it has sent a heartbeat since, and goes on doing so. */
+export function contradictsMarket(watched: InstanceWithVitals, settings: Settings, nowMs: number): boolean {
+  const { vitals, down } = watched;
+  if (down === undefined || vitals.heartbeat_at === null || vitals.heartbeat_at <= down.since) return false;
+  return isHeardFrom({ ...watched, down: undefined }, settings, nowMs);
 }
 
 /** A boot that stops never resumes. A machine that has registered may come back, so it gets `offline_grace`. */

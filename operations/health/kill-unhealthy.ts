@@ -1,7 +1,7 @@
 import { readSettings } from '../../adapters/postgres/fleet.js';
-import { billingInstances, lockInstance } from '../../adapters/postgres/instances.js';
+import { billingInstances, type InstanceRow, lockInstance } from '../../adapters/postgres/instances.js';
 import { plural } from '../../domain/format.js';
-import { examineFleet, findSymptoms, isHeardFrom, type Symptom } from '../../domain/health/symptoms.js';
+import { contradictsMarket, examineFleet, findSymptoms, type Symptom } from '../../domain/health/symptoms.js';
 import { graceAfterOutageMs } from '../../domain/instance/deadline.js';
 import { isHeld } from '../../domain/instance/instance.js';
 import { keepAlerts, type NewAlert } from '../alerts/alerts.js';
@@ -21,7 +21,7 @@ export async function killUnhealthy(ctx: Context): Promise<void> {
   const [settings, reach] = [await readSettings(ctx.db), await reachability(ctx)];
   const watched = await readWatched(ctx, await billingInstances(ctx.db), reach);
   const nowMs = ctx.clock.nowMs();
-  const contradicted = watched.filter((each) => each.down !== undefined && isHeardFrom(each, settings, nowMs));
+  const contradicted = watched.filter((each) => contradictsMarket(each, settings, nowMs));
   await keepAlerts(ctx, contradictionAlertKey, describeContradiction(contradicted));
 
   // During drover's own outage, and soon after it, only what the market says of a machine can be believed.
@@ -46,8 +46,7 @@ export async function killUnhealthy(ctx: Context): Promise<void> {
       instance.state === 'loading' || instance.state === 'draining'
         ? symptoms.find(({ kind }) => kind === 'down')
         : symptoms.find(({ kind }) => !isSuspended && !(stale && kind === 'slow'));
-    if (symptom !== undefined)
-      await kill(ctx, instance.uuid, symptom.text, rule === 'blameless' || health.fault !== null);
+    if (symptom !== undefined) await kill(ctx, instance, symptom.text, rule === 'blameless' || health.fault !== null);
   }
 }
 
@@ -59,11 +58,15 @@ function describeContradiction(machines: readonly Watched[]): NewAlert[] {
   return [{ key: contradictionAlertKey, severity: 'warning', message }];
 }
 
-/** The hold is checked under the lock, and the host is cleared only with the kill, since the machine may yet recover. */
-async function kill(ctx: Context, uuid: string, reason: string, blameless: boolean): Promise<void> {
+/**
+ * A hold or a report may have come since `seen` was read, so both are checked under the lock. The host is cleared only
+ * with the kill, since until then the machine may recover.
+ */
+async function kill(ctx: Context, seen: InstanceRow, reason: string, blameless: boolean): Promise<void> {
   await transact(ctx, async (tx) => {
-    const row = await lockInstance(tx.db, uuid);
-    if (isHeld(row, tx.clock.nowMs())) return;
-    await endInstance(tx, uuid, { cause: row.drain_cause ?? 'unhealthy', reason, drain: false, change: { blameless } });
+    const row = await lockInstance(tx.db, seen.uuid);
+    if (row.state !== seen.state || isHeld(row, tx.clock.nowMs())) return;
+    const cause = row.drain_cause ?? 'unhealthy';
+    await endInstance(tx, row.uuid, { cause, reason, drain: false, change: { blameless } });
   });
 }

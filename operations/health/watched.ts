@@ -21,6 +21,7 @@ export async function readWatched(ctx: Context, rows: readonly InstanceRow[], re
     if (machine === undefined) return undefined;
     return {
       text: `${ctx.markets.named(row.market).words.title} shows it as ${JSON.stringify(machine.status)}`,
+      since: machine.since,
       seconds: Math.max(0, Date.parse(listedAt.get(row.market) ?? machine.since) - Date.parse(machine.since)) / 1000,
       listeningSeconds: reach.absent.length > 0 ? 0 : (ctx.clock.nowMs() - reach.sinceMs) / 1000,
     };

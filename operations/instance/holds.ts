@@ -21,6 +21,8 @@ async function setHold(tx: Transaction, row: InstanceRow, until: string | null, 
 export async function hold(ctx: Context, instance: string, seconds: number): Promise<InstanceRow> {
   const { uuid } = await findInstance(ctx, instance);
   return transact(ctx, async (tx) => {
+    // The agent's stops, bans and shedding decide under this lock, so none of them can miss the hold.
+    await lockFleet(tx.db);
     const row = await lockInstance(tx.db, uuid);
     if (isLeaving(row.state)) throw new DroverError('refused', `Cannot hold ${row.label}: it is ${row.state} already.`);
     const news = `held by the operator for ${formatDuration(seconds)}, and no longer counted as capacity`;

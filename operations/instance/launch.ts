@@ -39,8 +39,24 @@ export interface LaunchRequest {
   overrides?: { image?: string; env?: Record<string, string>; diskGb?: number; minRate?: number };
 }
 
-const findEarlier = async (db: Db, { key }: LaunchRequest): Promise<InstanceRow | null> =>
+const findEarlier = async (db: Db, key: string | undefined): Promise<InstanceRow | null> =>
   key === undefined ? null : instanceBy(db, 'launch_key', key);
+
+/** Answers with the launch that has this key, and makes the attempt only while there is none. */
+export async function onceForKey(
+  ctx: Context,
+  key: string | undefined,
+  attempt: () => Promise<InstanceRow>,
+): Promise<InstanceRow> {
+  try {
+    return (await findEarlier(ctx.db, key)) ?? (await attempt());
+  } catch (error) {
+    // A request with the same key may have taken the offer in the meantime.
+    const twin = await findEarlier(ctx.db, key);
+    if (twin === null) throw error;
+    return twin;
+  }
+}
 
 function specFor({ overrides = {} }: LaunchRequest, settings: Settings): Spec {
   const spec = toSpec(settings);
@@ -94,7 +110,7 @@ async function reserve(
   { offer, agreed, spec }: PricedOffer & { spec: Spec },
 ): Promise<InstanceRow> {
   await lockFleet(tx.db);
-  const twin = await findEarlier(tx.db, request);
+  const twin = await findEarlier(tx.db, request.key);
   if (twin !== null) return twin;
   const settings = await guard(ctx, tx, request, offer);
   const nowMs = ctx.clock.nowMs();
@@ -132,18 +148,15 @@ export async function checkLaunch(ctx: Context, request: LaunchRequest): Promise
 }
 
 /** The one way to spend money. It returns once the budget is reserved; the instance's workflow rents the machine. */
-export async function launch(ctx: Context, request: LaunchRequest): Promise<InstanceRow> {
-  const earlier = await findEarlier(ctx.db, request);
-  if (earlier !== null) return earlier;
-  const row = await quote(ctx, request).then(
-    (priced) => transact(ctx, (tx) => reserve(ctx, tx, request, priced)),
-    // A request with the same key may have taken the offer in the meantime.
-    async (error: unknown) => (await findEarlier(ctx.db, request)) ?? Promise.reject(error),
-  );
-  try {
-    await startWorkflow(ctx, row);
-  } catch (error) {
-    ctx.log.warn(`The monitor will start the workflow for ${describeRental(row)}: ${messageOf(error)}`);
-  }
-  return row;
+export function launch(ctx: Context, request: LaunchRequest): Promise<InstanceRow> {
+  return onceForKey(ctx, request.key, async () => {
+    const priced = await quote(ctx, request);
+    const row = await transact(ctx, (tx) => reserve(ctx, tx, request, priced));
+    try {
+      await startWorkflow(ctx, row);
+    } catch (error) {
+      ctx.log.warn(`The monitor will start the workflow for ${describeRental(row)}: ${messageOf(error)}`);
+    }
+    return row;
+  });
 }

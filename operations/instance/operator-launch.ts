@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type InstanceRow, instanceBy } from '../../adapters/postgres/instances.js';
+import type { InstanceRow } from '../../adapters/postgres/instances.js';
 import { pingTemporal } from '../../adapters/temporal/link.js';
 import { highestPrice } from '../../domain/budget/agreed-price.js';
 import { DroverError } from '../../domain/errors.js';
@@ -9,7 +9,7 @@ import type { Context } from '../context.js';
 import { alertingOnQuota } from '../market/offers.js';
 import { readSettings } from '../settings.js';
 import { findInstance } from './find.js';
-import { type LaunchRequest, launch } from './launch.js';
+import { type LaunchRequest, launch, onceForKey } from './launch.js';
 
 export interface DeployOrder extends Pick<LaunchRequest, 'holdSeconds' | 'overrides'> {
   offerId?: OfferId | undefined;
@@ -30,19 +30,19 @@ async function findCheapestOffer(ctx: Context, { host, overrides }: DeployOrder)
   throw new DroverError('not_found', `Host ${hostName(host)} has nothing for rent with ${diskGb} GB of disk.`);
 }
 
-async function reserveFor(ctx: Context, order: DeployOrder): Promise<InstanceRow> {
+function reserveFor(ctx: Context, order: DeployOrder): Promise<InstanceRow> {
   // The prefix keeps the operator's keys apart from those of the agent and of rollouts.
   const key = order.key === undefined ? undefined : `operator:${order.key}`;
-  const earlier = key === undefined ? null : await instanceBy(ctx.db, 'launch_key', key);
-  if (earlier !== null) return earlier;
-  return launch(ctx, {
-    ...order,
-    offerId: order.offerId ?? (await findCheapestOffer(ctx, order)),
-    agreed: order.maxPriceDph === undefined ? undefined : highestPrice(order.maxPriceDph),
-    by: 'operator',
-    reason: order.holdSeconds === undefined ? 'by the operator' : 'by the operator, held for debugging',
-    key,
-  });
+  return onceForKey(ctx, key, async () =>
+    launch(ctx, {
+      ...order,
+      offerId: order.offerId ?? (await findCheapestOffer(ctx, order)),
+      agreed: order.maxPriceDph === undefined ? undefined : highestPrice(order.maxPriceDph),
+      by: 'operator',
+      reason: order.holdSeconds === undefined ? 'by the operator' : 'by the operator, held for debugging',
+      key,
+    }),
+  );
 }
 
 async function awaitRental(ctx: Context, launched: InstanceRow): Promise<InstanceRow> {

@@ -1,3 +1,4 @@
+import { json } from '../../adapters/postgres/database.js';
 import { fleetSettings, lockFleet, readSettings } from '../../adapters/postgres/fleet.js';
 import { billingInstances, type InstanceRow, lockInstance, updateInstance } from '../../adapters/postgres/instances.js';
 import { readMachines } from '../../adapters/postgres/machines.js';
@@ -11,7 +12,7 @@ import type { Machine, Provider, RentOrder } from '../../domain/market/provider.
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { pausesInForce } from '../budget/pauses.js';
 import type { Context } from '../context.js';
-import { askPrice, forgetOffer, refuseQuote } from '../market/quotes.js';
+import { type PriceCheck, recheckPrice } from '../market/quotes.js';
 import { countFailedCreate, endRefusals, recordRefusal } from '../market/refusals.js';
 import { transact } from '../transaction.js';
 import { findInstance } from './find.js';
@@ -21,9 +22,6 @@ import { closeUnrented, recordMachine } from './rental-record.js';
 const isResolved = (row: InstanceRow): boolean => rentalPhase(row) === 'settled';
 
 const labelOnMarket = (ctx: Context, uuid: string): string => marketLabel({ ...ctx, uuid });
-
-/** A create that has waited this long for its turn has its price asked for again. */
-const recheckPriceMs = 30_000;
 
 /** The benchmark that this instance must reach at today's price and settings. */
 export const instancePassMark = (row: InstanceRow, settings: Settings): number =>
@@ -83,7 +81,7 @@ async function create(ctx: Context, row: InstanceRow, settings: Settings): Promi
   const token = newNodeToken();
   const market = ctx.markets.named(row.market);
   const outcome = await market.rent(orderFor(ctx, row, settings, token), async () =>
-    claimCreate(ctx, row.uuid, token, await recheckPrice(ctx, row, settings)),
+    claimCreate(ctx, row.uuid, token, await recheckPrice(ctx, row)),
   );
   switch (outcome.kind) {
     case 'rented': {
@@ -113,31 +111,27 @@ async function create(ctx: Context, row: InstanceRow, settings: Settings): Promi
   }
 }
 
-/** Why the offer may no longer be rented at its price, or null. One that has gone is left for the create to find. */
-async function recheckPrice(ctx: Context, row: InstanceRow, settings: Settings): Promise<string | null> {
-  const { agreed_price, launched_at, launched_by, offer, spec } = row;
-  if (agreed_price === null || ctx.clock.nowMs() - Date.parse(launched_at) < recheckPriceMs) return null;
-  const quote = await askPrice(ctx, offer.offer_id, { filter: settings.offer_filter, diskGb: spec.disk_gb });
-  const refusal = quote && refuseQuote(quote, agreed_price, launched_by === 'agent');
-  if (refusal !== null) await forgetOffer(ctx, offer.offer_id);
-  return refusal;
-}
-
 /** The compare-and-set that lets one create through. A launch that may no longer go is withdrawn. */
-function claimCreate(ctx: Context, uuid: string, token: string, priceRefusal: string | null): Promise<boolean> {
+function claimCreate(ctx: Context, uuid: string, token: string, price: PriceCheck): Promise<boolean> {
   return transact(ctx, async (tx) => {
     const settings = fleetSettings(await lockFleet(tx.db));
     const row = await lockInstance(tx.db, uuid);
     if (row.state === 'killed' || row.create_sent_at !== null) return false;
-    const rented = (await billingInstances(tx.db)).filter(
-      (each) => each.uuid === uuid || rentalPhase(each) !== 'unsent',
-    );
+    const withdraw = async (why: string): Promise<false> => {
+      await closeUnrented(tx, row, 'stopped', `it was not rented, because ${why}`);
+      return false;
+    };
+    if ('refusal' in price) return withdraw(price.refusal);
+
+    const { offer } = price;
+    const sent = (await billingInstances(tx.db)).filter((each) => rentalPhase(each) !== 'unsent');
     const launcher = row.launched_by === 'agent' ? 'agent' : 'operator';
     const pauses = await pausesInForce(ctx, tx.db);
-    const refusal = priceRefusal ?? refuseLateCreate(rented, pauses, launcher, settings, tx.clock.nowMs());
-    if (refusal !== null) await closeUnrented(tx, row, 'stopped', `it was not rented, because ${refusal}`);
-    else await updateInstance(tx.db, uuid, { create_sent_at: tx.clock.now(), token_hash: hashNodeToken(token) });
-    return refusal === null;
+    const refusal = refuseLateCreate([...sent, { ...row, offer }], pauses, launcher, settings, tx.clock.nowMs());
+    if (refusal !== null) return withdraw(refusal);
+    const claim = { create_sent_at: tx.clock.now(), token_hash: hashNodeToken(token) };
+    await updateInstance(tx.db, uuid, { ...claim, offer: json(offer), quoted_dph: offer.dph });
+    return true;
   });
 }
 

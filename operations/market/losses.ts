@@ -25,17 +25,20 @@ export async function confirmLosses(
   settings: Settings,
 ): Promise<void> {
   const live = missing.filter((row) => row.state !== 'killed');
-  const suspects = await withoutNewcomers(ctx, live, settings);
+  const suspects = inRandomOrder(await withoutNewcomers(ctx, live, settings));
   const gone: InstanceRow[] = [];
-  let found = 0;
+  let [asked, found] = [0, 0];
   try {
-    await forEachDespiteFailures(inRandomOrder(suspects).slice(0, lookUpsPerPass), async (row) => {
+    await forEachDespiteFailures(suspects.slice(0, lookUpsPerPass), async (row) => {
       if (row.market_id === null || found >= enoughToDistrust) return;
+      asked += 1;
       if ((await market.lookUp(row.market_id)) === null) gone.push(row);
       else found += 1;
     });
   } finally {
-    if (gone.length > 0) await recordLosses(ctx, market, gone, found === 0 ? suspects : gone, settings);
+    // The sample speaks for those that had no turn. A look-up that failed says nothing of its machine.
+    const probablyGone = found === 0 && gone.length * 2 > asked ? suspects.slice(asked) : [];
+    if (gone.length > 0) await recordLosses(ctx, market, gone, [...gone, ...probablyGone], settings);
   }
 }
 

@@ -43,7 +43,9 @@ export async function followPrice(ctx: Context, market: Provider, row: InstanceR
     }
 
     if (isLeaving(before.state)) return;
-    const broken = isFirstPrice && before.agreed_price !== null && refusePrice(dph, before.agreed_price);
+    // The first listings of a machine that is still loading may not show its full price.
+    const agreed = isFirstPrice || before.state === 'loading' ? before.agreed_price : null;
+    const broken = agreed && refusePrice(dph, agreed);
     if (broken) await endInstance(tx, row.uuid, { cause: 'rent_failed', reason: broken, drain: true });
     else if (refusePrice(dph, shownPrice(before.offer.dph)) !== null)
       await tx.notify(fleetNotice(`${row.label}: ${news}`));

@@ -1,4 +1,6 @@
 import { fact } from '../../adapters/postgres/facts.js';
+import { readSettings } from '../../adapters/postgres/fleet.js';
+import type { InstanceRow } from '../../adapters/postgres/instances.js';
 import { refuseOffer } from '../../adapters/postgres/searches.js';
 import { type AgreedPrice, refusePrice, shownPrice } from '../../domain/budget/agreed-price.js';
 import { DroverError } from '../../domain/errors.js';
@@ -14,7 +16,7 @@ import { fleetSnapshot } from '../planner/snapshot.js';
 import { alertingOnQuota, findOffers, fleetQuery } from './offers.js';
 
 /** A create cannot name a highest price, so a price that is older than this is asked for again. */
-export const priceLifetimeMs = 5000;
+const priceLifetimeMs = 5000;
 const refusalMemoryMs = 30 * minuteMs;
 
 /** The price at which the agent last saw each offer, newest last. */
@@ -34,6 +36,11 @@ export function forgetOffer(ctx: Context, offerId: OfferId, forMs = refusalMemor
   return refuseOffer(ctx.db, offerId, toIso(ctx.clock.nowMs() + forMs));
 }
 
+/** The cached search is wrong about this offer, and the planner would go on choosing it until the next search. */
+async function dropFromCache(ctx: Context, offerId: OfferId): Promise<void> {
+  await forgetOffer(ctx, offerId, (await ctx.markets.selling(offerId).searchAllowance()).cacheMs);
+}
+
 /** Call it for each offer that is put before the agent, because that price bounds the agent's launch of it. */
 export async function noteShownOffers(ctx: Context, offers: readonly Offer[]): Promise<void> {
   if (offers.length === 0) return;
@@ -45,12 +52,12 @@ export async function noteShownOffers(ctx: Context, offers: readonly Offer[]): P
 }
 
 /** Today's price, or null when the offer cannot be rented any more. */
-export function askPrice(ctx: Context, offerId: OfferId, query: OfferQuery): Promise<Quote | null> {
+function askPrice(ctx: Context, offerId: OfferId, query: OfferQuery): Promise<Quote | null> {
   return alertingOnQuota(ctx, () => ctx.markets.selling(offerId).quote(offerId, query));
 }
 
 /** Why a quote may not be rented, or null when it may. The filter binds only the agent. */
-export function refuseQuote(quote: Quote, agreed: AgreedPrice | null, isByAgent: boolean): string | null {
+function refuseQuote(quote: Quote, agreed: AgreedPrice | null, isByAgent: boolean): string | null {
   const { dph } = quote.offer;
   const tooDear = agreed && refusePrice(dph, agreed);
   return tooDear ?? (isByAgent && !quote.passesFilter ? `at ${formatDph(dph)} it no longer passes offer_filter` : null);
@@ -82,8 +89,7 @@ async function priceForAgent(
   query: OfferQuery,
   approved: AgreedPrice | null,
 ): Promise<PricedOffer> {
-  const market = ctx.markets.selling(offerId);
-  const search = await findOffers(ctx, market, query);
+  const search = await findOffers(ctx, ctx.markets.selling(offerId), query);
   const listed = search.offers.find(({ offer }) => offer.offer_id === offerId);
   const shownDph = (await shownPrices.read(ctx.db))?.find(([id]) => id === offerId)?.[1] ?? listed?.offer.dph;
   const agreed = approved ?? (shownDph === undefined ? null : shownPrice(shownDph));
@@ -95,8 +101,7 @@ async function priceForAgent(
   const quote = isFresh ? { ...listed, passesFilter: true } : await askPrice(ctx, offerId, query);
   const refusal = quote && refuseQuote(quote, agreed, true);
   if (quote !== null && refusal === null && listed !== undefined) return { offer: quote.offer, agreed };
-  // The cached search is wrong about it, and the planner would go on choosing it.
-  if (listed !== undefined && !isFresh) await forgetOffer(ctx, offerId, (await market.searchAllowance()).cacheMs);
+  if (listed !== undefined && !isFresh) await dropFromCache(ctx, offerId);
   throw refusal === null ? unlisted : cannotLaunch(offerId, `${refusal}.`);
 }
 
@@ -123,4 +128,18 @@ export async function quoteForAgent(
     offerId,
     `at an expected ${formatRate(rate)} proofs/h it costs more than max_usd_per_proof ${limit}.`,
   );
+}
+
+export type PriceCheck = { offer: Offer } | { refusal: string };
+
+/** The offer at today's price, or why it may no longer be rented, for a create that has waited for its turn. */
+export async function recheckPrice(ctx: Context, row: InstanceRow): Promise<PriceCheck> {
+  const { agreed_price, launched_at, launched_by, offer, spec } = row;
+  if (ctx.clock.nowMs() - Date.parse(launched_at) < priceLifetimeMs) return { offer };
+  const { offer_filter } = await readSettings(ctx.db);
+  const quote = await askPrice(ctx, offer.offer_id, { filter: offer_filter, diskGb: spec.disk_gb });
+  const refusal = quote && refuseQuote(quote, agreed_price, launched_by === 'agent');
+  if (quote !== null && refusal === null) return { offer: quote.offer };
+  await dropFromCache(ctx, offer.offer_id);
+  return { refusal: refusal ?? 'the offer has been taken' };
 }

@@ -65,9 +65,8 @@ export async function forgiveRefusals(db: Db): Promise<boolean> {
   return (await removePauses(db, 'refused')).length > 0;
 }
 
-/** After a rental. */
+/** After a rental. The alert may be open without a streak, because `drover resume` or a top-up has ended that. */
 export async function endRefusals(ctx: Context): Promise<void> {
-  if ((await streakFact.read(ctx.db)) === null) return;
-  await streakFact.write(ctx.db, null);
+  if ((await streakFact.read(ctx.db)) !== null) await streakFact.write(ctx.db, null);
   await resolveAlert(ctx, alertKey);
 }

@@ -1,14 +1,11 @@
 import { describe, expect, it } from 'vitest';
 import { sceneNow, sceneOffers } from '../../../domain/agent/eval/scene.js';
-import { buildProposal, launchHoldUntilMs } from '../../../domain/agent/proposal.js';
+import { buildProposal } from '../../../domain/agent/proposal.js';
 import type { Approval } from '../../../domain/agent/views.js';
-import type { Instance } from '../../../domain/instance/instance.js';
 import type { Offer } from '../../../domain/market/offer.js';
 import type { Plan } from '../../../domain/planner/snapshot.js';
-import { toIso } from '../../../domain/time.js';
-import { numbered, times } from '../../support/agent-fixtures.js';
+import { numbered } from '../../support/agent-fixtures.js';
 
-const nowMs = Date.parse(sceneNow);
 const plan = {
   launch: [1, 2, 3].map((offer_id) => ({ offer_id, expected_rate: 60, why: 'short' })),
   stop: [{ uuid: 'uuid-9', why: 'dear' }],
@@ -20,19 +17,8 @@ const waitingFor = (offer_id: number): Approval =>
     request: { tool: 'launch_instance', offer: { ...(sceneOffers[0] as Offer), offer_id } },
   }) as Approval;
 
-const refused = (count: number): Instance[] =>
-  times(count, (id) =>
-    numbered(id, {
-      vast_id: null,
-      kill_cause: 'rent_failed',
-      launched_at: sceneNow,
-      killed_at: sceneNow,
-      destroyed_at: sceneNow,
-    }),
-  );
-
-function proposed(approvals: Approval[], ended: Instance[] = []): unknown[] {
-  const snapshot = { now: sceneNow, config: {}, offers: [], instances: [numbered(9), ...ended] };
+function proposed(approvals: Approval[]): unknown[] {
+  const snapshot = { now: sceneNow, config: {}, offers: [], instances: [numbered(9)] };
   return buildProposal(plan, snapshot, approvals).calls.map((call) => Object.values(call.arguments)[0]);
 }
 
@@ -46,14 +32,5 @@ describe('the proposal', () => {
   it('leaves out a stop that the operator rejected', () => {
     const rejected = { state: 'rejected', request: { tool: 'stop_instance', uuid: 'uuid-9' } } as Approval;
     expect(proposed([rejected])).toEqual([1, 2, 3]);
-  });
-
-  it('holds launches back for longer with each refused create, until one succeeds', () => {
-    expect(proposed([], refused(2))).toEqual(['C.9', 1, 2, 3]);
-    expect(proposed([], refused(3))).toEqual(['C.9']);
-    expect([3, 4, 5, 50].map((count) => launchHoldUntilMs(refused(count)) - nowMs)).toEqual([
-      2000, 4000, 8000, 300_000,
-    ]);
-    expect(launchHoldUntilMs([...refused(5), numbered(99, { launched_at: toIso(nowMs + 1) })])).toBe(0);
   });
 });

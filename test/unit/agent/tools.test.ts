@@ -46,6 +46,7 @@ const world: World = {
   hosts: async () => times(1000, (id) => host(id, `GPU ${id % 200}`)),
   health: async ({ label }) =>
     ({ label, findings: [], vast_status: null, recent_logs: logs }) as unknown as InstanceHealth,
+  noteShown: async () => {},
   launch: (offerId, reason) => did(`${offerId} ${reason}`),
   stop: ({ uuid }) => did(uuid),
   alert: (message, severity) => did(`${severity} ${message}`),

@@ -14,8 +14,8 @@ const nowMs = Date.parse('2026-07-18T12:00:00Z');
 const ago = (minutes: number): string => toIso(nowMs - minutes * minuteMs);
 
 /** Stretches of [minutes with work waiting, proofs an hour]. */
-function worked(...ledgerEntries: [number, number][]): WorkSample[] {
-  return ledgerEntries
+function worked(...stretches: [number, number][]): WorkSample[] {
+  return stretches
     .flatMap(([minutes, rate]) => Array.from({ length: minutes }, () => ({ seconds: 60, completed: rate / 60 })))
     .reduce<WorkSample[]>((samples, sample) => addWork(samples, sample, 7200), []);
 }
@@ -27,9 +27,13 @@ function machine(vitals: Partial<Vitals> = {}, instance: Partial<Instance> = {})
   };
 }
 
+function shownDown(watched: InstanceWithVitals, minutes: number, listeningSeconds = 3600): InstanceWithVitals {
+  return { ...watched, down: { text: 'offline', since: ago(minutes), seconds: minutes * 60, listeningSeconds } };
+}
+
 const isFatal = (watched: InstanceWithVitals): boolean | undefined => findSymptoms(watched, settings, nowMs)[0]?.fatal;
-const epidemicAmong = (...watchedInstances: InstanceWithVitals[]): number | undefined =>
-  examineFleet(watchedInstances, settings, nowMs).epidemic?.ill.length;
+const failingAmong = (...machines: InstanceWithVitals[]): number | undefined =>
+  examineFleet(machines, settings, nowMs).fault?.failing.length;
 
 describe("a machine's health", () => {
   it.each<[string, InstanceWithVitals, boolean | undefined]>([
@@ -42,6 +46,23 @@ describe("a machine's health", () => {
     ['an hour far below the benchmark is fatal', machine({ work: worked([65, 10]) }), true],
     ['one that has recovered is spared', machine({ work: worked([60, 0], [15, 60]) }), undefined],
     ['one with few proofs to show is judged over longer', machine({ work: worked([65, 0]) }, { bench_rate: 8 }), false],
+    ['one shown as down is alive while its heartbeats come', shownDown(machine(), 60), undefined],
+    ['one shown as down and silent is a suspicion first', shownDown(machine({ heartbeat_at: ago(2) }), 2), false],
+    [
+      'one shown as down and silent is fatal after offline_grace',
+      shownDown(machine({ heartbeat_at: ago(2) }), 5),
+      true,
+    ],
+    [
+      'one shown as down is not silent while drover cannot hear it',
+      shownDown(machine({ heartbeat_at: ago(2) }), 5, 0),
+      undefined,
+    ],
+    [
+      'a boot shown as down is fatal at once',
+      shownDown(machine({ heartbeat_at: null }, { state: 'loading' }), 0),
+      true,
+    ],
   ])('%s', (_name, watched, fatal) => {
     expect(isFatal(watched)).toBe(fatal);
   });
@@ -58,29 +79,35 @@ describe("the fleet's health", () => {
   const stalled = machine({ work: worked([20, 0]) });
 
   it('sees machines that fell silent together, although only one has reached the timeout', () => {
-    expect(epidemicAmong(silent(10.1), silent(9.6), machine())).toBe(2);
+    expect(failingAmong(silent(10.1), silent(9.6), machine())).toBe(2);
   });
 
-  it('blames the hosts in a fleet of two, or when only half is ill', () => {
-    expect(epidemicAmong(silent(11), silent(11))).toBeUndefined();
-    expect(epidemicAmong(silent(11), silent(11), machine(), machine())).toBeUndefined();
+  it('blames the hosts in a fleet of two, or when only half is failing', () => {
+    expect(failingAmong(silent(11), silent(11))).toBeUndefined();
+    expect(failingAmong(silent(11), silent(11), machine(), machine())).toBeUndefined();
   });
 
   it('does not let starting machines outvote running ones that have all stalled', () => {
     const starting = machine({}, { state: 'registered' });
-    expect(epidemicAmong(stalled, stalled, stalled, starting, starting, starting, starting)).toBe(3);
+    expect(failingAmong(stalled, stalled, stalled, starting, starting, starting, starting)).toBe(3);
+  });
+
+  it('sees most machines shown as down, although none has ever sent a heartbeat', () => {
+    const mute = machine({ heartbeat_at: null });
+    expect(failingAmong(shownDown(mute, 6), shownDown(mute, 1), mute)).toBe(2);
+    expect(failingAmong(shownDown(mute, 6), mute, mute)).toBeUndefined();
   });
 
   it('leaves out held and draining machines', () => {
-    const watchedInstances = [machine({}, { held_until: ago(-5) }), machine({}, { state: 'draining' })];
-    expect(examineFleet(watchedInstances, settings, nowMs).examined).toEqual([]);
+    const machines = [machine({}, { held_until: ago(-5) }), machine({}, { state: 'draining' })];
+    expect(examineFleet(machines, settings, nowMs).examined).toEqual([]);
   });
 });
 
 describe('a download at its deadline', () => {
   /** Stretches of [minutes, GB a minute], which end now. */
-  function extensionMinutes(ledgerEntries: [number, number][], silentMinutes = 0): number | null {
-    const speeds = ledgerEntries.flatMap(([minutes, gb]) => new Array<number>(minutes).fill(gb));
+  function extensionMinutes(stretches: [number, number][], silentMinutes = 0): number | null {
+    const speeds = stretches.flatMap(([minutes, gb]) => new Array<number>(minutes).fill(gb));
     const startedMs = nowMs - (speeds.length + silentMinutes) * minuteMs;
     let download: Download = trackDownload(null, 0, startedMs, settings);
     for (const gb of speeds) {

@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import type { Instance } from '../../../domain/instance/instance.js';
 import type { Offer } from '../../../domain/market/offer.js';
+import { hostId } from '../../../domain/market/offer.js';
 import { appraiser, plan } from '../../../domain/planner/index.js';
 import type { Appraisal, Snapshot } from '../../../domain/planner/snapshot.js';
 import { aSnapshot, offerOn, offersOf, past, running, starting } from '../../support/planning.js';
@@ -69,7 +70,7 @@ describe('the rate of an offer', () => {
 
   it('uses an imported benchmark', () => {
     const host_rates = [
-      { machine_id: 1, gpu_name: 'RTX 4090', num_gpus: 1, bench_rate: 123, measured_at: hoursAgo(900) },
+      { host: hostId(offerOn(1)), gpu_name: 'RTX 4090', num_gpus: 1, bench_rate: 123, measured_at: hoursAgo(900) },
     ];
     expect(appraiser(aSnapshot({}, { offers: [offerOn(1)], host_rates })).offer(offerOn(1)).expected_rate).toBe(123);
   });

@@ -5,7 +5,7 @@ import { afterLaunch, limitUsage } from '../../../domain/budget/usage.js';
 import { shunnedHosts } from '../../../domain/health/failures.js';
 import { type Instance, isBilling, isServing } from '../../../domain/instance/instance.js';
 import { rankOf, states } from '../../../domain/instance/lifecycle.js';
-import type { Offer } from '../../../domain/market/offer.js';
+import { hostId, type Offer } from '../../../domain/market/offer.js';
 import { cheapestCover } from '../../../domain/planner/cover.js';
 import { appraiser, plan } from '../../../domain/planner/index.js';
 import type { Snapshot } from '../../../domain/planner/snapshot.js';
@@ -97,17 +97,17 @@ describe('any plan', () => {
       fc.property(snapshots, (snapshot) => {
         const { config } = snapshot;
         const barred = new Set(shunnedHosts(snapshot.instances, config, nowMs).keys());
-        for (const { offer } of snapshot.instances.filter(isBilling)) barred.add(offer.machine_id);
+        for (const { offer } of snapshot.instances.filter(isBilling)) barred.add(hostId(offer));
         let usage = limitUsage(snapshot, config);
         for (const { offer_id, expected_rate, why } of plan(snapshot).launch) {
           const offer = snapshot.offers[offer_id] as Offer;
           expect(refuseLaunch(usage, offer, config, 'agent')).toBeNull();
-          expect(barred).not.toContain(offer.machine_id);
+          expect(barred).not.toContain(hostId(offer));
           expect((config.params_gb * 8000) / offer.inet_down_mbps).toBeLessThan(config.params_timeout);
           expect(expected_rate + 0.05).toBeGreaterThanOrEqual(passMark(offer.dph, config));
           expect(why).not.toMatch(/NaN|Infinity|undefined/);
           usage = afterLaunch(usage, offer, config);
-          barred.add(offer.machine_id);
+          barred.add(hostId(offer));
           launches++;
         }
       }),

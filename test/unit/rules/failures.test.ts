@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { failurePause, shunnedHosts } from '../../../domain/health/failures.js';
+import { hostId } from '../../../domain/market/offer.js';
 import { hourMs } from '../../../domain/time.js';
 import { aFailure, anInstance, anOffer, hoursAgo, nowMs, settingsWith } from '../../support/rules.js';
 
@@ -53,7 +54,8 @@ describe('failed launches', () => {
 
 describe('a host that fails', () => {
   const onHost = (hours, changes = {}) => aFailure(hours, { offer: anOffer({ machine_id: 7 }), ...changes });
-  const hoursLeft = (instances) => ((shunnedHosts(instances, settings, nowMs).get(7) ?? nowMs) - nowMs) / hourMs;
+  const hoursLeft = (instances) =>
+    ((shunnedHosts(instances, settings, nowMs).get(hostId(anOffer({ machine_id: 7 }))) ?? nowMs) - nowMs) / hourMs;
 
   it('is shunned for twice as long each time', () => {
     expect(

@@ -87,7 +87,7 @@ describe('the guard', () => {
   });
 
   it('counts a refused create toward no limit', () => {
-    const refused = Array.from({ length: 9 }, () => aFailure(0.1, { vast_id: null, kill_cause: 'rent_failed' }));
+    const refused = Array.from({ length: 9 }, () => aFailure(0.1, { market_id: null, kill_cause: 'rent_failed' }));
     expect(refusal(refused, { max_launches_per_hour: 1, max_instances: 1, max_usd_per_day: 12.2 })).toBeNull();
   });
 

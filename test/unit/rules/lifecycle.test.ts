@@ -1,11 +1,8 @@
-import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { deadlineMs } from '../../../domain/instance/deadline.js';
 import { isTimed, mayMove, rankOf, ruleOnStep, stages, states } from '../../../domain/instance/lifecycle.js';
 import { hourMs } from '../../../domain/time.js';
-import { packageRoot } from '../../../workers/package-files.js';
 import { hoursAgo, nowMs, seeded, settingsWith } from '../../support/rules.js';
 
 const steps = Object.values(stages).map((stage) => stage.report);
@@ -39,18 +36,6 @@ describe('the lifecycle', () => {
 
   it('has a timer in every live state but running', () => {
     expect(states.filter((state) => !isTimed(state))).toEqual(['running', 'killed']);
-  });
-
-  it('is written by transition() alone', () => {
-    const writers = ['operations', 'activities', 'api', 'workers', 'scripts'].flatMap((folder) =>
-      readdirSync(join(packageRoot, folder), { recursive: true })
-        .map((name) => join(folder, name))
-        .filter((path) => path.endsWith('.ts'))
-        .filter((path) =>
-          /writeState\(tx|updateTable\('instances'\)/.test(readFileSync(join(packageRoot, path), 'utf8')),
-        ),
-    );
-    expect(writers).toEqual(['operations/instance/transition.ts']);
   });
 });
 

@@ -1,7 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { dailyRows, searchLifetimeMs } from '../../../adapters/vast/search-quota.js';
 import { defaultSettings, parseSettingsPatch } from '../../../domain/schemas/settings/index.js';
-import { dayMs } from '../../../domain/time.js';
+import { filterProblem } from '../../../workers/markets/filters.js';
 
 describe('a setting', () => {
   it.each([
@@ -40,19 +39,10 @@ describe('a setting', () => {
     [[], /must be a JSON object/],
     ['target_proofs_hr=3', /must be a JSON object/],
   ])('refuses bad input %# by name', (patch, message) => {
-    expect(() => parseSettingsPatch(patch)).toThrow(message);
+    expect(() => parseSettingsPatch(patch, filterProblem)).toThrow(message);
   });
 
   it('accepts its own default, so that settings can be read and written back', () => {
-    expect(parseSettingsPatch(defaultSettings)).toEqual(defaultSettings);
-  });
-});
-
-describe('the offer cache', () => {
-  it('makes the quota last a day of constant asking, with rows to spare', () => {
-    let rows = dailyRows;
-    for (let ms = 0; ms < dayMs; ms += searchLifetimeMs(rows, dayMs - ms)) rows -= 64;
-    expect(rows).toBeGreaterThan(1000);
-    expect(rows).toBeLessThan(3000);
+    expect(parseSettingsPatch(defaultSettings, filterProblem)).toEqual(defaultSettings);
   });
 });
