@@ -68,8 +68,7 @@ export async function saveCharges(db: Db, day: string, usdByLabel: Map<string, n
 /** The summed price of the machines that are known to exist. */
 export async function billingDph(db: Db, market: string): Promise<number> {
   const { rows } = await sql<{ dph: number }>`
-    select coalesce(sum(gpu_dph + disk_dph), 0) as dph from ledger where ended_at is null and market = ${market}`.execute(
-    db,
-  );
+    select coalesce(sum(gpu_dph + disk_dph), 0) as dph from ledger
+    where ended_at is null and market = ${market}`.execute(db);
   return rows[0]?.dph ?? 0;
 }

@@ -1,4 +1,4 @@
-/** Unique over all markets. The rules only compare it and pass it on. */
+/** Unique over all markets: Vast's number, or a market's name, a colon and its id. The rules only compare it. */
 export type OfferId = number | string;
 
 /** A physical box: its market's name, a colon, and the market's id for it. */
@@ -35,7 +35,7 @@ export function describeGpus(offer: Pick<Offer, 'gpu_name' | 'num_gpus'>): strin
 
 /** Where a market names no host, the offer stands in for one, so that a record can still be kept of it. */
 export const hostId = ({ market, machine_id, offer_id }: Pick<Offer, 'market' | 'machine_id' | 'offer_id'>): HostId =>
-  `${market}:${machine_id ?? offer_id}`;
+  `${market}:${machine_id ?? String(offer_id).replace(`${market}:`, '')}`;
 
 /** A host as people see it. */
 export const hostName = (host: HostId): string => host.slice(host.indexOf(':') + 1);

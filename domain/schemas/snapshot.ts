@@ -13,6 +13,10 @@ const amount = z
   .min(0)
   .max(largest);
 const id = z.int({ error: 'must be a whole number' });
+/** Another market's ids are its name, a colon and text. */
+const idOnAnyMarket = z.union([id, z.templateLiteral([z.string().min(1), ':', z.string()])], {
+  error: 'must be a whole number',
+});
 const text = z.string({ error: 'must be text' });
 const flag = z.boolean({ error: 'must be true or false' });
 const time = z.iso.datetime({ offset: true, error: 'must be a time such as "2026-01-31T14:05:00Z"' });
@@ -27,8 +31,8 @@ const orAbsent = <T>(schema: z.ZodType<T>) => z.preprocess((value) => value ?? u
 
 const offer = record({
   market: orAbsent(text),
-  offer_id: id,
-  machine_id: id,
+  offer_id: idOnAnyMarket,
+  machine_id: id.nullable(),
   gpu_name: text,
   num_gpus: amount,
   gpu_ram_gb: amount,
@@ -81,7 +85,13 @@ const pause = record({
   until: orNull(time),
 });
 
-const hostRate = record({ machine_id: id, gpu_name: text, num_gpus: amount, bench_rate: amount, measured_at: time });
+const hostRate = record({
+  machine_id: idOnAnyMarket,
+  gpu_name: text,
+  num_gpus: amount,
+  bench_rate: amount,
+  measured_at: time,
+});
 
 /** The fields that the planner reads. Any others are dropped. */
 const snapshot = record({

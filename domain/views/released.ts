@@ -1,9 +1,10 @@
 import type { Instance } from '../instance/instance.js';
-import { type HostId, hostName, type Offer } from '../market/offer.js';
+import { type HostId, hostMarket, hostName, type Offer } from '../market/offer.js';
 import type { HostRate, Snapshot } from '../planner/snapshot.js';
 
 // The API, the snapshot and the exported types were released with Vast's numbers as their ids. This file translates
-// between those and the identities that the rest of drover uses.
+// between those and the identities that the rest of drover uses. The released types hold for a fleet that rents on
+// the released market alone. Another market's ids pass through the same fields as text.
 
 /** The market that a bare number, or a shape that names no market, refers to. */
 export const releasedMarket = 'vast';
@@ -29,13 +30,20 @@ export interface ReleasedSnapshot extends Omit<Snapshot, 'instances' | 'offers' 
   host_rates?: ReleasedHostRate[];
 }
 
-export const releasedHostId = (machineId: number): HostId => `${releasedMarket}:${machineId}`;
-export const releasedMachineId = (host: HostId): number => Number(hostName(host));
+export const releasedHostId = (machineId: number | HostId): HostId =>
+  typeof machineId === 'number' ? `${releasedMarket}:${machineId}` : machineId;
+
+/** Another market's host keeps its market's name, so that it is never taken for one of the released market's. */
+export const releasedMachineId = (host: HostId): number =>
+  (hostMarket(host) === releasedMarket ? Number(hostName(host)) : host) as number;
+
+/** The key of an alert that each market has for itself. */
+export const marketAlertKey = (market: string, key: string): string =>
+  market === releasedMarket ? key : `${key}:${market}`;
 
 export const releasedVastId = ({ market, market_id }: Pick<Instance, 'market' | 'market_id'>): number | null =>
   market === releasedMarket && market_id !== null ? Number(market_id) : null;
 
-/** The released types hold for a fleet that rents on the released market alone, whose ids are all numbers. */
 export const toReleasedOffer = (offer: Offer): ReleasedOffer => offer as ReleasedOffer;
 
 export const toReleasedInstance = (instance: Instance): ReleasedInstance => ({
@@ -56,14 +64,25 @@ export const toReleasedSnapshot = ({ instances, offers, host_rates, ...rest }: S
   ...(host_rates && { host_rates: host_rates.map(toReleasedHostRate) }),
 });
 
-const fromReleasedOffer = (offer: ReleasedOffer): Offer => ({ ...offer, market: offer.market ?? releasedMarket });
+type GivenOffer = Omit<Offer, 'market'> & { market?: string };
 
-function fromReleasedInstance({ vast_id, ...instance }: ReleasedInstance): Instance {
+type GivenInstance = Omit<ReleasedInstance, 'offer'> & { offer: GivenOffer };
+
+/** A snapshot from outside: one of the released shape, or one that also holds another market's ids. */
+export interface GivenSnapshot extends Omit<Snapshot, 'instances' | 'offers' | 'host_rates'> {
+  instances: GivenInstance[];
+  offers: GivenOffer[];
+  host_rates?: (Omit<HostRate, 'host'> & { machine_id: number | HostId })[];
+}
+
+const fromReleasedOffer = (offer: GivenOffer): Offer => ({ ...offer, market: offer.market ?? releasedMarket });
+
+function fromReleasedInstance({ vast_id, ...instance }: GivenInstance): Instance {
   const offer = fromReleasedOffer(instance.offer);
   return { ...instance, offer, market: offer.market, market_id: vast_id?.toString() ?? instance.market_id ?? null };
 }
 
-export const fromReleasedSnapshot = ({ instances, offers, host_rates, ...rest }: ReleasedSnapshot): Snapshot => ({
+export const fromReleasedSnapshot = ({ instances, offers, host_rates, ...rest }: GivenSnapshot): Snapshot => ({
   ...rest,
   instances: instances.map(fromReleasedInstance),
   offers: offers.map(fromReleasedOffer),

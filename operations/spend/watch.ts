@@ -7,6 +7,7 @@ import type { Provider } from '../../domain/market/provider.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { isOvercharged } from '../../domain/spend/ledger.js';
 import { creditLevel, runwayHours } from '../../domain/spend/runway.js';
+import { marketAlertKey } from '../../domain/views/released.js';
 import { keepAlerts, type NewAlert, raiseAlert, resolveAlert } from '../alerts/alerts.js';
 import type { Context } from '../context.js';
 import { forgiveRefusals } from '../market/refusals.js';
@@ -25,6 +26,8 @@ async function recordCredit(ctx: Context, market: Provider, creditUsd: number): 
 async function checkCredit(ctx: Context, market: Provider, settings: Settings): Promise<void> {
   const { title } = market.words;
   const topUp = `Add credit on ${title}'s billing page, then check with: drover status`;
+  const emptyKey = marketAlertKey(market.name, 'credit:empty');
+  const lowKey = marketAlertKey(market.name, 'credit:low');
   const { creditUsd } = await market.account();
   if (creditUsd === null) return;
   await recordCredit(ctx, market, creditUsd);
@@ -33,23 +36,24 @@ async function checkCredit(ctx: Context, market: Provider, settings: Settings): 
   const level = creditLevel(creditUsd, dph, settings.min_runway / 3600);
   if (level === 'empty' && (dph > 0 || settings.max_dph > 0)) {
     const message = `The ${title} credit has run out. ${title} stops the machines and goes on billing their disks. ${topUp}`;
-    await raiseAlert(ctx, { key: 'credit:empty', severity: 'critical', message });
+    await raiseAlert(ctx, { key: emptyKey, severity: 'critical', message });
     return;
   }
-  await resolveAlert(ctx, 'credit:empty');
+  await resolveAlert(ctx, emptyKey);
   if (level === 'low') {
     const runway = formatDuration((runwayHours(creditUsd, dph) ?? 0) * 3600);
     const message = `The ${title} credit of ${formatUsd(creditUsd)} lasts ${runway} at ${formatDph(dph)}. ${topUp}`;
-    await raiseAlert(ctx, { key: 'credit:low', severity: 'warning', message });
-  } else if (level !== 'marginal') await resolveAlert(ctx, 'credit:low');
+    await raiseAlert(ctx, { key: lowKey, severity: 'warning', message });
+  } else if (level !== 'marginal') await resolveAlert(ctx, lowKey);
 }
 
 /** Reads the markets' charges, and alerts for each of the last three days on which they exceed the ledger. */
 export async function reconcileCharges(ctx: Context): Promise<void> {
   await readCharges(ctx, { fromMs: 0, toMs: ctx.clock.nowMs() });
   const { by } = await spendReport(ctx, { from: '2 days ago', by: 'day' });
+  const titles = ctx.markets.all.map(({ words }) => words.title).join(' and ');
   const alerts = (by.day ?? []).filter(isOvercharged).map(({ key: day, usd, vast_usd }): NewAlert => {
-    const figures = `${ctx.markets.all.map(({ words }) => words.title).join(' and ')} charged ${formatUsd(vast_usd ?? 0)} on ${day}, but the ledger has ${formatUsd(usd)}`;
+    const figures = `${titles} charged ${formatUsd(vast_usd ?? 0)} on ${day}, but the ledger has ${formatUsd(usd)}`;
     const message = `${figures}. Find the machine with: drover spend --from ${day} --to ${day} --by instance`;
     return { key: `charges:${day}`, severity: 'warning', message };
   });

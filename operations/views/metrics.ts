@@ -2,9 +2,9 @@ import { Counter, Gauge, Registry } from 'prom-client';
 import { type CounterName, readCounts, stageSeconds } from '../../adapters/postgres/metrics.js';
 import { countPending } from '../../adapters/postgres/notifications.js';
 import { dayMs, toIso } from '../../domain/time.js';
-import { releasedMarket } from '../../domain/views/released.js';
 import type { Context } from '../context.js';
 import { whatIsDown } from '../monitor/readiness.js';
+import { marketStatuses } from './markets.js';
 import { overview } from './overview.js';
 
 export const metricsContentType = Registry.PROMETHEUS_CONTENT_TYPE;
@@ -16,25 +16,32 @@ type Reading = [name: string, help: string, samples: Value | Sample[]];
 
 const llmOutcomes = ['answered', 'failed'];
 
+const marketErrors = ['bad_key', 'throttled', 'quota', 'rejected', 'unavailable', 'create_refused', 'create_unknown'];
+
 /** The kinds that are listed start at 0, so that Prometheus sees their first increase. */
-const counters: Record<CounterName, { help: string; kinds: string[] }> = {
-  llm_requests: { help: 'Requests to the LLM.', kinds: llmOutcomes },
-  llm_seconds: { help: 'Time spent waiting for the LLM.', kinds: llmOutcomes },
-  llm_tokens: { help: 'Tokens that the LLM read and wrote.', kinds: ['prompt', 'completion'] },
-  vast_errors: {
-    help: 'Calls to Vast that failed, and creates that gave no working machine.',
-    kinds: ['bad_key', 'throttled', 'quota', 'rejected', 'unavailable', 'create_refused', 'create_unknown'],
-  },
-};
+type CounterRow = [name: CounterName, help: string, kinds: string[]];
+
+const counters = (ctx: Context): CounterRow[] => [
+  ['llm_requests', 'Requests to the LLM.', llmOutcomes],
+  ['llm_seconds', 'Time spent waiting for the LLM.', llmOutcomes],
+  ['llm_tokens', 'Tokens that the LLM read and wrote.', ['prompt', 'completion']],
+  ...ctx.markets.all.map(
+    ({ name, words }): CounterRow => [
+      `${name}_errors`,
+      `Calls to ${words.title} that failed, and creates that gave no working machine.`,
+      marketErrors,
+    ],
+  ),
+];
 
 const by = (label: string, values: Record<string, Value>): Sample[] =>
   Object.entries(values).map(([key, value]) => [{ [label]: key }, value]);
 
 async function fleetReadings(ctx: Context): Promise<Reading[]> {
-  const [fleet, pending, quota, stages] = await Promise.all([
+  const [fleet, pending, markets, stages] = await Promise.all([
     overview(ctx),
     countPending(ctx.db),
-    ctx.markets.named(releasedMarket).searchAllowance(),
+    marketStatuses(ctx),
     stageSeconds(ctx.db, toIso(ctx.clock.nowMs() - dayMs)),
   ]);
   const secondsSince = (at: string | null): Value => (at === null ? null : (ctx.clock.nowMs() - Date.parse(at)) / 1000);
@@ -53,15 +60,17 @@ async function fleetReadings(ctx: Context): Promise<Reading[]> {
     ['max_dph', 'The setting max_dph.', fleet.max_dph],
     ['spent_24h_usd', 'Dollars spent in the last 24 hours.', fleet.spent_24h_usd],
     ['daily_limit_usd', 'The setting max_usd_per_day.', fleet.max_usd_per_day],
-    ['credit_usd', "The Vast account's credit.", fleet.credit_usd],
+    ['credit_usd', "The credit of the markets' accounts.", fleet.credit_usd],
     ['instances', 'Instances by state. A killed one counts until its machine is gone.', by('state', fleet.instances)],
     ['stage_duration_seconds', 'Time in each state that machines left in the last 24 hours.', stays],
     ['pauses', 'Reasons for which launching is paused.', fleet.pauses.length],
     ['open_alerts', "drover's own open alerts, of the newest 100.", severities],
     ['pending_notifications', 'Notifications that no run has consumed.', pending.count],
     ['pending_notification_age_seconds', 'The age of the oldest.', secondsSince(pending.oldest_at) ?? 0],
-    ['vast_listing_age_seconds', 'Time since the last whole listing.', secondsSince(fleet.vast.listed_at)],
-    ['vast_search_quota_rows', "Rows left of Vast's daily search quota.", quota.remainingRows],
+    ...markets.flatMap(({ market: { name, words }, listedAt, allowance }): Reading[] => [
+      [`${name}_listing_age_seconds`, 'Time since the last whole listing.', secondsSince(listedAt)],
+      [`${name}_search_quota_rows`, `Rows left of ${words.title}'s daily search quota.`, allowance.remainingRows],
+    ]),
   ];
 }
 
@@ -76,7 +85,7 @@ function addGauge(registry: Registry, [name, help, given]: Reading): void {
 
 async function addCounters(registry: Registry, ctx: Context): Promise<void> {
   const counts = await readCounts(ctx.db);
-  for (const [name, { help, kinds }] of Object.entries(counters)) {
+  for (const [name, help, kinds] of counters(ctx)) {
     const counter = new Counter({ name: `drover_${name}_total`, help, labelNames: ['kind'], registers: [registry] });
     for (const kind of kinds) counter.inc({ kind }, 0);
     for (const { kind, value } of counts.filter((each) => each.name === name)) counter.inc({ kind }, value);

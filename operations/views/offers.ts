@@ -3,7 +3,8 @@ import { DroverError } from '../../domain/errors.js';
 import { hostId } from '../../domain/market/offer.js';
 import { appraiser } from '../../domain/planner/index.js';
 import { completeOfferFields } from '../../domain/predecessor/views.js';
-import { releasedMarket, toReleasedOffer } from '../../domain/views/released.js';
+import { toIso } from '../../domain/time.js';
+import { toReleasedOffer } from '../../domain/views/released.js';
 import type { OfferList, OfferView } from '../../domain/views/replies.js';
 import type { Context } from '../context.js';
 import { toHostPerf } from '../market/hosts.js';
@@ -17,14 +18,18 @@ export async function listOffers(
 ): Promise<OfferList> {
   const snapshot = await fleetSnapshot(ctx);
   const query = { filter: request.filter || snapshot.config.offer_filter, diskGb: snapshot.config.disk_gb };
-  const market = ctx.markets.named(releasedMarket);
-  const problem = market.filterProblem(query.filter);
+  const problem = ctx.markets.filterProblem(query.filter);
   if (problem !== null) throw new DroverError('invalid', `filter: ${problem}`);
-  const search =
-    (request.stored ? await storedOffers(ctx, market, query) : null) ?? (await findOffers(ctx, market, query));
-  const appraise = appraiser({ ...snapshot, offers: search.offers.map(({ offer }) => offer) });
+  const searches = await Promise.all(
+    ctx.markets.all.map(
+      async (market) =>
+        (request.stored ? await storedOffers(ctx, market, query) : null) ?? findOffers(ctx, market, query),
+    ),
+  );
+  const found = searches.flatMap((search) => search.offers);
+  const appraise = appraiser({ ...snapshot, offers: found.map(({ offer }) => offer) });
   const bans = await bansByHost(ctx.db);
-  const offers = search.offers.map(({ offer, fields }): OfferView => {
+  const offers = found.map(({ offer, fields }): OfferView => {
     const ban = bans.get(hostId(offer));
     const known = snapshot.host_rates?.find(
       (rate) => rate.host === hostId(offer) && rate.gpu_name === offer.gpu_name && rate.num_gpus === offer.num_gpus,
@@ -47,6 +52,6 @@ export async function listOffers(
     total: offers.length,
     filtered: offers.length,
     filter: query.filter,
-    searched_at: search.searched_at,
+    searched_at: toIso(Math.min(...searches.map((search) => Date.parse(search.searched_at)))),
   };
 }
