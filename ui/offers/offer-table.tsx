@@ -2,8 +2,9 @@ import { Button, Checkbox, Group } from '@mantine/core';
 import { useSet } from '@mantine/hooks';
 import type { ReactElement, ReactNode } from 'react';
 import { formatRate, formatUsd, plural } from '../../domain/format.js';
-import { describeGpus, type Offer } from '../../domain/market/offer.js';
+import { describeGpus } from '../../domain/market/offer.js';
 import type { Appraisal } from '../../domain/planner/snapshot.js';
+import type { ReleasedOffer } from '../../domain/views/released.js';
 import type { HostRecord, OfferView } from '../../domain/views/replies.js';
 import { askToBan } from '../hosts/ban.js';
 import { HostStatus, useHosts } from '../hosts/host-record.js';
@@ -32,7 +33,7 @@ function graded(
   const values = offers.map((row) => row.offer[figure]).sort((a, b) => a - b);
   const quarter = Math.floor(values.length / 4);
   const [low = 0, high = 0] = [values[quarter], values.at(-1 - quarter)];
-  const toneOf = (offer: Offer): string | undefined =>
+  const toneOf = (offer: ReleasedOffer): string | undefined =>
     offer[figure] > high ? 'green' : offer[figure] < low ? 'orange' : undefined;
   return {
     title,

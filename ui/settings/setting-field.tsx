@@ -3,6 +3,7 @@ import { type ChangeEvent, type ReactElement, useId } from 'react';
 import type { SettingDescription } from '../../domain/schemas/settings/index.js';
 import { Tag } from '../parts/tag.js';
 import { problemWith, textOf } from './drafts.js';
+import { useFilterProblem } from './filter-problem.js';
 
 interface SettingFieldProps {
   setting: SettingDescription;
@@ -18,10 +19,11 @@ export function SettingField({ setting, value, draft, onDraft }: SettingFieldPro
   const [inForce, standard] = [textOf(setting, value), textOf(setting, setting.default)];
   const edit = (text: string): void => onDraft(text === inForce ? undefined : text);
   const isLong = kind === 'script' || kind === 'object' || kind === 'text';
+  const filterProblem = useFilterProblem(key === 'offer_filter' ? draft : undefined);
   const input = {
     id,
     value: draft ?? inForce,
-    error: draft === undefined ? null : problemWith(key, draft),
+    error: draft === undefined ? null : (problemWith(key, draft) ?? filterProblem),
     onChange: (event: ChangeEvent<{ value: string }>) => edit(event.target.value),
     'aria-details': `${id}-help`,
   };

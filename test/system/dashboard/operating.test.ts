@@ -156,6 +156,27 @@ describeInBrowser('operating a fleet from the dashboard', () => {
     expect(await fleet.api.config()).toMatchObject({ bench_timeout: 5400, start_timeout: 420 });
   });
 
+  it("shows the market's objection to a filter: beside the draft, on saving it, and in a search", async () => {
+    const objection = /"gpu_rma".*gpu_ram/;
+    const { offer_filter } = await fleet.api.config();
+    const page = await visit(fleet, '/settings', { expectedErrors: /status of 400/ });
+    const field = page.getByLabel('offer_filter', { exact: true });
+    const setting = page.locator('.setting').filter({ has: field });
+    await field.fill('gpu_rma>20');
+    await expectText(setting, objection);
+    expect(await field.getAttribute('aria-invalid')).toBe('true');
+    await button(page, 'Save').click();
+    await expectText(page.locator('.save-bar'), objection);
+    await field.fill('gpu_ram>20');
+    expect(await setting.innerText()).not.toMatch(objection);
+    expect(await fleet.api.config()).toMatchObject({ offer_filter });
+
+    await page.goto(`${fleet.url}/#/offers`);
+    await page.getByLabel('Offer filter').fill('gpu_rma>20');
+    await button(page, 'Search Vast').click();
+    await expectText(page.getByRole('alert'), objection);
+  });
+
   it('sends a message, keeps a note, and tries a dry run', async () => {
     const page = await visit(fleet, '/agent');
     await page.getByLabel('Message to the agent').fill('How is the fleet?');
