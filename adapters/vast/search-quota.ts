@@ -27,6 +27,9 @@ export interface QuotaCount {
 const exhaustedText = (resetsAt: string): string =>
   `Vast's daily search quota is used up, so nothing can be rented. Offers return at ${resetsAt}.`;
 
+const exhaustedError = (resetsAt: string): ProviderError =>
+  new ProviderError('quota', exhaustedText(resetsAt), Date.parse(resetsAt));
+
 /** Counts the rows that searches return, and sends none while the quota is known to be used up. */
 export class SearchQuota {
   constructor(
@@ -48,7 +51,7 @@ export class SearchQuota {
 
   async spend(search: () => Promise<{ rows: unknown[]; reply: Reply }>): Promise<unknown[]> {
     const before = await this.today();
-    if (before.exhausted) throw new ProviderError('quota', exhaustedText(before.resets_at));
+    if (before.exhausted) throw exhaustedError(before.resets_at);
     const { rows, reply } = await search().catch((error: unknown) => this.noteExhaustion(error));
     const counted = await this.today();
     const stated = amountIn(reply.headers['x-ratelimit-remaining']);
@@ -64,7 +67,7 @@ export class SearchQuota {
     if (!(error instanceof ProviderError) || error.kind !== 'quota') throw error;
     const resetsMs = error.retryAtMs ?? nextMidnightMs(this.nowMs());
     await this.count.write({ remaining_rows: 0, resets_at: toIso(resetsMs), exhausted: true });
-    throw new ProviderError('quota', exhaustedText(toIso(resetsMs)), resetsMs);
+    throw exhaustedError(toIso(resetsMs));
   }
 
   private async today(): Promise<QuotaCount> {

@@ -22,7 +22,6 @@ fetch_runner() {
   read -r first <"$dir/runner.part" && [ "$first" = '#!/usr/bin/env bash' ] && mv "$dir/runner.part" "$dir/runner.sh"
 }
 
-
 # The wait is added up on disk, so that a container that keeps restarting still gives up.
 waited=0
 [ ! -s "$dir/waited" ] || read -r waited <"$dir/waited"

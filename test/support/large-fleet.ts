@@ -3,7 +3,7 @@ import { type Db, json } from '../../adapters/postgres/database.js';
 import type { ChatMessage } from '../../domain/agent/llm.js';
 import { rankOf, type State } from '../../domain/instance/lifecycle.js';
 import { toSpec } from '../../domain/instance/spec.js';
-import type { Offer } from '../../domain/market/offer.js';
+import { hostId, type Offer } from '../../domain/market/offer.js';
 import { defaultSettings } from '../../domain/schemas/settings/index.js';
 import { dayMs, hourMs, minuteMs, toIso } from '../../domain/time.js';
 
@@ -26,17 +26,19 @@ async function insertAll<T extends Parameters<Db['insertInto']>[0]>(db: Db, tabl
 function rental(n: number, count: number) {
   const state = otherStates[n % 23] ?? 'running';
   const launched_at = toIso(Date.now() - hourMs - ((count - n) / count) * 5 * dayMs);
-  const known = { uuid: randomUUID(), vast_id: 30_000_000 + n };
-  const hardware = { machine_id: 10_000 + n, gpu_name: gpus[n % gpus.length] ?? '', num_gpus: 1 + (n % 2) };
+  const market_id = String(30_000_000 + n);
+  const known = { uuid: randomUUID(), market: 'vast', label: `C.${market_id}` };
+  const hardware = { gpu_name: gpus[n % gpus.length] ?? '', num_gpus: 1 + (n % 2) };
   const dph = 0.3 + (n % 41) / 100;
   const offer: Offer = {
     ...hardware,
-    ...{ offer_id: n + 1, gpu_ram_gb: 24, cpu_ram_gb: 256, cpu_cores: 32, inet_down_mbps: 900 },
+    ...{ market: known.market, offer_id: n + 1, machine_id: 10_000 + n },
+    ...{ gpu_ram_gb: 24, cpu_ram_gb: 256, cpu_cores: 32, inet_down_mbps: 900 },
     ...{ usd_per_gb_down: 0, reliability: 0.99, dph, location: 'Norway, NO' },
   };
   const instance = {
     ...known,
-    ...{ state, launched_at, launched_by: 'agent', launch_reason: 'Short of the goal', download_usd: 0 },
+    ...{ market_id, state, launched_at, launched_by: 'agent', launch_reason: 'Short of the goal', download_usd: 0 },
     offer: json(offer),
     quoted_dph: dph,
     spec: json(toSpec({ ...defaultSettings, image: largeFleetImage })),
@@ -44,7 +46,10 @@ function rental(n: number, count: number) {
     bench_rate: rankOf(state) >= rankOf('bench_done') ? 60 + (n % 70) : null,
     running_at: rankOf(state) >= rankOf('running') ? launched_at : null,
   };
-  return { instance, ledgerEntry: { ...known, ...hardware, started_at: launched_at, gpu_dph: dph, disk_dph: 0 } };
+  return {
+    instance,
+    ledgerEntry: { ...known, ...hardware, host: hostId(offer), started_at: launched_at, gpu_dph: dph, disk_dph: 0 },
+  };
 }
 
 /** All of them rented now, most running, launched over five days. */

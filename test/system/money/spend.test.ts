@@ -82,7 +82,15 @@ describe('the spend', () => {
   it('catches up on past days by itself, and reads no settled day twice', async () => {
     const startMs = startOfDayMs(Date.now()) - 7 * dayMs;
     const span = { started_at: toIso(startMs + 22 * hourMs), ended_at: toIso(startMs + 25 * hourMs) };
-    const rental = { uuid: randomUUID(), vast_id: 5, machine_id: 5, gpu_name: 'L4', num_gpus: 1, ran: true };
+    const rental = {
+      uuid: randomUUID(),
+      market: 'vast',
+      label: 'C.5',
+      host: 'vast:5',
+      gpu_name: 'L4',
+      num_gpus: 1,
+      ran: true,
+    };
     await fleet.ctx.db
       .insertInto('ledger')
       .values({ ...rental, ...span, gpu_dph: 1, disk_dph: 0 })

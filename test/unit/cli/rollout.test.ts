@@ -5,7 +5,7 @@ import { diedOnProbation, type Handover, nextMove } from '../../../domain/rollou
 import { aFailure, anInstance, anOffer, hoursAgo, nowMs, settingsWith } from '../../support/rules.js';
 
 const starting = anInstance({ state: 'bench_done', running_at: null });
-const refused = aFailure(0, { vast_id: null, kill_cause: 'rent_failed' });
+const refused = aFailure(0, { market_id: null, kill_cause: 'rent_failed' });
 const gone = anInstance({ state: 'killed', killed_at: hoursAgo(0), destroyed_at: hoursAgo(0) });
 const held = anInstance({ held_until: hoursAgo(-1) });
 
@@ -46,7 +46,12 @@ describe('the offer for a replacement', () => {
     { offer_id: 3, bench_rate: 70, dph: 0.45, num_gpus: 1 },
     { offer_id: 4, bench_rate: 32, dph: 0.1, num_gpus: 1 },
     { offer_id: 9, bench_rate: 100, dph: 0.2, num_gpus: 1 },
-  ].map((each) => ({ ...anOffer({ machine_id: each.offer_id }), ...each, measured_at: hoursAgo(1) }));
+  ].map((each) => ({
+    ...anOffer({ machine_id: each.offer_id }),
+    ...each,
+    host: `vast:${each.offer_id}`,
+    measured_at: hoursAgo(1),
+  }));
   const choose = (max_dph: number) =>
     chooseReplacement(old, {
       now: hoursAgo(0),

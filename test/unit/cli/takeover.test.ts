@@ -25,7 +25,14 @@ function aMachine(vastId: number, changes: Partial<Machine> = {}): Machine {
     fields: {},
   } as const;
   const rental = { dph: 0.5, startedAtMs: nowMs - 7_200_000, image: 'magik6k/curio-cuzk:latest' };
-  return { vastId, offer: anOffer({ machine_id: vastId }), ...shown, ...rental, ...changes };
+  return {
+    id: String(vastId),
+    name: `C.${vastId}`,
+    offer: anOffer({ machine_id: vastId }),
+    ...shown,
+    ...rental,
+    ...changes,
+  };
 }
 
 const aRow = (vastId: number, changes = {}) => ({
@@ -52,7 +59,7 @@ describe("sorting vast-manager's instances", () => {
 
   it('finds a machine by a label of its own, unless two have it', () => {
     const [row, label] = [aRow(1, { label: 'prover' }), { label: 'prover' }];
-    expect(sort([row], [aMachine(5, label)]).adoptees).toMatchObject([{ machine: { vastId: 5 } }]);
+    expect(sort([row], [aMachine(5, label)]).adoptees).toMatchObject([{ machine: { id: '5' } }]);
     expect(sort([row], [aMachine(5, label), aMachine(6, label)]).adoptees).toEqual([]);
   });
 

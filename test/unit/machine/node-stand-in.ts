@@ -25,7 +25,10 @@ export class NodeStandIn {
     reply.writeHead(status).end(typeof body === 'string' ? body : JSON.stringify(body));
   });
 
-  constructor(private readonly commands: Commands) {}
+  constructor(
+    private readonly commands: Commands,
+    private readonly selfDestructScript = '',
+  ) {}
 
   async start(): Promise<this> {
     await once(this.server.listen(0, '127.0.0.1'), 'listening');
@@ -47,7 +50,7 @@ export class NodeStandIn {
       return this.override;
     }
     if (headers.authorization !== `Bearer ${nodeToken}`) return [401, { error: 'Wrong token.' }];
-    if (path === '/runner') return [200, assembleRunner('runner')];
+    if (path === '/runner') return [200, assembleRunner('runner', this.selfDestructScript)];
     if (path.startsWith('/runner/commands/')) {
       const command = this.commands[path.split('/')[3] as keyof Commands];
       return command === undefined ? [204, ''] : [200, commandScript(command)];

@@ -1,10 +1,12 @@
 import { spawnSync } from 'node:child_process';
 import { describe, expect, it } from 'vitest';
 import { assembleRunner } from '../../../adapters/runner/script.js';
+import { selfDestructScript } from '../../../adapters/vast/self-destruct.js';
 import { bootstrapScript } from '../../../domain/instance/bootstrap.js';
 import { defaultSettings } from '../../../domain/schemas/settings/index.js';
 
-const bootstrap = bootstrapScript(defaultSettings, 'http://127.0.0.1:9');
+const selfDestruct = selfDestructScript('http://127.0.0.1:9');
+const bootstrap = bootstrapScript(defaultSettings, selfDestruct);
 const hasShellcheck = spawnSync('shellcheck', ['--version']).status === 0;
 
 function rateIn(output: string): number | null {
@@ -41,7 +43,7 @@ describe('the scripts', () => {
 
   it.skipIf(!hasShellcheck).each([
     ['bootstrap', bootstrap],
-    ['runner', assembleRunner('runner')],
+    ['runner', assembleRunner('runner', selfDestruct)],
   ])('pass shellcheck, if that is installed: the %s', (_name, input) => {
     expect(spawnSync('shellcheck', ['-'], { input, encoding: 'utf8' })).toMatchObject({ status: 0, stdout: '' });
   });

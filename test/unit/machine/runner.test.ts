@@ -1,4 +1,6 @@
+import { readFileSync } from 'node:fs';
 import { describe, it, type TestContext, vi } from 'vitest';
+import { selfDestructScript } from '../../../adapters/vast/self-destruct.js';
 import { bootstrapScript } from '../../../domain/instance/bootstrap.js';
 import { defaultSettings } from '../../../domain/schemas/settings/index.js';
 import { offerRow, startMarket } from '../../../sim/vast/index.js';
@@ -12,14 +14,26 @@ const until = (condition: () => unknown): Promise<unknown> =>
 
 const idle = 'echo $$ >>starts; sleep 600';
 
-async function rent({ onTestFinished }: TestContext, commands: Commands, env: Record<string, string> = {}) {
-  const node = await new NodeStandIn({ bench: 'echo 50', run: idle, ...commands }).start();
+const todaysBootstrap = (origin: string) =>
+  bootstrapScript({ ...defaultSettings, orphan_timeout: 2 }, selfDestructScript(origin));
+
+/** As the machines of a recorded fleet were given it. */
+function releasedBootstrap(origin: string): string {
+  const { port, records } = JSON.parse(readFileSync('test/fixtures/releases/0.1.0/market.json', 'utf8'));
+  return records.rentals[0].onstart.replace(`http://127.0.0.1:${port}`, origin).replace(/(?<=ORPHAN_TIMEOUT=)\d+/, '2');
+}
+
+async function rent({ onTestFinished }: TestContext, commands: Commands, env = {}, bootstrap = todaysBootstrap) {
   const market = await startMarket({ offers: [offerRow({ id: 1 })], machines: 'manual' });
+  const node = await new NodeStandIn(
+    { bench: 'echo 50', run: idle, ...commands },
+    selfDestructScript(market.url),
+  ).start();
   const request = { method: 'PUT', headers: { authorization: 'Bearer key' }, body: '{"image":"x"}' };
   await fetch(`${market.url}/api/v0/asks/1/`, request);
   const [rental] = market.live();
   if (rental === undefined) throw new Error('Nothing was rented.');
-  const container = new Container(bootstrapScript({ ...defaultSettings, orphan_timeout: 2 }, market.url), {
+  const container = new Container(bootstrap(market.url), {
     DROVER_NODE_URL: node.url,
     DROVER_NODE_TOKEN: nodeToken,
     MIN_RATE: '30',
@@ -174,8 +188,11 @@ describe.concurrent('a machine that has lost drover', () => {
     context.expect(rental.destroyedBy).toBe('itself');
   });
 
-  it('destroys itself in the middle of a download', async (context) => {
-    const { node, container, rental } = await rent(context, { params: 'touch began; sleep 600' });
+  it.for([
+    ["today's", todaysBootstrap],
+    ["0.1.0's", releasedBootstrap],
+  ])('destroys itself in the middle of a download, under %s bootstrap', async ([, bootstrap], context) => {
+    const { node, container, rental } = await rent(context, { params: 'touch began; sleep 600' }, {}, bootstrap);
     container.start();
     await until(() => node.last('/heartbeat'));
     node.close();

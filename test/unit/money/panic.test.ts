@@ -13,7 +13,10 @@ async function fleetOnMarket(patienceMs = 20_000): Promise<{ market: Market; pan
   onTestFinished(market.close);
   for (const label of [...labels, ...spared]) market.addForeign({ label });
   const vast = createVast({ origin: market.url, apiKey: 'key', pace: null });
-  return { market, panic: { vast, fleet: 'eu', patienceMs, pauseMs: 1, onGone: () => {}, onProblem: () => {} } };
+  return {
+    market,
+    panic: { market: vast, fleet: 'eu', patienceMs, pauseMs: 1, onGone: () => {}, onProblem: () => {} },
+  };
 }
 
 const standing = (market: Market): (string | null)[] =>

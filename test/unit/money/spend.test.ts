@@ -9,7 +9,7 @@ import { hourMs, toIso } from '../../../domain/time.js';
 const startMs = Date.parse('2026-03-01T00:00Z');
 const nowMs = startMs + 100 * hourMs;
 const at = (hour: number): string => toIso(startMs + hour * hourMs);
-const rental = { vast_id: 1, machine_id: 7, gpu_name: 'L4', num_gpus: 2 };
+const rental = { label: 'C.1', host: 'vast:7', gpu_name: 'L4', num_gpus: 2 };
 
 const ledgerEntry = (from: number, to: number | null, rest: Partial<LedgerEntry> = {}): LedgerEntry => ({
   ...rental,
@@ -48,8 +48,8 @@ describe('the spend report', () => {
   it('puts the waste into the cost of a proof, and leaves out machines that nothing counted', () => {
     const ledgerEntries = [
       ledgerEntry(0, 3, { proofs: 400 }),
-      ledgerEntry(0, 1, { vast_id: 2, wasted: true }),
-      ledgerEntry(0, 6, { vast_id: 3 }),
+      ledgerEntry(0, 1, { label: 'C.2', wasted: true }),
+      ledgerEntry(0, 6, { label: 'C.3' }),
     ];
     const figures = { usd: 10, wasted_usd: 1, wasted_share: 0.1, proofs: 400, usd_per_proof: 0.01 };
     expect(sumSpend(entries(ledgerEntries))).toMatchObject(figures);
@@ -79,8 +79,8 @@ describe('the spend report', () => {
     const property = fc.property(lines, hour, (drawn, cutAt) => {
       const ledgerEntries = drawn.map(({ from, hours, id, downloadAt }) =>
         ledgerEntry(from, from + hours, {
-          vast_id: id,
-          machine_id: id % 2,
+          label: `C.${id}`,
+          host: `vast:${id % 2}`,
           download_usd: 3,
           downloaded_at: at(downloadAt),
         }),

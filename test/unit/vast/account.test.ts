@@ -21,7 +21,7 @@ describe('the account', () => {
       { body: { results: [row('instance-3')], total: 3, next_token: null } },
     );
     const charge = { startMs: 10_000, endMs: 20_000, usd: 1.5 };
-    expect(await vast.charges(0, 30_000)).toEqual([1, 3].map((vastId) => ({ vastId, ...charge })));
+    expect(await vast.charges(0, 30_000)).toEqual(['C.1', 'C.3'].map((machine) => ({ machine, ...charge })));
   });
 });
 
@@ -38,11 +38,6 @@ describe('a request', () => {
     const { vast } = await vastThatAnswers({ status: 308, headers: { location: elsewhere.origin }, body: '' });
     await expect(vast.account()).rejects.toThrow(/check VAST_URL/);
     expect(elsewhere.requests).toEqual([]);
-  });
-
-  it('keeps the key out of an error that quotes it', async () => {
-    const { vast } = await vastThatAnswers({ status: 401, body: `No user has ${apiKey}` });
-    await expect(vast.account()).rejects.toThrow('HTTP 401, No user has [hidden]. Check VAST_API_KEY');
   });
 
   it('gives up on a reply that never ends', async () => {

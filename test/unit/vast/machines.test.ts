@@ -10,14 +10,14 @@ const page = (ids: number[], rest: object = {}): Scripted => ({
 
 async function shown(row: object): Promise<Machine | null> {
   const { vast } = await vastThatAnswers({ body: { instances: { id: 42, ...row } } });
-  return vast.lookUp(42);
+  return vast.lookUp('42');
 }
 
 describe('a listing', () => {
   it('follows every page, and waits out a 429 between them', async () => {
     const first = page([1, 2], { next_token: 'a+b==' });
     const { vast, requests } = await vastThatAnswers(first, tooFrequent, page([3], { total_instances: 3 }));
-    expect((await vast.list()).map((machine) => machine.vastId)).toEqual([1, 2, 3]);
+    expect((await vast.list()).map((machine) => machine.id)).toEqual(['1', '2', '3']);
     expect(requests.map(({ url }) => url.searchParams.get('after_token'))).toEqual([null, 'a+b==', 'a+b==']);
   });
 
@@ -41,7 +41,7 @@ describe('a listing', () => {
       { id: 2, label: 'ab' },
     ];
     const { vast } = await vastThatAnswers({ body: { instances } });
-    expect((await vast.list('a')).map((machine) => machine.vastId)).toEqual([1]);
+    expect((await vast.list('a')).map((machine) => machine.id)).toEqual(['1']);
   });
 });
 
@@ -99,7 +99,7 @@ describe('a look-up', () => {
   it.each([{ body: { instances: null } }, { status: 404, body: { error: 'no_such_instance' } }])(
     'takes %j as proof that the machine is gone',
     async (reply) => {
-      expect(await (await vastThatAnswers(reply)).vast.lookUp(42)).toBeNull();
+      expect(await (await vastThatAnswers(reply)).vast.lookUp('42')).toBeNull();
     },
   );
 
@@ -109,7 +109,7 @@ describe('a look-up', () => {
     ['an empty list', { body: { instances: [] } }, 'unavailable'],
     ['another machine', { body: { instances: { id: 43 } } }, 'unavailable'],
   ] satisfies typeof unclear)('proves nothing by %s', async (_, reply, kind) => {
-    await expect((await vastThatAnswers(reply)).vast.lookUp(42)).rejects.toMatchObject({ kind });
+    await expect((await vastThatAnswers(reply)).vast.lookUp('42')).rejects.toMatchObject({ kind });
   });
 });
 
@@ -119,18 +119,18 @@ describe('destroying', () => {
     { status: 404, body: { success: false, error: 'not_found' } },
     { status: 404, body: { success: false, error: 'no_such_instance' } },
   ])('is accepted by %j', async (reply) => {
-    await expect((await vastThatAnswers(reply)).vast.destroy(42)).resolves.toBeUndefined();
+    await expect((await vastThatAnswers(reply)).vast.destroy('42')).resolves.toBeUndefined();
   });
 
   it.each(unclear)('fails on %s', async (_, reply, kind) => {
-    await expect((await vastThatAnswers(reply)).vast.destroy(42)).rejects.toMatchObject({ kind });
+    await expect((await vastThatAnswers(reply)).vast.destroy('42')).rejects.toMatchObject({ kind });
   });
 
   it('joins a call for the same machine that is under way, but not one that has ended', async () => {
     const { vast, requests } = await vastThatAnswers({ body: { success: true } });
-    await Promise.all([vast.destroy(42), vast.destroy(42), vast.destroy(43)]);
+    await Promise.all([vast.destroy('42'), vast.destroy('42'), vast.destroy('43')]);
     expect(requests).toHaveLength(2);
-    await vast.destroy(42);
+    await vast.destroy('42');
     expect(requests).toHaveLength(3);
   });
 });

@@ -1,16 +1,16 @@
 import { describe, expect, it } from 'vitest';
-import { offerRow, vastThatAnswers } from './scripted-vast.js';
+import { offerRow, queryOf, vastThatAnswers } from './scripted-vast.js';
 
 async function idsFound(filter: string, ...rows: unknown[]): Promise<number[]> {
   const { vast } = await vastThatAnswers({ body: { offers: rows } });
-  return (await vast.search(filter, 250)).offers.map(({ offer }) => offer.offer_id);
+  return (await vast.search(queryOf(filter))).map(({ offer }) => offer.offer_id);
 }
 
 describe('a search', () => {
   it('asks for the cheapest 64 offers that have the disk, priced with it', async () => {
     const { vast, requests } = await vastThatAnswers({ body: { offers: [] } });
-    await vast.search('disk_space>=100 id=5', 250);
-    await vast.search('disk_space>=400', 250);
+    await vast.search(queryOf('disk_space>=100 id=5'));
+    await vast.search(queryOf('disk_space>=400'));
     expect(requests[0]?.body).toEqual({
       verified: { eq: true },
       external: { eq: false },
@@ -27,7 +27,7 @@ describe('a search', () => {
 
   it("gives the offer's share of its host, at the price for our disk", async () => {
     const { vast } = await vastThatAnswers({ body: { offers: [offerRow({ public_ipaddr: '203.0.113.1' })] } });
-    const [found] = (await vast.search('', 200)).offers;
+    const [found] = await vast.search(queryOf('', 200));
     expect(found?.offer).toMatchObject({ gpu_ram_gb: 24.564, cpu_ram_gb: 256, cpu_cores: 32, max_disk_gb: 900 });
     expect(found?.offer.dph).toBeCloseTo(0.45, 9);
     expect(found?.offer.disk_dph).toBeCloseTo(0.05, 9);
@@ -64,46 +64,41 @@ describe('a search', () => {
 
   it("keeps control characters in a host's text away from the terminal", async () => {
     const { vast } = await vastThatAnswers({ body: { offers: [offerRow({ cpu_name: 'EPYC\u001b[2J\n7702' })] } });
-    const [found] = (await vast.search('', 250)).offers;
+    const [found] = await vast.search(queryOf(''));
     expect([found?.offer.cpu_name, found?.fields.cpu_name]).toEqual(['EPYC [2J 7702', 'EPYC [2J 7702']);
-  });
-
-  it('counts the rows that it dropped against the quota', async () => {
-    const resetsAtMs = Math.ceil(Date.now() / 1000 + 600) * 1000;
-    const headers = { 'x-ratelimit-remaining': '19998', 'x-ratelimit-reset': String(resetsAtMs / 1000) };
-    const { vast } = await vastThatAnswers({ headers, body: { offers: [offerRow(), {}] } });
-    expect(await vast.search('', 250)).toMatchObject({ rowsUsed: 2, quota: { remainingRows: 19_998, resetsAtMs } });
-  });
-
-  it('says when an exhausted quota returns, without asking again', async () => {
-    const body = { error: 'search_quota_exceeded', retry_after: 3600 };
-    const { vast, requests } = await vastThatAnswers({ status: 429, body });
-    const retryAtMs = expect.closeTo(Date.now() + 3_600_000, -5);
-    await expect(vast.search('', 250)).rejects.toMatchObject({ kind: 'quota', retryAtMs });
-    expect(requests).toHaveLength(1);
   });
 
   it.each([{ success: false, offers: [] }, {}, '<html>'])('does not take %j for an empty market', async (body) => {
     const { vast } = await vastThatAnswers({ body });
-    await expect(vast.search('', 250)).rejects.toThrow(/^Cannot search offers/);
+    await expect(vast.search(queryOf(''))).rejects.toThrow(/^Cannot search offers/);
   });
 });
 
 describe('a quote', () => {
   it('finds an unverified offer by ask_contract_id, for one row of the quota', async () => {
     const { vast, requests } = await vastThatAnswers({ body: { offers: [offerRow({ verification: 'unverified' })] } });
-    expect((await vast.quote(1, 250))?.offer.offer_id).toBe(1);
+    expect((await vast.quote(1, queryOf('')))?.offer.offer_id).toBe(1);
     expect(requests[0]?.body).toMatchObject({ ask_contract_id: { eq: 1 }, limit: 1 });
     expect(requests[0]?.body).not.toHaveProperty('verified');
   });
 
+  it('holds the offer against every field of the filter, and against the defaults of a search', async () => {
+    const passes = async (filter: string, changes = {}) => {
+      const { vast } = await vastThatAnswers({ body: { offers: [offerRow(changes)] } });
+      return (await vast.quote(1, queryOf(filter)))?.passesFilter;
+    };
+    expect(await passes('geolocation=US dph<=0.4625')).toBe(true);
+    expect([await passes('geolocation=CA'), await passes('dph<=0.45')]).toEqual([false, false]);
+    expect(await passes('', { verification: 'deverified' })).toBe(false);
+  });
+
   it.each([{ id: 2 }, { rentable: false }, { disk_space: 100 }])('is null for an offer with %j', async (flaw) => {
     const { vast } = await vastThatAnswers({ body: { offers: [offerRow(flaw)] } });
-    expect(await vast.quote(1, 250)).toBeNull();
+    expect(await vast.quote(1, queryOf(''))).toBeNull();
   });
 });
 
 it("lists one host's offers and no other's", async () => {
   const { vast } = await vastThatAnswers({ body: { offers: [offerRow(), offerRow({ id: 2, machine_id: 71 })] } });
-  expect((await vast.offersOfHost(71, 250)).map(({ offer }) => offer.offer_id)).toEqual([2]);
+  expect((await vast.offersOfHost('71', 250)).map(({ offer }) => offer.offer_id)).toEqual([2]);
 });

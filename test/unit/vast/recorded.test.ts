@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import type { Provider } from '../../../domain/market/provider.js';
-import { order, vastThatAnswers } from './scripted-vast.js';
+import { order, queryOf, vastThatAnswers } from './scripted-vast.js';
 
 type Json = Record<string, unknown>;
 interface Run {
@@ -28,7 +28,7 @@ describe.skipIf(!folder)("beside Vast's own CLI and replies (needs DROVER_TEST_D
   it.each(['disk_space>=250', 'gpu_name in', 'num_gpus gte 2'])('sends the same filter for "%s…"', async (start) => {
     const { argv, body } = cliRequest(start);
     const { vast, requests } = await vastThatAnswers({ body: { offers: [] } });
-    await vast.search(`${argv[2]}${argv.includes('-n') ? ' verified=any external=any rentable=any' : ''}`, 250);
+    await vast.search(queryOf(`${argv[2]}${argv.includes('-n') ? ' verified=any external=any rentable=any' : ''}`));
     const ours = { order: [['dph_total', 'asc']], type: 'on-demand', limit: 64, allocated_storage: 250 };
     expect(requests[0]?.body).toEqual({ ...withNumbers(body), disk_space: { gte: 250 }, ...ours });
   });
@@ -44,9 +44,9 @@ describe.skipIf(!folder)("beside Vast's own CLI and replies (needs DROVER_TEST_D
 
   it.each<[string, (vast: Provider) => Promise<unknown>]>([
     ['show instances --label drover', (vast) => vast.list('drover')],
-    ['show instance 42', (vast) => vast.lookUp(42)],
-    ['destroy instance 42 -y', (vast) => vast.destroy(42)],
-    ['label instance 42 x', (vast) => vast.relabel(42, 'x')],
+    ['show instance 42', (vast) => vast.lookUp('42')],
+    ['destroy instance 42 -y', (vast) => vast.destroy('42')],
+    ['label instance 42 x', (vast) => vast.relabel('42', 'x')],
   ])('makes the request of "%s"', async (command, call) => {
     const cli = cliRequest(command);
     const isPaged = 'after_token' in cli.query;
@@ -62,7 +62,7 @@ describe.skipIf(!folder)("beside Vast's own CLI and replies (needs DROVER_TEST_D
   it("reads every real offer, and arrives at Vast's price for the 8 GB that it priced", async () => {
     const body = read<{ offers: { id: number; dph_total: number }[] }>('offers-2026-07-18.json');
     const { vast } = await vastThatAnswers({ body });
-    const { offers } = await vast.search('verified=any rentable=any', 8);
+    const offers = await vast.search(queryOf('verified=any rentable=any', 8));
     expect(offers).toHaveLength(body.offers.length);
     for (const { offer } of offers) {
       expect(offer.dph).toBeCloseTo(body.offers.find(({ id }) => id === offer.offer_id)?.dph_total ?? 0, 9);
@@ -72,7 +72,7 @@ describe.skipIf(!folder)("beside Vast's own CLI and replies (needs DROVER_TEST_D
   it('filters real offers by the fields that replies spell differently', async () => {
     const body = read<{ offers: Json[] }>('offers-2026-07-18.json');
     const { vast } = await vastThatAnswers({ body });
-    const { offers } = await vast.search('geolocation notin [US] driver_version>=570', 8);
+    const offers = await vast.search(queryOf('geolocation notin [US] driver_version>=570', 8));
     const expected = body.offers.filter(
       (row) =>
         row.verification === 'verified' &&

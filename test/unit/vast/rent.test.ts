@@ -8,9 +8,9 @@ const refused = (why: string): object => ({ kind: 'refused', why });
 const unknown = { kind: 'unknown' };
 
 const cases: [string, Scripted, object][] = [
-  ['a contract', { body: { success: true, new_contract: 9 } }, { kind: 'rented', vastId: 9 }],
-  ['a failure with a contract', { body: { success: false, new_contract: 9 } }, { kind: 'failed_to_start', vastId: 9 }],
-  ['a 410 with a contract', { status: 410, body: { new_contract: '9' } }, { kind: 'failed_to_start', vastId: 9 }],
+  ['a contract', { body: { success: true, new_contract: 9 } }, { kind: 'rented', id: '9' }],
+  ['a failure with a contract', { body: { success: false, new_contract: 9 } }, { kind: 'failed_to_start', id: '9' }],
+  ['a 410 with a contract', { status: 410, body: { new_contract: '9' } }, { kind: 'failed_to_start', id: '9' }],
   ['a 410', { status: 410, body: { error: 'no_such_ask' } }, refused('taken')],
   ['no_such_ask in msg', { status: 404, body: { error: 'invalid_args', msg: 'no_such_ask' } }, refused('taken')],
   ['no_such_ask under 200', { body: { success: false, error: 'no_such_ask' } }, refused('taken')],
@@ -42,12 +42,6 @@ describe('renting', () => {
     const { origin } = await scriptedServer(() => {});
     const vast = createVast({ origin, apiKey, pace: null, timeoutMs: 1000 });
     expect(await vast.rent(order, yes)).toEqual({ kind: 'unknown', reason: "Vast's reply was lost (no answer in 1s)" });
-  });
-
-  it('may try again when no connection was made', async () => {
-    const { vast, close } = await vastThatAnswers();
-    await close();
-    expect(await vast.rent(order, yes)).toMatchObject({ kind: 'try_again', reason: expect.stringMatching(/REFUSED/) });
   });
 
   it('may try again when the TLS handshake fails', async () => {

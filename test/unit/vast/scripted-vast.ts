@@ -1,5 +1,5 @@
 import { createVast } from '../../../adapters/vast/index.js';
-import type { Provider, RentOrder } from '../../../domain/market/provider.js';
+import type { OfferQuery, Provider, RentOrder } from '../../../domain/market/provider.js';
 import { type Scripted, type ScriptedServer, scriptedServer } from '../../support/scripted-server.js';
 
 export const apiKey = '5f0c1e7ab2d94c6e8a31f7b09d2c4e65';
@@ -11,6 +11,8 @@ export async function vastThatAnswers(...script: Scripted[]): Promise<ScriptedSe
 
 export const badKey = { status: 404, body: { success: false, error: 'auth_error', msg: 'Invalid user key' } };
 export const tooFrequent = { status: 429, body: 'API requests too frequent' };
+
+export const queryOf = (filter: string, diskGb = 250): OfferQuery => ({ filter, diskGb });
 
 export const order: RentOrder = {
   offerId: 123,
