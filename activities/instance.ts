@@ -1,24 +1,29 @@
 import { DroverError } from '../domain/errors.js';
-import type { InstanceStatus, Report, Verdict } from '../domain/instance/report.js';
+import type { InstanceStatus, Report, Ruling } from '../domain/instance/report.js';
 import type { Context } from '../operations/context.js';
 import { destroyMachine } from '../operations/instance/destroy.js';
 import { killBySignal } from '../operations/instance/end.js';
 import { findInstance } from '../operations/instance/find.js';
-import { resolveRental } from '../operations/instance/rent.js';
+import { findRentedMachine, resolveRental, sendCreate } from '../operations/instance/rent.js';
 import { applyReport } from '../operations/instance/reports.js';
-import { readInstanceStatus } from '../operations/instance/status.js';
+import { acknowledgeStatus } from '../operations/instance/status.js';
 import { killOverdue, reviewTimeout } from '../operations/instance/timeouts.js';
 import { asActivity } from './wrap.js';
 
 export type KillOrder = { by: 'timer'; revision: number } | { by: 'operator'; reason: unknown };
 
+/** Each answers with the instance's status, and all but `applyReport` thereby acknowledge its revision. */
 export interface InstanceActivities {
+  sendCreate(uuid: string): Promise<InstanceStatus>;
+  findMachine(uuid: string): Promise<InstanceStatus>;
+  readInstance(uuid: string): Promise<InstanceStatus>;
+  applyReport(uuid: string, report: Report): Promise<Ruling>;
+  reviewTimeout(uuid: string): Promise<{ overdue: boolean; why?: string; standing: InstanceStatus }>;
+  killInstance(uuid: string, order: KillOrder): Promise<InstanceStatus>;
+  destroyMachine(uuid: string): Promise<InstanceStatus>;
+  /** For the runs that drover 0.1.0 began. */
   rentMachine(uuid: string): Promise<InstanceStatus>;
   readStanding(uuid: string): Promise<InstanceStatus>;
-  applyReport(uuid: string, report: Report): Promise<{ verdict: Verdict; standing: InstanceStatus }>;
-  reviewTimeout(uuid: string): Promise<{ overdue: boolean; standing: InstanceStatus }>;
-  killInstance(uuid: string, order: KillOrder): Promise<InstanceStatus>;
-  destroyMachine(uuid: string): Promise<void>;
 }
 
 /** The database may have been restored to before this instance. Its machine is then the operator's to judge. */
@@ -26,19 +31,30 @@ const isFinal = (error: unknown): boolean =>
   error instanceof DroverError && (error.kind === 'not_found' || error.kind === 'refused');
 
 export function createInstanceActivities(shared: Context): InstanceActivities {
-  const ctx = { ...shared, wake: () => {} };
-  const run = <T>(operation: () => Promise<T>): Promise<T> => asActivity(ctx, operation, isFinal);
-  const standingAfter = (operation: () => ReturnType<typeof findInstance>): Promise<InstanceStatus> =>
-    run(async () => readInstanceStatus(ctx, await operation()));
+  /** The workflow learns of its own changes from the result, so they wake only other workflows. */
+  function run<T>(uuid: string, operation: (ctx: Context) => Promise<T>): Promise<T> {
+    const wake: Context['wake'] = (changes) => shared.wake(changes.filter(({ row }) => row.uuid !== uuid));
+    return asActivity(shared, () => operation({ ...shared, wake }), isFinal);
+  }
+  const statusAfter = (uuid: string, operation: typeof sendCreate): Promise<InstanceStatus> =>
+    run(uuid, async (ctx) => acknowledgeStatus(ctx, await operation(ctx, uuid)));
+
   return {
-    rentMachine: (uuid) => standingAfter(() => resolveRental(ctx, uuid)),
-    readStanding: (uuid) => standingAfter(() => findInstance(ctx, uuid)),
-    applyReport: (uuid, report) => run(() => applyReport(ctx, uuid, report)),
-    reviewTimeout: (uuid) => run(() => reviewTimeout(ctx, uuid)),
+    sendCreate: (uuid) => statusAfter(uuid, sendCreate),
+    findMachine: (uuid) => statusAfter(uuid, findRentedMachine),
+    readInstance: (uuid) => statusAfter(uuid, findInstance),
+    applyReport: (uuid, report) => run(uuid, (ctx) => applyReport(ctx, uuid, report)),
+    reviewTimeout: (uuid) =>
+      run(uuid, async (ctx) => {
+        const { row, ...review } = await reviewTimeout(ctx, uuid);
+        return { ...review, standing: await acknowledgeStatus(ctx, row) };
+      }),
     killInstance: (uuid, order) =>
-      standingAfter(() =>
+      statusAfter(uuid, (ctx) =>
         order.by === 'timer' ? killOverdue(ctx, uuid, order.revision) : killBySignal(ctx, uuid, order.reason),
       ),
-    destroyMachine: (uuid) => run(() => destroyMachine(ctx, uuid)),
+    destroyMachine: (uuid) => statusAfter(uuid, destroyMachine),
+    rentMachine: (uuid) => statusAfter(uuid, resolveRental),
+    readStanding: (uuid) => statusAfter(uuid, findInstance),
   };
 }

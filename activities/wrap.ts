@@ -11,7 +11,7 @@ function failureOf(ctx: Context, error: unknown, nonRetryable: boolean): Applica
     message,
     type: error instanceof Error ? error.name : 'Error',
     nonRetryable,
-    ...(error instanceof NotYet && { category: 'BENIGN' }),
+    ...(error instanceof NotYet && { category: 'BENIGN', nextRetryDelay: error.retryInMs }),
   });
   failure.stack = message;
   return failure;

@@ -18,6 +18,13 @@ export function messageOf(error: unknown): string {
 /** The work is not finished and nothing is wrong: ask again later. */
 export class NotYet extends Error {
   override readonly name = 'NotYet';
+
+  constructor(
+    message: string,
+    readonly retryInMs?: number,
+  ) {
+    super(message);
+  }
 }
 
 /** One failure must not keep the others from their turn, so it is thrown last. Three in a row end the round. */

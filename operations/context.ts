@@ -22,6 +22,8 @@ export interface Context {
   fleet: string;
   installation: string;
   dataDir: string;
+  /** The folder in which this process's embedded servers keep their data. Null when it runs none. */
+  embeddedDir: string | null;
   /** Only a label for the operator. No behaviour depends on it. */
   demo: boolean;
   db: Db;

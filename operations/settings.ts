@@ -1,4 +1,5 @@
-import { json } from '../adapters/postgres/database.js';
+import { type Db, json } from '../adapters/postgres/database.js';
+import { fact } from '../adapters/postgres/facts.js';
 import { fleetSettings, lockFleet, readSettings as readStored, updateFleet } from '../adapters/postgres/fleet.js';
 import { reviseAllIn } from '../adapters/postgres/instances.js';
 import { configNotice } from '../domain/agent/notification.js';
@@ -27,12 +28,24 @@ function changesOf(before: Settings, patch: Partial<Settings>): ConfigPreview['c
 const invitesStops = (before: Settings, after: Settings): boolean =>
   lowersGoal(before, after) || (before.autonomy === 'observe' && after.autonomy === 'auto');
 
-/** Applies a change whole or not at all, and notifies once for each setting that it really changes. */
-export async function changeSettings(ctx: Context, input: unknown): Promise<Settings> {
+/** The keys of the latest changes that came with one. */
+const appliedKeys = fact<string[]>('applied_settings_keys');
+
+/** False for a key that has been applied. An attempt that was given up on must not land after a newer change. */
+async function claimKey(db: Db, key: string): Promise<boolean> {
+  const applied = (await appliedKeys.read(db)) ?? [];
+  if (applied.includes(key)) return false;
+  await appliedKeys.write(db, [...applied, key].slice(-200));
+  return true;
+}
+
+/** Applies a change whole or not at all, once for each `key`, and notifies of each setting that it really changes. */
+export async function changeSettings(ctx: Context, input: unknown, key?: string): Promise<Settings> {
   const patch = parseSettingsPatch(input, ctx.markets.filterProblem);
   const after = await transact(ctx, async (tx) => {
     const fleet = await lockFleet(tx.db);
     const before = fleetSettings(fleet);
+    if (key !== undefined && !(await claimKey(tx.db, key))) return before;
     const after = { ...before, ...patch };
     const now = ctx.clock.now();
     // Another image or command may cure what made launches fail, so it is tried at once.

@@ -31,6 +31,7 @@ export type ServedEnvironment = Environment & { databaseUrl: string; temporal: {
 export interface ContextOptions extends Pick<Context, 'clock' | 'demo' | 'log' | 'redact'> {
   environment: ServedEnvironment;
   closers: Closers;
+  embeddedDir?: string | null;
 }
 
 async function openDatabase({ environment, closers }: ContextOptions): Promise<{ db: Db; installation: string }> {
@@ -93,6 +94,7 @@ export async function openContext(options: ContextOptions): Promise<Context> {
     fleet: environment.fleet,
     installation,
     dataDir: environment.dataDir,
+    embeddedDir: options.embeddedDir ?? null,
     demo,
     db,
     clock,

@@ -1,9 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../domain/errors.js';
-import { deliverAlerts } from '../operations/alerts/alerts.js';
+import { dayMs } from '../domain/time.js';
+import { deliverAlerts, raiseAlert } from '../operations/alerts/alerts.js';
 import { OutageWatch } from '../operations/alerts/outages.js';
 import type { Context } from '../operations/context.js';
+import { warnOfLowDisk } from '../operations/monitor/disk.js';
 import { beat, beatMs, type Role } from '../operations/monitor/presence.js';
+import { StallWatch } from '../operations/monitor/stalls.js';
 import type { Closers } from './closers.js';
 import type { ProcessLog } from './log.js';
 
@@ -35,23 +38,31 @@ export async function keepPresent(ctx: Context, role: Role, closers: Closers): P
   repeat(ctx, closers, `record that the ${role} is up`, beatMs, () => beat(ctx, role, false));
 }
 
-/** A workflow cannot bring itself back, so workers start the agent and the monitor whenever one is missing. */
+/** A workflow cannot bring itself back, so workers start the agent and the monitor when missing, and any that stalls. */
 export async function keepWorkflowsRunning(ctx: Context, closers: Closers): Promise<void> {
   if (!(await ctx.instanceWorkflows.checkSearchAttributes())) {
     ctx.log.info('drover may not register search attributes on this Temporal namespace, so workflows go without them');
   }
   await ctx.singletons.ensureRunning();
+  await ctx.singletons.rouse();
+  const stalls = new StallWatch(ctx);
+  repeat(ctx, closers, 'look for stalled workflows', 5000, () => stalls.check());
   repeat(ctx, closers, 'check on the agent and the monitor', 3000, async () => {
     await ctx.singletons.ensureRunning();
     await ctx.instanceWorkflows.checkSearchAttributes();
   });
 }
 
-/** These run outside Temporal, because they must work while it is down. */
-export function keepOperatorInformed(ctx: Context, log: ProcessLog, closers: Closers): void {
+/** These run outside Temporal, because they must work while it is down. `setAside` gathers news of damaged files. */
+export function keepOperatorInformed(ctx: Context, log: ProcessLog, setAside: string[], closers: Closers): void {
   const outages = new OutageWatch(ctx);
   closers.add(() => log.store(ctx.db));
   repeat(ctx, closers, 'store the log', 500, () => log.store(ctx.db));
-  repeat(ctx, closers, 'send alerts', 1000, () => deliverAlerts(ctx));
+  repeat(ctx, closers, 'send alerts', 1000, async () => {
+    for (const message of setAside.splice(0))
+      await raiseAlert(ctx, { key: 'set_aside', severity: 'warning', message, expiresInMs: dayMs });
+    await deliverAlerts(ctx);
+  });
   repeat(ctx, closers, 'report an outage', 5000, () => outages.check());
+  repeat(ctx, closers, 'check the disk', 5000, () => warnOfLowDisk(ctx));
 }

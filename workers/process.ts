@@ -37,14 +37,18 @@ export interface DroverProcess {
   stop(): Promise<void>;
 }
 
+const runsServers = ({ databaseUrl, temporal }: Environment): boolean =>
+  databaseUrl === null || temporal.address === null;
+
 /** Starts an embedded server for whichever of Postgres and Temporal has no address. */
 async function withServers(
   environment: Environment,
   onProgress: (text: string) => void,
+  onSetAside: (text: string) => void,
   closers: Closers,
 ): Promise<ServedEnvironment> {
   const { dataDir, databaseUrl, temporal } = environment;
-  if (databaseUrl === null || temporal.address === null) {
+  if (runsServers(environment)) {
     const lock = await lockDataDir(dataDir);
     closers.add(() => lock.release());
   }
@@ -56,7 +60,7 @@ async function withServers(
   const starts = [
     databaseUrl === null ? owned(startEmbeddedPostgres({ dataDir, onProgress })) : { url: databaseUrl },
     temporal.address === null
-      ? owned(startEmbeddedTemporal({ ...temporal, dataDir, onProgress }))
+      ? owned(startEmbeddedTemporal({ ...temporal, dataDir, onProgress, onSetAside }))
       : { address: temporal.address, uiUrl: null },
   ] as const;
   // If one fails, the other must have finished starting before it can be stopped.
@@ -88,15 +92,25 @@ export function startProcess(options: ProcessOptions): Promise<DroverProcess> {
     if (roles.includes('api')) requireTokenOffLoopback(options.environment);
     const redact = createRedactor(options.environment.secrets);
     const log = createLog(output, redact);
+    const setAside: string[] = [];
     const [environment, worker] = await Promise.all([
-      withServers(options.environment, log.info, closers),
+      withServers(options.environment, log.info, (text) => setAside.push(text), closers),
       roles.includes('worker') ? import('./worker.js') : null,
     ]);
-    const ctx = await openContext({ environment, closers, clock: createClock(Date.now), demo, log, redact });
+    const embeddedDir = runsServers(options.environment) ? environment.dataDir : null;
+    const ctx = await openContext({
+      environment,
+      closers,
+      embeddedDir,
+      clock: createClock(Date.now),
+      demo,
+      log,
+      redact,
+    });
     await Promise.all(ctx.markets.all.map(refuseOtherAccount));
     await sayEmbeddedCaveat(ctx, options.environment);
     await options.prepare?.(ctx);
-    keepOperatorInformed(ctx, log, closers);
+    keepOperatorInformed(ctx, log, setAside, closers);
 
     const urls = roles.includes('api') ? await serveApi(ctx, environment, closers) : null;
     if (urls !== null) {

@@ -9,6 +9,7 @@ import {
 import { createAgentActivities } from '../activities/agent.js';
 import { createInstanceActivities } from '../activities/instance.js';
 import { createMonitorActivities } from '../activities/monitor.js';
+import { createRolloutActivities } from '../activities/rollout.js';
 import { messageOf } from '../domain/errors.js';
 import { minuteMs } from '../domain/time.js';
 import type { Context, Log } from '../operations/context.js';
@@ -64,8 +65,13 @@ export async function startWorker(
     namespace,
     taskQueue: ctx.temporal.names.taskQueue,
     workflowBundle: { codePath: workflowBundlePath },
-    activities: { ...createAgentActivities(ctx), ...createInstanceActivities(ctx), ...createMonitorActivities(ctx) },
-    // Creates and destroys spend minutes waiting for their turn at Vast, and must not fill every slot meanwhile.
+    activities: {
+      ...createAgentActivities(ctx),
+      ...createInstanceActivities(ctx),
+      ...createMonitorActivities(ctx),
+      ...createRolloutActivities(ctx),
+    },
+    // Creates and destroys spend minutes waiting for their turn at a market, and must not fill every slot meanwhile.
     maxConcurrentActivityTaskExecutions: 2000,
     maxCachedWorkflows: 1200,
     maxHeartbeatThrottleInterval: '2s',

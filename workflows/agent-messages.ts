@@ -1,11 +1,15 @@
 import { defineQuery, defineSignal } from '@temporalio/workflow';
 
+import type { Subject } from '../domain/agent/notification.js';
+
 /** The workflow type. It starts with no arguments. */
 export const fleetAgentType = 'fleetAgent';
 
 export interface InboxItem {
   id: number;
   text: string;
+  /** What it is about. */
+  kind?: Subject['kind'];
 }
 
 /** Stored notifications. One may come twice, or after a run has consumed its row. */

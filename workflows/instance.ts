@@ -1,88 +1,35 @@
-import {
-  allHandlersFinished,
-  CancellationScope,
-  condition,
-  continueAsNew,
-  isCancellation,
-  setHandler,
-  workflowInfo,
-} from '@temporalio/workflow';
-import { isTimed, stages } from '../domain/instance/lifecycle.js';
-import type { InstanceStatus } from '../domain/instance/report.js';
-import {
-  applyReport,
-  destroyMachine,
-  killInstance,
-  readStanding,
-  rentMachine,
-  reviewTimeout,
-} from './instance-activities.js';
-import { type InstanceInput, instanceStatusQuery, killSignal, reportUpdate, wakeSignal } from './messages.js';
-import { KnownStanding } from './standing.js';
+import { CancellationScope } from '@temporalio/workflow';
+import { startStages } from '../domain/instance/lifecycle.js';
+import type { InstanceResult } from '../domain/instance/report.js';
+import { Messages } from './instance/messages.js';
+import { Rental } from './instance/rental.js';
+import { KnownStatus } from './instance/status.js';
+import type { InstanceInput } from './messages.js';
+import { releasedInstance } from './released/instance.js';
+import { isReleasedRun } from './released/patch.js';
 
-/**
- * Owns one rental: it starts before the machine is rented and ends when the machine is confirmed gone. It takes its
- * state from the instance's row, so it can start in any state.
- */
-export async function instance(input: InstanceInput): Promise<void> {
-  const { uuid } = input;
-  const known = new KnownStanding(input.searchable);
-  let woken = false;
-
-  const kill = (reason: unknown): Promise<InstanceStatus> =>
-    CancellationScope.nonCancellable(() => known.refresh(() => killInstance(uuid, { by: 'operator', reason })));
-
-  setHandler(instanceStatusQuery, () => known.current);
-  setHandler(reportUpdate, (report) =>
-    known.learn(
-      () => applyReport(uuid, report),
-      (ruling) => ruling.standing,
-    ),
-  );
-  setHandler(killSignal, async (reason) => {
-    await kill(reason);
-  });
-  setHandler(wakeSignal, () => {
-    woken = true;
-  });
-
-  async function awaitChange(standing: InstanceStatus): Promise<void> {
-    const changed = (): boolean => woken || known.current !== standing;
-    if (standing.deadlineMs === null || !isTimed(standing.state)) await condition(changed);
-    else {
-      const summary = `${stages[standing.state].timeout} of ${standing.label}`;
-      if (!(await condition(changed, Math.max(1, standing.deadlineMs - Date.now()), { summary }))) await timeOut();
-    }
-    if (!woken) return;
-    woken = false;
-    await known.refresh(() => readStanding(uuid));
+/** Each step is skipped when the instance's row has passed it, so the workflow can start in any state. */
+async function live(rental: Rental): Promise<InstanceResult> {
+  await rental.rent();
+  // It comes round again only when a restored backup has taken the row back to an earlier state.
+  while (!rental.isKilled) {
+    for (const stage of startStages) await rental.reportOrTimeOut(stage); // loading, params, bench, start
+    await rental.serve();
+    await rental.reportOrTimeOut('draining');
   }
+  return rental.destroy();
+}
 
-  async function timeOut(): Promise<void> {
-    const { overdue, standing } = await known.learn(
-      () => reviewTimeout(uuid),
-      (review) => review.standing,
-    );
-    if (overdue) await known.refresh(() => killInstance(uuid, { by: 'timer', revision: standing.revision }));
-  }
+/** Owns one rental: it starts before the machine is rented, and ends when the machine is confirmed gone. */
+export async function instance(input: InstanceInput): Promise<InstanceResult> {
+  if (isReleasedRun()) return releasedInstance(input);
 
-  try {
-    await known.refresh(() => rentMachine(uuid));
-    while (known.current !== null && known.current.state !== 'killed') {
-      if (workflowInfo().continueAsNewSuggested) {
-        await condition(allHandlersFinished);
-        // The next run reads the row first, so nothing needs carrying over.
-        if (!CancellationScope.current().consideredCancelled) await continueAsNew<typeof instance>(input);
-      }
-      await awaitChange(known.current);
-    }
-  } catch (error) {
-    if (!isCancellation(error)) throw error;
-    await kill('its workflow was cancelled');
-  }
-  // A create may still be in flight. The row says so, and destroying then waits for its outcome.
-  await CancellationScope.nonCancellable(async () => {
-    await destroyMachine(uuid);
-    await condition(allHandlersFinished);
+  const status = new KnownStatus(input.searchable);
+  const messages = new Messages(input, status);
+  // Cancelling the workflow kills the instance, as a signal does. It interrupts neither a create nor a destroy.
+  return CancellationScope.nonCancellable(async () => {
+    const result = await Promise.race([live(new Rental(input, status)), messages.apply(), messages.continueWhenLong()]);
+    await messages.finish();
+    return result;
   });
 }

@@ -1,27 +1,35 @@
 import { defineQuery, defineSignal, defineUpdate } from '@temporalio/workflow';
-import type { InstanceNews, InstanceStatus, Report, Verdict } from '../domain/instance/report.js';
+import type { InstanceNews, InstanceStatus, Report, Ruling } from '../domain/instance/report.js';
 
 export * from './agent-messages.js';
+export { type RawSignal, screenSignal } from './signal-input.js';
 
 export const instanceType = 'instance';
 export const monitorType = 'monitor';
+export const rolloutType = 'rollout';
+
+/** Time for a replay on a busy core. It is also how long a task waits when its worker dies, so it is no longer. */
+export const workflowTaskTimeout = '30s';
 
 export interface InstanceInput {
   uuid: string;
   /** The namespace knows drover's search attributes. Setting one that it does not know would stall the workflow. */
   searchable: boolean;
+  /** It has only just been launched, so there is nothing to read before the create. */
+  isLaunch?: boolean;
+  /** A kill that the run before this one had not yet recorded. */
+  killReason?: string;
 }
 
-export interface Ruling {
-  verdict: Verdict;
-  standing: InstanceStatus;
+export interface RolloutInput {
+  id: string;
 }
 
 /** A machine's report. The reply carries the verdict. */
 export const reportUpdate = defineUpdate<Ruling, [Report]>('report');
 /** `"reason"`: destroys the machine at once. */
 export const killSignal = defineSignal<[unknown]>('kill');
-/** To an instance: its row has changed. To the monitor: the settings have. */
+/** To an instance: its row has changed, and why. To the monitor: the settings have. */
 export const wakeSignal = defineSignal<[InstanceNews?]>('wake');
 export const instanceStatusQuery = defineQuery<InstanceStatus | null>('status');
 

@@ -1,71 +1,77 @@
 import {
+  ActivityFailure,
   condition,
-  continueAsNew,
   isCancellation,
   proxyActivities,
   setCurrentDetails,
+  setDefaultSignalHandler,
   setHandler,
-  workflowInfo,
 } from '@temporalio/workflow';
 import type { MonitorActivities } from '../activities/monitor.js';
+import { markdownText } from '../domain/format.js';
 import { toIso } from '../domain/time.js';
+import { continueAsNew, isHistoryFull, isHistoryLong } from './history.js';
 import { wakeSignal } from './messages.js';
+import { releasedMonitor } from './released/monitor.js';
+import { isReleasedRun } from './released/patch.js';
 
-/** Each pass repeats by itself, so that a hanging Vast or Curio holds up nothing else. */
+/** Each pass repeats by itself, so that a market or a queue that hangs holds up nothing else. */
 const passes = {
-  watchMarket: "Compare Vast's listing with the instances",
+  watchMarket: "Compare the markets' listings with the instances",
   tendFleet: 'Enforce limits, end holds and pauses, restart lost workflows',
   watchWork: 'Read demand, judge health, finish drains',
 } as const satisfies Record<keyof MonitorActivities, string>;
-
 type Pass = keyof typeof passes;
 
-const retryMs = 5000;
+const longestRetryMs = 20_000;
 
-/** The fleet's one watcher. It keeps no state of its own. */
-export async function monitor(): Promise<void> {
-  const lastPass: Partial<Record<Pass, string>> = {};
-  let wakes = 0;
-  let closing = false;
+/** The fleet's one watcher. A pass that fails shows as failed, with the step's name, and runs again as usual. */
+export async function monitor(): Promise<never> {
+  if (isReleasedRun()) return releasedMonitor();
+
+  const outcomes = new Map<Pass, string>();
+  /** Any pass that ends well brings `monitor_interval`. */
+  let intervalMs = 5000;
+  let [wakes, underWay] = [0, 0];
   setHandler(wakeSignal, () => {
     wakes += 1;
   });
+  setDefaultSignalHandler(() => {});
 
-  /** Answers with the time to wait before the next. */
-  async function runOnce(pass: Pass): Promise<number> {
+  async function runOnce(pass: Pass): Promise<string> {
     const activities = proxyActivities<MonitorActivities>({
       summary: passes[pass],
-      startToCloseTimeout: '15m',
+      startToCloseTimeout: '1h',
       heartbeatTimeout: '10s',
       retry: { maximumAttempts: 1 },
     });
+    underWay += 1;
     try {
-      const { intervalMs, failures } = await activities[pass]();
-      lastPass[pass] = failures.length === 0 ? 'done' : `failed in ${failures.join(', ')}`;
-      return intervalMs;
+      ({ intervalMs } = await activities[pass]());
+      return 'done';
     } catch (error) {
-      if (isCancellation(error)) throw error;
-      lastPass[pass] = 'failed';
-      return retryMs;
+      if (!(error instanceof ActivityFailure) || isCancellation(error)) throw error;
+      return markdownText(error.cause?.message ?? error.message);
+    } finally {
+      underWay -= 1;
     }
   }
 
-  async function repeat(pass: Pass): Promise<void> {
-    while (!closing) {
+  async function repeat(pass: Pass): Promise<never> {
+    for (;;) {
       const wakesBefore = wakes;
-      const waitMs = await runOnce(pass);
-      lastPass[pass] += ` at ${toIso(Date.now())}`;
-      setCurrentDetails(
-        Object.entries(lastPass)
-          .map(([name, outcome]) => `- ${name}: ${outcome}`)
-          .join('\n'),
-      );
-      // The slowest pass picks the moment, so that the others do not stand idle while it ends.
-      if (pass === 'watchMarket') closing = workflowInfo().continueAsNewSuggested;
-      await condition(() => wakes !== wakesBefore || closing, waitMs, { summary: `monitor_interval before ${pass}` });
+      const outcome = await runOnce(pass);
+      outcomes.set(pass, `- ${pass} at ${toIso(Date.now())}: ${outcome}`);
+      setCurrentDetails([...outcomes.values()].join('\n'));
+      const waitMs = outcome === 'done' ? intervalMs : Math.min(intervalMs, longestRetryMs);
+      await condition(() => wakes !== wakesBefore || intervalMs < waitMs, waitMs, {
+        summary: `Wait for the next ${pass}`,
+      });
     }
   }
 
-  await Promise.all((Object.keys(passes) as Pass[]).map(repeat));
-  await continueAsNew<typeof monitor>();
+  // A pass that is still under way when the history is full is left to the next run, which joins its step.
+  const mayContinue = (): boolean => isHistoryFull() || (isHistoryLong() && underWay === 0);
+  await Promise.race([...(Object.keys(passes) as Pass[]).map(repeat), condition(mayContinue)]);
+  return continueAsNew<typeof monitor>();
 }

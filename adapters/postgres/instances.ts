@@ -120,7 +120,7 @@ async function write(db: Db, uuid: string, change: Updateable<InstancesTable>, r
 export const updateInstance = (db: Db, uuid: string, change: InstanceChange): Promise<InstanceRow> =>
   write(db, uuid, change, false);
 
-/** For `revise()` alone: an update that the instance's workflow must hear of. */
+/** An update that the instance's workflow must hear of. */
 export const reviseInstance = (db: Db, uuid: string, change: InstanceChange): Promise<InstanceRow> =>
   write(db, uuid, change, true);
 

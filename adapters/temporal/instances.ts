@@ -1,13 +1,11 @@
 import { WorkflowUpdateFailedError } from '@temporalio/client';
 import { DroverError } from '../../domain/errors.js';
 import { markdownText } from '../../domain/format.js';
-import type { InstanceNews, Report } from '../../domain/instance/report.js';
-import { type InstanceInput, instanceType, type Ruling, reportUpdate, wakeSignal } from '../../workflows/messages.js';
+import type { InstanceNews, Report, Ruling } from '../../domain/instance/report.js';
+import { type InstanceInput, instanceType, reportUpdate, wakeSignal } from '../../workflows/messages.js';
 import { callTemporal, type TemporalLink, unlessGone } from './link.js';
+import type { WorkflowStart } from './runs.js';
 import { ensureSearchAttributes } from './search-attributes.js';
-
-/** `missing` is no evidence about the machine: the server may be new, or the start may have been lost. */
-export type WorkflowFate = 'running' | 'terminated' | 'closed' | 'missing';
 
 export class InstanceWorkflows {
   private searchable: Promise<boolean> | null = null;
@@ -15,26 +13,16 @@ export class InstanceWorkflows {
   constructor(private readonly link: TemporalLink) {}
 
   /** Asked again and again, because a replaced server has forgotten the attributes that running workflows set. */
-  async checkSearchAttributes(): Promise<boolean> {
-    const searchable = await ensureSearchAttributes(this.link);
-    this.searchable = Promise.resolve(searchable);
-    return searchable;
+  checkSearchAttributes(): Promise<boolean> {
+    this.searchable = ensureSearchAttributes(this.link);
+    return this.isSearchable();
   }
 
-  /** Does nothing if it is running already. */
-  async start(uuid: string, summary: string): Promise<void> {
-    const { client, names } = this.link;
-    this.searchable ??= ensureSearchAttributes(this.link);
-    const input: InstanceInput = { uuid, searchable: await this.searchable };
-    await callTemporal(this.link, () =>
-      client.workflow.start(instanceType, {
-        workflowId: names.instance(uuid),
-        taskQueue: names.taskQueue,
-        workflowIdConflictPolicy: 'USE_EXISTING',
-        staticSummary: markdownText(summary),
-        args: [input],
-      }),
-    );
+  /** `isLaunch` is for an instance that has only just been launched. */
+  async describeStart(uuid: string, summary: string, isLaunch: boolean): Promise<WorkflowStart> {
+    const input: InstanceInput = { uuid, searchable: await this.isSearchable(), ...(isLaunch && { isLaunch }) };
+    const workflowId = this.link.names.instance(uuid);
+    return { type: instanceType, workflowId, summary: markdownText(summary), args: [input] };
   }
 
   /** False when no workflow is running. It never starts one: that would hide a termination. */
@@ -55,15 +43,7 @@ export class InstanceWorkflows {
     }
   }
 
-  async fate(uuid: string): Promise<WorkflowFate> {
-    const description = await callTemporal(this.link, () => unlessGone(this.handle(uuid).describe()));
-    if (description === null) return 'missing';
-    const { name } = description.status;
-    if (name === 'TERMINATED') return 'terminated';
-    return name === 'RUNNING' || name === 'CONTINUED_AS_NEW' ? 'running' : 'closed';
-  }
-
-  /** Those of `uuids` whose workflow is not listed as running. The list lags, so ask `fate` before acting. */
+  /** Those of `uuids` whose workflow is not listed as running. The list lags, so read its fate before acting. */
   async unlisted(uuids: readonly string[]): Promise<string[]> {
     if (uuids.length === 0) return [];
     const { client, names } = this.link;
@@ -74,6 +54,14 @@ export class InstanceWorkflows {
     };
     await callTemporal(this.link, list, 30_000);
     return uuids.filter((uuid) => !running.has(names.instance(uuid)));
+  }
+
+  /** Only a yes is remembered. A no may have come from a passing failure. */
+  private async isSearchable(): Promise<boolean> {
+    this.searchable ??= ensureSearchAttributes(this.link);
+    const searchable = await this.searchable;
+    if (!searchable) this.searchable = null;
+    return searchable;
   }
 
   private handle(uuid: string): ReturnType<TemporalLink['client']['workflow']['getHandle']> {

@@ -3,6 +3,7 @@ export interface TemporalNames {
   agent: string;
   monitor: string;
   instance(uuid: string): string;
+  rollout(id: string): string;
 }
 
 /** Any fleet but `default` prefixes its names, so that fleets can share a namespace. */
@@ -13,5 +14,6 @@ export function temporalNames(fleet: string): TemporalNames {
     agent: `${prefix}fleet-agent`,
     monitor: `${prefix}monitor`,
     instance: (uuid) => `${prefix}instance-${uuid}`,
+    rollout: (id) => `${prefix}rollout-${id}`,
   };
 }

@@ -1,4 +1,5 @@
-import type { SignalDefinition, Workflow, WorkflowStartOptions } from '@temporalio/client';
+import type { SignalDefinition, Workflow } from '@temporalio/client';
+import type { Notification } from '../../domain/agent/notification.js';
 import {
   fleetAgentType,
   type InboxItem,
@@ -8,8 +9,11 @@ import {
   wakeSignal,
 } from '../../workflows/messages.js';
 import { callTemporal, type TemporalLink, unlessGone } from './link.js';
+import { startOptions, startRun, type WorkflowStart } from './runs.js';
 
 const batchSize = 100;
+
+const toInboxItem = ({ id, text, subject }: Notification): InboxItem => ({ id, text, kind: subject.kind });
 
 /** The fleet's agent and monitor. */
 export class Singletons {
@@ -21,20 +25,35 @@ export class Singletons {
     private readonly onLostSignal: (error: unknown) => void,
   ) {}
 
+  get agent(): WorkflowStart {
+    return {
+      type: fleetAgentType,
+      workflowId: this.link.names.agent,
+      summary: 'Decides what to launch and what to stop',
+    };
+  }
+
+  get monitor(): WorkflowStart {
+    const summary = 'Watches the markets, limits and health for the whole fleet';
+    return { type: monitorType, workflowId: this.link.names.monitor, summary };
+  }
+
   /** Starts whichever is not running, so a terminated one comes back. */
   async ensureRunning(): Promise<void> {
-    const { workflow } = this.link.client;
-    const monitor = this.options(this.link.names.monitor, 'Watches the markets, limits and health for the whole fleet');
-    await callTemporal(this.link, async () => {
-      await workflow.start(monitorType, monitor);
-      await workflow.start(fleetAgentType, this.agentOptions());
-    });
+    await startRun(this.link, this.monitor);
+    await startRun(this.link, this.agent);
+  }
+
+  /** Gives each a workflow task and nothing to do, in which a run of an earlier release continues as new. */
+  async rouse(): Promise<void> {
+    await this.wakeMonitor();
+    await this.signalAgent(notifySignal, []).catch(this.onLostSignal);
   }
 
   async signalAgent<Args extends unknown[]>(signal: SignalDefinition<Args>, ...signalArgs: Args): Promise<void> {
     await callTemporal(this.link, () =>
       this.link.client.workflow.signalWithStart<Workflow, unknown[]>(fleetAgentType, {
-        ...this.agentOptions(),
+        ...startOptions(this.link, this.agent),
         signal: signal.name,
         signalArgs,
       }),
@@ -45,14 +64,14 @@ export class Singletons {
    * Signals stored notifications without making the caller wait. Those that gather while one signal is in flight share
    * the next, since signals to one workflow queue up. A lost signal only delays: the rows are the outbox.
    */
-  announce(items: readonly InboxItem[]): void {
-    this.unsent.push(...items.map(({ id, text }) => ({ id, text })));
+  announce(items: readonly Notification[]): void {
+    this.unsent.push(...items.map(toInboxItem));
     if (this.unsent.length > 0) this.sending ??= this.sendUnsent();
   }
 
   /** Like `announce`, but it fails if the signal is lost. */
-  resend({ id, text }: InboxItem): Promise<void> {
-    return this.signalAgent(notifySignal, [{ id, text }]);
+  resend(notification: Notification): Promise<void> {
+    return this.signalAgent(notifySignal, [toInboxItem(notification)]);
   }
 
   async nudgeAgent(reason: string): Promise<void> {
@@ -77,18 +96,5 @@ export class Singletons {
     } finally {
       this.sending = null;
     }
-  }
-
-  private agentOptions(): WorkflowStartOptions {
-    return this.options(this.link.names.agent, 'Decides what to launch and what to stop');
-  }
-
-  private options(workflowId: string, staticSummary: string): WorkflowStartOptions {
-    return {
-      workflowId,
-      staticSummary,
-      taskQueue: this.link.names.taskQueue,
-      workflowIdConflictPolicy: 'USE_EXISTING',
-    };
   }
 }

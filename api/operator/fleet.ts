@@ -5,7 +5,7 @@ import { listAlerts, resolveAlert } from '../../operations/alerts/alerts.js';
 import { pause, resume } from '../../operations/budget/pauses.js';
 import type { Context } from '../../operations/context.js';
 import { currentDemand } from '../../operations/demand/poll.js';
-import { ownLog, whatIsDown } from '../../operations/monitor/readiness.js';
+import { ownLog, stopsEnforcement, whatIsDown } from '../../operations/monitor/readiness.js';
 import { takeSnapshot } from '../../operations/planner/snapshot.js';
 import { overview } from '../../operations/views/overview.js';
 import { flag, id, page, reason } from '../schemas.js';
@@ -17,7 +17,9 @@ export function fleetRoutes(server: Server, ctx: Context): void {
     { config: { public: true }, schema: { summary: '200 once drover can do its job, or 503 naming what is down' } },
     async (_request, reply) => {
       const down = await whatIsDown(ctx);
-      return down.length === 0 ? ok : reply.status(503).send({ error: `Not ready. Down: ${down.join(', ')}.`, down });
+      if (down.length === 0) return ok;
+      const consequence = down.some(stopsEnforcement) ? ' Limits and timeouts may not be enforced.' : '';
+      return reply.status(503).send({ error: `Not ready. Down: ${down.join(', ')}.${consequence}`, down });
     },
   );
 

@@ -1,11 +1,20 @@
 import type { KillCause } from './instance.js';
-import type { ReportStep, State } from './lifecycle.js';
+import { type ReportStep, type State, stages } from './lifecycle.js';
 
 /** What a machine tells its workflow. */
 export type Report =
   | { step: Exclude<ReportStep, 'bench-done'> }
   | { step: 'bench-done'; rate: number }
   | { step: 'failed'; message: string };
+
+/** Anybody can send an update, so the workflow takes only what has a report's shape, and nothing beside it. */
+export function isReport(input: unknown): input is Report {
+  const { step, rate, message, ...rest } = (input ?? {}) as Record<string, unknown>;
+  if (Object.keys(rest).length > 0) return false;
+  if (step === 'failed') return typeof message === 'string' && message.length <= 1000 && rate === undefined;
+  if (step === 'bench-done') return typeof rate === 'number' && rate >= 0 && message === undefined;
+  return Object.values(stages).some(({ report }) => report === step) && rate === undefined && message === undefined;
+}
 
 export type Verdict = { kind: 'accepted'; passed: boolean } | { kind: 'refused'; reason: string };
 
@@ -21,7 +30,7 @@ export interface InstanceNews {
 
 /** All that an instance's workflow knows of its row. */
 export interface InstanceStatus {
-  /** Grows with every change that the workflow must hear of, so the newest standing is known. */
+  /** Grows with every change that the workflow must hear of, so the newest status is known. */
   revision: number;
   state: State;
   label: string;
@@ -29,7 +38,26 @@ export interface InstanceStatus {
   dph: number;
   /** When the state's timer fires. Null in a state that has none. */
   deadlineMs: number | null;
+  rental: RentalPhase;
+  /** Null until it is draining. */
+  drain_reason: string | null;
+  /** Null until it is killed. */
+  kill_cause: KillCause | null;
+  kill_reason: string | null;
+  /** What it had cost at `cost_at`, when the workflow last read its row. */
+  cost_usd: number;
+  cost_at: string;
 }
+
+/** The answer to a report. */
+export interface Ruling {
+  verdict: Verdict;
+  /** The instance's status, under the name that recorded histories have. */
+  standing: InstanceStatus;
+}
+
+/** What an instance's workflow ends with. */
+export type InstanceResult = Pick<InstanceStatus, 'label' | 'kill_cause' | 'kill_reason' | 'cost_usd'>;
 
 /** `unclear`: a create was sent, and may have made a machine. `settled`: it has a machine, or certainly has none. */
 export type RentalPhase = 'unsent' | 'unclear' | 'settled';

@@ -1,7 +1,8 @@
 import { failedEarly } from '../health/failures.js';
-import { type Instance, isBilling, isHeld, isServing, wasNeverRented } from '../instance/instance.js';
+import { type Instance, isBilling, isHeld, isServing, wasNeverRented, wasWithdrawn } from '../instance/instance.js';
 import { isLeaving } from '../instance/lifecycle.js';
 import type { Settings } from '../schemas/settings/index.js';
+import type { RolloutStep } from './rollout.js';
 
 /** One replacement, as the instances stand. */
 export interface Handover {
@@ -15,8 +16,8 @@ export interface Handover {
 
 export type RolloutMove =
   | { kind: 'launch' }
-  | { kind: 'try_another_offer' }
-  | { kind: 'wait'; note: string }
+  | { kind: 'try_another_offer'; after: 'refusals' | 'withdrawals' }
+  | { kind: 'wait'; step: RolloutStep; note: string }
   | { kind: 'drain'; by: Instance }
   | { kind: 'replaced'; by: Instance }
   | { kind: 'skip'; why: string }
@@ -45,16 +46,18 @@ export function nextMove(handover: Handover, nowMs: number): RolloutMove {
   if (replacement.running_at !== null && isLeaving(old.state)) {
     // The next launch may need the budget that the old machine holds.
     return isBilling(old)
-      ? { kind: 'wait', note: `${replacement.label} is running, and ${old.label} is on its way out` }
+      ? { kind: 'wait', step: 'drain', note: `${replacement.label} is running, and ${old.label} is on its way out` }
       : { kind: 'replaced', by: replacement };
   }
+  if (wasWithdrawn(replacement)) return { kind: 'try_another_offer', after: 'withdrawals' };
   if (isLeaving(replacement.state)) {
     const wasRefused = wasNeverRented(replacement) && replacement.kill_cause === 'rent_failed';
     return wasRefused && handover.refusals + 1 < mostRefusals
-      ? { kind: 'try_another_offer' }
+      ? { kind: 'try_another_offer', after: 'refusals' }
       : { kind: 'halt', failed: replacement };
   }
-  const waitFor = (what: string): RolloutMove => ({ kind: 'wait', note: `${old.label} drains once ${what}` });
+  const step = replacement.market_id === null ? 'rent' : 'prove';
+  const waitFor = (what: string): RolloutMove => ({ kind: 'wait', step, note: `${old.label} drains once ${what}` });
   if (replacement.state !== 'running') return waitFor(`${replacement.label}, now ${replacement.state}, is running`);
   if (!isServing(replacement, nowMs)) return waitFor(`the hold on ${replacement.label} ends`);
   return handover.isFrozen ? waitFor('the pause ends') : { kind: 'drain', by: replacement };

@@ -4,22 +4,26 @@ import { tokenShare } from '../../domain/agent/budget.js';
 import { plannedCalls } from '../../domain/agent/proposal.js';
 import { roomFor } from '../../domain/agent/turn.js';
 import type { AgentAction } from '../../domain/agent/views.js';
+import { oneLine } from '../../domain/format.js';
 import type { Context } from '../context.js';
 import { readSettings } from '../settings.js';
 import { liveWorld } from './live-world.js';
 import { isActing, runTool, toolSpecs } from './tools/index.js';
 import { actionsIn, callsIn, exchangesIn } from './transcript.js';
 
-const gistOf = (action: AgentAction | null): string => (action === null ? 'read' : action.outcome);
+/** What a call came to, for the workflow's history. */
+function describeOutcome(ctx: Context, action: AgentAction | null, content: string | undefined): string {
+  return oneLine(ctx.redact(action === null ? `read: ${content}` : `${action.outcome}: ${action.detail}`), 400);
+}
 
 /**
- * Makes one call of the LLM's or the planner's, and answers with a word for the history. A call that has its result is
+ * Makes one call of the LLM's or the planner's, and answers with what it came to. A call that has its result is
  * not made again. One that lost its result in a crash is, and every tool that acts is idempotent for that.
  */
 export async function callTool(ctx: Context, run: number, callId: string): Promise<string> {
   const steps = await stepsOfRuns(ctx.db, run);
   const made = steps.find(({ key }) => key === callId);
-  if (made !== undefined) return gistOf(made.action);
+  if (made !== undefined) return describeOutcome(ctx, made.action, made.message?.content);
   const open = await findOpenRun(ctx.db, run);
   if (open === null) return 'not made: the run has ended';
   const asked = callsIn(exchangesIn(steps)).find(({ id }) => id === callId);
@@ -35,5 +39,5 @@ export async function callTool(ctx: Context, run: number, callId: string): Promi
   const message = asked === undefined ? null : ({ role: 'tool', toolCallId: callId, content } as const);
   await insertSteps(ctx.db, run, [{ key: callId, message, turn: null, action }]);
   if (action !== null) ctx.log.info(`Run ${run}: ${action.detail}`);
-  return gistOf(action);
+  return describeOutcome(ctx, action, content);
 }

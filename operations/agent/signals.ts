@@ -1,7 +1,9 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { z } from 'zod';
+import { isDatabaseDown, ping } from '../../adapters/postgres/database.js';
 import { operatorNotice } from '../../domain/agent/notification.js';
 import type { QueuedSignal } from '../../domain/agent/steps.js';
-import { DroverError } from '../../domain/errors.js';
+import { DroverError, messageOf } from '../../domain/errors.js';
 import { oneLine } from '../../domain/format.js';
 import { decision, messageText } from '../../domain/schemas/agent.js';
 import { didYouMean } from '../../domain/suggest.js';
@@ -30,8 +32,8 @@ function decisionIn(input: unknown): z.output<typeof decision> {
   return parse(decision, isBare ? { id: input } : input, '7 or {"id":7}');
 }
 
-const handlers: Record<string, (ctx: Context, order: QueuedSignal) => Promise<unknown>> = {
-  setConfig: (ctx, { input }) => changeSettings(ctx, input),
+const handlers: Record<string, (ctx: Context, signal: QueuedSignal) => Promise<unknown>> = {
+  setConfig: (ctx, { input, key }) => changeSettings(ctx, input, key),
   say: (ctx, { input, key }) => notify(ctx, operatorNotice(parse(messageText, fieldIn(input, 'text'), '"hello"')), key),
   approve: (ctx, { input }) => approve(ctx, decisionIn(input).id),
   reject(ctx, { input }) {
@@ -40,27 +42,43 @@ const handlers: Record<string, (ctx: Context, order: QueuedSignal) => Promise<un
   },
 };
 
-function apply(ctx: Context, order: QueuedSignal): Promise<unknown> {
-  if (order.problem !== undefined) throw new DroverError('invalid', `It was refused: ${order.problem}.`);
-  const handler = Object.hasOwn(handlers, order.name) ? handlers[order.name] : undefined;
-  if (handler !== undefined) return handler(ctx, order);
+function apply(ctx: Context, signal: QueuedSignal): Promise<unknown> {
+  if (signal.problem !== undefined) throw new DroverError('invalid', `It was refused: ${signal.problem}.`);
+  const handler = Object.hasOwn(handlers, signal.name) ? handlers[signal.name] : undefined;
+  if (handler !== undefined) return handler(ctx, signal);
   const names = [...Object.keys(handlers), 'runNow'];
-  throw new DroverError('invalid', `There is no such signal.${didYouMean(order.name, names)} Use ${names.join(', ')}.`);
+  throw new DroverError(
+    'invalid',
+    `There is no such signal.${didYouMean(signal.name, names)} Use ${names.join(', ')}.`,
+  );
+}
+
+/** An approval may wait minutes for a market, and a lowered limit behind it must not. */
+const longestWaitMs = 3000;
+
+/**
+ * Applies a person's signal. It throws only while the database is away, since any other failure would hold up the
+ * signals behind it for good. An approval that takes long goes on in the background: its decision is stored by then.
+ */
+export async function applySignal(ctx: Context, signal: QueuedSignal): Promise<void> {
+  if (signal.name !== 'approve') return applyOrAlert(ctx, signal);
+  await ping(ctx.db);
+  await Promise.race([applyOrAlert(ctx, signal), sleep(longestWaitMs, null, { ref: false })]);
 }
 
 /** A signal has no reply, so a bad one, which changes nothing, is reported by an alert. */
-export async function applySignal(ctx: Context, order: QueuedSignal): Promise<void> {
+async function applyOrAlert(ctx: Context, signal: QueuedSignal): Promise<void> {
   try {
-    await apply(ctx, order);
+    await apply(ctx, signal);
   } catch (error) {
-    if (!(error instanceof DroverError)) throw error;
-    const problem = `The signal "${oneLine(order.name, 60)}" changed nothing. ${error.message}`;
+    if (isDatabaseDown(error)) throw error;
+    const problem = `The signal "${oneLine(signal.name, 60)}" changed nothing. ${messageOf(error)}`;
     const message = `${problem} Check the settings with: drover config get`;
-    const key = `bad_signal:${oneLine(`${order.name} ${error.message}`, 150)}`;
+    const key = `bad_signal:${oneLine(`${signal.name} ${messageOf(error)}`, 150)}`;
     await raiseAlert(ctx, {
       key,
       severity: 'warning',
-      message: order.name === 'setConfig' ? message : problem,
+      message: signal.name === 'setConfig' ? message : problem,
       expiresInMs: dayMs,
     });
   }

@@ -7,6 +7,7 @@ import {
   postponeAlert,
   upsertAlert,
 } from '../../adapters/postgres/alerts.js';
+import type { Db } from '../../adapters/postgres/database.js';
 import type { Alert, Severity } from '../../domain/alerts/alert.js';
 import { messageOf } from '../../domain/errors.js';
 import { oneLine } from '../../domain/format.js';
@@ -23,12 +24,16 @@ export interface NewAlert {
   expiresInMs?: number;
 }
 
-export async function raiseAlert(ctx: Context, { key, severity, expiresInMs, ...alert }: NewAlert): Promise<void> {
+export async function raiseAlert(
+  ctx: Context,
+  { key, severity, expiresInMs, ...alert }: NewAlert,
+  db: Db = ctx.db,
+): Promise<void> {
   const nowMs = ctx.clock.nowMs();
   const message = oneLine(ctx.redact(alert.message), 2000);
   const expires_at = expiresInMs === undefined ? null : toIso(nowMs + expiresInMs);
   const isNew = await upsertAlert(
-    ctx.db,
+    db,
     { key: oneLine(ctx.redact(key), 200), severity, message, expires_at },
     toIso(nowMs),
   );

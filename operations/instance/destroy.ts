@@ -12,16 +12,18 @@ import { remark } from './transition.js';
 export const destroyAlertPrefix = 'destroy:';
 
 /** Destroys a killed instance's machine. It throws until a direct look-up has shown the machine gone. */
-export async function destroyMachine(ctx: Context, uuid: string): Promise<void> {
-  const { state, label, destroyed_at } = await findInstance(ctx, uuid);
-  if (state !== 'killed') throw new DroverError('refused', `${label} is ${state}, so its machine stays.`);
-  if (destroyed_at !== null) return;
+export async function destroyMachine(ctx: Context, uuid: string): Promise<InstanceRow> {
+  const killed = await findInstance(ctx, uuid);
+  if (killed.state !== 'killed')
+    throw new DroverError('refused', `${killed.label} is ${killed.state}, so its machine stays.`);
+  if (killed.destroyed_at !== null) return killed;
   const row = await resolveRental(ctx, uuid);
   if (row.market_id !== null && row.destroyed_at === null) {
     await destroyAndLookUp(ctx, row, row.market_id);
     await confirmGone(ctx, uuid);
   }
   await ctx.singletons.nudgeAgent(`${row.label} is gone, which frees its budget`);
+  return findInstance(ctx, uuid);
 }
 
 async function destroyAndLookUp(ctx: Context, row: InstanceRow, id: string): Promise<void> {

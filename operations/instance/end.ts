@@ -39,7 +39,7 @@ export async function killForOperator(
   });
 }
 
-/** The `kill` signal, whose input is whatever somebody typed. */
+/** The `kill` signal. A run that drover 0.1.0 began passes on whatever somebody typed. */
 export function killBySignal(ctx: Context, uuid: string, input: unknown): Promise<InstanceRow> {
   const reason = typeof input === 'string' && input.trim() !== '' ? input : 'killed by a signal';
   return transact(ctx, (tx) => endInstance(tx, uuid, { cause: 'manual', reason, drain: false }));

@@ -4,6 +4,7 @@ import { insertEvent } from '../../adapters/postgres/events.js';
 import { fleetSettings, lockFleet, readSettings } from '../../adapters/postgres/fleet.js';
 import { bansByHost } from '../../adapters/postgres/hosts.js';
 import { type InstanceRow, insertInstance, instanceBy, isBeingRented } from '../../adapters/postgres/instances.js';
+import { startRun } from '../../adapters/temporal/runs.js';
 import { describeRental, instanceNotice } from '../../domain/agent/notification.js';
 import type { AgreedPrice } from '../../domain/budget/agreed-price.js';
 import { downloadUsd } from '../../domain/budget/daily-spend.js';
@@ -20,7 +21,7 @@ import type { Context } from '../context.js';
 import { cannotLaunch, type PricedOffer, quoteForAgent, quoteForOperator } from '../market/quotes.js';
 import { readFleetRecords, whatIsMissing } from '../planner/snapshot.js';
 import { type Transaction, transact } from '../transaction.js';
-import { startWorkflow } from './wake.js';
+import { describeStart } from './wake.js';
 
 export interface LaunchRequest {
   offerId: OfferId;
@@ -153,7 +154,7 @@ export function launch(ctx: Context, request: LaunchRequest): Promise<InstanceRo
     const priced = await quote(ctx, request);
     const row = await transact(ctx, (tx) => reserve(ctx, tx, request, priced));
     try {
-      await startWorkflow(ctx, row);
+      await startRun(ctx.temporal, await describeStart(ctx, row, true));
     } catch (error) {
       ctx.log.warn(`The monitor will start the workflow for ${describeRental(row)}: ${messageOf(error)}`);
     }

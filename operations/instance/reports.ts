@@ -1,17 +1,17 @@
 import { readSettings } from '../../adapters/postgres/fleet.js';
 import { saveHostRate } from '../../adapters/postgres/hosts.js';
-import { type InstanceRow, lockInstance, updateInstance } from '../../adapters/postgres/instances.js';
+import { acknowledge, type InstanceRow, lockInstance, updateInstance } from '../../adapters/postgres/instances.js';
 import { DroverError } from '../../domain/errors.js';
 import { formatDuration, formatRate, oneLine } from '../../domain/format.js';
 import { isHeld } from '../../domain/instance/instance.js';
 import { ruleOnStep } from '../../domain/instance/lifecycle.js';
-import type { InstanceStatus, Report, Verdict } from '../../domain/instance/report.js';
+import type { Report, Ruling, Verdict } from '../../domain/instance/report.js';
 import { hostId } from '../../domain/market/offer.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import type { Context } from '../context.js';
 import { type Transaction, transact } from '../transaction.js';
 import { instancePassMark } from './rent.js';
-import { toInstanceStatus } from './status.js';
+import { readStatus } from './status.js';
 import { type Move, remark, transition } from './transition.js';
 import { restoreWorkflow } from './wake.js';
 
@@ -48,27 +48,29 @@ async function askWorkflow(ctx: Context, row: InstanceRow, report: Report): Prom
     ruling = await ctx.instanceWorkflows.report(row.uuid, report);
   }
   if (ruling === null) throw new DroverError('refused', `${row.label} has ended.`);
+  // Only an answer shows that the workflow has kept the result of its local activity.
+  await acknowledge(ctx.db, row.uuid, ruling.standing.revision);
   return ruling.verdict;
 }
 
 /** The workflow's half. Applying a report twice changes nothing the second time. */
-export function applyReport(
-  ctx: Context,
-  uuid: string,
-  report: Report,
-): Promise<{ verdict: Verdict; standing: InstanceStatus }> {
+export function applyReport(ctx: Context, uuid: string, report: Report): Promise<Ruling> {
   return transact(ctx, async (tx) => {
     const row = await lockInstance(tx.db, uuid);
     const settings = await readSettings(tx.db);
     const unchanged = verdictWithoutChange(row, report);
-    if (unchanged !== null) return { verdict: unchanged, standing: toInstanceStatus(row, settings) };
+    if (unchanged !== null)
+      return { verdict: unchanged, standing: await readStatus(tx.db, row, settings, tx.clock.now()) };
 
     const move = moveFor(row, report, settings, ctx.clock.nowMs());
     if (report.step === 'bench-done') await recordBenchmark(tx, row, report.rate, move.to !== 'killed');
     const isSpared = move.to === 'killed' && isHeld(row, ctx.clock.nowMs());
     if (isSpared) await remark(tx, row, `${move.reason}, but it is held`);
     const after = isSpared ? row : await transition(tx, row, move);
-    return { verdict: { kind: 'accepted', passed: move.to !== 'killed' }, standing: toInstanceStatus(after, settings) };
+    return {
+      verdict: { kind: 'accepted', passed: move.to !== 'killed' },
+      standing: await readStatus(tx.db, after, settings, tx.clock.now()),
+    };
   });
 }
 

@@ -1,14 +1,17 @@
+import type { Db } from '../../adapters/postgres/database.js';
 import { readSettings } from '../../adapters/postgres/fleet.js';
 import { acknowledge, type InstanceRow } from '../../adapters/postgres/instances.js';
+import { readCosts } from '../../adapters/postgres/ledger.js';
 import { oneLine } from '../../domain/format.js';
 import { deadlineMs } from '../../domain/instance/deadline.js';
-import type { InstanceStatus } from '../../domain/instance/report.js';
+import { type InstanceStatus, rentalPhase } from '../../domain/instance/report.js';
 import { describeGpus } from '../../domain/market/offer.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import type { Context } from '../context.js';
 
 /** Read `settings` after `row`, so that a revision never goes with older settings than those that caused it. */
-export function toInstanceStatus(row: InstanceRow, settings: Settings): InstanceStatus {
+export async function readStatus(db: Db, row: InstanceRow, settings: Settings, now: string): Promise<InstanceStatus> {
+  const costUsd = (await readCosts(db, [row.uuid], now)).get(row.uuid)?.usd ?? 0;
   return {
     revision: row.revision,
     state: row.state,
@@ -16,10 +19,17 @@ export function toInstanceStatus(row: InstanceRow, settings: Settings): Instance
     gpu: oneLine(describeGpus(row.offer), 60),
     dph: row.offer.dph,
     deadlineMs: deadlineMs(row, settings),
+    rental: rentalPhase(row),
+    drain_reason: row.drain_reason,
+    kill_cause: row.kill_cause,
+    kill_reason: row.kill_reason,
+    cost_usd: Math.round(costUsd * 1e6) / 1e6,
+    cost_at: now,
   };
 }
 
-export async function readInstanceStatus(ctx: Context, row: InstanceRow): Promise<InstanceStatus> {
-  await acknowledge(ctx.db, row.uuid, row.revision);
-  return toInstanceStatus(row, await readSettings(ctx.db));
+/** For an activity of the instance's own workflow, whose result then carries this revision to it. */
+export async function acknowledgeStatus(ctx: Context, row: InstanceRow): Promise<InstanceStatus> {
+  if (row.revision > row.acknowledged_revision) await acknowledge(ctx.db, row.uuid, row.revision);
+  return readStatus(ctx.db, row, await readSettings(ctx.db), ctx.clock.now());
 }

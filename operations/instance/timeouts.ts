@@ -3,7 +3,6 @@ import { type InstanceRow, lockInstance, reviseInstance } from '../../adapters/p
 import { formatDuration } from '../../domain/format.js';
 import { deadlineMs, graceAfterOutageMs } from '../../domain/instance/deadline.js';
 import { isTimed, stages } from '../../domain/instance/lifecycle.js';
-import type { InstanceStatus } from '../../domain/instance/report.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { toIso } from '../../domain/time.js';
 import type { Context } from '../context.js';
@@ -11,7 +10,6 @@ import { downloadExtension } from '../health/heartbeat.js';
 import { reachability } from '../monitor/presence.js';
 import { transact } from '../transaction.js';
 import { findInstance } from './find.js';
-import { toInstanceStatus } from './status.js';
 import { remark, transition } from './transition.js';
 
 export interface Extension {
@@ -37,25 +35,28 @@ async function extensionFor(ctx: Context, row: InstanceRow, settings: Settings):
   );
 }
 
+export interface TimeoutReview {
+  overdue: boolean;
+  row: InstanceRow;
+  /** Why it gets more time. */
+  why?: string;
+}
+
 /** What an expired timer asks: is the instance overdue, or does it get more time? */
-export async function reviewTimeout(
-  ctx: Context,
-  uuid: string,
-): Promise<{ overdue: boolean; standing: InstanceStatus }> {
+export async function reviewTimeout(ctx: Context, uuid: string): Promise<TimeoutReview> {
   const row = await findInstance(ctx, uuid);
   const settings = await readSettings(ctx.db);
   const dueMs = deadlineMs(row, settings);
-  if (dueMs === null || dueMs > ctx.clock.nowMs()) return { overdue: false, standing: toInstanceStatus(row, settings) };
+  if (dueMs === null || dueMs > ctx.clock.nowMs()) return { overdue: false, row };
   const extension = await extensionFor(ctx, row, settings);
-  if (extension === null) return { overdue: true, standing: toInstanceStatus(row, settings) };
+  if (extension === null) return { overdue: true, row };
 
   return transact(ctx, async (tx) => {
-    let locked = await lockInstance(tx.db, uuid);
-    if (locked.state === row.state) {
-      if (locked.extended_until === null) await remark(tx, locked, `its timeout is put off: ${extension.why}`);
-      locked = await reviseInstance(tx.db, uuid, { extended_until: toIso(extension.untilMs) });
-    }
-    return { overdue: false, standing: toInstanceStatus(locked, await readSettings(tx.db)) };
+    const locked = await lockInstance(tx.db, uuid);
+    if (locked.state !== row.state) return { overdue: false, row: locked };
+    if (locked.extended_until === null) await remark(tx, locked, `its timeout is put off: ${extension.why}`);
+    const extended = await reviseInstance(tx.db, uuid, { extended_until: toIso(extension.untilMs) });
+    return { overdue: false, row: extended, why: extension.why };
   });
 }
 

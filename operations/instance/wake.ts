@@ -1,4 +1,5 @@
 import { type InstanceRow, lockInstance } from '../../adapters/postgres/instances.js';
+import { readFate, startRun, type WorkflowStart } from '../../adapters/temporal/runs.js';
 import { describeRental } from '../../domain/agent/notification.js';
 import { messageOf } from '../../domain/errors.js';
 import type { InstanceNews } from '../../domain/instance/report.js';
@@ -43,7 +44,7 @@ export class WakeSender {
 
 /** Gives an instance a workflow again. A terminated one means "end this"; a missing one means nothing. */
 export async function restoreWorkflow(ctx: Context, row: InstanceRow): Promise<void> {
-  const fate = await ctx.instanceWorkflows.fate(row.uuid);
+  const fate = await readFate(ctx.temporal, ctx.temporal.names.instance(row.uuid));
   if (fate === 'running') return;
   // The new workflow reads the row first, so it needs no wake.
   const current = await transact({ ...ctx, wake: () => {} }, async (tx) => {
@@ -51,9 +52,10 @@ export async function restoreWorkflow(ctx: Context, row: InstanceRow): Promise<v
     if (fate !== 'terminated' || locked.state === 'killed') return locked;
     return transition(tx, locked, { to: 'killed', cause: 'manual', reason: 'its workflow was terminated' });
   });
-  if (current.destroyed_at === null) await startWorkflow(ctx, current);
+  if (current.destroyed_at === null) await startRun(ctx.temporal, await describeStart(ctx, current));
 }
 
-export function startWorkflow(ctx: Context, row: InstanceRow): Promise<void> {
-  return ctx.instanceWorkflows.start(row.uuid, `${describeRental(row)} on host ${hostName(hostId(row.offer))}`);
+export function describeStart(ctx: Context, row: InstanceRow, isLaunch = false): Promise<WorkflowStart> {
+  const summary = `${describeRental(row)} on host ${hostName(hostId(row.offer))}`;
+  return ctx.instanceWorkflows.describeStart(row.uuid, summary, isLaunch);
 }

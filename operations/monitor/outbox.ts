@@ -1,6 +1,7 @@
 import { fact } from '../../adapters/postgres/facts.js';
-import { billingInstances, unacknowledgedInstances } from '../../adapters/postgres/instances.js';
+import { billingInstances, type InstanceRow, unacknowledgedInstances } from '../../adapters/postgres/instances.js';
 import { countPending, pendingNotifications } from '../../adapters/postgres/notifications.js';
+import { forEachDespiteFailures } from '../../domain/errors.js';
 import type { Context } from '../context.js';
 import { restoreWorkflow, wakeInstance } from '../instance/wake.js';
 
@@ -10,21 +11,30 @@ import { restoreWorkflow, wakeInstance } from '../instance/wake.js';
 const ownSignalMs = 1000;
 const resentFact = fact<string>('resent_notifications');
 
-export async function superviseWorkflows(ctx: Context): Promise<void> {
+/** The revisions that this process has signalled again. Temporal keeps a signal, so once is enough. */
+const repeated = new WeakMap<Context, Set<string>>();
+
+export async function repeatWakes(ctx: Context): Promise<void> {
+  const rows = await unacknowledgedInstances(ctx.db, 2 * ownSignalMs);
+  const keyOf = (row: InstanceRow): string => `${row.uuid} ${row.revision} ${row.unacknowledged_since}`;
+  const sent = new Set(rows.map(keyOf).filter((key) => repeated.get(ctx)?.has(key)));
+  repeated.set(ctx, sent);
+  const unsent = rows.filter((row) => !sent.has(keyOf(row)));
+  await forEachDespiteFailures(unsent, async (row) => {
+    await wakeInstance(ctx, { row, reason: row.kill_reason ?? row.drain_reason ?? 'a change has not been read yet' });
+    sent.add(keyOf(row));
+  });
+}
+
+export async function restoreLostWorkflows(ctx: Context): Promise<void> {
   const rows = await billingInstances(ctx.db);
   // Those that should stop billing come first.
   rows.sort((a, b) => Number(b.state === 'killed') - Number(a.state === 'killed'));
-  for (const row of await unacknowledgedInstances(ctx.db, 3 * ownSignalMs)) {
-    await wakeInstance(ctx, {
-      row,
-      reason: row.kill_reason ?? row.drain_reason ?? 'an earlier change is still unread',
-    });
-  }
-
   const unlisted = new Set(await ctx.instanceWorkflows.unlisted(rows.map((row) => row.uuid)));
-  for (const row of rows.filter((each) => unlisted.has(each.uuid))) {
-    if ((await ctx.instanceWorkflows.fate(row.uuid)) !== 'running') await restoreWorkflow(ctx, row);
-  }
+  await forEachDespiteFailures(
+    rows.filter((row) => unlisted.has(row.uuid)),
+    (row) => restoreWorkflow(ctx, row),
+  );
 }
 
 /** One signal is enough, because the run that it causes reads every pending row. */

@@ -1,4 +1,8 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../domain/errors.js';
+import { formatDuration, oneLine } from '../../domain/format.js';
+import { ProviderError } from '../../domain/market/provider.js';
+import { minuteMs } from '../../domain/time.js';
 import { withdrawApprovals } from '../agent/approvals.js';
 import { enforceLimits } from '../budget/shedding.js';
 import type { Context } from '../context.js';
@@ -6,59 +10,96 @@ import { advanceDrains } from '../demand/drains.js';
 import { pollDemand } from '../demand/poll.js';
 import { killUnhealthy } from '../health/kill-unhealthy.js';
 import { watchMachines } from '../market/listing.js';
-import { advanceRollout } from '../rollout/advance.js';
+import { superviseRollout } from '../rollout/requests.js';
 import { readSettings } from '../settings.js';
 import { watchMoney } from '../spend/watch.js';
 import { sampleFleet } from '../views/series.js';
 import { expireAlerts, pruneTables } from './housekeeping.js';
-import { resendNotifications, superviseWorkflows } from './outbox.js';
+import { repeatWakes, resendNotifications, restoreLostWorkflows } from './outbox.js';
+import { type PassName, recordPass, type StepFailure } from './pass-records.js';
 import { tendHolds, tendPauses, warnOfFailedLaunches, warnOfSlowDestroys, warnOfUnreachableApi } from './upkeep.js';
 
 /** A step must be safe to repeat, and to run beside any step of another pass. */
 type MonitorStep = (ctx: Context) => Promise<void>;
 
-const passes = {
-  /** Whatever waits for a market. */
-  watchMarket: [watchMachines, advanceRollout, watchMoney],
-  /** Only the database and Temporal. */
-  tendFleet: [
-    enforceLimits,
-    superviseWorkflows,
-    resendNotifications,
-    tendPauses,
-    tendHolds,
-    withdrawApprovals,
-    warnOfFailedLaunches,
-    warnOfSlowDestroys,
-    warnOfUnreachableApi,
-    expireAlerts,
-    sampleFleet,
-    pruneTables,
-  ],
-  /** Whatever waits for the source of demand. */
-  watchWork: [pollDemand, advanceDrains, killUnhealthy],
-} satisfies Record<string, MonitorStep[]>;
+interface Pass {
+  steps: MonitorStep[];
+  /** A step that takes longer has stalled, and the pass goes on without it. */
+  stepLimitMs: number;
+}
 
-export type PassName = keyof typeof passes;
+const passes: Record<PassName, Pass> = {
+  /** Whatever waits for a market. */
+  watchMarket: { steps: [watchMachines, watchMoney], stepLimitMs: 10 * minuteMs },
+  /** Only the database and Temporal. */
+  tendFleet: {
+    steps: [
+      enforceLimits,
+      repeatWakes,
+      restoreLostWorkflows,
+      superviseRollout,
+      resendNotifications,
+      tendPauses,
+      tendHolds,
+      withdrawApprovals,
+      warnOfFailedLaunches,
+      warnOfSlowDestroys,
+      warnOfUnreachableApi,
+      expireAlerts,
+      sampleFleet,
+      pruneTables,
+    ],
+    stepLimitMs: minuteMs,
+  },
+  /** Whatever waits for the source of demand. */
+  watchWork: { steps: [pollDemand, advanceDrains, killUnhealthy], stepLimitMs: 5 * minuteMs },
+};
+
+export type { PassName };
 
 export interface PassResult {
   intervalMs: number;
-  /** The steps that failed. */
-  failures: string[];
 }
 
-/** A step that fails is logged, and does not keep the later ones from running. */
-export async function runPass(ctx: Context, name: PassName): Promise<PassResult> {
-  const intervalMs = (await readSettings(ctx)).monitor_interval * 1000;
-  const steps: MonitorStep[] = passes[name];
-  const failures: string[] = [];
-  for (const step of steps) {
-    try {
-      await step(ctx);
-    } catch (error) {
-      failures.push(step.name);
-      ctx.log.warn(`The monitor's ${step.name} failed and will run again: ${messageOf(error)}`);
+/** Runs the passes in one process. No step runs twice at once: a pass that finds its step under way waits for that. */
+export class Monitor {
+  private readonly underWay = new Map<MonitorStep, { done: Promise<void>; startedMs: number }>();
+
+  constructor(private readonly ctx: Context) {}
+
+  /**
+   * A step that fails does not keep the later ones from running, but the pass then fails with its name. Once the
+   * workflow has given the pass up, `abandoned` ends it before its next step.
+   */
+  async run(name: PassName, abandoned?: AbortSignal): Promise<PassResult> {
+    const intervalMs = (await readSettings(this.ctx)).monitor_interval * 1000;
+    const { steps, stepLimitMs } = passes[name];
+    const failures: StepFailure[] = [];
+    for (const step of steps) {
+      abandoned?.throwIfAborted();
+      await this.take(step, stepLimitMs).catch((error: unknown) => {
+        const message = oneLine(this.ctx.redact(messageOf(error)), 300);
+        failures.push({ step: step.name, message, isMarketFault: error instanceof ProviderError });
+      });
     }
+    await recordPass(this.ctx, name, failures, intervalMs);
+    if (failures.length === 0) return { intervalMs };
+    throw new Error(failures.map(({ step, message }) => `${step} failed: ${message}`).join(' '));
   }
-  return { intervalMs, failures };
+
+  private async take(step: MonitorStep, limitMs: number): Promise<void> {
+    const { clock } = this.ctx;
+    const running = this.underWay.get(step) ?? {
+      startedMs: clock.nowMs(),
+      done: step(this.ctx).finally(() => this.underWay.delete(step)),
+    };
+    this.underWay.set(step, running);
+
+    const timer = new AbortController();
+    const leftMs = Math.max(0, running.startedMs + limitMs - clock.nowMs());
+    const stalled = sleep(leftMs, null, { signal: timer.signal }).then(() => {
+      throw new Error(`It has not finished in ${formatDuration(limitMs / 1000)}.`);
+    });
+    await Promise.race([running.done, stalled]).finally(() => timer.abort());
+  }
 }

@@ -21,12 +21,20 @@ export interface Reachability {
   sinceMs: number;
 }
 
+async function presentRoles(ctx: Context): ReturnType<typeof presences> {
+  return (await presences(ctx.db)).filter((each) => ctx.clock.nowMs() - Date.parse(each.seen_at) <= outageGapMs);
+}
+
 export async function reachability(ctx: Context): Promise<Reachability> {
-  const present = (await presences(ctx.db)).filter(
-    (each) => ctx.clock.nowMs() - Date.parse(each.seen_at) <= outageGapMs,
-  );
+  const present = await presentRoles(ctx);
   return {
     absent: (['api', 'worker'] as const).filter((role) => !present.some((each) => each.role === role)),
     sinceMs: Math.max(0, ...present.map((each) => Date.parse(each.up_since))),
   };
+}
+
+/** Since when some worker has been up without a break, or null when none is. */
+export async function workerSinceMs(ctx: Context): Promise<number | null> {
+  const worker = (await presentRoles(ctx)).find(({ role }) => role === 'worker');
+  return worker === undefined ? null : Date.parse(worker.up_since);
 }

@@ -5,7 +5,10 @@ import { DroverError, messageOf } from '../../domain/errors.js';
 import { ProviderError } from '../../domain/market/provider.js';
 import type { LogLine } from '../../domain/views/replies.js';
 import type { Context } from '../context.js';
-import { reachability } from './presence.js';
+import { isDiskFull } from './disk.js';
+import { isMonitorLate, isStepFailing } from './pass-records.js';
+import { workerSinceMs } from './presence.js';
+import { stalledFact } from './stalls.js';
 
 const succeeds = (check: Promise<unknown>): Promise<boolean> =>
   Promise.race([
@@ -16,11 +19,29 @@ const succeeds = (check: Promise<unknown>): Promise<boolean> =>
     new Promise<boolean>((resolve) => setTimeout(resolve, 4000, false).unref()),
   ]);
 
-/** The parts without which drover cannot do its job, and that are down. */
-export async function whatIsDown(ctx: Context): Promise<string[]> {
+export const parts = ['disk', 'postgres', 'temporal', 'worker', 'monitor', 'agent', 'instance', 'rollout'] as const;
+export type Part = (typeof parts)[number];
+
+/** Without any of these, no limit is enforced. */
+export const stopsEnforcement = (part: Part): boolean => part !== 'agent' && part !== 'instance' && part !== 'rollout';
+
+async function stalledParts(ctx: Context): Promise<Part[]> {
+  const sinceMs = await workerSinceMs(ctx);
+  if (sinceMs === null) return ['worker'];
+  const stalled = ((await stalledFact.read(ctx.db)) ?? []).map(({ kind }) => kind);
+  return (await isMonitorLate(ctx, sinceMs)) || (await isStepFailing(ctx)) ? [...stalled, 'monitor'] : stalled;
+}
+
+/** The parts without which drover cannot do its job, and that are down, stalled or failing. */
+export async function whatIsDown(ctx: Context): Promise<Part[]> {
   const [postgres, temporal] = await Promise.all([succeeds(ping(ctx.db)), succeeds(pingTemporal(ctx.temporal))]);
-  if (!postgres || !temporal) return [...(postgres ? [] : ['postgres']), ...(temporal ? [] : ['temporal'])];
-  return (await reachability(ctx)).absent.filter((role) => role === 'worker');
+  const down = [
+    (await isDiskFull(ctx)) && 'disk',
+    !postgres && 'postgres',
+    !temporal && 'temporal',
+    ...(postgres && temporal ? await stalledParts(ctx).catch(() => ['postgres']) : []),
+  ];
+  return parts.filter((part) => down.includes(part));
 }
 
 /** The error as whoever asked should see it, or null for a bug. */

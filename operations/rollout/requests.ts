@@ -3,19 +3,21 @@ import type { Db } from '../../adapters/postgres/database.js';
 import { lockFleet } from '../../adapters/postgres/fleet.js';
 import { billingInstances, type InstanceRow } from '../../adapters/postgres/instances.js';
 import { rolloutFact } from '../../adapters/postgres/rollout.js';
-import { DroverError } from '../../domain/errors.js';
+import { rolloutStart } from '../../adapters/temporal/rollouts.js';
+import { readFate, startRun } from '../../adapters/temporal/runs.js';
+import { DroverError, messageOf } from '../../domain/errors.js';
 import { plural } from '../../domain/format.js';
 import { isHeld, isServing } from '../../domain/instance/instance.js';
 import { isLeaving } from '../../domain/instance/lifecycle.js';
 import { isOutdated } from '../../domain/instance/spec.js';
-import type { Rollout, RolloutRequest } from '../../domain/rollout/rollout.js';
+import type { Rollout, RolloutProgress, RolloutRequest } from '../../domain/rollout/rollout.js';
 import { resolveAlert } from '../alerts/alerts.js';
 import type { Context } from '../context.js';
 import { findInstance } from '../instance/find.js';
 import { readSettings } from '../settings.js';
 import { transact } from '../transaction.js';
-import { advanceRollout, blockedAlertKey, offerToReplace } from './advance.js';
-import { haltedAlertKey, namedOf, RolloutSteps } from './steps.js';
+import { haltedAlertKey, namedOf, RolloutReview } from './review.js';
+import { blockedAlertKey, offerToReplace, readRollout } from './steps.js';
 
 /** The rollout that is under way, or the last one. */
 export const currentRollout = (ctx: Context): Promise<Rollout | null> => rolloutFact.read(ctx.db);
@@ -65,19 +67,44 @@ export async function startRollout(ctx: Context, request: RolloutRequest): Promi
     await rolloutFact.write(tx.db, rollout);
   });
   await resolveAlert(ctx, haltedAlertKey);
-  await advanceRollout(ctx);
-  return (await currentRollout(ctx)) ?? rollout;
+  await startRun(ctx.temporal, rolloutStart(ctx.temporal, rollout.id)).catch((error: unknown) =>
+    ctx.log.warn(`The monitor will start the rollout's workflow: ${messageOf(error)}`),
+  );
+  return rollout;
+}
+
+/** Null when no rollout is under way, or when it is not the one with this `id`. */
+async function cancel(ctx: Context, id?: string): Promise<Rollout | null> {
+  const cancelled = await transact(ctx, async (tx) => {
+    const locked = await RolloutReview.lock(ctx, tx);
+    if (locked?.rollout.state !== 'active' || locked.rollout.id !== (id ?? locked.rollout.id)) return null;
+    await locked.finish('cancelled', `${plural(locked.rollout.replaced.length, 'machine')} replaced before that`);
+    await locked.review();
+    return locked.rollout;
+  });
+  if (cancelled !== null) await resolveAlert(ctx, blockedAlertKey);
+  return cancelled;
 }
 
 /** Kills a replacement that is still starting. A machine that is draining goes on draining. */
 export async function cancelRollout(ctx: Context): Promise<Rollout> {
-  const { rollout } = await transact(ctx, async (tx) => {
-    const steps = await RolloutSteps.lock(ctx, tx);
-    if (steps?.rollout.state !== 'active') throw new DroverError('refused', 'No rollout is under way.');
-    await steps.finish('cancelled', `${plural(steps.rollout.replaced.length, 'machine')} replaced before that`);
-    await steps.advance();
-    return steps;
-  });
-  await resolveAlert(ctx, blockedAlertKey);
-  return rollout;
+  const cancelled = await cancel(ctx);
+  if (cancelled === null) throw new DroverError('refused', 'No rollout is under way.');
+  return cancelled;
+}
+
+/** For a rollout whose workflow was cancelled. */
+export async function cancelRolloutById(ctx: Context, id: string): Promise<RolloutProgress> {
+  await cancel(ctx, id);
+  return readRollout(ctx, id);
+}
+
+/** Gives a rollout that is under way a workflow again. A terminated one means "end this"; a missing one means nothing. */
+export async function superviseRollout(ctx: Context): Promise<void> {
+  const rollout = await rolloutFact.read(ctx.db);
+  if (rollout?.state !== 'active') return;
+  const start = rolloutStart(ctx.temporal, rollout.id);
+  const fate = await readFate(ctx.temporal, start.workflowId);
+  if (fate === 'terminated') await cancel(ctx, rollout.id);
+  else if (fate !== 'running') await startRun(ctx.temporal, start);
 }

@@ -1,142 +1,106 @@
-import { fleetSettings, lockFleet } from '../../adapters/postgres/fleet.js';
-import { type InstanceRow, instanceBy, lockInstance, updateInstance } from '../../adapters/postgres/instances.js';
-import { killedSince, pendingReplacements, rolloutFact } from '../../adapters/postgres/rollout.js';
-import { fleetNotice } from '../../domain/agent/notification.js';
-import { plural } from '../../domain/format.js';
-import { type Instance, isHeld } from '../../domain/instance/instance.js';
-import { isStarting } from '../../domain/instance/lifecycle.js';
-import { isOutdated } from '../../domain/instance/spec.js';
-import { diedOnProbation, nextMove } from '../../domain/rollout/moves.js';
-import { type Named, type Rollout, replacementKey } from '../../domain/rollout/rollout.js';
-import type { Settings } from '../../domain/schemas/settings/index.js';
-import { raiseAlert } from '../alerts/alerts.js';
-import { isFrozen } from '../budget/pauses.js';
+import { lockFleet, readSettings } from '../../adapters/postgres/fleet.js';
+import { instanceBy } from '../../adapters/postgres/instances.js';
+import { rolloutFact } from '../../adapters/postgres/rollout.js';
+import { shownPrice } from '../../domain/budget/agreed-price.js';
+import { DroverError, NotYet } from '../../domain/errors.js';
+import { oneLine } from '../../domain/format.js';
+import type { Instance } from '../../domain/instance/instance.js';
+import type { Offer } from '../../domain/market/offer.js';
+import { ProviderError } from '../../domain/market/provider.js';
+import { chooseReplacement } from '../../domain/rollout/choice.js';
+import { type RolloutProgress, type RolloutStep, replacementKey } from '../../domain/rollout/rollout.js';
+import { minuteMs } from '../../domain/time.js';
+import { raiseAlert, resolveAlert } from '../alerts/alerts.js';
 import type { Context } from '../context.js';
-import { endInstance } from '../instance/end.js';
-import type { Transaction } from '../transaction.js';
+import { launch } from '../instance/launch.js';
+import { takeSnapshot } from '../planner/snapshot.js';
+import { transact } from '../transaction.js';
+import { type DueStep, RolloutReview } from './review.js';
 
-export const haltedAlertKey = 'rollout:halted';
+export const blockedAlertKey = 'rollout:blocked';
 
-/** A launch waits for Vast, so it is made after the commit. */
-export interface DueLaunch {
-  key: string;
-  old: InstanceRow;
+/** Throws what stands in the way, with its fix. */
+export async function offerToReplace(ctx: Context, old: Instance): Promise<Offer> {
+  const choice = chooseReplacement(old, await takeSnapshot(ctx));
+  if ('offer' in choice) return choice.offer;
+  throw new DroverError('refused', `Cannot start a replacement beside ${old.label}: ${choice.obstacle}`);
 }
 
-export const namedOf = ({ uuid, label }: Named): Named => ({ uuid, label });
+/** The row is reviewed even when it is another rollout's, since that also ends replacements that nothing waits for. */
+async function review(
+  ctx: Context,
+  id: string,
+  mayDrain = false,
+): Promise<{ progress: RolloutProgress; due: DueStep | null }> {
+  const locked = await transact(ctx, async (tx) => {
+    const found = await RolloutReview.lock(ctx, tx);
+    await found?.review({ mayDrain: mayDrain && found.rollout.id === id });
+    return found;
+  });
+  if (locked?.rollout.id !== id) {
+    return { progress: { state: 'cancelled', note: 'it is no longer the current rollout', due: null }, due: null };
+  }
+  const { rollout, due } = locked;
+  if (due?.launchKey === undefined) await resolveAlert(ctx, blockedAlertKey);
+  return {
+    progress: { state: rollout.state, note: rollout.note, due: due && { step: due.step, old: due.old.label } },
+    due,
+  };
+}
 
-/** Takes a rollout as far as it can go without Vast. All of it happens in one transaction, under the fleet's lock. */
-export class RolloutSteps {
-  due: DueLaunch | null = null;
+async function notYet(ctx: Context, why: string): Promise<NotYet> {
+  return new NotYet(why, Math.min((await readSettings(ctx.db)).monitor_interval * 1000, minuteMs));
+}
 
-  private constructor(
-    private readonly ctx: Context,
-    private readonly tx: Transaction,
-    private readonly settings: Settings,
-    public rollout: Rollout,
-  ) {}
+/** Answers once the rollout is past this step, and until then throws what it waits for. */
+async function unlessStillAt(ctx: Context, step: RolloutStep, progress: RolloutProgress): Promise<RolloutProgress> {
+  if (progress.due?.step === step) throw await notYet(ctx, progress.note);
+  return progress;
+}
 
-  /** Null when the fleet has never had a rollout. */
-  static async lock(ctx: Context, tx: Transaction): Promise<RolloutSteps | null> {
-    const settings = fleetSettings(await lockFleet(tx.db));
+async function recordObstacle(ctx: Context, key: string, obstacle: string): Promise<void> {
+  await transact(ctx, async (tx) => {
+    await lockFleet(tx.db);
     const rollout = await rolloutFact.read(tx.db);
-    return rollout && new RolloutSteps({ ...ctx, db: tx.db }, tx, settings, rollout);
-  }
+    if (rollout === null || replacementKey(rollout) !== key) return;
+    // What stood in the way may be this very replacement, launched by an earlier attempt.
+    if ((await instanceBy(tx.db, 'launch_key', key)) !== null) return;
+    await rolloutFact.write(tx.db, { ...rollout, note: oneLine(ctx.redact(obstacle), 1000) });
+    const message = `The rollout is waiting. ${obstacle}. Or give it up with: drover replace --cancel`;
+    await raiseAlert(ctx, { key: blockedAlertKey, severity: 'warning', message }, tx.db);
+  });
+}
 
-  async advance(): Promise<void> {
-    const casualty = this.rollout.state === 'active' ? await this.findCasualty() : null;
-    if (casualty !== null) await this.halt(casualty);
-    while (this.rollout.state === 'active' && (await this.move()));
-    await this.dropOtherReplacements();
-    await rolloutFact.write(this.tx.db, this.rollout);
-  }
-
-  async finish(state: Exclude<Rollout['state'], 'active'>, note: string): Promise<void> {
-    this.rollout = { ...this.rollout, state, note, ended_at: this.ctx.clock.now() };
-    await this.tx.notify(fleetNotice(`The operator's rollout is ${state}: ${note}`));
-  }
-
-  /** True when another move may follow at once. */
-  private async move(): Promise<boolean> {
-    const { remaining, scope, refusals, replaced, skipped } = this.rollout;
-    const [first, key] = [remaining[0], replacementKey(this.rollout)];
-    if (first === undefined || key === null) {
-      await this.finish('done', `${plural(replaced.length, 'machine')} replaced`);
-      return false;
-    }
-    const old = await instanceBy(this.tx.db, 'uuid', first.uuid);
-    if (old === null) return this.goOn({ skipped: [...skipped, { ...first, why: 'it has ended' }] });
-    const found = await instanceBy(this.tx.db, 'launch_key', key);
-    // The lock keeps the replacement from dying between this look and the old machine's drain.
-    const replacement = found && (await lockInstance(this.tx.db, found.uuid));
-    const isWanted = scope === 'instance' || isOutdated(old.spec, this.settings);
-    const move = nextMove(
-      { old, isWanted, replacement, refusals, isFrozen: await isFrozen(this.ctx) },
-      this.ctx.clock.nowMs(),
-    );
-
-    switch (move.kind) {
-      case 'launch':
-        this.due = { key, old };
-        return false;
-      case 'try_another_offer':
-        this.rollout.refusals += 1;
-        return true;
-      case 'wait':
-        this.rollout.note = move.note;
-        return false;
-      case 'drain':
-        await this.end(old.uuid, `replaced by ${move.by.label}`);
-        return true;
-      case 'replaced':
-        return this.goOn({ replaced: [...replaced, { ...namedOf(old), by: namedOf(move.by) }] });
-      case 'skip':
-        return this.goOn({ skipped: [...skipped, { ...namedOf(old), why: move.why }] });
-      case 'halt':
-        await this.halt(move.failed);
-        return false;
-    }
-  }
-
-  private goOn(outcome: Partial<Rollout>): true {
-    this.rollout = { ...this.rollout, ...outcome, remaining: this.rollout.remaining.slice(1), refusals: 0 };
-    return true;
-  }
-
-  private async findCasualty(): Promise<InstanceRow | null> {
-    const killed = await killedSince(this.tx.db, this.rollout.started_at);
-    const key = replacementKey(this.rollout);
-    const current = key === null ? null : await instanceBy(this.tx.db, 'launch_key', key);
-    const uuids = [...this.rollout.replaced.map(({ by }) => by.uuid), current?.uuid ?? ''];
-    for (const uuid of uuids.filter((each) => killed.has(each))) {
-      const row = await instanceBy(this.tx.db, 'uuid', uuid);
-      if (row !== null && diedOnProbation(row, this.settings)) return row;
-    }
-    return null;
-  }
-
-  private async halt(failed: Instance & { drain_reason?: string | null }): Promise<void> {
-    const note = `the replacement ${failed.label} ended: ${failed.kill_reason ?? failed.drain_reason}`;
-    await this.finish('halted', note);
-    const again = this.rollout.scope === 'outdated' ? '--outdated' : this.rollout.remaining[0]?.label;
-    const message = `The rollout has halted, because ${note}. No other machine is replaced. Read: drover logs ${failed.label}, and after a fix run: drover replace ${again}`;
-    await raiseAlert(this.ctx, { key: haltedAlertKey, severity: 'critical', message });
-  }
-
-  /**
-   * The planner neither counts nor stops a replacement while its old machine serves. So one that the rollout no longer
-   * waits for is killed if it is starting, and otherwise becomes an ordinary machine.
-   */
-  private async dropOtherReplacements(): Promise<void> {
-    for (const { uuid, launch_key } of await pendingReplacements(this.tx.db)) {
-      if (launch_key === replacementKey(this.rollout)) continue;
-      const row = await updateInstance(this.tx.db, uuid, { replaces: null });
-      if (isStarting(row.state) && !isHeld(row, this.ctx.clock.nowMs()))
-        await this.end(uuid, 'the rollout no longer needs it');
-    }
-  }
-
-  private async end(uuid: string, reason: string): Promise<void> {
-    await endInstance(this.tx, uuid, { cause: 'manual', reason, drain: true });
+async function launchReplacement(ctx: Context, old: Instance, key: string): Promise<void> {
+  try {
+    const { offer_id: offerId, dph } = await offerToReplace(ctx, old);
+    const reason = `the operator's replacement for ${old.label}`;
+    await launch(ctx, { offerId, agreed: shownPrice(dph), by: 'agent', reason, key, notify: true, replaces: old.uuid });
+  } catch (error) {
+    if (!(error instanceof DroverError || error instanceof ProviderError)) throw error;
+    await recordObstacle(ctx, key, error.message);
+    throw await notYet(ctx, error.message);
   }
 }
+
+// The workflow's steps. All that they go by is in the database, so each can be repeated after any restart.
+
+export const readRollout = async (ctx: Context, id: string): Promise<RolloutProgress> =>
+  (await review(ctx, id)).progress;
+
+/** Ends when the replacement for the machine labelled `old` has a machine, or when `old` is passed over. */
+export async function rentReplacement(ctx: Context, id: string, old: string): Promise<RolloutProgress> {
+  const { due, progress } = await review(ctx, id);
+  if (due?.old.label !== old) return progress;
+  if (due.launchKey !== undefined) await launchReplacement(ctx, due.old, due.launchKey);
+  // The rollout may have been cancelled during the launch.
+  return unlessStillAt(ctx, 'rent', await readRollout(ctx, id));
+}
+
+/** Ends when the replacement is running, or has failed. */
+export const proveReplacement = async (ctx: Context, id: string): Promise<RolloutProgress> =>
+  unlessStillAt(ctx, 'prove', await readRollout(ctx, id));
+
+/** Ends when the old machine is gone, because the next launch may need its budget. */
+export const drainReplaced = async (ctx: Context, id: string): Promise<RolloutProgress> =>
+  unlessStillAt(ctx, 'drain', (await review(ctx, id, true)).progress);

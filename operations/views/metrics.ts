@@ -3,7 +3,7 @@ import { type CounterName, readCounts, stageSeconds } from '../../adapters/postg
 import { countPending } from '../../adapters/postgres/notifications.js';
 import { dayMs, toIso } from '../../domain/time.js';
 import type { Context } from '../context.js';
-import { whatIsDown } from '../monitor/readiness.js';
+import { parts, whatIsDown } from '../monitor/readiness.js';
 import { marketStatuses } from './markets.js';
 import { overview } from './overview.js';
 
@@ -97,8 +97,8 @@ export async function metricsText(ctx: Context): Promise<string> {
   const registry = new Registry();
   registry.setDefaultLabels({ fleet: ctx.fleet });
   const down = await whatIsDown(ctx);
-  const parts = ['postgres', 'temporal', 'worker'].map((part): Sample => [{ part }, Number(down.includes(part))]);
-  addGauge(registry, ['down', '1 for each part that is known to be down.', parts]);
+  const samples = parts.map((part): Sample => [{ part }, Number(down.includes(part))]);
+  addGauge(registry, ['down', '1 for each part that is known to be down.', samples]);
   if (!down.includes('postgres')) {
     for (const reading of await fleetReadings(ctx)) addGauge(registry, reading);
     await addCounters(registry, ctx);

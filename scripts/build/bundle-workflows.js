@@ -5,7 +5,7 @@ import writeFileAtomic from 'write-file-atomic';
 
 const { code } = await bundleWorkflowCode({
   workflowsPath: resolve('workflows/index.ts'),
-  payloadConverterPath: resolve('workflows/payload-converter.ts'),
+  workflowInterceptorModules: [resolve('workflows/interceptors.ts')],
   // These hold no state of a workflow, and each of a thousand workflows would otherwise load its own copy.
   preloadModules: ['@temporalio/common', '@temporalio/workflow'],
   logger: new DefaultLogger('ERROR'),

@@ -1,13 +1,14 @@
 import { proxyActivities } from '@temporalio/workflow';
 import type { AgentActivities } from '../../activities/agent.js';
+import { summarize } from '../history.js';
 
-const patiently = { initialInterval: '500ms', maximumInterval: '5s' } as const;
+const retry = { initialInterval: '500ms', maximumInterval: '5s' } as const;
 /** Every activity heartbeats, so a killed worker's step moves to another within this time. */
 const heartbeatTimeout = '10s';
 
 /** Tried for as long as it takes: without the database there is nothing else to do. */
 export const bookkeeping = (summary: string): AgentActivities =>
-  proxyActivities<AgentActivities>({ summary, startToCloseTimeout: '5m', heartbeatTimeout, retry: patiently });
+  proxyActivities<AgentActivities>({ summary: summarize(summary), startToCloseTimeout: '5m', heartbeatTimeout, retry });
 
 /**
  * A step of a run. The LLM's failures and a tool's refusals are results, so only a crash or an outage is retried here.
@@ -15,8 +16,8 @@ export const bookkeeping = (summary: string): AgentActivities =>
  */
 export const runStep = (summary: string): AgentActivities =>
   proxyActivities<AgentActivities>({
-    summary,
+    summary: summarize(summary),
     startToCloseTimeout: '70m',
     heartbeatTimeout,
-    retry: { ...patiently, maximumAttempts: 60 },
+    retry: { ...retry, maximumAttempts: 60 },
   });

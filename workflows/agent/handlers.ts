@@ -26,7 +26,7 @@ export function listen(inbox: Inbox, scheduler: Scheduler, signals: SignalQueue,
       signals.refuse(name, 'it is for drover itself. To tell the agent something, use say');
     else {
       inbox.add(input);
-      if (input.some(({ text }) => text.startsWith('[Config changed]'))) scheduler.noteChangedSettings();
+      scheduler.noteNews(input);
     }
   });
 

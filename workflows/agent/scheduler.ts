@@ -1,11 +1,13 @@
-import { condition, uuid4, workflowInfo } from '@temporalio/workflow';
+import { condition, uuid4 } from '@temporalio/workflow';
 import { nextRunMs, type Schedule, shifted } from '../../domain/agent/state.js';
 import type { Wake } from '../../domain/agent/steps.js';
 import type { Trigger } from '../../domain/agent/views.js';
+import type { InboxItem } from '../agent-messages.js';
 import { bookkeeping } from './activities.js';
 import type { Inbox } from './inbox.js';
+import type { AgentRules } from './rules.js';
 
-export interface Calls {
+export interface RunRequests {
   /** A run that waits for nothing. */
   urgent: 'start' | 'manual' | null;
   nudgedMs: number | null;
@@ -18,7 +20,8 @@ export class Scheduler {
 
   constructor(
     private readonly inbox: Inbox,
-    readonly calls: Calls,
+    readonly calls: RunRequests,
+    private readonly rules: AgentRules,
   ) {}
 
   runNow(): void {
@@ -34,8 +37,9 @@ export class Scheduler {
     this.schedule = shifted(schedule, Date.now());
   }
 
-  noteChangedSettings(): void {
-    this.settingsChanged = true;
+  /** A change of settings may move the next run. */
+  noteNews(batch: readonly InboxItem[]): void {
+    if (batch.some(this.rules.changesSettings)) this.settingsChanged = true;
   }
 
   dueMs(): number | null {
@@ -45,7 +49,7 @@ export class Scheduler {
 
   /** Sleeps until a run is due. Null when it is time to continue as new instead. */
   async nextWake(): Promise<Wake | null> {
-    while (!workflowInfo().continueAsNewSuggested) {
+    while (!this.rules.isHistoryLong()) {
       if (this.calls.urgent !== null) return this.wake(this.calls.urgent);
       const dueMs = this.dueMs();
       if (dueMs === null || this.settingsChanged) {
@@ -60,10 +64,7 @@ export class Scheduler {
 
   private disturbedBefore(dueMs: number): Promise<boolean> {
     const isDisturbed = (): boolean =>
-      this.calls.urgent !== null ||
-      this.settingsChanged ||
-      this.dueMs() !== dueMs ||
-      workflowInfo().continueAsNewSuggested;
+      this.calls.urgent !== null || this.settingsChanged || this.dueMs() !== dueMs || this.rules.isHistoryLong();
     const summary = this.triggerAt(dueMs) === 'timer' ? 'Until the next run' : 'Gathering news into one run';
     return condition(isDisturbed, Math.ceil(dueMs - Date.now()), { summary });
   }

@@ -1,0 +1,27 @@
+import { formatDuration } from '../format.js';
+import { minuteMs } from '../time.js';
+
+export type WorkflowKind = 'agent' | 'monitor' | 'instance' | 'rollout';
+
+export interface WorkflowSigns {
+  /** The workflow task that is due, if any. */
+  task: { attempt: number; scheduledMs: number } | null;
+  /** Since when a change of its row has gone unread. */
+  unreadSinceMs: number | null;
+  /** Its machine should be gone, and bills for as long as this is put off. */
+  isUrgent: boolean;
+}
+
+/** Longer than a busy worker takes to get round to a workflow. */
+const stalledAfterMs = 2 * minuteMs;
+
+/** Why a workflow counts as stalled, or null. Time in which no worker was up, before `workerSinceMs`, does not count. */
+export function whyStalled(signs: WorkflowSigns, workerSinceMs: number, nowMs: number): string | null {
+  const { task, unreadSinceMs, isUrgent } = signs;
+  const isOld = (sinceMs: number): boolean => nowMs - Math.max(sinceMs, workerSinceMs) > stalledAfterMs;
+  const limit = formatDuration(stalledAfterMs / 1000);
+  // One failure can come from a worker that died in the middle of the task.
+  if (task !== null && task.attempt > (isUrgent ? 1 : 2)) return 'its workflow task keeps failing or timing out';
+  if (task !== null && isOld(task.scheduledMs)) return `no worker has finished its workflow task in ${limit}`;
+  return unreadSinceMs !== null && isOld(unreadSinceMs) ? `it has not read a change in ${limit}` : null;
+}

@@ -1,0 +1,17 @@
+import type { InboxItem } from '../agent-messages.js';
+import { isHistoryFull, isHistoryLong } from '../history.js';
+
+/** What a run of the agent's workflow goes by from its first event to its last. */
+export interface AgentRules {
+  /** Continue as new between two runs. */
+  isHistoryLong(): boolean;
+  /** Continue as new in the middle of a run. */
+  isHistoryFull(): boolean;
+  changesSettings(item: InboxItem): boolean;
+}
+
+export const agentRules: AgentRules = {
+  isHistoryLong,
+  isHistoryFull,
+  changesSettings: ({ kind }) => kind === 'config',
+};
