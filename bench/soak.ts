@@ -47,7 +47,7 @@ try {
   console.table({ ...figures, histories: histories.length, longestHistory, seconds: seconds() });
   const faults = report.lost + report.late + report.promptsWithoutTheInstruction + report.templateFaults;
   const holds =
-    faults === 0 && report.largestPromptTokens <= defaultSettings.agent_token_budget && longestHistory < 10_000;
+    faults === 0 && report.largestPromptTokens <= defaultSettings.agent_token_budget && longestHistory < 1000;
   console.log(holds ? 'The soak passed.' : 'The soak FAILED.');
   process.exitCode = holds ? 0 : 1;
 } finally {

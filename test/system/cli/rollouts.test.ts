@@ -1,7 +1,7 @@
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it } from 'vitest';
-import { advanceRollout } from '../../../operations/rollout/advance.js';
 import { outputOf, runCommand } from '../../support/command-line.js';
 import { eventually, plainOffers, startFleet, type TestFleet } from '../../support/fleet.js';
+import { summariesOf, workflowOf } from '../../support/histories.js';
 
 let fleet: TestFleet;
 let release = 0;
@@ -24,6 +24,8 @@ const live = () => fleet.api.instances({ live: true });
 const stateOf = async ({ uuid }) => (await fleet.api.instance(uuid)).state;
 const untilRollout = (state: string) =>
   eventually(async () => expect(await fleet.api.rollout()).toMatchObject({ state }));
+
+const workflow = async () => workflowOf(fleet, fleet.ctx.temporal.names.rollout((await fleet.api.rollout()).id));
 
 async function outdatedMachines(count: number) {
   const machines = [];
@@ -60,16 +62,25 @@ describe('a rollout', () => {
     expect(await outputOf(fleet.url, 'status')).toMatch(/Rollout +2 machines to go/);
     await fleet.stop();
     await fleet.start();
-    await Promise.all([1, 2, 3].map(() => advanceRollout(fleet.ctx)));
+    await fleet.monitorPasses();
     expect((await live()).map(({ state }) => state)).toEqual(['running', 'running', 'running', 'bench_done']);
 
     await fleet.report(replacement, '/running');
     await fleet.until(first, 'draining');
-    await advanceRollout(fleet.ctx);
+    await fleet.monitorPasses();
     expect(await live()).toHaveLength(4);
     await fleet.report(first, '/drained');
     const next = await handOver(second);
     await untilRollout('done');
+    expect(await (await workflow()).result()).toEqual({ state: 'done', note: '2 machines replaced', due: null });
+    expect(await summariesOf(await workflow())).toEqual([
+      'Read how far the rollout has come',
+      ...[first, second].flatMap(({ label }) => [
+        `${label}: rent its replacement`,
+        `${label}: wait until its replacement runs`,
+        `${label}: drain it`,
+      ]),
+    ]);
     expect(await outputOf(fleet.url, 'replace')).toMatch(new RegExp(`${second.label} +replaced by ${next.label}`));
     expect((await live()).map(({ uuid, outdated }) => [uuid, outdated])).toEqual([
       [held.uuid, true],
@@ -146,6 +157,16 @@ describe('a rollout', () => {
     await untilRollout('done');
     await fleet.api.resume();
     expect(await live()).toMatchObject([{ state: 'running' }, { state: 'running', replaces: null }]);
+  });
+
+  it.each(['cancel', 'terminate'])('is cancelled by a %s of its workflow', async (end) => {
+    const [old] = await outdatedMachines(1);
+    await fleet.api.replace({ outdated: true });
+    const replacement = await replacementOf(old);
+    await (await workflow())[end]();
+    await untilRollout('cancelled');
+    await fleet.until(replacement, 'destroyed');
+    expect(await stateOf(old)).toBe('running');
   });
 
   it('refuses a request that names nothing, or both, or a held machine', async () => {

@@ -6,8 +6,9 @@ import pg from 'pg';
 import { describe, expect, it, onTestFinished, type TestContext, vi } from 'vitest';
 import { startEmbeddedPostgres } from '../../../workers/embedded/postgres.js';
 import { embeddedTemporalDir, startEmbeddedTemporal } from '../../../workers/embedded/temporal.js';
-import { eventually } from '../../support/fleet.js';
+import { eventually, fleetForTest } from '../../support/fleet.js';
 import { temporalPid } from '../../support/private-temporal.js';
+import { scriptedServer } from '../../support/scripted-server.js';
 import { dataDirWithDatabase, scratchDir } from '../../support/servers.js';
 
 const anyPorts = { port: 0, uiPort: 0, cli: process.env.DROVER_TEMPORAL_CLI };
@@ -15,7 +16,7 @@ const anyPorts = { port: 0, uiPort: 0, cli: process.env.DROVER_TEMPORAL_CLI };
 /** A data folder on a small disk of its own. Only root on Linux can mount one, so the test is skipped for others. */
 function smallDisk({ skip }: TestContext) {
   const dataDir = scratchDir();
-  skip(spawnSync('mount', ['-t', 'tmpfs', '-o', 'size=128m', 'tmpfs', dataDir]).status !== 0, 'cannot mount a tmpfs');
+  skip(spawnSync('mount', ['-t', 'tmpfs', '-o', 'size=256m', 'tmpfs', dataDir]).status !== 0, 'cannot mount a tmpfs');
   onTestFinished(() => void spawnSync('umount', ['--lazy', dataDir]));
   const filler = join(dataDir, 'filler');
   return {
@@ -89,6 +90,41 @@ describe('on a full disk', () => {
     for (const id of accepted) expect((await workflow.getHandle(id).describe()).status.name).toBe('RUNNING');
     expect(readdirSync(embeddedTemporalDir(dataDir)).join()).not.toContain('set-aside');
   });
+
+  it('drover warns beforehand, says that nothing is being enforced, and enforces again when there is room', async (test) => {
+    const { dataDir, fill, free } = smallDisk(test);
+    cpSync(await dataDirWithDatabase(), dataDir, { recursive: true });
+    const webhook = await scriptedServer({ body: 'ok' });
+    const embedded = {
+      DATABASE_URL: '',
+      TEMPORAL_ADDRESS: '',
+      DROVER_TEMPORAL_PORT: '0',
+      DROVER_TEMPORAL_UI_PORT: '0',
+    };
+    const env = { ...embedded, DROVER_DATA_DIR: dataDir, ALERT_WEBHOOK_URL: webhook.origin };
+    const fleet = await fleetForTest({ market: { machines: 'manual' }, env });
+    const told = (pattern: RegExp, resolved = false) =>
+      eventually(() =>
+        expect(webhook.requests.map(({ body }) => body)).toContainEqual(
+          expect.objectContaining({ text: expect.stringMatching(pattern), resolved }),
+        ),
+      );
+    const instance = await fleet.launch();
+    await told(/has \d+ MB left/);
+
+    fill();
+    const reply = await fetch(`${fleet.url}/readyz`);
+    expect([reply.status, await reply.json()]).toMatchObject([
+      503,
+      { error: expect.stringMatching(/disk.*not be enforced/) },
+    ]);
+    await told(/disk is full, so nothing is being enforced/);
+
+    free();
+    await told(/disk is full/, true);
+    await eventually(() => fleet.api.setConfig({ max_dph: 0 }));
+    expect((await fleet.until(instance, 'destroyed')).kill_cause).toBe('budget');
+  }, 180_000);
 
   it('a first start names the disk, and the next one works once there is room', async (test) => {
     const { dataDir, fill, free } = smallDisk(test);

@@ -89,6 +89,14 @@ describe.each(storedReleases())('a fleet that drover %s left with live workflows
     expect(fleet.market.live()).toEqual(staying.map((instance) => fleet.rentalOf(instance)));
   });
 
+  it("has each old run continue as new, on today's code and with time for a replay", async () => {
+    for (const run of oldRuns.filter(({ workflowId }) => workflowId !== machines.killed.workflow_id)) {
+      await eventually(async () => expect((await oldRun(run).describe()).status.name).toBe('CONTINUED_AS_NEW'));
+      const { raw } = await client.workflow.getHandle(run.workflowId).describe();
+      expect(Number(raw.executionConfig.defaultWorkflowTaskTimeout.seconds)).toBe(30);
+    }
+  });
+
   it('keeps every instance, notification and approval, and the rollout', async () => {
     const now = await contentsOf(fleet);
     expect(now.instances).toMatchObject(

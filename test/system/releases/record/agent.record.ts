@@ -4,7 +4,7 @@ import { eventually, fleetForTest, type TestFleet } from '../../../support/fleet
 import { agentOf, allRead, files, historiesOf, recording, saveJson, untilContinued } from './recording.js';
 
 /** The length of history at which the agent continues as new without ending its run. */
-const mostEvents = 7000;
+const mostEvents = 800;
 
 const approvalsIn = (fleet: TestFleet, state, count: number) =>
   eventually(async () => {

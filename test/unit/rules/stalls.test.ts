@@ -1,0 +1,24 @@
+import { describe, expect, it } from 'vitest';
+import { whyStalled } from '../../../domain/monitor/stalls.js';
+import { hourMs, minuteMs } from '../../../domain/time.js';
+import { nowMs } from '../../support/rules.js';
+
+const judge = (signs, workerSinceMs = nowMs - hourMs) =>
+  whyStalled({ task: null, unreadSinceMs: null, isUrgent: false, ...signs }, workerSinceMs, nowMs);
+
+describe('a workflow has stalled', () => {
+  it('after two failed tasks, or after one when its machine should be gone', () => {
+    const attempts = [1, 2, 3].map((attempt) => ({ attempt, scheduledMs: nowMs }));
+    expect(attempts.map((task) => judge({ task }) !== null)).toEqual([false, false, true]);
+    expect(attempts.map((task) => judge({ task, isUrgent: true }) !== null)).toEqual([false, true, true]);
+  });
+
+  it.each([
+    ['its task has waited', (sinceMs: number) => ({ task: { attempt: 1, scheduledMs: sinceMs } })],
+    ['a change has gone unread', (sinceMs: number) => ({ unreadSinceMs: sinceMs })],
+  ])('when %s for minutes in which a worker was up', (_what, since) => {
+    expect(judge(since(nowMs - minuteMs))).toBeNull();
+    expect(judge(since(nowMs - 3 * minuteMs))).toContain('in 2m');
+    expect(judge(since(nowMs - hourMs), nowMs - minuteMs)).toBeNull();
+  });
+});
