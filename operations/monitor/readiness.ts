@@ -1,3 +1,4 @@
+import { isDiskFull } from '../../adapters/disk.js';
 import { isDatabaseDown, ping } from '../../adapters/postgres/database.js';
 import { tailOfOwnLog } from '../../adapters/postgres/own-log.js';
 import { pingTemporal } from '../../adapters/temporal/link.js';
@@ -5,7 +6,6 @@ import { DroverError, messageOf } from '../../domain/errors.js';
 import { ProviderError } from '../../domain/market/provider.js';
 import type { LogLine } from '../../domain/views/replies.js';
 import type { Context } from '../context.js';
-import { isDiskFull } from './disk.js';
 import { isMonitorLate, isStepFailing } from './pass-records.js';
 import { workerSinceMs } from './presence.js';
 import { stalledFact } from './stalls.js';
@@ -36,7 +36,7 @@ async function stalledParts(ctx: Context): Promise<Part[]> {
 export async function whatIsDown(ctx: Context): Promise<Part[]> {
   const [postgres, temporal] = await Promise.all([succeeds(ping(ctx.db)), succeeds(pingTemporal(ctx.temporal))]);
   const down = [
-    (await isDiskFull(ctx)) && 'disk',
+    ctx.embeddedDir !== null && isDiskFull(ctx.embeddedDir) && 'disk',
     !postgres && 'postgres',
     !temporal && 'temporal',
     ...(postgres && temporal ? await stalledParts(ctx).catch(() => ['postgres']) : []),

@@ -1,5 +1,6 @@
 import writeFileAtomic from 'write-file-atomic';
 import { z } from 'zod';
+import { createHttpClient, textOf } from '../../adapters/http/client.js';
 import { DroverError, messageOf } from '../../domain/errors.js';
 import { oneLine } from '../../domain/format.js';
 import { type SavedFleet, savedFleet, savedFleetFormat, savedFleetLimitKb } from '../../domain/schemas/saved-fleet.js';
@@ -27,13 +28,16 @@ function originOf(address: string): string {
 }
 
 async function ask(url: string): Promise<unknown> {
+  const cannot = (cause: string): DroverError =>
+    new DroverError('unavailable', oneLine(`Cannot read ${url}: ${cause}. Is vast-manager running there?`));
+  const http = createHttpClient(new URL(url), { timeoutMs: 60_000, maxReplyMib: 64, followsRedirects: true });
+  const reply = await http.send({ method: 'GET' }).finally(http.close);
+  if (reply.kind !== 'answer') throw cannot(reply.cause);
+  if (reply.status >= 300) throw cannot(`it answered ${reply.status}`);
   try {
-    const response = await fetch(url, { signal: AbortSignal.timeout(60_000) });
-    if (!response.ok) throw new Error(`it answered ${response.status}`);
-    return await response.json();
-  } catch (error) {
-    const cause = error instanceof SyntaxError ? 'its answer is not JSON' : messageOf((error as Error).cause ?? error);
-    throw new DroverError('unavailable', oneLine(`Cannot read ${url}: ${cause}. Is vast-manager running there?`));
+    return JSON.parse(textOf(reply));
+  } catch {
+    throw cannot('its answer is not JSON');
   }
 }
 

@@ -1,17 +1,4 @@
-import { statfsSync } from 'node:fs';
-
-/** A server fails before the last byte is taken, because it writes whole files and gives some back when it fails. */
-const leastFreeBytes = 32 * 2 ** 20;
-
-export function isDiskFull(dir: string): boolean {
-  try {
-    const { bavail, bsize, blocks, files, ffree } = statfsSync(dir);
-    // Some file systems report no size, or no count of files.
-    return (blocks > 0 && bavail * bsize < leastFreeBytes) || (files > 0 && ffree === 0);
-  } catch {
-    return false;
-  }
-}
+import { isDiskFull } from '../../adapters/disk.js';
 
 export const fullDisk = (dir: string): string => `the disk that holds ${dir} is full. Free some space`;
 

@@ -1,10 +1,11 @@
 import { rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Connection } from '@temporalio/client';
+import { isDiskFull } from '../../adapters/disk.js';
 import { DroverError, messageOf } from '../../domain/errors.js';
 import { oneLine } from '../../domain/format.js';
 import { findPorts } from './ports.js';
-import { isDiskFull, storageProblem } from './storage.js';
+import { storageProblem } from './storage.js';
 import type { Running } from './supervise.js';
 import { damageIn, damageInLog } from './temporal-damage.js';
 import { type Launch, spawnServer } from './temporal-process.js';

@@ -1,7 +1,8 @@
+import { isDiskFull } from '../../adapters/disk.js';
 import { DroverError, messageOf } from '../../domain/errors.js';
 import { endLeftover } from './leftover.js';
 import { findPorts } from './ports.js';
-import { fullDisk, isDiskFull, storageProblem } from './storage.js';
+import { fullDisk, storageProblem } from './storage.js';
 import { type Running, supervise } from './supervise.js';
 import { keepEndedForAWeek, readRunningWorkflows, readTables } from './temporal-calls.js';
 import { findTemporalCli } from './temporal-cli.js';
