@@ -126,6 +126,7 @@ export async function takeOver(ctx: Context, request: TakeoverRequest): Promise<
   const [takeover, owned] = await transact(ctx, (tx) => adopt(ctx, tx, request));
   const failures = await relabel(ctx, owned);
   if (failures.length === 0) return takeover;
-  const message = `The machines are adopted, but the market did not relabel ${plural(failures.length, 'machine')}, which "drover panic" could miss: ${failures[0]}\nRun the same command again.`;
+  const titles = [...new Set(owned.map(({ row }) => ctx.markets.named(row.market).words.title))];
+  const message = `The machines are adopted, but ${titles.join(' and ')} did not relabel ${plural(failures.length, 'machine')}, which "drover panic" could miss: ${failures[0]}\nRun the same command again.`;
   throw new DroverError('unavailable', message);
 }

@@ -5,6 +5,7 @@ import { describe, expect, it, onTestFinished } from 'vitest';
 import { hourMs, toIso } from '../../../domain/time.js';
 import { outputOf, runCommand } from '../../support/command-line.js';
 import { eventually, fleetForTest, prepareFleet, TestFleet, testSettings } from '../../support/fleet.js';
+import { workflowOf } from '../../support/histories.js';
 import { freshDatabase } from '../../support/servers.js';
 import { tempDir } from '../../support/temp-dir.js';
 import { rentAsVastManager, serveVastManager, vastManagerClient } from '../../support/vast-manager.js';
@@ -74,7 +75,9 @@ describe('moving over from vast-manager', () => {
       const instance = await fleet.api.instance(uuid);
       expect(instance).toMatchObject({ runner_id, state, vast_id, min_rate: 50, outdated: true });
       expect(fleet.rentalOf(instance).label).toBe(`drover:${fleet.ctx.fleet}:${fleet.ctx.installation}:${uuid}`);
-      expect(await fleet.ctx.instanceWorkflows.fate(uuid)).toBe('running');
+      await eventually(async () =>
+        expect((await workflowOf(fleet, instance.workflow_id).describe()).status.name).toBe('RUNNING'),
+      );
       expect(instance.cost_usd).toBeGreaterThan(0);
     }
     expect(Date.parse((await fleet.api.instance(fetching.uuid)).deadline_at)).toBeGreaterThan(Date.now() + hourMs);

@@ -3,9 +3,12 @@ import { insertSample } from '../../../adapters/postgres/samples.js';
 import { dayMs, minuteMs, toIso } from '../../../domain/time.js';
 import { type Topic, topics } from '../../../domain/views/page-data.js';
 import { raiseAlert } from '../../../operations/alerts/alerts.js';
+import { applyReport } from '../../../operations/instance/reports.js';
+import { Monitor } from '../../../operations/monitor/passes.js';
 import { pruneOldSamples, sampleFleet } from '../../../operations/views/series.js';
 import { eventually, prepareFleet, type TestFleet, testSettings } from '../../support/fleet.js';
 import { databaseEngines } from '../../support/servers.js';
+import { rentWithoutWorker } from '../../support/without-worker.js';
 
 describe.each(databaseEngines)("the page's data on %s", (engine) => {
   let fleet: TestFleet;
@@ -63,17 +66,15 @@ describe.each(databaseEngines)("the page's data on %s", (engine) => {
   });
 
   it('samples a running fleet, and marks its launches, kills and setting changes', async () => {
-    await fleet.stop();
-    await fleet.start();
     await fleet.ctx.db.deleteFrom('samples').execute();
-    await expectChange('instances', async () => fleet.walk(await fleet.launch()));
-    await eventually(async () =>
-      expect((await fleet.api.series()).samples.at(-1)).toMatchObject({
-        running_proofs_hr: 100,
-        dph: 0.5,
-        max_dph: 10,
-      }),
-    );
+    await expectChange('instances', async () => {
+      const { uuid } = await rentWithoutWorker(fleet);
+      for (const step of ['register', 'param-done', 'bench-done', 'running'] as const) {
+        await applyReport(fleet.ctx, uuid, { step, rate: 100 });
+      }
+    });
+    await new Monitor(fleet.ctx).run('tendFleet');
+    expect((await fleet.api.series()).samples.at(-1)).toMatchObject({ running_proofs_hr: 100, dph: 0.5, max_dph: 10 });
 
     const label = (await fleet.api.instances())[0]?.label ?? '';
     await expectChange('instances', () => fleet.api.kill(label, { reason: 'enough' }));

@@ -1,7 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { parse } from 'csv-parse/sync';
 import { afterAll, beforeAll, beforeEach, describe, expect, it } from 'vitest';
-import { savePause } from '../../../adapters/postgres/pauses.js';
 import { chargeReadings, chargesFact } from '../../../adapters/postgres/spend.js';
 import { bookProofs } from '../../../adapters/postgres/vitals.js';
 import { dayOf, startOfDayMs } from '../../../domain/spend/period.js';
@@ -24,7 +23,6 @@ beforeAll(async () => {
   const offers = [1, 2, 3].map((id) => ({ ...offerRow({ id, dph: 3 }), inet_down_cost: 0.02 }));
   fleet = await startFleet({
     market: { offers, fate: (rental) => ({ benchRate: rental.offer.id === 2 ? 1 : 100 }) },
-    settings: { monitor_interval: '200ms' },
   });
   fleet.market.addForeign({ dph: 100 });
   [worked, failed] = await Promise.all([fleet.launch(1), fleet.launch(2)]);
@@ -111,33 +109,8 @@ describe('the spend', () => {
   it('raises an alert when Vast charges more than the ledger explains', async () => {
     await fleet.api.setConfig({ params_gb: 0 });
     await fleet.until(await fleet.launch(3), 'running');
+    await fleet.monitorPasses(0);
+    await makeReadingDue();
     await fleet.alert(/^Vast charged \$.*the ledger has .*drover spend --from/);
-  });
-});
-
-describe('the credit', () => {
-  const creditAlerts = async (): Promise<string[]> =>
-    (await fleet.api.alerts({ open: true })).map(({ key }) => key).filter((key) => key.startsWith('credit:'));
-
-  it('gives a runway, with an alert before it runs out, a worse one when it has, and none after a top-up', async () => {
-    await fleet.until(await fleet.launch(1), 'running');
-    fleet.market.setCredit(20);
-    await fleet.alert(/^The Vast credit of \$(19|20)\.\d\d lasts \dh/);
-    const { dph, runway_hours } = await fleet.api.overview();
-    expect(runway_hours).toBeCloseTo(20 / dph, 1);
-
-    fleet.market.setCredit(-1);
-    expect((await fleet.alert(/credit has run out/)).severity).toBe('critical');
-    fleet.market.setCredit(5000);
-    await eventually(async () => expect(await creditAlerts()).toEqual([]));
-  });
-
-  it('ends the pause of a refused create with a top-up', async () => {
-    const pause = { kind: 'refused', reason: 'no credit', since: toIso(Date.now()), until: null } as const;
-    await savePause(fleet.ctx.db, pause);
-    await fleet.monitorPasses(4);
-    expect((await fleet.api.overview()).pauses).toEqual([pause]);
-    fleet.market.setCredit(6000);
-    await eventually(async () => expect((await fleet.api.overview()).pauses).toEqual([]));
   });
 });

@@ -7,9 +7,10 @@ import { describe, expect, it, onTestFinished } from 'vitest';
 import { offerRow } from '../../../sim/vast/index.js';
 import { packageRoot } from '../../../workers/package-files.js';
 import { runDrover } from '../../support/drover-process.js';
-import { fleetForTest } from '../../support/fleet.js';
+import { operationsForTest } from '../../support/operations.js';
 import { aSnapshot, offersOf } from '../../support/planning.js';
 import { tempDir } from '../../support/temp-dir.js';
+import { serveOperations } from '../../support/without-worker.js';
 
 /** `ask` waits for the answer to one line before the next is sent, as a program that drives the planner does. */
 function startPlanner(): { ask(line: string): Promise<Record<string, unknown>>; end(): Promise<unknown> } {
@@ -58,9 +59,12 @@ describe('drover plan --stdin', () => {
   });
 
   it("takes a running drover's snapshot", async () => {
-    const fleet = await fleetForTest({ settings: { autonomy: 'observe', target_proofs_hr: 40 } });
-    const live = await fleet.api.request('GET', '/api/agent/snapshot');
-    expect(await startPlanner().ask(JSON.stringify(live))).toMatchObject({ goal_proofs_hr: 40, launch: [{}] });
+    const ops = await operationsForTest({ settings: { target_proofs_hr: 180 } });
+    await ops.run(1);
+    const live = await (await serveOperations(ops)).api.snapshot();
+    expect(live).toMatchObject({ instances: [{ vast_id: ops.market.live()[0].id }], host_rates: [{ machine_id: 1 }] });
+    const expected = { goal_proofs_hr: 180, running_proofs_hr: 100, launch: [{ offer_id: 2 }] };
+    expect(await startPlanner().ask(JSON.stringify(live))).toMatchObject(expected);
   });
 });
 
