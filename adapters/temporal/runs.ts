@@ -1,6 +1,6 @@
-import { randomUUID } from 'node:crypto';
-import type { WorkflowStartOptions } from '@temporalio/client';
-import { type RawSignal, screenSignal, workflowTaskTimeout } from '../../workflows/messages.js';
+import type { WorkflowExecutionDescription, WorkflowStartOptions } from '@temporalio/client';
+import type { DueTask } from '../../domain/monitor/stalls.js';
+import { workflowTaskTimeout } from '../../workflows/messages.js';
 import { callTemporal, type TemporalLink, unlessGone } from './link.js';
 
 /** `missing` is no evidence about a machine: the server may be new, or the start may have been lost. */
@@ -12,8 +12,8 @@ export interface RunReport {
   runId: string;
   /** It has completed a workflow task. */
   hasBegun: boolean;
-  /** The workflow task that is due, if any. Its attempts count the times that it has failed or timed out, plus one. */
-  task: { attempt: number; scheduledMs: number } | null;
+  /** Null when no workflow task is due. */
+  task: DueTask | null;
   /** Of its activities under way, the one that has been tried most often. */
   activity: { name: string; attempt: number; failure: string } | null;
 }
@@ -43,18 +43,55 @@ export async function startRun(link: TemporalLink, start: WorkflowStart): Promis
   await callTemporal(link, () => link.client.workflow.start(start.type, startOptions(link, start)));
 }
 
+const describe = (link: TemporalLink, workflowId: string): Promise<WorkflowExecutionDescription | null> =>
+  callTemporal(link, () => unlessGone(link.client.workflow.getHandle(workflowId).describe()));
+
+function fateOf(description: WorkflowExecutionDescription | null): WorkflowFate {
+  const status = description?.status.name;
+  if (status === 'RUNNING' || status === 'CONTINUED_AS_NEW') return 'running';
+  if (status === 'TERMINATED') return 'terminated';
+  return status === undefined ? 'missing' : 'closed';
+}
+
+/** The server has a task done again, through no fault of the workflow's, when signals keep arriving during it. */
+const repeatedBySignals = [1, 17];
+const startToClose = 1;
+
+/** A task's count of attempts starts again with each new signal, so the end of the history is read too. */
+async function describeDueTask(
+  link: TemporalLink,
+  execution: { workflowId: string; runId: string },
+  attempt: number,
+): Promise<DueTask> {
+  const { workflowService, options } = link.client;
+  const request = { namespace: options.namespace, execution, maximumPageSize: 100 };
+  const { history } = await callTemporal(link, () => workflowService.getWorkflowExecutionHistoryReverse(request));
+  const newestFirst = history?.events ?? [];
+  const completed = newestFirst.findIndex((event) => event.workflowTaskCompletedEventAttributes);
+  const since = completed === -1 ? newestFirst : newestFirst.slice(0, completed);
+  const recorded = since.filter(
+    ({ workflowTaskFailedEventAttributes: failed, workflowTaskTimedOutEventAttributes: timedOut }) =>
+      (failed && !repeatedBySignals.includes(failed.cause ?? 0)) || timedOut?.timeoutType === startToClose,
+  ).length;
+  const dueAt = since.findLast((event) => event.workflowTaskScheduledEventAttributes)?.eventTime;
+  return {
+    // Only the first of several attempts in a row is recorded.
+    failures: recorded === 0 ? 0 : recorded + Math.max(0, attempt - 2),
+    dueSinceMs: dueAt ? Number(dueAt.seconds) * 1000 : null,
+  };
+}
+
 export async function describeRun(link: TemporalLink, workflowId: string): Promise<RunReport> {
-  const found = await callTemporal(link, () => unlessGone(link.client.workflow.getHandle(workflowId).describe()));
+  const found = await describe(link, workflowId);
   if (found === null) return { fate: 'missing', runId: '', hasBegun: false, task: null, activity: null };
-  const { status, runId, historyLength, raw } = found;
-  const isRunning = status.name === 'RUNNING' || status.name === 'CONTINUED_AS_NEW';
-  const task = raw.pendingWorkflowTask;
+  const { runId, historyLength, raw } = found;
+  const pending = raw.pendingWorkflowTask;
   const [activity] = (raw.pendingActivities ?? []).toSorted((a, b) => (b.attempt ?? 0) - (a.attempt ?? 0));
   return {
-    fate: isRunning ? 'running' : status.name === 'TERMINATED' ? 'terminated' : 'closed',
+    fate: fateOf(found),
     runId,
     hasBegun: historyLength > 3,
-    task: task ? { attempt: task.attempt ?? 1, scheduledMs: Number(task.scheduledTime?.seconds ?? 0) * 1000 } : null,
+    task: pending ? await describeDueTask(link, { workflowId, runId }, pending.attempt ?? 1) : null,
     activity: activity
       ? {
           name: activity.activityType?.name ?? '',
@@ -66,49 +103,4 @@ export async function describeRun(link: TemporalLink, workflowId: string): Promi
 }
 
 export const readFate = async (link: TemporalLink, workflowId: string): Promise<WorkflowFate> =>
-  (await describeRun(link, workflowId)).fate;
-
-/** drover's own signals only point at rows, which a new run reads anyway. */
-const ownSignals = ['wake', 'notify', 'nudge'];
-const mostResentSignals = 100;
-
-/** The signals from people that came after the start of a run's last completed task, so that it never saw them. */
-async function unseenSignals(link: TemporalLink, workflowId: string, runId: string): Promise<RawSignal[]> {
-  const history = await callTemporal(
-    link,
-    () => link.client.workflow.getHandle(workflowId, runId).fetchHistory(),
-    60_000,
-  );
-  const events = history.events ?? [];
-  const seen = events.findLastIndex((event) => event.workflowTaskCompletedEventAttributes);
-  return events
-    .slice(seen + 1)
-    .flatMap((event) => event.workflowExecutionSignaledEventAttributes ?? [])
-    .filter(({ signalName }) => !ownSignals.includes(signalName ?? ''))
-    .map(({ signalName, input }) => ({ signalName, input: input?.payloads }))
-    .slice(-mostResentSignals);
-}
-
-/**
- * Ends a stalled run and starts a new one in the same step, so that nobody can take the first for one that a person
- * has terminated. The new run gets the signals that the old one never saw.
- */
-export async function restartRun(link: TemporalLink, start: WorkflowStart, stalledRunId: string): Promise<void> {
-  const { workflow, workflowService, options } = link.client;
-  const { workflowId } = start;
-  await callTemporal(link, () =>
-    workflow.start(start.type, { ...startOptions(link, start), workflowIdConflictPolicy: 'TERMINATE_EXISTING' }),
-  );
-  for (const { signalName, input } of (await unseenSignals(link, workflowId, stalledRunId)).map(screenSignal)) {
-    await callTemporal(link, () =>
-      workflowService.signalWorkflowExecution({
-        namespace: options.namespace,
-        identity: options.identity,
-        requestId: randomUUID(),
-        workflowExecution: { workflowId },
-        signalName,
-        input: { payloads: input },
-      }),
-    );
-  }
-}
+  fateOf(await describe(link, workflowId));

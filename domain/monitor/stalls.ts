@@ -3,9 +3,15 @@ import { minuteMs } from '../time.js';
 
 export type WorkflowKind = 'agent' | 'monitor' | 'instance' | 'rollout';
 
+/** A workflow task that no worker has completed yet. */
+export interface DueTask {
+  /** The times that it has failed or timed out. */
+  failures: number;
+  dueSinceMs: number | null;
+}
+
 export interface WorkflowSigns {
-  /** The workflow task that is due, if any. */
-  task: { attempt: number; scheduledMs: number } | null;
+  task: DueTask | null;
   /** Since when a change of its row has gone unread. */
   unreadSinceMs: number | null;
   /** Its machine should be gone, and bills for as long as this is put off. */
@@ -21,7 +27,7 @@ export function whyStalled(signs: WorkflowSigns, workerSinceMs: number, nowMs: n
   const isOld = (sinceMs: number): boolean => nowMs - Math.max(sinceMs, workerSinceMs) > stalledAfterMs;
   const limit = formatDuration(stalledAfterMs / 1000);
   // One failure can come from a worker that died in the middle of the task.
-  if (task !== null && task.attempt > (isUrgent ? 1 : 2)) return 'its workflow task keeps failing or timing out';
-  if (task !== null && isOld(task.scheduledMs)) return `no worker has finished its workflow task in ${limit}`;
+  if (task !== null && task.failures >= (isUrgent ? 1 : 2)) return 'its workflow task keeps failing or timing out';
+  if (task?.dueSinceMs != null && isOld(task.dueSinceMs)) return `no worker has finished its workflow task in ${limit}`;
   return unreadSinceMs !== null && isOld(unreadSinceMs) ? `it has not read a change in ${limit}` : null;
 }

@@ -1,8 +1,9 @@
 import { fact } from '../../adapters/postgres/facts.js';
 import { billingInstances, type InstanceRow } from '../../adapters/postgres/instances.js';
 import { rolloutFact } from '../../adapters/postgres/rollout.js';
+import { restartRun } from '../../adapters/temporal/restart.js';
 import { rolloutStart } from '../../adapters/temporal/rollouts.js';
-import { describeRun, type RunReport, restartRun, type WorkflowStart } from '../../adapters/temporal/runs.js';
+import { describeRun, type RunReport, type WorkflowStart } from '../../adapters/temporal/runs.js';
 import { forEachDespiteFailures, messageOf } from '../../domain/errors.js';
 import { type WorkflowKind, whyStalled } from '../../domain/monitor/stalls.js';
 import { hourMs, minuteMs } from '../../domain/time.js';
@@ -47,19 +48,21 @@ export class StallWatch {
     const wasStalled = (workflowId: string): boolean => before.some((each) => each.workflowId === workflowId);
 
     const stalled: typeof before = [];
+    const restarts: (() => Promise<void>)[] = [];
     try {
       await forEachDespiteFailures(await this.choose(wasStalled), async (watched) => {
         const { workflowId, kind } = watched;
         const run = await describeRun(ctx.temporal, workflowId);
         if (run.fate !== 'running') return;
         const why = await this.judge(watched, run, sinceMs);
-        const isUnproven = wasStalled(workflowId) && (!run.hasBegun || (run.task?.attempt ?? 1) > 1);
+        const isUnproven = wasStalled(workflowId) && (!run.hasBegun || (run.task?.failures ?? 0) > 0);
         const isStepFailing = kind === 'agent' && (await this.warnOfFailingStep(run));
         if (why !== null || isUnproven || isStepFailing) stalled.push({ workflowId, kind });
-        if (why !== null) await this.restart(watched, run, why);
+        if (why !== null) restarts.push(() => this.restart(watched, run, why));
       });
     } finally {
       if (stalled.length + before.length > 0) await stalledFact.write(ctx.db, stalled);
+      await forEachDespiteFailures(restarts, (restart) => restart());
     }
   }
 

@@ -12,7 +12,9 @@ export const workflowOf = (fleet: TestFleet, workflowId: string, runId?: string)
 /** The lines that the Web UI shows for a run's activities and timers, without their Markdown escapes. */
 export async function summariesOf(workflow: WorkflowHandle): Promise<string[]> {
   const { events } = await workflow.fetchHistory();
-  return events.flatMap(({ userMetadata }) => decoded(userMetadata?.summary)?.replaceAll('\\', '') ?? []);
+  // The Web UI shows a timer's start and its cancellation as one line.
+  const begun = events.filter((event) => !event.timerCanceledEventAttributes);
+  return begun.flatMap(({ userMetadata }) => decoded(userMetadata?.summary)?.replaceAll('\\', '') ?? []);
 }
 
 /** Sends bytes as they are, which the SDK's own client would refuse to. */

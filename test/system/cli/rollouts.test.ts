@@ -97,7 +97,7 @@ describe('a rollout', () => {
     const broken = await fleet.walk(await replacementOf(machines[0]), 'bench_done', 1);
     await fleet.alert(new RegExp(`halted.*${broken.label}.*below min_rate.*drover replace --outdated`));
     await fleet.until(broken, 'destroyed');
-    await advanceRollout(fleet.ctx);
+    await fleet.monitorPasses();
     expect((await live()).map(({ state }) => state)).toEqual(['running', 'running']);
 
     await fleet.api.replace({ outdated: true });
@@ -151,8 +151,7 @@ describe('a rollout', () => {
     const replacement = await replacementOf(old);
     await fleet.api.pause();
     await fleet.walk(replacement);
-    await advanceRollout(fleet.ctx);
-    expect((await fleet.api.rollout())?.note).toContain('once the pause ends');
+    await eventually(async () => expect((await fleet.api.rollout())?.note).toContain('once the pause ends'));
     await fleet.api.setConfig({ image: old.image });
     await untilRollout('done');
     await fleet.api.resume();

@@ -105,7 +105,7 @@ describe('on a full disk', () => {
     const fleet = await fleetForTest({ market: { machines: 'manual' }, env });
     const told = (pattern: RegExp, resolved = false) =>
       eventually(() =>
-        expect(webhook.requests.map(({ body }) => body)).toContainEqual(
+        expect(webhook.requests.map(({ body }) => body.alert)).toContainEqual(
           expect.objectContaining({ text: expect.stringMatching(pattern), resolved }),
         ),
       );

@@ -28,6 +28,7 @@ describe("an instance's workflow", () => {
     const instance = await fleet.walk(await fleet.launch());
     await fleet.api.ban(instance.offer.machine_id, 'loud *fans*');
     await untilShown(instance, 'draining');
+    await fleet.api.unban(instance.offer.machine_id);
     await fleet.report(instance, '/drained');
 
     const result = await instanceWorkflow(instance).result();

@@ -8,13 +8,13 @@ const judge = (signs, workerSinceMs = nowMs - hourMs) =>
 
 describe('a workflow has stalled', () => {
   it('after two failed tasks, or after one when its machine should be gone', () => {
-    const attempts = [1, 2, 3].map((attempt) => ({ attempt, scheduledMs: nowMs }));
+    const attempts = [0, 1, 2].map((failures) => ({ failures, dueSinceMs: nowMs }));
     expect(attempts.map((task) => judge({ task }) !== null)).toEqual([false, false, true]);
     expect(attempts.map((task) => judge({ task, isUrgent: true }) !== null)).toEqual([false, true, true]);
   });
 
   it.each([
-    ['its task has waited', (sinceMs: number) => ({ task: { attempt: 1, scheduledMs: sinceMs } })],
+    ['its task has waited', (sinceMs: number) => ({ task: { failures: 0, dueSinceMs: sinceMs } })],
     ['a change has gone unread', (sinceMs: number) => ({ unreadSinceMs: sinceMs })],
   ])('when %s for minutes in which a worker was up', (_what, since) => {
     expect(judge(since(nowMs - minuteMs))).toBeNull();
