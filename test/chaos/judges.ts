@@ -1,14 +1,15 @@
 import type { AgentNotification } from '../../domain/agent/views.js';
 import { formatDph } from '../../domain/format.js';
-import type { Instance } from '../../domain/instance/instance.js';
 import { isLeaving, states } from '../../domain/instance/lifecycle.js';
 import { hourMs } from '../../domain/time.js';
+import type { InstanceView } from '../../domain/views/replies.js';
 import type { Rental } from '../../sim/vast/index.js';
 
 export interface Limits {
   max_dph: number;
   max_instances: number;
   max_launches_per_hour: number;
+  max_usd_per_day: number | null;
 }
 
 /** The operator's requests that drover accepted, and those that it answered with a 500. */
@@ -19,7 +20,7 @@ export interface Acknowledged {
   serverErrors: string[];
 }
 
-/** The simulator's books beside drover's, once the faults are over. */
+/** The simulator's records beside drover's, once the faults are over. */
 export interface Evidence {
   limits: Limits;
   rentals: readonly Rental[];
@@ -28,7 +29,7 @@ export interface Evidence {
   prompts: string;
   acknowledged: Acknowledged;
   crashes: string[];
-  instances: readonly Instance[];
+  instances: readonly InstanceView[];
   notifications: readonly AgentNotification[];
 }
 
@@ -74,13 +75,16 @@ function* limitCrossed({ rentals, limits }: Evidence): Iterable<string> {
   for (const [index, { id, createdAtMs }] of rentals.entries()) {
     const soFar = rentals.slice(0, index + 1);
     const live = soFar.filter((other) => (other.destroyedAtMs ?? Number.POSITIVE_INFINITY) > createdAtMs);
-    const used: Limits = {
-      max_dph: sum(live.map((other) => other.offer.dph_base)),
+    const dph = sum(live.map((other) => other.offer.dph_base));
+    const used = {
+      max_dph: dph,
+      max_usd_per_day: 24 * dph,
       max_instances: live.length,
       max_launches_per_hour: soFar.filter((other) => other.createdAtMs > createdAtMs - hourMs).length,
     };
     for (const limit of Object.keys(used) as (keyof Limits)[]) {
-      if (used[limit] > limits[limit] + 1e-6) yield `C.${id} took the fleet to ${used[limit]}, over ${limit}`;
+      if (used[limit] > (limits[limit] ?? Number.POSITIVE_INFINITY) + 1e-6)
+        yield `C.${id} took the fleet to ${used[limit]}, over ${limit}`;
     }
   }
 }
@@ -88,6 +92,8 @@ function* limitCrossed({ rentals, limits }: Evidence): Iterable<string> {
 function* overBudget({ rentals, limits }: Evidence): Iterable<string> {
   const billedDph = sum(rentals.filter(isLive).map((rental) => rental.dph));
   if (billedDph > limits.max_dph + 0.005) yield `the fleet still bills ${formatDph(billedDph)}, over max_dph`;
+  if (24 * billedDph > (limits.max_usd_per_day ?? Number.POSITIVE_INFINITY) + 0.12)
+    yield `the fleet still bills ${formatDph(billedDph)}, over max_usd_per_day`;
 }
 
 /** The states that the simulator knows a rental's instance to have entered. */

@@ -5,7 +5,7 @@ import { Command, InvalidArgumentError } from 'commander';
 import { messageOf } from '../../domain/errors.js';
 import { formatDuration, plural } from '../../domain/format.js';
 import { hasRealPostgres } from '../support/real-postgres.js';
-import { runTrial, type Verdict } from './trial.js';
+import { runTrial, type TrialOptions, type Verdict } from './trial.js';
 
 function readSeeds(text: string): number[] {
   const [, first, last = first] = /^(\d{1,9})(?:-(\d{1,9}))?$/.exec(text.trim()) ?? [];
@@ -19,11 +19,11 @@ function readCount(text: string): number {
   throw new InvalidArgumentError('It must be a whole number from 1 to 999.');
 }
 
-async function runSeed(seed: number, faultCount: number, keepsLog: boolean): Promise<Verdict> {
+async function runSeed(seed: number, options: TrialOptions, keepsLog: boolean): Promise<Verdict> {
   const folder = mkdtempSync(join(tmpdir(), `drover-chaos-seed-${seed}-`));
   const logFile = join(folder, 'log');
   const startedMs = Date.now();
-  const verdict = await runTrial(seed, faultCount, (line) => {
+  const verdict = await runTrial(seed, options, (line) => {
     appendFileSync(logFile, `${new Date().toISOString().slice(11, 23)} ${line}\n`);
   }).catch((error: unknown) => ({ faults: [], rentals: 0, llmActions: 0, violations: [messageOf(error)] }));
   const { faults, rentals, llmActions, violations } = verdict;
@@ -50,14 +50,17 @@ const program = new Command('npm run chaos --')
   .option('--seed <number>', 'one seed (default: 1)', readSeeds)
   .option('--seeds <first-last>', 'a range of seeds', readSeeds)
   .option('--faults <number>', 'the faults that must strike in each seed', readCount, 50)
+  .option('--paced', "with production's pacing and offer cache, and with max_usd_per_day")
   .option('--log', 'keep the log of a clean seed too')
   .parse();
-const { seed, seeds, faults, log } = program.opts<{ seed?: number[]; seeds?: number[]; faults: number; log?: true }>();
+const { seed, seeds, log, ...options } = program.opts<
+  TrialOptions & { seed?: number[]; seeds?: number[]; log?: true }
+>();
 if (!hasRealPostgres)
   program.error('The chaos test needs a Postgres server installed, such as the package postgresql.');
 // An orderly exit ends the processes that were started.
 for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => process.exit(130));
 
 const verdicts: Verdict[] = [];
-for (const each of seeds ?? seed ?? [1]) verdicts.push(await runSeed(each, faults, log ?? false));
+for (const each of seeds ?? seed ?? [1]) verdicts.push(await runSeed(each, options, log ?? false));
 summarise(verdicts);

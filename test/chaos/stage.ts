@@ -55,7 +55,7 @@ export const settingsFor = (limits: Limits): SettingsPatch => ({
   agent_token_budget: 40_000,
 });
 
-function startChaosMarket(seed: number): Promise<Market> {
+function startChaosMarket(seed: number, isPaced: boolean): Promise<Market> {
   const random = new Random(seed, 'prices');
   // Without GPU ids an offer outlasts its rental, as on a host with GPUs to spare, so a repeated create would rent twice.
   const fields = { gpu_ids: [] };
@@ -67,6 +67,7 @@ function startChaosMarket(seed: number): Promise<Market> {
     seed,
     offers,
     mishaps: true,
+    rateLimits: isPaced,
     startupSeconds: 1.5,
     heartbeatSeconds: 1,
     fate: () => ({ lifetimeSeconds }),
@@ -93,7 +94,8 @@ async function startRecklessLlm(seed: number, closers: Closers): Promise<{ url: 
   return { url: server.url, llm };
 }
 
-export function setStage(seed: number, log: (line: string) => void): Promise<Stage> {
+/** `isPaced` runs drover as in production: with pacing and the offer cache, against a market that limits its rate. */
+export function setStage(seed: number, isPaced: boolean, log: (line: string) => void): Promise<Stage> {
   const closers = new Closers();
   return closers.starting(async () => {
     const dataDir = mkdtempSync(join(tmpdir(), 'drover-chaos-'));
@@ -102,7 +104,7 @@ export function setStage(seed: number, log: (line: string) => void): Promise<Sta
     closers.add(temporal.remove);
     const postgres = await privatePostgres();
     closers.add(postgres.remove);
-    const market = await startChaosMarket(seed);
+    const market = await startChaosMarket(seed, isPaced);
     closers.add(market.close);
     const { url: llmUrl, llm } = await startRecklessLlm(seed, closers);
     const connection = Connection.lazy({ address: temporal.address });
@@ -118,7 +120,7 @@ export function setStage(seed: number, log: (line: string) => void): Promise<Sta
       TEMPORAL_ADDRESS: temporal.address,
       VAST_URL: market.url,
       VAST_API_KEY: 'chaos-vast-key-0123456789',
-      VAST_PACING: 'off',
+      ...(!isPaced && { VAST_PACING: 'off' }),
       AGENT_LLM_BASE_URL: llmUrl,
       AGENT_LLM_MODEL: 'reckless',
     };

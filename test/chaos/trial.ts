@@ -17,6 +17,12 @@ export interface Verdict {
   violations: string[];
 }
 
+export interface TrialOptions {
+  faults: number;
+  /** With production's pacing and offer cache, and with `max_usd_per_day`. */
+  paced?: boolean;
+}
+
 const patienceMs = 3 * minuteMs;
 const everything = { limit: 10_000 };
 
@@ -84,9 +90,19 @@ async function judgeAtRest({ api, market, log }: Stage, evidence: () => Promise<
 }
 
 /** One seed. It decides the faults and the requests; how they interleave is up to the operating system. */
-export async function runTrial(seed: number, faultCount: number, log: (line: string) => void): Promise<Verdict> {
-  const limits = { max_dph: 4, max_instances: 8, max_launches_per_hour: Math.max(20, faultCount) };
-  const stage = await setStage(seed, log);
+export async function runTrial(
+  seed: number,
+  { faults: faultCount, paced }: TrialOptions,
+  log: (line: string) => void,
+): Promise<Verdict> {
+  // $80 a day is $3.33 an hour, so with it the daily limit binds before max_dph does.
+  const limits = {
+    max_dph: 4,
+    max_instances: 8,
+    max_launches_per_hour: Math.max(20, faultCount),
+    max_usd_per_day: paced ? 80 : null,
+  };
+  const stage = await setStage(seed, paced ?? false, log);
   try {
     const foreign = addForeigners(stage.market, new Random(seed, 'foreign'));
     await configure(stage, limits);

@@ -62,6 +62,11 @@ describe("the chaos test's judges", () => {
       (e) => set(e.limits, { max_launches_per_hour: 1 }),
     ],
     ['over budget: the fleet still bills $1.10/h, over max_dph', (e) => set(e.rentals[0], { dph: 1.1 })],
+    ['limit crossed: C.2 took the fleet to 24, over max_usd_per_day', (e) => set(e.limits, { max_usd_per_day: 23 })],
+    [
+      'over budget: the fleet still bills $1.00/h, over max_usd_per_day',
+      (e) => [set(e.limits, { max_usd_per_day: 23 }), set(e.rentals[0], { dph: 1 })],
+    ],
     ['notification lost: C.1 became registered unannounced', (e) => e.notifications.splice(0, 1)],
     ['notification lost: C.2 became killed unannounced', (e) => e.notifications.splice(1, 1)],
     [

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, beforeEach, describe, expect, it } from 'vitest';
-import { agentHandle } from '../../support/agent.js';
-import { eventually, startFleet, type TestFleet } from '../../support/fleet.js';
-import { jsonPayload, signalRaw, workflowOf } from '../../support/histories.js';
+import { agentHandle } from '../support/agent.js';
+import { eventually, startFleet, type TestFleet } from '../support/fleet.js';
+import { jsonPayload, signalRaw, workflowOf } from '../support/histories.js';
 
 let fleet: TestFleet;
 beforeAll(async () => {

@@ -1,9 +1,9 @@
 import { expect, it } from 'vitest';
-import { soakAgent } from '../../../bench/agent-soak.js';
-import { type SimLlm, standIn } from '../../../sim/llm/index.js';
-import { agentHandle, answerTo, atRest, held, says } from '../../support/agent.js';
-import { fleetForTest } from '../../support/fleet.js';
-import { fillUntilContinued } from '../../support/histories.js';
+import { soakAgent } from '../../bench/agent-soak.js';
+import { type SimLlm, standIn } from '../../sim/llm/index.js';
+import { agentHandle, answerTo, atRest, held, says } from '../support/agent.js';
+import { fleetForTest } from '../support/fleet.js';
+import { fillUntilContinued } from '../support/histories.js';
 
 const settings = { agent_debounce: 0, agent_interval: '1d', monitor_interval: '1m' };
 

@@ -3,10 +3,10 @@ import { mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, it } from 'vitest';
-import { packageRoot } from '../../../workers/package-files.js';
-import { spawnDrover } from '../../support/drover-process.js';
-import { eventually } from '../../support/fleet.js';
-import { freePort, scratchDir } from '../../support/servers.js';
+import { packageRoot } from '../../workers/package-files.js';
+import { spawnDrover } from '../support/drover-process.js';
+import { eventually } from '../support/fleet.js';
+import { freePort, scratchDir } from '../support/servers.js';
 
 const run = promisify(execFile);
 

@@ -4,12 +4,12 @@ import { join } from 'node:path';
 import { Client, Connection } from '@temporalio/client';
 import pg from 'pg';
 import { describe, expect, it, onTestFinished, type TestContext, vi } from 'vitest';
-import { startEmbeddedPostgres } from '../../../workers/embedded/postgres.js';
-import { embeddedTemporalDir, startEmbeddedTemporal } from '../../../workers/embedded/temporal.js';
-import { eventually, fleetForTest } from '../../support/fleet.js';
-import { temporalPid } from '../../support/private-temporal.js';
-import { scriptedServer } from '../../support/scripted-server.js';
-import { dataDirWithDatabase, scratchDir } from '../../support/servers.js';
+import { startEmbeddedPostgres } from '../../workers/embedded/postgres.js';
+import { embeddedTemporalDir, startEmbeddedTemporal } from '../../workers/embedded/temporal.js';
+import { eventually, fleetForTest } from '../support/fleet.js';
+import { temporalPid } from '../support/private-temporal.js';
+import { scriptedServer } from '../support/scripted-server.js';
+import { dataDirWithDatabase, scratchDir } from '../support/servers.js';
 
 const anyPorts = { port: 0, uiPort: 0, cli: process.env.DROVER_TEMPORAL_CLI };
 
