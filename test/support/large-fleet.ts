@@ -69,7 +69,7 @@ export async function addInstances(db: Db, count: number) {
 
 const exchange: ChatMessage[] = [
   { role: 'user', content: 'Where the fleet stands, and what the planner proposes. '.repeat(40) },
-  { role: 'assistant', content: '', toolCalls: [{ id: 'call1', name: 'get_fleet', arguments: {} }] },
+  { role: 'assistant', content: '', toolCalls: [{ id: 'call1', name: 'get_fleet', arguments: {}, defect: null }] },
   { role: 'tool', toolCallId: 'call1', content: json({ machines: Array(40).fill({ label: 'C.30000001', dph: 0.4 }) }) },
   { role: 'assistant', content: 'Capacity meets the goal, so I changed nothing.' },
 ];

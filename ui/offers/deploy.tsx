@@ -48,10 +48,11 @@ export function askToDeploy(offers: readonly OfferView[], onRented: (offerId: nu
     async act(answers) {
       const disk = numberIn('The disk', answers.disk);
       const cost = numberIn('The cost per proof', answers.cost);
+      // The prices shown are for disk_gb, and a disk is paid by its size.
+      const diskFactor = disk === undefined ? 1 : disk / (await client.config()).disk_gb;
       for (const { id, offer } of [...remaining]) {
         const min_rate = cost && Math.ceil(offer.dph / cost);
-        // Another disk has another price, which the dialog has not shown.
-        const max_price_dph = disk === undefined ? shownPrice(offer.dph).ceilingDph : undefined;
+        const max_price_dph = shownPrice(offer.dph + (offer.disk_dph ?? 0) * (diskFactor - 1)).ceilingDph;
         await client
           .deploy({ offer_id: id, max_price_dph, disk, min_rate, hold: answers.hold })
           .catch((error: unknown) => {

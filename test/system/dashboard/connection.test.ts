@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, it } from 'vitest';
+import { button, describeInBrowser, expectText, region, seriousFindings, visit } from '../../support/browser.js';
 import { startFleet, type TestFleet } from '../../support/fleet.js';
-import { button, describeInBrowser, expectText, region, seriousFindings, visit } from './browser.js';
 
 const token = 'a-test-token-of-ample-length-0123456789';
 

@@ -1,7 +1,8 @@
 import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
 import { standIn } from '../../../sim/llm/index.js';
+import { offerRow } from '../../../sim/vast/index.js';
+import { button, describeInBrowser, expectText, region, seriousFindings, visit } from '../../support/browser.js';
 import { eventually, plainOffers, startFleet, type TestFleet } from '../../support/fleet.js';
-import { button, describeInBrowser, expectText, region, seriousFindings, visit } from './browser.js';
 
 describeInBrowser('operating a fleet from the dashboard', () => {
   let fleet: TestFleet;
@@ -137,6 +138,25 @@ describeInBrowser('operating a fleet from the dashboard', () => {
     await button(dialog, 'Deploy').click();
     await dialog.waitFor({ state: 'detached' });
     expect((await fleet.api.instances()).at(-1)).toMatchObject({ offer: { offer_id: offer }, min_rate: 63 });
+  });
+
+  it('pays for a larger disk, but refuses a deploy whose price has risen since it was shown', async () => {
+    const offerAt = (dph: number) => fleet.market.setOffers([offerRow({ id: 77, dph, usdPerGbMonth: 0.288 })]);
+    offerAt(0.4);
+    await fleet.api.offers();
+    const page = await visit(fleet, '/offers', { expectedErrors: /status of 409/ });
+    await button(page, 'Deploy offer 77').click();
+    const dialog = page.getByRole('dialog');
+    await expectText(dialog, '$0.50/h');
+    await dialog.getByLabel('Disk in GB').fill('500');
+    offerAt(0.63);
+    await button(dialog, 'Deploy').click();
+    await expectText(dialog.getByRole('alert'), /now costs \$0\.83\/h.*\$0\.61\/h/);
+
+    offerAt(0.4);
+    await button(dialog, 'Deploy').click();
+    await dialog.waitFor({ state: 'detached' });
+    expect(fleet.market.live().at(-1)).toMatchObject({ offer: { id: 77 }, diskGb: 500, dph: expect.closeTo(0.6) });
   });
 
   it('checks a setting as it is typed, and keeps the draft while others change', async () => {

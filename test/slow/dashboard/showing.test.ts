@@ -3,8 +3,16 @@ import { afterAll, beforeAll, expect, it } from 'vitest';
 import type { InstanceView } from '../../../domain/views/replies.js';
 import { raiseAlert } from '../../../operations/alerts/alerts.js';
 import { offerRow } from '../../../sim/vast/index.js';
+import {
+  button,
+  describeInBrowser,
+  expectText,
+  region,
+  seriousFindings,
+  settled,
+  visit,
+} from '../../support/browser.js';
 import { eventually, startFleet, type TestFleet } from '../../support/fleet.js';
-import { button, describeInBrowser, expectText, region, seriousFindings, settled, visit } from './browser.js';
 
 const markup = '<b id=x>bold</b>';
 
@@ -27,7 +35,7 @@ describeInBrowser('what the dashboard shows', () => {
         ),
       },
       llm: () => ({ text: `All is well ${markup}` }),
-      settings: { monitor_interval: '1s' },
+      settings: { agent_interval: '1h' },
     });
     instance = await fleet.walk(await fleet.launch(1));
     await fleet.walk(await fleet.launch(2), 'registered');

@@ -1,8 +1,8 @@
 import { AxeBuilder } from '@axe-core/playwright';
 import type { Browser, BrowserContextOptions, Locator, Page } from 'playwright-core';
 import { afterAll, describe, expect, onTestFinished } from 'vitest';
-import { chromiumPath, launchChromium, noChromium } from '../../support/chromium.js';
-import { eventually, type TestFleet } from '../../support/fleet.js';
+import { chromiumPath, launchChromium, noChromium } from './chromium.js';
+import { eventually, type TestFleet } from './fleet.js';
 
 if (chromiumPath === undefined) {
   if (process.env.CI === 'true') throw new Error(`CI must test the dashboard. ${noChromium}`);
