@@ -1,8 +1,15 @@
 import { describe, expect, it } from 'vitest';
+import { mayMove } from '../../../domain/instance/lifecycle.js';
+import { stopInstance } from '../../../operations/instance/agent-stop.js';
 import { killForOperator } from '../../../operations/instance/end.js';
+import { findRentedMachine, sendCreate } from '../../../operations/instance/rent.js';
 import { findOffers, fleetQuery } from '../../../operations/market/offers.js';
+import { warnOfSlowDestroys } from '../../../operations/monitor/upkeep.js';
+import { takeSnapshot } from '../../../operations/planner/snapshot.js';
 import { readSettings } from '../../../operations/settings.js';
+import { readTimeline } from '../../../operations/views/instances.js';
 import { operationsForTest } from '../../support/operations.js';
+import { alertTexts, committedDph, instancesOf, matching, monitor, offersAt, untilCleared } from './steps.js';
 
 describe('a rental', () => {
   it('bills from its create until its destroy is confirmed', async () => {
@@ -16,19 +23,126 @@ describe('a rental', () => {
     expect(ops.market.live()).toEqual([]);
     expect(await ops.alerts()).toEqual([]);
   });
+
+  it('leaves an event and a notification for each change of its state, however it ends', async () => {
+    const ops = await operationsForTest({ settings: { offline_grace: 0, scale_down_delay: 0 } });
+    const [killed, stopped, lost, down] = await ops.runAll(1, 2, 3, 4, 5);
+    await ops.run(6, 1);
+    ops.market.inject('create-taken');
+    await ops.rent(7);
+    await killForOperator(ops.ctx, { instance: killed.uuid });
+    await stopInstance(ops.ctx, { instance: stopped.uuid, reason: 'surplus' });
+    await ops.report(stopped, { step: 'drained' });
+    await monitor(ops);
+    ops.market.vanish(ops.rentalOf(lost).id);
+    ops.market.setStatus(ops.rentalOf(down).id, 'exited');
+    await monitor(ops);
+    const queued = await ops.launch(8);
+    await ops.set({ max_dph: 0 });
+    await sendCreate(ops.ctx, queued.uuid);
+    await monitor(ops);
+
+    const instances = await instancesOf(ops);
+    const causes = [
+      'bench_failed',
+      'disappeared',
+      'draining',
+      'manual',
+      'rent_failed',
+      'stopped',
+      'stopped',
+      'unhealthy',
+    ];
+    expect(instances.map((each) => each.kill_cause ?? each.state).sort()).toEqual(causes);
+    const subjects = (await ops.notifications()).map(({ subject }) => subject);
+    for (const { uuid, state } of instances) {
+      const moves = (await readTimeline(ops.ctx, uuid)).filter((event) => event.from_state !== event.to_state);
+      const visited = moves.map((move) => move.to_state);
+      expect([...moves.map((move) => move.from_state), state]).toEqual([null, ...visited]);
+      expect(moves.slice(1).filter((move) => !mayMove(move.from_state, move.to_state))).toEqual([]);
+      expect(subjects.filter((subject) => subject.uuid === uuid).map(({ to }) => to)).toEqual(visited);
+    }
+  });
+});
+
+describe('when the market refuses a create', () => {
+  it.each(['create-taken', 'create-taken-410'] as const)(
+    'drover frees the budget, tells the agent and drops the offer (%s)',
+    async (fault) => {
+      const ops = await operationsForTest();
+      ops.market.inject(fault);
+      const refused = await ops.rent(1);
+      expect(refused).toMatchObject({ kill_cause: 'rent_failed', kill_reason: matching(/no_such_ask/) });
+      await sendCreate(ops.ctx, refused.uuid);
+      expect([await committedDph(ops), ops.market.requests('create')]).toEqual([0, 1]);
+      expect((await ops.notifications()).at(-1).text).toMatch(/→ killed: Vast refused offer 1/);
+      expect((await takeSnapshot(ops.ctx)).offers.map(({ offer_id }) => offer_id)).not.toContain(1);
+    },
+  );
+});
+
+describe('when the outcome of a create is unknown', () => {
+  it('and nothing was rented, the budget is held for settle_time and then freed', async () => {
+    const ops = await operationsForTest();
+    ops.market.inject('create-502');
+    const { uuid } = await ops.rent(1);
+    await ops.advance(179);
+    await sendCreate(ops.ctx, uuid);
+    await expect(findRentedMachine(ops.ctx, uuid)).rejects.toMatchObject({ name: 'NotYet' });
+    expect(await committedDph(ops)).toBe(0.5);
+    await ops.advance(1);
+    expect((await findRentedMachine(ops.ctx, uuid)).kill_reason).toMatch(/no machine appeared/);
+    expect([await committedDph(ops), ops.market.requests('create')]).toEqual([0, 1]);
+  });
+
+  it('an empty listing that hides a known machine does not free the budget', async () => {
+    const ops = await operationsForTest();
+    await ops.run(1);
+    await monitor(ops);
+    const blindness = ops.market.inject('list-empty', untilCleared);
+    ops.market.inject('create-then-502');
+    const unclear = await ops.rent(2);
+    await monitor(ops, 3600);
+    await expect(findRentedMachine(ops.ctx, unclear.uuid)).rejects.toThrow(/leaves out/);
+    expect(await committedDph(ops)).toBe(1);
+    blindness.clear();
+    expect((await findRentedMachine(ops.ctx, unclear.uuid)).market_id).toBe(String(ops.rentalOf(unclear).id));
+  });
+});
+
+describe('when a destroy does not work', () => {
+  it.each(['destroy-throttled', 'destroy-refused', 'destroy-ignored'] as const)(
+    'drover counts the cost until the machine is gone, and alerts after destroy_patience (%s)',
+    async (name) => {
+      const ops = await operationsForTest({ settings: { max_dph: 0.9 } });
+      const machine = await ops.run(1);
+      const fault = ops.market.inject(name, untilCleared);
+      await killForOperator(ops.ctx, { instance: machine.uuid });
+      await ops.advance(301);
+      await expect(ops.destroy(machine)).rejects.toThrow(/still shows/);
+      await warnOfSlowDestroys(ops.ctx);
+      expect(await alertTexts(ops)).toEqual([matching(/was killed .* may still bill \$0.50\/h/)]);
+      await expect(ops.launch(2)).rejects.toThrow(/over max_dph/);
+
+      fault.clear();
+      await ops.destroy(machine);
+      expect([ops.market.live(), await committedDph(ops), await alertTexts(ops)]).toEqual([[], 0, []]);
+    },
+  );
 });
 
 describe('the offer cache', () => {
-  it('serves one search for minutes, and then searches again', async () => {
-    const ops = await operationsForTest({ pacing: true });
-    const search = async () =>
-      findOffers(ops.ctx, ops.ctx.markets.named('vast'), fleetQuery(await readSettings(ops.ctx)));
-    await search();
-    await ops.advance(60);
-    expect((await search()).offers).toHaveLength(20);
-    expect(ops.market.requests('search')).toBe(1);
-    await ops.advance(3600);
-    await search();
-    expect(ops.market.requests('search')).toBe(2);
+  it('makes the quota last a day of constant asking, with rows to spare for quotes', async () => {
+    const ops = await operationsForTest({ pacing: true, market: { offers: offersAt(...Array(70).fill(0.5)) } });
+    const [vast, query] = [ops.ctx.markets.named('vast'), fleetQuery(await readSettings(ops.ctx))];
+    const secondsToMidnight = () => 86_400 - ((ops.ctx.clock.nowMs() / 1000) % 86_400);
+    await ops.advance(secondsToMidnight() + 1);
+    for (let minute = 0; minute < 24 * 60; minute += 2) {
+      if (minute > 0) await ops.advance(120);
+      await findOffers(ops.ctx, vast, query);
+    }
+    const rowsUsed = ops.market.requests('search') * 64;
+    expect(rowsUsed).toBeGreaterThan(16_000);
+    expect(rowsUsed).toBeLessThan(19_000);
   });
 });
