@@ -1,7 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { sql } from 'kysely';
-import { onTestFailed, onTestFinished, vi } from 'vitest';
+import pg from 'pg';
+import { inject, onTestFailed, onTestFinished, vi } from 'vitest';
+import { connectDatabase } from '../../adapters/postgres/database.js';
 import type { InstanceRow } from '../../adapters/postgres/instances.js';
+import { migrate } from '../../adapters/postgres/migrate.js';
 import { pageOfNotifications } from '../../adapters/postgres/notifications.js';
 import { markPresent } from '../../adapters/postgres/presence.js';
 import type { SettingsPatch } from '../../api/client.js';
@@ -22,7 +25,15 @@ import { Closers } from '../../workers/closers.js';
 import { openContext } from '../../workers/context.js';
 import { readEnvironment } from '../../workers/environment.js';
 import { createLog } from '../../workers/log.js';
-import { type DatabaseEngine, freshDatabase, scratchDir, temporalAddress } from './servers.js';
+import {
+  type DatabaseEngine,
+  execute,
+  freshDatabase,
+  hasRealPostgres,
+  scratchDir,
+  type TestDatabase,
+  temporalAddress,
+} from './servers.js';
 
 type Named = { uuid: string };
 
@@ -138,6 +149,28 @@ export class TestOperations {
   }
 }
 
+/** A copy of a migrated database, which the first test to need it makes: migrating would take half of a test's time. */
+async function migratedDatabase(): Promise<TestDatabase> {
+  const serverUrl = inject('postgresUrl') ?? '';
+  const urlOf = (name: string) => new URL(`/${name}`, serverUrl).href;
+  const name = `test_${randomUUID().replaceAll('-', '')}`;
+  const server = new pg.Client({ connectionString: serverUrl });
+  await server.connect();
+  try {
+    await server.query('select pg_advisory_lock(1)');
+    if ((await server.query(`select from pg_database where datname = 'migrated'`)).rowCount === 0) {
+      await server.query('create database migrated');
+      const db = connectDatabase(urlOf('migrated'));
+      await migrate(db).finally(() => db.destroy());
+    }
+    await server.query('select pg_advisory_unlock(1)');
+    await server.query(`create database ${name} template migrated`);
+  } finally {
+    await server.end();
+  }
+  return { url: urlOf(name), drop: async () => void (await execute(serverUrl, `drop database ${name} with (force)`)) };
+}
+
 /** Operations that last as long as the current test. */
 export async function operationsForTest(options: OperationsOptions = {}): Promise<TestOperations> {
   const closers = new Closers();
@@ -155,7 +188,7 @@ export async function operationsForTest(options: OperationsOptions = {}): Promis
   const offers = Array.from({ length: 20 }, (_, i) => offerRow({ id: i + 1, dph: 0.5 }));
   const [market, database] = await Promise.all([
     startMarket({ offers, machines: 'manual', ...options.market }),
-    freshDatabase(options.engine),
+    options.engine === 'pglite' || !hasRealPostgres ? freshDatabase('pglite') : migratedDatabase(),
   ]);
   closers.add(() => Promise.all([market.close(), database.drop()]));
 

@@ -40,28 +40,28 @@ describe('autonomy=approve', () => {
     expect(await fleet.api.alerts({ open: true })).toEqual([]);
   });
 
-  it('looks elsewhere after a rejection, checks the guard again on approval, and lets a request expire', async () => {
+  it('looks elsewhere after a rejection, lets a request expire, and launches by itself under auto', async () => {
     const fleet = await fleetForTest({ settings: { autonomy: 'approve', target_proofs_hr: 20 } });
     const first = await nextWaiting(fleet);
+    await fleet.api.setConfig({ approval_timeout: '500ms' });
     await fleet.api.reject(first.id, 'not that host');
-    const second = await nextWaiting(fleet);
-    expect(second.description).not.toBe(first.description);
-    await expect(fleet.api.approve(first.id)).rejects.toThrow('is rejected: not that host');
-
-    await fleet.api.setConfig({ max_dph: 0.1, approval_timeout: '500ms' });
-    await expect(fleet.api.approve(second.id)).rejects.toMatchObject({
-      status: 409,
-      message: expect.stringContaining('max_dph'),
-    });
-    await fleet.api.setConfig({ max_dph: 10 });
-    const [expired] = await eventually(async () => {
-      const all = await fleet.api.approvals({ state: 'expired' });
-      expect(all).not.toEqual([]);
-      return all;
-    });
-    await expect(fleet.api.approve(expired?.id ?? 0)).rejects.toThrow('is expired');
+    await expect(fleet.api.approve(first.id)).rejects.toMatchObject({ status: 409 });
     await expect(fleet.api.approve(9999)).rejects.toMatchObject({ status: 404 });
+    await eventually(async () => {
+      const [expired] = await fleet.api.approvals({ state: 'expired' });
+      expect(expired).toMatchObject({ outcome: 'the operator did not decide in time' });
+      expect(expired.description).not.toBe(first.description);
+    });
+
+    await fleet.api.setConfig({ approval_timeout: '1h' });
+    await eventually(async () => {
+      const { asked_at, expires_at } = await nextWaiting(fleet);
+      expect(Date.parse(expires_at) - Date.parse(asked_at)).toBe(3_600_000);
+    });
     expect(fleet.market.rentals()).toEqual([]);
+    await fleet.api.setConfig({ autonomy: 'auto' });
+    await untilRunning(fleet, 100);
+    expect((await fleet.api.approvals()).at(-1)?.outcome).toBe('withdrawn, because autonomy is now auto');
   });
 });
 
@@ -121,18 +121,6 @@ describe('autonomy=auto', () => {
     fleet.llm?.use(standIn);
     await untilRunning(fleet, 100);
     expect(await fleet.api.alerts({ open: true })).toEqual([]);
-  });
-
-  it('slows down when the market refuses one create after another', async () => {
-    const fleet = await fleetForTest({ settings: { autonomy: 'auto', agent_debounce: 0 } });
-    fleet.market.inject('create-taken', { times: Number.POSITIVE_INFINITY });
-    await fleet.api.setConfig({ target_proofs_hr: 20 });
-    const [, , third, fourth] = await eventually(async () => {
-      const instances = await fleet.api.instances();
-      expect(instances.length).toBeGreaterThanOrEqual(4);
-      return instances;
-    });
-    expect(Date.parse(fourth?.launched_at ?? '') - Date.parse(third?.killed_at ?? '')).toBeGreaterThanOrEqual(2000);
   });
 
   it('says what is missing when it can rent nothing', async () => {

@@ -2,7 +2,10 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { standIn } from '../../../sim/llm/index.js';
+import { offerRow } from '../../../sim/vast/index.js';
+import { held } from '../../support/agent.js';
 import { eventually, fleetForTest } from '../../support/fleet.js';
+import { execute } from '../../support/servers.js';
 
 const dataDir = process.env.DROVER_TEST_DATA;
 const auto = { autonomy: 'auto', target_proofs_hr: 300 };
@@ -47,20 +50,41 @@ describe('a fleet', () => {
     }
   });
 
-  it('rents nothing without a budget, an image or a node URL, and says why', async () => {
+  it('with pacing and the offer cache, does not rent at a price that has jumped since the search', async () => {
+    const offersAt = (first: number) => [offerRow({ id: 1, dph: first }), offerRow({ id: 2, dph: 0.6 })];
+    const slow = held(standIn);
     const fleet = await fleetForTest({
-      env: { DROVER_NODE_URL: '' },
-      settings: { ...auto, max_dph: null, image: null },
+      env: { VAST_PACING: 'on' },
+      market: { offers: offersAt(0.44), rateLimits: true },
+      llm: slow.script,
+      settings: { ...auto, target_proofs_hr: 20 },
     });
-    expect((await fleet.api.overview()).missing.join()).toMatch(/max_dph.*image.*DROVER_NODE_URL/);
-    await expect(fleet.launch()).rejects.toMatchObject({
-      status: 409,
-      message: expect.stringContaining('max_dph is 0'),
-    });
-    await eventually(async () => {
-      const runs = await fleet.api.request('GET', '/api/agent/runs');
-      expect(runs.at(-1)?.summary).toContain('max_dph');
-    });
-    expect(fleet.market.requests('create')).toBe(0);
+    await slow.asked;
+    fleet.market.setOffers(offersAt(4.03));
+    await execute(fleet.env.DATABASE_URL, `update searches set searched_at = searched_at - interval '20 seconds'`);
+    slow.release();
+
+    await capacityIs(fleet, 100);
+    expect((await fleet.api.agentRuns()).flatMap(({ actions }) => actions)).toMatchObject([
+      { outcome: 'refused', detail: expect.stringMatching(/now costs \$4.03\/h.*\$0.44\/h/) },
+      { outcome: 'done', arguments: { offer_id: 2 } },
+    ]);
+    expect(fleet.market.peak()).toEqual({ dph: 0.6, count: 1 });
+  });
+
+  it('pauses launching for a broken image, and wakes by itself to try one machine', async () => {
+    let benchRate = 1;
+    const settings = { ...auto, target_proofs_hr: 100, max_failed_launches: 2, probe_delay: '1h' };
+    const fleet = await fleetForTest({ market: { fate: () => ({ benchRate }) }, settings });
+    await fleet.alert(/Launching is paused/);
+    await eventually(async () => expect(await fleet.api.instances({ live: true })).toEqual([]));
+    const rented = fleet.market.rentals().length;
+
+    benchRate = 100;
+    await fleet.api.setConfig({ probe_delay: '1s' });
+    await eventually(async () =>
+      expect(await fleet.api.overview()).toMatchObject({ running_proofs_hr: 100, pauses: [], alerts: [] }),
+    );
+    expect(fleet.market.rentals()).toHaveLength(rented + 1);
   });
 });

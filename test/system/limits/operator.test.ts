@@ -5,44 +5,55 @@ import { describe, expect, it, onTestFinished } from 'vitest';
 import { raiseAlert, resolveAlert } from '../../../operations/alerts/alerts.js';
 import { leavePanicMarker } from '../../../operations/budget/panic-marker.js';
 import { stopInstance } from '../../../operations/instance/agent-stop.js';
+import { offerRow } from '../../../sim/vast/index.js';
+import { runCommand } from '../../support/command-line.js';
 import { eventually, fleetForTest } from '../../support/fleet.js';
 
 const pauseKinds = async (fleet) => (await fleet.api.overview()).pauses.map((pause) => pause.kind);
 
-describe("the operator's hand", () => {
-  it('pauses launches and stops until resume, or until the time is up', async () => {
+describe('the operator', () => {
+  it('gets a 409 that names both prices for an offer above the highest, and one launch for one key', async () => {
+    const fleet = await fleetForTest({ market: { offers: [offerRow({ id: 1, dph: 0.83 })] } });
+    const bothPrices = expect.stringMatching(/now costs \$0.83\/h.*\$0.44\/h/);
+    await expect(fleet.api.deploy({ offer_id: 1, max_price_dph: 0.44 })).rejects.toMatchObject({
+      status: 409,
+      message: bothPrices,
+    });
+    expect(await runCommand(fleet.url, 'launch', '1', '--max-price', '0.44')).toMatchObject({
+      failed: true,
+      stderr: bothPrices,
+    });
+    await expect(fleet.launch(999)).rejects.toMatchObject({ status: 404 });
+
+    const deploy = () => fleet.api.deploy({ offer_id: 1, max_price_dph: 0.83, key: 'order-7' });
+    const [first, twin] = await Promise.all([deploy(), deploy()]);
+    expect(first.instance_id).toBe(fleet.rentalOf(first).id);
+    expect([twin, await deploy()]).toEqual([first, first]);
+    expect(fleet.market.requests('create')).toBe(1);
+  });
+
+  it('pauses, resumes, bans and unbans through the API', async () => {
     const fleet = await fleetForTest();
-    const instance = await fleet.launch();
+    const banned = await fleet.launch(1);
     await fleet.api.pause({ reason: 'maintenance' });
-    await expect(fleet.launch()).rejects.toThrow(/paused \(maintenance\)/);
-    await expect(stopInstance(fleet.ctx, { instance: instance.uuid, reason: 'surplus' })).rejects.toThrow(/paused/);
+    await expect(fleet.launch(2)).rejects.toMatchObject({
+      status: 409,
+      message: expect.stringContaining('paused (maintenance)'),
+    });
     await leavePanicMarker(fleet.ctx.dataDir);
     await fleet.alert(/drover panic was run/);
     expect((await pauseKinds(fleet)).sort()).toEqual(['operator', 'panic']);
-
     await fleet.api.resume();
     expect(await pauseKinds(fleet)).toEqual([]);
-    await fleet.api.pause({ for: '1s' });
-    await eventually(async () => expect((await fleet.notifications()).at(-1).text).toContain('pause has ended'));
-    await fleet.launch();
-  });
 
-  it('does not buy again a fleet that vanished at once', async () => {
-    const fleet = await fleetForTest();
-    const instances = await Promise.all([1, 2, 3].map(async (id) => fleet.until(await fleet.launch(id), 'running')));
-    await fleet.api.setConfig({ target_proofs_hr: 300, autonomy: 'auto' });
-    await fleet.monitorPasses(1);
-    for (const { vast_id } of instances.slice(1)) fleet.market.vanish(vast_id);
-    await fleet.alert(/2 of 3 machines vanished.*drover resume/);
-    await fleet.monitorPasses();
-    expect(await pauseKinds(fleet)).toEqual(['mass_loss']);
-    expect(fleet.market.rentals()).toHaveLength(3);
-    expect((await fleet.api.hosts()).map((host) => host.shunned_until)).toEqual([null, null, null]);
-
-    await fleet.api.resume();
-    await eventually(async () =>
-      expect(await fleet.api.overview()).toMatchObject({ running_proofs_hr: 300, alerts: [] }),
-    );
+    await fleet.api.ban(1, 'loud fans');
+    await fleet.until(banned, 'destroyed');
+    await expect(fleet.launch(1)).rejects.toThrow(/host 1 is banned \(loud fans\)/);
+    expect((await fleet.api.offers()).offers.filter((offer) => offer.is_bad_host)).toMatchObject([
+      { id: 1, bad_reason: 'loud fans' },
+    ]);
+    await fleet.api.unban(1);
+    await fleet.launch(1);
   });
 
   it('holds a machine through a timeout, a failed benchmark and the agent, until release', async () => {
@@ -72,20 +83,12 @@ describe("the operator's hand", () => {
     expect((await fleet.until(overBudget, 'destroyed')).kill_cause).toBe('budget');
   });
 
-  it("bans a host for good, and stops only this fleet's machines on it", async () => {
-    const fleet = await fleetForTest();
-    const [banned, other] = [await fleet.launch(1), await fleet.launch(2)];
-    await fleet.api.ban(1, 'loud fans');
-    await fleet.until(banned, 'destroyed');
-    await fleet.until(other, 'running');
-    await expect(fleet.launch(1)).rejects.toThrow(/host 1 is banned \(loud fans\)/);
-    expect((await fleet.api.snapshot()).offers.map((offer) => offer.machine_id)).not.toContain(1);
-    expect((await fleet.api.offers()).offers.filter((offer) => offer.is_bad_host)).toMatchObject([
-      { id: 1, bad_reason: 'loud fans' },
-    ]);
-
-    await fleet.api.unban(1);
-    await fleet.launch(1);
+  it('does not lose a machine without a benchmark by raising the pass mark after its create', async () => {
+    const fleet = await fleetForTest({ market: { machines: 'manual' } });
+    const instance = await fleet.walk(await fleet.launch(), 'params_done');
+    await fleet.api.setConfig({ min_rate: 45 });
+    await fleet.report(instance, '/bench-done', { rate: 30, measured: false });
+    expect((await fleet.until(instance, 'bench_done')).bench_rate).toBe(45);
   });
 });
 

@@ -7,8 +7,8 @@ import { deploy } from '../../../operations/instance/operator-launch.js';
 import { sendCreate } from '../../../operations/instance/rent.js';
 import { hostRecords } from '../../../operations/market/hosts.js';
 import { takeSnapshot } from '../../../operations/planner/snapshot.js';
-import { advanceRollout } from '../../../operations/rollout/advance.js';
 import { startRollout } from '../../../operations/rollout/requests.js';
+import { rentReplacement } from '../../../operations/rollout/steps.js';
 import { eventually } from '../../support/fleet.js';
 import { operationsForTest } from '../../support/operations.js';
 import { beginRun, committedDph, instancesOf, matching, monitor, offersAt, pauseKinds, runAgent } from './steps.js';
@@ -218,18 +218,24 @@ describe('an approved launch', () => {
 });
 
 describe("a rollout's launch", () => {
-  it('is not made at a price above the one that it was chosen at, and takes another offer', async () => {
-    const ops = await wantingOne([0.5, 0.44, 0.6]);
+  it('is not made at a price above the one that it was chosen at, whenever that rises, and takes another offer', async () => {
+    const ops = await wantingOne([0.5, 0.3, 0.44, 0.6]);
     const old = await ops.run(1);
     await ops.advance(10);
-    await takeSnapshot(ops.ctx);
-    await changePrices(ops, [0.5, 0.83, 0.6], 20);
-    await startRollout(ops.ctx, { instance: old.uuid });
-    for (const _pass of [1, 2]) {
-      await ops.advance(10);
-      await advanceRollout(ops.ctx);
-    }
-    expect((await instancesOf(ops)).map(({ offer }) => offer.dph)).toEqual([0.5, 0.6]);
+    const { id } = await startRollout(ops.ctx, { instance: old.uuid });
+    const expectWait = (why: RegExp) => expect(rentReplacement(ops.ctx, id, old.label)).rejects.toThrow(why);
+    const sendLast = async () => sendCreate(ops.ctx, (await instancesOf(ops)).at(-1).uuid);
+
+    await changePrices(ops, [0.5, 0.83, 0.44, 0.6], 10);
+    await expectWait(/now costs \$0.83\/h.*\$0.30\/h/);
+    await ops.advance(10);
+    await expectWait(/drains once/);
+    await changePrices(ops, [0.5, 0.83, 0.83, 0.6], 10);
+    expect((await sendLast()).kill_reason).toMatch(/now costs \$0.83\/h.*\$0.44\/h/);
+    await ops.advance(10);
+    await expectWait(/drains once/);
+    await sendLast();
+    expect(ops.market.rentals().map(({ dph }) => dph)).toEqual([0.5, 0.6]);
   });
 });
 

@@ -1,5 +1,7 @@
 import { describe, expect, it } from 'vitest';
+import { sharedValue } from '../../../adapters/postgres/facts.js';
 import { mayMove } from '../../../domain/instance/lifecycle.js';
+import { dayMs, toIso } from '../../../domain/time.js';
 import { stopInstance } from '../../../operations/instance/agent-stop.js';
 import { killForOperator } from '../../../operations/instance/end.js';
 import { findRentedMachine, sendCreate } from '../../../operations/instance/rent.js';
@@ -132,17 +134,18 @@ describe('when a destroy does not work', () => {
 });
 
 describe('the offer cache', () => {
-  it('makes the quota last a day of constant asking, with rows to spare for quotes', async () => {
+  it('makes what is left of the quota last a day of constant asking, with rows to spare for quotes', async () => {
     const ops = await operationsForTest({ pacing: true, market: { offers: offersAt(...Array(70).fill(0.5)) } });
     const [vast, query] = [ops.ctx.markets.named('vast'), fleetQuery(await readSettings(ops.ctx))];
-    const secondsToMidnight = () => 86_400 - ((ops.ctx.clock.nowMs() / 1000) % 86_400);
-    await ops.advance(secondsToMidnight() + 1);
-    for (let minute = 0; minute < 24 * 60; minute += 2) {
-      if (minute > 0) await ops.advance(120);
+    await ops.advance((dayMs - (ops.ctx.clock.nowMs() % dayMs)) / 1000);
+    const count = { remaining_rows: 4000, resets_at: toIso(ops.ctx.clock.nowMs() + dayMs), exhausted: false };
+    await sharedValue(ops.ctx.db, 'vast', 'search_quota').write(count);
+    for (let minutes = 15; minutes < 24 * 60; minutes += 15) {
+      await ops.advance(15 * 60);
       await findOffers(ops.ctx, vast, query);
     }
-    const rowsUsed = ops.market.requests('search') * 64;
-    expect(rowsUsed).toBeGreaterThan(16_000);
-    expect(rowsUsed).toBeLessThan(19_000);
+    const rowsLeft = 4000 - ops.market.requests('search') * 64;
+    expect(rowsLeft).toBeGreaterThan(1500);
+    expect(rowsLeft).toBeLessThan(2500);
   });
 });
