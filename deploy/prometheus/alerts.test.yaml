@@ -34,3 +34,14 @@ tests:
       - { series: 'drover_vast_search_quota_rows{fleet="f"}', values: 500x300 }
     promql_expr_test:
       - { expr: 'count(ALERTS{alertstate="firing"})', eval_time: 4h, exp_samples: [{ labels: "{}", value: 10 }] }
+
+  - name: a full disk and a failing monitor each raise an alert, and a workflow that was restarted in time does not
+    interval: 1m
+    input_series:
+      - { series: 'drover_down{fleet="f", part="disk"}', values: 1x10 }
+      - { series: 'drover_down{fleet="f", part="monitor"}', values: 1x10 }
+      - { series: 'drover_down{fleet="f", part="instance"}', values: 1 1 0+0x8 }
+    promql_expr_test:
+      - expr: 'count by (part) (count_over_time(ALERTS{alertname="DroverPartDown", alertstate="firing"}[10m]))'
+        eval_time: 10m
+        exp_samples: [{ labels: '{part="disk"}', value: 1 }, { labels: '{part="monitor"}', value: 1 }]

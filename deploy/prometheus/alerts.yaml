@@ -14,7 +14,7 @@ groups:
         for: 3m
         labels: { severity: critical }
         annotations:
-          summary: "{{ $labels.part }} is down for the fleet {{ $labels.fleet }}."
+          summary: "{{ $labels.part }} is down, full, stalled or failing in the fleet {{ $labels.fleet }}."
 
       - alert: DroverOverBudget
         expr: max by (fleet) (drover_dph > drover_max_dph)
