@@ -6,7 +6,7 @@ import { killBySignal } from '../operations/instance/end.js';
 import { findInstance } from '../operations/instance/find.js';
 import { findRentedMachine, resolveRental, sendCreate } from '../operations/instance/rent.js';
 import { applyReport } from '../operations/instance/reports.js';
-import { acknowledgeStatus } from '../operations/instance/status.js';
+import { acknowledgeLaunch, acknowledgeStatus } from '../operations/instance/status.js';
 import { killOverdue, reviewTimeout } from '../operations/instance/timeouts.js';
 import { asActivity } from './wrap.js';
 
@@ -40,7 +40,11 @@ export function createInstanceActivities(shared: Context): InstanceActivities {
     run(uuid, async (ctx) => acknowledgeStatus(ctx, await operation(ctx, uuid)));
 
   return {
-    sendCreate: (uuid) => statusAfter(uuid, sendCreate),
+    sendCreate: (uuid) =>
+      statusAfter(uuid, async (ctx) => {
+        await acknowledgeLaunch(ctx, uuid);
+        return sendCreate(ctx, uuid);
+      }),
     findMachine: (uuid) => statusAfter(uuid, findRentedMachine),
     readInstance: (uuid) => statusAfter(uuid, findInstance),
     applyReport: (uuid, report) => run(uuid, (ctx) => applyReport(ctx, uuid, report)),

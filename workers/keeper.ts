@@ -5,6 +5,7 @@ import { deliverAlerts, raiseAlert } from '../operations/alerts/alerts.js';
 import { OutageWatch } from '../operations/alerts/outages.js';
 import type { Context } from '../operations/context.js';
 import { warnOfLowDisk } from '../operations/monitor/disk.js';
+import { repeatWakes } from '../operations/monitor/outbox.js';
 import { beat, beatMs, type Role } from '../operations/monitor/presence.js';
 import { StallWatch } from '../operations/monitor/stalls.js';
 import type { Closers } from './closers.js';
@@ -45,6 +46,7 @@ export async function keepWorkflowsRunning(ctx: Context, closers: Closers): Prom
   }
   await ctx.singletons.ensureRunning();
   await ctx.singletons.rouse();
+  repeat(ctx, closers, 'repeat lost wakes', 2000, () => repeatWakes(ctx));
   const stalls = new StallWatch(ctx);
   repeat(ctx, closers, 'look for stalled workflows', 5000, () => stalls.check());
   repeat(ctx, closers, 'check on the agent and the monitor', 3000, async () => {

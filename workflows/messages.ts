@@ -2,7 +2,7 @@ import { defineQuery, defineSignal, defineUpdate } from '@temporalio/workflow';
 import type { InstanceNews, InstanceStatus, Report, Ruling } from '../domain/instance/report.js';
 
 export * from './agent-messages.js';
-export { type RawSignal, screenSignal } from './signal-input.js';
+export { screenSignal, whyUnreadable } from './signal-input.js';
 
 export const instanceType = 'instance';
 export const monitorType = 'monitor';

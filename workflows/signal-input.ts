@@ -4,7 +4,7 @@ import { defaultPayloadConverter, type Payload } from '@temporalio/common';
 // workflow's task over some of them, again and again. So a signal is screened before the SDK decodes it. Activity
 // results and carried state are drover's own, and are not screened: an error in those must show.
 
-export interface RawSignal {
+interface RawSignal {
   signalName?: string | null;
   input?: Payload[] | null;
 }
@@ -50,6 +50,7 @@ export function screenSignal({ signalName, input }: RawSignal): { signalName: st
   const name = signalName ?? '';
   return {
     signalName: name.startsWith(reservedPrefix) ? `reserved ${name}` : name,
-    input: (input ?? []).map(screenPayload),
+    // No signal takes more than one input, and a second is enough to refuse it by.
+    input: (input ?? []).slice(0, 2).map(screenPayload),
   };
 }

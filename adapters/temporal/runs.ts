@@ -15,7 +15,7 @@ export interface RunReport {
   /** Null when no workflow task is due. */
   task: DueTask | null;
   /** Of its activities under way, the one that has been tried most often. */
-  activity: { name: string; attempt: number; failure: string } | null;
+  activity: { name: string; attempt: number; failure: string; failureType: string } | null;
 }
 
 export interface WorkflowStart {
@@ -41,6 +41,12 @@ export const startOptions = (
 /** Does nothing if it is running already. */
 export async function startRun(link: TemporalLink, start: WorkflowStart): Promise<void> {
   await callTemporal(link, () => link.client.workflow.start(start.type, startOptions(link, start)));
+}
+
+/** Ends a run and starts a new one in the same step, so that nobody takes it for one that a person has terminated. */
+export async function restartRun(link: TemporalLink, start: WorkflowStart): Promise<void> {
+  const options = { ...startOptions(link, start), workflowIdConflictPolicy: 'TERMINATE_EXISTING' } as const;
+  await callTemporal(link, () => link.client.workflow.start(start.type, options));
 }
 
 const describe = (link: TemporalLink, workflowId: string): Promise<WorkflowExecutionDescription | null> =>
@@ -97,6 +103,7 @@ export async function describeRun(link: TemporalLink, workflowId: string): Promi
           name: activity.activityType?.name ?? '',
           attempt: activity.attempt ?? 1,
           failure: activity.lastFailure?.message ?? '',
+          failureType: activity.lastFailure?.applicationFailureInfo?.type ?? '',
         }
       : null,
   };

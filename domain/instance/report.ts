@@ -66,3 +66,11 @@ export function rentalPhase(row: Record<'market_id' | 'destroyed_at' | 'create_s
   if (row.market_id !== null || row.destroyed_at !== null) return 'settled';
   return row.create_sent_at === null ? 'unsent' : 'unclear';
 }
+
+/** A `kill` signal always kills. Its reason is kept only if it is short text. */
+export function killReasonIn(input: unknown): string {
+  const isShortText = typeof input === 'string' && input.trim() !== '' && input.length <= 500;
+  return isShortText ? input : 'killed by a signal';
+}
+
+export const cancelledReason = 'its workflow was cancelled';

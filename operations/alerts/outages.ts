@@ -27,6 +27,7 @@ function alertFor(part: Part): NewAlert {
 export class OutageWatch {
   private downSinceMs = new Map<Part, number>();
   private readonly told = new Set<Part>();
+  private readonly lastLogged = new Map<Part, boolean>();
 
   constructor(private readonly ctx: Context) {}
 
@@ -49,8 +50,11 @@ export class OutageWatch {
   private async tell(part: Part, isDown: boolean): Promise<void> {
     if (isDown === this.told.has(part)) return;
     const { key, severity, message: text } = alertFor(part);
+    // A webhook that fails is tried again at the next check, and must not keep the news out of the log.
+    if (this.lastLogged.get(part) !== isDown)
+      this.ctx.log[isDown ? 'error' : 'info'](`${isDown ? 'Alert' : 'Resolved'}: ${text}`);
+    this.lastLogged.set(part, isDown);
     await this.ctx.webhook?.send({ key, severity, text, resolved: !isDown, fleet: this.ctx.fleet });
-    this.ctx.log[isDown ? 'error' : 'info'](`${isDown ? 'Alert' : 'Resolved'}: ${text}`);
     this.told[isDown ? 'add' : 'delete'](part);
   }
 }

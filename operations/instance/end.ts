@@ -2,6 +2,7 @@ import { type InstanceChange, type InstanceRow, lockInstance } from '../../adapt
 import { pingTemporal } from '../../adapters/temporal/link.js';
 import { DroverError, messageOf } from '../../domain/errors.js';
 import type { KillCause } from '../../domain/instance/instance.js';
+import { killReasonIn } from '../../domain/instance/report.js';
 import type { Context } from '../context.js';
 import { type Transaction, transact } from '../transaction.js';
 import { findInstance } from './find.js';
@@ -39,8 +40,8 @@ export async function killForOperator(
   });
 }
 
-/** The `kill` signal. A run that drover 0.1.0 began passes on whatever somebody typed. */
+/** The `kill` signal, or the cancelling of the instance's workflow. */
 export function killBySignal(ctx: Context, uuid: string, input: unknown): Promise<InstanceRow> {
-  const reason = typeof input === 'string' && input.trim() !== '' ? input : 'killed by a signal';
+  const reason = killReasonIn(input);
   return transact(ctx, (tx) => endInstance(tx, uuid, { cause: 'manual', reason, drain: false }));
 }

@@ -33,3 +33,6 @@ export async function acknowledgeStatus(ctx: Context, row: InstanceRow): Promise
   if (row.revision > row.acknowledged_revision) await acknowledge(ctx.db, row.uuid, row.revision);
   return readStatus(ctx.db, row, await readSettings(ctx.db), ctx.clock.now());
 }
+
+/** A create can wait minutes for its turn, and its workflow must not seem to have missed the launch in that time. */
+export const acknowledgeLaunch = (ctx: Context, uuid: string): Promise<void> => acknowledge(ctx.db, uuid, 1);

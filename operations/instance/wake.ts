@@ -20,7 +20,7 @@ export async function wakeInstance(ctx: Context, change: ChangedInstance): Promi
   if (!(await ctx.instanceWorkflows.wake(change.row.uuid, toNews(change)))) await restoreWorkflow(ctx, change.row);
 }
 
-/** Sends wakes in the background. A lost one only delays: the monitor repeats whatever stays unacknowledged. */
+/** Sends wakes in the background. A lost one only delays: a worker repeats whatever stays unacknowledged. */
 export class WakeSender {
   private readonly sending = new Set<Promise<void>>();
 
@@ -31,7 +31,7 @@ export class WakeSender {
     };
     const sent: Promise<void> = sendAll()
       .catch((error: unknown) =>
-        ctx.log.warn(`A workflow could not be told of a change, which the monitor will repeat: ${messageOf(error)}`),
+        ctx.log.warn(`A workflow could not be told of a change, which a worker will repeat: ${messageOf(error)}`),
       )
       .finally(() => this.sending.delete(sent));
     this.sending.add(sent);

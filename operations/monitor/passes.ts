@@ -15,7 +15,7 @@ import { readSettings } from '../settings.js';
 import { watchMoney } from '../spend/watch.js';
 import { sampleFleet } from '../views/series.js';
 import { expireAlerts, pruneTables } from './housekeeping.js';
-import { repeatWakes, resendNotifications, restoreLostWorkflows } from './outbox.js';
+import { resendNotifications, restoreLostWorkflows } from './outbox.js';
 import { type PassName, recordPass, type StepFailure } from './pass-records.js';
 import { tendHolds, tendPauses, warnOfFailedLaunches, warnOfSlowDestroys, warnOfUnreachableApi } from './upkeep.js';
 
@@ -35,7 +35,6 @@ const passes: Record<PassName, Pass> = {
   tendFleet: {
     steps: [
       enforceLimits,
-      repeatWakes,
       restoreLostWorkflows,
       superviseRollout,
       resendNotifications,

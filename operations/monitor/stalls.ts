@@ -1,34 +1,35 @@
 import { fact } from '../../adapters/postgres/facts.js';
-import { billingInstances, type InstanceRow } from '../../adapters/postgres/instances.js';
+import { billingInstances } from '../../adapters/postgres/instances.js';
 import { rolloutFact } from '../../adapters/postgres/rollout.js';
-import { restartRun } from '../../adapters/temporal/restart.js';
-import { rolloutStart } from '../../adapters/temporal/rollouts.js';
-import { describeRun, type RunReport, type WorkflowStart } from '../../adapters/temporal/runs.js';
-import { forEachDespiteFailures, messageOf } from '../../domain/errors.js';
+import { describeRun, type RunReport } from '../../adapters/temporal/runs.js';
+import { forEachDespiteFailures } from '../../domain/errors.js';
 import { type WorkflowKind, whyStalled } from '../../domain/monitor/stalls.js';
-import { hourMs, minuteMs } from '../../domain/time.js';
-import { keepAlerts, raiseAlert } from '../alerts/alerts.js';
+import { minuteMs } from '../../domain/time.js';
+import { keepAlerts, type NewAlert } from '../alerts/alerts.js';
 import type { Context } from '../context.js';
-import { destroyMachine } from '../instance/destroy.js';
-import { describeStart } from '../instance/wake.js';
+import { wakeInstance } from '../instance/wake.js';
 import { isMonitorLate } from './pass-records.js';
 import { workerSinceMs } from './presence.js';
+import { restartStalled, type WatchedWorkflow } from './restart.js';
 
-/** The workflows that have stalled and have not yet been seen to work again. */
+/** The workflows that have stalled, or whose step keeps failing, and that have not yet been seen to work again. */
 export const stalledFact = fact<{ workflowId: string; kind: WorkflowKind }[]>('stalled_workflows');
-
-interface Watched {
-  kind: WorkflowKind;
-  workflowId: string;
-  describeStart(): Promise<WorkflowStart>;
-  row?: InstanceRow;
-}
 
 /** Each check asks about this many instances that give cause for doubt, and as many of the others, in turn. */
 const instancesPerCheck = 10;
 const doubtAfterMs = 5000;
-/** The agent's bookkeeping is retried without end. This many attempts take over a minute. */
-const failingAttempts = 15;
+/** Steps are retried without end. This many attempts take half a minute or more. */
+const failingAttempts = 10;
+/** Waiting is no failure, and a market that does not answer has alerts of its own. */
+const expectedFailures = ['NotYet', 'ProviderError'];
+
+/** A new run would fail at the same step, so this only tells the operator. */
+function describeFailingStep({ kind, workflowId }: WatchedWorkflow, { activity }: RunReport): NewAlert | null {
+  if (activity === null || activity.attempt < failingAttempts) return null;
+  if (expectedFailures.includes(activity.failureType)) return null;
+  const message = `The workflow ${workflowId} cannot go on, because its step ${activity.name} keeps failing: ${activity.failure} See: drover logs`;
+  return { key: `failing_step:${kind}`, severity: 'critical', message };
+}
 
 /**
  * Finds workflows that no longer move, and starts them again from their rows. It runs outside Temporal, since the
@@ -48,54 +49,53 @@ export class StallWatch {
     const wasStalled = (workflowId: string): boolean => before.some((each) => each.workflowId === workflowId);
 
     const stalled: typeof before = [];
-    const restarts: (() => Promise<void>)[] = [];
+    const alerts: NewAlert[] = [];
+    const remedies: (() => Promise<void>)[] = [];
     try {
-      await forEachDespiteFailures(await this.choose(wasStalled), async (watched) => {
-        const { workflowId, kind } = watched;
+      await forEachDespiteFailures(await this.choose(wasStalled), async (workflow) => {
+        const { workflowId, kind } = workflow;
         const run = await describeRun(ctx.temporal, workflowId);
         if (run.fate !== 'running') return;
-        const why = await this.judge(watched, run, sinceMs);
+        const why = await this.judge(workflow, run, sinceMs);
+        const alert = describeFailingStep(workflow, run);
         const isUnproven = wasStalled(workflowId) && (!run.hasBegun || (run.task?.failures ?? 0) > 0);
-        const isStepFailing = kind === 'agent' && (await this.warnOfFailingStep(run));
-        if (why !== null || isUnproven || isStepFailing) stalled.push({ workflowId, kind });
-        if (why !== null) restarts.push(() => this.restart(watched, run, why));
+        if (why !== null || alert !== null || isUnproven) stalled.push({ workflowId, kind });
+        if (alert !== null) alerts.push(alert);
+        remedies.push(() => (why === null ? this.remindOfKill(workflow, run) : this.restart(workflow, run, why)));
       });
     } finally {
-      if (stalled.length + before.length > 0) await stalledFact.write(ctx.db, stalled);
-      await forEachDespiteFailures(restarts, (restart) => restart());
+      if (stalled.length + before.length > 0) {
+        await stalledFact.write(ctx.db, stalled);
+        await keepAlerts(ctx, 'failing_step:', alerts);
+      }
+      await forEachDespiteFailures(remedies, (remedy) => remedy());
     }
   }
 
-  private async choose(wasStalled: (workflowId: string) => boolean): Promise<Watched[]> {
-    const { ctx } = this;
-    const [rows, rollout] = [await billingInstances(ctx.db), await rolloutFact.read(ctx.db)];
-    const instances = rows.map((row): Watched => {
-      const workflowId = ctx.temporal.names.instance(row.uuid);
-      return { kind: 'instance', workflowId, row, describeStart: () => describeStart(ctx, row) };
-    });
-    const isOld = (at: string | null | undefined): boolean =>
-      at != null && ctx.clock.nowMs() - Date.parse(at) > doubtAfterMs;
+  private async choose(wasStalled: (workflowId: string) => boolean): Promise<WatchedWorkflow[]> {
+    const { db, clock, temporal } = this.ctx;
+    const { names } = temporal;
+    const [rows, rollout] = [await billingInstances(db), await rolloutFact.read(db)];
+    const instances = rows.map((row) => ({ kind: 'instance', workflowId: names.instance(row.uuid), row }) as const);
+    const isOld = (at: string | null): boolean => at !== null && clock.nowMs() - Date.parse(at) > doubtAfterMs;
     const doubtful = instances.filter(
-      ({ row, workflowId }) => wasStalled(workflowId) || isOld(row?.killed_at) || isOld(row?.unacknowledged_since),
+      ({ row, workflowId }) => wasStalled(workflowId) || isOld(row.killed_at) || isOld(row.unacknowledged_since),
     );
     const from = this.turn++ * instancesPerCheck;
-    const inTurn = (all: Watched[]): Watched[] =>
+    const inTurn = (all: WatchedWorkflow[]): WatchedWorkflow[] =>
       all.slice(0, instancesPerCheck).flatMap((_each, index) => all[(from + index) % all.length] ?? []);
-
-    const single = (kind: WorkflowKind, start: WorkflowStart): Watched => ({
-      kind,
-      workflowId: start.workflowId,
-      describeStart: async () => start,
-    });
     return [
-      single('monitor', ctx.singletons.monitor),
-      single('agent', ctx.singletons.agent),
-      ...(rollout?.state === 'active' ? [single('rollout', rolloutStart(ctx.temporal, rollout.id))] : []),
+      { kind: 'monitor', workflowId: names.monitor },
+      { kind: 'agent', workflowId: names.agent },
+      ...(rollout?.state === 'active'
+        ? [{ kind: 'rollout', workflowId: names.rollout(rollout.id), id: rollout.id } as const]
+        : []),
       ...new Set([...inTurn(doubtful), ...inTurn(instances)]),
     ];
   }
 
-  private async judge({ kind, row }: Watched, { task }: RunReport, sinceMs: number): Promise<string | null> {
+  private async judge(workflow: WatchedWorkflow, { task }: RunReport, sinceMs: number): Promise<string | null> {
+    const row = workflow.kind === 'instance' ? workflow.row : null;
     const unread = row?.unacknowledged_since;
     const signs = {
       task,
@@ -103,29 +103,19 @@ export class StallWatch {
       isUrgent: row?.state === 'killed',
     };
     const why = whyStalled(signs, sinceMs, this.ctx.clock.nowMs());
-    if (why !== null || kind !== 'monitor') return why;
+    if (why !== null || workflow.kind !== 'monitor') return why;
     const isLate = await isMonitorLate(this.ctx, Math.max(sinceMs, this.monitorRestartedMs + minuteMs));
     return isLate ? 'it has stopped enforcing the limits' : null;
   }
 
-  private async restart({ kind, workflowId, row, describeStart }: Watched, run: RunReport, why: string): Promise<void> {
-    const { ctx } = this;
-    const message = `The workflow ${workflowId} has stalled: ${why}. drover starts it again from the database, and no machine is lost by that. If it happens again, read its history in the Temporal Web UI, and: drover logs`;
-    await raiseAlert(ctx, { key: `stalled:${kind}`, severity: 'critical', message, expiresInMs: hourMs });
-    if (row?.state === 'killed') {
-      // The new run may stall too, so the machine does not wait for it. Nor do the other checks wait for the market.
-      destroyMachine(ctx, row.uuid).catch((error: unknown) => ctx.log.info(`${row.label}: ${messageOf(error)}`));
-    }
-    await restartRun(ctx.temporal, await describeStart(), run.runId);
-    if (kind === 'monitor') this.monitorRestartedMs = ctx.clock.nowMs();
+  private async restart(workflow: WatchedWorkflow, { runId }: RunReport, why: string): Promise<void> {
+    await restartStalled(this.ctx, workflow, runId, why);
+    if (workflow.kind === 'monitor') this.monitorRestartedMs = this.ctx.clock.nowMs();
   }
 
-  /** A new run would fail at the same step, so this only tells the operator. */
-  private async warnOfFailingStep({ activity }: RunReport): Promise<boolean> {
-    const key = 'agent_step';
-    const isFailing = activity !== null && activity.attempt >= failingAttempts;
-    const message = `The agent decides nothing, because its step ${activity?.name} keeps failing: ${activity?.failure} See: drover logs`;
-    await keepAlerts(this.ctx, key, isFailing ? [{ key, severity: 'critical', message }] : []);
-    return isFailing;
+  /** An activity that its workflow had given up on can record a kill, and the workflow then waits on without knowing. */
+  private async remindOfKill(workflow: WatchedWorkflow, { task, activity }: RunReport): Promise<void> {
+    if (workflow.kind !== 'instance' || workflow.row.kill_reason === null || task !== null || activity !== null) return;
+    await wakeInstance(this.ctx, { row: workflow.row, reason: workflow.row.kill_reason });
   }
 }

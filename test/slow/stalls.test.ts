@@ -2,6 +2,7 @@ import { afterAll, beforeAll, beforeEach, describe, expect, it } from 'vitest';
 import { agentHandle } from '../support/agent.js';
 import { eventually, startFleet, type TestFleet } from '../support/fleet.js';
 import { jsonPayload, signalRaw, workflowOf } from '../support/histories.js';
+import { execute } from '../support/servers.js';
 
 let fleet: TestFleet;
 beforeAll(async () => {
@@ -41,14 +42,17 @@ describe('a stalled workflow', () => {
   });
 
   it('shows in /readyz and an alert, starts again from its rows, and loses neither its machine nor a signal', async () => {
-    const [kept, killed] = [await fleet.walk(await fleet.launch(), 'registered'), await fleet.launch()];
+    const kept = await fleet.walk(await fleet.launch(), 'registered');
+    const [killed, cancelled] = [await fleet.launch(), await fleet.launch()];
     const { agent, monitor } = fleet.ctx.temporal.names;
     const stalled = await Promise.all([
       stall(kept.workflow_id),
+      stall(cancelled.workflow_id),
       stall(killed.workflow_id, 'kill'),
       stall(agent),
       stall(monitor),
     ]);
+    await workflowOf(fleet, cancelled.workflow_id).cancel();
     await agentHandle(fleet).signal('setConfig', { min_rate: 33 });
 
     const seen = new Set<string>();
@@ -64,8 +68,22 @@ describe('a stalled workflow', () => {
 
     expect((await fleet.until(killed, 'destroyed')).kill_reason).toBe('killed by a signal');
     await eventually(async () => expect((await fleet.api.config()).min_rate).toBe(33));
+    expect((await fleet.until(cancelled, 'destroyed')).kill_reason).toBe('its workflow was cancelled');
     await fleet.monitorPasses(2);
     expect((await fleet.walk(kept)).state).toBe('running');
     await eventually(async () => expect(await down()).toEqual([]));
   }, 180_000);
+});
+
+it('a step of an instance that keeps failing raises an alert and shows in /readyz, until it works', async () => {
+  const instance = await fleet.launch();
+  const sql = (text: string) => execute(fleet.env.DATABASE_URL, text);
+  await sql("alter table instances add constraint no_timeouts check (kill_cause <> 'timeout')");
+  await fleet.api.setConfig({ load_timeout: 1 });
+  await eventually(async () => expect(await down()).toEqual(['instance']), 200_000);
+  await fleet.alert(new RegExp(`${instance.workflow_id} cannot go on.*killInstance.*no_timeouts`));
+
+  await sql('alter table instances drop constraint no_timeouts');
+  await fleet.until(instance, 'destroyed');
+  await eventually(async () => expect(await down()).toEqual([]));
 });

@@ -25,10 +25,18 @@ export class Journal {
     return { ...this.wake, results: this.results };
   }
 
-  /** Steps come one after another, and in the same order each time. */
-  async take<T>(step: () => Promise<T>): Promise<T> {
+  /**
+   * Steps come one after another, and in the same order each time. It hands on the step's own promise: one more turn
+   * of the event loop would reorder the activities in recorded histories.
+   */
+  take<T>(step: () => Promise<T>): Promise<T> {
     const index = this.next++;
-    if (index === this.results.length) this.results.push(await step());
-    return this.results[index] as T;
+    if (index < this.results.length) return Promise.resolve(this.results[index] as T);
+    const result = step();
+    result.then(
+      (value) => this.results.push(value),
+      () => {},
+    );
+    return result;
   }
 }

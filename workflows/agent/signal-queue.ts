@@ -20,7 +20,7 @@ export class SignalQueue {
 
   add(name: string, inputs: readonly unknown[]): void {
     const unreadable = whyUnreadable(inputs[0]);
-    if (inputs.length > 1) this.refuse(name, `it takes one input, not ${inputs.length}`);
+    if (inputs.length > 1) this.refuse(name, 'it takes one input');
     else if (unreadable !== null) this.refuse(name, unreadable);
     else if (sizeOf(inputs[0]) > mostInputBytes) this.refuse(name, `its input is over ${mostInputBytes} characters`);
     else this.push({ key: uuid4(), name: name.slice(0, 100), input: inputs[0] });

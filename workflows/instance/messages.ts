@@ -6,20 +6,19 @@ import {
   setHandler,
 } from '@temporalio/workflow';
 import { formatRate } from '../../domain/format.js';
-import { type InstanceNews, isReport, type Report, type Ruling } from '../../domain/instance/report.js';
+import {
+  cancelledReason,
+  type InstanceNews,
+  isReport,
+  killReasonIn,
+  type Report,
+  type Ruling,
+} from '../../domain/instance/report.js';
 import { continueAsNew, isHistoryLong } from '../history.js';
 import type { instance } from '../instance.js';
 import { type InstanceInput, instanceStatusQuery, killSignal, reportUpdate, wakeSignal } from '../messages.js';
 import { quickStep, step } from './activities.js';
 import type { KnownStatus } from './status.js';
-
-const longestKillReason = 500;
-
-/** A `kill` signal always kills. Its reason is kept only if it is short text. */
-function killReasonIn(input: unknown): string {
-  const isShortText = typeof input === 'string' && input.trim() !== '' && input.length <= longestKillReason;
-  return isShortText ? input : 'killed by a signal';
-}
 
 /** The row is the truth, so a `wake` of any shape leads to a read. Its input only names that read in the history. */
 function describeNews(news: InstanceNews | undefined): string {
@@ -53,7 +52,7 @@ export class Messages {
       this.unread = describeNews(news);
     });
     setDefaultSignalHandler(() => {});
-    CancellationScope.current().cancelRequested.catch(() => this.askForKill('its workflow was cancelled'));
+    CancellationScope.current().cancelRequested.catch(() => this.askForKill(cancelledReason));
   }
 
   /** Records kills and reads changes, beside whatever step is under way. It never ends. */

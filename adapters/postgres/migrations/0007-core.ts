@@ -47,7 +47,7 @@ export const coreMigration = [
   'alter table instances rename column woken_revision to acknowledged_revision',
   'alter table instances add column unacknowledged_since timestamptz',
   'alter table instances alter column unacknowledged_since set default now()',
-  // The monitor wakes these workflows, which then continue as new on today's code.
+  // A worker wakes these workflows, which then continue as new on today's code.
   'update instances set revision = revision + 1, unacknowledged_since = now() where destroyed_at is null',
   renameKey('agent_state', 'state', 'squeeze', 'promptLimits'),
   renameKey('agent_state', 'state', 'deeds', 'actionLines'),

@@ -4,6 +4,7 @@ import { readSettings } from '../../../adapters/postgres/fleet.js';
 import { applySignal } from '../../../operations/agent/signals.js';
 import { Monitor } from '../../../operations/monitor/passes.js';
 import { whatIsDown } from '../../../operations/monitor/readiness.js';
+import { restartStalled } from '../../../operations/monitor/restart.js';
 import { eventually } from '../../support/fleet.js';
 import { operationsForTest, type TestOperations } from '../../support/operations.js';
 import { scriptedServer } from '../../support/scripted-server.js';
@@ -60,6 +61,25 @@ describe('the monitor', () => {
     for (let pass = 0; pass < 6; pass++) await expect(monitor.run('watchMarket')).rejects.toThrow(/^watchMoney failed/);
     expect(await ops.alerts()).toMatchObject([{ severity: 'warning', message: expect.stringContaining('6 times') }]);
     expect(await whatIsDown(ops.ctx)).toEqual([]);
+  });
+});
+
+describe('a stalled run that two workers have found', () => {
+  it('is restarted once, after its kill has been written to the row', async () => {
+    const ops = await operationsForTest();
+    const row = await ops.run(1);
+    const { client, names } = ops.ctx.temporal;
+    const workflow = client.workflow.getHandle(names.instance(row.uuid));
+    await workflow.signal('kill', 'too loud');
+    const { runId, workflowId } = await workflow.describe();
+
+    const restart = () => restartStalled(ops.ctx, { kind: 'instance', workflowId, row }, runId, 'it is a test');
+    await restart();
+    const replacement = await workflow.describe();
+    await restart();
+    expect(replacement.runId).not.toBe(runId);
+    expect(await workflow.describe()).toMatchObject({ runId: replacement.runId, status: { name: 'RUNNING' } });
+    expect(await ops.read(row)).toMatchObject({ state: 'killed', kill_reason: 'too loud' });
   });
 });
 
