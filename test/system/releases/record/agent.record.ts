@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
 import { standIn } from '../../../../sim/llm/index.js';
+import { calls } from '../../../support/agent.js';
 import { eventually, fleetForTest, type TestFleet } from '../../../support/fleet.js';
 import { agentOf, allRead, files, historiesOf, recording, saveJson, untilContinued } from './recording.js';
 
@@ -94,4 +95,20 @@ it('records an agent that continues as new in mid-run, with an inbox and queued 
   await fleet.start({ roles: ['api'] });
   await agentOf(fleet).signal('say', 'No worker has seen this.');
   saveJson(files.histories('agent-flooded'), await historiesOf(fleet, 'fleetAgent'));
+});
+
+it("records people's signals that fall in the same workflow task as a step of a run", async () => {
+  recording(files.histories('agent-interleaved'));
+  const looks = Array.from({ length: 20 }, (_, n) => ({ name: 'get_fleet', arguments: { skip: n } }));
+  const fleet = await fleetForTest({ llm: calls(...looks), settings: { monitor_interval: '1m' } });
+  const running = fleet.api.say('Look at the fleet.', '2m');
+  let hasEnded = false;
+  void running.finally(() => {
+    hasEnded = true;
+  });
+  for (let n = 0; !hasEnded; n++) {
+    await agentOf(fleet).signal('setConfig', { min_runway: n });
+    await eventually(async () => expect(await agentOf(fleet).query('status')).toMatchObject({ queued_signals: 0 }));
+  }
+  saveJson(files.histories('agent-interleaved'), await historiesOf(fleet, 'fleetAgent'));
 });
