@@ -104,10 +104,9 @@ export async function respondToMassLoss(
   market: Provider,
   { failing, size }: Group<InstanceRow>,
 ): Promise<void> {
-  // One that is still live may turn out to exist, so its host is cleared only with its kill.
   await markBlameless(
     tx.db,
-    failing.filter((row) => row.state === 'killed').map((row) => row.uuid),
+    failing.map((row) => row.uuid),
   );
   const reason = `${failing.length} of ${size} machines vanished from ${market.words.title} at once`;
   await savePause(tx.db, { kind: 'mass_loss', reason, since: tx.clock.now(), until: null });
