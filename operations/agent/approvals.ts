@@ -134,14 +134,24 @@ export async function withdrawApprovals(ctx: Context): Promise<void> {
   }
 }
 
-/** Approving twice acts once. */
-export async function approve(ctx: Context, id: number): Promise<Approval> {
+/** Stores the operator's yes. From then on a crash only delays it, because `tidyApprovals` finishes what is left. */
+export async function recordApproval(ctx: Context, id: number): Promise<void> {
   await withdrawApprovals(ctx);
   await read(ctx, id);
   await moveApproval(ctx.db, id, 'waiting', { state: 'approved', decided_at: ctx.clock.now(), outcome: null });
+}
+
+/** It may wait minutes for a market. It throws when the approval was refused, or had been closed before. */
+export async function finishApproval(ctx: Context, id: number): Promise<Approval> {
   const approval = await read(ctx, id);
   if (isUnfinished(approval)) await carryOut(ctx, approval);
   return unless('approved', await read(ctx, id));
+}
+
+/** Approving twice acts once. */
+export async function approve(ctx: Context, id: number): Promise<Approval> {
+  await recordApproval(ctx, id);
+  return finishApproval(ctx, id);
 }
 
 export async function reject(ctx: Context, id: number, reason?: string): Promise<Approval> {

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { z } from 'zod';
-import { isDatabaseDown, ping } from '../../adapters/postgres/database.js';
+import { isDatabaseDown } from '../../adapters/postgres/database.js';
 import { operatorNotice } from '../../domain/agent/notification.js';
 import type { QueuedSignal } from '../../domain/agent/steps.js';
 import { DroverError, messageOf } from '../../domain/errors.js';
@@ -12,7 +12,7 @@ import { raiseAlert } from '../alerts/alerts.js';
 import type { Context } from '../context.js';
 import { changeSettings } from '../settings.js';
 import { notify } from '../transaction.js';
-import { approve, reject } from './approvals.js';
+import { finishApproval, recordApproval, reject } from './approvals.js';
 
 function parse<T>(schema: z.ZodType<T>, input: unknown, example: string): T {
   const { data, error } = schema.safeParse(input);
@@ -32,10 +32,18 @@ function decisionIn(input: unknown): z.output<typeof decision> {
   return parse(decision, isBare ? { id: input } : input, '7 or {"id":7}');
 }
 
+/** After this an approval goes on in the background, so that a lowered limit behind it does not wait for a market. */
+const longestApprovalWaitMs = 3000;
+
 const handlers: Record<string, (ctx: Context, signal: QueuedSignal) => Promise<unknown>> = {
   setConfig: (ctx, { input, key }) => changeSettings(ctx, input, key),
   say: (ctx, { input, key }) => notify(ctx, operatorNotice(parse(messageText, fieldIn(input, 'text'), '"hello"')), key),
-  approve: (ctx, { input }) => approve(ctx, decisionIn(input).id),
+  async approve(ctx, signal) {
+    const { id } = decisionIn(signal.input);
+    await recordApproval(ctx, id);
+    const finished = finishApproval(ctx, id).catch((error: unknown) => alertUnlessDatabaseDown(ctx, signal, error));
+    await Promise.race([finished, sleep(longestApprovalWaitMs, null, { ref: false })]);
+  },
   reject(ctx, { input }) {
     const { id, reason } = decisionIn(input);
     return reject(ctx, id, reason);
@@ -53,33 +61,23 @@ function apply(ctx: Context, signal: QueuedSignal): Promise<unknown> {
   );
 }
 
-/** An approval may wait minutes for a market, and a lowered limit behind it must not. */
-const longestWaitMs = 3000;
-
-/**
- * Applies a person's signal. It throws only while the database is away, since any other failure would hold up the
- * signals behind it for good. An approval that takes long goes on in the background: its decision is stored by then.
- */
-export async function applySignal(ctx: Context, signal: QueuedSignal): Promise<void> {
-  if (signal.name !== 'approve') return applyOrAlert(ctx, signal);
-  await ping(ctx.db);
-  await Promise.race([applyOrAlert(ctx, signal), sleep(longestWaitMs, null, { ref: false })]);
+/** A signal has no reply, so a bad one, which changes nothing, is reported by an alert. */
+async function alertUnlessDatabaseDown(ctx: Context, signal: QueuedSignal, error: unknown): Promise<void> {
+  if (isDatabaseDown(error)) throw error;
+  const problem = `The signal "${oneLine(signal.name, 60)}" changed nothing. ${messageOf(error)}`;
+  await raiseAlert(ctx, {
+    key: `bad_signal:${oneLine(`${signal.name} ${messageOf(error)}`, 150)}`,
+    severity: 'warning',
+    message: signal.name === 'setConfig' ? `${problem} Check the settings with: drover config get` : problem,
+    expiresInMs: dayMs,
+  });
 }
 
-/** A signal has no reply, so a bad one, which changes nothing, is reported by an alert. */
-async function applyOrAlert(ctx: Context, signal: QueuedSignal): Promise<void> {
+/** It throws only while the database is away, since any other failure would hold up the signals behind it for good. */
+export async function applySignal(ctx: Context, signal: QueuedSignal): Promise<void> {
   try {
     await apply(ctx, signal);
   } catch (error) {
-    if (isDatabaseDown(error)) throw error;
-    const problem = `The signal "${oneLine(signal.name, 60)}" changed nothing. ${messageOf(error)}`;
-    const message = `${problem} Check the settings with: drover config get`;
-    const key = `bad_signal:${oneLine(`${signal.name} ${messageOf(error)}`, 150)}`;
-    await raiseAlert(ctx, {
-      key,
-      severity: 'warning',
-      message: signal.name === 'setConfig' ? message : problem,
-      expiresInMs: dayMs,
-    });
+    await alertUnlessDatabaseDown(ctx, signal, error);
   }
 }

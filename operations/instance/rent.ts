@@ -187,7 +187,7 @@ async function giveUp(ctx: Context, seen: InstanceRow, reason: string): Promise<
     await lockFleet(tx.db);
     const locked = await lockInstance(tx.db, seen.uuid);
     if (locked.create_sent_at !== seen.create_sent_at || isResolved(locked)) return locked;
-    if (locked.state !== 'killed') await countFailedCreate(tx, 'unanswered', reason);
+    if (locked.state !== 'killed') await countFailedCreate(ctx, tx, locked, 'unanswered', reason);
     return closeUnrented(tx, locked, 'rent_failed', reason);
   });
   if (!isResolved(row)) throw new NotYet('Another attempt is sending the create');

@@ -16,7 +16,8 @@ import { forgetOffer } from './quotes.js';
 const streakFact = fact<RefusalStreak>('refusal_streak');
 const alertKey = 'create_refused';
 
-const remedies = ({ site }: MarketWords): Record<RefusalKind, string> => ({
+const remedies = ({ site }: MarketWords): Record<CreateFailure, string> => ({
+  unanswered: 'Check the connection with: drover doctor',
   no_credit: `Add credit on ${site}, then run: drover resume`,
   bad_key: 'Check the key with: drover doctor',
   invalid: 'Check image, env and disk_gb with: drover config get',
@@ -33,21 +34,21 @@ export async function recordRefusal(
   const { words } = ctx.markets.named(row.market);
   const reason = oneLine(ctx.redact(`${words.title} refused offer ${row.offer.offer_id}: ${said}`));
   if (why === 'taken' || why === 'invalid') await forgetOffer(ctx, row.offer.offer_id);
-  const { closed, streak } = await transact(ctx, async (tx) => {
+  return transact(ctx, async (tx) => {
     await lockFleet(tx.db);
-    const streak = await countFailedCreate(tx, why, reason);
-    return { streak, closed: await closeUnrented(tx, await lockInstance(tx.db, row.uuid), 'rent_failed', reason) };
+    await countFailedCreate(ctx, tx, row, why, reason);
+    return closeUnrented(tx, await lockInstance(tx.db, row.uuid), 'rent_failed', reason);
   });
-  if (deservesAlert(why, streak)) {
-    const message = `${reason.replace(/\.$/, '')}. ${remedies(words)[why]}`;
-    const severity = why === 'taken' ? 'warning' : 'critical';
-    await raiseAlert(ctx, { key: alertKey, severity, message, expiresInMs: 30 * minuteMs });
-  }
-  return closed;
 }
 
 /** The one back-off from a market whose creates fail. Hold the fleet's lock. drover's own withdrawals do not count. */
-export async function countFailedCreate(tx: Transaction, why: CreateFailure, reason: string): Promise<RefusalStreak> {
+export async function countFailedCreate(
+  ctx: Context,
+  tx: Transaction,
+  row: InstanceRow,
+  why: CreateFailure,
+  reason: string,
+): Promise<void> {
   const nowMs = tx.clock.nowMs();
   const before = (await streakFact.read(tx.db)) ?? { refusals: 0, pauses: 0 };
   const streak = { ...before, refusals: before.refusals + 1 };
@@ -56,7 +57,10 @@ export async function countFailedCreate(tx: Transaction, why: CreateFailure, rea
   await streakFact.write(tx.db, { ...streak, pauses: streak.pauses + Number(waitMs !== null) });
   if (waitMs !== null)
     await savePause(tx.db, { kind: 'refused', reason, since: toIso(nowMs), until: toIso(nowMs + waitMs) });
-  return streak;
+  if (!deservesAlert(why, streak)) return;
+  const message = `${reason.replace(/\.$/, '')}. ${remedies(ctx.markets.named(row.market).words)[why]}`;
+  const severity = why === 'taken' ? 'warning' : 'critical';
+  await raiseAlert(ctx, { key: alertKey, severity, message, expiresInMs: 30 * minuteMs }, tx.db);
 }
 
 /** Ends the back-off, and lets the next one start short again. True if launches were waiting for it. */

@@ -1,10 +1,13 @@
 import { sql } from 'kysely';
-import { describe, expect, it, onTestFinished } from 'vitest';
+import { describe, expect, it } from 'vitest';
+import { findApproval } from '../../../adapters/postgres/agent/approvals.js';
 import { readSettings } from '../../../adapters/postgres/fleet.js';
+import { askApproval } from '../../../operations/agent/approvals.js';
 import { applySignal } from '../../../operations/agent/signals.js';
 import { Monitor } from '../../../operations/monitor/passes.js';
 import { whatIsDown } from '../../../operations/monitor/readiness.js';
 import { restartStalled } from '../../../operations/monitor/restart.js';
+import { takeSnapshot } from '../../../operations/planner/snapshot.js';
 import { eventually } from '../../support/fleet.js';
 import { operationsForTest, type TestOperations } from '../../support/operations.js';
 import { scriptedServer } from '../../support/scripted-server.js';
@@ -98,13 +101,21 @@ describe('a signal', () => {
     expect(await alertTexts(ops)).toEqual([expect.stringMatching(/"reject" changed nothing.*agent_approvals/)]);
   });
 
-  it.skipIf(!hasRealPostgres)('to approve that is held up lets the next one go', async () => {
-    const { ctx } = await operationsForTest();
-    const holder = await ctx.db.startTransaction().execute();
-    onTestFinished(() => holder.rollback().execute());
-    await sql`lock table agent_approvals`.execute(holder);
-    await applySignal(ctx, { key: 'a', name: 'approve', input: 1 });
-    await applySignal(ctx, { key: 'b', name: 'setConfig', input: { max_dph: 0 } });
-    expect((await readSettings(ctx.db)).max_dph).toBe(0);
-  });
+  it.skipIf(!hasRealPostgres)(
+    'to approve is stored, and lets the next one go while its launch is held up',
+    async () => {
+      const { ctx } = await operationsForTest({ settings: { autonomy: 'approve', target_proofs_hr: 100 } });
+      const [offer] = (await takeSnapshot(ctx)).offers;
+      await askApproval(ctx, 1, { tool: 'launch_instance', offer }, 'Launch it', 'The fleet is short.');
+      const holder = await ctx.db.startTransaction().execute();
+      await sql`lock table searches`.execute(holder);
+      await applySignal(ctx, { key: 'a', name: 'approve', input: 1 });
+      expect(await findApproval(ctx.db, 1)).toMatchObject({ state: 'approved', outcome: null });
+      await applySignal(ctx, { key: 'b', name: 'setConfig', input: { max_dph: 0 } });
+      expect((await readSettings(ctx.db)).max_dph).toBe(0);
+
+      await holder.rollback().execute();
+      await eventually(async () => expect((await findApproval(ctx.db, 1)).outcome).toContain('max_dph'));
+    },
+  );
 });

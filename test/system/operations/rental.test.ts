@@ -97,6 +97,16 @@ describe('when the outcome of a create is unknown', () => {
     expect([await committedDph(ops), ops.market.requests('create')]).toEqual([0, 1]);
   });
 
+  it('three times in a row, launching pauses and an alert says so', async () => {
+    const ops = await operationsForTest();
+    ops.market.inject('create-502', { times: 3 });
+    const launches = [await ops.rent(1), await ops.rent(2), await ops.rent(3)];
+    await ops.advance(180);
+    for (const { uuid } of launches) await findRentedMachine(ops.ctx, uuid);
+    await expect(ops.launch(4, { by: 'agent' })).rejects.toThrow(/paused.*no machine appeared/);
+    expect(await ops.alerts()).toMatchObject([{ severity: 'critical', message: expect.stringContaining('doctor') }]);
+  });
+
   it('an empty listing that hides a known machine does not free the budget', async () => {
     const ops = await operationsForTest();
     await ops.run(1);
