@@ -4,11 +4,12 @@ const onServers = { globalSetup: 'test/support/global-setup.ts', testTimeout: 12
 
 export default defineConfig({
   test: {
-    // System tests mostly wait for timers, so even two cores carry four files at a time.
-    maxWorkers: 4,
+    // An idle fleet still costs CPU, so on two cores more files at a time only slow each other down.
+    maxWorkers: 3,
+    // Loading drover's modules takes seconds, so the files of the quick tiers share them.
     projects: [
-      { test: { name: 'unit', include: ['test/unit/**/*.test.ts'], testTimeout: 60_000 } },
-      { test: { name: 'system', include: ['test/system/**/*.test.ts'], ...onServers } },
+      { test: { name: 'unit', isolate: false, include: ['test/unit/**/*.test.ts'], testTimeout: 60_000 } },
+      { test: { name: 'system', isolate: false, include: ['test/system/**/*.test.ts'], ...onServers } },
       { test: { name: 'slow', include: ['test/slow/**/*.test.ts'], ...onServers, testTimeout: 300_000 } },
     ],
   },

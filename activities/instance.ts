@@ -36,8 +36,10 @@ export function createInstanceActivities(shared: Context): InstanceActivities {
     const wake: Context['wake'] = (changes) => shared.wake(changes.filter(({ row }) => row.uuid !== uuid));
     return asActivity(shared, () => operation({ ...shared, wake }), isFinal);
   }
-  const statusAfter = (uuid: string, operation: typeof sendCreate): Promise<InstanceStatus> =>
-    run(uuid, async (ctx) => acknowledgeStatus(ctx, await operation(ctx, uuid)));
+  const statusAfter = (
+    uuid: string,
+    operation: (ctx: Context, uuid: string) => ReturnType<typeof findInstance>,
+  ): Promise<InstanceStatus> => run(uuid, async (ctx) => acknowledgeStatus(ctx, await operation(ctx, uuid)));
 
   return {
     sendCreate: (uuid) =>

@@ -17,7 +17,13 @@ export interface ChangedInstance {
 /** Secrets are removed from whatever is logged. */
 export type Log = Record<'debug' | 'info' | 'warn' | 'error', (text: string, fields?: object) => void>;
 
-/** All that operations need from the process that they run in. */
+/** What an operation takes: the database and the clock with what a transaction needs, and these further parts. */
+export type Needs<Part extends keyof Context = never> = Pick<
+  Context,
+  'db' | 'clock' | 'log' | 'redact' | 'singletons' | 'wake' | Part
+>;
+
+/** All that a process has to offer its operations. */
 export interface Context {
   fleet: string;
   installation: string;

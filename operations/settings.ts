@@ -11,12 +11,14 @@ import { isOutdated, sameValue, toSpec } from '../domain/instance/spec.js';
 import { appraiser, plan } from '../domain/planner/index.js';
 import { parseSettingsPatch, type SettingKey, type Settings } from '../domain/schemas/settings/index.js';
 import type { ConfigPreview } from '../domain/views/replies.js';
-import type { Context } from './context.js';
+import type { Needs } from './context.js';
 import { forgiveRefusals } from './market/refusals.js';
 import { fleetSnapshot } from './planner/snapshot.js';
 import { transact } from './transaction.js';
 
-export const readSettings = (ctx: Context): Promise<Settings> => readStored(ctx.db);
+type Deps = Needs<'dataDir' | 'fleet' | 'markets' | 'node' | 'webhook' | 'workload'>;
+
+export const readSettings = (ctx: Deps): Promise<Settings> => readStored(ctx.db);
 
 function changesOf(before: Settings, patch: Partial<Settings>): ConfigPreview['changes'] {
   return Object.entries(patch)
@@ -40,7 +42,7 @@ async function claimKey(db: Db, key: string): Promise<boolean> {
 }
 
 /** Applies a change whole or not at all, once for each `key`, and notifies of each setting that it really changes. */
-export async function changeSettings(ctx: Context, input: unknown, key?: string): Promise<Settings> {
+export async function changeSettings(ctx: Deps, input: unknown, key?: string): Promise<Settings> {
   const patch = parseSettingsPatch(input, ctx.markets.filterProblem);
   const after = await transact(ctx, async (tx) => {
     const fleet = await lockFleet(tx.db);
@@ -70,7 +72,7 @@ export async function changeSettings(ctx: Context, input: unknown, key?: string)
 }
 
 /** What a change would do, for asking before it sheds machines. */
-export async function previewSettings(ctx: Context, input: unknown): Promise<ConfigPreview> {
+export async function previewSettings(ctx: Deps, input: unknown): Promise<ConfigPreview> {
   const patch = parseSettingsPatch(input, ctx.markets.filterProblem);
   const { config_changed_at: _changedAt, ...snapshot } = await fleetSnapshot(ctx);
   const before = snapshot.config;

@@ -2,7 +2,7 @@ import type { Db } from '../adapters/postgres/database.js';
 import { insertNotification } from '../adapters/postgres/notifications.js';
 import type { Notice, Notification } from '../domain/agent/notification.js';
 import type { Clock } from '../domain/time.js';
-import type { ChangedInstance, Context } from './context.js';
+import type { ChangedInstance, Needs } from './context.js';
 
 export interface Transaction {
   db: Db;
@@ -15,7 +15,7 @@ export interface Transaction {
 }
 
 /** `work` may use neither `ctx.db` nor the network. */
-export async function transact<T>(ctx: Context, work: (tx: Transaction) => Promise<T>): Promise<T> {
+export async function transact<T>(ctx: Needs, work: (tx: Transaction) => Promise<T>): Promise<T> {
   const stored: Notification[] = [];
   const changes: ChangedInstance[] = [];
   const result = await ctx.db.transaction().execute((db) =>
@@ -38,6 +38,6 @@ export async function transact<T>(ctx: Context, work: (tx: Transaction) => Promi
   return result;
 }
 
-export function notify(ctx: Context, notice: Notice, key?: string): Promise<Notification> {
+export function notify(ctx: Needs, notice: Notice, key?: string): Promise<Notification> {
   return transact(ctx, (tx) => tx.notify(notice, key));
 }

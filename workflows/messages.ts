@@ -19,6 +19,8 @@ export interface InstanceInput {
   isLaunch?: boolean;
   /** A kill that the run before this one had not yet recorded. */
   killReason?: string;
+  /** What the run before this one knew. It answers the `status` query until this one has read the row. */
+  lastStatus?: InstanceStatus | null;
 }
 
 export interface RolloutInput {

@@ -6,7 +6,7 @@ import type { Snapshot } from '../planner/snapshot.js';
 import type { Settings } from '../schemas/settings/index.js';
 import { hourMs } from '../time.js';
 import { downloadUsd, recentDownloadUsd, type SpendWindow, spendWindows } from './daily-spend.js';
-import type { Pause } from './pauses.js';
+import { isProbing, type Pause } from './pauses.js';
 
 /** What the fleet has used of its limits, and the reasons not to launch. */
 export interface LimitUsage {
@@ -57,7 +57,7 @@ export function afterLaunch(usage: LimitUsage, offer: Offer, settings: Settings)
     instances: usage.instances + 1,
     launchesLastHour: usage.launchesLastHour + 1,
     addedDownloadUsd: usage.addedDownloadUsd + downloadUsd(offer, settings),
-    pauses: usage.pauses.map((pause) => (pause.mayProbe ? { ...pause, mayProbe: false } : pause)),
+    pauses: isProbing(usage.pauses) ? usage.pauses.map((pause) => ({ ...pause, mayProbe: false })) : usage.pauses,
   };
 }
 

@@ -21,13 +21,17 @@ export interface WorkflowSigns {
 /** Longer than a busy worker takes to get round to a workflow. */
 const stalledAfterMs = 2 * minuteMs;
 
+/** A worker that has just started replays every workflow at once, and some tasks may time out for that alone. */
+const startUpMs = 45_000;
+
 /** Why a workflow counts as stalled, or null. Time in which no worker was up, before `workerSinceMs`, does not count. */
 export function whyStalled(signs: WorkflowSigns, workerSinceMs: number, nowMs: number): string | null {
   const { task, unreadSinceMs, isUrgent } = signs;
   const isOld = (sinceMs: number): boolean => nowMs - Math.max(sinceMs, workerSinceMs) > stalledAfterMs;
   const limit = formatDuration(stalledAfterMs / 1000);
   // One failure can come from a worker that died in the middle of the task.
-  if (task !== null && task.failures >= (isUrgent ? 1 : 2)) return 'its workflow task keeps failing or timing out';
+  const hasFailedTwice = (task?.failures ?? 0) >= 2 && nowMs - workerSinceMs > startUpMs;
+  if (hasFailedTwice || (isUrgent && task?.failures)) return 'its workflow task keeps failing or timing out';
   if (task?.dueSinceMs != null && isOld(task.dueSinceMs)) return `no worker has finished its workflow task in ${limit}`;
   return unreadSinceMs !== null && isOld(unreadSinceMs) ? `it has not read a change in ${limit}` : null;
 }

@@ -15,7 +15,7 @@ import { oneLine } from '../../domain/format.js';
 import { plan } from '../../domain/planner/index.js';
 import { minuteMs, toIso } from '../../domain/time.js';
 import { raiseAlert, resolveAlert } from '../alerts/alerts.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import { stopInstance } from '../instance/agent-stop.js';
 import { launch } from '../instance/launch.js';
 import { fleetSnapshot } from '../planner/snapshot.js';
@@ -25,6 +25,8 @@ import { asRefusal } from './as-refusal.js';
 import { readApprovals } from './assess.js';
 import type { Effect } from './tools/tool.js';
 
+type Deps = Needs<'dataDir' | 'fleet' | 'instanceWorkflows' | 'markets' | 'node' | 'temporal' | 'webhook' | 'workload'>;
+
 const mostWaiting = 100;
 const alertKey = (id: number): string => `approval:${id}`;
 const isUnfinished = ({ state, outcome }: Approval): boolean => state === 'approved' && outcome === null;
@@ -33,7 +35,7 @@ const hasExpired = ({ state, expires_at }: Approval, nowMs: number): boolean =>
 
 /** Holds a launch or stop for the operator. What is waiting already, or was rejected lately, is not asked again. */
 export async function askApproval(
-  ctx: Context,
+  ctx: Deps,
   run: number,
   request: ApprovalRequest,
   description: string,
@@ -68,12 +70,7 @@ export async function askApproval(
 }
 
 /** Gives an approval its outcome and tells the agent. Null when somebody else did so first. */
-async function close(
-  ctx: Context,
-  approval: Approval,
-  state: Approval['state'],
-  said: string,
-): Promise<Approval | null> {
+async function close(ctx: Deps, approval: Approval, state: Approval['state'], said: string): Promise<Approval | null> {
   const outcome = oneLine(ctx.redact(said));
   await resolveAlert(ctx, alertKey(approval.id));
   return transact(ctx, async (tx) => {
@@ -85,10 +82,10 @@ async function close(
   });
 }
 
-const expire = (ctx: Context, approval: Approval): Promise<unknown> =>
+const expire = (ctx: Deps, approval: Approval): Promise<unknown> =>
   close(ctx, approval, 'expired', 'the operator did not decide in time');
 
-async function read(ctx: Context, id: number): Promise<Approval> {
+async function read(ctx: Deps, id: number): Promise<Approval> {
   const approval = await findApproval(ctx.db, id);
   if (approval === null)
     throw new DroverError('not_found', `There is no approval ${id}. List them with: drover approve`);
@@ -98,7 +95,7 @@ async function read(ctx: Context, id: number): Promise<Approval> {
 }
 
 /** Idempotent, so whoever finds an approval unfinished may finish it. The guard has the last word. */
-async function carryOut(ctx: Context, approval: Approval): Promise<void> {
+async function carryOut(ctx: Deps, approval: Approval): Promise<void> {
   const { id, request, reason, asked_at } = approval;
   try {
     await (request.tool === 'launch_instance'
@@ -124,7 +121,7 @@ function unless(state: Approval['state'], approval: Approval): Approval {
 }
 
 /** Closes the waiting approvals whose reason has gone, so that they neither rent late nor hold up the agent. */
-export async function withdrawApprovals(ctx: Context): Promise<void> {
+export async function withdrawApprovals(ctx: Deps): Promise<void> {
   if ((await pageOfApprovals(ctx.db, { limit: 1, state: 'waiting' })).length === 0) return;
   const snapshot = await fleetSnapshot(ctx);
   const now = plannedCapacity(plan(snapshot));
@@ -135,33 +132,33 @@ export async function withdrawApprovals(ctx: Context): Promise<void> {
 }
 
 /** Stores the operator's yes. From then on a crash only delays it, because `tidyApprovals` finishes what is left. */
-export async function recordApproval(ctx: Context, id: number): Promise<void> {
+export async function recordApproval(ctx: Deps, id: number): Promise<void> {
   await withdrawApprovals(ctx);
   await read(ctx, id);
   await moveApproval(ctx.db, id, 'waiting', { state: 'approved', decided_at: ctx.clock.now(), outcome: null });
 }
 
 /** It may wait minutes for a market. It throws when the approval was refused, or had been closed before. */
-export async function finishApproval(ctx: Context, id: number): Promise<Approval> {
+export async function finishApproval(ctx: Deps, id: number): Promise<Approval> {
   const approval = await read(ctx, id);
   if (isUnfinished(approval)) await carryOut(ctx, approval);
   return unless('approved', await read(ctx, id));
 }
 
 /** Approving twice acts once. */
-export async function approve(ctx: Context, id: number): Promise<Approval> {
+export async function approve(ctx: Deps, id: number): Promise<Approval> {
   await recordApproval(ctx, id);
   return finishApproval(ctx, id);
 }
 
-export async function reject(ctx: Context, id: number, reason?: string): Promise<Approval> {
+export async function reject(ctx: Deps, id: number, reason?: string): Promise<Approval> {
   const approval = await read(ctx, id);
   if (approval.state === 'waiting') await close(ctx, approval, 'rejected', reason || 'the operator gave no reason');
   return unless('rejected', await read(ctx, id));
 }
 
 /** Closes what is out of date and finishes what a crash left half done. Answers with what is then current. */
-export async function tidyApprovals(ctx: Context): Promise<Approval[]> {
+export async function tidyApprovals(ctx: Deps): Promise<Approval[]> {
   await withdrawApprovals(ctx);
   const current = await readApprovals(ctx);
   const expired = current.filter((each) => hasExpired(each, ctx.clock.nowMs()));

@@ -16,10 +16,12 @@ import { type Replied, takeTurn } from '../../domain/agent/turn.js';
 import { oneLine, plural } from '../../domain/format.js';
 import { dayMs } from '../../domain/time.js';
 import { raiseAlert } from '../alerts/alerts.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import { readSettings } from '../settings.js';
 import { toolSpecs } from './tools/index.js';
 import { actionsIn, briefingKey, exchangesIn } from './transcript.js';
+
+type Deps = Needs<'dataDir' | 'fleet' | 'llm' | 'markets' | 'node' | 'webhook' | 'workload'>;
 
 const failed = (error: string): Turn => ({ kind: 'failed', failure: { error, retryAfterMs: null }, blip: false });
 const replyKey = (step: number): string => `reply-${step}`;
@@ -34,7 +36,7 @@ function stepsOf(replied: Replied, step: number): RunStep[] {
   return [...(step === 1 ? [briefing] : []), ...said].map((each) => ({ ...each, action: null }));
 }
 
-async function store(ctx: Context, open: OpenRun, step: number, replied: Replied, state: AgentState): Promise<void> {
+async function store(ctx: Deps, open: OpenRun, step: number, replied: Replied, state: AgentState): Promise<void> {
   const { briefing, prompt, usage } = replied;
   const first = open.work.shown ?? { ids: briefing.seen.map(({ id }) => id), calls: briefing.callsShown };
   const shown = { ...first, messages: prompt.messages.length };
@@ -49,7 +51,7 @@ async function store(ctx: Context, open: OpenRun, step: number, replied: Replied
   });
 }
 
-async function warnOfCrowding(ctx: Context, { prompt: { crowdedOut } }: Replied): Promise<void> {
+async function warnOfCrowding(ctx: Deps, { prompt: { crowdedOut } }: Replied): Promise<void> {
   const [first] = crowdedOut;
   if (first === undefined) return;
   const what = `${plural(crowdedOut.length, 'note or standing instruction')}, such as "${oneLine(first.text, 100)}"`;
@@ -58,7 +60,7 @@ async function warnOfCrowding(ctx: Context, { prompt: { crowdedOut } }: Replied)
 }
 
 /** One request to the LLM. A reply is stored before this returns, and a step that has its reply is not asked again. */
-export async function askLlm(ctx: Context, run: number, step: number, signal?: AbortSignal): Promise<Turn> {
+export async function askLlm(ctx: Deps, run: number, step: number, signal?: AbortSignal): Promise<Turn> {
   const [open, steps, { state, memory }, notes, settings] = await Promise.all([
     findOpenRun(ctx.db, run),
     stepsOfRuns(ctx.db, run),

@@ -7,11 +7,13 @@ import { plan } from '../../domain/planner/index.js';
 import type { Plan } from '../../domain/planner/snapshot.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { dayMs, toIso } from '../../domain/time.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import { type FleetSnapshot, fleetSnapshot, lastOffers, takeSnapshot, whatIsMissing } from '../planner/snapshot.js';
 
+type Deps = Needs<'dataDir' | 'fleet' | 'markets' | 'node' | 'webhook' | 'workload'>;
+
 /** A rejection binds the agent for a day. */
-export const readApprovals = (ctx: Context): Promise<Approval[]> =>
+export const readApprovals = (ctx: Deps): Promise<Approval[]> =>
   currentApprovals(ctx.db, toIso(ctx.clock.nowMs() - dayMs));
 
 export interface Assessment {
@@ -32,7 +34,7 @@ const needsNoMore = ({ planned }: PlannedSnapshot): boolean =>
 
 /** Null when the market must be asked. Offers shape the expected rates, so a stop is checked against the last search. */
 async function planWithoutSearch(
-  ctx: Context,
+  ctx: Deps,
   planFor: (snapshot: FleetSnapshot) => PlannedSnapshot,
 ): Promise<PlannedSnapshot | null> {
   const bare = planFor(await fleetSnapshot(ctx));
@@ -47,7 +49,7 @@ async function planWithoutSearch(
  * The fleet as it stands, with the planner's proposal. `hurried` asks the market only if the fleet must grow, so that
  * news about a fleet on target does not wait for a search. The hunt for cheaper machines is then left to the timer.
  */
-export async function assess(ctx: Context, approvals: readonly Approval[], hurried = false): Promise<Assessment> {
+export async function assess(ctx: Deps, approvals: readonly Approval[], hurried = false): Promise<Assessment> {
   const planFor = (snapshot: FleetSnapshot): PlannedSnapshot => ({
     snapshot,
     planned: plan(withoutRejected(snapshot, approvals)),

@@ -5,14 +5,16 @@ import { plannedCalls } from '../../domain/agent/proposal.js';
 import { roomFor } from '../../domain/agent/turn.js';
 import type { AgentAction } from '../../domain/agent/views.js';
 import { oneLine } from '../../domain/format.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import { readSettings } from '../settings.js';
 import { liveWorld } from './live-world.js';
 import { isActing, runTool, toolSpecs } from './tools/index.js';
 import { actionsIn, callsIn, exchangesIn } from './transcript.js';
 
+type Deps = Needs<'dataDir' | 'fleet' | 'instanceWorkflows' | 'markets' | 'node' | 'temporal' | 'webhook' | 'workload'>;
+
 /** What a call came to, for the workflow's history. */
-function describeOutcome(ctx: Context, action: AgentAction | null, content: string | undefined): string {
+function describeOutcome(ctx: Deps, action: AgentAction | null, content: string | undefined): string {
   return oneLine(ctx.redact(action === null ? `read: ${content}` : `${action.outcome}: ${action.detail}`), 400);
 }
 
@@ -20,7 +22,7 @@ function describeOutcome(ctx: Context, action: AgentAction | null, content: stri
  * Makes one call of the LLM's or the planner's, and answers with what it came to. A call that has its result is
  * not made again. One that lost its result in a crash is, and every tool that acts is idempotent for that.
  */
-export async function callTool(ctx: Context, run: number, callId: string): Promise<string> {
+export async function callTool(ctx: Deps, run: number, callId: string): Promise<string> {
   const steps = await stepsOfRuns(ctx.db, run);
   const made = steps.find(({ key }) => key === callId);
   if (made !== undefined) return describeOutcome(ctx, made.action, made.message?.content);

@@ -20,12 +20,14 @@ import type { RunEnding } from '../../domain/agent/tool-loop.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { toIso } from '../../domain/time.js';
 import { raiseAlert, resolveAlert } from '../alerts/alerts.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import { readSettings } from '../settings.js';
 import { describeNextRun, readNextRun } from './next-run.js';
 import { logRun, writePerformanceFile } from './records.js';
 import { llmDownAlertKey } from './stand-in.js';
 import { actionsIn, briefingKey, exchangesIn } from './transcript.js';
+
+type Deps = Needs<'agentLogFile' | 'dataDir' | 'fleet' | 'markets' | 'node' | 'webhook' | 'workload'>;
 
 const ignoredAlertKey = 'planner_ignored';
 const declinesBeforeAlert = 3;
@@ -74,7 +76,7 @@ function recapOf(
 
 /** Before the commit, so that a crash between the two repeats them instead of losing them. */
 async function updateAlerts(
-  ctx: Context,
+  ctx: Deps,
   before: AgentState,
   run: RunRecord,
   outcome: Outcome,
@@ -90,7 +92,7 @@ async function updateAlerts(
 }
 
 /** Ends a run. Its record, the notifications that it consumes and the agent's memory change in one transaction. */
-export async function commitRun(ctx: Context, run: number, ending: RunEnding): Promise<Committed> {
+export async function commitRun(ctx: Deps, run: number, ending: RunEnding): Promise<Committed> {
   const open = await findOpenRun(ctx.db, run);
   if (open === null) return { ...(await readNextRun(ctx)), summary: (await findRun(ctx.db, run))?.summary ?? '' };
   const [steps, { state, memory }, settings, seen] = await Promise.all([

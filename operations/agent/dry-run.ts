@@ -8,7 +8,7 @@ import { draftRequest } from '../../domain/agent/turn.js';
 import type { AgentAction, DryRun } from '../../domain/agent/views.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { toIso } from '../../domain/time.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import { checkStop } from '../instance/agent-stop.js';
 import { checkLaunch } from '../instance/launch.js';
 import { asRefusal } from './as-refusal.js';
@@ -18,7 +18,11 @@ import { mostNotificationsInRun } from './observe.js';
 import { firstTurn, type Opening, Rehearsal, type RehearsalFleet } from './rehearsal.js';
 import { viewOf } from './transcript.js';
 
-const liveFleet = (ctx: Context): RehearsalFleet => ({
+type Deps = Needs<
+  'dataDir' | 'fleet' | 'instanceWorkflows' | 'llm' | 'markets' | 'node' | 'temporal' | 'webhook' | 'workload'
+>;
+
+const liveFleet = (ctx: Deps): RehearsalFleet => ({
   ...liveReaders(ctx),
   checkLaunch: (offerId) => checkLaunch(ctx, { offerId, by: 'agent', reason: 'dry run' }).catch(asRefusal),
   checkStop: ({ uuid }) => checkStop(ctx, { instance: uuid, reason: 'dry run' }),
@@ -33,12 +37,7 @@ function undone(action: AgentAction, { autonomy }: Settings): AgentAction {
   return { ...action, outcome: 'withheld', detail: `Would have ${actionLine}${proviso}` };
 }
 
-async function rehearse(
-  ctx: Context,
-  rehearsal: Rehearsal,
-  opening: Opening,
-  signal?: AbortSignal,
-): Promise<RunEnding> {
+async function rehearse(ctx: Deps, rehearsal: Rehearsal, opening: Opening, signal?: AbortSignal): Promise<RunEnding> {
   const { pending, situation } = opening;
   if (pending.length === 0 && situation.proposal.length === 0) return { kind: 'fast' };
   if (ctx.llm !== null) return rehearsal.play(ctx.llm, signal);
@@ -47,7 +46,7 @@ async function rehearse(
 }
 
 /** What a run would do now. It needs no durability, so it happens in the caller's process, beside any real run. */
-export async function dryRun(ctx: Context, signal?: AbortSignal): Promise<DryRun> {
+export async function dryRun(ctx: Deps, signal?: AbortSignal): Promise<DryRun> {
   const pending = await notificationsByIds(ctx.db, await pendingIds(ctx.db, mostNotificationsInRun));
   const { situation, snapshot, settings } = await assess(ctx, await readApprovals(ctx));
   const { state, memory } = await readMemory(ctx.db);

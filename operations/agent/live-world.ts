@@ -11,7 +11,7 @@ import type { Settings } from '../../domain/schemas/settings/index.js';
 import { dayMs } from '../../domain/time.js';
 import { toReleasedOffer } from '../../domain/views/released.js';
 import { raiseAlert } from '../alerts/alerts.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import { checkHealth } from '../health/check.js';
 import { checkStop, stopInstance } from '../instance/agent-stop.js';
 import { checkLaunch, launch } from '../instance/launch.js';
@@ -23,8 +23,10 @@ import { asRefusal } from './as-refusal.js';
 import { addNote } from './notes.js';
 import type { Effect, World } from './tools/tool.js';
 
+type Deps = Needs<'dataDir' | 'instanceWorkflows' | 'fleet' | 'markets' | 'node' | 'temporal' | 'webhook' | 'workload'>;
+
 interface Call {
-  ctx: Context;
+  ctx: Deps;
   open: OpenRun;
   settings: Settings;
   /** An earlier attempt at this call began, and may have acted. */
@@ -80,7 +82,7 @@ async function stopFor({ ctx, open, settings, isRetry }: Call, instance: Instanc
 }
 
 /** What the tools read. A dry run reads the same. */
-export function liveReaders(ctx: Context): Pick<World, 'look' | 'hosts' | 'health'> {
+export function liveReaders(ctx: Deps): Pick<World, 'look' | 'hosts' | 'health'> {
   return {
     async look(withOffers) {
       const snapshot = await (withOffers ? takeSnapshot(ctx) : fleetSnapshot(ctx));

@@ -4,15 +4,17 @@ import { type AgentState, type Schedule, scheduleOf, shifted } from '../../domai
 import type { NextRun } from '../../domain/agent/steps.js';
 import { oneLine } from '../../domain/format.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import { readSettings } from '../settings.js';
+
+type Deps = Needs<'dataDir' | 'fleet' | 'markets' | 'node' | 'webhook' | 'workload'>;
 
 /** Enough for the workflow to know that something is pending, and to show what. */
 const sampleSize = 10;
 
 /** `ids` are the pending notifications, if the caller has them. */
 export async function describeNextRun(
-  ctx: Context,
+  ctx: Deps,
   state: AgentState,
   settings: Settings,
   ids?: readonly number[],
@@ -24,10 +26,10 @@ export async function describeNextRun(
   };
 }
 
-export async function readNextRun(ctx: Context, ids?: readonly number[]): Promise<NextRun> {
+export async function readNextRun(ctx: Deps, ids?: readonly number[]): Promise<NextRun> {
   return describeNextRun(ctx, await readAgentState(ctx.db), await readSettings(ctx), ids);
 }
 
-export async function readSchedule(ctx: Context): Promise<Schedule> {
+export async function readSchedule(ctx: Deps): Promise<Schedule> {
   return (await readNextRun(ctx, [])).schedule;
 }

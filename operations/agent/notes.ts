@@ -10,12 +10,12 @@ import { notesFit, roomIn } from '../../domain/agent/prompt.js';
 import type { Note } from '../../domain/agent/views.js';
 import { DroverError } from '../../domain/errors.js';
 import { toIso } from '../../domain/time.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import { toolSpecs } from './tools/index.js';
 
 const noteOf = ({ run: _run, ...note }: StoredNote): Note => note;
 
-export async function listNotes(ctx: Context): Promise<Note[]> {
+export async function listNotes(ctx: Needs): Promise<Note[]> {
   return (await notesInForce(ctx.db, ctx.clock.now())).map(noteOf);
 }
 
@@ -28,7 +28,7 @@ interface NewNote {
 }
 
 /** Every note is in every prompt, so one that would not fit is refused. The same text again only renews its note. */
-export function addNote(ctx: Context, { run, seconds, ...given }: NewNote): Promise<Note> {
+export function addNote(ctx: Needs, { run, seconds, ...given }: NewNote): Promise<Note> {
   const nowMs = ctx.clock.nowMs();
   const author = run === null ? 'operator' : 'agent';
   const expires_at = seconds === null ? null : toIso(nowMs + seconds * 1000);
@@ -51,7 +51,7 @@ export function addNote(ctx: Context, { run, seconds, ...given }: NewNote): Prom
   });
 }
 
-export async function removeNote(ctx: Context, id: number): Promise<void> {
+export async function removeNote(ctx: Needs, id: number): Promise<void> {
   if (await deleteNote(ctx.db, id)) return;
   throw new DroverError('not_found', `There is no note ${id}. List them with: drover agent notes`);
 }

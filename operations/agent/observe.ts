@@ -4,7 +4,7 @@ import { readAgentState } from '../../adapters/postgres/agent/state.js';
 import { proposalRefs } from '../../domain/agent/proposal.js';
 import { returnsAtMs } from '../../domain/agent/state.js';
 import type { Observation, Wake } from '../../domain/agent/steps.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import { noteShownOffers } from '../market/quotes.js';
 import { readSettings } from '../settings.js';
 import { tidyApprovals } from './approvals.js';
@@ -12,12 +12,25 @@ import { assess } from './assess.js';
 import { commitRun } from './commit.js';
 import { describeNextRun, readNextRun } from './next-run.js';
 
+type Deps = Needs<
+  | 'agentLogFile'
+  | 'dataDir'
+  | 'fleet'
+  | 'instanceWorkflows'
+  | 'llm'
+  | 'markets'
+  | 'node'
+  | 'temporal'
+  | 'webhook'
+  | 'workload'
+>;
+
 /** A longer backlog is read over several runs. */
 export const mostNotificationsInRun = 2000;
 
 type Begun = Omit<Observation, 'proposesChange' | 'proposal' | 'hasLlm'>;
 
-const observationOf = (ctx: Context, begun: Begun, work: RunWork): Observation => ({
+const observationOf = (ctx: Deps, begun: Begun, work: RunWork): Observation => ({
   ...begun,
   proposesChange: work.proposesChange,
   proposal: ctx.llm === null ? proposalRefs(work.situation.proposal) : [],
@@ -25,7 +38,7 @@ const observationOf = (ctx: Context, begun: Begun, work: RunWork): Observation =
 });
 
 /** Begins a run: what is pending, and what the planner proposes. The same `wake` again finds the run that it began. */
-export async function observe(ctx: Context, wake: Wake): Promise<Observation> {
+export async function observe(ctx: Deps, wake: Wake): Promise<Observation> {
   // The ids come before the snapshot, so that the numbers are never older than the news beside them.
   const [open, ids, state, approvals] = await Promise.all([
     findOpenRun(ctx.db),

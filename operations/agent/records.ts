@@ -7,8 +7,10 @@ import { performanceMarkdown, performanceOf } from '../../domain/agent/performan
 import type { Trigger } from '../../domain/agent/views.js';
 import { messageOf } from '../../domain/errors.js';
 import { oneLine } from '../../domain/format.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import { hostRecords } from '../market/hosts.js';
+
+type Deps = Needs<'agentLogFile' | 'dataDir' | 'fleet' | 'markets' | 'node' | 'webhook' | 'workload'>;
 
 // Both files are conveniences: a full disk must not keep a run from ending.
 
@@ -20,7 +22,7 @@ async function appendRotating(path: string, line: string): Promise<void> {
   if ((await stat(path)).size > longestLogBytes) await rename(path, `${path}.1`);
 }
 
-export async function logRun(ctx: Context, run: RunHead, work: RunWork): Promise<void> {
+export async function logRun(ctx: Deps, run: RunHead, work: RunWork): Promise<void> {
   const figures = [
     `messages=${work.shown?.messages ?? 0}`,
     `tokens=${run.tokens.prompt + run.tokens.completion}`,
@@ -38,11 +40,7 @@ const bearsOnPerformance = ({ subject }: Notification): boolean =>
   subject.kind === 'instance' && (subject.to === 'bench_done' || subject.to === 'killed');
 
 /** Brings `fleet-performance.md` up to date, unless the run was about news that cannot have changed it. */
-export async function writePerformanceFile(
-  ctx: Context,
-  trigger: Trigger,
-  seen: readonly Notification[],
-): Promise<void> {
+export async function writePerformanceFile(ctx: Deps, trigger: Trigger, seen: readonly Notification[]): Promise<void> {
   if (trigger === 'notification' && !seen.some(bearsOnPerformance)) return;
   const path = join(ctx.dataDir, 'fleet-performance.md');
   const text = performanceMarkdown(performanceOf(await hostRecords(ctx)));

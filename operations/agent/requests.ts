@@ -6,7 +6,7 @@ import { operatorNotice } from '../../domain/agent/notification.js';
 import type { AgentRun, MessageReceipt } from '../../domain/agent/views.js';
 import { DroverError } from '../../domain/errors.js';
 import { minuteMs } from '../../domain/time.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import { notify } from '../transaction.js';
 
 // Both wait on the rows, not on the workflow, so they outlast a continue-as-new and a restarted worker.
@@ -24,13 +24,13 @@ async function poll<T>(read: () => Promise<T | null>, forMs: number, signal?: Ab
   return null;
 }
 
-async function endedRun(ctx: Context, number: number): Promise<AgentRun | null> {
+async function endedRun(ctx: Needs, number: number): Promise<AgentRun | null> {
   const run = await findRun(ctx.db, number);
   return run !== null && hasEnded(run) ? run : null;
 }
 
 /** Answers with the first run that begins after this call, once it has ended. */
-export async function runNow(ctx: Context, signal?: AbortSignal): Promise<AgentRun> {
+export async function runNow(ctx: Needs, signal?: AbortSignal): Promise<AgentRun> {
   const [latest] = await pageOfRuns(ctx.db, { limit: 1 });
   const wanted = (latest?.run ?? 0) + 1;
   await askForRun(ctx.singletons);
@@ -41,7 +41,7 @@ export async function runNow(ctx: Context, signal?: AbortSignal): Promise<AgentR
 
 /** The message is stored before this answers. With `waitSeconds` it waits that long for the run that reads it. */
 export async function say(
-  ctx: Context,
+  ctx: Needs,
   text: string,
   waitSeconds: number,
   signal?: AbortSignal,

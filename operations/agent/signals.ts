@@ -9,10 +9,12 @@ import { decision, messageText } from '../../domain/schemas/agent.js';
 import { didYouMean } from '../../domain/suggest.js';
 import { dayMs } from '../../domain/time.js';
 import { raiseAlert } from '../alerts/alerts.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import { changeSettings } from '../settings.js';
 import { notify } from '../transaction.js';
 import { finishApproval, recordApproval, reject } from './approvals.js';
+
+type Deps = Needs<'dataDir' | 'fleet' | 'instanceWorkflows' | 'markets' | 'node' | 'temporal' | 'webhook' | 'workload'>;
 
 function parse<T>(schema: z.ZodType<T>, input: unknown, example: string): T {
   const { data, error } = schema.safeParse(input);
@@ -35,7 +37,7 @@ function decisionIn(input: unknown): z.output<typeof decision> {
 /** After this an approval goes on in the background, so that a lowered limit behind it does not wait for a market. */
 const longestApprovalWaitMs = 3000;
 
-const handlers: Record<string, (ctx: Context, signal: QueuedSignal) => Promise<unknown>> = {
+const handlers: Record<string, (ctx: Deps, signal: QueuedSignal) => Promise<unknown>> = {
   setConfig: (ctx, { input, key }) => changeSettings(ctx, input, key),
   say: (ctx, { input, key }) => notify(ctx, operatorNotice(parse(messageText, fieldIn(input, 'text'), '"hello"')), key),
   async approve(ctx, signal) {
@@ -50,7 +52,7 @@ const handlers: Record<string, (ctx: Context, signal: QueuedSignal) => Promise<u
   },
 };
 
-function apply(ctx: Context, signal: QueuedSignal): Promise<unknown> {
+function apply(ctx: Deps, signal: QueuedSignal): Promise<unknown> {
   if (signal.problem !== undefined) throw new DroverError('invalid', `It was refused: ${signal.problem}.`);
   const handler = Object.hasOwn(handlers, signal.name) ? handlers[signal.name] : undefined;
   if (handler !== undefined) return handler(ctx, signal);
@@ -62,7 +64,7 @@ function apply(ctx: Context, signal: QueuedSignal): Promise<unknown> {
 }
 
 /** A signal has no reply, so a bad one, which changes nothing, is reported by an alert. */
-async function alertUnlessDatabaseDown(ctx: Context, signal: QueuedSignal, error: unknown): Promise<void> {
+async function alertUnlessDatabaseDown(ctx: Deps, signal: QueuedSignal, error: unknown): Promise<void> {
   if (isDatabaseDown(error)) throw error;
   const problem = `The signal "${oneLine(signal.name, 60)}" changed nothing. ${messageOf(error)}`;
   await raiseAlert(ctx, {
@@ -74,7 +76,7 @@ async function alertUnlessDatabaseDown(ctx: Context, signal: QueuedSignal, error
 }
 
 /** It throws only while the database is away, since any other failure would hold up the signals behind it for good. */
-export async function applySignal(ctx: Context, signal: QueuedSignal): Promise<void> {
+export async function applySignal(ctx: Deps, signal: QueuedSignal): Promise<void> {
   try {
     await apply(ctx, signal);
   } catch (error) {

@@ -5,16 +5,18 @@ import { proposalRefs } from '../../domain/agent/proposal.js';
 import { patienceEndsMs } from '../../domain/agent/state.js';
 import type { CallRef, LlmFailure } from '../../domain/agent/tool-loop.js';
 import { raiseAlert } from '../alerts/alerts.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import { noteShownOffers } from '../market/quotes.js';
 import { readSettings } from '../settings.js';
 import { assess, readApprovals } from './assess.js';
 import { actionsIn } from './transcript.js';
 
+type Deps = Needs<'dataDir' | 'fleet' | 'markets' | 'node' | 'webhook' | 'workload'>;
+
 export const llmDownAlertKey = 'llm_down';
 
 /** After the LLM has failed: the calls that the planner makes in its place, or null while `llm_patience` lasts. */
-export async function standIn(ctx: Context, run: number, failure: LlmFailure): Promise<CallRef[] | null> {
+export async function standIn(ctx: Deps, run: number, failure: LlmFailure): Promise<CallRef[] | null> {
   const open = await findOpenRun(ctx.db, run);
   if (open === null) return null;
   if (open.work.standsInFor !== null) return proposalRefs(open.work.situation.proposal);

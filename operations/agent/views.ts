@@ -6,14 +6,16 @@ import { countPending } from '../../adapters/postgres/notifications.js';
 import { nextRunMs, scheduleOf } from '../../domain/agent/state.js';
 import type { AgentNotification, AgentRun, AgentStatus, Approval, ConversationRun } from '../../domain/agent/views.js';
 import { dayMs, toIso } from '../../domain/time.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import { readSettings } from '../settings.js';
 import { readApprovals } from './assess.js';
 import { viewOf } from './transcript.js';
 
+type Deps = Needs<'dataDir' | 'fleet' | 'llm' | 'markets' | 'node' | 'webhook' | 'workload'>;
+
 const notificationsShownInRun = 100;
 
-export async function agentStatus(ctx: Context): Promise<AgentStatus> {
+export async function agentStatus(ctx: Deps): Promise<AgentStatus> {
   const [runs, { count, oldest_at }, state, settings, approvals, tokens_24h] = await Promise.all([
     pageOfRuns(ctx.db, { limit: 2 }),
     countPending(ctx.db),
@@ -44,12 +46,12 @@ export async function agentStatus(ctx: Context): Promise<AgentStatus> {
   };
 }
 
-export async function listRuns(ctx: Context, page: PageOfRows): Promise<AgentRun[]> {
+export async function listRuns(ctx: Deps, page: PageOfRows): Promise<AgentRun[]> {
   const runs = await pageOfRuns(ctx.db, { ...page, limit: page.limit + 1 });
   return runs.filter(hasEnded).slice(-page.limit);
 }
 
-export async function readConversation(ctx: Context, page: PageOfRows): Promise<ConversationRun[]> {
+export async function readConversation(ctx: Deps, page: PageOfRows): Promise<ConversationRun[]> {
   const heads = await pageOfRuns(ctx.db, page);
   const runs = new Map<number | null, ConversationRun>(
     heads.map((head) => [head.run, { ...head, notifications: [], messages: [] }]),
@@ -64,10 +66,8 @@ export async function readConversation(ctx: Context, page: PageOfRows): Promise<
   return [...runs.values()];
 }
 
-export const listNotifications = (
-  ctx: Context,
-  page: Parameters<typeof pageOfInbox>[1],
-): Promise<AgentNotification[]> => pageOfInbox(ctx.db, page);
+export const listNotifications = (ctx: Deps, page: Parameters<typeof pageOfInbox>[1]): Promise<AgentNotification[]> =>
+  pageOfInbox(ctx.db, page);
 
-export const listApprovals = (ctx: Context, page: Parameters<typeof pageOfApprovals>[1]): Promise<Approval[]> =>
+export const listApprovals = (ctx: Deps, page: Parameters<typeof pageOfApprovals>[1]): Promise<Approval[]> =>
   pageOfApprovals(ctx.db, page);

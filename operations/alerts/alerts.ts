@@ -12,7 +12,9 @@ import type { Alert, Severity } from '../../domain/alerts/alert.js';
 import { messageOf } from '../../domain/errors.js';
 import { oneLine } from '../../domain/format.js';
 import { dayMs, minuteMs, toIso } from '../../domain/time.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
+
+type Deps = Needs<'fleet' | 'webhook'>;
 
 export interface NewAlert {
   /** Names the cause, such as `destroy:<uuid>`. Raising an open key again only refreshes it. */
@@ -25,7 +27,7 @@ export interface NewAlert {
 }
 
 export async function raiseAlert(
-  ctx: Context,
+  ctx: Deps,
   { key, severity, expiresInMs, ...alert }: NewAlert,
   db: Db = ctx.db,
 ): Promise<void> {
@@ -41,7 +43,7 @@ export async function raiseAlert(
 }
 
 /** Takes a key, or any other choice of alerts. True if one was open. */
-export async function resolveAlert(ctx: Context, which: string | AlertChoice): Promise<boolean> {
+export async function resolveAlert(ctx: Deps, which: string | AlertChoice): Promise<boolean> {
   const choice = typeof which === 'string' ? { key: which } : which;
   const closed = await closeAlerts(ctx.db, choice, ctx.clock.now());
   for (const alert of closed) ctx.log.info(`Resolved: ${alert.message}`);
@@ -49,17 +51,17 @@ export async function resolveAlert(ctx: Context, which: string | AlertChoice): P
 }
 
 /** Makes `alerts` the only open ones whose key starts with `prefix`. */
-export async function keepAlerts(ctx: Context, prefix: string, alerts: readonly NewAlert[]): Promise<void> {
+export async function keepAlerts(ctx: Deps, prefix: string, alerts: readonly NewAlert[]): Promise<void> {
   for (const alert of alerts) await raiseAlert(ctx, alert);
   await resolveAlert(ctx, { prefix, except: alerts.map((alert) => alert.key) });
 }
 
-export function listAlerts(ctx: Context, page: Parameters<typeof pageOfAlerts>[1]): Promise<Alert[]> {
+export function listAlerts(ctx: Deps, page: Parameters<typeof pageOfAlerts>[1]): Promise<Alert[]> {
   return pageOfAlerts(ctx.db, page);
 }
 
 /** Sends what is due to the webhook, at least once. A failed one is tried until a day after its end. */
-export async function deliverAlerts(ctx: Context): Promise<void> {
+export async function deliverAlerts(ctx: Deps): Promise<void> {
   for (let sent = 0; sent < 10; sent += 1) {
     const nowMs = ctx.clock.nowMs();
     const alert = await claimAlert(ctx.db, toIso(nowMs), toIso(nowMs + 20_000));

@@ -1,6 +1,8 @@
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import { type Part, whatIsDown } from '../monitor/readiness.js';
 import { keepAlerts, type NewAlert } from './alerts.js';
+
+type Deps = Needs<'embeddedDir' | 'fleet' | 'temporal' | 'webhook'>;
 
 interface Outage {
   trouble: string;
@@ -29,7 +31,7 @@ export class OutageWatch {
   private readonly told = new Set<Part>();
   private readonly lastLogged = new Map<Part, boolean>();
 
-  constructor(private readonly ctx: Context) {}
+  constructor(private readonly ctx: Deps) {}
 
   async check(): Promise<void> {
     const down = (await whatIsDown(this.ctx)).filter((part) => part in outages);

@@ -7,16 +7,18 @@ import { freezesFleet, type Pause } from '../../domain/budget/pauses.js';
 import { formatDuration, oneLine } from '../../domain/format.js';
 import { toIso } from '../../domain/time.js';
 import { resolveAlert } from '../alerts/alerts.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import { forgiveRefusals } from '../market/refusals.js';
 import { transact } from '../transaction.js';
 import { panicMarkerTime, removePanicMarker } from './panic-marker.js';
+
+type Deps = Needs<'dataDir' | 'fleet' | 'webhook'>;
 
 /** A marker on another host cannot be removed by `resume`, so one older than this no longer counts. */
 const resumedAt = fact<string>('resumed_at');
 
 /** The pauses in force, apart from `failed_launches`, which follows from the instances. */
-export async function pausesInForce(ctx: Context, db: Db = ctx.db): Promise<Pause[]> {
+export async function pausesInForce(ctx: Deps, db: Db = ctx.db): Promise<Pause[]> {
   const pauses = await storedPauses(db, ctx.clock.now());
   const since = await panicMarkerTime(ctx.dataDir);
   if (since === null || pauses.some((pause) => pause.kind === 'panic')) return pauses;
@@ -25,12 +27,12 @@ export async function pausesInForce(ctx: Context, db: Db = ctx.db): Promise<Paus
 }
 
 /** Whether the agent's stops and health kills are suspended. */
-export async function isFrozen(ctx: Context, db: Db = ctx.db): Promise<boolean> {
+export async function isFrozen(ctx: Deps, db: Db = ctx.db): Promise<boolean> {
   return (await pausesInForce(ctx, db)).some(freezesFleet);
 }
 
 export async function pause(
-  ctx: Context,
+  ctx: Deps,
   request: { seconds?: number | undefined; reason?: string | undefined },
 ): Promise<void> {
   const nowMs = ctx.clock.nowMs();
@@ -45,7 +47,7 @@ export async function pause(
 }
 
 /** Ends every pause, and forgives the failed launches so far. */
-export async function resume(ctx: Context): Promise<void> {
+export async function resume(ctx: Deps): Promise<void> {
   await transact(ctx, async (tx) => {
     const now = ctx.clock.now();
     await lockFleet(tx.db);

@@ -7,10 +7,12 @@ import { messageOf } from '../../domain/errors.js';
 import type { Instance } from '../../domain/instance/instance.js';
 import { appraiser } from '../../domain/planner/index.js';
 import type { Snapshot } from '../../domain/planner/snapshot.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import { endInstance } from '../instance/end.js';
 import { fleetSnapshot } from '../planner/snapshot.js';
 import { transact } from '../transaction.js';
+
+type Deps = Needs<'dataDir' | 'fleet' | 'markets' | 'node' | 'webhook' | 'workload'>;
 
 async function isShedDue(db: Db, fleet: FleetRow, nowMs: number): Promise<boolean> {
   const settings = fleetSettings(fleet);
@@ -20,7 +22,7 @@ async function isShedDue(db: Db, fleet: FleetRow, nowMs: number): Promise<boolea
 }
 
 /** The limits must hold even if the planner fails, so shedding then goes by the benchmarks. */
-function rateEstimator(ctx: Context, snapshot: Snapshot): (instance: Instance) => number {
+function rateEstimator(ctx: Deps, snapshot: Snapshot): (instance: Instance) => number {
   try {
     const appraise = appraiser(snapshot);
     const rates = new Map(staying(snapshot.instances).map((each) => [each, appraise.instance(each).expected_rate]));
@@ -32,7 +34,7 @@ function rateEstimator(ctx: Context, snapshot: Snapshot): (instance: Instance) =
 }
 
 /** Sheds machines until the fleet fits its limits. Neither the LLM, `autonomy`, a pause nor a hold has a say. */
-export async function enforceLimits(ctx: Context): Promise<void> {
+export async function enforceLimits(ctx: Deps): Promise<void> {
   if (!(await isShedDue(ctx.db, await readFleet(ctx.db), ctx.clock.nowMs()))) return;
   await transact(ctx, async (tx) => {
     if (!(await isShedDue(tx.db, await lockFleet(tx.db), ctx.clock.nowMs()))) return;

@@ -8,10 +8,12 @@ import type { Vitals } from '../../domain/health/vitals.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { minuteMs } from '../../domain/time.js';
 import { keepAlerts, type NewAlert } from '../alerts/alerts.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import { endInstance } from '../instance/end.js';
 import { remark } from '../instance/transition.js';
 import { transact } from '../transaction.js';
+
+type Deps = Needs<'fleet' | 'webhook' | 'workload'>;
 
 interface Watched {
   instance: InstanceRow;
@@ -22,7 +24,7 @@ interface Watched {
 const matchWaitMs = 5 * minuteMs;
 
 /** Cordons each draining machine and ends it once it holds no task. Alerts on those that this cannot be done for. */
-export async function advanceDrains(ctx: Context): Promise<void> {
+export async function advanceDrains(ctx: Deps): Promise<void> {
   const { workload } = ctx;
   const alerts: NewAlert[] = [];
   if (workload !== null) {
@@ -43,7 +45,7 @@ function unmatchedAlert({ instance, vitals }: Watched, canCordon: boolean, nowMs
   return [{ key: `prover:unmatched:${instance.uuid}`, severity: 'warning', message }];
 }
 
-async function drainAll(ctx: Context, cordon: Cordon, watched: Watched[], settings: Settings): Promise<NewAlert[]> {
+async function drainAll(ctx: Deps, cordon: Cordon, watched: Watched[], settings: Settings): Promise<NewAlert[]> {
   for (const { instance, vitals } of watched) {
     if (instance.state !== 'draining' || vitals.prover_address === null || vitals.match_problem !== null) continue;
     const closed = await cordon.close(vitals.prover_address).catch(messageOf);
@@ -63,14 +65,14 @@ async function drainAll(ctx: Context, cordon: Cordon, watched: Watched[], settin
   return [];
 }
 
-function noteCordon(ctx: Context, { instance, vitals }: Watched, tasks: number): Promise<void> {
+function noteCordon(ctx: Deps, { instance, vitals }: Watched, tasks: number): Promise<void> {
   return transact(ctx, async (tx) => {
     await saveVitals(tx.db, instance.uuid, { cordoned_at: ctx.clock.now() });
     await remark(tx, instance, `cordoned ${vitals.prover_address}, which holds ${plural(tasks, 'task')}`);
   });
 }
 
-async function finishDrain(ctx: Context, row: InstanceRow): Promise<void> {
+async function finishDrain(ctx: Deps, row: InstanceRow): Promise<void> {
   const took = formatDuration(Math.max(0, ctx.clock.nowMs() - Date.parse(row.state_since)) / 1000);
   const ending = {
     cause: row.drain_cause ?? 'stopped',

@@ -8,9 +8,11 @@ import { oneLine } from '../../domain/format.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { minuteMs, toIso } from '../../domain/time.js';
 import { raiseAlert, resolveAlert } from '../alerts/alerts.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import { transact } from '../transaction.js';
 import { creditProvers } from './provers.js';
+
+type Deps = Needs<'fleet' | 'webhook' | 'workload'>;
 
 const demandFact = fact<{ demand: Demand; tried_ms: number; fresh_until_ms: number }>('demand');
 /** Apart from the figures, because every launch reads those and only the monitor needs this. */
@@ -18,7 +20,7 @@ const bookmarkFact = fact<{ bookmark: unknown }>('demand_bookmark');
 const alertKey = 'demand:stale';
 
 /** Demand as the monitor last read it. It never calls the source, so it may run in a transaction. */
-export async function currentDemand(ctx: Context, db: Db = ctx.db): Promise<Demand> {
+export async function currentDemand(ctx: Deps, db: Db = ctx.db): Promise<Demand> {
   const stored = await demandFact.read(db);
   if (stored === null) return ctx.workload === null ? noDemand : unread(ctx.workload);
   return { ...stored.demand, stale: stored.demand.stale || ctx.clock.nowMs() > stored.fresh_until_ms };
@@ -31,7 +33,7 @@ const freshMs = (settings: Settings): number =>
   3 * Math.max(settings.demand_interval, settings.monitor_interval) * 1000 + minuteMs;
 
 /** Reads the source, if `demand_interval` has passed. A failure keeps the last figures, marked stale. */
-export async function pollDemand(ctx: Context): Promise<void> {
+export async function pollDemand(ctx: Deps): Promise<void> {
   const { workload } = ctx;
   const stored = await demandFact.read(ctx.db);
   if (workload === null) {
@@ -63,7 +65,7 @@ export async function pollDemand(ctx: Context): Promise<void> {
   await announce(ctx, last, demand, settings);
 }
 
-async function announce(ctx: Context, before: Demand, demand: Demand, settings: Settings): Promise<void> {
+async function announce(ctx: Deps, before: Demand, demand: Demand, settings: Settings): Promise<void> {
   if (demand.error !== undefined) {
     const message = `${demand.error} The goal holds until it answers. Check it with: drover doctor`;
     return raiseAlert(ctx, { key: alertKey, severity: 'warning', message });
@@ -75,6 +77,6 @@ async function announce(ctx: Context, before: Demand, demand: Demand, settings: 
   }
 }
 
-function readSource(ctx: Context, workload: Workload, bookmark: unknown): Promise<WorkloadReading | { error: string }> {
+function readSource(ctx: Deps, workload: Workload, bookmark: unknown): Promise<WorkloadReading | { error: string }> {
   return workload.read(bookmark).catch((error: unknown) => ({ error: oneLine(ctx.redact(messageOf(error))) }));
 }

@@ -20,7 +20,7 @@ import { isHeld } from '../../domain/instance/instance.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { didYouMean } from '../../domain/suggest.js';
 import { toIso } from '../../domain/time.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import { fleetFaultSince } from '../health/fleet-fault.js';
 import { findInstance } from '../instance/find.js';
 import { remark } from '../instance/transition.js';
@@ -125,7 +125,7 @@ async function publishRates(
 }
 
 /** The operator's match: a prover's address or name, or null to go by the instance's label again. */
-export async function setMatch(ctx: Context, name: string, choice: string | null): Promise<void> {
+export async function setMatch(ctx: Needs<'markets' | 'workload'>, name: string, choice: string | null): Promise<void> {
   if (ctx.workload === null) {
     throw new DroverError('refused', 'There is no queue to match to. Set CURIO_DB_URL or DEMAND_URL, and restart.');
   }

@@ -6,11 +6,13 @@ import { DroverError } from '../../domain/errors.js';
 import { summariseCuzk } from '../../domain/health/cuzk.js';
 import { findSymptoms, type InstanceWithVitals, type Symptom } from '../../domain/health/symptoms.js';
 import { type InstanceHealth, noVitals } from '../../domain/health/vitals.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import { findInstance } from '../instance/find.js';
 import { reachability } from '../monitor/presence.js';
 import { fleetFaultSince } from './fleet-fault.js';
 import { readWatched } from './watched.js';
+
+type Deps = Needs<'markets' | 'temporal'>;
 
 const recentLogLines = 20;
 
@@ -28,7 +30,7 @@ function verdictOf(
 }
 
 /** All that is stored about a machine's health. It calls neither the market nor the machine. */
-export async function checkHealth(ctx: Context, name: string | number): Promise<InstanceHealth> {
+export async function checkHealth(ctx: Deps, name: string | number): Promise<InstanceHealth> {
   const instance = await findInstance(ctx, name);
   const { uuid, label, state, bench_rate, observed_rate } = instance;
   const settings = await readSettings(ctx.db);
@@ -73,7 +75,7 @@ export async function checkHealth(ctx: Context, name: string | number): Promise<
 }
 
 /** The JSON that came with the machine's last heartbeat, as the host wrote it. */
-export async function workerStatus(ctx: Context, name: string): Promise<string> {
+export async function workerStatus(ctx: Deps, name: string): Promise<string> {
   const { uuid, label } = await findInstance(ctx, name);
   const stored = await readWorkerStatus(ctx.db, uuid);
   if (stored !== null) return stored.status;

@@ -11,9 +11,11 @@ import type { Provider } from '../../domain/market/provider.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { toIso } from '../../domain/time.js';
 import { raiseAlert, resolveAlert } from '../alerts/alerts.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import type { Transaction } from '../transaction.js';
 import { transact } from '../transaction.js';
+
+type Deps = Needs<'fleet' | 'webhook'>;
 
 // The response to a fault of the whole fleet: the operator is told, no host is blamed, and the fleet is not bought
 // again in a hurry. Machines that still exist are kept for `fleet_fault_grace`. If they are gone, launches pause.
@@ -46,7 +48,7 @@ const wouldBeKilled = ({ instance, symptoms }: Examined): boolean =>
  * drover has just been away itself, and cannot tell that the fleet has recovered.
  */
 export async function followFleetFault(
-  ctx: Context,
+  ctx: Deps,
   health: FleetHealth,
   settings: Settings,
   hasListened: boolean,
@@ -76,7 +78,7 @@ export async function followFleetFault(
   return ctx.clock.nowMs() < untilMs ? 'none' : 'blameless';
 }
 
-async function openFault(ctx: Context, { failing, size }: Group<Examined>): Promise<FleetFault> {
+async function openFault(ctx: Deps, { failing, size }: Group<Examined>): Promise<FleetFault> {
   const example = `${failing[0]?.instance.label}: ${failing[0]?.symptoms[0]?.text}`;
   const summary = `${failing.length} of ${size} machines are failing at once (${example}), so the fault is probably not the hosts'.`;
   const members = failing.map(({ instance }) => instance.uuid);
@@ -88,7 +90,7 @@ async function openFault(ctx: Context, { failing, size }: Group<Examined>): Prom
   return fault;
 }
 
-async function endFault(ctx: Context, fault: FleetFault, examined: readonly Examined[]): Promise<void> {
+async function endFault(ctx: Deps, fault: FleetFault, examined: readonly Examined[]): Promise<void> {
   await transact(ctx, async (tx) => {
     await faultFact.write(tx.db, { ...fault, ended_at: ctx.clock.now() });
     // What a machine did during the fault says nothing about it.

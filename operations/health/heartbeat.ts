@@ -5,7 +5,7 @@ import { extendDownload, trackDownload } from '../../domain/health/download.js';
 import { type HeartbeatReply, heartbeatSeconds, noVitals } from '../../domain/health/vitals.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { toIso } from '../../domain/time.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import type { Extension } from '../instance/timeouts.js';
 
 export interface Heartbeat {
@@ -17,7 +17,11 @@ export interface Heartbeat {
 
 const crashLoopLength = 3;
 
-export async function recordHeartbeat(ctx: Context, row: InstanceRow, beat: Heartbeat): Promise<HeartbeatReply> {
+export async function recordHeartbeat(
+  ctx: Needs<'workload'>,
+  row: InstanceRow,
+  beat: Heartbeat,
+): Promise<HeartbeatReply> {
   const nowMs = ctx.clock.nowMs();
   const at = toIso(nowMs);
   const settings = await readSettings(ctx.db);
@@ -41,11 +45,15 @@ export async function recordHeartbeat(ctx: Context, row: InstanceRow, beat: Hear
   };
 }
 
-const redactedJson = (ctx: Context, value: unknown): string =>
+const redactedJson = (ctx: Needs<'workload'>, value: unknown): string =>
   JSON.stringify(value, (_key, each: unknown) => (typeof each === 'string' ? ctx.redact(each) : each));
 
 /** More time for a machine whose download is visibly going to finish. */
-export async function downloadExtension(ctx: Context, row: InstanceRow, settings: Settings): Promise<Extension | null> {
+export async function downloadExtension(
+  ctx: Needs<'workload'>,
+  row: InstanceRow,
+  settings: Settings,
+): Promise<Extension | null> {
   if (row.state !== 'registered') return null;
   const { download } = await readVitals(ctx.db, row.uuid);
   const untilMs = extendDownload(download, Date.parse(row.state_since), ctx.clock.nowMs(), settings);

@@ -6,7 +6,7 @@ import { graceAfterOutageMs } from '../../domain/instance/deadline.js';
 import { isHeld } from '../../domain/instance/instance.js';
 import { keepAlerts, type NewAlert } from '../alerts/alerts.js';
 import { isFrozen } from '../budget/pauses.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import { currentDemand } from '../demand/poll.js';
 import { endInstance } from '../instance/end.js';
 import { reachability } from '../monitor/presence.js';
@@ -14,10 +14,12 @@ import { transact } from '../transaction.js';
 import { followFleetFault } from './fleet-fault.js';
 import { readWatched, type Watched } from './watched.js';
 
+type Deps = Needs<'dataDir' | 'fleet' | 'markets' | 'temporal' | 'webhook' | 'workload'>;
+
 const contradictionAlertKey = 'health:shown_down';
 
 /** Kills the machines that are down, silent, crashing or slow, unless the fault may not be theirs. */
-export async function killUnhealthy(ctx: Context): Promise<void> {
+export async function killUnhealthy(ctx: Deps): Promise<void> {
   const [settings, reach] = [await readSettings(ctx.db), await reachability(ctx)];
   const watched = await readWatched(ctx, await billingInstances(ctx.db), reach);
   const nowMs = ctx.clock.nowMs();
@@ -62,7 +64,7 @@ function describeContradiction(machines: readonly Watched[]): NewAlert[] {
  * A hold or a report may have come since `seen` was read, so both are checked under the lock. The host is cleared only
  * with the kill, since until then the machine may recover.
  */
-async function kill(ctx: Context, seen: InstanceRow, reason: string, blameless: boolean): Promise<void> {
+async function kill(ctx: Deps, seen: InstanceRow, reason: string, blameless: boolean): Promise<void> {
   await transact(ctx, async (tx) => {
     const row = await lockInstance(tx.db, seen.uuid);
     if (row.state !== seen.state || isHeld(row, tx.clock.nowMs())) return;

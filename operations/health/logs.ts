@@ -5,12 +5,17 @@ import { DroverError } from '../../domain/errors.js';
 import { logLinesOf, logSourceOf } from '../../domain/health/log-lines.js';
 import type { InstanceLogLine, LogQuery } from '../../domain/health/vitals.js';
 import { dayMs, toIso } from '../../domain/time.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import { findInstance } from '../instance/find.js';
 
 const keptAfterDestructionMs = 7 * dayMs;
 
-export async function pushLog(ctx: Context, row: InstanceRow, source: string | undefined, text: string): Promise<void> {
+export async function pushLog(
+  ctx: Needs<'markets'>,
+  row: InstanceRow,
+  source: string | undefined,
+  text: string,
+): Promise<void> {
   const { max_log_lines } = await readSettings(ctx.db);
   const src = logSourceOf(ctx.redact(source ?? ''));
   const batch = { uuid: row.uuid, at: ctx.clock.now(), src, lines: logLinesOf(ctx.redact(text)) };
@@ -18,7 +23,11 @@ export async function pushLog(ctx: Context, row: InstanceRow, source: string | u
 }
 
 /** An unknown instance has an empty log, as it had in vast-manager. */
-export async function instanceLog(ctx: Context, instance: string, query: LogQuery): Promise<InstanceLogLine[]> {
+export async function instanceLog(
+  ctx: Needs<'markets'>,
+  instance: string,
+  query: LogQuery,
+): Promise<InstanceLogLine[]> {
   try {
     return await readLog(ctx.db, (await findInstance(ctx, instance)).uuid, query);
   } catch (error) {
@@ -27,5 +36,5 @@ export async function instanceLog(ctx: Context, instance: string, query: LogQuer
   }
 }
 
-export const pruneOldLogs = (ctx: Context): Promise<void> =>
+export const pruneOldLogs = (ctx: Needs<'markets'>): Promise<void> =>
   pruneLogs(ctx.db, toIso(ctx.clock.nowMs() - keptAfterDestructionMs));

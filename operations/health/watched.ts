@@ -3,13 +3,17 @@ import type { InstanceRow } from '../../adapters/postgres/instances.js';
 import { downMachines } from '../../adapters/postgres/machines.js';
 import { withVitals } from '../../adapters/postgres/vitals.js';
 import type { Downtime, InstanceWithVitals } from '../../domain/health/symptoms.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import type { Reachability } from '../monitor/presence.js';
 
 export type Watched = InstanceWithVitals & { instance: InstanceRow };
 
 /** Each instance with what its machine, its queue and its market have said of it. */
-export async function readWatched(ctx: Context, rows: readonly InstanceRow[], reach: Reachability): Promise<Watched[]> {
+export async function readWatched(
+  ctx: Needs<'markets'>,
+  rows: readonly InstanceRow[],
+  reach: Reachability,
+): Promise<Watched[]> {
   const machines = await downMachines(ctx.db);
   const listedAt = new Map<string, string | null | undefined>();
   for (const { name } of machines.size === 0 ? [] : ctx.markets.all) {

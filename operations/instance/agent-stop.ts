@@ -6,11 +6,13 @@ import { DroverError } from '../../domain/errors.js';
 import { isHeld } from '../../domain/instance/instance.js';
 import { isLeaving } from '../../domain/instance/lifecycle.js';
 import { plan } from '../../domain/planner/index.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import { type FleetSnapshot, fleetSnapshot } from '../planner/snapshot.js';
 import { type Transaction, transact } from '../transaction.js';
 import { endInstance } from './end.js';
 import { findInstance } from './find.js';
+
+type Deps = Needs<'dataDir' | 'fleet' | 'markets' | 'node' | 'webhook' | 'workload'>;
 
 export interface StopRequest {
   /** A label, a market's id or a uuid. */
@@ -30,7 +32,7 @@ function leavesLessThanGoal(snapshot: FleetSnapshot, row: InstanceRow, loweredAt
 }
 
 async function guard(
-  ctx: Context,
+  ctx: Deps,
   tx: Transaction,
   request: StopRequest,
 ): Promise<{ row: InstanceRow; isShort: boolean }> {
@@ -47,12 +49,12 @@ async function guard(
 }
 
 /** Answers with the instance that `stopInstance` would stop now, or throws what it would throw. It changes nothing. */
-export async function checkStop(ctx: Context, request: StopRequest): Promise<InstanceRow> {
+export async function checkStop(ctx: Deps, request: StopRequest): Promise<InstanceRow> {
   return (await transact(ctx, (tx) => guard(ctx, tx, request))).row;
 }
 
 /** The agent's stop, within holds, pauses and `max_stops_per_hour`. One that is leaving already is left as it is. */
-export function stopInstance(ctx: Context, request: StopRequest): Promise<InstanceRow> {
+export function stopInstance(ctx: Deps, request: StopRequest): Promise<InstanceRow> {
   return transact(ctx, async (tx) => {
     const { row, isShort } = await guard(ctx, tx, request);
     const change = isShort ? { short_stop_at: ctx.clock.now() } : {};

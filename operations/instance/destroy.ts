@@ -3,16 +3,18 @@ import { type InstanceRow, lockInstance, updateInstance } from '../../adapters/p
 import { closeLedgerEntry } from '../../adapters/postgres/ledger.js';
 import { DroverError, messageOf, NotYet } from '../../domain/errors.js';
 import { resolveAlert } from '../alerts/alerts.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import { transact } from '../transaction.js';
 import { findInstance } from './find.js';
 import { resolveRental } from './rent.js';
 import { remark } from './transition.js';
 
+type Deps = Needs<'dataDir' | 'fleet' | 'installation' | 'markets' | 'node' | 'webhook' | 'workload'>;
+
 export const destroyAlertPrefix = 'destroy:';
 
 /** Destroys a killed instance's machine. It throws until a direct look-up has shown the machine gone. */
-export async function destroyMachine(ctx: Context, uuid: string): Promise<InstanceRow> {
+export async function destroyMachine(ctx: Deps, uuid: string): Promise<InstanceRow> {
   const killed = await findInstance(ctx, uuid);
   if (killed.state !== 'killed')
     throw new DroverError('refused', `${killed.label} is ${killed.state}, so its machine stays.`);
@@ -26,7 +28,7 @@ export async function destroyMachine(ctx: Context, uuid: string): Promise<Instan
   return findInstance(ctx, uuid);
 }
 
-async function destroyAndLookUp(ctx: Context, row: InstanceRow, id: string): Promise<void> {
+async function destroyAndLookUp(ctx: Deps, row: InstanceRow, id: string): Promise<void> {
   const market = ctx.markets.named(row.market);
   try {
     await market.destroy(id);
@@ -39,7 +41,7 @@ async function destroyAndLookUp(ctx: Context, row: InstanceRow, id: string): Pro
   if ((await market.lookUp(id, 'urgent')) !== null) throw new NotYet(`${market.words.title} still shows ${row.label}`);
 }
 
-async function confirmGone(ctx: Context, uuid: string): Promise<void> {
+async function confirmGone(ctx: Deps, uuid: string): Promise<void> {
   const row = await transact(ctx, async (tx) => {
     const locked = await lockInstance(tx.db, uuid);
     if (locked.destroyed_at !== null) return locked;

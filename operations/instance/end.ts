@@ -3,10 +3,12 @@ import { pingTemporal } from '../../adapters/temporal/link.js';
 import { DroverError, messageOf } from '../../domain/errors.js';
 import type { KillCause } from '../../domain/instance/instance.js';
 import { killReasonIn } from '../../domain/instance/report.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import { type Transaction, transact } from '../transaction.js';
 import { findInstance } from './find.js';
 import { transition } from './transition.js';
+
+type Deps = Needs<'markets' | 'temporal'>;
 
 export interface EndRequest {
   cause: KillCause;
@@ -25,7 +27,7 @@ export async function endInstance(tx: Transaction, uuid: string, { drain, ...mov
 
 /** The operator's kill or drain. No pause, hold or limit stands in its way. */
 export async function killForOperator(
-  ctx: Context,
+  ctx: Deps,
   request: { instance: string | number; drain?: boolean | undefined; reason?: string | undefined },
 ): Promise<void> {
   const { uuid } = await findInstance(ctx, request.instance);
@@ -41,7 +43,7 @@ export async function killForOperator(
 }
 
 /** The `kill` signal, or the cancelling of the instance's workflow. */
-export function killBySignal(ctx: Context, uuid: string, input: unknown): Promise<InstanceRow> {
+export function killBySignal(ctx: Deps, uuid: string, input: unknown): Promise<InstanceRow> {
   const reason = killReasonIn(input);
   return transact(ctx, (tx) => endInstance(tx, uuid, { cause: 'manual', reason, drain: false }));
 }

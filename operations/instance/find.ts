@@ -3,10 +3,14 @@ import { type InstanceRow, instanceBy, instanceOfMachine } from '../../adapters/
 import { DroverError } from '../../domain/errors.js';
 import { oneLine } from '../../domain/format.js';
 import { isUuid } from '../../domain/market/label.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 
 /** `name` is a label, a market's id or a uuid. */
-export async function findInstance(ctx: Context, name: string | number, db: Db = ctx.db): Promise<InstanceRow> {
+export async function findInstance(
+  ctx: Needs<'markets'>,
+  name: string | number,
+  db: Db = ctx.db,
+): Promise<InstanceRow> {
   const text = String(name).trim();
   let row = isUuid(text) ? await instanceBy(db, 'uuid', text) : null;
   for (const market of ctx.markets.all) {

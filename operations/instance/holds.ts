@@ -6,7 +6,7 @@ import { DroverError } from '../../domain/errors.js';
 import { formatDuration } from '../../domain/format.js';
 import { isLeaving } from '../../domain/instance/lifecycle.js';
 import { toIso } from '../../domain/time.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import { drainIfBanned } from '../market/bans.js';
 import { type Transaction, transact } from '../transaction.js';
 import { findInstance } from './find.js';
@@ -18,7 +18,7 @@ async function setHold(tx: Transaction, row: InstanceRow, until: string | null, 
 }
 
 /** Keeps a machine for debugging: only the operator or a spending limit ends it. */
-export async function hold(ctx: Context, instance: string, seconds: number): Promise<InstanceRow> {
+export async function hold(ctx: Needs<'markets'>, instance: string, seconds: number): Promise<InstanceRow> {
   const { uuid } = await findInstance(ctx, instance);
   return transact(ctx, async (tx) => {
     // The agent's stops, bans and shedding decide under this lock, so none of them can miss the hold.
@@ -31,7 +31,7 @@ export async function hold(ctx: Context, instance: string, seconds: number): Pro
 }
 
 /** Timeouts, bans and health rules apply again at once. With `expiredBy`, only a hold that ran out by then is ended. */
-export async function release(ctx: Context, instance: string, expiredBy?: string): Promise<InstanceRow> {
+export async function release(ctx: Needs<'markets'>, instance: string, expiredBy?: string): Promise<InstanceRow> {
   const { uuid } = await findInstance(ctx, instance);
   return transact(ctx, async (tx) => {
     // A ban that comes at the same moment must see the hold's end, or be seen by it.

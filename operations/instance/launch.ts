@@ -17,11 +17,13 @@ import { type Spec, toSpec } from '../../domain/instance/spec.js';
 import { hostId, hostName, type Offer, type OfferId } from '../../domain/market/offer.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { toIso } from '../../domain/time.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import { cannotLaunch, type PricedOffer, quoteForAgent, quoteForOperator } from '../market/quotes.js';
 import { readFleetRecords, whatIsMissing } from '../planner/snapshot.js';
 import { type Transaction, transact } from '../transaction.js';
 import { describeStart } from './wake.js';
+
+type Deps = Needs<'dataDir' | 'fleet' | 'instanceWorkflows' | 'markets' | 'node' | 'temporal' | 'webhook' | 'workload'>;
 
 export interface LaunchRequest {
   offerId: OfferId;
@@ -45,7 +47,7 @@ const findEarlier = async (db: Db, key: string | undefined): Promise<InstanceRow
 
 /** Answers with the launch that has this key, and makes the attempt only while there is none. */
 export async function onceForKey(
-  ctx: Context,
+  ctx: Deps,
   key: string | undefined,
   attempt: () => Promise<InstanceRow>,
 ): Promise<InstanceRow> {
@@ -65,7 +67,7 @@ function specFor({ overrides = {} }: LaunchRequest, settings: Settings): Spec {
   return { ...spec, image, disk_gb: diskGb, env: { ...spec.env, ...env } };
 }
 
-async function quote(ctx: Context, request: LaunchRequest): Promise<PricedOffer & { spec: Spec }> {
+async function quote(ctx: Deps, request: LaunchRequest): Promise<PricedOffer & { spec: Spec }> {
   const settings = await readSettings(ctx.db);
   const spec = specFor(request, settings);
   const missing = whatIsMissing(ctx, settings, spec.image);
@@ -77,7 +79,7 @@ async function quote(ctx: Context, request: LaunchRequest): Promise<PricedOffer 
   return { ...priced, spec };
 }
 
-async function guard(ctx: Context, tx: Transaction, request: LaunchRequest, offer: Offer): Promise<Settings> {
+async function guard(ctx: Deps, tx: Transaction, request: LaunchRequest, offer: Offer): Promise<Settings> {
   const fleet = await lockFleet(tx.db);
   const settings = fleetSettings(fleet);
   const ban = (await bansByHost(tx.db)).get(hostId(offer));
@@ -105,7 +107,7 @@ async function guard(ctx: Context, tx: Transaction, request: LaunchRequest, offe
 
 /** Checks the limits and reserves the budget, under the fleet's lock. The new row is the reservation. */
 async function reserve(
-  ctx: Context,
+  ctx: Deps,
   tx: Transaction,
   request: LaunchRequest,
   { offer, agreed, spec }: PricedOffer & { spec: Spec },
@@ -142,14 +144,14 @@ async function reserve(
 }
 
 /** Answers with the offer that `launch` would rent now, or throws what it would throw. It changes nothing. */
-export async function checkLaunch(ctx: Context, request: LaunchRequest): Promise<Offer> {
+export async function checkLaunch(ctx: Deps, request: LaunchRequest): Promise<Offer> {
   const { offer } = await quote(ctx, request);
   await transact(ctx, (tx) => guard(ctx, tx, request, offer));
   return offer;
 }
 
 /** The one way to spend money. It returns once the budget is reserved; the instance's workflow rents the machine. */
-export function launch(ctx: Context, request: LaunchRequest): Promise<InstanceRow> {
+export function launch(ctx: Deps, request: LaunchRequest): Promise<InstanceRow> {
   return onceForKey(ctx, request.key, async () => {
     const priced = await quote(ctx, request);
     const row = await transact(ctx, (tx) => reserve(ctx, tx, request, priced));

@@ -1,9 +1,11 @@
 import { hasTokenless, type InstanceRow, instanceBy } from '../../adapters/postgres/instances.js';
 import { DroverError } from '../../domain/errors.js';
 import { parseMarketLabel } from '../../domain/market/label.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import { findInstance } from './find.js';
 import { hashNodeToken } from './node-token.js';
+
+type Deps = Needs<'markets' | 'node'>;
 
 export type ReportingInstance = InstanceRow;
 
@@ -12,14 +14,14 @@ const wrongToken = (): DroverError =>
 const unknownInstance = (): DroverError => new DroverError('not_found', 'There is no such live instance.');
 
 /** The live instance that the token belongs to. Null for no token where some machine may report without one. */
-export async function findTokenOwner(ctx: Context, token: string | null): Promise<ReportingInstance | null> {
+export async function findTokenOwner(ctx: Deps, token: string | null): Promise<ReportingInstance | null> {
   const row = token === null ? null : await instanceBy(ctx.db, 'token_hash', hashNodeToken(token));
   if (row !== null && row.state !== 'killed') return row;
   if (ctx.node.auth === 'off' || (token === null && (await hasTokenless(ctx.db)))) return null;
   throw wrongToken();
 }
 
-async function named(ctx: Context, name: string): Promise<InstanceRow | null> {
+async function named(ctx: Deps, name: string): Promise<InstanceRow | null> {
   return findInstance(ctx, parseMarketLabel(name)?.uuid ?? name).catch((error: unknown) => {
     if (error instanceof DroverError) return null;
     throw error;
@@ -28,7 +30,7 @@ async function named(ctx: Context, name: string): Promise<InstanceRow | null> {
 
 /** The instance that a request is about, which `name` (a uuid or a label) must not contradict. */
 export async function identify(
-  ctx: Context,
+  ctx: Deps,
   bearer: ReportingInstance | null,
   name: string | undefined,
 ): Promise<ReportingInstance> {

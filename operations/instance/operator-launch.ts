@@ -5,11 +5,13 @@ import { highestPrice } from '../../domain/budget/agreed-price.js';
 import { DroverError } from '../../domain/errors.js';
 import { wasNeverRented } from '../../domain/instance/instance.js';
 import { type HostId, hostMarket, hostName, type OfferId } from '../../domain/market/offer.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import { alertingOnQuota } from '../market/offers.js';
 import { readSettings } from '../settings.js';
 import { findInstance } from './find.js';
 import { type LaunchRequest, launch, onceForKey } from './launch.js';
+
+type Deps = Needs<'dataDir' | 'fleet' | 'instanceWorkflows' | 'markets' | 'node' | 'temporal' | 'webhook' | 'workload'>;
 
 export interface DeployOrder extends Pick<LaunchRequest, 'holdSeconds' | 'overrides'> {
   offerId?: OfferId | undefined;
@@ -21,7 +23,7 @@ export interface DeployOrder extends Pick<LaunchRequest, 'holdSeconds' | 'overri
 
 const waitLimitMs = 30_000;
 
-async function findCheapestOffer(ctx: Context, { host, overrides }: DeployOrder): Promise<OfferId> {
+async function findCheapestOffer(ctx: Deps, { host, overrides }: DeployOrder): Promise<OfferId> {
   if (host === undefined) throw new DroverError('invalid', 'Give an offer_id, or a machine_id for its cheapest offer.');
   const diskGb = overrides?.diskGb ?? (await readSettings(ctx)).disk_gb;
   const market = ctx.markets.named(hostMarket(host));
@@ -30,7 +32,7 @@ async function findCheapestOffer(ctx: Context, { host, overrides }: DeployOrder)
   throw new DroverError('not_found', `Host ${hostName(host)} has nothing for rent with ${diskGb} GB of disk.`);
 }
 
-function reserveFor(ctx: Context, order: DeployOrder): Promise<InstanceRow> {
+function reserveFor(ctx: Deps, order: DeployOrder): Promise<InstanceRow> {
   // The prefix keeps the operator's keys apart from those of the agent and of rollouts.
   const key = order.key === undefined ? undefined : `operator:${order.key}`;
   return onceForKey(ctx, key, async () =>
@@ -45,7 +47,7 @@ function reserveFor(ctx: Context, order: DeployOrder): Promise<InstanceRow> {
   );
 }
 
-async function awaitRental(ctx: Context, launched: InstanceRow): Promise<InstanceRow> {
+async function awaitRental(ctx: Deps, launched: InstanceRow): Promise<InstanceRow> {
   const giveUpMs = performance.now() + waitLimitMs;
   let row = launched;
   for (
@@ -61,7 +63,7 @@ async function awaitRental(ctx: Context, launched: InstanceRow): Promise<Instanc
 }
 
 /** The operator's launch. It waits a while for the market's answer, so that a refusal reaches whoever asked. */
-export async function deploy(ctx: Context, order: DeployOrder): Promise<InstanceRow> {
+export async function deploy(ctx: Deps, order: DeployOrder): Promise<InstanceRow> {
   await pingTemporal(ctx.temporal);
   const row = await awaitRental(ctx, await reserveFor(ctx, order));
   if (row.kill_cause !== 'rent_failed' && !wasNeverRented(row)) return row;

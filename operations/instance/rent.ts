@@ -11,7 +11,7 @@ import { marketLabel } from '../../domain/market/label.js';
 import type { Machine, Provider, RentOrder } from '../../domain/market/provider.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { pausesInForce } from '../budget/pauses.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import { type PriceCheck, recheckPrice } from '../market/quotes.js';
 import { countFailedCreate, endRefusals, recordRefusal } from '../market/refusals.js';
 import { transact } from '../transaction.js';
@@ -19,9 +19,11 @@ import { findInstance } from './find.js';
 import { hashNodeToken, newNodeToken } from './node-token.js';
 import { closeUnrented, recordMachine } from './rental-record.js';
 
+type Deps = Needs<'dataDir' | 'fleet' | 'installation' | 'markets' | 'node' | 'webhook' | 'workload'>;
+
 const isResolved = (row: InstanceRow): boolean => rentalPhase(row) === 'settled';
 
-const labelOnMarket = (ctx: Context, uuid: string): string => marketLabel({ ...ctx, uuid });
+const labelOnMarket = (ctx: Deps, uuid: string): string => marketLabel({ ...ctx, uuid });
 
 /** The benchmark that this instance must reach at today's price and settings. */
 export const instancePassMark = (row: InstanceRow, settings: Settings): number =>
@@ -31,7 +33,7 @@ export const instancePassMark = (row: InstanceRow, settings: Settings): number =
  * Sends the create, unless one may have been sent already. However often and concurrently it runs, a create that may
  * have made a machine is never sent again. It throws NotYet when the create was certainly not taken and can be repeated.
  */
-export async function sendCreate(ctx: Context, uuid: string): Promise<InstanceRow> {
+export async function sendCreate(ctx: Deps, uuid: string): Promise<InstanceRow> {
   const row = await findInstance(ctx, uuid);
   if (rentalPhase(row) !== 'unsent') return row;
   const settings = await readSettings(ctx.db);
@@ -44,20 +46,20 @@ export async function sendCreate(ctx: Context, uuid: string): Promise<InstanceRo
 }
 
 /** Looks for the machine of a create whose outcome is unknown, and throws NotYet until that is settled. */
-export async function findRentedMachine(ctx: Context, uuid: string): Promise<InstanceRow> {
+export async function findRentedMachine(ctx: Deps, uuid: string): Promise<InstanceRow> {
   const row = await findInstance(ctx, uuid);
   return rentalPhase(row) === 'unclear' ? settle(ctx, row, await readSettings(ctx.db)) : row;
 }
 
 /** Brings a launch to the point where it has a machine or certainly has none, and throws NotYet until then. */
-export async function resolveRental(ctx: Context, uuid: string): Promise<InstanceRow> {
+export async function resolveRental(ctx: Deps, uuid: string): Promise<InstanceRow> {
   await sendCreate(ctx, uuid);
   const row = await findRentedMachine(ctx, uuid);
   if (!isResolved(row)) throw new NotYet('Another attempt is sending the create');
   return row;
 }
 
-function orderFor(ctx: Context, row: InstanceRow, settings: Settings, token: string): RentOrder {
+function orderFor(ctx: Deps, row: InstanceRow, settings: Settings, token: string): RentOrder {
   const { spec } = row;
   if (ctx.node.url === null || spec.image === null) throw new NotYet('This worker has no DROVER_NODE_URL');
   return {
@@ -77,7 +79,7 @@ function orderFor(ctx: Context, row: InstanceRow, settings: Settings, token: str
   };
 }
 
-async function create(ctx: Context, row: InstanceRow, settings: Settings): Promise<InstanceRow> {
+async function create(ctx: Deps, row: InstanceRow, settings: Settings): Promise<InstanceRow> {
   const token = newNodeToken();
   const market = ctx.markets.named(row.market);
   const outcome = await market.rent(orderFor(ctx, row, settings, token), async () =>
@@ -112,7 +114,7 @@ async function create(ctx: Context, row: InstanceRow, settings: Settings): Promi
 }
 
 /** The compare-and-set that lets one create through. A launch that may no longer go is withdrawn. */
-function claimCreate(ctx: Context, uuid: string, token: string, price: PriceCheck): Promise<boolean> {
+function claimCreate(ctx: Deps, uuid: string, token: string, price: PriceCheck): Promise<boolean> {
   return transact(ctx, async (tx) => {
     const settings = fleetSettings(await lockFleet(tx.db));
     const row = await lockInstance(tx.db, uuid);
@@ -135,7 +137,7 @@ function claimCreate(ctx: Context, uuid: string, token: string, price: PriceChec
   });
 }
 
-function releaseCreate(ctx: Context, uuid: string, token: string): Promise<void> {
+function releaseCreate(ctx: Deps, uuid: string, token: string): Promise<void> {
   return transact(ctx, async (tx) => {
     const row = await lockInstance(tx.db, uuid);
     if (isResolved(row) || row.token_hash !== hashNodeToken(token)) return;
@@ -144,7 +146,7 @@ function releaseCreate(ctx: Context, uuid: string, token: string): Promise<void>
 }
 
 /** Only a listing that worked can end the wait. */
-async function settle(ctx: Context, row: InstanceRow, settings: Settings): Promise<InstanceRow> {
+async function settle(ctx: Deps, row: InstanceRow, settings: Settings): Promise<InstanceRow> {
   const label = labelOnMarket(ctx, row.uuid);
   const market = ctx.markets.named(row.market);
   const askedMs = ctx.clock.nowMs();
@@ -167,7 +169,7 @@ async function settle(ctx: Context, row: InstanceRow, settings: Settings): Promi
 }
 
 /** The whole listing, unless it leaves out a machine that should be there: then its silence about others means nothing. */
-async function credibleListing(ctx: Context, market: Provider): Promise<Machine[]> {
+async function credibleListing(ctx: Deps, market: Provider): Promise<Machine[]> {
   const staying = (await billingInstances(ctx.db)).filter(
     (row) => row.market === market.name && row.state !== 'killed',
   );
@@ -182,7 +184,7 @@ async function credibleListing(ctx: Context, market: Provider): Promise<Machine[
   return listing;
 }
 
-async function giveUp(ctx: Context, seen: InstanceRow, reason: string): Promise<InstanceRow> {
+async function giveUp(ctx: Deps, seen: InstanceRow, reason: string): Promise<InstanceRow> {
   const row = await transact(ctx, async (tx) => {
     await lockFleet(tx.db);
     const locked = await lockInstance(tx.db, seen.uuid);

@@ -11,7 +11,7 @@ import { bookDownload, openLedgerEntry } from '../../adapters/postgres/ledger.js
 import { describeRental } from '../../domain/agent/notification.js';
 import type { KillCause } from '../../domain/instance/instance.js';
 import { hostId, hostName } from '../../domain/market/offer.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import { type Transaction, transact } from '../transaction.js';
 import { revise, transition } from './transition.js';
 
@@ -22,7 +22,7 @@ type MachineIdentity = { market_id: string; label: string };
  * its create, the machine gets a killed instance of its own, which counts its cost and destroys it.
  */
 export async function recordMachine(
-  ctx: Context,
+  ctx: Needs<'markets'>,
   uuid: string,
   id: string,
   failureToStart?: string,

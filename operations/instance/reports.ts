@@ -8,12 +8,14 @@ import { ruleOnStep } from '../../domain/instance/lifecycle.js';
 import type { Report, Ruling, Verdict } from '../../domain/instance/report.js';
 import { hostId } from '../../domain/market/offer.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import { type Transaction, transact } from '../transaction.js';
 import { instancePassMark } from './rent.js';
 import { readStatus } from './status.js';
 import { type Move, remark, transition } from './transition.js';
 import { restoreWorkflow } from './wake.js';
+
+type Deps = Needs<'instanceWorkflows' | 'markets' | 'temporal'>;
 
 const accepted: Verdict = { kind: 'accepted', passed: true };
 
@@ -33,7 +35,7 @@ function verdictWithoutChange(row: InstanceRow, report: Report): Verdict | null 
 }
 
 /** The API's half: hands a report to the instance's workflow, and answers whether the machine passed. */
-export async function submitReport(ctx: Context, row: InstanceRow, report: Report): Promise<boolean> {
+export async function submitReport(ctx: Deps, row: InstanceRow, report: Report): Promise<boolean> {
   const clean = report.step === 'failed' ? { ...report, message: oneLine(ctx.redact(report.message), 400) } : report;
   // Repeats stay out of the workflow's history, so a machine cannot fill it.
   const verdict = verdictWithoutChange(row, clean) ?? (await askWorkflow(ctx, row, clean));
@@ -41,7 +43,7 @@ export async function submitReport(ctx: Context, row: InstanceRow, report: Repor
   return verdict.passed;
 }
 
-async function askWorkflow(ctx: Context, row: InstanceRow, report: Report): Promise<Verdict> {
+async function askWorkflow(ctx: Deps, row: InstanceRow, report: Report): Promise<Verdict> {
   let ruling = await ctx.instanceWorkflows.report(row.uuid, report);
   if (ruling === null) {
     await restoreWorkflow(ctx, row);
@@ -54,7 +56,7 @@ async function askWorkflow(ctx: Context, row: InstanceRow, report: Report): Prom
 }
 
 /** The workflow's half. Applying a report twice changes nothing the second time. */
-export function applyReport(ctx: Context, uuid: string, report: Report): Promise<Ruling> {
+export function applyReport(ctx: Deps, uuid: string, report: Report): Promise<Ruling> {
   return transact(ctx, async (tx) => {
     const row = await lockInstance(tx.db, uuid);
     const settings = await readSettings(tx.db);
@@ -110,7 +112,7 @@ async function recordBenchmark(tx: Transaction, row: InstanceRow, rate: number, 
 }
 
 /** Remembers the id that a machine says it has, which helps to find it when its create got no answer. */
-export async function noteClaimedId(ctx: Context, row: InstanceRow, name: string): Promise<void> {
+export async function noteClaimedId(ctx: Deps, row: InstanceRow, name: string): Promise<void> {
   const id = ctx.markets.named(row.market).machineIdIn(name);
   if (row.market_id === null && id !== null) await updateInstance(ctx.db, row.uuid, { claimed_market_id: id });
 }

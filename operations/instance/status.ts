@@ -7,7 +7,7 @@ import { deadlineMs } from '../../domain/instance/deadline.js';
 import { type InstanceStatus, rentalPhase } from '../../domain/instance/report.js';
 import { describeGpus } from '../../domain/market/offer.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 
 /** Read `settings` after `row`, so that a revision never goes with older settings than those that caused it. */
 export async function readStatus(db: Db, row: InstanceRow, settings: Settings, now: string): Promise<InstanceStatus> {
@@ -29,10 +29,10 @@ export async function readStatus(db: Db, row: InstanceRow, settings: Settings, n
 }
 
 /** For an activity of the instance's own workflow, whose result then carries this revision to it. */
-export async function acknowledgeStatus(ctx: Context, row: InstanceRow): Promise<InstanceStatus> {
+export async function acknowledgeStatus(ctx: Needs, row: InstanceRow): Promise<InstanceStatus> {
   if (row.revision > row.acknowledged_revision) await acknowledge(ctx.db, row.uuid, row.revision);
   return readStatus(ctx.db, row, await readSettings(ctx.db), ctx.clock.now());
 }
 
 /** A create can wait minutes for its turn, and its workflow must not seem to have missed the launch in that time. */
-export const acknowledgeLaunch = (ctx: Context, uuid: string): Promise<void> => acknowledge(ctx.db, uuid, 1);
+export const acknowledgeLaunch = (ctx: Needs, uuid: string): Promise<void> => acknowledge(ctx.db, uuid, 1);

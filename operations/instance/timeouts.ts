@@ -5,12 +5,14 @@ import { deadlineMs, graceAfterOutageMs } from '../../domain/instance/deadline.j
 import { isTimed, stages } from '../../domain/instance/lifecycle.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { toIso } from '../../domain/time.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import { downloadExtension } from '../health/heartbeat.js';
 import { reachability } from '../monitor/presence.js';
 import { transact } from '../transaction.js';
 import { findInstance } from './find.js';
 import { remark, transition } from './transition.js';
+
+type Deps = Needs<'markets' | 'temporal' | 'workload'>;
 
 export interface Extension {
   untilMs: number;
@@ -18,7 +20,7 @@ export interface Extension {
 }
 
 /** A timer kills only if the machine could have reported. */
-async function outageExtension(ctx: Context, row: InstanceRow, timeoutSeconds: number): Promise<Extension | null> {
+async function outageExtension(ctx: Deps, row: InstanceRow, timeoutSeconds: number): Promise<Extension | null> {
   const { absent, sinceMs } = await reachability(ctx);
   const graceMs = graceAfterOutageMs(timeoutSeconds);
   // A draining machine is going anyway, so it does not wait out an outage that may never end.
@@ -28,7 +30,7 @@ async function outageExtension(ctx: Context, row: InstanceRow, timeoutSeconds: n
   return sinceMs + graceMs > ctx.clock.nowMs() ? { untilMs: sinceMs + graceMs, why: 'drover was unreachable' } : null;
 }
 
-async function extensionFor(ctx: Context, row: InstanceRow, settings: Settings): Promise<Extension | null> {
+async function extensionFor(ctx: Deps, row: InstanceRow, settings: Settings): Promise<Extension | null> {
   if (!isTimed(row.state)) return null;
   return (
     (await outageExtension(ctx, row, settings[stages[row.state].timeout])) ?? downloadExtension(ctx, row, settings)
@@ -43,7 +45,7 @@ export interface TimeoutReview {
 }
 
 /** What an expired timer asks: is the instance overdue, or does it get more time? */
-export async function reviewTimeout(ctx: Context, uuid: string): Promise<TimeoutReview> {
+export async function reviewTimeout(ctx: Deps, uuid: string): Promise<TimeoutReview> {
   const row = await findInstance(ctx, uuid);
   const settings = await readSettings(ctx.db);
   const dueMs = deadlineMs(row, settings);
@@ -61,7 +63,7 @@ export async function reviewTimeout(ctx: Context, uuid: string): Promise<Timeout
 }
 
 /** Kills an overdue instance, unless anything has happened to it since `revision` was reviewed. */
-export function killOverdue(ctx: Context, uuid: string, revision: number): Promise<InstanceRow> {
+export function killOverdue(ctx: Deps, uuid: string, revision: number): Promise<InstanceRow> {
   return transact(ctx, async (tx) => {
     const row = await lockInstance(tx.db, uuid);
     if (row.revision !== revision || !isTimed(row.state)) return row;

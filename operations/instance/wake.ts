@@ -4,9 +4,11 @@ import { describeRental } from '../../domain/agent/notification.js';
 import { messageOf } from '../../domain/errors.js';
 import type { InstanceNews } from '../../domain/instance/report.js';
 import { hostId, hostName } from '../../domain/market/offer.js';
-import type { ChangedInstance, Context } from '../context.js';
+import type { ChangedInstance, Needs } from '../context.js';
 import { transact } from '../transaction.js';
 import { transition } from './transition.js';
+
+type Deps = Needs<'instanceWorkflows' | 'temporal'>;
 
 const toNews = ({ row, reason }: ChangedInstance): InstanceNews => ({
   revision: row.revision,
@@ -16,7 +18,7 @@ const toNews = ({ row, reason }: ChangedInstance): InstanceNews => ({
 });
 
 /** Tells the instance's workflow why its row has changed, and starts one if none is running. */
-export async function wakeInstance(ctx: Context, change: ChangedInstance): Promise<void> {
+export async function wakeInstance(ctx: Deps, change: ChangedInstance): Promise<void> {
   if (!(await ctx.instanceWorkflows.wake(change.row.uuid, toNews(change)))) await restoreWorkflow(ctx, change.row);
 }
 
@@ -24,7 +26,7 @@ export async function wakeInstance(ctx: Context, change: ChangedInstance): Promi
 export class WakeSender {
   private readonly sending = new Set<Promise<void>>();
 
-  send(ctx: Context, changes: readonly ChangedInstance[]): void {
+  send(ctx: Deps, changes: readonly ChangedInstance[]): void {
     if (changes.length === 0) return;
     const sendAll = async (): Promise<void> => {
       for (const change of changes) await wakeInstance(ctx, change);
@@ -43,7 +45,7 @@ export class WakeSender {
 }
 
 /** Gives an instance a workflow again. A terminated one means "end this"; a missing one means nothing. */
-export async function restoreWorkflow(ctx: Context, row: InstanceRow): Promise<void> {
+export async function restoreWorkflow(ctx: Deps, row: InstanceRow): Promise<void> {
   const fate = await readFate(ctx.temporal, ctx.temporal.names.instance(row.uuid));
   if (fate === 'running') return;
   // The new workflow reads the row first, so it needs no wake.
@@ -55,7 +57,7 @@ export async function restoreWorkflow(ctx: Context, row: InstanceRow): Promise<v
   if (current.destroyed_at === null) await startRun(ctx.temporal, await describeStart(ctx, current));
 }
 
-export function describeStart(ctx: Context, row: InstanceRow, isLaunch = false): Promise<WorkflowStart> {
+export function describeStart(ctx: Deps, row: InstanceRow, isLaunch = false): Promise<WorkflowStart> {
   const summary = `${describeRental(row)} on host ${hostName(hostId(row.offer))}`;
   return ctx.instanceWorkflows.describeStart(row.uuid, summary, isLaunch);
 }

@@ -4,7 +4,7 @@ import { billingInstances, type InstanceRow } from '../../adapters/postgres/inst
 import { oneLine } from '../../domain/format.js';
 import { isHeld } from '../../domain/instance/instance.js';
 import { type HostId, hostId } from '../../domain/market/offer.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import { endInstance } from '../instance/end.js';
 import { type Transaction, transact } from '../transaction.js';
 
@@ -20,7 +20,7 @@ export async function drainIfBanned(
 }
 
 /** Bans a host for good, and stops this fleet's machines on it. */
-export async function banHost(ctx: Context, host: HostId, why: string): Promise<void> {
+export async function banHost(ctx: Needs, host: HostId, why: string): Promise<void> {
   const reason = oneLine(ctx.redact(why));
   await transact(ctx, async (tx) => {
     await lockFleet(tx.db);
@@ -29,4 +29,4 @@ export async function banHost(ctx: Context, host: HostId, why: string): Promise<
   });
 }
 
-export const unbanHost = (ctx: Context, host: HostId): Promise<void> => removeBadHost(ctx.db, host);
+export const unbanHost = (ctx: Needs, host: HostId): Promise<void> => removeBadHost(ctx.db, host);

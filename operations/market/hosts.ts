@@ -6,19 +6,21 @@ import type { HostRate } from '../../domain/planner/snapshot.js';
 import { toIso } from '../../domain/time.js';
 import { releasedMachineId, toReleasedHostRate } from '../../domain/views/released.js';
 import type { BadHost, HostPerf, HostRecord } from '../../domain/views/replies.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import { fleetSnapshot } from '../planner/snapshot.js';
+
+type Deps = Needs<'dataDir' | 'fleet' | 'markets' | 'node' | 'webhook' | 'workload'>;
 
 export function toHostPerf(stored: HostRate): HostPerf {
   const { cpu_ram_gb, ...rate } = toReleasedHostRate(stored);
   return cpu_ram_gb === undefined ? rate : { ...rate, cpu_ram_mb: Math.round(cpu_ram_gb * 1000) };
 }
 
-export async function listHostPerf(ctx: Context): Promise<HostPerf[]> {
+export async function listHostPerf(ctx: Deps): Promise<HostPerf[]> {
   return (await hostRates(ctx.db)).map(toHostPerf);
 }
 
-export async function listBadHosts(ctx: Context): Promise<BadHost[]> {
+export async function listBadHosts(ctx: Deps): Promise<BadHost[]> {
   return (await badHosts(ctx.db)).map(({ host, ...ban }) => ({ machine_id: hostName(host), ...ban }));
 }
 
@@ -48,7 +50,7 @@ function recordOf(
 }
 
 /** Every host that the fleet has rented of late, has a benchmark of, or has banned. */
-export async function hostRecords(ctx: Context): Promise<HostRecord[]> {
+export async function hostRecords(ctx: Deps): Promise<HostRecord[]> {
   const { instances, config, host_rates = [] } = await fleetSnapshot(ctx);
   const rentals = byHost(
     instances.filter((each) => each.market_id !== null),

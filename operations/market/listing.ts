@@ -5,17 +5,19 @@ import { forEachDespiteFailures } from '../../domain/errors.js';
 import { type Machine, type Provider, ProviderError } from '../../domain/market/provider.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { raiseAlert, resolveAlert } from '../alerts/alerts.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import { readSettings } from '../settings.js';
 import { confirmLosses } from './losses.js';
 import { followPrice } from './prices.js';
 import { accountForUnowned } from './unowned.js';
 
-export const watchMachines = (ctx: Context): Promise<void> =>
+type Deps = Needs<'dataDir' | 'fleet' | 'installation' | 'markets' | 'node' | 'webhook' | 'workload'>;
+
+export const watchMachines = (ctx: Deps): Promise<void> =>
   forEachDespiteFailures(ctx.markets.all, (market) => compareListing(ctx, market));
 
 /** Compares one whole listing with the instances. Without a whole listing it concludes nothing. */
-async function compareListing(ctx: Context, market: Provider): Promise<void> {
+async function compareListing(ctx: Deps, market: Provider): Promise<void> {
   const settings = await readSettings(ctx);
   const readRented = async (): Promise<InstanceRow[]> =>
     (await billingInstances(ctx.db)).filter((row) => row.market === market.name && row.market_id !== null);
@@ -43,7 +45,7 @@ async function compareListing(ctx: Context, market: Provider): Promise<void> {
   await forEachDespiteFailures(lookUps, (lookUp) => lookUp());
 }
 
-async function listOrWarn(ctx: Context, market: Provider, settings: Settings): Promise<Machine[] | null> {
+async function listOrWarn(ctx: Deps, market: Provider, settings: Settings): Promise<Machine[] | null> {
   const now = ctx.clock.now();
   const alertKey = `${market.name}_listing`;
   try {

@@ -7,10 +7,12 @@ import type { Provider } from '../../domain/market/provider.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { toIso } from '../../domain/time.js';
 import { pausesInForce } from '../budget/pauses.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import { respondToMassLoss } from '../health/fleet-fault.js';
 import { endInstance } from '../instance/end.js';
 import { type Transaction, transact } from '../transaction.js';
+
+type Deps = Needs<'dataDir' | 'fleet' | 'webhook'>;
 
 /** Look-ups are slow, so a pass makes only so many. The rest wait for the next. */
 const lookUpsPerPass = 15;
@@ -19,7 +21,7 @@ const enoughToDistrust = 3;
 
 /** A machine that is missing from a listing is gone only when a direct look-up says so too. */
 export async function confirmLosses(
-  ctx: Context,
+  ctx: Deps,
   market: Provider,
   missing: readonly InstanceRow[],
   settings: Settings,
@@ -44,7 +46,7 @@ export async function confirmLosses(
 
 /** `vanishing` are those that are gone, and those that probably are although no look-up has shown it yet. */
 async function recordLosses(
-  ctx: Context,
+  ctx: Deps,
   market: Provider,
   gone: readonly InstanceRow[],
   vanishing: readonly InstanceRow[],
@@ -72,7 +74,7 @@ function inRandomOrder<T>(items: readonly T[]): T[] {
 }
 
 /** A market may take a while to show a new machine at all. */
-async function withoutNewcomers(ctx: Context, rows: InstanceRow[], settings: Settings): Promise<InstanceRow[]> {
+async function withoutNewcomers(ctx: Deps, rows: InstanceRow[], settings: Settings): Promise<InstanceRow[]> {
   if (rows.length === 0) return rows;
   const listedBefore = await readMachines(
     ctx.db,

@@ -2,7 +2,9 @@ import { readSearch, type Search, saveSearch, unavailableOffers } from '../../ad
 import { type OfferQuery, type Provider, ProviderError } from '../../domain/market/provider.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { raiseAlert, resolveAlert } from '../alerts/alerts.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
+
+type Deps = Needs<'fleet' | 'webhook'>;
 
 const quotaAlertKey = 'search_quota';
 const underWay = new WeakMap<Provider, Map<string, Promise<Search>>>();
@@ -15,7 +17,7 @@ export const fleetQuery = ({ offer_filter, disk_gb }: Settings): OfferQuery => (
 });
 
 /** Makes a call that counts toward a search quota, and alerts when that is used up. */
-export async function alertingOnQuota<T>(ctx: Context, call: () => Promise<T>): Promise<T> {
+export async function alertingOnQuota<T>(ctx: Deps, call: () => Promise<T>): Promise<T> {
   try {
     return await call();
   } catch (error) {
@@ -27,7 +29,7 @@ export async function alertingOnQuota<T>(ctx: Context, call: () => Promise<T>): 
   }
 }
 
-async function searchNow(ctx: Context, market: Provider, query: OfferQuery): Promise<Search> {
+async function searchNow(ctx: Deps, market: Provider, query: OfferQuery): Promise<Search> {
   const searched_at = ctx.clock.now();
   const offers = await alertingOnQuota(ctx, () => market.search(query));
   await saveSearch(ctx.db, searchKey(market, query), { searched_at, offers });
@@ -36,7 +38,7 @@ async function searchNow(ctx: Context, market: Provider, query: OfferQuery): Pro
 }
 
 /** Callers that ask at the same time share one search. */
-function searchOnce(ctx: Context, market: Provider, query: OfferQuery): Promise<Search> {
+function searchOnce(ctx: Deps, market: Provider, query: OfferQuery): Promise<Search> {
   const searches = underWay.get(market) ?? new Map<string, Promise<Search>>();
   const key = searchKey(market, query);
   const search = searches.get(key) ?? searchNow(ctx, market, query).finally(() => searches.delete(key));
@@ -44,20 +46,20 @@ function searchOnce(ctx: Context, market: Provider, query: OfferQuery): Promise<
   return search;
 }
 
-async function stillOnOffer(ctx: Context, market: Provider, search: Search): Promise<Search> {
+async function stillOnOffer(ctx: Deps, market: Provider, search: Search): Promise<Search> {
   const isSingle = market.capabilities.sells === 'single_offers';
   const gone = await unavailableOffers(ctx.db, search.searched_at, ctx.clock.now(), isSingle);
   return { ...search, offers: search.offers.filter(({ offer }) => !gone.has(String(offer.offer_id))) };
 }
 
 /** The last search for this query, however old. It never calls the market. */
-export async function storedOffers(ctx: Context, market: Provider, query: OfferQuery): Promise<Search | null> {
+export async function storedOffers(ctx: Deps, market: Provider, query: OfferQuery): Promise<Search | null> {
   const search = await readSearch(ctx.db, searchKey(market, query));
   return search && stillOnOffer(ctx, market, search);
 }
 
 /** From the cache that all processes share, for as long as the market wants a search to serve. */
-export async function findOffers(ctx: Context, market: Provider, query: OfferQuery): Promise<Search> {
+export async function findOffers(ctx: Deps, market: Provider, query: OfferQuery): Promise<Search> {
   const { cacheMs } = await market.searchAllowance();
   const stored = cacheMs > 0 ? await storedOffers(ctx, market, query) : null;
   if (stored !== null && ctx.clock.nowMs() - Date.parse(stored.searched_at) < cacheMs) return stored;

@@ -8,7 +8,7 @@ import { refusePrice, shownPrice } from '../../domain/budget/agreed-price.js';
 import { formatDph } from '../../domain/format.js';
 import { isLeaving } from '../../domain/instance/lifecycle.js';
 import type { Machine, Provider } from '../../domain/market/provider.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import { endInstance } from '../instance/end.js';
 import { revise } from '../instance/transition.js';
 import { transact } from '../transaction.js';
@@ -20,7 +20,7 @@ const roundingDph = 0.0005;
  * Counts a machine at the price that its market bills. A rise that breaks a limit is left to shedding, which waits and
  * drains as it does for any other excess.
  */
-export async function followPrice(ctx: Context, market: Provider, row: InstanceRow, machine: Machine): Promise<void> {
+export async function followPrice(ctx: Needs, market: Provider, row: InstanceRow, machine: Machine): Promise<void> {
   const { dph, condition } = machine;
   if (dph === null || dph <= 0 || Math.abs(dph - row.offer.dph) < roundingDph) return;
   // A machine that is not running may show only its disk's price.

@@ -11,9 +11,11 @@ import type { OfferQuery, Quote } from '../../domain/market/provider.js';
 import { appraiser } from '../../domain/planner/index.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { minuteMs, toIso } from '../../domain/time.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import { fleetSnapshot } from '../planner/snapshot.js';
 import { alertingOnQuota, findOffers, fleetQuery } from './offers.js';
+
+type Deps = Needs<'dataDir' | 'fleet' | 'markets' | 'node' | 'webhook' | 'workload'>;
 
 /** A create cannot name a highest price, so a price that is older than this is asked for again. */
 const priceLifetimeMs = 5000;
@@ -32,17 +34,17 @@ export const cannotLaunch = (offerId: OfferId, why: string): DroverError =>
   new DroverError('refused', `Cannot launch offer ${offerId}: ${why}`);
 
 /** Drops an offer from every search for a while. */
-export function forgetOffer(ctx: Context, offerId: OfferId, forMs = refusalMemoryMs): Promise<void> {
+export function forgetOffer(ctx: Deps, offerId: OfferId, forMs = refusalMemoryMs): Promise<void> {
   return refuseOffer(ctx.db, offerId, toIso(ctx.clock.nowMs() + forMs));
 }
 
 /** The cached search is wrong about this offer, and the planner would go on choosing it until the next search. */
-async function dropFromCache(ctx: Context, offerId: OfferId): Promise<void> {
+async function dropFromCache(ctx: Deps, offerId: OfferId): Promise<void> {
   await forgetOffer(ctx, offerId, (await ctx.markets.selling(offerId).searchAllowance()).cacheMs);
 }
 
 /** Call it for each offer that is put before the agent, because that price bounds the agent's launch of it. */
-export async function noteShownOffers(ctx: Context, offers: readonly Offer[]): Promise<void> {
+export async function noteShownOffers(ctx: Deps, offers: readonly Offer[]): Promise<void> {
   if (offers.length === 0) return;
   const others = ((await shownPrices.read(ctx.db)) ?? []).filter(
     ([id]) => !offers.some((each) => each.offer_id === id),
@@ -52,7 +54,7 @@ export async function noteShownOffers(ctx: Context, offers: readonly Offer[]): P
 }
 
 /** Today's price, or null when the offer cannot be rented any more. */
-function askPrice(ctx: Context, offerId: OfferId, query: OfferQuery): Promise<Quote | null> {
+function askPrice(ctx: Deps, offerId: OfferId, query: OfferQuery): Promise<Quote | null> {
   return alertingOnQuota(ctx, () => ctx.markets.selling(offerId).quote(offerId, query));
 }
 
@@ -70,7 +72,7 @@ const notOnOffer = (offerId: OfferId, diskGb: number): DroverError =>
   );
 
 export async function quoteForOperator(
-  ctx: Context,
+  ctx: Deps,
   offerId: OfferId,
   query: OfferQuery,
   agreed: AgreedPrice | null,
@@ -84,7 +86,7 @@ export async function quoteForOperator(
 
 /** An offer of the fleet's search, at today's price. Without `approved`, the price that the agent last saw bounds it. */
 async function priceForAgent(
-  ctx: Context,
+  ctx: Deps,
   offerId: OfferId,
   query: OfferQuery,
   approved: AgreedPrice | null,
@@ -107,7 +109,7 @@ async function priceForAgent(
 
 /** The agent chooses among the offers that the operator's filter and prices allow. */
 export async function quoteForAgent(
-  ctx: Context,
+  ctx: Deps,
   offerId: OfferId,
   settings: Settings,
   approved: AgreedPrice | null,
@@ -133,7 +135,7 @@ export async function quoteForAgent(
 export type PriceCheck = { offer: Offer } | { refusal: string };
 
 /** The offer at today's price, or why it may no longer be rented, for a create that has waited for its turn. */
-export async function recheckPrice(ctx: Context, row: InstanceRow): Promise<PriceCheck> {
+export async function recheckPrice(ctx: Deps, row: InstanceRow): Promise<PriceCheck> {
   const { agreed_price, launched_at, launched_by, offer, spec } = row;
   if (ctx.clock.nowMs() - Date.parse(launched_at) < priceLifetimeMs) return { offer };
   const { offer_filter } = await readSettings(ctx.db);

@@ -8,10 +8,12 @@ import { oneLine } from '../../domain/format.js';
 import type { MarketWords, RefusalKind } from '../../domain/market/provider.js';
 import { minuteMs, toIso } from '../../domain/time.js';
 import { raiseAlert, resolveAlert } from '../alerts/alerts.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import { closeUnrented } from '../instance/rental-record.js';
 import { type Transaction, transact } from '../transaction.js';
 import { forgetOffer } from './quotes.js';
+
+type Deps = Needs<'dataDir' | 'fleet' | 'markets' | 'node' | 'webhook' | 'workload'>;
 
 const streakFact = fact<RefusalStreak>('refusal_streak');
 const alertKey = 'create_refused';
@@ -25,12 +27,7 @@ const remedies = ({ site }: MarketWords): Record<CreateFailure, string> => ({
 });
 
 /** Frees the budget of a refused create, tells the agent why, and keeps it from asking again at once. */
-export async function recordRefusal(
-  ctx: Context,
-  row: InstanceRow,
-  why: RefusalKind,
-  said: string,
-): Promise<InstanceRow> {
+export async function recordRefusal(ctx: Deps, row: InstanceRow, why: RefusalKind, said: string): Promise<InstanceRow> {
   const { words } = ctx.markets.named(row.market);
   const reason = oneLine(ctx.redact(`${words.title} refused offer ${row.offer.offer_id}: ${said}`));
   if (why === 'taken' || why === 'invalid') await forgetOffer(ctx, row.offer.offer_id);
@@ -43,7 +40,7 @@ export async function recordRefusal(
 
 /** The one back-off from a market whose creates fail. Hold the fleet's lock. drover's own withdrawals do not count. */
 export async function countFailedCreate(
-  ctx: Context,
+  ctx: Deps,
   tx: Transaction,
   row: InstanceRow,
   why: CreateFailure,
@@ -70,7 +67,7 @@ export async function forgiveRefusals(db: Db): Promise<boolean> {
 }
 
 /** After a rental. The alert may be open without a streak, because `drover resume` or a top-up has ended that. */
-export async function endRefusals(ctx: Context): Promise<void> {
+export async function endRefusals(ctx: Deps): Promise<void> {
   if ((await streakFact.read(ctx.db)) !== null) await streakFact.write(ctx.db, null);
   await resolveAlert(ctx, alertKey);
 }

@@ -6,10 +6,12 @@ import { formatDph, plural } from '../../domain/format.js';
 import { isUuid, parseMarketLabel } from '../../domain/market/label.js';
 import type { Machine, Provider } from '../../domain/market/provider.js';
 import { raiseAlert, resolveAlert } from '../alerts/alerts.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import { recordMachine } from '../instance/rental-record.js';
 import { revise } from '../instance/transition.js';
 import { transact } from '../transaction.js';
+
+type Deps = Needs<'fleet' | 'installation' | 'markets' | 'webhook'>;
 
 const alertKey = 'unknown_machines';
 /** One of the machines that the open alert is about. */
@@ -19,7 +21,7 @@ const sampleMachine = marketFact<string>('unknown_machine');
  * Deals with listed machines that no billing instance has. One that an instance here rented gets an owner again. One
  * under this fleet's name that the database does not know is reported. Any other is not ours, and is never touched.
  */
-export async function accountForUnowned(ctx: Context, market: Provider, machines: readonly Machine[]): Promise<void> {
+export async function accountForUnowned(ctx: Deps, market: Provider, machines: readonly Machine[]): Promise<void> {
   const unknown: Machine[] = [];
   const returned: [InstanceRow, string][] = [];
   for (const machine of machines) {
@@ -41,7 +43,7 @@ export async function accountForUnowned(ctx: Context, market: Provider, machines
 }
 
 /** The listing may be older than the destruction, so only a look-up shows that the machine is back. */
-async function reopenIfPresent(ctx: Context, market: Provider, row: InstanceRow, id: string): Promise<void> {
+async function reopenIfPresent(ctx: Deps, market: Provider, row: InstanceRow, id: string): Promise<void> {
   if (row.destroyed_at === null || (await market.lookUp(id)) === null) return;
   await transact(ctx, async (tx) => {
     const locked = await lockInstance(tx.db, row.uuid);
@@ -57,13 +59,13 @@ async function reopenIfPresent(ctx: Context, market: Provider, row: InstanceRow,
 }
 
 /** A listing can be wrongly empty, so only a look-up ends the alert. */
-async function isSampleStillUnknown(ctx: Context, market: Provider): Promise<boolean> {
+async function isSampleStillUnknown(ctx: Deps, market: Provider): Promise<boolean> {
   const id = await sampleMachine(market.name).read(ctx.db);
   if (id === null || (await instanceOfMachine(ctx.db, market.name, id)) !== null) return false;
   return parseMarketLabel((await market.lookUp(id))?.label ?? null)?.fleet === ctx.fleet;
 }
 
-async function reportUnknown(ctx: Context, market: Provider, machines: readonly Machine[]): Promise<void> {
+async function reportUnknown(ctx: Deps, market: Provider, machines: readonly Machine[]): Promise<void> {
   const [first] = machines;
   if (first === undefined && (await isSampleStillUnknown(ctx, market))) return;
   if ((first?.id ?? null) !== (await sampleMachine(market.name).read(ctx.db)))

@@ -1,12 +1,12 @@
 import { freeBytes } from '../../adapters/disk.js';
 import { raiseAlert, resolveAlert } from '../alerts/alerts.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 
 const lowBytes = 500e6;
 const alertKey = 'disk:low';
 
 /** The alert ends only well above its mark, so that a server's temporary files cannot make it flap. */
-export async function warnOfLowDisk(ctx: Context): Promise<void> {
+export async function warnOfLowDisk(ctx: Needs<'embeddedDir' | 'fleet' | 'webhook'>): Promise<void> {
   if (ctx.embeddedDir === null) return;
   const free = freeBytes(ctx.embeddedDir);
   if (free < lowBytes) {

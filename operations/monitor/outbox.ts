@@ -2,8 +2,10 @@ import { fact } from '../../adapters/postgres/facts.js';
 import { billingInstances, type InstanceRow, unacknowledgedInstances } from '../../adapters/postgres/instances.js';
 import { countPending, pendingNotifications } from '../../adapters/postgres/notifications.js';
 import { forEachDespiteFailures } from '../../domain/errors.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import { restoreWorkflow, wakeInstance } from '../instance/wake.js';
+
+type Deps = Needs<'instanceWorkflows' | 'temporal'>;
 
 // A crash can fall between a commit and the signal or workflow start that follows it. These steps make up for that.
 
@@ -12,9 +14,9 @@ const ownSignalMs = 1000;
 const resentFact = fact<string>('resent_notifications');
 
 /** The revisions that this process has signalled again. Temporal keeps a signal, so once is enough. */
-const repeated = new WeakMap<Context, Set<string>>();
+const repeated = new WeakMap<Deps, Set<string>>();
 
-export async function repeatWakes(ctx: Context): Promise<void> {
+export async function repeatWakes(ctx: Deps): Promise<void> {
   const rows = await unacknowledgedInstances(ctx.db, 2 * ownSignalMs);
   const keyOf = (row: InstanceRow): string => `${row.uuid} ${row.revision} ${row.unacknowledged_since}`;
   const sent = new Set(rows.map(keyOf).filter((key) => repeated.get(ctx)?.has(key)));
@@ -26,7 +28,7 @@ export async function repeatWakes(ctx: Context): Promise<void> {
   });
 }
 
-export async function restoreLostWorkflows(ctx: Context): Promise<void> {
+export async function restoreLostWorkflows(ctx: Deps): Promise<void> {
   const rows = await billingInstances(ctx.db);
   // Those that should stop billing come first.
   rows.sort((a, b) => Number(b.state === 'killed') - Number(a.state === 'killed'));
@@ -38,7 +40,7 @@ export async function restoreLostWorkflows(ctx: Context): Promise<void> {
 }
 
 /** One signal is enough, because the run that it causes reads every pending row. */
-export async function resendNotifications(ctx: Context): Promise<void> {
+export async function resendNotifications(ctx: Deps): Promise<void> {
   const [oldest] = await pendingNotifications(ctx.db, 1);
   if (oldest === undefined || ctx.clock.nowMs() - Date.parse(oldest.at) < ownSignalMs) return;
   const backlog = `${oldest.id}+${(await countPending(ctx.db)).count}`;

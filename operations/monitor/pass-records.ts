@@ -1,7 +1,9 @@
 import { type Fact, fact } from '../../adapters/postgres/facts.js';
 import { minuteMs } from '../../domain/time.js';
 import { keepAlerts, type NewAlert } from '../alerts/alerts.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
+
+type Deps = Needs<'fleet' | 'webhook'>;
 
 const passNames = ['watchMarket', 'tendFleet', 'watchWork'] as const;
 export type PassName = (typeof passNames)[number];
@@ -32,12 +34,7 @@ const isLasting = ({ times, isMarketFault }: CountedFailure): boolean => times >
 /** Longer than a step of `tendFleet` may take. */
 const lateAfterMs = 1.5 * minuteMs;
 
-export async function recordPass(
-  ctx: Context,
-  name: PassName,
-  failed: StepFailure[],
-  intervalMs: number,
-): Promise<void> {
+export async function recordPass(ctx: Deps, name: PassName, failed: StepFailure[], intervalMs: number): Promise<void> {
   const before = (await passRecord(name).read(ctx.db))?.failures ?? [];
   const failures = failed.map((failure) => ({
     ...failure,
@@ -59,13 +56,13 @@ export async function recordPass(
 }
 
 /** Whether the pass that enforces the limits is overdue, although a worker has been up since `workerSinceMs`. */
-export async function isMonitorLate(ctx: Context, workerSinceMs: number): Promise<boolean> {
+export async function isMonitorLate(ctx: Deps, workerSinceMs: number): Promise<boolean> {
   const dueMs = Math.max(workerSinceMs, (await passRecord('tendFleet').read(ctx.db))?.next_due_ms ?? 0);
   return ctx.clock.nowMs() > dueMs + lateAfterMs;
 }
 
 /** Whether some step keeps failing for a cause of drover's own. */
-export async function isStepFailing(ctx: Context): Promise<boolean> {
+export async function isStepFailing(ctx: Deps): Promise<boolean> {
   const records = await Promise.all(passNames.map((name) => passRecord(name).read(ctx.db)));
   return records.some((record) => record?.failures.some((each) => !each.isMarketFault && isLasting(each)));
 }

@@ -5,7 +5,7 @@ import { ProviderError } from '../../domain/market/provider.js';
 import { minuteMs } from '../../domain/time.js';
 import { withdrawApprovals } from '../agent/approvals.js';
 import { enforceLimits } from '../budget/shedding.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import { advanceDrains } from '../demand/drains.js';
 import { pollDemand } from '../demand/poll.js';
 import { killUnhealthy } from '../health/kill-unhealthy.js';
@@ -19,8 +19,12 @@ import { resendNotifications, restoreLostWorkflows } from './outbox.js';
 import { type PassName, recordPass, type StepFailure } from './pass-records.js';
 import { tendHolds, tendPauses, warnOfFailedLaunches, warnOfSlowDestroys, warnOfUnreachableApi } from './upkeep.js';
 
+type Deps = Needs<
+  'dataDir' | 'fleet' | 'installation' | 'instanceWorkflows' | 'markets' | 'node' | 'temporal' | 'webhook' | 'workload'
+>;
+
 /** A step must be safe to repeat, and to run beside any step of another pass. */
-type MonitorStep = (ctx: Context) => Promise<void>;
+type MonitorStep = (ctx: Deps) => Promise<void>;
 
 interface Pass {
   steps: MonitorStep[];
@@ -64,7 +68,7 @@ export interface PassResult {
 export class Monitor {
   private readonly underWay = new Map<MonitorStep, { done: Promise<void>; startedMs: number }>();
 
-  constructor(private readonly ctx: Context) {}
+  constructor(private readonly ctx: Deps) {}
 
   /**
    * A step that fails does not keep the later ones from running, but the pass then fails with its name. Once the

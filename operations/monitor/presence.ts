@@ -1,6 +1,6 @@
 import { markPresent, presences, type Role } from '../../adapters/postgres/presence.js';
 import { pingTemporal } from '../../adapters/temporal/link.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 
 export type { Role };
 
@@ -9,7 +9,7 @@ export const beatMs = 1000;
 const outageGapMs = 8000;
 
 /** Says that this process can take reports. A first beat that follows none from a twin ends an outage, however short. */
-export async function beat(ctx: Context, role: Role, isFirst: boolean): Promise<void> {
+export async function beat(ctx: Needs<'temporal'>, role: Role, isFirst: boolean): Promise<void> {
   await pingTemporal(ctx.temporal);
   await markPresent(ctx.db, role, ctx.clock.nowMs(), isFirst ? 1.5 * beatMs : outageGapMs);
 }
@@ -21,11 +21,11 @@ export interface Reachability {
   sinceMs: number;
 }
 
-async function presentRoles(ctx: Context): ReturnType<typeof presences> {
+async function presentRoles(ctx: Needs<'temporal'>): ReturnType<typeof presences> {
   return (await presences(ctx.db)).filter((each) => ctx.clock.nowMs() - Date.parse(each.seen_at) <= outageGapMs);
 }
 
-export async function reachability(ctx: Context): Promise<Reachability> {
+export async function reachability(ctx: Needs<'temporal'>): Promise<Reachability> {
   const present = await presentRoles(ctx);
   return {
     absent: (['api', 'worker'] as const).filter((role) => !present.some((each) => each.role === role)),
@@ -34,7 +34,7 @@ export async function reachability(ctx: Context): Promise<Reachability> {
 }
 
 /** Since when some worker has been up without a break, or null when none is. */
-export async function workerSinceMs(ctx: Context): Promise<number | null> {
+export async function workerSinceMs(ctx: Needs<'temporal'>): Promise<number | null> {
   const worker = (await presentRoles(ctx)).find(({ role }) => role === 'worker');
   return worker === undefined ? null : Date.parse(worker.up_since);
 }

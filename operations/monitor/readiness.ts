@@ -5,10 +5,12 @@ import { pingTemporal } from '../../adapters/temporal/link.js';
 import { DroverError, messageOf } from '../../domain/errors.js';
 import { ProviderError } from '../../domain/market/provider.js';
 import type { LogLine } from '../../domain/views/replies.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import { isMonitorLate, isStepFailing } from './pass-records.js';
 import { workerSinceMs } from './presence.js';
 import { stalledFact } from './stalls.js';
+
+type Deps = Needs<'embeddedDir' | 'fleet' | 'temporal' | 'webhook'>;
 
 const succeeds = (check: Promise<unknown>): Promise<boolean> =>
   Promise.race([
@@ -25,7 +27,7 @@ export type Part = (typeof parts)[number];
 /** Without any of these, no limit is enforced. */
 export const stopsEnforcement = (part: Part): boolean => part !== 'agent' && part !== 'instance' && part !== 'rollout';
 
-async function stalledParts(ctx: Context): Promise<Part[]> {
+async function stalledParts(ctx: Deps): Promise<Part[]> {
   const sinceMs = await workerSinceMs(ctx);
   if (sinceMs === null) return ['worker'];
   const stalled = ((await stalledFact.read(ctx.db)) ?? []).map(({ kind }) => kind);
@@ -33,7 +35,7 @@ async function stalledParts(ctx: Context): Promise<Part[]> {
 }
 
 /** The parts without which drover cannot do its job, and that are down, stalled or failing. */
-export async function whatIsDown(ctx: Context): Promise<Part[]> {
+export async function whatIsDown(ctx: Deps): Promise<Part[]> {
   const [postgres, temporal] = await Promise.all([succeeds(ping(ctx.db)), succeeds(pingTemporal(ctx.temporal))]);
   const down = [
     ctx.embeddedDir !== null && isDiskFull(ctx.embeddedDir) && 'disk',
@@ -51,4 +53,4 @@ export function explain(error: unknown): DroverError | null {
   return isDatabaseDown(error) ? new DroverError('unavailable', `Postgres did not answer: ${messageOf(error)}`) : null;
 }
 
-export const ownLog = (ctx: Context, lines: number): Promise<LogLine[]> => tailOfOwnLog(ctx.db, lines);
+export const ownLog = (ctx: Deps, lines: number): Promise<LogLine[]> => tailOfOwnLog(ctx.db, lines);

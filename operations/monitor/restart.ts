@@ -9,12 +9,16 @@ import { cancelledReason } from '../../domain/instance/report.js';
 import { hourMs, minuteMs } from '../../domain/time.js';
 import { applySignal } from '../agent/signals.js';
 import { raiseAlert } from '../alerts/alerts.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import { destroyMachine } from '../instance/destroy.js';
 import { killBySignal } from '../instance/end.js';
 import { describeStart } from '../instance/wake.js';
 import { cancelRolloutById } from '../rollout/requests.js';
 import { transact } from '../transaction.js';
+
+type Deps = Needs<
+  'dataDir' | 'fleet' | 'installation' | 'instanceWorkflows' | 'markets' | 'node' | 'temporal' | 'webhook' | 'workload'
+>;
 
 export type WatchedWorkflow = { workflowId: string } & (
   | { kind: 'agent' | 'monitor' }
@@ -25,7 +29,7 @@ export type WatchedWorkflow = { workflowId: string } & (
 const claims = fact<{ runId: string; untilMs: number }[]>('restart_claims');
 
 /** Every worker looks for stalls, and a second restart would end the run that the first has started. */
-function claimRestart(ctx: Context, runId: string): Promise<boolean> {
+function claimRestart(ctx: Deps, runId: string): Promise<boolean> {
   return transact(ctx, async (tx) => {
     await lockFleet(tx.db);
     const nowMs = tx.clock.nowMs();
@@ -40,7 +44,7 @@ function claimRestart(ctx: Context, runId: string): Promise<boolean> {
 const needlessSignals = ['notify', 'nudge', 'runNow'];
 
 /** Writes to the rows what people have asked of a run that will never do it. It is safe to repeat. */
-async function saveRequests(ctx: Context, workflow: WatchedWorkflow, runId: string): Promise<void> {
+async function saveRequests(ctx: Deps, workflow: WatchedWorkflow, runId: string): Promise<void> {
   if (workflow.kind === 'monitor') return;
   const { signals, isCancelled, carriedKill } = await readRequests(ctx.temporal, workflow.workflowId, runId);
   if (workflow.kind === 'instance') {
@@ -55,18 +59,13 @@ async function saveRequests(ctx: Context, workflow: WatchedWorkflow, runId: stri
   }
 }
 
-async function describeRestart(ctx: Context, workflow: WatchedWorkflow): Promise<WorkflowStart> {
+async function describeRestart(ctx: Deps, workflow: WatchedWorkflow): Promise<WorkflowStart> {
   if (workflow.kind === 'instance') return describeStart(ctx, workflow.row);
   return workflow.kind === 'rollout' ? rolloutStart(ctx.temporal, workflow.id) : ctx.singletons[workflow.kind];
 }
 
 /** Replaces a stalled run with one that starts from the rows. An instance keeps its machine, unless it was killed. */
-export async function restartStalled(
-  ctx: Context,
-  workflow: WatchedWorkflow,
-  runId: string,
-  why: string,
-): Promise<void> {
+export async function restartStalled(ctx: Deps, workflow: WatchedWorkflow, runId: string, why: string): Promise<void> {
   if (!(await claimRestart(ctx, runId))) return;
   const message = `The workflow ${workflow.workflowId} has stalled: ${why}. drover starts it again from the database, and no machine is lost by that. If it happens again, read its history in the Temporal Web UI, and: drover logs`;
   await raiseAlert(ctx, { key: `stalled:${workflow.kind}`, severity: 'critical', message, expiresInMs: hourMs });

@@ -6,11 +6,15 @@ import { forEachDespiteFailures } from '../../domain/errors.js';
 import { type WorkflowKind, whyStalled } from '../../domain/monitor/stalls.js';
 import { minuteMs } from '../../domain/time.js';
 import { keepAlerts, type NewAlert } from '../alerts/alerts.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import { wakeInstance } from '../instance/wake.js';
 import { isMonitorLate } from './pass-records.js';
 import { workerSinceMs } from './presence.js';
 import { restartStalled, type WatchedWorkflow } from './restart.js';
+
+type Deps = Needs<
+  'dataDir' | 'fleet' | 'installation' | 'instanceWorkflows' | 'markets' | 'node' | 'temporal' | 'webhook' | 'workload'
+>;
 
 /** The workflows that have stalled, or whose step keeps failing, and that have not yet been seen to work again. */
 export const stalledFact = fact<{ workflowId: string; kind: WorkflowKind }[]>('stalled_workflows');
@@ -39,7 +43,7 @@ export class StallWatch {
   private turn = 0;
   private monitorRestartedMs = 0;
 
-  constructor(private readonly ctx: Context) {}
+  constructor(private readonly ctx: Deps) {}
 
   async check(): Promise<void> {
     const { ctx } = this;

@@ -8,7 +8,7 @@ import { failurePause, failureStreak } from '../../domain/health/failures.js';
 import { minuteMs } from '../../domain/time.js';
 import { keepAlerts, type NewAlert, raiseAlert, resolveAlert } from '../alerts/alerts.js';
 import { pausesInForce } from '../budget/pauses.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import { destroyAlertPrefix } from '../instance/destroy.js';
 import { release } from '../instance/holds.js';
 import { readFleetRecords } from '../planner/snapshot.js';
@@ -16,10 +16,12 @@ import { readSettings } from '../settings.js';
 import { transact } from '../transaction.js';
 import { reachability } from './presence.js';
 
+type Deps = Needs<'dataDir' | 'fleet' | 'markets' | 'node' | 'temporal' | 'webhook' | 'workload'>;
+
 const holdWarningMs = 15 * minuteMs;
 const probeAnnounced = fact<string>('probe_announced');
 
-export async function tendPauses(ctx: Context): Promise<void> {
+export async function tendPauses(ctx: Deps): Promise<void> {
   const { expired, inForce } = await transact(ctx, async (tx) => {
     await lockFleet(tx.db);
     const expired = await removePauses(tx.db, { expiredBy: ctx.clock.now() });
@@ -40,7 +42,7 @@ export async function tendPauses(ctx: Context): Promise<void> {
   await keepAlerts(ctx, 'pause:fleet:', alerts);
 }
 
-export async function tendHolds(ctx: Context): Promise<void> {
+export async function tendHolds(ctx: Deps): Promise<void> {
   const alerts: NewAlert[] = [];
   for (const { uuid, label, held_until, offer } of await billingInstances(ctx.db)) {
     if (held_until === null) continue;
@@ -55,7 +57,7 @@ export async function tendHolds(ctx: Context): Promise<void> {
 }
 
 /** The guard does the pausing. This tells the operator, clears the hosts, and wakes the agent when it may probe. */
-export async function warnOfFailedLaunches(ctx: Context): Promise<void> {
+export async function warnOfFailedLaunches(ctx: Deps): Promise<void> {
   const key = 'pause:failed_launches';
   const fleet = await readFleet(ctx.db);
   const settings = fleetSettings(fleet);
@@ -80,7 +82,7 @@ export async function warnOfFailedLaunches(ctx: Context): Promise<void> {
   await probeAnnounced.write(ctx.db, last);
 }
 
-export async function warnOfSlowDestroys(ctx: Context): Promise<void> {
+export async function warnOfSlowDestroys(ctx: Deps): Promise<void> {
   const { destroy_patience } = await readSettings(ctx);
   const alerts = (await billingInstances(ctx.db)).flatMap(({ uuid, label, market, killed_at, offer }): NewAlert[] => {
     const seconds = killed_at === null ? 0 : (ctx.clock.nowMs() - Date.parse(killed_at)) / 1000;
@@ -91,7 +93,7 @@ export async function warnOfSlowDestroys(ctx: Context): Promise<void> {
   await keepAlerts(ctx, destroyAlertPrefix, alerts);
 }
 
-export async function warnOfUnreachableApi(ctx: Context): Promise<void> {
+export async function warnOfUnreachableApi(ctx: Deps): Promise<void> {
   const key = 'node_api_down';
   const { absent, sinceMs } = await reachability(ctx);
   if (!absent.includes('api')) await resolveAlert(ctx, key);

@@ -11,9 +11,11 @@ import type { Snapshot } from '../../domain/planner/snapshot.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { dayMs, toIso } from '../../domain/time.js';
 import { pausesInForce } from '../budget/pauses.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import { currentDemand } from '../demand/poll.js';
 import { findOffers, fleetQuery, storedOffers } from '../market/offers.js';
+
+type Deps = Needs<'dataDir' | 'fleet' | 'markets' | 'node' | 'webhook' | 'workload'>;
 
 /** A snapshot with every setting. */
 export type FleetSnapshot = Snapshot & { config: Settings };
@@ -22,7 +24,7 @@ export type FleetSnapshot = Snapshot & { config: Settings };
 const pastRentals = 500;
 
 /** What the guard needs. It may run in a transaction. */
-export async function readFleetRecords(ctx: Context, db: Db, fleet: FleetRow): Promise<FleetRecords> {
+export async function readFleetRecords(ctx: Deps, db: Db, fleet: FleetRow): Promise<FleetRecords> {
   const nowMs = ctx.clock.nowMs();
   const [now, dayAgo] = [toIso(nowMs), toIso(nowMs - dayMs)];
   return {
@@ -35,7 +37,7 @@ export async function readFleetRecords(ctx: Context, db: Db, fleet: FleetRow): P
 }
 
 /** The snapshot without offers. It calls nothing but the database, so it may run in a transaction. */
-export async function fleetSnapshot(ctx: Context, db: Db = ctx.db): Promise<FleetSnapshot> {
+export async function fleetSnapshot(ctx: Deps, db: Db = ctx.db): Promise<FleetSnapshot> {
   const fleet = await readFleet(db);
   const loweredAt = [fleet.target_lowered_at, fleet.limit_lowered_at]
     .filter((at) => at !== null)
@@ -52,7 +54,7 @@ export async function fleetSnapshot(ctx: Context, db: Db = ctx.db): Promise<Flee
 }
 
 /** Why no launch can go, each with its fix. `image` is the one that the launch would use. */
-export function whatIsMissing(ctx: Context, settings: Settings, image = settings.image): string[] {
+export function whatIsMissing(ctx: Deps, settings: Settings, image = settings.image): string[] {
   return [
     settings.max_dph === 0 && 'max_dph is 0. Give a budget with: drover config set max_dph=5',
     image === null && 'No image is set. Name one with: drover config set image=IMAGE',
@@ -61,14 +63,14 @@ export function whatIsMissing(ctx: Context, settings: Settings, image = settings
 }
 
 /** The planner's input. When the market does not answer, it has no offers and says why. */
-export async function takeSnapshot(ctx: Context): Promise<FleetSnapshot> {
+export async function takeSnapshot(ctx: Deps): Promise<FleetSnapshot> {
   const settings = fleetSettings(await readFleet(ctx.db));
   const offers = await offersFor(ctx, settings);
   // The search may have taken a while, so the fleet is read after it.
   return { ...(await fleetSnapshot(ctx)), ...offers };
 }
 
-async function unbanned(ctx: Context, searches: readonly Search[]): Promise<Offer[]> {
+async function unbanned(ctx: Deps, searches: readonly Search[]): Promise<Offer[]> {
   const banned = await bansByHost(ctx.db);
   return searches
     .flatMap(({ offers }) => offers)
@@ -77,13 +79,13 @@ async function unbanned(ctx: Context, searches: readonly Search[]): Promise<Offe
 }
 
 /** The offers of the last search, however old. Null when there has been none. */
-export async function lastOffers(ctx: Context, settings: Settings): Promise<Offer[] | null> {
+export async function lastOffers(ctx: Deps, settings: Settings): Promise<Offer[] | null> {
   const stored = await Promise.all(ctx.markets.all.map((market) => storedOffers(ctx, market, fleetQuery(settings))));
   const searches = stored.filter((search) => search !== null);
   return searches.length === 0 ? null : unbanned(ctx, searches);
 }
 
-async function offersFor(ctx: Context, settings: Settings): Promise<Pick<Snapshot, 'offers' | 'offers_problem'>> {
+async function offersFor(ctx: Deps, settings: Settings): Promise<Pick<Snapshot, 'offers' | 'offers_problem'>> {
   const missing = whatIsMissing(ctx, settings);
   if (missing.length > 0) return { offers: [], offers_problem: missing.join('. ') };
   const searches: Search[] = [];

@@ -6,14 +6,16 @@ import { hostRatesOf, savedMachineId, sortSaved } from '../../domain/predecessor
 import type { SavedFleet } from '../../domain/schemas/saved-fleet.js';
 import type { Takeover } from '../../domain/takeover/takeover.js';
 import { releasedHostId, releasedMarket } from '../../domain/views/released.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import { readSettings } from '../settings.js';
 import { takeOver } from '../takeover/take-over.js';
+
+type Deps = Needs<'dataDir' | 'fleet' | 'installation' | 'markets' | 'node' | 'webhook' | 'workload'>;
 
 const isHostId = (text: string): boolean => /^[1-9]\d{0,14}$/.test(text.trim());
 
 /** The listing, and whichever of the saved machines it lacks although a direct look-up finds them. */
-async function machinesOnVast(ctx: Context, saved: SavedFleet): Promise<Machine[]> {
+async function machinesOnVast(ctx: Deps, saved: SavedFleet): Promise<Machine[]> {
   const market = ctx.markets.named(releasedMarket);
   const machines = await market.list();
   const liveIds = saved.instances.filter(({ state }) => state !== 'killed').map(savedMachineId);
@@ -39,7 +41,7 @@ function warningsOn(saved: SavedFleet, { machines }: Takeover): string[] {
 }
 
 /** Takes over from vast-manager: its live machines, its bad hosts and its benchmarks. */
-export async function importFleet(ctx: Context, saved: SavedFleet, dryRun: boolean): Promise<Takeover> {
+export async function importFleet(ctx: Deps, saved: SavedFleet, dryRun: boolean): Promise<Takeover> {
   const machines = await machinesOnVast(ctx, saved);
   const now = ctx.clock.now();
   const takeover = await takeOver(ctx, {

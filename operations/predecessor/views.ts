@@ -13,15 +13,17 @@ import {
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { dayMs, toIso } from '../../domain/time.js';
 import { releasedMarket, releasedVastId } from '../../domain/views/released.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import { listBadHosts } from '../market/hosts.js';
 import { readSettings } from '../settings.js';
 import { sshCommand } from '../views/instances.js';
 
+type Deps = Needs<'dataDir' | 'fleet' | 'markets' | 'node' | 'webhook' | 'workload'>;
+
 const endedShown = 500;
 
 /** vast-manager kept a killed row for 7 days. */
-const readListed = (ctx: Context): Promise<ListedInstance[]> =>
+const readListed = (ctx: Deps): Promise<ListedInstance[]> =>
   listedInstances(ctx.db, toIso(ctx.clock.nowMs() - 7 * dayMs), endedShown);
 
 function statusRowOf(row: ListedInstance, settings: Settings): StatusRow {
@@ -103,12 +105,12 @@ function summaryOf(rows: readonly ListedInstance[]): DashboardSummary {
 }
 
 /** vast-manager had a row only for a machine that had registered. */
-export async function predecessorStatus(ctx: Context): Promise<StatusRow[]> {
+export async function predecessorStatus(ctx: Deps): Promise<StatusRow[]> {
   const [rows, settings] = await Promise.all([readListed(ctx), readSettings(ctx)]);
   return rows.filter((row) => row.registered_at !== null).map((row) => statusRowOf(row, settings));
 }
 
-export async function predecessorDashboard(ctx: Context): Promise<Dashboard> {
+export async function predecessorDashboard(ctx: Deps): Promise<Dashboard> {
   const [rows, settings, bad_hosts, listing] = await Promise.all([
     readListed(ctx),
     readSettings(ctx),

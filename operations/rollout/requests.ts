@@ -12,17 +12,19 @@ import { isLeaving } from '../../domain/instance/lifecycle.js';
 import { isOutdated } from '../../domain/instance/spec.js';
 import type { Rollout, RolloutProgress, RolloutRequest } from '../../domain/rollout/rollout.js';
 import { resolveAlert } from '../alerts/alerts.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import { findInstance } from '../instance/find.js';
 import { readSettings } from '../settings.js';
 import { transact } from '../transaction.js';
 import { haltedAlertKey, namedOf, RolloutReview } from './review.js';
 import { blockedAlertKey, offerToReplace, readRollout } from './steps.js';
 
-/** The rollout that is under way, or the last one. */
-export const currentRollout = (ctx: Context): Promise<Rollout | null> => rolloutFact.read(ctx.db);
+type Deps = Needs<'dataDir' | 'fleet' | 'instanceWorkflows' | 'markets' | 'node' | 'temporal' | 'webhook' | 'workload'>;
 
-async function machinesFor(ctx: Context, request: RolloutRequest): Promise<InstanceRow[]> {
+/** The rollout that is under way, or the last one. */
+export const currentRollout = (ctx: Deps): Promise<Rollout | null> => rolloutFact.read(ctx.db);
+
+async function machinesFor(ctx: Deps, request: RolloutRequest): Promise<InstanceRow[]> {
   if ('outdated' in request) {
     const settings = await readSettings(ctx);
     const rows = await billingInstances(ctx.db);
@@ -42,7 +44,7 @@ async function refuseSecond(db: Db): Promise<void> {
 }
 
 /** Refuses when not even the first replacement could start, so that the operator learns of it while still there. */
-export async function startRollout(ctx: Context, request: RolloutRequest): Promise<Rollout> {
+export async function startRollout(ctx: Deps, request: RolloutRequest): Promise<Rollout> {
   await refuseSecond(ctx.db);
   const machines = await machinesFor(ctx, request);
   const rollout: Rollout = {
@@ -74,7 +76,7 @@ export async function startRollout(ctx: Context, request: RolloutRequest): Promi
 }
 
 /** Null when no rollout is under way, or when it is not the one with this `id`. */
-async function cancel(ctx: Context, id?: string): Promise<Rollout | null> {
+async function cancel(ctx: Deps, id?: string): Promise<Rollout | null> {
   const cancelled = await transact(ctx, async (tx) => {
     const locked = await RolloutReview.lock(ctx, tx);
     if (locked?.rollout.state !== 'active' || locked.rollout.id !== (id ?? locked.rollout.id)) return null;
@@ -87,20 +89,20 @@ async function cancel(ctx: Context, id?: string): Promise<Rollout | null> {
 }
 
 /** Kills a replacement that is still starting. A machine that is draining goes on draining. */
-export async function cancelRollout(ctx: Context): Promise<Rollout> {
+export async function cancelRollout(ctx: Deps): Promise<Rollout> {
   const cancelled = await cancel(ctx);
   if (cancelled === null) throw new DroverError('refused', 'No rollout is under way.');
   return cancelled;
 }
 
 /** For a rollout whose workflow was cancelled. */
-export async function cancelRolloutById(ctx: Context, id: string): Promise<RolloutProgress> {
+export async function cancelRolloutById(ctx: Deps, id: string): Promise<RolloutProgress> {
   await cancel(ctx, id);
   return readRollout(ctx, id);
 }
 
 /** Gives a rollout that is under way a workflow again. A terminated one means "end this"; a missing one means nothing. */
-export async function superviseRollout(ctx: Context): Promise<void> {
+export async function superviseRollout(ctx: Deps): Promise<void> {
   const rollout = await rolloutFact.read(ctx.db);
   if (rollout?.state !== 'active') return;
   const start = rolloutStart(ctx.temporal, rollout.id);

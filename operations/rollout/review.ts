@@ -11,9 +11,11 @@ import { type Named, type Rollout, type RolloutStep, replacementKey } from '../.
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { raiseAlert } from '../alerts/alerts.js';
 import { isFrozen } from '../budget/pauses.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import { endInstance } from '../instance/end.js';
 import type { Transaction } from '../transaction.js';
+
+type Deps = Needs<'dataDir' | 'fleet' | 'webhook'>;
 
 export const haltedAlertKey = 'rollout:halted';
 
@@ -32,14 +34,14 @@ export class RolloutReview {
   due: DueStep | null = null;
 
   private constructor(
-    private readonly ctx: Context,
+    private readonly ctx: Deps,
     private readonly tx: Transaction,
     private readonly settings: Settings,
     public rollout: Rollout,
   ) {}
 
   /** Null when the fleet has never had a rollout. */
-  static async lock(ctx: Context, tx: Transaction): Promise<RolloutReview | null> {
+  static async lock(ctx: Deps, tx: Transaction): Promise<RolloutReview | null> {
     const settings = fleetSettings(await lockFleet(tx.db));
     const rollout = await rolloutFact.read(tx.db);
     return rollout && new RolloutReview(ctx, tx, settings, rollout);

@@ -11,16 +11,18 @@ import { chooseReplacement } from '../../domain/rollout/choice.js';
 import { type RolloutProgress, type RolloutStep, replacementKey } from '../../domain/rollout/rollout.js';
 import { minuteMs } from '../../domain/time.js';
 import { raiseAlert, resolveAlert } from '../alerts/alerts.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import { launch } from '../instance/launch.js';
 import { takeSnapshot } from '../planner/snapshot.js';
 import { transact } from '../transaction.js';
 import { type DueStep, RolloutReview } from './review.js';
 
+type Deps = Needs<'dataDir' | 'fleet' | 'instanceWorkflows' | 'markets' | 'node' | 'temporal' | 'webhook' | 'workload'>;
+
 export const blockedAlertKey = 'rollout:blocked';
 
 /** Throws what stands in the way, with its fix. */
-export async function offerToReplace(ctx: Context, old: Instance): Promise<Offer> {
+export async function offerToReplace(ctx: Deps, old: Instance): Promise<Offer> {
   const choice = chooseReplacement(old, await takeSnapshot(ctx));
   if ('offer' in choice) return choice.offer;
   throw new DroverError('refused', `Cannot start a replacement beside ${old.label}: ${choice.obstacle}`);
@@ -28,7 +30,7 @@ export async function offerToReplace(ctx: Context, old: Instance): Promise<Offer
 
 /** The row is reviewed even when it is another rollout's, since that also ends replacements that nothing waits for. */
 async function review(
-  ctx: Context,
+  ctx: Deps,
   id: string,
   mayDrain = false,
 ): Promise<{ progress: RolloutProgress; due: DueStep | null }> {
@@ -48,17 +50,17 @@ async function review(
   };
 }
 
-async function notYet(ctx: Context, why: string): Promise<NotYet> {
+async function notYet(ctx: Deps, why: string): Promise<NotYet> {
   return new NotYet(why, Math.min((await readSettings(ctx.db)).monitor_interval * 1000, minuteMs));
 }
 
 /** Answers once the rollout is past this step, and until then throws what it waits for. */
-async function unlessStillAt(ctx: Context, step: RolloutStep, progress: RolloutProgress): Promise<RolloutProgress> {
+async function unlessStillAt(ctx: Deps, step: RolloutStep, progress: RolloutProgress): Promise<RolloutProgress> {
   if (progress.due?.step === step) throw await notYet(ctx, progress.note);
   return progress;
 }
 
-async function recordObstacle(ctx: Context, key: string, obstacle: string): Promise<void> {
+async function recordObstacle(ctx: Deps, key: string, obstacle: string): Promise<void> {
   await transact(ctx, async (tx) => {
     await lockFleet(tx.db);
     const rollout = await rolloutFact.read(tx.db);
@@ -71,7 +73,7 @@ async function recordObstacle(ctx: Context, key: string, obstacle: string): Prom
   });
 }
 
-async function launchReplacement(ctx: Context, old: Instance, key: string): Promise<void> {
+async function launchReplacement(ctx: Deps, old: Instance, key: string): Promise<void> {
   try {
     const { offer_id: offerId, dph } = await offerToReplace(ctx, old);
     const reason = `the operator's replacement for ${old.label}`;
@@ -85,11 +87,10 @@ async function launchReplacement(ctx: Context, old: Instance, key: string): Prom
 
 // The workflow's steps. All that they go by is in the database, so each can be repeated after any restart.
 
-export const readRollout = async (ctx: Context, id: string): Promise<RolloutProgress> =>
-  (await review(ctx, id)).progress;
+export const readRollout = async (ctx: Deps, id: string): Promise<RolloutProgress> => (await review(ctx, id)).progress;
 
 /** Ends when the replacement for the machine labelled `old` has a machine, or when `old` is passed over. */
-export async function rentReplacement(ctx: Context, id: string, old: string): Promise<RolloutProgress> {
+export async function rentReplacement(ctx: Deps, id: string, old: string): Promise<RolloutProgress> {
   const { due, progress } = await review(ctx, id);
   if (due?.old.label !== old) return progress;
   if (due.launchKey !== undefined) await launchReplacement(ctx, due.old, due.launchKey);
@@ -98,9 +99,9 @@ export async function rentReplacement(ctx: Context, id: string, old: string): Pr
 }
 
 /** Ends when the replacement is running, or has failed. */
-export const proveReplacement = async (ctx: Context, id: string): Promise<RolloutProgress> =>
+export const proveReplacement = async (ctx: Deps, id: string): Promise<RolloutProgress> =>
   unlessStillAt(ctx, 'prove', await readRollout(ctx, id));
 
 /** Ends when the old machine is gone, because the next launch may need its budget. */
-export const drainReplaced = async (ctx: Context, id: string): Promise<RolloutProgress> =>
+export const drainReplaced = async (ctx: Deps, id: string): Promise<RolloutProgress> =>
   unlessStillAt(ctx, 'drain', (await review(ctx, id, true)).progress);

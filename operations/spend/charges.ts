@@ -3,7 +3,7 @@ import { oneLine } from '../../domain/format.js';
 import { type Charge, ProviderError } from '../../domain/market/provider.js';
 import { dayOf, type Period, startOfDayMs } from '../../domain/spend/period.js';
 import { dayMs, toIso } from '../../domain/time.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 
 /** A market does not say how late a charge can appear, so a day is read again until this long after its end. */
 const settlingMs = 2 * dayMs;
@@ -11,7 +11,7 @@ const maxDaysAtOnce = 5;
 const maxAgeMs = 400 * dayMs;
 
 /** The starts of the period's days whose charges may still change, newest first. */
-async function unsettledDays(ctx: Context, period: Period, nowMs: number): Promise<number[]> {
+async function unsettledDays(ctx: Needs<'markets'>, period: Period, nowMs: number): Promise<number[]> {
   const readings = await chargeReadings(ctx.db, period);
   const firstMs = Math.max(period.fromMs, (await ledgerStartMs(ctx.db)) ?? nowMs, nowMs - maxAgeMs);
   const days: number[] = [];
@@ -29,7 +29,7 @@ function usdOnDay({ usd, startMs, endMs }: Charge, dayStartMs: number): number {
   return (usd * Math.max(0, insideMs)) / (endMs - startMs);
 }
 
-async function readDay(ctx: Context, startMs: number): Promise<void> {
+async function readDay(ctx: Needs<'markets'>, startMs: number): Promise<void> {
   const readAt = ctx.clock.now();
   const usdByLabel = new Map<string, number>();
   const charges = await Promise.all(ctx.markets.all.map((market) => market.charges(startMs, startMs + dayMs - 1000)));
@@ -40,7 +40,7 @@ async function readDay(ctx: Context, startMs: number): Promise<void> {
 }
 
 /** Stores the markets' charges for up to five of the period's days. A failure at a market is recorded for the report to tell. */
-export async function readCharges(ctx: Context, period: Period): Promise<void> {
+export async function readCharges(ctx: Needs<'markets'>, period: Period): Promise<void> {
   const nowMs = ctx.clock.nowMs();
   let problem: string | null = null;
   try {

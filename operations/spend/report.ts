@@ -9,7 +9,7 @@ import { spendBy, splitByRentalDay, sumSpend } from '../../domain/spend/ledger.j
 import { type Period, readPeriod, startOfDayMs } from '../../domain/spend/period.js';
 import { type SpendQuery, type SpendReport, spendGroupings } from '../../domain/spend/report.js';
 import { dayMs, toIso } from '../../domain/time.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import { readCharges } from './charges.js';
 
 function wholeDaysOf({ fromMs, toMs }: Period, nowMs: number): Period {
@@ -17,7 +17,7 @@ function wholeDaysOf({ fromMs, toMs }: Period, nowMs: number): Period {
 }
 
 /** The ledger for a period, beside the markets' charges. Without `refresh` it reads only the database. */
-export async function spendReport(ctx: Context, query: SpendQuery): Promise<SpendReport> {
+export async function spendReport(ctx: Needs<'markets'>, query: SpendQuery): Promise<SpendReport> {
   const askedAtMs = ctx.clock.nowMs();
   const period = readPeriod(query, askedAtMs);
   if (query.refresh) await readCharges(ctx, period);

@@ -9,13 +9,15 @@ import { isOvercharged } from '../../domain/spend/ledger.js';
 import { creditLevel, runwayHours } from '../../domain/spend/runway.js';
 import { marketAlertKey } from '../../domain/views/released.js';
 import { keepAlerts, type NewAlert, raiseAlert, resolveAlert } from '../alerts/alerts.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import { forgiveRefusals } from '../market/refusals.js';
 import { readCharges } from './charges.js';
 import { spendReport } from './report.js';
 
+type Deps = Needs<'fleet' | 'markets' | 'webhook'>;
+
 /** A top-up ends the wait that a create refused for lack of credit has begun. */
-async function recordCredit(ctx: Context, market: Provider, creditUsd: number): Promise<void> {
+async function recordCredit(ctx: Deps, market: Provider, creditUsd: number): Promise<void> {
   const before = await creditFact(market.name).read(ctx.db);
   await creditFact(market.name).write(ctx.db, { credit_usd: creditUsd, at: ctx.clock.now() });
   if (before === null || creditUsd <= Math.max(0, before.credit_usd)) return;
@@ -23,7 +25,7 @@ async function recordCredit(ctx: Context, market: Provider, creditUsd: number): 
 }
 
 /** Records the account's credit, and alerts before it runs out. An unknown credit changes no alert. */
-async function checkCredit(ctx: Context, market: Provider, settings: Settings): Promise<void> {
+async function checkCredit(ctx: Deps, market: Provider, settings: Settings): Promise<void> {
   const { title } = market.words;
   const topUp = `Add credit on ${title}'s billing page, then check with: drover status`;
   const emptyKey = marketAlertKey(market.name, 'credit:empty');
@@ -48,7 +50,7 @@ async function checkCredit(ctx: Context, market: Provider, settings: Settings): 
 }
 
 /** Reads the markets' charges, and alerts for each of the last three days on which they exceed the ledger. */
-export async function reconcileCharges(ctx: Context): Promise<void> {
+export async function reconcileCharges(ctx: Deps): Promise<void> {
   await readCharges(ctx, { fromMs: 0, toMs: ctx.clock.nowMs() });
   const { by } = await spendReport(ctx, { from: '2 days ago', by: 'day' });
   const titles = ctx.markets.all.map(({ words }) => words.title).join(' and ');
@@ -61,7 +63,7 @@ export async function reconcileCharges(ctx: Context): Promise<void> {
 }
 
 /** For each pass of the monitor. The credit is due every 3 intervals, and the charges every 30. */
-export async function watchMoney(ctx: Context): Promise<void> {
+export async function watchMoney(ctx: Deps): Promise<void> {
   const settings = await readSettings(ctx.db);
   const isDue = (last: string | undefined, intervals: number): boolean =>
     last === undefined ||

@@ -17,10 +17,12 @@ import { type Machine, ProviderError } from '../../domain/market/provider.js';
 import type { HostRate } from '../../domain/planner/snapshot.js';
 import { refuseTakeover } from '../../domain/takeover/room.js';
 import { type Adoptee, leftAlone, lineFor, type Sorting, type Takeover } from '../../domain/takeover/takeover.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import { fleetSnapshot } from '../planner/snapshot.js';
 import { type Transaction, transact } from '../transaction.js';
 import { enrol } from './enrol.js';
+
+type Deps = Needs<'dataDir' | 'fleet' | 'installation' | 'markets' | 'node' | 'webhook' | 'workload'>;
 
 export interface TakeoverRequest extends Sorting {
   /** Follows "adopted from". */
@@ -75,7 +77,7 @@ async function keepKnowledge(tx: Transaction, fleet: FleetRow, request: Takeover
 }
 
 /** Checks and adopts in one transaction, so that no launch can take the room between the two. */
-async function adopt(ctx: Context, tx: Transaction, request: TakeoverRequest): Promise<[Takeover, Owned[]]> {
+async function adopt(ctx: Deps, tx: Transaction, request: TakeoverRequest): Promise<[Takeover, Owned[]]> {
   const fleet = await lockFleet(tx.db);
   const { adoptees, known, left } = await withoutKnown(tx.db, request);
   const snapshot = await fleetSnapshot(ctx, tx.db);
@@ -106,7 +108,7 @@ async function adopt(ctx: Context, tx: Transaction, request: TakeoverRequest): P
 }
 
 /** drover follows a machine by its id, but `drover panic` and `drover adopt` find it by its label. */
-async function relabel(ctx: Context, owned: readonly Owned[]): Promise<string[]> {
+async function relabel(ctx: Deps, owned: readonly Owned[]): Promise<string[]> {
   const failures: string[] = [];
   for (const { row, machine } of owned) {
     const label = marketLabel({ ...ctx, uuid: row.uuid });
@@ -122,7 +124,7 @@ async function relabel(ctx: Context, owned: readonly Owned[]): Promise<string[]>
 }
 
 /** Adopts live machines without restarting them, all or none, and leaves the agent observing. */
-export async function takeOver(ctx: Context, request: TakeoverRequest): Promise<Takeover> {
+export async function takeOver(ctx: Deps, request: TakeoverRequest): Promise<Takeover> {
   const [takeover, owned] = await transact(ctx, (tx) => adopt(ctx, tx, request));
   const failures = await relabel(ctx, owned);
   if (failures.length === 0) return takeover;

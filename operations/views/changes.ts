@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { readRevisions } from '../../adapters/postgres/revisions.js';
 import { type Changes, changeWaitMs, topics } from '../../domain/views/page-data.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 
 const lookEveryMs = 200;
 
@@ -10,7 +10,7 @@ export class ChangeFeed {
   private look: { revisions: Promise<Changes['revisions']>; expiresMs: number } | null = null;
   private isClosed = false;
 
-  constructor(private readonly ctx: Context) {}
+  constructor(private readonly ctx: Needs) {}
 
   /** Answers as soon as the cursor differs from `after`, and otherwise after `changeWaitMs`. */
   async next(after: string | undefined): Promise<Changes> {

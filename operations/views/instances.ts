@@ -9,10 +9,12 @@ import type { Machine } from '../../domain/market/provider.js';
 import { toIso } from '../../domain/time.js';
 import { toReleasedInstance } from '../../domain/views/released.js';
 import type { InstanceEvent, InstanceView } from '../../domain/views/replies.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import { findInstance } from '../instance/find.js';
 import { instancePassMark } from '../instance/rent.js';
 import { readSettings } from '../settings.js';
+
+type Deps = Needs<'dataDir' | 'fleet' | 'markets' | 'node' | 'temporal' | 'temporalUiUrl' | 'webhook' | 'workload'>;
 
 /** People paste this into a shell, so an address that is not plainly one gives no command. */
 export function sshCommand(ssh: Machine['ssh'] | undefined): string | null {
@@ -20,12 +22,12 @@ export function sshCommand(ssh: Machine['ssh'] | undefined): string | null {
   return `ssh -p ${ssh.port} root@${ssh.host}`;
 }
 
-function workflowUrl(ctx: Context, workflowId: string): string | null {
+function workflowUrl(ctx: Deps, workflowId: string): string | null {
   const namespace = encodeURIComponent(ctx.temporal.client.options.namespace);
   return ctx.temporalUiUrl && `${ctx.temporalUiUrl}/namespaces/${namespace}/workflows/${workflowId}`;
 }
 
-export async function toInstanceViews(ctx: Context, rows: readonly InstanceRow[]): Promise<InstanceView[]> {
+export async function toInstanceViews(ctx: Deps, rows: readonly InstanceRow[]): Promise<InstanceView[]> {
   const uuids = rows.map((row) => row.uuid);
   const [settings, machines, costs] = await Promise.all([
     readSettings(ctx),
@@ -60,18 +62,18 @@ export async function toInstanceViews(ctx: Context, rows: readonly InstanceRow[]
 }
 
 export async function listInstances(
-  ctx: Context,
+  ctx: Deps,
   page: { limit: number; before?: string | undefined; live?: boolean | undefined },
 ): Promise<InstanceView[]> {
   const beforeSeq = page.before === undefined ? undefined : (await findInstance(ctx, page.before)).seq;
   return toInstanceViews(ctx, await pageOfInstances(ctx.db, { ...page, beforeSeq }));
 }
 
-export async function showInstance(ctx: Context, instance: string): Promise<InstanceView> {
+export async function showInstance(ctx: Deps, instance: string): Promise<InstanceView> {
   const [view] = await toInstanceViews(ctx, [await findInstance(ctx, instance)]);
   return view as InstanceView;
 }
 
-export async function readTimeline(ctx: Context, instance: string): Promise<InstanceEvent[]> {
+export async function readTimeline(ctx: Deps, instance: string): Promise<InstanceEvent[]> {
   return readEvents(ctx.db, (await findInstance(ctx, instance)).uuid);
 }

@@ -1,6 +1,6 @@
 import { creditFact, listingFact } from '../../adapters/postgres/facts.js';
 import type { Provider, SearchAllowance } from '../../domain/market/provider.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 
 /** What drover last learned of one market. */
 export interface MarketStatus {
@@ -13,7 +13,7 @@ export interface MarketStatus {
 }
 
 /** From the database alone. */
-export function marketStatuses(ctx: Context): Promise<MarketStatus[]> {
+export function marketStatuses(ctx: Needs<'markets'>): Promise<MarketStatus[]> {
   return Promise.all(
     ctx.markets.all.map(async (market) => {
       const [credit, listing, allowance] = await Promise.all([

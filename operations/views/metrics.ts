@@ -2,10 +2,24 @@ import { Counter, Gauge, Registry } from 'prom-client';
 import { type CounterName, readCounts, stageSeconds } from '../../adapters/postgres/metrics.js';
 import { countPending } from '../../adapters/postgres/notifications.js';
 import { dayMs, toIso } from '../../domain/time.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import { parts, whatIsDown } from '../monitor/readiness.js';
 import { marketStatuses } from './markets.js';
 import { overview } from './overview.js';
+
+type Deps = Needs<
+  | 'dataDir'
+  | 'demo'
+  | 'embeddedDir'
+  | 'fleet'
+  | 'llm'
+  | 'markets'
+  | 'node'
+  | 'temporal'
+  | 'temporalUiUrl'
+  | 'webhook'
+  | 'workload'
+>;
 
 export const metricsContentType = Registry.PROMETHEUS_CONTENT_TYPE;
 
@@ -21,7 +35,7 @@ const marketErrors = ['bad_key', 'throttled', 'quota', 'rejected', 'unavailable'
 /** The kinds that are listed start at 0, so that Prometheus sees their first increase. */
 type CounterRow = [name: CounterName, help: string, kinds: string[]];
 
-const counters = (ctx: Context): CounterRow[] => [
+const counters = (ctx: Deps): CounterRow[] => [
   ['llm_requests', 'Requests to the LLM.', llmOutcomes],
   ['llm_seconds', 'Time spent waiting for the LLM.', llmOutcomes],
   ['llm_tokens', 'Tokens that the LLM read and wrote.', ['prompt', 'completion']],
@@ -37,7 +51,7 @@ const counters = (ctx: Context): CounterRow[] => [
 const by = (label: string, values: Record<string, Value>): Sample[] =>
   Object.entries(values).map(([key, value]) => [{ [label]: key }, value]);
 
-async function fleetReadings(ctx: Context): Promise<Reading[]> {
+async function fleetReadings(ctx: Deps): Promise<Reading[]> {
   const [fleet, pending, markets, stages] = await Promise.all([
     overview(ctx),
     countPending(ctx.db),
@@ -83,7 +97,7 @@ function addGauge(registry: Registry, [name, help, given]: Reading): void {
   for (const [labels, value] of known) gauge.set(labels, value);
 }
 
-async function addCounters(registry: Registry, ctx: Context): Promise<void> {
+async function addCounters(registry: Registry, ctx: Deps): Promise<void> {
   const counts = await readCounts(ctx.db);
   for (const [name, help, kinds] of counters(ctx)) {
     const counter = new Counter({ name: `drover_${name}_total`, help, labelNames: ['kind'], registers: [registry] });
@@ -93,7 +107,7 @@ async function addCounters(registry: Registry, ctx: Context): Promise<void> {
 }
 
 /** Prometheus's text format. It all comes from the database, so every API process of a fleet gives the same. */
-export async function metricsText(ctx: Context): Promise<string> {
+export async function metricsText(ctx: Deps): Promise<string> {
   const registry = new Registry();
   registry.setDefaultLabels({ fleet: ctx.fleet });
   const down = await whatIsDown(ctx);

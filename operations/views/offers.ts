@@ -6,14 +6,16 @@ import { completeOfferFields } from '../../domain/predecessor/views.js';
 import { toIso } from '../../domain/time.js';
 import { toReleasedOffer } from '../../domain/views/released.js';
 import type { OfferList, OfferView } from '../../domain/views/replies.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import { toHostPerf } from '../market/hosts.js';
 import { findOffers, storedOffers } from '../market/offers.js';
 import { fleetSnapshot } from '../planner/snapshot.js';
 
+type Deps = Needs<'dataDir' | 'fleet' | 'markets' | 'node' | 'webhook' | 'workload'>;
+
 /** Offers with what the planner makes of them, cheapest proofs first. Banned hosts are marked, not left out. */
 export async function listOffers(
-  ctx: Context,
+  ctx: Deps,
   request: { filter?: string | undefined; stored?: boolean | undefined } = {},
 ): Promise<OfferList> {
   const snapshot = await fleetSnapshot(ctx);

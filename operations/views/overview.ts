@@ -6,9 +6,11 @@ import { plan } from '../../domain/planner/index.js';
 import { runwayHours } from '../../domain/spend/runway.js';
 import type { Overview } from '../../domain/views/replies.js';
 import { listAlerts } from '../alerts/alerts.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import { fleetSnapshot, whatIsMissing } from '../planner/snapshot.js';
 import { type MarketStatus, marketStatuses } from './markets.js';
+
+type Deps = Needs<'dataDir' | 'demo' | 'fleet' | 'llm' | 'markets' | 'node' | 'temporalUiUrl' | 'webhook' | 'workload'>;
 
 /** The credit of all markets together, and the runway of the one that runs out first. */
 function creditOf(
@@ -37,7 +39,7 @@ function freshnessOf(markets: readonly MarketStatus[], staleBeforeMs: number): O
 }
 
 /** The fleet at a glance, from the database alone. */
-export async function overview(ctx: Context): Promise<Overview> {
+export async function overview(ctx: Deps): Promise<Overview> {
   const [snapshot, markets, alerts, pending] = await Promise.all([
     fleetSnapshot(ctx),
     marketStatuses(ctx),

@@ -11,9 +11,11 @@ import { plan } from '../../domain/planner/index.js';
 import { dayMs, minuteMs, toIso } from '../../domain/time.js';
 import { arrivalRate, isSampleDue } from '../../domain/views/chart-samples.js';
 import type { Sample, Series } from '../../domain/views/page-data.js';
-import type { Context } from '../context.js';
+import type { Needs } from '../context.js';
 import { fleetSnapshot } from '../planner/snapshot.js';
 import { readSettings } from '../settings.js';
+
+type Deps = Needs<'dataDir' | 'fleet' | 'markets' | 'node' | 'webhook' | 'workload'>;
 
 export const keptSeconds = 30 * 86_400;
 /** Samples older than a day are thinned to one in this time. */
@@ -23,7 +25,7 @@ const pointsInChart = 500;
 const marksInChart = 120;
 
 /** A step of the monitor. */
-export async function sampleFleet(ctx: Context): Promise<void> {
+export async function sampleFleet(ctx: Deps): Promise<void> {
   const last = await lastSample(ctx.db);
   if (last !== null && ctx.clock.nowMs() - Date.parse(last.at) < shortestGapMs) return;
   const snapshot = await fleetSnapshot(ctx);
@@ -40,13 +42,13 @@ export async function sampleFleet(ctx: Context): Promise<void> {
   if (isSampleDue(last, sample)) await insertSample(ctx.db, sample);
 }
 
-export async function pruneOldSamples(ctx: Context): Promise<void> {
+export async function pruneOldSamples(ctx: Deps): Promise<void> {
   const nowMs = ctx.clock.nowMs();
   await pruneSamples(ctx.db, toIso(nowMs - keptSeconds * 1000), toIso(nowMs - dayMs), thinnedSeconds);
 }
 
 /** The last `rangeSeconds`, or the fleet's whole life if that is shorter, in a bounded number of points. */
-export async function fleetSeries(ctx: Context, rangeSeconds: number): Promise<Series> {
+export async function fleetSeries(ctx: Deps, rangeSeconds: number): Promise<Series> {
   const nowMs = ctx.clock.nowMs();
   const [first, settings] = await Promise.all([firstSampleAt(ctx.db), readSettings(ctx)]);
   const from = toIso(nowMs - rangeSeconds * 1000);

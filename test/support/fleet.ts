@@ -32,7 +32,7 @@ export const testSettings: SettingsPatch = {
   scale_down_delay: 0,
   agent_debounce: '100ms',
   // Each pass costs CPU, and a few fleets that watch more often than this fill two cores.
-  monitor_interval: '1s',
+  monitor_interval: '2s',
 };
 
 export interface FleetOptions {

@@ -41,7 +41,7 @@ export class Messages {
     private readonly status: KnownStatus,
   ) {
     this.killReason = input.killReason;
-    setHandler(instanceStatusQuery, () => status.current);
+    setHandler(instanceStatusQuery, () => status.current ?? input.lastStatus ?? null);
     setHandler(reportUpdate, (report) => this.record(report), {
       validator(report) {
         if (!isReport(report)) throw new Error('This is not a report, such as {"step":"register"}.');
@@ -74,7 +74,8 @@ export class Messages {
   async continueWhenLong(): Promise<never> {
     await condition(() => isHistoryLong() && allHandlersFinished());
     const { uuid, searchable } = this.input;
-    return continueAsNew<typeof instance>({ uuid, searchable, killReason: this.killReason });
+    const lastStatus = this.status.current ?? this.input.lastStatus;
+    return continueAsNew<typeof instance>({ uuid, searchable, killReason: this.killReason, lastStatus });
   }
 
   finish(): Promise<void> {

@@ -65,7 +65,7 @@ export async function releasedInstance(input: InstanceInput): Promise<InstanceRe
     while (known !== null && known.state !== 'killed') {
       if (workflowInfo().continueAsNewSuggested || mayHandOver()) {
         await condition(allHandlersFinished);
-        if (!CancellationScope.current().consideredCancelled) await continueAsNew(input);
+        if (!CancellationScope.current().consideredCancelled) await continueAsNew({ ...input, lastStatus: known });
       }
       await awaitChange(known);
     }

@@ -8,7 +8,7 @@ let release = 0;
 beforeAll(async () => {
   fleet = await startFleet({
     market: { machines: 'manual', offers: plainOffers(40) },
-    settings: { monitor_interval: '500ms' },
+    settings: { monitor_interval: '1s' },
   });
 });
 beforeEach(() => fleet.explainFailure());

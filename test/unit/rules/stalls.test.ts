@@ -13,6 +13,12 @@ describe('a workflow has stalled', () => {
     expect(attempts.map((task) => judge({ task, isUrgent: true }) !== null)).toEqual([false, true, true]);
   });
 
+  it('not for failures in the first seconds of a worker, which is replaying everything', () => {
+    const task = { failures: 2, dueSinceMs: nowMs };
+    expect(judge({ task }, nowMs - 20_000)).toBeNull();
+    expect(judge({ task, isUrgent: true }, nowMs - 20_000)).not.toBeNull();
+  });
+
   it.each([
     ['its task has waited', (sinceMs: number) => ({ task: { failures: 0, dueSinceMs: sinceMs } })],
     ['a change has gone unread', (sinceMs: number) => ({ unreadSinceMs: sinceMs })],

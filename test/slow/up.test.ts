@@ -3,12 +3,12 @@ import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Connection } from '@temporalio/client';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import { endLeftoverTemporal } from '../../../workers/embedded/temporal.js';
-import { embeddedTemporalFile } from '../../../workers/embedded/temporal-files.js';
-import { type DroverChild, runDrover, spawnDrover } from '../../support/drover-process.js';
-import { eventually, prepareFleet, type TestFleet, testSettings } from '../../support/fleet.js';
-import { temporalPid } from '../../support/private-temporal.js';
-import { dataDirWithDatabase, freePort, scratchDir } from '../../support/servers.js';
+import { endLeftoverTemporal } from '../../workers/embedded/temporal.js';
+import { embeddedTemporalFile } from '../../workers/embedded/temporal-files.js';
+import { type DroverChild, runDrover, spawnDrover } from '../support/drover-process.js';
+import { eventually, prepareFleet, type TestFleet, testSettings } from '../support/fleet.js';
+import { temporalPid } from '../support/private-temporal.js';
+import { dataDirWithDatabase, freePort, scratchDir } from '../support/servers.js';
 
 type Env = Record<string, string | undefined>;
 

@@ -3,15 +3,15 @@ import { join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { sql } from 'kysely';
 import { beforeAll, describe, expect, it, onTestFinished } from 'vitest';
-import { type Db, json } from '../../../adapters/postgres/database.js';
-import { hasFleet } from '../../../adapters/postgres/dump.js';
-import { ensureFleet } from '../../../adapters/postgres/fleet.js';
-import { appliedMigrations, migrate } from '../../../adapters/postgres/migrate.js';
-import { migrations } from '../../../adapters/postgres/migrations/index.js';
-import { backUp, restore } from '../../../workers/backup.js';
-import { type Environment, readEnvironment } from '../../../workers/environment.js';
-import { visitDatabase, visitEmbedded } from '../../../workers/visit-database.js';
-import { dataDirWithDatabase, freshDatabase, scratchDir } from '../../support/servers.js';
+import { type Db, json } from '../../adapters/postgres/database.js';
+import { hasFleet } from '../../adapters/postgres/dump.js';
+import { ensureFleet } from '../../adapters/postgres/fleet.js';
+import { appliedMigrations, migrate } from '../../adapters/postgres/migrate.js';
+import { migrations } from '../../adapters/postgres/migrations/index.js';
+import { backUp, restore } from '../../workers/backup.js';
+import { type Environment, readEnvironment } from '../../workers/environment.js';
+import { visitDatabase, visitEmbedded } from '../../workers/visit-database.js';
+import { dataDirWithDatabase, freshDatabase, scratchDir } from '../support/servers.js';
 
 const awkward = ['', 'NULL', '"quoted", (a,b) {c} \\ \\\\', "it's", 'line\nbreak\u2028\r\t', '🐑 é', ' padded '];
 

@@ -2,8 +2,8 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { DefaultLogger, Runtime, Worker } from '@temporalio/worker';
 import { describe, expect, it } from 'vitest';
-import { workflowBundlePath } from '../../../workers/package-files.js';
-import { filesOf, readGzippedJson, storedReleases } from './stored-release.js';
+import { workflowBundlePath } from '../../workers/package-files.js';
+import { filesOf, readGzippedJson, storedReleases } from '../system/releases/stored-release.js';
 
 Runtime.install({ logger: new DefaultLogger('ERROR'), telemetryOptions: { logging: { filter: 'ERROR' } } });
 

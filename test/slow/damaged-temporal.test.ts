@@ -14,15 +14,15 @@ import { join } from 'node:path';
 import { Client, Connection } from '@temporalio/client';
 import { msToTs, optionalTsToMs } from '@temporalio/common';
 import { beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
-import { checkTemporal } from '../../../scripts/doctor/servers.js';
-import { embeddedTemporalDir, startEmbeddedTemporal } from '../../../workers/embedded/temporal.js';
-import { findTemporalCli } from '../../../workers/embedded/temporal-cli.js';
-import { embeddedTemporalFile } from '../../../workers/embedded/temporal-files.js';
-import { readEnvironment } from '../../../workers/environment.js';
-import { eventually } from '../../support/fleet.js';
-import { isolatedVariables } from '../../support/isolated.js';
-import { temporalPid } from '../../support/private-temporal.js';
-import { scratchDir } from '../../support/servers.js';
+import { checkTemporal } from '../../scripts/doctor/servers.js';
+import { embeddedTemporalDir, startEmbeddedTemporal } from '../../workers/embedded/temporal.js';
+import { findTemporalCli } from '../../workers/embedded/temporal-cli.js';
+import { embeddedTemporalFile } from '../../workers/embedded/temporal-files.js';
+import { readEnvironment } from '../../workers/environment.js';
+import { eventually } from '../support/fleet.js';
+import { isolatedVariables } from '../support/isolated.js';
+import { temporalPid } from '../support/private-temporal.js';
+import { scratchDir } from '../support/servers.js';
 
 const anyPorts = { port: 0, uiPort: 0, cli: process.env.DROVER_TEMPORAL_CLI };
 

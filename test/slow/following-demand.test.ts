@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { eventually, fleetForTest } from '../../support/fleet.js';
+import { eventually, fleetForTest } from '../support/fleet.js';
 
 const steady = (meanPerHour: number) => ({ meanPerHour, swingPerHour: 0, periodMs: 60_000 });
 

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { insertNotification } from '../../../adapters/postgres/notifications.js';
-import { operatorNotice } from '../../../domain/agent/notification.js';
-import { endInstance } from '../../../operations/instance/end.js';
-import { transact } from '../../../operations/transaction.js';
-import { eventually, fleetForTest } from '../../support/fleet.js';
-import { hasRealPostgres, privatePostgres, privateTemporal, temporalAddress } from '../../support/servers.js';
+import { insertNotification } from '../../adapters/postgres/notifications.js';
+import { operatorNotice } from '../../domain/agent/notification.js';
+import { endInstance } from '../../operations/instance/end.js';
+import { transact } from '../../operations/transaction.js';
+import { eventually, fleetForTest } from '../support/fleet.js';
+import { hasRealPostgres, privatePostgres, privateTemporal, temporalAddress } from '../support/servers.js';
 
 const manual = { machines: 'manual' };
 const handleOf = (fleet, id) => fleet.ctx.temporal.client.workflow.getHandle(id);
