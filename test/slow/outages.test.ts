@@ -10,6 +10,7 @@ import { hasRealPostgres, privatePostgres, privateTemporal, temporalAddress } fr
 const manual = { machines: 'manual' };
 const handleOf = (fleet, id) => fleet.ctx.temporal.client.workflow.getHandle(id);
 const readiness = async (fleet) => (await fetch(`${fleet.url}/readyz`)).json();
+const settings = { agent_debounce: '100ms' };
 const allRead = (fleet) => eventually(async () => expect((await fleet.api.overview()).pending_notifications).toBe(0));
 
 async function owned(starting) {
@@ -20,7 +21,7 @@ async function owned(starting) {
 
 describe('after a downtime', () => {
   it('a machine whose timer ran out gets time to report, and one that stays silent is killed', async () => {
-    const fleet = await fleetForTest({ market: manual });
+    const fleet = await fleetForTest({ settings, market: manual });
     const [healthy, silent] = [await fleet.launch(), await fleet.launch()];
     await fleet.api.setConfig({ load_timeout: '6s' });
     await fleet.stop();
@@ -35,7 +36,7 @@ describe('after a downtime', () => {
 
   it('the fleet carries on with an empty Temporal server', async () => {
     const first = await owned(privateTemporal());
-    const fleet = await fleetForTest({ market: manual, env: { TEMPORAL_ADDRESS: first.address } });
+    const fleet = await fleetForTest({ settings, market: manual, env: { TEMPORAL_ADDRESS: first.address } });
     const running = await fleet.walk(await fleet.launch());
     const [starting, stuck] = [await fleet.walk(await fleet.launch(), 'registered'), await fleet.launch()];
     await fleet.stop();
@@ -81,7 +82,7 @@ describe('while a server is away', () => {
     'requests without Postgres get 503, and succeed when it returns (needs Postgres)',
     async () => {
       const postgres = await owned(privatePostgres());
-      const fleet = await fleetForTest({ market: manual, env: { DATABASE_URL: postgres.url } });
+      const fleet = await fleetForTest({ settings, market: manual, env: { DATABASE_URL: postgres.url } });
       const instance = await fleet.launch();
       await postgres.kill();
 
@@ -100,7 +101,7 @@ describe('while a server is away', () => {
 
 describe('the monitor', () => {
   it('comes back when terminated, and makes up for signals that a crash lost', async () => {
-    const fleet = await fleetForTest({ market: manual });
+    const fleet = await fleetForTest({ settings, market: manual });
     const instance = await fleet.walk(await fleet.launch());
     await allRead(fleet);
     await handleOf(fleet, fleet.ctx.temporal.names.monitor).terminate();

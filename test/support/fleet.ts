@@ -205,7 +205,11 @@ export async function prepareFleet(options: FleetOptions = {}): Promise<TestFlee
 /** For a fleet that several tests share. Close it in `afterAll`. */
 export async function startFleet(options: FleetOptions = {}): Promise<TestFleet> {
   const fleet = await prepareFleet(options);
-  await fleet.start({ settings: { ...testSettings, ...options.settings } });
+  // A run for every change costs more CPU than all the rest, so an agent that the test has no use for sleeps.
+  const usesAgent = options.llm !== undefined || options.settings?.autonomy !== undefined;
+  await fleet.start({
+    settings: { ...testSettings, ...(!usesAgent && { agent_debounce: '1h' }), ...options.settings },
+  });
   return fleet;
 }
 

@@ -67,7 +67,7 @@ describe('a worker that dies in a run', () => {
       for (const { id } of turn.kind === 'calls' ? turn.calls : []) {
         await callTool(ctx, run, id);
         await ctx.db.deleteFrom('agent_steps').where('key', '=', id).execute();
-        expect(await twice(() => callTool(ctx, run, id))).toBe('done');
+        expect(await twice(() => callTool(ctx, run, id))).toMatch(/^done: /);
       }
       await twice(() => askLlm(ctx, run, 2));
       await twice(() => commitRun(ctx, run, { kind: 'answered' }));

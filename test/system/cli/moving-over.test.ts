@@ -118,7 +118,7 @@ describe('moving over from vast-manager', () => {
   });
 
   it('recovers from a relabelling that failed, and refuses what would do harm', async () => {
-    const settings = { target_proofs_hr: 90, monitor_interval: '1h' };
+    const settings = { target_proofs_hr: 90, monitor_interval: '1h', agent_debounce: '100ms' };
     const fleet = await fleetForTest({ market: { machines: 'manual' }, settings });
     const own = await fleet.launch(1);
     const row = rowFor(await rent(fleet, 2), own.runner_id, 'running');

@@ -70,10 +70,13 @@ describe('a rollout', () => {
     await fleet.monitorPasses();
     expect(await live()).toHaveLength(4);
     await fleet.report(first, '/drained');
+    const { label } = await replacementOf(second);
+    await eventually(async () => expect((await fleet.api.rollout()).note).toContain(label));
     const next = await handOver(second);
     await untilRollout('done');
     expect(await (await workflow()).result()).toEqual({ state: 'done', note: '2 machines replaced', due: null });
     expect(await summariesOf(await workflow())).toEqual([
+      'Replaces machines one at a time',
       'Read how far the rollout has come',
       ...[first, second].flatMap(({ label }) => [
         `${label}: rent its replacement`,

@@ -2,7 +2,7 @@ import { mkdirSync, readdirSync, renameSync, statSync, writeFileSync } from 'nod
 import { join } from 'node:path';
 import pg from 'pg';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
-import { startEmbeddedPostgres } from '../../../workers/embedded/postgres.js';
+import { startEmbeddedPostgres } from '../../workers/embedded/postgres.js';
 import {
   databaseEngines,
   dataDirWithDatabase,
@@ -10,7 +10,7 @@ import {
   freshDatabase,
   scratchDir,
   type TestDatabase,
-} from '../../support/servers.js';
+} from '../support/servers.js';
 
 describe.each(databaseEngines)('a pool of connections to %s', (engine) => {
   let database: TestDatabase;
