@@ -10,8 +10,8 @@ const bucketMinutes = arrivalBucketSeconds / 60;
 const unsettledMs = 15 * minuteMs;
 
 const minuteOf = (ms: number): number => Math.floor(ms / minuteMs);
-const tally = z.object({ address: z.string(), completed: z.number(), failed: z.number() });
-export type LimitUsage = z.infer<typeof tally>;
+const proverCount = z.object({ address: z.string(), completed: z.number(), failed: z.number() });
+export type ProverCount = z.infer<typeof proverCount>;
 
 /** What earlier readings counted. Nothing prunes Curio's history, so only the first reading goes back a week. */
 export const historyMark = z.object({
@@ -19,14 +19,14 @@ export const historyMark = z.object({
   /** Arrivals in each minute, ending with that of `readAtMs`. */
   arrivalsByMinute: z.array(z.number()),
   /** The attempts already counted that ended within `unsettledMs` of `readAtMs`. */
-  unsettled: z.array(tally),
+  unsettled: z.array(proverCount),
 });
 export type HistoryMark = z.infer<typeof historyMark>;
 
 export interface History {
   arrivals: number[];
   /** Attempts that ended since the mark, by node. */
-  tallies: LimitUsage[];
+  counts: ProverCount[];
   lastHour: { completed: number; failed: number };
   mark: HistoryMark;
 }
@@ -98,7 +98,7 @@ async function readAttempts(
   query: Query,
   nowMs: number,
   mark: HistoryMark | undefined,
-): Promise<Pick<History, 'tallies' | 'lastHour'> & { unsettled: LimitUsage[] }> {
+): Promise<Pick<History, 'counts' | 'lastHour'> & { unsettled: ProverCount[] }> {
   const hourAgoMs = nowMs - hourMs;
   const markMs = mark === undefined ? hourAgoMs : mark.readAtMs - unsettledMs;
   const rows = await query<AttemptRow>(
@@ -123,7 +123,7 @@ async function readAttempts(
   return {
     lastHour: total(rows, 'last_hour'),
     unsettled: nodes.map(({ address, own }) => ({ address, ...total(own, 'unsettled') })),
-    tallies: nodes.map(({ address, own, counted }) => {
+    counts: nodes.map(({ address, own, counted }) => {
       const { completed, failed } = total(own, 'since_mark');
       return {
         address,

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Cordon, Prover, Workload, WorkloadReading } from '../../domain/demand/workload.js';
 import { plural } from '../../domain/format.js';
 import { openCurioDatabase, type Query } from './connection.js';
-import { historyMark, type LimitUsage, readHistory } from './history.js';
+import { historyMark, type ProverCount, readHistory } from './history.js';
 import { readPipelines } from './pipelines.js';
 import { type CurioNode, countTasks, isDead, listNodes, readMarket, type TaskCount } from './queue.js';
 
@@ -47,7 +47,7 @@ async function readCluster(query: Query, bookmark?: z.infer<typeof bookmarkSchem
       failed_last_hour: history.lastHour.failed,
       warnings: warnings.filter((warning) => warning !== false),
     },
-    provers: proversOf(nodes, history.tallies, tasks),
+    provers: proversOf(nodes, history.counts, tasks),
     bookmark: { history: history.mark, marketWasFull: market.full },
   };
 }
@@ -55,11 +55,11 @@ async function readCluster(query: Query, bookmark?: z.infer<typeof bookmarkSchem
 const takes = (node: CurioNode, task: string): boolean => node.tasks?.includes(task) ?? true;
 
 /** Includes the nodes that Curio has swept away but whose last proofs are in its history. */
-function proversOf(nodes: readonly CurioNode[], tallies: readonly LimitUsage[], tasks: readonly TaskCount[]): Prover[] {
-  const addresses = new Set([...nodes, ...tallies].map((each) => each.address));
+function proversOf(nodes: readonly CurioNode[], counts: readonly ProverCount[], tasks: readonly TaskCount[]): Prover[] {
+  const addresses = new Set([...nodes, ...counts].map((each) => each.address));
   return [...addresses].map((address) => {
     const node = nodes.find((each) => each.address === address);
-    const { completed = 0, failed = 0 } = tallies.find((each) => each.address === address) ?? {};
+    const { completed = 0, failed = 0 } = counts.find((each) => each.address === address) ?? {};
     const hasWorkWaiting = tasks.some(
       ({ name, unowned }) => unowned > 0 && (node === undefined || (!node.cordoned && takes(node, name))),
     );

@@ -38,7 +38,7 @@ export async function repriceLedgerEntry(db: Db, uuid: string, dph: number): Pro
     .execute();
 }
 
-export async function bookDownload(db: Db, instance: InstanceRow, at: string): Promise<void> {
+export async function addDownloadCost(db: Db, instance: InstanceRow, at: string): Promise<void> {
   await db
     .updateTable('ledger')
     .set({ download_usd: instance.download_usd, downloaded_at: at })

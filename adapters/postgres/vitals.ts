@@ -56,8 +56,8 @@ export async function saveQueueVitals(db: Db, all: readonly (Vitals & { uuid: st
       work_waiting_since = excluded.work_waiting_since, work = excluded.work`.execute(db);
 }
 
-/** Books proofs on each instance's last entry in the ledger. Booking none says that they are being counted. */
-export async function bookProofs(db: Db, all: readonly { uuid: string; proofs: number }[]): Promise<void> {
+/** Adds proofs to each instance's last entry in the ledger. Adding none says that they are being counted. */
+export async function addProofs(db: Db, all: readonly { uuid: string; proofs: number }[]): Promise<void> {
   await sql`
     update ledger set proofs = coalesce(ledger.proofs, 0) + booked.proofs
     from jsonb_to_recordset(${json(all)}::jsonb) as booked (uuid uuid, proofs bigint)

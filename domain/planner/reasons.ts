@@ -70,7 +70,7 @@ export function whySurplus(
   return `Surplus: the machines that stay give ${formatRate(left)} for a goal of ${formatRate(goal.rate)}. ${describeMachine(machine)}.`;
 }
 
-/** What keeps the planner from renting more, given the tally after its launches. */
+/** What keeps the planner from renting more, given how much of each limit is used after its launches. */
 export function whatBinds(input: PlanningInput, usage: LimitUsage, launches: readonly Candidate[]): string {
   const { settings, snapshot, candidates, objections } = input;
   const pause = pauseFor(usage.pauses, 'agent');

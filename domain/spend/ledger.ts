@@ -43,7 +43,7 @@ export interface RentalDay extends Rental {
 }
 
 export interface SpendRecords {
-  /** Every stretch that touches a day of the period. */
+  /** Every entry that touches a day of the period. */
   ledgerEntries: readonly LedgerEntry[];
   charges: readonly DayCharge[];
   /** The days whose charges have been read. On those, a rental without a charge was charged nothing. */
@@ -53,8 +53,8 @@ export interface SpendRecords {
 const overlapMs = (a: Period, b: Period): number =>
   Math.max(0, Math.min(a.toMs, b.toMs) - Math.max(a.fromMs, b.fromMs));
 
-/** Adds what `stretch` cost inside `part`. A stretch's proofs have no times, so they are spread evenly over it. */
-function book(entry: RentalDay, ledgerEntry: LedgerEntry, life: Period, part: Period): void {
+/** Adds what `ledgerEntry` cost inside `part`. Its proofs have no times, so they are spread evenly over it. */
+function addCost(entry: RentalDay, ledgerEntry: LedgerEntry, life: Period, part: Period): void {
   const ms = overlapMs(life, part);
   entry.hours += ms / hourMs;
   entry.gpuUsd += (ledgerEntry.gpu_dph * ms) / hourMs;
@@ -93,7 +93,7 @@ export function splitByRentalDay(records: SpendRecords, period: Period, nowMs: n
       const part = { fromMs: Math.max(startMs, period.fromMs), toMs: Math.min(wholeDay.toMs, period.toMs) };
       const day = dayOf(startMs);
       if (overlapMs(life, part) < overlapMs(life, wholeDay)) cut.add(keyOf(ledgerEntry, day));
-      if (overlapMs(life, part) > 0) book(entryOf(ledgerEntry, day), ledgerEntry, life, part);
+      if (overlapMs(life, part) > 0) addCost(entryOf(ledgerEntry, day), ledgerEntry, life, part);
     }
   }
   // A charge on a day when the ledger has the machine gone gets an entry of its own, so that it shows.

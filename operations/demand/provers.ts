@@ -3,7 +3,7 @@ import { fact } from '../../adapters/postgres/facts.js';
 import { lockFleet } from '../../adapters/postgres/fleet.js';
 import { billingInstances, type InstanceRow, recentInstances } from '../../adapters/postgres/instances.js';
 import {
-  bookProofs,
+  addProofs,
   saveObservedRates,
   saveQueueVitals,
   saveVitals,
@@ -75,7 +75,7 @@ export async function creditProvers(
     db,
     credited.map(({ uuid, vitals }) => ({ ...vitals, uuid })),
   );
-  await bookProofs(
+  await addProofs(
     db,
     credited.flatMap(({ uuid, prover }) => (prover ? [{ uuid, proofs: prover.completed }] : [])),
   );

@@ -7,7 +7,7 @@ import {
   lockInstance,
   updateInstance,
 } from '../../adapters/postgres/instances.js';
-import { bookDownload, openLedgerEntry } from '../../adapters/postgres/ledger.js';
+import { addDownloadCost, openLedgerEntry } from '../../adapters/postgres/ledger.js';
 import { describeRental } from '../../domain/agent/notification.js';
 import type { KillCause } from '../../domain/instance/instance.js';
 import { hostId, hostName } from '../../domain/market/offer.js';
@@ -51,7 +51,7 @@ async function attach(tx: Transaction, row: InstanceRow, machine: MachineIdentit
   const attached = await revise(tx, row, { ...machine, create_sent_at: rentedAt }, `rented as ${machine.label}`);
   await openLedgerEntry(tx.db, attached, rentedAt);
   // A machine can register before the answer to its create arrives.
-  if (row.state !== 'loading' && row.state !== 'killed') await bookDownload(tx.db, attached, row.state_since);
+  if (row.state !== 'loading' && row.state !== 'killed') await addDownloadCost(tx.db, attached, row.state_since);
   return attached;
 }
 

@@ -5,7 +5,7 @@ import {
   reviseInstance,
   writeState,
 } from '../../adapters/postgres/instances.js';
-import { bookDownload, markRan } from '../../adapters/postgres/ledger.js';
+import { addDownloadCost, markRan } from '../../adapters/postgres/ledger.js';
 import { instanceNotice } from '../../domain/agent/notification.js';
 import { DroverError } from '../../domain/errors.js';
 import { oneLine } from '../../domain/format.js';
@@ -39,7 +39,7 @@ export async function transition(tx: Transaction, row: InstanceRow, move: Move):
   const change = { extended_until: null, ...stampsOf(move, reason, at), ...move.change };
   const moved = await writeState(tx.db, row.uuid, move.to, at, change);
   await insertEvent(tx.db, { uuid: row.uuid, at, from_state: row.state, to_state: move.to, reason });
-  if (move.to === 'registered') await bookDownload(tx.db, moved, at);
+  if (move.to === 'registered') await addDownloadCost(tx.db, moved, at);
   if (move.to === 'running') await markRan(tx.db, row.uuid);
   await tx.notify(instanceNotice(moved, row.state, reason));
   tx.wake({ row: moved, reason });

@@ -55,7 +55,7 @@ describe('a fleet on a faulty market', () => {
   });
 
   it('backs off from refused creates, and tries again by itself until one works', async () => {
-    const fleet = await fleetForTest({ settings });
+    const fleet = await fleetForTest({ settings: { ...settings, agent_debounce: '100ms' } });
     fleet.market.inject('create-no-credit');
     await fleet.api.setConfig({ autonomy: 'auto', target_proofs_hr: 30 });
     await eventually(() => expect(fleet.market.live()).toHaveLength(1));

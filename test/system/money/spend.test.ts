@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { parse } from 'csv-parse/sync';
 import { afterAll, beforeAll, beforeEach, describe, expect, it } from 'vitest';
 import { chargeReadings, chargesFact } from '../../../adapters/postgres/spend.js';
-import { bookProofs } from '../../../adapters/postgres/vitals.js';
+import { addProofs } from '../../../adapters/postgres/vitals.js';
 import { dayOf, startOfDayMs } from '../../../domain/spend/period.js';
 import type { SpendQuery, SpendReport } from '../../../domain/spend/report.js';
 import { dayMs, hourMs, toIso } from '../../../domain/time.js';
@@ -27,7 +27,7 @@ beforeAll(async () => {
   fleet.market.addForeign({ dph: 100 });
   [worked, failed] = await Promise.all([fleet.launch(1), fleet.launch(2)]);
   await fleet.until(worked, 'running');
-  await bookProofs(fleet.ctx.db, [{ uuid: worked.uuid, proofs: 1000 }]);
+  await addProofs(fleet.ctx.db, [{ uuid: worked.uuid, proofs: 1000 }]);
   await fleet.api.kill(worked.uuid);
   [worked, failed] = await Promise.all([fleet.until(worked, 'destroyed'), fleet.until(failed, 'destroyed')]);
 });

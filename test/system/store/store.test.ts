@@ -13,7 +13,7 @@ import {
 import { hostRates, saveHostRate } from '../../../adapters/postgres/hosts.js';
 import { insertInstance, instanceBy } from '../../../adapters/postgres/instances.js';
 import {
-  bookDownload,
+  addDownloadCost,
   closeLedgerEntry,
   openLedgerEntry,
   readCosts,
@@ -102,7 +102,7 @@ describe.each(databaseEngines)('the store on %s', (engine) => {
   it('counts the part of a rental that falls in a period, and keeps that after the instance is pruned', async () => {
     const row = await addInstance({ market_id: '1', destroyed_at: hoursAgo(20) });
     await openLedgerEntry(db, row, hoursAgo(30));
-    await bookDownload(db, row, hoursAgo(29));
+    await addDownloadCost(db, row, hoursAgo(29));
     await closeLedgerEntry(db, row.uuid, hoursAgo(20));
     const [live, pending] = [
       await addInstance(),
