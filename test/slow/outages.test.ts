@@ -58,7 +58,7 @@ describe('after a downtime', () => {
 describe('while a server is away', () => {
   it('a kill without Temporal is kept, and carried out when Temporal returns', async () => {
     const temporal = await owned(privateTemporal());
-    const fleet = await fleetForTest({ env: { TEMPORAL_ADDRESS: temporal.address } });
+    const fleet = await fleetForTest({ settings, env: { TEMPORAL_ADDRESS: temporal.address } });
     const instance = await fleet.until(await fleet.launch(), 'running');
     await temporal.kill();
 
