@@ -34,5 +34,9 @@ export function oneLine(text: string, maxLength = 500): string {
   return cut.replace(/\p{Cs}/gu, '\ufffd');
 }
 
-/** Keeps outside text from becoming a link, an image or markup where Markdown is shown. */
-export const markdownText = (text: string): string => text.replace(/[\\`*_[\]<>|~:@]/g, '\\$&');
+/**
+ * Keeps outside text from becoming a link, an image or markup where Markdown is shown. The Web UI's timeline shows the
+ * escapes themselves, so a colon outside a URL and an underscore inside a word, which mean nothing, are left alone.
+ */
+export const markdownText = (text: string): string =>
+  text.replace(/[\\`*[\]<>|~@]|:(?=\/\/)|(?<=www)\.|(?<![a-z\d])_|_(?![a-z\d])/gi, '\\$&');
