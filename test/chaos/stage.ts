@@ -16,8 +16,8 @@ import { Supervised } from './supervised.js';
 /** Everything that one seed runs on. Only Vast, its machines and the LLM are simulated. */
 export interface Stage {
   market: Market;
-  /** `heard` has each line that a prompt has shown it. Its next `failuresAhead` calls fail. */
-  llm: { heard: Set<string>; calls: number; failuresAhead: number };
+  /** `heard` has each line that a prompt has shown it. Its next `failuresAhead` calls fail. When calm, it only reads. */
+  llm: { heard: Set<string>; calls: number; failuresAhead: number; isCalm: boolean };
   api: DroverClient;
   apiProcess: Supervised;
   workers: Supervised[];
@@ -75,7 +75,7 @@ function startChaosMarket(seed: number, isPaced: boolean): Promise<Market> {
 }
 
 async function startRecklessLlm(seed: number, closers: Closers): Promise<{ url: string; llm: Stage['llm'] }> {
-  const llm = { heard: new Set<string>(), calls: 0, failuresAhead: 0 };
+  const llm = { heard: new Set<string>(), calls: 0, failuresAhead: 0, isCalm: false };
   const script = reckless(seed);
   const server = await startLlm({
     keep: 1,
@@ -87,7 +87,7 @@ async function startRecklessLlm(seed: number, closers: Closers): Promise<{ url: 
       }
       const prompt = request.messages.filter(({ role }) => role === 'user').map(({ content }) => content);
       for (const line of prompt.join('\n').split('\n')) llm.heard.add(line);
-      return script(request);
+      return llm.isCalm ? { text: 'Nothing to do.' } : script(request);
     },
   });
   closers.add(server.close);

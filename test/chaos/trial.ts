@@ -75,8 +75,10 @@ async function gather(stage: Stage, limits: Limits, before: Rental[], acknowledg
 }
 
 /** The books must agree as the faults left them, and again once every machine that drover knows has been killed. */
-async function judgeAtRest({ api, market, log }: Stage, evidence: () => Promise<Evidence>): Promise<string[]> {
+async function judgeAtRest({ api, market, llm, log }: Stage, evidence: () => Promise<Evidence>): Promise<string[]> {
   log('chaos: the faults are over');
+  // With pacing, each launch waits for a quote, even one that is only observed.
+  llm.isCalm = true;
   const violations = await untilContent(async () => {
     await api.setConfig({ autonomy: 'observe' });
     return judge(await evidence());
