@@ -33,7 +33,13 @@ function serverUser(): { uid: number; gid: number } | undefined {
   return { uid: id('-u'), gid: id('-g') };
 }
 
-export async function privatePostgres(): Promise<PrivateServer & { url: string }> {
+export interface PrivatePostgres extends PrivateServer {
+  url: string;
+  /** For the whole server and its open sessions, as a managed database does when its disk fills. */
+  setReadOnly(readOnly: boolean): Promise<void>;
+}
+
+export async function privatePostgres(): Promise<PrivatePostgres> {
   if (postgresBinary === undefined) throw new Error('No Postgres server is installed.');
   const dir = mkdtempSync(join(tmpdir(), 'drover-test-postgres-'));
   const user = serverUser();
@@ -63,9 +69,17 @@ export async function privatePostgres(): Promise<PrivateServer & { url: string }
     if (isRunning() && child.kill(signal)) await once(child, 'exit');
   }
 
+  async function setReadOnly(readOnly: boolean): Promise<void> {
+    const value = readOnly ? 'on' : 'off';
+    await execute(url, `alter system set default_transaction_read_only = ${value}`);
+    await execute(url, 'select pg_reload_conf()');
+    while ((await execute(url, 'show transaction_read_only'))[0]?.transaction_read_only !== value) await sleep(20);
+  }
+
   await start();
   return {
     url,
+    setReadOnly,
     start,
     stop: () => end('SIGINT'),
     kill: () => end('SIGQUIT'),
