@@ -20,11 +20,26 @@ const months = 'january february march april may june july august september octo
 const dayAround = (ms: number): Period => ({ fromMs: startOfDayMs(ms), toMs: startOfDayMs(ms) + dayMs });
 const instant = (ms: number): Period => ({ fromMs: ms, toMs: ms });
 
+/** Unlike `Date.UTC`, it does not take the years 0 to 99 for 1900 to 1999. */
+const midnightMs = (year: number, month: number, day: number): number =>
+  new Date(0).setUTCFullYear(year, month - 1, day);
+
+/** The moments that RFC 3339 can write. */
+const writable: Period = { fromMs: midnightMs(0, 1, 1), toMs: midnightMs(10_000, 1, 1) - 1 };
+
+/** The part of a period that is inside `bounds`, which is empty if none is. */
+export function partWithin(period: Period, bounds: Period): Period {
+  const clamp = (ms: number): number => Math.min(Math.max(ms, bounds.fromMs), bounds.toMs);
+  return { fromMs: clamp(period.fromMs), toMs: clamp(period.toMs) };
+}
+
 /** That day, or without one the whole month. Null for a date that the calendar does not have. */
 function calendar(year: number, month: number, day?: number): Period | null {
-  const start = new Date(Date.UTC(year, month - 1, day ?? 1));
+  const start = new Date(midnightMs(year, month, day ?? 1));
   if (start.getUTCFullYear() !== year || start.getUTCMonth() !== month - 1) return null;
-  return day === undefined ? { fromMs: start.getTime(), toMs: Date.UTC(year, month) } : dayAround(start.getTime());
+  return day === undefined
+    ? { fromMs: start.getTime(), toMs: midnightMs(year, month + 1, 1) }
+    : dayAround(start.getTime());
 }
 
 function relative(text: string, nowMs: number): Period | null {
@@ -102,6 +117,6 @@ export function readPeriod(typed: { from?: string | undefined; to?: string | und
   const fromMs = typed.from?.trim()
     ? readDate('from', typed.from, nowMs).fromMs
     : startOfDayMs(Math.min(toMs - 1, nowMs)) - (defaultDays - 1) * dayMs;
-  if (fromMs < toMs) return { fromMs, toMs };
+  if (fromMs < toMs) return partWithin({ fromMs, toMs }, writable);
   throw new DroverError('invalid', `from (${toIso(fromMs)}) must be before the end of to (${toIso(toMs)}).`);
 }

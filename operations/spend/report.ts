@@ -6,7 +6,7 @@ import {
   otherChargesUsd,
 } from '../../adapters/postgres/spend.js';
 import { spendBy, splitByRentalDay, sumSpend } from '../../domain/spend/ledger.js';
-import { type Period, readPeriod, startOfDayMs } from '../../domain/spend/period.js';
+import { type Period, partWithin, readPeriod, startOfDayMs } from '../../domain/spend/period.js';
 import { type SpendQuery, type SpendReport, spendGroupings } from '../../domain/spend/report.js';
 import { dayMs, toIso } from '../../domain/time.js';
 import type { Needs } from '../context.js';
@@ -19,7 +19,9 @@ function wholeDaysOf({ fromMs, toMs }: Period, nowMs: number): Period {
 /** The ledger for a period, beside the markets' charges. Without `refresh` it reads only the database. */
 export async function spendReport(ctx: Needs<'markets'>, query: SpendQuery): Promise<SpendReport> {
   const askedAtMs = ctx.clock.nowMs();
-  const period = readPeriod(query, askedAtMs);
+  const asked = readPeriod(query, askedAtMs);
+  // Postgres does not take every date that can be asked for. Tomorrow is included for a host whose clock is ahead.
+  const period = partWithin(asked, { fromMs: 0, toMs: startOfDayMs(askedAtMs) + 2 * dayMs });
   if (query.refresh) await readCharges(ctx, period);
 
   const readings = await chargeReadings(ctx.db, period);
@@ -31,8 +33,8 @@ export async function spendReport(ctx: Needs<'markets'>, query: SpendQuery): Pro
   const entries = splitByRentalDay(records, period, askedAtMs);
   const groupings = query.by === undefined ? spendGroupings : [query.by];
   return {
-    from: toIso(period.fromMs),
-    to: toIso(period.toMs),
+    from: toIso(asked.fromMs),
+    to: toIso(asked.toMs),
     total: sumSpend(entries),
     by: Object.fromEntries(groupings.map((grouping) => [grouping, spendBy(grouping, entries)])),
     vast: {

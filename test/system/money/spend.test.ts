@@ -62,6 +62,26 @@ describe('the spend', () => {
     expect(rows.map((row) => row.instance).sort()).toEqual([worked.label, failed.label].sort());
   });
 
+  it.each([
+    { to: '9999-12-31' },
+    { from: '0000-01-01', to: 'Dec 9999' },
+    { from: '0001-01-01T00:00+23:59', to: '9999-12-31T23:59-23:59' },
+    { from: '9999w' },
+  ])('is all in the period %j', async (period) => {
+    const [{ total, by }, far] = [await spend({ refresh: true }), await spend(period)];
+    expect(far).toMatchObject({ total: { usd: total.usd, rentals: 2 }, by: { day: { length: by.day?.length } } });
+    expect(far.vast.other_usd).toBeGreaterThan(0);
+    expect(`${far.from} ${far.to}`).toMatch(/^\d{4}-\S+Z \d{4}-\S+Z$/);
+  });
+
+  it.each([{ to: '0000-01-01' }, { to: '1969-12-31' }, { from: '9999-12-31T12:00', to: '9999-12-31' }])(
+    'is nothing in the period %j',
+    async (period) => {
+      const nothing = { total: { usd: 0, rentals: 0 }, by: { day: [] }, vast: { other_usd: 0, problem: null } };
+      expect(await spend({ ...period, refresh: true })).toMatchObject(nothing);
+    },
+  );
+
   it('refuses a date that is none', async () => {
     await expect(spend({ from: '31 Feb' })).rejects.toMatchObject({
       status: 400,
