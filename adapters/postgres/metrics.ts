@@ -1,4 +1,5 @@
 import { sql } from 'kysely';
+import type { Alert } from '../../domain/alerts/alert.js';
 import type { Db } from './database.js';
 
 export type CounterName = `${string}_errors` | 'llm_requests' | 'llm_seconds' | 'llm_tokens';
@@ -19,6 +20,12 @@ export async function addCounts(db: Db, counts: Count[]): Promise<void> {
 
 export async function readCounts(db: Db): Promise<Count[]> {
   return (await sql<Count>`select name, kind, value from counters`.execute(db)).rows;
+}
+
+export async function countOpenAlerts(db: Db): Promise<Record<Alert['severity'], number>> {
+  const { rows } = await sql<{ severity: Alert['severity']; count: number }>`
+    select severity, count(*) from alerts where resolved_at is null group by severity`.execute(db);
+  return { info: 0, warning: 0, critical: 0, ...Object.fromEntries(rows.map((row) => [row.severity, row.count])) };
 }
 
 export interface StageSeconds {

@@ -1,5 +1,5 @@
 import { Counter, Gauge, Registry } from 'prom-client';
-import { type CounterName, readCounts, stageSeconds } from '../../adapters/postgres/metrics.js';
+import { type CounterName, countOpenAlerts, readCounts, stageSeconds } from '../../adapters/postgres/metrics.js';
 import { countPending } from '../../adapters/postgres/notifications.js';
 import { dayMs, toIso } from '../../domain/time.js';
 import type { Needs } from '../context.js';
@@ -52,19 +52,17 @@ const by = (label: string, values: Record<string, Value>): Sample[] =>
   Object.entries(values).map(([key, value]) => [{ [label]: key }, value]);
 
 async function fleetReadings(ctx: Deps): Promise<Reading[]> {
-  const [fleet, pending, markets, stages] = await Promise.all([
+  const [fleet, pending, markets, stages, alerts] = await Promise.all([
     overview(ctx),
     countPending(ctx.db),
     marketStatuses(ctx),
     stageSeconds(ctx.db, toIso(ctx.clock.nowMs() - dayMs)),
+    countOpenAlerts(ctx.db),
   ]);
   const secondsSince = (at: string | null): Value => (at === null ? null : (ctx.clock.nowMs() - Date.parse(at)) / 1000);
   const capacity = { running: fleet.running_proofs_hr, projected: fleet.projected_proofs_hr };
   const stays = stages.flatMap(({ stage, ...stats }) =>
     Object.entries(stats).map(([stat, seconds]): Sample => [{ stage, stat }, seconds]),
-  );
-  const severities = ['info', 'warning', 'critical'].map(
-    (severity): Sample => [{ severity }, fleet.alerts.filter((alert) => alert.severity === severity).length],
   );
   return [
     ['capacity_proofs_hr', 'Proofs an hour: running, and projected with machines that start.', by('kind', capacity)],
@@ -78,7 +76,7 @@ async function fleetReadings(ctx: Deps): Promise<Reading[]> {
     ['instances', 'Instances by state. A killed one counts until its machine is gone.', by('state', fleet.instances)],
     ['stage_duration_seconds', 'Time in each state that machines left in the last 24 hours.', stays],
     ['pauses', 'Reasons for which launching is paused.', fleet.pauses.length],
-    ['open_alerts', "drover's own open alerts, of the newest 100.", severities],
+    ['open_alerts', "drover's own open alerts.", by('severity', alerts)],
     ['pending_notifications', 'Notifications that no run has consumed.', pending.count],
     ['pending_notification_age_seconds', 'The age of the oldest.', secondsSince(pending.oldest_at) ?? 0],
     ...markets.flatMap(({ market: { name, words }, listedAt, allowance }): Reading[] => [

@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, beforeEach, describe, expect, it, onTestFinished } from 'vitest';
+import { raiseAlert } from '../../../operations/alerts/alerts.js';
 import { connectAgent } from '../../../scripts/library.js';
 import { findOnPath } from '../../../workers/embedded/temporal-cli.js';
 import { packageRoot } from '../../../workers/package-files.js';
@@ -47,6 +48,14 @@ describe('/metrics', () => {
     expect(now['drover_stage_duration_seconds{stage="loading",stat="median"}']).toBeCloseTo(seconds, 3);
     expect(now['drover_llm_tokens_total{kind="prompt"}']).toBeGreaterThan(100);
     expect(now['drover_llm_seconds_total{kind="answered"}']).toBeGreaterThan(0);
+  });
+
+  it('counts an open critical alert behind any number of newer ones', async () => {
+    const name = 'drover_open_alerts{severity="critical"}';
+    expect((await samples())[name]).toBe(0);
+    await raiseAlert(fleet.ctx, { key: 'old', severity: 'critical', message: 'Look.' });
+    for (let n = 0; n < 101; n += 1) await raiseAlert(fleet.ctx, { key: `new-${n}`, severity: 'info', message: 'So.' });
+    expect((await samples())[name]).toBe(1);
   });
 
   it("counts Vast's errors, and keeps its counts over a restart", async () => {
