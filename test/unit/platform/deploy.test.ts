@@ -44,7 +44,7 @@ describe('the deployment files', () => {
 
   withTool('promtool')('have alert rules that fire on faults and only then (needs promtool)', () => {
     const cwd = join(deployDir, 'prometheus');
-    expect(run(cwd, 'promtool check rules alerts.yaml')).toContain('10 rules found');
+    expect(run(cwd, 'promtool check rules alerts.yaml')).toContain('13 rules found');
     expect(run(cwd, 'promtool test rules alerts.test.yaml')).toContain('SUCCESS');
   });
 });
