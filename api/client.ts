@@ -34,7 +34,7 @@ import type {
 } from '../domain/views/replies.js';
 
 export interface ClientOptions {
-  /** The operator API's origin. Empty in a page that drover serves. */
+  /** The operator API's address, with a proxy's sub-path if it has one. Any address of the dashboard will do. */
   url: string;
   token?: string | null;
 }
@@ -80,7 +80,7 @@ export class DroverClient {
     let response: Response;
     let text: string;
     try {
-      response = await fetch(`${url.replace(/\/+$/, '')}${path}${given.length > 0 ? `?${search}` : ''}`, {
+      response = await fetch(`${url.replace(/\/*([?#].*)?$/, '')}${path}${given.length > 0 ? `?${search}` : ''}`, {
         method,
         headers: {
           ...(token && { authorization: `Bearer ${token}` }),
