@@ -17,18 +17,21 @@ afterAll(async () => (await browser)?.close());
 interface VisitOptions extends BrowserContextOptions {
   /** Chromium logs each failed request. These are the failures that the test causes. */
   expectedErrors?: RegExp;
+  /** The page's address at a proxy. */
+  url?: string;
 }
 
 /** Opens a view for the current test, which fails if the page logs an error or asks anything of another origin. */
 export async function visit(fleet: TestFleet, path: string, options: VisitOptions = {}): Promise<Page> {
-  const { expectedErrors, ...contextOptions } = options;
+  const { expectedErrors, url = `${fleet.url}/`, ...contextOptions } = options;
+  const { origin } = new URL(url);
   browser ??= launchChromium();
   const context = await (await browser).newContext({ reducedMotion: 'reduce', ...contextOptions });
   context.setDefaultTimeout(60_000);
   const page = await context.newPage();
   const problems: string[] = [];
   page.on('pageerror', (error) => problems.push(String(error.stack)));
-  page.on('request', (request) => request.url().startsWith(fleet.url) || problems.push(`Asked for ${request.url()}`));
+  page.on('request', (request) => request.url().startsWith(origin) || problems.push(`Asked for ${request.url()}`));
   page.on('console', (message) => {
     if (message.type() !== 'error' || expectedErrors?.test(message.text())) return;
     problems.push(`${message.text()} ${message.location().url}`);
@@ -38,7 +41,7 @@ export async function visit(fleet: TestFleet, path: string, options: VisitOption
     await context.close();
     expect(problems).toEqual([]);
   });
-  await page.goto(`${fleet.url}/#${path}`);
+  await page.goto(`${url}#${path}`);
   return page;
 }
 

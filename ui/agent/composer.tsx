@@ -2,6 +2,7 @@ import { Button, Textarea } from '@mantine/core';
 import { useSessionStorage } from '@mantine/hooks';
 import type { KeyboardEvent, ReactElement, SyntheticEvent } from 'react';
 import { useAction } from '../data/action.js';
+import { storageKey } from '../data/base-path.js';
 
 interface ComposerProps {
   label: string;
@@ -14,7 +15,7 @@ interface ComposerProps {
 /** Enter sends. The text stays until the server has taken it, and outlives a look at another view. */
 export function Composer({ label, placeholder, verb, shortcut, send }: ComposerProps): ReactElement {
   const [text, setText] = useSessionStorage({
-    key: `drover-${label}`,
+    key: storageKey(label),
     defaultValue: '',
     getInitialValueInEffect: false,
   });

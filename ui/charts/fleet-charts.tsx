@@ -3,6 +3,7 @@ import { useLocalStorage } from '@mantine/hooks';
 import { type ReactElement, useMemo } from 'react';
 import type uPlot from 'uplot';
 import type { Sample, Series } from '../../domain/views/page-data.js';
+import { storageKey } from '../data/base-path.js';
 import { useLive } from '../data/queries.js';
 import { client } from '../data/session.js';
 import { formatCents, formatCount } from '../parts/figures.js';
@@ -74,7 +75,7 @@ function SeriesChart({ title, series, lines, format }: SeriesChartProps): ReactE
 
 export function FleetCharts(): ReactElement {
   const [range, setRange] = useLocalStorage({
-    key: 'drover-range',
+    key: storageKey('range'),
     defaultValue: '6h',
     getInitialValueInEffect: false,
   });

@@ -4,6 +4,7 @@ import { type ReactElement, useState } from 'react';
 import { plural } from '../../domain/format.js';
 import { states } from '../../domain/instance/lifecycle.js';
 import type { InstanceView } from '../../domain/views/replies.js';
+import { storageKey } from '../data/base-path.js';
 import { useLive, useOverview } from '../data/queries.js';
 import { client } from '../data/session.js';
 import { StaleVast } from '../overview/attention.js';
@@ -70,7 +71,7 @@ function History({ filter }: { filter: Filter }): ReactElement {
 export function InstancesView(): ReactElement {
   const vast = useOverview().data?.vast;
   const [filter, setFilter] = useSessionStorage<Filter>({
-    key: 'drover-instance-filter',
+    key: storageKey('instance-filter'),
     defaultValue: { stage: 'rented', search: '' },
     getInitialValueInEffect: false,
   });

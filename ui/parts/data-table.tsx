@@ -2,6 +2,7 @@ import { Group, Pagination, Table, UnstyledButton } from '@mantine/core';
 import { useSessionStorage } from '@mantine/hooks';
 import { ArrowDown, ArrowUp } from 'lucide-react';
 import { type ReactElement, type ReactNode, useMemo, useState } from 'react';
+import { storageKey } from '../data/base-path.js';
 import { formatCount } from './figures.js';
 import { Empty } from './panel.js';
 
@@ -72,7 +73,7 @@ function Heading<Row>({
 export function DataTable<Row>(props: DataTableProps<Row>): ReactElement {
   const { name, rows, columns, keyOf, empty, pageSize = 50 } = props;
   const [order, setOrder] = useSessionStorage<Order | null>({
-    key: `drover-order-${name}`,
+    key: storageKey(`order-${name}`),
     defaultValue: null,
     getInitialValueInEffect: false,
   });

@@ -5,6 +5,7 @@ import { type ReactElement, type SubmitEvent, useState } from 'react';
 import { plural } from '../../domain/format.js';
 import { describeSettings, type SettingKey, type Settings } from '../../domain/schemas/settings/index.js';
 import { announce } from '../data/action.js';
+import { storageKey } from '../data/base-path.js';
 import { useSettings } from '../data/queries.js';
 import { Loaded } from '../parts/loaded.js';
 import { Failure } from '../parts/notice.js';
@@ -19,7 +20,7 @@ const descriptions = describeSettings();
 function SettingsForm({ settings, search }: { settings: Settings; search: string }): ReactElement {
   // Drafts outlive a look at another view.
   const [drafts, setDrafts] = useSessionStorage<Drafts>({
-    key: 'drover-settings-drafts',
+    key: storageKey('settings-drafts'),
     defaultValue: {},
     getInitialValueInEffect: false,
   });
