@@ -56,6 +56,7 @@ export class TestOperations {
   constructor(
     readonly ctx: Context,
     readonly market: Market,
+    readonly databaseUrl: string,
     readonly log: string[],
     private readonly time: { nowMs: number; skippedMs: number },
   ) {}
@@ -219,7 +220,7 @@ export async function operationsForTest(options: OperationsOptions = {}): Promis
 
   // drover has been listening for a day, so nothing is put down to an outage of its own.
   for (const role of ['api', 'worker'] as const) await markPresent(ctx.db, role, time.nowMs - dayMs, 0);
-  const operations = new TestOperations(ctx, market, lines, time);
+  const operations = new TestOperations(ctx, market, database.url, lines, time);
   await operations.set({ image: 'example/prover:1', max_dph: 10, max_launches_per_hour: 1000, ...options.settings });
   // What a test does comes after these settings, not at the same instant.
   await operations.advance(1);
