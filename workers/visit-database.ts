@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { connectDatabase, type Db } from '../adapters/postgres/database.js';
+import { connectDatabase, type Db, patientTimeouts } from '../adapters/postgres/database.js';
 import { DroverError } from '../domain/errors.js';
 import { dataDirHolder, whileLocked } from './embedded/data-lock.js';
 import { embeddedDatabaseDir, socketUrl, startEmbeddedPostgres } from './embedded/postgres.js';
@@ -25,6 +25,6 @@ export async function visitEmbedded<T>(dataDir: string, work: Work<T>): Promise<
 }
 
 export function visitUrl<T>(url: string, work: Work<T>): Promise<T> {
-  const db = connectDatabase(url);
+  const db = connectDatabase(url, patientTimeouts);
   return work(db).finally(() => db.destroy());
 }

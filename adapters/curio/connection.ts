@@ -34,10 +34,12 @@ export function openCurioDatabase(databaseUrl: string): CurioDatabase {
       const connection = await pool.connect();
       client = connection;
       await connection.query(begin);
-      await connection.query(`SELECT set_config('search_path', $1, true), set_config('statement_timeout', $2, true)`, [
-        schema,
-        String(statementTimeoutMs),
-      ]);
+      // A transaction that loses its connection unnoticed must not keep Curio's own nodes waiting for a row.
+      await connection.query(
+        `SELECT set_config('search_path', $1, true), set_config('statement_timeout', $2, true),
+          set_config('idle_in_transaction_session_timeout', $2, true)`,
+        [schema, String(statementTimeoutMs)],
+      );
       const result = await work(async (text, values) => (await connection.query(text, values)).rows);
       await connection.query('COMMIT');
       connection.release();

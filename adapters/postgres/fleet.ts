@@ -26,7 +26,10 @@ export async function readSettings(db: Db): Promise<Settings> {
   return fleetSettings(await readFleet(db));
 }
 
-/** Serialises everything that checks a limit and then acts. Take it before any instance's lock. */
+/**
+ * Serialises everything that checks a limit and then acts. Take it before any instance's lock, and as a transaction's
+ * first statement, which waits without taking up a connection.
+ */
 export function lockFleet(db: Db): Promise<FleetRow> {
   return db.selectFrom('fleet').selectAll().forUpdate().executeTakeFirstOrThrow();
 }

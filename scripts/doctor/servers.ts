@@ -29,10 +29,20 @@ export async function checkDatabase(environment: Environment): Promise<DatabaseF
   }
 }
 
+async function isReadOnly(db: Db): Promise<boolean> {
+  const { rows } = await sql<{ transaction_read_only: string }>`show transaction_read_only`.execute(db);
+  return rows[0]?.transaction_read_only === 'on';
+}
+
 async function inspect(db: Db, { databaseUrl, dataDir, fleet: name }: Environment): Promise<DatabaseFinding> {
   const place = databaseUrl === null ? `The embedded database in ${dataDir}` : 'The database';
   if ((await appliedMigrations(db)).some((applied) => !Object.hasOwn(migrations, applied))) {
     return failed(`${place} was written by a newer drover. Upgrade drover.`);
+  }
+  if (await isReadOnly(db)) {
+    return failed(
+      `${place} is read-only. Point DATABASE_URL at the primary, and turn default_transaction_read_only off.`,
+    );
   }
   if (await hasFleet(db)) {
     const fleet = await readFleet(db);

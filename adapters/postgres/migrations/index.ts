@@ -5,6 +5,7 @@ import { chargesMigration } from './0004-charges.js';
 import { samplesMigration } from './0005-samples.js';
 import { countersMigration } from './0006-counters.js';
 import { coreMigration } from './0007-core.js';
+import { processesMigration } from './0008-processes.js';
 
 /** Statements by migration name, applied in the order of the names. A released migration never changes. */
 export const migrations: Record<string, readonly string[]> = {
@@ -15,4 +16,5 @@ export const migrations: Record<string, readonly string[]> = {
   '0005-samples': samplesMigration,
   '0006-counters': countersMigration,
   '0007-core': coreMigration,
+  '0008-processes': processesMigration,
 };

@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { sql } from 'kysely';
-import { expect, vi } from 'vitest';
+import { expect, onTestFinished, vi } from 'vitest';
 import { findOpenRun } from '../../../adapters/postgres/agent/runs.js';
+import { LockQueue } from '../../../adapters/postgres/lock-queue.js';
 import { callTool } from '../../../operations/agent/call.js';
 import { commitRun } from '../../../operations/agent/commit.js';
 import { liveWorld } from '../../../operations/agent/live-world.js';
@@ -63,12 +64,17 @@ export const runAgent = async (ops: TestOperations) => (await beginRun(ops)).fol
 /** Starts each call once those before it wait for a lock, while an instance's row is locked, and then frees the row. */
 export async function race({ ctx }: TestOperations, { uuid }: { uuid: string }, ...calls: (() => Promise<unknown>)[]) {
   const blocked = sql`select 1 from pg_stat_activity where datname = current_database() and wait_event_type = 'Lock'`;
+  const queue = vi.spyOn(LockQueue.prototype, 'enter');
+  onTestFinished(() => queue.mockRestore());
+  const waiting = async () =>
+    (await blocked.execute(ctx.db)).rows.length +
+    queue.mock.settledResults.filter(({ type }) => type === 'incomplete').length;
   const started = [];
   await ctx.db.transaction().execute(async (db) => {
     await sql`select 1 from instances where uuid = ${uuid} for update`.execute(db);
     for (const call of calls) {
       started.push(Promise.allSettled([call()]));
-      await vi.waitFor(async () => expect((await blocked.execute(ctx.db)).rows).toHaveLength(started.length), 30_000);
+      await vi.waitFor(async () => expect(await waiting()).toBe(started.length), 30_000);
     }
   });
   return (await Promise.all(started)).flat();
