@@ -24,6 +24,7 @@ import { meterLlm, meterMarket } from '../operations/monitor/metering.js';
 import type { Closers } from './closers.js';
 import type { Environment } from './environment.js';
 import { createMarkets, type SharedMarketState } from './markets/index.js';
+import { visitUrl } from './visit-database.js';
 
 /** An environment in which both servers have an address, whether embedded or not. */
 export type ServedEnvironment = Environment & { databaseUrl: string; temporal: { address: string } };
@@ -40,7 +41,7 @@ async function openDatabase({ environment, closers }: ContextOptions): Promise<{
   await ping(db).catch((error: unknown) => {
     throw new DroverError('unavailable', `Cannot use the Postgres at DATABASE_URL: ${messageOf(error)}`);
   });
-  await migrate(db);
+  await visitUrl(environment.databaseUrl, migrate);
   const { name, installation } = await ensureFleet(db, environment.fleet);
   if (name === environment.fleet) return { db, installation };
   throw new DroverError(
