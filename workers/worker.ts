@@ -10,6 +10,7 @@ import { createAgentActivities } from '../activities/agent.js';
 import { createInstanceActivities } from '../activities/instance.js';
 import { createMonitorActivities } from '../activities/monitor.js';
 import { createRolloutActivities } from '../activities/rollout.js';
+import { keepAlive } from '../adapters/temporal/connect.js';
 import { messageOf } from '../domain/errors.js';
 import { minuteMs } from '../domain/time.js';
 import type { Context, Log } from '../operations/context.js';
@@ -58,7 +59,7 @@ export async function startWorker(
   closers: Closers,
 ): Promise<{ failed: Promise<Error> }> {
   installRuntime(ctx.log);
-  const connection = await NativeConnection.connect({ address, ...connectionOptions });
+  const connection = await NativeConnection.connect({ address, ...connectionOptions, keepAlive });
   closers.add(() => connection.close());
   const worker = await Worker.create({
     connection,

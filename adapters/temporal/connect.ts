@@ -7,6 +7,19 @@ import {
 } from '@temporalio/client';
 
 /**
+ * Finds a connection that has gone silent in 20 s, where the SDK's defaults take 45. Temporal ends a connection that
+ * pings more often.
+ */
+export const keepAlive = { interval: 10_000, timeout: 10_000 };
+
+const channelArgs = {
+  'grpc.keepalive_time_ms': keepAlive.interval,
+  'grpc.keepalive_timeout_ms': keepAlive.timeout,
+  // By default the wait between two attempts grows to two minutes, and so would the end of a long outage.
+  'grpc.max_reconnect_backoff_ms': 5000,
+};
+
+/**
  * A connection that may be closed while calls are in flight. The SDK's own would retry them from a timer on the closed
  * channel, which throws where nothing can catch it.
  */
@@ -23,7 +36,7 @@ export async function connectTemporal(
       return delayMs;
     },
   });
-  const connection = await Connection.connect({ ...options, interceptors: [retries] });
+  const connection = await Connection.connect({ ...options, channelArgs, interceptors: [retries] });
   return {
     connection,
     async close() {
