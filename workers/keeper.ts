@@ -1,3 +1,4 @@
+import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../domain/errors.js';
 import { dayMs } from '../domain/time.js';
@@ -55,9 +56,15 @@ export async function keepWorkflowsRunning(ctx: Context, closers: Closers): Prom
   });
 }
 
+/** Reports a server that this process cannot use, and a fleet that has no worker. */
+export function keepWatchForOutages(ctx: Context, roles: readonly Role[], closers: Closers): void {
+  const outages = new OutageWatch(ctx, { roles: [...roles], host: hostname(), pid: process.pid });
+  closers.add(() => Promise.race([outages.close(), sleep(1000)]));
+  repeat(ctx, closers, 'report an outage', 5000, () => outages.check());
+}
+
 /** These run outside Temporal, because they must work while it is down. `setAside` gathers news of damaged files. */
 export function keepOperatorInformed(ctx: Context, log: ProcessLog, setAside: string[], closers: Closers): void {
-  const outages = new OutageWatch(ctx);
   closers.add(() => log.store(ctx.db));
   repeat(ctx, closers, 'store the log', 500, () => log.store(ctx.db));
   repeat(ctx, closers, 'send alerts', 1000, async () => {
@@ -65,6 +72,5 @@ export function keepOperatorInformed(ctx: Context, log: ProcessLog, setAside: st
       await raiseAlert(ctx, { key: 'set_aside', severity: 'warning', message, expiresInMs: dayMs });
     await deliverAlerts(ctx);
   });
-  repeat(ctx, closers, 'report an outage', 5000, () => outages.check());
   repeat(ctx, closers, 'check the disk', 5000, () => warnOfLowDisk(ctx));
 }

@@ -13,7 +13,7 @@ import { startEmbeddedPostgres } from './embedded/postgres.js';
 import { startEmbeddedTemporal } from './embedded/temporal.js';
 import { type Environment, requireTokenOffLoopback, requireVastKey } from './environment.js';
 import { type ApiUrls, serveApi } from './http.js';
-import { keepOperatorInformed, keepPresent, keepWorkflowsRunning } from './keeper.js';
+import { keepOperatorInformed, keepPresent, keepWatchForOutages, keepWorkflowsRunning } from './keeper.js';
 import { createLog, type LogOutput, standardOutput } from './log.js';
 
 export interface ProcessOptions {
@@ -111,6 +111,7 @@ export function startProcess(options: ProcessOptions): Promise<DroverProcess> {
     await sayEmbeddedCaveat(ctx, options.environment);
     await options.prepare?.(ctx);
     keepOperatorInformed(ctx, log, setAside, closers);
+    keepWatchForOutages(ctx, roles, closers);
 
     const urls = roles.includes('api') ? await serveApi(ctx, environment, closers) : null;
     if (urls !== null) {

@@ -2,6 +2,7 @@ export interface TemporalNames {
   taskQueue: string;
   agent: string;
   monitor: string;
+  outageClaim: string;
   instance(uuid: string): string;
   rollout(id: string): string;
 }
@@ -13,6 +14,7 @@ export function temporalNames(fleet: string): TemporalNames {
     taskQueue: `${prefix}drover`,
     agent: `${prefix}fleet-agent`,
     monitor: `${prefix}monitor`,
+    outageClaim: `${prefix}postgres-outage`,
     instance: (uuid) => `${prefix}instance-${uuid}`,
     rollout: (id) => `${prefix}rollout-${id}`,
   };

@@ -1,62 +1,84 @@
+import type { Role } from '../../adapters/postgres/presence.js';
+import { deleteProcess, listProcesses, pruneProcesses, saveProcess } from '../../adapters/postgres/processes.js';
+import { outageClaimHolder } from '../../adapters/temporal/outage-claim.js';
+import { findOutages, notEnforced, type Outage, outageAfterMs } from '../../domain/alerts/outages.js';
+import { minuteMs, toIso } from '../../domain/time.js';
 import type { Needs } from '../context.js';
-import { type Part, whatIsDown } from '../monitor/readiness.js';
-import { keepAlerts, type NewAlert } from './alerts.js';
+import { workerSinceMs } from '../monitor/presence.js';
+import { checkServers } from '../monitor/readiness.js';
+import { raiseAlert, resolveAlert } from './alerts.js';
+import { DirectAlert } from './direct-alert.js';
+import { PostgresOutage } from './postgres-outage.js';
 
 type Deps = Needs<'embeddedDir' | 'fleet' | 'temporal' | 'webhook'>;
 
-interface Outage {
-  trouble: string;
-  /** How long it must last. A server that is being restarted is not worth an alert. */
-  afterMs: number;
-  /** The alert cannot be stored, so it goes straight to the webhook. */
-  isUnstored?: true;
-}
+/** Two checks, with their waits for a server that does not answer. */
+const heardForMs = 20_000;
+const forgottenAfterMs = 10 * minuteMs;
 
-/** A stalled workflow and a failing step raise alerts of their own. */
-const outages: Partial<Record<Part, Outage>> = {
-  disk: { trouble: "The embedded servers' disk is full", afterMs: 0, isUnstored: true },
-  postgres: { trouble: 'Postgres is down', afterMs: 30_000, isUnstored: true },
-  temporal: { trouble: 'Temporal is down', afterMs: 30_000 },
-  worker: { trouble: 'Every drover worker is down', afterMs: 30_000 },
-};
-
-function alertFor(part: Part): NewAlert {
-  const message = `${outages[part]?.trouble}, so nothing is being enforced: machines bill and nothing watches them. Check with: drover doctor. To destroy them all without it: drover panic`;
-  return { key: `down:${part}`, severity: 'critical', message };
-}
-
-/** Tells the operator when a part of drover stays down. It keeps its state in memory: the part may be the database. */
+/** Tells the operator when a part of drover stays down. A stalled workflow and a failing step raise their own alerts. */
 export class OutageWatch {
-  private downSinceMs = new Map<Part, number>();
-  private readonly told = new Set<Part>();
-  private readonly lastLogged = new Map<Part, boolean>();
+  private readonly name: string;
+  private readonly roles: Role[];
+  private readonly disk: DirectAlert;
+  private readonly postgres: PostgresOutage;
+  /** When each outage that this process now sees is due for its alert: never again, once it has been raised. */
+  private dueMs = new Map<string, number>();
 
-  constructor(private readonly ctx: Deps) {}
-
-  async check(): Promise<void> {
-    const down = (await whatIsDown(this.ctx)).filter((part) => part in outages);
-    const nowMs = this.ctx.clock.nowMs();
-    this.downSinceMs = new Map(down.map((part) => [part, this.downSinceMs.get(part) ?? nowMs]));
-    const lasting = down.filter(
-      (part) => nowMs - (this.downSinceMs.get(part) ?? nowMs) >= (outages[part]?.afterMs ?? 0),
-    );
-
-    const isUnstored = (part: Part): boolean => outages[part]?.isUnstored === true;
-    for (const part of new Set([...lasting.filter(isUnstored), ...this.told]))
-      await this.tell(part, lasting.includes(part));
-    // An outage that this process has only just noticed may be one that another has reported.
-    if (!down.some(isUnstored) && lasting.length === down.length)
-      await keepAlerts(this.ctx, 'down:', lasting.map(alertFor));
+  constructor(
+    private readonly ctx: Deps,
+    { roles, host, pid }: { roles: Role[]; host: string; pid: number },
+  ) {
+    this.name = ctx.redact(`${roles.join(' and ').replace('api', 'API')} on ${host.slice(0, 100)} (pid ${pid})`);
+    this.roles = roles;
+    this.disk = new DirectAlert(ctx, 'down:disk');
+    this.postgres = new PostgresOutage(ctx, this.name);
   }
 
-  private async tell(part: Part, isDown: boolean): Promise<void> {
-    if (isDown === this.told.has(part)) return;
-    const { key, severity, message: text } = alertFor(part);
-    // A webhook that fails is tried again at the next check, and must not keep the news out of the log.
-    if (this.lastLogged.get(part) !== isDown)
-      this.ctx.log[isDown ? 'error' : 'info'](`${isDown ? 'Alert' : 'Resolved'}: ${text}`);
-    this.lastLogged.set(part, isDown);
-    await this.ctx.webhook?.send({ key, severity, text, resolved: !isDown, fleet: this.ctx.fleet });
-    this.told[isDown ? 'add' : 'delete'](part);
+  async check(): Promise<void> {
+    const { disk, postgres, temporal } = await checkServers(this.ctx);
+    const canStore = disk === null && postgres === null;
+    if (!canStore) this.dueMs.clear();
+    // Side by side, so that a webhook that fails holds up nothing else.
+    const results = await Promise.allSettled([
+      disk === null ? this.disk.resolve() : this.disk.raise(`${disk}, so ${notEnforced}`),
+      postgres === null ? this.postgres.noteSuccess() : this.postgres.noteFailure(postgres),
+      canStore && this.compareWithOthers(temporal === null).then((outages) => this.store(outages)),
+    ]);
+    for (const result of results) if (result.status === 'rejected') throw result.reason;
+  }
+
+  /** A process that stops is no longer cut off, and leaves the reporting to the others. */
+  async close(): Promise<void> {
+    await Promise.allSettled([this.postgres.release(), deleteProcess(this.ctx.db, this.name)]);
+  }
+
+  private async compareWithOthers(reachesTemporal: boolean): Promise<Outage[]> {
+    const { ctx, name, roles } = this;
+    const nowMs = ctx.clock.nowMs();
+    await saveProcess(ctx.db, { name, roles, seen_at: toIso(nowMs), reaches_temporal: reachesTemporal });
+    await pruneProcesses(ctx.db, toIso(nowMs - forgottenAfterMs));
+    const hasWorker = (await workerSinceMs(ctx)) !== null;
+    const reporter = hasWorker || !reachesTemporal ? null : await outageClaimHolder(ctx.temporal).catch(() => null);
+    const processes = (await listProcesses(ctx.db)).map((row) => ({
+      name: row.name,
+      isWorker: row.roles.includes('worker'),
+      isHeard: nowMs - Date.parse(row.seen_at) <= heardForMs,
+      reachesTemporal: row.reaches_temporal,
+    }));
+    this.postgres.place = processes.filter((each) => each.isHeard).findIndex((each) => each.name === name);
+    return findOutages(processes, { hasWorker, reporter });
+  }
+
+  private async store(outages: Outage[]): Promise<void> {
+    const nowMs = this.ctx.clock.nowMs();
+    const uncovered = outages.filter((each) => !each.isCovered);
+    this.dueMs = new Map(uncovered.map(({ key }) => [key, this.dueMs.get(key) ?? nowMs + outageAfterMs]));
+    for (const { key, message } of uncovered) {
+      if (nowMs < (this.dueMs.get(key) ?? nowMs)) continue;
+      await raiseAlert(this.ctx, { key, severity: 'critical', message });
+      this.dueMs.set(key, Number.POSITIVE_INFINITY);
+    }
+    await resolveAlert(this.ctx, { prefix: 'down:', except: outages.map(({ key }) => key) });
   }
 }
