@@ -20,7 +20,7 @@ export function numberIn({ min, max }: Range): z.ZodType<number> {
 
 export function wholeNumberIn({ min, max }: Range): z.ZodType<number> {
   const error = `must be a whole number from ${min} to ${max}`;
-  return z.preprocess(reading(readNumber), z.int({ error }).min(min, { error }).max(max, { error }));
+  return z.preprocess(reading(readNumber), z.int({ error, abort: true }).min(min, { error }).max(max, { error }));
 }
 
 /** Seconds, which may come as `"1h30m"`. */
