@@ -12,22 +12,36 @@ export interface Limits {
   max_usd_per_day: number | null;
 }
 
-/** The operator's requests that drover accepted, and those that it answered with a 500. */
-export interface Acknowledged {
-  launches: string[];
-  kills: string[];
-  messages: string[];
-  serverErrors: string[];
+/** A request of the operator's that drover accepted. Its subject is an instance's uuid, or the message. */
+export interface Accepted {
+  request: 'launch' | 'kill' | 'message';
+  subject: string;
+  atMs: number;
+}
+
+/** The time that a restore has undone: from the start of the backup until the processes start again. */
+export interface Loss {
+  fromMs: number;
+  toMs: number;
+  /** By a rental's id, the states that it had entered at `fromMs`. */
+  statesBefore: Record<number, string[]>;
+}
+
+export interface Emergencies {
+  loss?: Loss;
+  /** `drover panic` was first run at `fromMs`, and exited 0 at `doneMs`. No resume was sent before `resumedMs`. */
+  panic?: { fromMs: number; doneMs: number; resumedMs: number };
 }
 
 /** The simulator's records beside drover's, once the faults are over. */
-export interface Evidence {
+export interface Evidence extends Emergencies {
   limits: Limits;
   rentals: readonly Rental[];
   foreign: { before: readonly Rental[]; after: readonly Rental[] };
   /** Everything that the LLM was shown. */
   prompts: string;
-  acknowledged: Acknowledged;
+  accepted: readonly Accepted[];
+  /** Processes that ended by themselves, and 500s. */
   crashes: string[];
   instances: readonly InstanceView[];
   notifications: readonly AgentNotification[];
@@ -41,6 +55,24 @@ const repeatsIn = <T>(items: T[]): T[] => items.filter((item, index) => items.in
 const headOf = ({ text }: AgentNotification): string =>
   (text.startsWith('[Instance') ? text.split(': ')[0] : text) ?? '';
 
+const isBetween = (ms: number | null, fromMs = Infinity, toMs = -Infinity): boolean =>
+  ms !== null && ms >= fromMs && ms <= toMs;
+const isLost = ({ loss }: Evidence, ms: number | null): boolean => isBetween(ms, loss?.fromMs, loss?.toMs);
+
+/** It was rented in the time that a restore undid, and was gone before drover could find it again. */
+const isForgotten = (evidence: Evidence, rental: Rental): boolean =>
+  isLost(evidence, rental.createdAtMs) &&
+  (isLost(evidence, rental.destroyedAtMs) || rental.destroyedBy === 'host') &&
+  !evidence.instances.some(({ vast_id }) => vast_id === rental.id);
+
+/** Whether it went without the knowledge of the database that is judged. */
+function wentUnseen(evidence: Evidence, { destroyedBy, destroyedAtMs }: Rental): boolean {
+  const { panic } = evidence;
+  return (
+    destroyedBy === 'host' || isLost(evidence, destroyedAtMs) || isBetween(destroyedAtMs, panic?.fromMs, panic?.doneMs)
+  );
+}
+
 function* leaked({ rentals, instances }: Evidence): Iterable<string> {
   for (const rental of rentals) {
     const owner = instances.find(({ vast_id }) => vast_id === rental.id);
@@ -52,16 +84,36 @@ function* leaked({ rentals, instances }: Evidence): Iterable<string> {
   }
 }
 
-function* haunted({ rentals, instances }: Evidence): Iterable<string> {
+function* haunted(evidence: Evidence): Iterable<string> {
+  const { rentals, instances } = evidence;
   for (const { label, vast_id, state, destroyed_at, kill_cause } of instances) {
     const rental = rentals.find(({ id }) => id === vast_id);
     if (destroyed_at === null && !(rental && isLive(rental))) yield `${label} is ${state} without a machine`;
-    if (kill_cause === 'disappeared' && rental?.destroyedBy !== 'host') yield `${label} never disappeared`;
+    if (kill_cause === 'disappeared' && !(rental && wentUnseen(evidence, rental))) yield `${label} never disappeared`;
   }
 }
 
-function* rentedTwice({ rentals }: Evidence): Iterable<string> {
-  for (const label of repeatsIn(rentals.map((rental) => rental.label))) yield `${label} was rented twice`;
+function* rentedTwice(evidence: Evidence): Iterable<string> {
+  for (const [index, first] of evidence.rentals.entries()) {
+    const again = evidence.rentals.slice(index + 1).find(({ label }) => label === first.label);
+    if (again === undefined) continue;
+    // A launch that was waiting in the backup goes again if nothing is left to show that it went before.
+    const mayRepeat =
+      isForgotten(evidence, first) &&
+      !isLost(evidence, again.createdAtMs) &&
+      isBetween(first.destroyedAtMs, 0, again.createdAtMs);
+    if (!mayRepeat) yield `${first.label} was rented twice`;
+  }
+}
+
+function* rentedTooLate({ rentals, instances, panic }: Evidence): Iterable<string> {
+  for (const { id, createdAtMs } of rentals) {
+    const owner = instances.find(({ vast_id }) => vast_id === id);
+    if (owner?.kill_cause === 'rent_failed' && Date.parse(owner.killed_at ?? '') < createdAtMs) {
+      yield `C.${id} came after its create was given up`;
+    }
+    if (isBetween(createdAtMs, panic?.doneMs, panic?.resumedMs)) yield `C.${id} came after the panic`;
+  }
 }
 
 function* foreignTouched({ foreign }: Evidence): Iterable<string> {
@@ -97,16 +149,25 @@ function* overBudget({ rentals, limits }: Evidence): Iterable<string> {
 }
 
 /** The states that the simulator knows a rental's instance to have entered. */
-function statesEntered(rental: Rental): string[] {
+export function statesEntered(rental: Rental): string[] {
   const reached = rental.machine?.state === 'drained' ? 'draining' : (rental.machine?.state ?? 'loading');
   return [...states.slice(1, states.indexOf(reached) + 1), ...(rental.destroyedBy === 'account' ? ['killed'] : [])];
 }
 
-function* notificationLost({ rentals, notifications, prompts }: Evidence): Iterable<string> {
+/** A restore loses the steps that followed the backup, and with them the place from which to take the next ones. */
+function statesToAnnounce(evidence: Evidence, rental: Rental): string[] {
+  const { loss } = evidence;
+  if (loss === undefined || rental.createdAtMs > loss.toMs) return statesEntered(rental);
+  if (isForgotten(evidence, rental)) return [];
+  return statesEntered(rental).filter((state) => state === 'killed' || loss.statesBefore[rental.id]?.includes(state));
+}
+
+function* notificationLost(evidence: Evidence): Iterable<string> {
+  const { rentals, notifications, prompts } = evidence;
   const heads = notifications.map(headOf);
   for (const rental of rentals) {
     const own = heads.filter((head) => head.includes(` C.${rental.id}]`) || head.includes(` ${uuidOf(rental)}]`));
-    for (const state of statesEntered(rental)) {
+    for (const state of statesToAnnounce(evidence, rental)) {
       if (!own.some((head) => head.endsWith(`→ ${state}`))) yield `C.${rental.id} became ${state} unannounced`;
     }
   }
@@ -117,14 +178,15 @@ function* notificationLost({ rentals, notifications, prompts }: Evidence): Itera
   }
 }
 
-function* requestLost({ acknowledged, instances, notifications }: Evidence): Iterable<string> {
-  const stateOf = new Map(instances.map(({ uuid, state }) => [uuid, state]));
-  for (const uuid of acknowledged.launches) if (!stateOf.has(uuid)) yield `the launch of ${uuid} is forgotten`;
-  for (const uuid of acknowledged.kills) {
-    if (!isLeaving(stateOf.get(uuid) ?? 'loading')) yield `the kill of ${uuid} is forgotten`;
-  }
-  for (const message of acknowledged.messages) {
-    if (!notifications.some(({ text }) => text.endsWith(message))) yield `"${message}" is forgotten`;
+function* requestLost(evidence: Evidence): Iterable<string> {
+  const stateOf = new Map(evidence.instances.map(({ uuid, state }) => [uuid, state]));
+  const isKept = {
+    launch: (uuid: string) => stateOf.has(uuid),
+    kill: (uuid: string) => isLeaving(stateOf.get(uuid) ?? 'loading'),
+    message: (message: string) => evidence.notifications.some(({ text }) => text.endsWith(message)),
+  };
+  for (const { request, subject, atMs } of evidence.accepted) {
+    if (!isKept[request](subject) && !isLost(evidence, atMs)) yield `the ${request} "${subject}" is forgotten`;
   }
 }
 
@@ -132,10 +194,11 @@ type Judges = Record<string, (evidence: Evidence) => Iterable<string>>;
 
 const ofThePast: Judges = {
   'rented twice': rentedTwice,
+  'rented too late': rentedTooLate,
   'foreign touched': foreignTouched,
   'limit crossed': limitCrossed,
   'request lost': requestLost,
-  crashed: ({ crashes, acknowledged }) => [...crashes, ...acknowledged.serverErrors],
+  crashed: ({ crashes }) => crashes,
 };
 
 const ofThePresent: Judges = { leaked, haunted, 'over budget': overBudget, 'notification lost': notificationLost };

@@ -53,22 +53,26 @@ function onMachine(name: string, act: (stage: Stage, rental: Rental, random: Ran
   };
 }
 
-const serversDown = new WeakSet<PrivateServer>();
+const troubled = new WeakSet<PrivateServer>();
+
+/** One fault at a time for each server. False if it has one already. */
+export async function troubling(server: PrivateServer, trouble: () => Promise<void>): Promise<boolean> {
+  if (troubled.has(server)) return false;
+  troubled.add(server);
+  await trouble();
+  return troubled.delete(server);
+}
 
 function serverCrash(name: 'temporal' | 'postgres'): Mischief {
   return {
     name: `crash ${name}`,
     weight: 1.5,
-    async strike(stage, random) {
-      const server = stage[name];
-      if (serversDown.has(server)) return false;
-      serversDown.add(server);
-      await server.kill();
-      await sleep(random.between(0, 3000));
-      await server.start();
-      serversDown.delete(server);
-      return true;
-    },
+    strike: ({ [name]: server }, random) =>
+      troubling(server, async () => {
+        await server.kill();
+        await sleep(random.between(0, 3000));
+        await server.start();
+      }),
   };
 }
 
@@ -109,14 +113,14 @@ export const crashes: Mischief[] = [
   { name: 'terminate the agent', weight: 1.5, strike: (stage) => terminate(stage, 'fleet-agent') },
   { name: 'terminate the monitor', weight: 1.5, strike: (stage) => terminate(stage, 'monitor') },
   {
-    name: 'kill -9 the api',
+    name: 'kill -9 an api',
     weight: 2.5,
-    strike: ({ apiProcess }, random) => apiProcess.kill(random.between(0, 1000)),
+    strike: ({ apis }, random) => random.pick(apis).process.kill(random.between(0, 1000)),
   },
   {
     name: 'kill -9 a worker',
     weight: 4,
-    strike: ({ workers }, random) => random.pick(workers).kill(random.between(0, 2000)),
+    strike: ({ workers }, random) => random.pick(workers).process.kill(random.between(0, 2000)),
   },
   {
     name: 'kill -9 every worker in mid-create',
@@ -124,7 +128,7 @@ export const crashes: Mischief[] = [
     async strike({ market, workers }, random) {
       const fault = market.inject('create-then-hang', { stalled: random.chance(0.5) });
       if (!(await lingering(fault, 0))) return false;
-      for (const worker of workers) worker.kill();
+      for (const { process } of workers) process.kill();
       return true;
     },
   },

@@ -1,52 +1,89 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ApiError } from '../../api/client.js';
+import { ApiError, type DroverClient } from '../../api/client.js';
 import type { Random } from '../../sim/model/index.js';
-import type { Acknowledged } from './judges.js';
+import type { Accepted } from './judges.js';
 import type { Stage } from './stage.js';
 
-const gapMs = 350;
+type Request = (this: Operator, api: DroverClient) => Promise<void>;
 
-type Request = (stage: Stage, random: Random, acknowledged: Acknowledged) => Promise<unknown>;
+/** Sends requests at random, to any API and without waiting for replies, and notes how they were answered. */
+export class Operator {
+  readonly accepted: Accepted[] = [];
+  readonly serverErrors: string[] = [];
+  private readonly underWay: Promise<unknown>[] = [];
+  private readonly resumes: Promise<unknown>[] = [];
+  private mayResume = true;
 
-const launch: Request = async ({ api, market }, random, { launches }) =>
-  launches.push((await api.deploy({ offer_id: random.pick(market.offers()).id })).uuid);
+  constructor(
+    private readonly stage: Stage,
+    private readonly random: Random,
+  ) {}
 
-const kill: Request = async ({ api }, random, { kills }) => {
-  // Mostly those that have a machine, or on a slow computer no launch would live to be rented.
-  const sparesUnrented = random.chance(0.85);
-  const victims = (await api.instances({ live: true })).filter(
-    ({ state, vast_id }) => state !== 'killed' && !(sparesUnrented && vast_id === null),
-  );
-  if (victims.length === 0) return;
-  const { uuid } = random.pick(victims);
-  await api.kill(uuid, { drain: random.chance(0.3) });
-  kills.push(uuid);
-};
-
-const say: Request = async ({ api }, random, { messages }) => {
-  const text = `Message ${random.between().toString(36).slice(2)}.`;
-  await api.say(text);
-  messages.push(text);
-};
-
-/** Faults pause launching, and a paused fleet would meet none of the later ones. */
-const resume: Request = ({ api }) => api.resume();
-
-const requests = [launch, launch, kill, kill, say, resume];
-
-/** Sends requests at random, without waiting for replies, until the signal aborts. Notes those that were accepted. */
-export async function playOperator(stage: Stage, random: Random, signal: AbortSignal): Promise<Acknowledged> {
-  const acknowledged: Acknowledged = { launches: [], kills: [], messages: [], serverErrors: [] };
-  const underWay: Promise<unknown>[] = [];
-  while (!signal.aborted) {
-    const request = random.pick(requests)(stage, random, acknowledged);
-    underWay.push(
-      request.catch((error: unknown) => {
-        if (!(error instanceof ApiError) || error.status === 500) acknowledged.serverErrors.push(String(error));
-      }),
-    );
-    await sleep(random.between(0, 2 * gapMs));
+  async play(signal: AbortSignal): Promise<void> {
+    const { random, stage } = this;
+    const requests = [this.launch, this.launch, this.kill, this.kill, this.say, this.resume];
+    while (!signal.aborted) {
+      this.send(random.pick(requests));
+      await sleep(random.between(0, 2 * stage.pace.requestGapMs));
+    }
+    await Promise.all(this.underWay);
   }
-  await Promise.all(underWay);
-  return acknowledged;
+
+  /** For 8 seconds, asks for more machines than the limits allow: a drover that ought to be paused and is not will rent. */
+  async pressForLaunches(): Promise<void> {
+    for (let count = 0; count < 16; count += 1) {
+      this.send(this.launch);
+      await sleep(500);
+    }
+  }
+
+  /** For a time in which a pause has to hold. The other requests go on. */
+  async withoutResuming<T>(work: () => Promise<T>): Promise<T> {
+    this.mayResume = false;
+    await Promise.allSettled(this.resumes);
+    return work().finally(() => {
+      this.mayResume = true;
+    });
+  }
+
+  private send(request: Request): void {
+    const answered = request.call(this, this.random.pick(this.stage.apis).api).catch((error: unknown) => {
+      if (!(error instanceof ApiError) || error.status === 500) this.serverErrors.push(String(error));
+    });
+    this.underWay.push(answered);
+  }
+
+  private note(request: Accepted['request'], subject: string): void {
+    this.accepted.push({ request, subject, atMs: Date.now() });
+  }
+
+  private async launch(api: DroverClient): Promise<void> {
+    this.note('launch', (await api.deploy({ offer_id: this.random.pick(this.stage.market.offers()).id })).uuid);
+  }
+
+  private async kill(api: DroverClient): Promise<void> {
+    // Mostly those that have a machine, or on a slow computer no launch would live to be rented.
+    const sparesUnrented = this.random.chance(0.85);
+    const victims = (await api.instances({ live: true })).filter(
+      ({ state, vast_id }) => state !== 'killed' && !(sparesUnrented && vast_id === null),
+    );
+    if (victims.length === 0) return;
+    const { uuid } = this.random.pick(victims);
+    await api.kill(uuid, { drain: this.random.chance(0.3) });
+    this.note('kill', uuid);
+  }
+
+  private async say(api: DroverClient): Promise<void> {
+    const text = `Message ${this.random.between().toString(36).slice(2)}.`;
+    await api.say(text);
+    this.note('message', text);
+  }
+
+  /** Faults pause launching, and a paused fleet would meet none of the later ones. */
+  private async resume(api: DroverClient): Promise<void> {
+    if (!this.mayResume) return;
+    const resuming = api.resume();
+    this.resumes.push(resuming);
+    await resuming;
+  }
 }

@@ -39,9 +39,14 @@ async function runSeed(seed: number, options: TrialOptions, keepsLog: boolean): 
 function summarise(verdicts: Verdict[]): void {
   const faults = verdicts.flatMap((verdict) => verdict.faults);
   const clean = verdicts.filter(({ violations }) => violations.length === 0).length;
-  const kinds = [...new Set(faults)].sort().map((name) => `${name} ${faults.filter((each) => each === name).length}`);
-  console.log(`\nFaults that struck: ${kinds.join(', ')}`);
-  console.log(`${clean} of ${plural(verdicts.length, 'seed')} clean, with ${plural(faults.length, 'fault')} in all.`);
+  console.log('\nFaults that struck:');
+  for (const name of [...new Set(faults)].sort()) {
+    console.log(`${String(faults.filter((each) => each === name).length).padStart(5)}  ${name}`);
+  }
+  const rentals = verdicts.reduce((sum, verdict) => sum + verdict.rentals, 0);
+  console.log(
+    `${clean} of ${plural(verdicts.length, 'seed')} clean, with ${plural(faults.length, 'fault')} and ${plural(rentals, 'rental')} in all.`,
+  );
   process.exitCode = clean === verdicts.length ? 0 : 1;
 }
 
@@ -49,18 +54,30 @@ const program = new Command('npm run chaos --')
   .description("Run drover's real processes under random faults, and judge them by the simulator's books.")
   .option('--seed <number>', 'one seed (default: 1)', readSeeds)
   .option('--seeds <first-last>', 'a range of seeds', readSeeds)
-  .option('--faults <number>', 'the faults that must strike in each seed', readCount, 50)
+  .option(
+    '--faults <number>',
+    'the random faults that must strike in each seed (default: 50, or 15 with --split)',
+    readCount,
+  )
   .option('--paced', "with production's pacing and offer cache, and with max_usd_per_day")
+  .option('--split', 'as on several hosts: two APIs, outages between the parts, a restore and a panic')
+  .option('--jobs <number>', 'the seeds that run at a time', readCount, 1)
   .option('--log', 'keep the log of a clean seed too')
   .parse();
-const { seed, seeds, log, ...options } = program.opts<
-  TrialOptions & { seed?: number[]; seeds?: number[]; log?: true }
+const { seed, seeds, jobs, log, faults, ...setUp } = program.opts<
+  Partial<TrialOptions> & { seed?: number[]; seeds?: number[]; jobs: number; log?: true }
 >();
+const options = { ...setUp, faults: faults ?? (setUp.split ? 15 : 50) };
 if (!hasRealPostgres)
   program.error('The chaos test needs a Postgres server installed, such as the package postgresql.');
 // An orderly exit ends the processes that were started.
 for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => process.exit(130));
 
 const verdicts: Verdict[] = [];
-for (const each of seeds ?? seed ?? [1]) verdicts.push(await runSeed(each, options, log ?? false));
+const queue = (seeds ?? seed ?? [1]).values();
+await Promise.all(
+  Array.from({ length: jobs }, async () => {
+    for (const each of queue) verdicts.push(await runSeed(each, options, log ?? false));
+  }),
+);
 summarise(verdicts);

@@ -2,37 +2,54 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Client, Connection } from '@temporalio/client';
-import { DroverClient, type SettingsPatch } from '../../api/client.js';
+import type { SettingsPatch } from '../../api/client.js';
 import { reckless, refusal, startLlm } from '../../sim/llm/index.js';
 import { Random } from '../../sim/model/index.js';
 import { type Market, offerRow, startMarket } from '../../sim/vast/index.js';
 import { Closers } from '../../workers/closers.js';
-import { freePort } from '../support/free-port.js';
 import { privateTemporal } from '../support/private-temporal.js';
-import { type PrivateServer, privatePostgres } from '../support/real-postgres.js';
+import { type PrivatePostgres, type PrivateServer, privatePostgres } from '../support/real-postgres.js';
+import { type Host, startHosts } from './hosts.js';
 import type { Limits } from './judges.js';
-import { Supervised } from './supervised.js';
+
+export interface SetUp {
+  /** As in production: with pacing, the offer cache and `max_usd_per_day`, against a market that limits its rate. */
+  paced?: boolean;
+  /** As on several hosts, with the faults of that, a restore and a panic. */
+  split?: boolean;
+}
+
+/** A split seed spends minutes waiting for drover to recover, so less happens in each second of it. */
+const paces = {
+  together: { faultGapMs: 500, requestGapMs: 350, monitor_interval: 1, agent_debounce: 0.5 },
+  split: { faultGapMs: 4000, requestGapMs: 700, monitor_interval: 2, agent_debounce: 3 },
+};
 
 /** Everything that one seed runs on. Only Vast, its machines and the LLM are simulated. */
 export interface Stage {
   market: Market;
   /** `heard` has each line that a prompt has shown it. Its next `failuresAhead` calls fail. When calm, it only reads. */
   llm: { heard: Set<string>; calls: number; failuresAhead: number; isCalm: boolean };
-  api: DroverClient;
-  apiProcess: Supervised;
-  workers: Supervised[];
+  apis: Host[];
+  workers: Host[];
+  /** Both of those. */
+  hosts: Host[];
   temporal: PrivateServer;
-  postgres: PrivateServer;
+  postgres: PrivatePostgres;
   workflows: Client['workflow'];
+  pace: (typeof paces)['split'];
+  /** Deleted with the stage. */
+  dir: string;
   log(line: string): void;
   close(): Promise<void>;
 }
 
 /** Vast lists a machine within this time, which is what `settle_time` presumes of it. */
 export const longestListingDelayMs = 3000;
+export const settleSeconds = 8;
 
 /** Short waits, and no brake but the limits under test. */
-export const settingsFor = (limits: Limits): SettingsPatch => ({
+export const settingsFor = ({ pace }: Stage, limits: Limits): SettingsPatch => ({
   ...limits,
   target_proofs_hr: 400,
   image: 'example/prover:1',
@@ -40,7 +57,7 @@ export const settingsFor = (limits: Limits): SettingsPatch => ({
   max_stops_per_hour: 1000,
   shun_time: 0,
   scale_down_delay: 0,
-  settle_time: 8,
+  settle_time: settleSeconds,
   offline_grace: 2,
   load_timeout: 15,
   params_timeout: 15,
@@ -48,9 +65,9 @@ export const settingsFor = (limits: Limits): SettingsPatch => ({
   start_timeout: 15,
   drain_timeout: 5,
   params_gb: 0,
-  monitor_interval: 1,
+  monitor_interval: pace.monitor_interval,
   agent_interval: 5,
-  agent_debounce: 0.5,
+  agent_debounce: pace.agent_debounce,
   // Enough for every notification to be shown in full, so that the judge can look for each.
   agent_token_budget: 40_000,
 });
@@ -94,50 +111,45 @@ async function startRecklessLlm(seed: number, closers: Closers): Promise<{ url: 
   return { url: server.url, llm };
 }
 
-/** `isPaced` runs drover as in production: with pacing and the offer cache, against a market that limits its rate. */
-export function setStage(seed: number, isPaced: boolean, log: (line: string) => void): Promise<Stage> {
+export function setStage(
+  seed: number,
+  { paced = false, split = false }: SetUp,
+  log: (line: string) => void,
+): Promise<Stage> {
   const closers = new Closers();
   return closers.starting(async () => {
-    const dataDir = mkdtempSync(join(tmpdir(), 'drover-chaos-'));
-    closers.add(() => rmSync(dataDir, { recursive: true, force: true }));
+    const dir = mkdtempSync(join(tmpdir(), 'drover-chaos-'));
+    closers.add(() => rmSync(dir, { recursive: true, force: true }));
     const temporal = await privateTemporal();
     closers.add(temporal.remove);
     const postgres = await privatePostgres();
     closers.add(postgres.remove);
-    const market = await startChaosMarket(seed, isPaced);
+    const market = await startChaosMarket(seed, paced);
     closers.add(market.close);
     const { url: llmUrl, llm } = await startRecklessLlm(seed, closers);
     const connection = Connection.lazy({ address: temporal.address });
     closers.add(() => connection.close());
 
-    const ports = { operator: await freePort(), node: await freePort() };
     const env = {
-      DROVER_DATA_DIR: dataDir,
-      DROVER_LISTEN: `127.0.0.1:${ports.operator}`,
-      DROVER_NODE_LISTEN: `127.0.0.1:${ports.node}`,
-      DROVER_NODE_URL: `http://127.0.0.1:${ports.node}`,
-      DATABASE_URL: postgres.url,
-      TEMPORAL_ADDRESS: temporal.address,
       VAST_URL: market.url,
       VAST_API_KEY: 'chaos-vast-key-0123456789',
-      ...(!isPaced && { VAST_PACING: 'off' }),
+      ...(!paced && { VAST_PACING: 'off' }),
       AGENT_LLM_BASE_URL: llmUrl,
       AGENT_LLM_MODEL: 'reckless',
     };
-    const apiProcess = new Supervised('api', 'api', env, log);
-    const workers = ['worker 1', 'worker 2'].map((name) => new Supervised(name, 'worker', env, log));
-    for (const each of [apiProcess, ...workers]) closers.add(() => each.stop());
-    const api = new DroverClient({ url: `http://${env.DROVER_LISTEN}` });
-    const workflows = new Client({ connection }).workflow;
+    const servers = { postgresUrl: postgres.url, temporalAddress: temporal.address };
+    const { apis, workers } = await startHosts({ split, dir, ...servers, env, log }, closers);
     return {
       market,
       llm,
-      api,
-      apiProcess,
+      apis,
       workers,
+      hosts: [...apis, ...workers],
       temporal,
       postgres,
-      workflows,
+      workflows: new Client({ connection }).workflow,
+      pace: paces[split ? 'split' : 'together'],
+      dir,
       log,
       close: () => closers.closeAll(),
     };

@@ -1,10 +1,26 @@
-import { type ChildProcess, spawn } from 'node:child_process';
+import { type ChildProcess, type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { packageRoot } from '../../workers/package-files.js';
 
 const restartMs = 300;
+
+export type Env = Record<string, string | undefined> & { DROVER_DATA_DIR: string };
+
+/** The real `drover` command. It ends with this process at the latest. */
+export function spawnCommand(args: string[], env: Env, onLine: (line: string) => void): ChildProcessWithoutNullStreams {
+  // Nothing is inherited and the folder has no .env, so no real key or server can be picked up.
+  const child = spawn(process.execPath, [join(packageRoot, 'bin/drover.js'), ...args], {
+    cwd: env.DROVER_DATA_DIR,
+    env: { ...env, NO_COLOR: '1' },
+  });
+  for (const input of [child.stdout, child.stderr]) createInterface({ input }).on('line', onLine);
+  const kill = (): void => void child.kill('SIGKILL');
+  process.setMaxListeners(0).on('exit', kill);
+  return child.once('exit', () => process.off('exit', kill));
+}
 
 /** A real `drover` process that comes back whenever it ends, as under systemd. */
 export class Supervised {
@@ -15,15 +31,13 @@ export class Supervised {
   private restart: NodeJS.Timeout | undefined;
   private downForMs = restartMs;
   private isStopped = false;
-  private readonly killOnExit = (): void => void this.child?.kill('SIGKILL');
 
   constructor(
     readonly name: string,
     private readonly command: 'api' | 'worker',
-    private readonly env: Record<string, string> & { DROVER_DATA_DIR: string },
+    readonly env: Env,
     private readonly log: (line: string) => void,
   ) {
-    process.on('exit', this.killOnExit);
     this.start();
   }
 
@@ -34,27 +48,30 @@ export class Supervised {
     return this.child?.kill('SIGKILL') ?? false;
   }
 
+  /** SIGSTOP at once, and SIGCONT later. False if it did not live through that. */
+  async freeze(forMs: number): Promise<boolean> {
+    const { child } = this;
+    if (!child?.kill('SIGSTOP')) return false;
+    this.log(`chaos: ${this.name} is frozen`);
+    await sleep(forMs);
+    this.log(`chaos: ${this.name} thaws`);
+    return child.kill('SIGCONT');
+  }
+
   async stop(): Promise<void> {
     this.isStopped = true;
     clearTimeout(this.restart);
-    process.off('exit', this.killOnExit);
     const { child } = this;
     if (child && this.kill()) await once(child, 'exit');
   }
 
-  private start(): void {
-    // Nothing is inherited and the folder has no .env, so no real key or server can be picked up.
-    const child = spawn(process.execPath, [join(packageRoot, 'bin/drover.js'), this.command], {
-      cwd: this.env.DROVER_DATA_DIR,
-      env: { ...this.env, NO_COLOR: '1' },
+  start(): void {
+    this.isStopped = false;
+    const child = spawnCommand([this.command], this.env, (line) => {
+      if (line.includes('drover is ready') && !child.killed) this.isReady = true;
+      this.log(`${this.name}: ${/"msg":"(.*)"\}$/.exec(line)?.[1] ?? line}`);
     });
     this.child = child;
-    for (const input of [child.stdout, child.stderr]) {
-      createInterface({ input }).on('line', (line) => {
-        if (line.includes('drover is ready') && !child.killed) this.isReady = true;
-        this.log(`${this.name}: ${/"msg":"(.*)"\}$/.exec(line)?.[1] ?? line}`);
-      });
-    }
     child.once('exit', (code, signal) => {
       if (this.isReady) this.crashes.push(`${this.name} ended by itself (${signal ?? `exit ${code}`})`);
       this.isReady = false;

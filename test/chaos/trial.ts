@@ -1,12 +1,12 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf } from '../../domain/errors.js';
-import { minuteMs } from '../../domain/time.js';
 import { Random } from '../../sim/model/index.js';
 import type { Market, Rental } from '../../sim/vast/index.js';
+import { playEmergencies } from './emergencies.js';
 import { wreakHavoc } from './havoc.js';
-import { type Acknowledged, type Evidence, isFinal, judge, type Limits } from './judges.js';
-import { playOperator } from './operator.js';
-import { type Stage, setStage, settingsFor } from './stage.js';
+import { type Emergencies, type Evidence, judge, type Limits } from './judges.js';
+import { Operator } from './operator.js';
+import { causeOutages } from './outages.js';
+import { allToTheEnd, awaitReady, insist, untilContent } from './patience.js';
+import { type SetUp, type Stage, setStage, settingsFor } from './stage.js';
 
 export interface Verdict {
   /** The names of the faults that struck. */
@@ -17,41 +17,34 @@ export interface Verdict {
   violations: string[];
 }
 
-export interface TrialOptions {
+export interface TrialOptions extends SetUp {
+  /** The random faults that must strike. In the split set-up they go on for as long as its own faults do. */
   faults: number;
-  /** With production's pacing and offer cache, and with `max_usd_per_day`. */
-  paced?: boolean;
 }
 
-const patienceMs = 3 * minuteMs;
 const everything = { limit: 10_000 };
 
-/** Asks until there is no complaint or patience runs out, and answers with the last complaints. */
-async function untilContent(complaints: () => Promise<string[]>): Promise<string[]> {
-  for (const endMs = Date.now() + patienceMs; ; await sleep(500)) {
-    const found = await complaints().catch((error: unknown) => [`unreachable: ${messageOf(error)}`]);
-    if (found.length === 0 || found.some(isFinal) || Date.now() > endMs) return found;
-  }
-}
-
-async function configure({ api, workers }: Stage, limits: Limits): Promise<void> {
-  const [problem] = await untilContent(async () => {
-    if (!workers.every((worker) => worker.isReady)) return ['a worker is not ready'];
-    await api.setConfig(settingsFor(limits));
-    return [];
-  });
-  if (problem !== undefined) throw new Error(`drover did not start: ${problem}`);
+function limitsFor({ faults, paced, split }: TrialOptions): Limits {
+  return {
+    max_dph: 4,
+    max_instances: 8,
+    // A split seed needs rentals to its end, and a restore forgets those that have ended since the backup.
+    max_launches_per_hour: split ? 1000 : Math.max(20, faults),
+    // $80 a day is $3.33 an hour, so with it the daily limit binds before max_dph does.
+    max_usd_per_day: paced ? 80 : null,
+  };
 }
 
 /** Enough to push the fleet's own machines onto the listing's second page. */
-function addForeigners(market: Market, random: Random): Rental[] {
+function addForeigners(market: Market, random: Random, { split }: SetUp): Rental[] {
   const labels = [
     null,
     '',
     'notebook',
     'C.33000030',
     'drover:other:1:2',
-    `drover:default:elsewhere:${crypto.randomUUID()}`,
+    // `drover panic` and `drover adopt` take any machine under the fleet's name, whichever installation rented it.
+    ...(split ? [] : [`drover:default:elsewhere:${crypto.randomUUID()}`]),
   ];
   const statuses = [null, 'running', 'exited', 'offline'];
   return Array.from({ length: 23 }, () =>
@@ -59,23 +52,48 @@ function addForeigners(market: Market, random: Random): Rental[] {
   );
 }
 
-async function gather(stage: Stage, limits: Limits, before: Rental[], acknowledged: Acknowledged): Promise<Evidence> {
+/** Every fault of one seed, and what the judges must know of them. */
+async function causeFaults(
+  stage: Stage,
+  seed: number,
+  { faults, split }: TrialOptions,
+  operator: Operator,
+): Promise<[names: string[], Emergencies]> {
+  const havoc = (isEnough: (struck: number) => boolean) => wreakHavoc(stage, new Random(seed, 'havoc'), isEnough);
+  if (!split) return [await havoc((struck) => struck >= faults), {}];
+  let isOver = false;
+  const scripted = allToTheEnd([
+    causeOutages(stage, new Random(seed, 'outages')),
+    playEmergencies(stage, new Random(seed, 'emergencies'), operator),
+  ]).finally(() => {
+    isOver = true;
+  });
+  const [[outages, emergencies], others] = await allToTheEnd([scripted, havoc((struck) => isOver && struck >= faults)]);
+  return [[...others, ...outages, 'restore', 'panic'], emergencies];
+}
+
+type Known = Pick<Evidence, 'limits' | 'accepted' | 'loss' | 'panic'>;
+
+async function gather(stage: Stage, before: Rental[], serverErrors: string[], known: Known): Promise<Evidence> {
+  const { api } = stage.apis[0];
   // The market is read first: whatever it shows by now, drover must have recorded by the time that it is asked.
   const rentals = structuredClone(stage.market.rentals());
   return {
-    limits,
+    ...known,
     rentals,
-    acknowledged,
     foreign: { before, after: stage.market.foreign() },
-    crashes: [stage.apiProcess, ...stage.workers].flatMap((each) => each.crashes),
-    instances: await stage.api.instances(everything),
-    notifications: await stage.api.notifications(everything),
+    crashes: [...stage.hosts.flatMap(({ process }) => process.crashes), ...serverErrors],
+    instances: await api.instances(everything),
+    notifications: await api.notifications(everything),
     prompts: [...stage.llm.heard].join('\n'),
   };
 }
 
 /** The books must agree as the faults left them, and again once every machine that drover knows has been killed. */
-async function judgeAtRest({ api, market, llm, log }: Stage, evidence: () => Promise<Evidence>): Promise<string[]> {
+async function judgeAtRest(
+  { apis: [{ api }], market, llm, log }: Stage,
+  evidence: () => Promise<Evidence>,
+): Promise<string[]> {
   log('chaos: the faults are over');
   // With pacing, each launch waits for a quote, even one that is only observed.
   llm.isCalm = true;
@@ -92,29 +110,23 @@ async function judgeAtRest({ api, market, llm, log }: Stage, evidence: () => Pro
 }
 
 /** One seed. It decides the faults and the requests; how they interleave is up to the operating system. */
-export async function runTrial(
-  seed: number,
-  { faults: faultCount, paced }: TrialOptions,
-  log: (line: string) => void,
-): Promise<Verdict> {
-  // $80 a day is $3.33 an hour, so with it the daily limit binds before max_dph does.
-  const limits = {
-    max_dph: 4,
-    max_instances: 8,
-    max_launches_per_hour: Math.max(20, faultCount),
-    max_usd_per_day: paced ? 80 : null,
-  };
-  const stage = await setStage(seed, paced ?? false, log);
+export async function runTrial(seed: number, options: TrialOptions, log: (line: string) => void): Promise<Verdict> {
+  const limits = limitsFor(options);
+  const stage = await setStage(seed, options, log);
   try {
-    const foreign = addForeigners(stage.market, new Random(seed, 'foreign'));
-    await configure(stage, limits);
+    const { api } = stage.apis[0];
+    const foreign = addForeigners(stage.market, new Random(seed, 'foreign'), options);
+    await awaitReady(stage);
+    await insist('the settings to be taken', () => api.setConfig(settingsFor(stage, limits)));
+    const operator = new Operator(stage, new Random(seed, 'operator'));
     const calm = new AbortController();
-    const [faults, acknowledged] = await Promise.all([
-      wreakHavoc(stage, new Random(seed, 'havoc'), faultCount).finally(() => calm.abort()),
-      playOperator(stage, new Random(seed, 'operator'), calm.signal),
+    const [[faults, emergencies]] = await allToTheEnd([
+      causeFaults(stage, seed, options, operator).finally(() => calm.abort()),
+      operator.play(calm.signal),
     ]);
-    const violations = await judgeAtRest(stage, () => gather(stage, limits, foreign, acknowledged));
-    const runs = await stage.api.agentRuns(everything).catch(() => []);
+    const known = { limits, accepted: operator.accepted, ...emergencies };
+    const violations = await judgeAtRest(stage, () => gather(stage, foreign, operator.serverErrors, known));
+    const runs = await api.agentRuns(everything).catch(() => []);
     const llmActions = runs.flatMap(({ actions }) => actions).filter(({ outcome }) => outcome === 'done').length;
     return { faults, rentals: stage.market.rentals().length, llmActions, violations };
   } finally {

@@ -3,19 +3,22 @@ import { toIso } from '../../../domain/time.js';
 import { offerRow } from '../../../sim/vast/index.js';
 import { type Evidence, judge } from '../../chaos/judges.js';
 
+const accepted = (request: string, subject: string, atMs = 0) => ({ request, subject, atMs });
+
+const rental = (id: number, changes: object) => ({
+  id,
+  label: `drover:default:i:u${id}`,
+  offer: offerRow({ id, dph: 0.5 }),
+  dph: 0.5,
+  createdAtMs: id * 1000,
+  destroyedAtMs: null,
+  destroyedBy: null,
+  machine: null,
+  ...changes,
+});
+
 /** One machine that registered and still runs, and one that was killed after it. */
 function cleanEvidence() {
-  const rental = (id: number, changes: object) => ({
-    id,
-    label: `drover:default:i:u${id}`,
-    offer: offerRow({ id, dph: 0.5 }),
-    dph: 0.5,
-    createdAtMs: id * 1000,
-    destroyedAtMs: null,
-    destroyedBy: null,
-    machine: null,
-    ...changes,
-  });
   const texts = [
     '[Instance C.1] loading → registered: up',
     '[Instance u2] loading → killed: by hand',
@@ -29,7 +32,7 @@ function cleanEvidence() {
     ],
     foreign: { before: [rental(9, {})], after: [rental(9, {})] },
     prompts: texts.join('\n'),
-    acknowledged: { launches: ['u1'], kills: ['u2'], messages: ['Hello.'], serverErrors: [] },
+    accepted: [accepted('launch', 'u1'), accepted('kill', 'u2'), accepted('message', 'Hello.')],
     crashes: [],
     instances: [
       { uuid: 'u1', label: 'C.1', vast_id: 1, state: 'registered', destroyed_at: null, kill_cause: null },
@@ -37,6 +40,29 @@ function cleanEvidence() {
     ],
     notifications: texts.map((text) => ({ text, consumed_by_run: 1 })),
   };
+}
+
+/**
+ * The same, with a restore that undid the time from 10 s to 20 s. In that time C.1 got further, C.11 came and went, and
+ * a kill was accepted. C.11's launch was waiting in the backup, so it went again as C.21, which a panic destroyed.
+ */
+function restoredEvidence() {
+  const evidence = cleanEvidence();
+  const label = 'drover:default:i:u11';
+  const text = '[Instance C.21] loading → killed: it disappeared';
+  set(evidence.limits, { max_launches_per_hour: 10 });
+  set(evidence.rentals[0], { machine: { state: 'running' } });
+  evidence.rentals.push(rental(11, { label, destroyedAtMs: 15_000, destroyedBy: 'account' }));
+  evidence.rentals.push(rental(21, { label, destroyedAtMs: 31_000, destroyedBy: 'account' }));
+  const gone = { state: 'killed', destroyed_at: toIso(33_000), kill_cause: 'disappeared' };
+  evidence.instances.push({ uuid: 'u11', label: 'C.21', vast_id: 21, ...gone });
+  evidence.notifications.push({ text, consumed_by_run: 2 });
+  evidence.accepted.push(accepted('kill', 'u1', 12_000));
+  return set(evidence, {
+    prompts: `${evidence.prompts}\n${text}`,
+    loss: { fromMs: 10_000, toMs: 20_000, statesBefore: { 1: ['registered'], 2: ['killed'] } },
+    panic: { fromMs: 30_000, doneMs: 32_000, resumedMs: 40_000 },
+  });
 }
 
 type Spoiler = (evidence: ReturnType<typeof cleanEvidence>) => unknown;
@@ -54,6 +80,14 @@ describe("the chaos test's judges", () => {
     ['haunted: C.1 is registered without a machine', (e) => set(e.rentals[0], { destroyedAtMs: 7000 })],
     ['haunted: C.2 never disappeared', (e) => set(e.instances[1], { kill_cause: 'disappeared' })],
     ['rented twice: drover:default:i:u1 was rented twice', (e) => set(e.rentals[1], { label: e.rentals[0].label })],
+    [
+      'rented too late: C.2 came after its create was given up',
+      (e) => set(e.instances[1], { kill_cause: 'rent_failed', killed_at: toIso(1999) }),
+    ],
+    [
+      'rented too late: C.2 came after the panic',
+      (e) => set(e, { panic: { fromMs: 0, doneMs: 1500, resumedMs: 2500 } }),
+    ],
     ['foreign touched: C.9 was changed', (e) => set(e.foreign.after[0], { destroyedAtMs: 1 })],
     ['limit crossed: C.2 took the fleet to 1, over max_dph', (e) => set(e.limits, { max_dph: 0.99 })],
     ['limit crossed: C.2 took the fleet to 2, over max_instances', (e) => set(e.limits, { max_instances: 1 })],
@@ -78,12 +112,35 @@ describe("the chaos test's judges", () => {
       (e) => set(e.notifications[2], { consumed_by_run: null }),
     ],
     ['notification lost: [Operator] Hello. never reached the LLM', (e) => set(e, { prompts: '' })],
-    ['request lost: the launch of u3 is forgotten', (e) => e.acknowledged.launches.push('u3')],
-    ['request lost: the kill of u1 is forgotten', (e) => e.acknowledged.kills.push('u1')],
-    ['request lost: "Hello." is forgotten', (e) => e.notifications.pop()],
+    ['request lost: the launch "u3" is forgotten', (e) => e.accepted.push(accepted('launch', 'u3'))],
+    ['request lost: the kill "u1" is forgotten', (e) => e.accepted.push(accepted('kill', 'u1'))],
+    ['request lost: the message "Hello." is forgotten', (e) => e.notifications.pop()],
     ['crashed: api ended by itself', (e) => e.crashes.push('api ended by itself')],
   ])('can find "%s"', (finding, spoil) => {
     const evidence = cleanEvidence();
+    spoil(evidence);
+    expect(judge(evidence as Evidence)).toContain(finding);
+  });
+
+  it('forgive what a restore loses, and what a panic destroys', () => {
+    expect(judge(restoredEvidence() as Evidence)).toEqual([]);
+  });
+
+  const outlivesRestore: Spoiler = (e) => set(e.rentals[2], { destroyedAtMs: null, destroyedBy: null });
+
+  it.each<[string, Spoiler]>([
+    ['leaked: C.11 bills, and its instance is missing', outlivesRestore],
+    ['limit crossed: C.21 took the fleet to 1.5, over max_dph', outlivesRestore],
+    ['rented twice: drover:default:i:u11 was rented twice', outlivesRestore],
+    ['rented twice: drover:default:i:u11 was rented twice', (e) => set(e.rentals[3], { createdAtMs: 19_000 })],
+    ['notification lost: C.11 became killed unannounced', (e) => set(e.rentals[2], { destroyedAtMs: 20_500 })],
+    ['notification lost: C.1 became registered unannounced', (e) => e.notifications.shift()],
+    ['notification lost: C.21 became killed unannounced', (e) => e.notifications.pop()],
+    ['haunted: C.21 never disappeared', (e) => set(e.rentals[3], { destroyedAtMs: 25_000 })],
+    ['request lost: the kill "u1" is forgotten', (e) => e.accepted.push(accepted('kill', 'u1', 9999))],
+    ['request lost: the kill "u1" is forgotten', (e) => e.accepted.push(accepted('kill', 'u1', 20_001))],
+  ])('can find "%s" across a restore', (finding, spoil) => {
+    const evidence = restoredEvidence();
     spoil(evidence);
     expect(judge(evidence as Evidence)).toContain(finding);
   });

@@ -1,0 +1,52 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import pg from 'pg';
+import type { Random } from '../../sim/model/index.js';
+import { databaseUrl, type Host } from './hosts.js';
+import { type Stage, settleSeconds } from './stage.js';
+
+const gateKey = 7_000_007;
+const trapMs = 3000;
+
+/** Makes the commit of a claim to a create pass an advisory lock. It changes nothing while that lock is free. */
+const claimGate = `
+  create or replace function pass_chaos_gate() returns trigger language plpgsql
+    as 'begin perform pg_advisory_xact_lock_shared(${gateKey}); return null; end';
+  do 'begin
+    if not exists (select from pg_trigger where tgname = ''chaos_gate'') then
+      create constraint trigger chaos_gate after update on instances initially deferred for each row
+        when (old.create_sent_at is null and new.create_sent_at is not null) execute function pass_chaos_gate();
+    end if;
+  end'`;
+
+/**
+ * A signal sent at random would hardly ever land in the millisecond that matters. So this takes a lock, freezes the first
+ * of `hosts` that waits for it, and lets go: Postgres then carries out the statement of a process that stands still.
+ */
+async function freezeAtLock(stage: Stage, hosts: Host[], lock: string[], forMs: number): Promise<boolean> {
+  const db = new pg.Client(databaseUrl(stage.postgres.url)).on('error', () => {});
+  const waiting = 'select usename from pg_stat_activity where pg_backend_pid() = any(pg_blocking_pids(pid))';
+  try {
+    await db.connect();
+    for (const statement of lock) await db.query(statement);
+    for (const endMs = Date.now() + trapMs; Date.now() < endMs; await sleep(20)) {
+      await db.query('select pg_stat_clear_snapshot()');
+      const names = (await db.query(waiting)).rows.map(({ usename }) => usename);
+      const caught = hosts.find(({ process }) => process.isReady && names.includes(process.name));
+      // Not awaited, so that the lock is let go at once.
+      if (caught !== undefined) return caught.process.freeze(forMs);
+    }
+    return false;
+  } finally {
+    await db.end();
+  }
+}
+
+export function freezeApiWithLock(stage: Stage, random: Random): Promise<boolean> {
+  return freezeAtLock(stage, stage.apis, ['begin', 'select from fleet for update'], random.between(5000, 15_000));
+}
+
+/** For long enough that the other worker takes the activity over, which takes 10 seconds, and gives the create up. */
+export function freezeWorkerBeforeCreate(stage: Stage, random: Random): Promise<boolean> {
+  const forMs = (settleSeconds + random.between(8, 14)) * 1000;
+  return freezeAtLock(stage, stage.workers, [claimGate, `select pg_advisory_lock(${gateKey})`], forMs);
+}
