@@ -79,11 +79,15 @@ async function describeDueTask(
     ({ workflowTaskFailedEventAttributes: failed, workflowTaskTimedOutEventAttributes: timedOut }) =>
       (failed && !repeatedBySignals.includes(failed.cause ?? 0)) || timedOut?.timeoutType === startToClose,
   ).length;
+  const latest = since.find(
+    (event) => event.workflowTaskScheduledEventAttributes || event.workflowTaskStartedEventAttributes,
+  );
   const dueAt = since.findLast((event) => event.workflowTaskScheduledEventAttributes)?.eventTime;
   return {
     // Only the first of several attempts in a row is recorded.
     failures: recorded === 0 ? 0 : recorded + Math.max(0, attempt - 2),
     dueSinceMs: dueAt ? Number(dueAt.seconds) * 1000 : null,
+    takenSinceMs: latest?.workflowTaskStartedEventAttributes ? Number(latest.eventTime?.seconds) * 1000 : null,
   };
 }
 

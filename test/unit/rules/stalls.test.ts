@@ -13,6 +13,14 @@ describe('a workflow has stalled', () => {
     expect(attempts.map((task) => judge({ task, isUrgent: true }) !== null)).toEqual([false, true, true]);
   });
 
+  it('when its machine should be gone and a worker sits on its task, but not while the task waits for a busy one', () => {
+    const task = { failures: 0, dueSinceMs: nowMs - minuteMs, takenSinceMs: nowMs - 20_000 };
+    expect(judge({ task, isUrgent: true })).toContain('does not answer');
+    expect(judge({ task })).toBeNull();
+    for (const takenSinceMs of [null, nowMs - 5000])
+      expect(judge({ task: { ...task, takenSinceMs }, isUrgent: true })).toBeNull();
+  });
+
   it('not for failures in the first seconds of a worker, which is replaying everything', () => {
     const task = { failures: 2, dueSinceMs: nowMs };
     expect(judge({ task }, nowMs - 20_000)).toBeNull();
