@@ -52,7 +52,8 @@ describe
       await eventually(() => fleet.api.setConfig({ min_rate: 31 }));
       await Promise.all([
         eventually(() => expect(fleet.market.live()).toHaveLength(1)),
-        eventually(() => fleet.walk(starting, 'registered')),
+        // Temporal may lose two of its workflow's tasks, at 30 s each, to the polls of the dead connection.
+      eventually(() => fleet.walk(starting, 'registered'), 120_000),
       ]);
       await eventually(async () => expect((await fetch(`${fleet.url}/readyz`)).status).toBe(200));
     });
