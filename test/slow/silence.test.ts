@@ -53,7 +53,7 @@ describe
       await Promise.all([
         eventually(() => expect(fleet.market.live()).toHaveLength(1)),
         // Temporal may lose two of its workflow's tasks, at 30 s each, to the polls of the dead connection.
-      eventually(() => fleet.walk(starting, 'registered'), 120_000),
+        eventually(() => fleet.walk(starting, 'registered'), 120_000),
       ]);
       await eventually(async () => expect((await fetch(`${fleet.url}/readyz`)).status).toBe(200));
     });
