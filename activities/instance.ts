@@ -1,16 +1,17 @@
+import type { QueuedSignal, SignalOutcome } from '../domain/agent/steps.js';
 import { DroverError } from '../domain/errors.js';
 import type { InstanceStatus, Report, Ruling } from '../domain/instance/report.js';
-import type { Context } from '../operations/context.js';
+import { type Context, logging } from '../operations/context.js';
 import { destroyMachine } from '../operations/instance/destroy.js';
-import { killBySignal } from '../operations/instance/end.js';
 import { findInstance } from '../operations/instance/find.js';
 import { findRentedMachine, resolveRental, sendCreate } from '../operations/instance/rent.js';
 import { applyReport } from '../operations/instance/reports.js';
+import { applyInstanceSignal, killBySignal } from '../operations/instance/signals.js';
 import { acknowledgeLaunch, acknowledgeStatus } from '../operations/instance/status.js';
 import { killOverdue, reviewTimeout } from '../operations/instance/timeouts.js';
 import { asActivity } from './wrap.js';
 
-export type KillOrder = { by: 'timer'; revision: number } | { by: 'operator'; reason: unknown };
+export type KillOrder = { by: 'timer'; revision: number } | { by: 'operator'; reason: unknown; identity?: string };
 
 /** Each answers with the instance's status, and all but `applyReport` thereby acknowledge its revision. */
 export interface InstanceActivities {
@@ -21,6 +22,8 @@ export interface InstanceActivities {
   reviewTimeout(uuid: string): Promise<{ overdue: boolean; why?: string; standing: InstanceStatus }>;
   killInstance(uuid: string, order: KillOrder): Promise<InstanceStatus>;
   destroyMachine(uuid: string): Promise<InstanceStatus>;
+  /** Answers with what it came to, in place of the status. */
+  applyInstanceSignal(uuid: string, signal: QueuedSignal): Promise<SignalOutcome>;
   /** For the runs that drover 0.1.0 began. */
   rentMachine(uuid: string): Promise<InstanceStatus>;
   readStanding(uuid: string): Promise<InstanceStatus>;
@@ -34,7 +37,7 @@ export function createInstanceActivities(shared: Context): InstanceActivities {
   /** The workflow learns of its own changes from the result, so they wake only other workflows. */
   function run<T>(uuid: string, operation: (ctx: Context) => Promise<T>): Promise<T> {
     const wake: Context['wake'] = (changes) => shared.wake(changes.filter(({ row }) => row.uuid !== uuid));
-    return asActivity(shared, () => operation({ ...shared, wake }), isFinal);
+    return asActivity(shared, () => operation(logging({ ...shared, wake }, { instance: uuid })), isFinal);
   }
   const statusAfter = (
     uuid: string,
@@ -57,9 +60,13 @@ export function createInstanceActivities(shared: Context): InstanceActivities {
       }),
     killInstance: (uuid, order) =>
       statusAfter(uuid, (ctx) =>
-        order.by === 'timer' ? killOverdue(ctx, uuid, order.revision) : killBySignal(ctx, uuid, order.reason),
+        order.by === 'timer'
+          ? killOverdue(ctx, uuid, order.revision)
+          : killBySignal(ctx, uuid, order.reason, order.identity),
       ),
     destroyMachine: (uuid) => statusAfter(uuid, destroyMachine),
+    applyInstanceSignal: (uuid, signal) =>
+      asActivity(shared, () => applyInstanceSignal(logging(shared, { instance: uuid }), uuid, signal), isFinal),
     rentMachine: (uuid) => statusAfter(uuid, resolveRental),
     readStanding: (uuid) => statusAfter(uuid, findInstance),
   };

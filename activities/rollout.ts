@@ -1,4 +1,5 @@
 import type { RolloutProgress } from '../domain/rollout/rollout.js';
+import { actingAs } from '../operations/audit/record.js';
 import type { Context } from '../operations/context.js';
 import { cancelRolloutById } from '../operations/rollout/requests.js';
 import { drainReplaced, proveReplacement, readRollout, rentReplacement } from '../operations/rollout/steps.js';
@@ -13,7 +14,8 @@ export interface RolloutActivities {
   cancelRollout(id: string): Promise<RolloutProgress>;
 }
 
-export function createRolloutActivities(ctx: Context): RolloutActivities {
+export function createRolloutActivities(shared: Context): RolloutActivities {
+  const ctx = actingAs(shared, { by: 'rollout', via: 'drover' });
   return {
     readRollout: (id) => asActivity(ctx, () => readRollout(ctx, id)),
     rentReplacement: (id, old) => asActivity(ctx, () => rentReplacement(ctx, id, old)),

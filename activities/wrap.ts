@@ -1,6 +1,7 @@
 import { Context as ActivityContext, ApplicationFailure } from '@temporalio/activity';
 import { messageOf, NotYet } from '../domain/errors.js';
 import type { Context } from '../operations/context.js';
+import { SignalRefused } from '../operations/signals.js';
 
 const heartbeatMs = 2000;
 
@@ -28,7 +29,7 @@ export async function asActivity<T>(
   try {
     return await operation();
   } catch (error) {
-    throw failureOf(ctx, error, isFinal(error));
+    throw failureOf(ctx, error, error instanceof SignalRefused || isFinal(error));
   } finally {
     clearInterval(heartbeats);
   }

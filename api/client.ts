@@ -11,6 +11,7 @@ import type {
   ToolView,
 } from '../domain/agent/views.js';
 import type { Alert } from '../domain/alerts/alert.js';
+import type { AuditEntry, ConfigChange, SettingChange, TokenView } from '../domain/audit/entry.js';
 import type { Demand } from '../domain/demand/demand.js';
 import type { InstanceHealth, InstanceLogLine, LogQuery } from '../domain/health/vitals.js';
 import type { Rollout, RolloutRequest } from '../domain/rollout/rollout.js';
@@ -37,6 +38,8 @@ export interface ClientOptions {
   /** The operator API's address, with a proxy's sub-path if it has one. Any address of the dashboard will do. */
   url: string;
   token?: string | null;
+  /** Sent with every request. */
+  headers?: Record<string, string>;
 }
 
 export interface RequestOptions {
@@ -74,7 +77,7 @@ export class DroverClient {
   constructor(private readonly options: ClientOptions) {}
 
   async request<T>(method: Method, path: string, { query, body, timeoutMs }: RequestOptions = {}): Promise<T> {
-    const { url, token } = this.options;
+    const { url, token, headers } = this.options;
     const given = Object.entries(query ?? {}).filter(([, value]) => value !== undefined);
     const search = new URLSearchParams(given.map(([name, value]): [string, string] => [name, String(value)]));
     let response: Response;
@@ -83,6 +86,7 @@ export class DroverClient {
       response = await fetch(`${url.replace(/\/*([?#].*)?$/, '')}${path}${given.length > 0 ? `?${search}` : ''}`, {
         method,
         headers: {
+          ...headers,
           ...(token && { authorization: `Bearer ${token}` }),
           ...(body !== undefined && { 'content-type': 'application/json' }),
         },
@@ -112,6 +116,18 @@ export class DroverClient {
   previewConfig = (body: SettingsPatch): Promise<ConfigPreview> =>
     this.request('POST', '/api/config/preview', { body });
   setConfig = (body: SettingsPatch): Promise<Settings> => this.request('PATCH', '/api/config', { body });
+
+  configHistory = (query: Page = {}): Promise<ConfigChange[]> => this.request('GET', '/api/config/history', { query });
+  /** With `id`, it is refused unless that is still the last change. */
+  undoConfig = (id?: number): Promise<Ok & { changes: SettingChange[] }> =>
+    this.request('POST', '/api/config/undo', { body: { id } });
+
+  /** Newest first. */
+  audit = (query: Page = {}): Promise<AuditEntry[]> => this.request('GET', '/api/audit', { query });
+  tokens = (): Promise<TokenView[]> => this.request('GET', '/api/tokens');
+  createToken = (name: string, options: { read_only?: boolean } = {}): Promise<TokenView & { token: string }> =>
+    this.request('POST', '/api/tokens', { body: { name, ...options } });
+  revokeToken = (name: string): Promise<Ok> => this.request('DELETE', `/api/tokens/${segment(name)}`);
 
   /** `live` leaves out those whose machine is confirmed gone. */
   instances = (query: Page & { live?: boolean } = {}): Promise<InstanceView[]> =>
@@ -159,7 +175,8 @@ export class DroverClient {
 
   pause = (body: { for?: string | number; reason?: string } = {}): Promise<Ok> =>
     this.request('POST', '/api/pause', { body });
-  resume = (): Promise<Ok> => this.request('POST', '/api/resume', { body: {} });
+  /** `still_paused` says why launches go on waiting. */
+  resume = (): Promise<Ok & { still_paused?: string }> => this.request('POST', '/api/resume', { body: {} });
   alerts = (query: Page & { open?: boolean } = {}): Promise<Alert[]> => this.request('GET', '/api/alerts', { query });
   dismissAlert = (id: number): Promise<Ok> => this.request('POST', `/api/alerts/${id}/dismiss`, { body: {} });
 

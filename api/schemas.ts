@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { durationIn, textUpTo, wholeNumberIn } from '../domain/schemas/values.js';
+import { textUpTo, wholeNumberIn } from '../domain/schemas/values.js';
 
 export const id = wholeNumberIn({ min: 1, max: Number.MAX_SAFE_INTEGER });
 export const limit = wholeNumberIn({ min: 1, max: 10_000 }).default(1000);
@@ -12,5 +12,3 @@ export const flag = z.stringbool({ error: 'must be true or false' }).optional();
 
 export const instanceName = textUpTo(300).refine((name) => name !== '', 'must be a label, a Vast id or a uuid');
 export const instanceParams = z.object({ instance: instanceName });
-export const reason = textUpTo(500).optional();
-export const holdTime = durationIn({ min: 0.1, max: 30 * 86_400 });

@@ -1,26 +1,37 @@
+import { pageOfConfigChanges } from '../adapters/postgres/audit.js';
 import { type Db, json } from '../adapters/postgres/database.js';
 import { fact } from '../adapters/postgres/facts.js';
-import { fleetSettings, lockFleet, readSettings as readStored, updateFleet } from '../adapters/postgres/fleet.js';
+import {
+  type FleetRow,
+  fleetSettings,
+  lockFleet,
+  readSettings as readStored,
+  updateFleet,
+} from '../adapters/postgres/fleet.js';
 import { reviseAllIn } from '../adapters/postgres/instances.js';
 import { configNotice } from '../domain/agent/notification.js';
 import { lowersGoal } from '../domain/agent/terms.js';
+import { actorInProse, actorName } from '../domain/audit/actor.js';
+import type { ConfigChange, SettingChange } from '../domain/audit/entry.js';
 import { lowersLimit } from '../domain/budget/limits.js';
 import { shed } from '../domain/budget/shedding.js';
+import { DroverError } from '../domain/errors.js';
 import { isTimed, stages, states } from '../domain/instance/lifecycle.js';
 import { isOutdated, sameValue, toSpec } from '../domain/instance/spec.js';
 import { appraiser, plan } from '../domain/planner/index.js';
 import { parseSettingsPatch, type SettingKey, type Settings } from '../domain/schemas/settings/index.js';
 import type { ConfigPreview } from '../domain/views/replies.js';
+import { audit } from './audit/record.js';
 import type { Needs } from './context.js';
 import { forgiveRefusals } from './market/refusals.js';
 import { fleetSnapshot } from './planner/snapshot.js';
-import { transact } from './transaction.js';
+import { type Transaction, transact } from './transaction.js';
 
 type Deps = Needs<'dataDir' | 'fleet' | 'markets' | 'node' | 'webhook' | 'workload'>;
 
 export const readSettings = (ctx: Deps): Promise<Settings> => readStored(ctx.db);
 
-function changesOf(before: Settings, patch: Partial<Settings>): ConfigPreview['changes'] {
+function changesOf(before: Settings, patch: Partial<Settings>): SettingChange[] {
   return Object.entries(patch)
     .map(([key, to]) => ({ key, from: before[key as SettingKey], to }))
     .filter(({ from, to }) => !sameValue(from, to));
@@ -30,45 +41,94 @@ function changesOf(before: Settings, patch: Partial<Settings>): ConfigPreview['c
 const invitesStops = (before: Settings, after: Settings): boolean =>
   lowersGoal(before, after) || (before.autonomy === 'observe' && after.autonomy === 'auto');
 
-/** The keys of the latest changes that came with one. */
-const appliedKeys = fact<string[]>('applied_settings_keys');
+/** The latest changes that came with a key. An attempt that was given up on must not land after a newer change. */
+const appliedKeys = fact<{ key: string; id: number | null }[]>('applied_settings');
 
-/** False for a key that has been applied. An attempt that was given up on must not land after a newer change. */
-async function claimKey(db: Db, key: string): Promise<boolean> {
-  const applied = (await appliedKeys.read(db)) ?? [];
-  if (applied.includes(key)) return false;
-  await appliedKeys.write(db, [...applied, key].slice(-200));
-  return true;
+export interface SettingsChange {
+  settings: Settings;
+  changes: SettingChange[];
 }
 
-/** Applies a change whole or not at all, once for each `key`, and notifies of each setting that it really changes. */
-export async function changeSettings(ctx: Deps, input: unknown, key?: string): Promise<Settings> {
-  const patch = parseSettingsPatch(input, ctx.markets.filterProblem);
-  const after = await transact(ctx, async (tx) => {
-    const fleet = await lockFleet(tx.db);
-    const before = fleetSettings(fleet);
-    if (key !== undefined && !(await claimKey(tx.db, key))) return before;
-    const after = { ...before, ...patch };
-    const now = ctx.clock.now();
-    // Another image or command may cure what made launches fail, so it is tried at once.
-    const isNewSpec = isOutdated(toSpec(before), after);
-    await updateFleet(tx.db, {
-      settings: json({ ...fleet.settings, ...patch }),
-      ...(invitesStops(before, after) && { target_lowered_at: now }),
-      ...(lowersLimit(before, after) && { limit_lowered_at: now }),
-      ...(isNewSpec && { failures_forgiven_at: now }),
-    });
-    if (isNewSpec) await forgiveRefusals(tx.db);
-    for (const { key, from, to } of changesOf(before, patch)) await tx.notify(configNotice(key, from, to));
-    const affected = states
-      .filter(isTimed)
-      .filter((state) => before[stages[state].timeout] !== after[stages[state].timeout]);
-    for (const row of await reviseAllIn(tx.db, affected)) tx.wake({ row, reason: 'the operator changed its timeout' });
-    return after;
+/** The one way to change settings, which records and notifies of each that it really changes. `fleet` must be locked. */
+export async function writeSettings(
+  tx: Transaction,
+  fleet: FleetRow,
+  patch: Partial<Settings>,
+  reason?: string,
+): Promise<SettingsChange> {
+  const before = fleetSettings(fleet);
+  const after = { ...before, ...patch };
+  const changes = changesOf(before, patch);
+  const now = tx.clock.now();
+  // Another image or command may cure what made launches fail, so it is tried at once.
+  const isNewSpec = isOutdated(toSpec(before), after);
+  await updateFleet(tx.db, {
+    settings: json({ ...fleet.settings, ...patch }),
+    ...(invitesStops(before, after) && { target_lowered_at: now }),
+    ...(lowersLimit(before, after) && { limit_lowered_at: now }),
+    ...(isNewSpec && { failures_forgiven_at: now }),
   });
+  if (isNewSpec) await forgiveRefusals(tx.db);
+  if (changes.length > 0) await audit(tx, 'config', changes.map(({ key }) => key).join(', '), { reason, changes });
+  for (const { key, from, to } of changes) await tx.notify(configNotice(key, from, to, actorName(tx.actor)));
+  const affected = states
+    .filter(isTimed)
+    .filter((state) => before[stages[state].timeout] !== after[stages[state].timeout]);
+  for (const row of await reviseAllIn(tx.db, affected)) {
+    tx.wake({ row, reason: `${actorInProse(tx.actor)} changed its timeout` });
+  }
+  return { settings: after, changes };
+}
+
+async function changing(
+  ctx: Deps,
+  work: (tx: Transaction, fleet: FleetRow) => Promise<SettingsChange>,
+): Promise<SettingsChange> {
+  const change = await transact(ctx, async (tx) => work(tx, await lockFleet(tx.db)));
   // Not awaited: the change is stored, and must not wait for Temporal.
   void ctx.singletons.wakeMonitor();
-  return after;
+  return change;
+}
+
+/** Applies a change whole or not at all. A `key` that has been applied changes nothing, and answers as it did then. */
+export async function applySettings(ctx: Deps, input: unknown, key?: string): Promise<SettingsChange> {
+  const patch = parseSettingsPatch(input, ctx.markets.filterProblem);
+  return changing(ctx, async (tx, fleet) => {
+    if (key === undefined) return writeSettings(tx, fleet, patch);
+    const applied = (await appliedKeys.read(tx.db)) ?? [];
+    const earlier = applied.find((each) => each.key === key);
+    if (earlier !== undefined) {
+      const [first] = earlier.id === null ? [] : await pageOfConfigChanges(tx.db, { limit: 1, before: earlier.id + 1 });
+      return { settings: fleetSettings(fleet), changes: first?.changes ?? [] };
+    }
+    const change = await writeSettings(tx, fleet, patch);
+    const id = change.changes.length === 0 ? null : ((await lastChange(tx.db))?.id ?? null);
+    await appliedKeys.write(tx.db, [...applied, { key, id }].slice(-200));
+    return change;
+  });
+}
+
+export const changeSettings = async (ctx: Deps, input: unknown): Promise<Settings> =>
+  (await applySettings(ctx, input)).settings;
+
+export const settingsHistory = (ctx: Deps, page: Parameters<typeof pageOfConfigChanges>[1]): Promise<ConfigChange[]> =>
+  pageOfConfigChanges(ctx.db, page);
+
+const lastChange = async (db: Db): Promise<ConfigChange | undefined> =>
+  (await pageOfConfigChanges(db, { limit: 1 }))[0];
+
+/** Takes the last change back, which is a change too. With `id`, only if that one is still the last. */
+export function undoSettings(ctx: Deps, id?: number): Promise<SettingsChange> {
+  return changing(ctx, async (tx, fleet) => {
+    const last = await lastChange(tx.db);
+    if (last === undefined) throw new DroverError('refused', 'No change of settings is on record.');
+    if (id !== undefined && id !== last.id) {
+      const message = `Change ${id} is not the last: ${last.by} made change ${last.id} at ${last.at}. See: drover config history`;
+      throw new DroverError('refused', message);
+    }
+    const patch = parseSettingsPatch(Object.fromEntries(last.changes.map(({ key, from }) => [key, from])));
+    return writeSettings(tx, fleet, patch, `undoes change ${last.id}`);
+  });
 }
 
 /** What a change would do, for asking before it sheds machines. */
@@ -79,7 +139,13 @@ export async function previewSettings(ctx: Deps, input: unknown): Promise<Config
   const after = { ...before, ...patch };
   const appraise = appraiser(snapshot);
   const overLimit = lowersLimit(before, after)
-    ? shed(snapshot.instances, after, ctx.clock.nowMs(), (instance) => appraise.instance(instance).expected_rate)
+    ? shed(
+        snapshot.instances,
+        after,
+        ctx.clock.nowMs(),
+        (instance) => appraise.instance(instance).expected_rate,
+        snapshot.unadopted,
+      )
     : [];
   const going = new Map(overLimit.map(({ instance, why }) => [instance.uuid, why]));
   if (invitesStops(before, after) && after.autonomy !== 'observe') {

@@ -1,10 +1,12 @@
 import type { Db } from '../adapters/postgres/database.js';
 import { insertNotification } from '../adapters/postgres/notifications.js';
-import type { Notice, Notification } from '../domain/agent/notification.js';
+import type { Notice, Notification, Subject } from '../domain/agent/notification.js';
+import { type Actor, actorName } from '../domain/audit/actor.js';
 import type { Clock } from '../domain/time.js';
-import type { ChangedInstance, Needs } from './context.js';
+import type { ChangedInstance, LogFields, Needs } from './context.js';
 
 export interface Transaction {
+  actor: Actor;
   db: Db;
   clock: Clock;
   redact(text: string): string;
@@ -14,12 +16,21 @@ export interface Transaction {
   wake(change: ChangedInstance): void;
 }
 
+function logFieldsOf(subject: Subject, actor: Actor): LogFields {
+  const who = { by: actorName(actor), via: actor.via };
+  if (subject.kind === 'config') return { event: 'config', key: subject.key, ...who };
+  if (subject.kind !== 'instance') return { event: subject.kind === 'operator' ? 'message' : 'news', ...who };
+  const { uuid, label, from, to, cause } = subject;
+  return { event: from === null ? 'launched' : to, instance: uuid, label, ...(cause && { cause }), ...who };
+}
+
 /** `work` may use neither `ctx.db` nor the network. */
 export async function transact<T>(ctx: Needs, work: (tx: Transaction) => Promise<T>): Promise<T> {
   const stored: Notification[] = [];
   const changes: ChangedInstance[] = [];
   const result = await ctx.db.transaction().execute((db) =>
     work({
+      actor: ctx.actor,
       db,
       clock: ctx.clock,
       redact: ctx.redact,
@@ -34,7 +45,7 @@ export async function transact<T>(ctx: Needs, work: (tx: Transaction) => Promise
   );
   ctx.singletons.announce(stored);
   ctx.wake(changes);
-  for (const { text } of stored) ctx.log.info(text);
+  for (const { text, subject } of stored) ctx.log.info(text, logFieldsOf(subject, ctx.actor));
   return result;
 }
 

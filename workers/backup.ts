@@ -5,11 +5,13 @@ import type { Db } from '../adapters/postgres/database.js';
 import { dumpDatabase, loadDump } from '../adapters/postgres/dump.js';
 import { readFleet } from '../adapters/postgres/fleet.js';
 import { DroverError } from '../domain/errors.js';
+import { markRestored } from '../operations/takeover/restored.js';
 import { openBackupFile, writeBackupFile } from './backup-file.js';
 import { whileLocked } from './embedded/data-lock.js';
 import { embeddedDatabaseDir } from './embedded/postgres.js';
 import { embeddedTemporalDir, endLeftoverTemporal } from './embedded/temporal.js';
 import type { Environment } from './environment.js';
+import { localUser } from './local-user.js';
 import { visitDatabase, visitEmbedded, visitUrl } from './visit-database.js';
 
 export interface Restored {
@@ -29,7 +31,7 @@ export async function restore(environment: Environment, path: string, replace: b
   const { dataDir, databaseUrl, temporal } = environment;
   const { takenAt, migrations, records } = await openBackupFile(path);
   const load = async (db: Db): Promise<string> => {
-    await loadDump(db, migrations, records);
+    await loadDump(db, migrations, records, (tx) => markRestored(tx, localUser(), takenAt, new Date().toISOString()));
     return (await readFleet(db)).name;
   };
   if (databaseUrl !== null && temporal.address !== null && !existsSync(dataDir)) {

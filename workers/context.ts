@@ -13,6 +13,7 @@ import { InstanceWorkflows } from '../adapters/temporal/instances.js';
 import type { TemporalLink } from '../adapters/temporal/link.js';
 import { temporalNames } from '../adapters/temporal/names.js';
 import { Singletons } from '../adapters/temporal/singletons.js';
+import { droverItself } from '../domain/audit/actor.js';
 import type { Workload } from '../domain/demand/workload.js';
 import { DroverError, messageOf } from '../domain/errors.js';
 import { Markets } from '../domain/market/markets.js';
@@ -21,6 +22,7 @@ import type { Context, Log } from '../operations/context.js';
 import { WakeSender } from '../operations/instance/wake.js';
 import { bindMarket } from '../operations/market/binding.js';
 import { meterLlm, meterMarket } from '../operations/monitor/metering.js';
+import { databaseIdOf, readDatabaseId, refuseSharedQueue } from '../operations/monitor/shared-queue.js';
 import type { Closers } from './closers.js';
 import type { Environment } from './environment.js';
 import { createMarkets, type SharedMarketState } from './markets/index.js';
@@ -33,17 +35,29 @@ export interface ContextOptions extends Pick<Context, 'clock' | 'demo' | 'log' |
   environment: ServedEnvironment;
   closers: Closers;
   embeddedDir?: string | null;
+  /** This process has only just started the Temporal server, so no other drover is on it. */
+  ownsTemporal?: boolean;
 }
 
-async function openDatabase({ environment, closers }: ContextOptions): Promise<{ db: Db; installation: string }> {
+async function openDatabase({ environment, closers }: ContextOptions): Promise<Db> {
   const db = connectDatabase(environment.databaseUrl);
   closers.add(() => db.destroy());
   await ping(db).catch((error: unknown) => {
     throw new DroverError('unavailable', `Cannot use the Postgres at DATABASE_URL: ${messageOf(error)}`);
   });
   await visitUrl(environment.databaseUrl, migrate);
+  return db;
+}
+
+/** Answers with the installation. An empty database is given its fleet last, so a refused start leaves it empty. */
+async function claimFleet(
+  { environment, ownsTemporal }: ContextOptions,
+  db: Db,
+  temporal: TemporalLink,
+): Promise<string> {
+  if (!ownsTemporal) await refuseSharedQueue(temporal, () => readDatabaseId(db));
   const { name, installation } = await ensureFleet(db, environment.fleet);
-  if (name === environment.fleet) return { db, installation };
+  if (name === environment.fleet) return installation;
   throw new DroverError(
     'refused',
     `This database belongs to the fleet "${name}", but DROVER_FLEET is "${environment.fleet}". Each fleet needs a DROVER_DATA_DIR or DATABASE_URL of its own.`,
@@ -82,9 +96,10 @@ const lostSignal =
 /** Connects a process to everything outside it. */
 export async function openContext(options: ContextOptions): Promise<Context> {
   const { environment, closers, clock, demo, log, redact } = options;
-  const { db, installation } = await openDatabase(options);
-  const markets = await openMarkets(options, db);
+  const db = await openDatabase(options);
   const temporal = await openTemporal(options);
+  const installation = await claimFleet(options, db, temporal);
+  const markets = await openMarkets(options, db);
   const singletons = new Singletons(temporal, lostSignal(log));
   closers.add(() => singletons.flush());
   const workload = openWorkload(environment);
@@ -94,6 +109,8 @@ export async function openContext(options: ContextOptions): Promise<Context> {
   const ctx: Context = {
     fleet: environment.fleet,
     installation,
+    databaseId: await databaseIdOf(db, installation),
+    actor: droverItself,
     dataDir: environment.dataDir,
     embeddedDir: options.embeddedDir ?? null,
     demo,

@@ -17,6 +17,7 @@ export interface Environment extends ClientEnvironment {
   fleet: string;
   dataDir: string;
   listen: ListenAddress;
+  userHeader: string | null;
   nodeListen: ListenAddress;
   nodeUrl: string | null;
   nodeAuth: 'token' | 'off';
@@ -46,6 +47,7 @@ export function readEnvironment(env: NodeJS.ProcessEnv = process.env, cwd = proc
     ...panicEnvironmentOf(variables),
     ...clientEnvironmentOf(variables),
     listen: listenAddressOf(variables, 'DROVER_LISTEN', 1236),
+    userHeader: userHeaderOf(variables),
     nodeListen: listenAddressOf(variables, 'DROVER_NODE_LISTEN', 1235),
     nodeUrl: baseUrlOf(variables, 'DROVER_NODE_URL', 'https://nodes.example.com'),
     nodeAuth: variables.choice('DROVER_NODE_AUTH', ['token', 'off']),
@@ -53,7 +55,7 @@ export function readEnvironment(env: NodeJS.ProcessEnv = process.env, cwd = proc
     imageLogin: imageLoginOf(variables),
     llm: llmOf(variables),
     agentLogFile: pathOf(variables, 'AGENT_LOG_FILE'),
-    databaseUrl: variables.url('DATABASE_URL', postgres, 'postgres://drover:password@localhost:5432/drover'),
+    databaseUrl: databaseUrlOf(variables),
     temporal: temporalOf(variables),
     curioDbUrl: variables.url('CURIO_DB_URL', postgres, 'postgres://reader:password@localhost:5433/yugabyte'),
     demandUrl: variables.url('DEMAND_URL', http, 'https://queue.example.com/demand'),
@@ -75,6 +77,11 @@ export type PanicEnvironment = Pick<Environment, 'fleet' | 'dataDir' | 'vast'>;
 export function readPanicEnvironment(env: NodeJS.ProcessEnv = process.env, cwd = process.cwd()): PanicEnvironment {
   return panicEnvironmentOf(new Variables(env, cwd));
 }
+
+const databaseUrlOf = (variables: Variables): string | null =>
+  variables.url('DATABASE_URL', postgres, 'postgres://drover:password@localhost:5432/drover');
+
+export const readDatabaseUrl = (): string | null => databaseUrlOf(new Variables(process.env, process.cwd()));
 
 function panicEnvironmentOf(variables: Variables): PanicEnvironment {
   refuseMisspeltNames(variables.dotEnvNames);
@@ -106,6 +113,13 @@ function fleetOf(variables: Variables): string {
   const fleet = variables.text('DROVER_FLEET') ?? 'default';
   if (!/^[\w-]{1,40}$/.test(fleet)) throw variables.refusal('DROVER_FLEET', 'up to 40 letters, digits, - and _');
   return fleet;
+}
+
+function userHeaderOf(variables: Variables): string | null {
+  const name = variables.text('DROVER_USER_HEADER')?.replace(/:$/, '').toLowerCase() ?? null;
+  // The header's value is recorded for all to read.
+  if (name === null || (/^[\w-]{1,100}$/.test(name) && !/authorization|cookie|token/.test(name))) return name;
+  throw variables.refusal('DROVER_USER_HEADER', 'the name of a header that holds no secret, such as X-Forwarded-User');
 }
 
 function pathOf(variables: Variables, name: string): string | null {

@@ -30,9 +30,15 @@ async function listen(
 
 /** Opens the node port, then the operator port. */
 export async function serveApi(ctx: Context, environment: Environment, closers: Closers): Promise<ApiUrls> {
-  const { token, managerUrl } = environment;
+  const { token, userHeader, managerUrl } = environment;
   const hostnames = isLoopback(environment.listen.host) ? [new URL(managerUrl).hostname] : null;
-  const operator = await createOperatorServer(ctx, { token, hostnames, uiDir, version: readManifest().version });
+  const operator = await createOperatorServer(ctx, {
+    token,
+    userHeader,
+    hostnames,
+    uiDir,
+    version: readManifest().version,
+  });
   return {
     node: await listen(await createNodeServer(ctx, runnerDir), 'DROVER_NODE_LISTEN', environment.nodeListen, closers),
     operator: await listen(operator, 'DROVER_LISTEN', environment.listen, closers),

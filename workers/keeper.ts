@@ -4,6 +4,7 @@ import { messageOf } from '../domain/errors.js';
 import { dayMs } from '../domain/time.js';
 import { deliverAlerts, raiseAlert } from '../operations/alerts/alerts.js';
 import { OutageWatch } from '../operations/alerts/outages.js';
+import { shareMarkedPanic } from '../operations/budget/pauses.js';
 import type { Context } from '../operations/context.js';
 import { warnOfLowDisk } from '../operations/monitor/disk.js';
 import { repeatWakes } from '../operations/monitor/outbox.js';
@@ -43,7 +44,9 @@ export async function keepPresent(ctx: Context, role: Role, closers: Closers): P
 /** A workflow cannot bring itself back, so workers start the agent and the monitor when missing, and any that stalls. */
 export async function keepWorkflowsRunning(ctx: Context, closers: Closers): Promise<void> {
   if (!(await ctx.instanceWorkflows.checkSearchAttributes())) {
-    ctx.log.info('drover may not register search attributes on this Temporal namespace, so workflows go without them');
+    ctx.log.info(
+      'drover may not register search attributes on this Temporal namespace, so workflows go without those that it lacks',
+    );
   }
   await ctx.singletons.ensureRunning();
   await ctx.singletons.rouse();
@@ -51,8 +54,8 @@ export async function keepWorkflowsRunning(ctx: Context, closers: Closers): Prom
   const stalls = new StallWatch(ctx);
   repeat(ctx, closers, 'look for stalled workflows', 5000, () => stalls.check());
   repeat(ctx, closers, 'check on the agent and the monitor', 3000, async () => {
-    await ctx.singletons.ensureRunning();
     await ctx.instanceWorkflows.checkSearchAttributes();
+    await ctx.singletons.ensureRunning();
   });
 }
 
@@ -60,7 +63,6 @@ export async function keepWorkflowsRunning(ctx: Context, closers: Closers): Prom
 export function keepWatchForOutages(ctx: Context, roles: readonly Role[], closers: Closers): void {
   const outages = new OutageWatch(ctx, { roles: [...roles], host: hostname(), pid: process.pid });
   closers.add(() => Promise.race([outages.close(), sleep(1000)]));
-  repeat(ctx, closers, 'report an outage', 5000, () => outages.check());
 }
 
 /** These run outside Temporal, because they must work while it is down. `setAside` gathers news of damaged files. */
@@ -72,5 +74,6 @@ export function keepOperatorInformed(ctx: Context, log: ProcessLog, setAside: st
       await raiseAlert(ctx, { key: 'set_aside', severity: 'warning', message, expiresInMs: dayMs });
     await deliverAlerts(ctx);
   });
+  repeat(ctx, closers, 'share a panic', 1000, () => shareMarkedPanic(ctx));
   repeat(ctx, closers, 'check the disk', 5000, () => warnOfLowDisk(ctx));
 }

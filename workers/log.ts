@@ -31,7 +31,7 @@ export interface ProcessLog extends Log {
   store(db: Db): Promise<void>;
 }
 
-export function createLog(output: LogOutput, redact: (text: string) => string): ProcessLog {
+export function createLog(output: LogOutput, redact: (text: string) => string, fleet: string): ProcessLog {
   let unstored: OwnLogEntry[] = [];
   const redactFields = (fields: object): object =>
     JSON.parse(JSON.stringify(fields), (_key, value: unknown) => (typeof value === 'string' ? redact(value) : value));
@@ -39,7 +39,7 @@ export function createLog(output: LogOutput, redact: (text: string) => string): 
     (level: Level): Log[Level] =>
     (raw, fields) => {
       const text = oneLine(redact(raw), 4000);
-      output(level, text, fields && redactFields(fields));
+      output(level, text, { fleet, ...(fields && redactFields(fields)) });
       if (level !== 'debug' && unstored.length < backlogLines)
         unstored.push({ at: new Date().toISOString(), level, text });
     };

@@ -5,6 +5,7 @@ import { createClock } from '../domain/time.js';
 import type { Context } from '../operations/context.js';
 import { createRedactor } from '../operations/instance/node-token.js';
 import type { Role } from '../operations/monitor/presence.js';
+import { auditRestore } from '../operations/takeover/restored.js';
 import { Closers } from './closers.js';
 import { openContext, type ServedEnvironment } from './context.js';
 import { sayEmbeddedCaveat } from './embedded/caveat.js';
@@ -91,7 +92,7 @@ export function startProcess(options: ProcessOptions): Promise<DroverProcess> {
     requireVastKey(options.environment);
     if (roles.includes('api')) requireTokenOffLoopback(options.environment);
     const redact = createRedactor(options.environment.secrets);
-    const log = createLog(output, redact);
+    const log = createLog(output, redact, options.environment.fleet);
     const setAside: string[] = [];
     const [environment, worker] = await Promise.all([
       withServers(options.environment, log.info, (text) => setAside.push(text), closers),
@@ -102,6 +103,7 @@ export function startProcess(options: ProcessOptions): Promise<DroverProcess> {
       environment,
       closers,
       embeddedDir,
+      ownsTemporal: options.environment.temporal.address === null,
       clock: createClock(Date.now),
       demo,
       log,
@@ -109,6 +111,7 @@ export function startProcess(options: ProcessOptions): Promise<DroverProcess> {
     });
     await Promise.all(ctx.markets.all.map(refuseOtherAccount));
     await sayEmbeddedCaveat(ctx, options.environment);
+    await auditRestore(ctx);
     await options.prepare?.(ctx);
     keepOperatorInformed(ctx, log, setAside, closers);
     keepWatchForOutages(ctx, roles, closers);

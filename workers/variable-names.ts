@@ -25,6 +25,7 @@ export const variableNames = [
   'DROVER_FLEET',
   'DROVER_DATA_DIR',
   'DROVER_LISTEN',
+  'DROVER_USER_HEADER',
   'DROVER_NODE_LISTEN',
   'DROVER_NODE_URL',
   'DROVER_NODE_AUTH',

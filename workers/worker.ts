@@ -7,10 +7,12 @@ import {
   Worker,
 } from '@temporalio/worker';
 import { createAgentActivities } from '../activities/agent.js';
+import { createCommonActivities } from '../activities/common.js';
 import { createInstanceActivities } from '../activities/instance.js';
 import { createMonitorActivities } from '../activities/monitor.js';
 import { createRolloutActivities } from '../activities/rollout.js';
 import { keepAlive } from '../adapters/temporal/connect.js';
+import { workerIdentity } from '../adapters/temporal/other-workers.js';
 import { messageOf } from '../domain/errors.js';
 import { minuteMs } from '../domain/time.js';
 import type { Context, Log } from '../operations/context.js';
@@ -65,9 +67,11 @@ export async function startWorker(
     connection,
     namespace,
     taskQueue: ctx.temporal.names.taskQueue,
+    identity: workerIdentity(ctx.databaseId),
     workflowBundle: { codePath: workflowBundlePath },
     activities: {
       ...createAgentActivities(ctx),
+      ...createCommonActivities(ctx),
       ...createInstanceActivities(ctx),
       ...createMonitorActivities(ctx),
       ...createRolloutActivities(ctx),

@@ -1,6 +1,7 @@
 import { CancellationScope } from '@temporalio/workflow';
 import { startStages } from '../domain/instance/lifecycle.js';
 import type { InstanceResult } from '../domain/instance/report.js';
+import { nameFleet } from './fleet-attribute.js';
 import { Messages } from './instance/messages.js';
 import { Rental } from './instance/rental.js';
 import { KnownStatus } from './instance/status.js';
@@ -27,9 +28,9 @@ export async function instance(input: InstanceInput): Promise<InstanceResult> {
   const status = new KnownStatus(input.searchable);
   const messages = new Messages(input, status);
   // Cancelling the workflow kills the instance, as a signal does. It interrupts neither a create nor a destroy.
-  return CancellationScope.nonCancellable(async () => {
-    const result = await Promise.race([live(new Rental(input, status)), messages.apply(), messages.continueWhenLong()]);
-    await messages.finish();
-    return result;
+  return CancellationScope.nonCancellable(() => {
+    void nameFleet(input.fleet);
+    const ended = live(new Rental(input, status)).then((result) => messages.finish().then(() => result));
+    return Promise.race([ended, messages.apply(), messages.continueWhenLong()]);
   });
 }

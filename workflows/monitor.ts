@@ -4,16 +4,17 @@ import {
   isCancellation,
   proxyActivities,
   setCurrentDetails,
-  setDefaultSignalHandler,
   setHandler,
 } from '@temporalio/workflow';
 import type { MonitorActivities } from '../activities/monitor.js';
 import { markdownText } from '../domain/format.js';
 import { toIso } from '../domain/time.js';
+import { nameFleet } from './fleet-attribute.js';
 import { continueAsNew, isHistoryFull, isHistoryLong } from './history.js';
 import { wakeSignal } from './messages.js';
 import { releasedMonitor } from './released/monitor.js';
 import { isReleasedRun } from './released/patch.js';
+import { refuseSignals } from './signal-queue.js';
 
 /** Each pass repeats by itself, so that a market or a queue that hangs holds up nothing else. */
 const passes = {
@@ -36,7 +37,8 @@ export async function monitor(): Promise<never> {
   setHandler(wakeSignal, () => {
     wakes += 1;
   });
-  setDefaultSignalHandler(() => {});
+  const signals = refuseSignals();
+  void nameFleet();
 
   async function runOnce(pass: Pass): Promise<string> {
     const activities = proxyActivities<MonitorActivities>({
@@ -71,7 +73,7 @@ export async function monitor(): Promise<never> {
   }
 
   // A pass that is still under way when the history is full is left to the next run, which joins its step.
-  const mayContinue = (): boolean => isHistoryFull() || (isHistoryLong() && underWay === 0);
-  await Promise.race([...(Object.keys(passes) as Pass[]).map(repeat), condition(mayContinue)]);
+  const mayContinue = (): boolean => isHistoryFull() || (isHistoryLong() && underWay + signals.queue.length === 0);
+  await Promise.race([...(Object.keys(passes) as Pass[]).map(repeat), signals.applyAll(), condition(mayContinue)]);
   return continueAsNew<typeof monitor>();
 }

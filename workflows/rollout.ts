@@ -1,16 +1,11 @@
-import {
-  CancellationScope,
-  condition,
-  isCancellation,
-  proxyActivities,
-  setCurrentDetails,
-  setDefaultSignalHandler,
-} from '@temporalio/workflow';
+import { CancellationScope, condition, isCancellation, proxyActivities, setCurrentDetails } from '@temporalio/workflow';
 import type { RolloutActivities } from '../activities/rollout.js';
 import { markdownText } from '../domain/format.js';
 import type { RolloutProgress } from '../domain/rollout/rollout.js';
+import { nameFleet } from './fleet-attribute.js';
 import { continueAsNew, isHistoryLong, summarize } from './history.js';
 import type { RolloutInput } from './messages.js';
+import { refuseSignals } from './signal-queue.js';
 
 /** A step that must wait fails with what it waits for, and is tried again. That shows, and adds nothing to the history. */
 function step(summary: string): RolloutActivities {
@@ -37,7 +32,8 @@ async function replaceMachines(id: string): Promise<RolloutProgress> {
 
 /** Replaces machines one at a time: rent, prove, drain. The rollout's row has how far it has come. */
 export async function rollout({ id }: RolloutInput): Promise<RolloutProgress> {
-  setDefaultSignalHandler(() => {});
+  void CancellationScope.nonCancellable(() => refuseSignals().applyAll());
+  await CancellationScope.nonCancellable(() => nameFleet());
   const scope = CancellationScope.current();
   try {
     const whenLong = condition(() => isHistoryLong() && !scope.consideredCancelled);

@@ -25,6 +25,8 @@ export interface HttpRequest {
   signal?: AbortSignal;
   /** Ends the exchange at the reply's status, and leaves its body unread. */
   ignoresBody?: boolean;
+  /** Asked right before the first byte is written. A stale request stays `unsent`. */
+  isStale?(): boolean;
 }
 
 export interface HttpAnswer {
@@ -34,7 +36,7 @@ export interface HttpAnswer {
   body: Buffer;
 }
 
-/** `unsent` is certain: no connection was made. After `lost`, the server may have acted on the request. */
+/** `unsent` is certain: no byte was written. After `lost`, the server may have acted on the request. */
 export interface HttpFailure {
   kind: 'unsent' | 'lost';
   cause: string;
@@ -78,7 +80,7 @@ function loginOf({ username, password }: URL): Record<string, string> {
 function exchange(
   dispatcher: Dispatcher,
   url: URL,
-  { method, path = url.pathname + url.search, headers, body, signal, ignoresBody }: HttpRequest,
+  { method, path = url.pathname + url.search, headers, body, signal, ignoresBody, isStale }: HttpRequest,
   { timeoutMs, maxReplyMib }: HttpOptions,
 ): Promise<HttpAnswer | HttpFailure> {
   return new Promise((resolve) => {
@@ -120,6 +122,7 @@ function exchange(
       {
         // Called on an open connection, before the first byte is written. One that opens too late must stay silent.
         onRequestStart(controller) {
+          if (isStale?.()) fail('the request had waited too long to be sent');
           started = controller;
           if (isOver) hangUp();
         },

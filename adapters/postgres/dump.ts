@@ -39,8 +39,13 @@ export function dumpDatabase(db: Db, write: (record: DumpRecord) => Promise<void
     });
 }
 
-/** Fills a database that holds no fleet, with every row or none. The next start applies any newer migrations. */
-export async function loadDump(db: Db, applied: string[], records: AsyncIterable<DumpRecord>): Promise<void> {
+/** Fills a database that holds no fleet, with every row or none. `finish` sees the backup's schema: the next start applies any newer migrations. */
+export async function loadDump(
+  db: Db,
+  applied: string[],
+  records: AsyncIterable<DumpRecord>,
+  finish?: (tx: Db) => Promise<void>,
+): Promise<void> {
   const unknown = applied.filter((name) => !Object.hasOwn(migrations, name));
   if (unknown.length > 0) {
     throw new DroverError('refused', `The backup is from a newer drover (migration ${unknown[0]}). Upgrade drover.`);
@@ -58,6 +63,7 @@ export async function loadDump(db: Db, applied: string[], records: AsyncIterable
         await sql`select setval(quote_ident(${record.name}), ${record.value})`.execute(tx);
     }
     await restoreForeignKeys();
+    await finish?.(tx);
   });
 }
 

@@ -1,4 +1,6 @@
 import type { SharedValue } from '../../domain/market/provider.js';
+import type { Unadopted } from '../../domain/planner/snapshot.js';
+import type { UnknownMachine } from '../../domain/takeover/lost.js';
 import { type Db, json } from './database.js';
 
 /** One small value that every process needs, such as the last credit seen. */
@@ -29,8 +31,21 @@ export const marketFact =
   (market: string): Fact<T> =>
     fact(`${market}:${key}`);
 
-/** The last whole listing, and since when listings have failed. */
-export const listingFact = marketFact<{ listed_at: string | null; failing_since: string | null }>('listing');
+export interface ListingRecord {
+  /** The last whole listing. */
+  listed_at: string | null;
+  failing_since: string | null;
+  /** The uuids of the instances whose machine no listing has shown since drover's last outage. */
+  unseen?: string[];
+}
+
+export const listingFact = marketFact<ListingRecord>('listing');
+
+/** The machines under this fleet's name that no instance has. Hold the fleet's lock to write it. */
+export const unknownMachinesFact = fact<{ machines: UnknownMachine[]; unadopted: Unadopted }>('unknown_machines');
+
+/** The last restore into this database. Its `id` tells this copy from the one that the backup was taken of. */
+export const restoreFact = fact<{ id: string; by: string; taken_at: string; is_audited?: true }>('restore');
 
 export const creditFact = marketFact<{ credit_usd: number; at: string }>('credit');
 

@@ -168,6 +168,12 @@ export async function markBlameless(db: Db, uuids: readonly string[]): Promise<v
   await ended.set({ blameless: true }).execute();
 }
 
+/** Takes every create that has not been sent for one that may have been. Its columns are in every release's schema. */
+export async function doubtUnsentCreates(db: Db, now: string): Promise<void> {
+  const unsent = db.updateTable('instances').where('create_sent_at', 'is', null).where('destroyed_at', 'is', null);
+  await unsent.set({ create_sent_at: now, revision: nextRevision.revision }).execute();
+}
+
 export async function hasTokenless(db: Db): Promise<boolean> {
   const query = db
     .selectFrom('instances')

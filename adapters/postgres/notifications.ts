@@ -13,6 +13,10 @@ export function insertNotification(db: Db, notice: Notice, key: string | null, a
     .executeTakeFirstOrThrow();
 }
 
+export async function hasNotification(db: Db, key: string): Promise<boolean> {
+  return (await db.selectFrom('notifications').select('id').where('key', '=', key).executeTakeFirst()) !== undefined;
+}
+
 /** Oldest first. */
 export function pendingNotifications(db: Db, limit: number): Promise<Notification[]> {
   return db

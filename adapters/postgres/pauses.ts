@@ -19,10 +19,13 @@ export async function savePause(db: Db, pause: Pause): Promise<void> {
 }
 
 /** Answers with the pauses that it removed. */
-export function removePauses(db: Db, which: 'all' | PauseKind | { expiredBy: string }): Promise<Pause[]> {
+export function removePauses(
+  db: Db,
+  which: PauseKind | { except: PauseKind } | { expiredBy: string },
+): Promise<Pause[]> {
   const query = db.deleteFrom('pauses').returningAll();
-  if (which === 'all') return query.execute();
+  if (typeof which === 'string') return query.where('kind', '=', which).execute();
   return (
-    typeof which === 'string' ? query.where('kind', '=', which) : query.where('until', '<=', which.expiredBy)
+    'except' in which ? query.where('kind', '!=', which.except) : query.where('until', '<=', which.expiredBy)
   ).execute();
 }

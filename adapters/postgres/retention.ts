@@ -1,5 +1,6 @@
 import { sql } from 'kysely';
 import { dayMs, toIso } from '../../domain/time.js';
+import { pruneAudit } from './audit.js';
 import type { Db } from './database.js';
 
 const ownLogLines = 5000;
@@ -18,5 +19,6 @@ export async function pruneFleetTables(db: Db, cutoff: string, nowMs: number): P
     .deleteFrom('host_rates')
     .where('measured_at', '<', toIso(nowMs - 730 * dayMs))
     .execute();
+  await pruneAudit(db);
   await sql`delete from own_log where id <= (select max(id) from own_log) - ${ownLogLines}::bigint`.execute(db);
 }

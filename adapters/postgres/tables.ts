@@ -1,6 +1,7 @@
 import type { ColumnType, Generated } from 'kysely';
 import type { Subject } from '../../domain/agent/notification.js';
 import type { Alert } from '../../domain/alerts/alert.js';
+import type { AuditEntry, SettingChange, TokenView } from '../../domain/audit/entry.js';
 import type { AgreedPrice } from '../../domain/budget/agreed-price.js';
 import type { Pause } from '../../domain/budget/pauses.js';
 import type { KillCause } from '../../domain/instance/instance.js';
@@ -144,6 +145,11 @@ export interface FleetTables {
   notifications: NotificationsTable;
   ledger: LedgerTable;
   alerts: AlertsTable;
+  audit: Omit<AuditEntry, 'id'> & {
+    id: Generated<number>;
+    changes: ColumnType<SettingChange[] | null, string | null, never>;
+  };
+  tokens: TokenView & { hash: string };
   pauses: Pause;
   bad_hosts: { host: HostId; reason: string; added_at: string };
   host_rates: Omit<HostRate, 'cpu_ram_gb'> & { cpu_ram_gb: number | null };

@@ -5,22 +5,34 @@ import type { InstanceNews, Report, Ruling } from '../../domain/instance/report.
 import { type InstanceInput, instanceType, reportUpdate, wakeSignal } from '../../workflows/messages.js';
 import { callTemporal, type TemporalLink, unlessGone } from './link.js';
 import type { WorkflowStart } from './runs.js';
-import { ensureSearchAttributes } from './search-attributes.js';
+import { ensureSearchAttributes, type Searchable } from './search-attributes.js';
 
 export class InstanceWorkflows {
-  private searchable: Promise<boolean> | null = null;
+  private searchable: Promise<Searchable> | null = null;
 
   constructor(private readonly link: TemporalLink) {}
 
   /** Asked again and again, because a replaced server has forgotten the attributes that running workflows set. */
-  checkSearchAttributes(): Promise<boolean> {
+  async checkSearchAttributes(): Promise<boolean> {
     this.searchable = ensureSearchAttributes(this.link);
-    return this.isSearchable();
+    const { instance, fleet } = await this.readSearchable();
+    return instance && fleet;
+  }
+
+  /** The value for the fleet's search attribute, or null where the namespace lacks it. */
+  async searchableFleet(): Promise<string | null> {
+    return (await this.readSearchable()).fleet ? this.link.names.fleet : null;
   }
 
   /** `isLaunch` is for an instance that has only just been launched. */
   async describeStart(uuid: string, summary: string, isLaunch: boolean): Promise<WorkflowStart> {
-    const input: InstanceInput = { uuid, searchable: await this.isSearchable(), ...(isLaunch && { isLaunch }) };
+    const { instance: searchable, fleet } = await this.readSearchable();
+    const input: InstanceInput = {
+      uuid,
+      searchable,
+      fleet: fleet ? this.link.names.fleet : null,
+      ...(isLaunch && { isLaunch }),
+    };
     const workflowId = this.link.names.instance(uuid);
     return { type: instanceType, workflowId, summary: markdownText(summary), args: [input] };
   }
@@ -57,10 +69,10 @@ export class InstanceWorkflows {
   }
 
   /** Only a yes is remembered. A no may have come from a passing failure. */
-  private async isSearchable(): Promise<boolean> {
+  private async readSearchable(): Promise<Searchable> {
     this.searchable ??= ensureSearchAttributes(this.link);
     const searchable = await this.searchable;
-    if (!searchable) this.searchable = null;
+    if (!searchable.instance) this.searchable = null;
     return searchable;
   }
 

@@ -1,4 +1,5 @@
 export interface TemporalNames {
+  fleet: string;
   taskQueue: string;
   agent: string;
   monitor: string;
@@ -11,6 +12,7 @@ export interface TemporalNames {
 export function temporalNames(fleet: string): TemporalNames {
   const prefix = fleet === 'default' ? '' : `${fleet}-`;
   return {
+    fleet,
     taskQueue: `${prefix}drover`,
     agent: `${prefix}fleet-agent`,
     monitor: `${prefix}monitor`,

@@ -1,14 +1,18 @@
 import { Connection } from '@temporalio/client';
-import { searchAttributeNames } from '../../workflows/messages.js';
+import { fleetAttribute, searchAttributeNames } from '../../workflows/messages.js';
 import { callTemporal, type TemporalLink } from './link.js';
 
 const keywordType = 2;
-const names = Object.values(searchAttributeNames);
+const instanceNames = Object.values(searchAttributeNames);
+const names = [...instanceNames, fleetAttribute];
 
-/** Registers drover's search attributes where it may. False when workflows must do without them. */
-export async function ensureSearchAttributes(link: TemporalLink): Promise<boolean> {
+/** Which of drover's search attributes the namespace knows. An administrator may have added only an instance's. */
+export type Searchable = Record<'instance' | 'fleet', boolean>;
+
+/** Registers drover's search attributes where it may. */
+export async function ensureSearchAttributes(link: TemporalLink): Promise<Searchable> {
   const { connection, options } = link.client;
-  if (!(connection instanceof Connection)) return false;
+  if (!(connection instanceof Connection)) return { instance: false, fleet: false };
   const { namespace } = options;
   const missing = async (): Promise<string[]> => {
     const { customAttributes } = await connection.operatorService.listSearchAttributes({ namespace });
@@ -16,16 +20,21 @@ export async function ensureSearchAttributes(link: TemporalLink): Promise<boolea
   };
   try {
     const searchAttributes = Object.fromEntries((await callTemporal(link, missing)).map((name) => [name, keywordType]));
-    if (Object.keys(searchAttributes).length === 0) return true;
-    await callTemporal(link, () => connection.operatorService.addSearchAttributes({ namespace, searchAttributes }));
-    return true;
+    if (Object.keys(searchAttributes).length > 0) {
+      await callTemporal(link, () => connection.operatorService.addSearchAttributes({ namespace, searchAttributes }));
+    }
+    return { instance: true, fleet: true };
   } catch {
-    return usableInQueries(link);
+    const [instance, fleet] = await Promise.all([
+      usableInQueries(link, instanceNames),
+      usableInQueries(link, [fleetAttribute]),
+    ]);
+    return { instance, fleet };
   }
 }
 
 /** Temporal Cloud hides the operator service, but an administrator may have added them there. */
-function usableInQueries(link: TemporalLink): Promise<boolean> {
+function usableInQueries(link: TemporalLink, names: readonly string[]): Promise<boolean> {
   const query = names.map((name) => `${name} = 'none'`).join(' AND ');
   return callTemporal(link, () => link.client.workflow.count(query)).then(
     () => true,

@@ -1,5 +1,6 @@
 import { defaultPayloadConverter } from '@temporalio/common';
 import type { QueuedSignal } from '../../domain/agent/steps.js';
+import { type Actor, temporalActor } from '../../domain/audit/actor.js';
 import { type InstanceInput, screenSignal, whyUnreadable } from '../../workflows/messages.js';
 import { callTemporal, type TemporalLink } from './link.js';
 
@@ -9,7 +10,7 @@ export interface Requests {
   signals: (QueuedSignal & { isSeen: boolean })[];
   isCancelled: boolean;
   /** The kill that an instance's run was started with. */
-  carriedKill: string | undefined;
+  carriedKill: Pick<InstanceInput, 'killReason' | 'killedBy'> | undefined;
 }
 
 /** It needs no worker, so it can save what was asked of a run that has stalled. */
@@ -22,12 +23,37 @@ export async function readRequests(link: TemporalLink, workflowId: string, runId
     const screened = screenSignal({ signalName: signal.signalName, input: signal.input?.payloads });
     const [input, another] = screened.input.map((payload) => defaultPayloadConverter.fromPayload(payload));
     const problem = another === undefined ? (whyUnreadable(input) ?? undefined) : 'it takes one input';
-    return [{ key: `${runId}:${index}`, name: screened.signalName, input, problem, isSeen: index < lastSeen }];
+    return [
+      {
+        key: `${runId}:${index}`,
+        name: screened.signalName,
+        input,
+        problem,
+        identity: signal.identity ?? undefined,
+        isSeen: index < lastSeen,
+      },
+    ];
   });
   const [started] = events[0]?.workflowExecutionStartedEventAttributes?.input?.payloads ?? [];
   return {
     signals,
     isCancelled: events.some((event) => event.workflowExecutionCancelRequestedEventAttributes),
-    carriedKill: started && defaultPayloadConverter.fromPayload<Partial<InstanceInput> | null>(started)?.killReason,
+    carriedKill: (started && defaultPayloadConverter.fromPayload<InstanceInput | null>(started)) ?? undefined,
   };
+}
+
+/** Who cancelled or terminated a workflow, and why. It never fails: not knowing must not keep a machine alive. */
+export async function readEnder(link: TemporalLink, workflowId: string): Promise<Actor> {
+  const history = await callTemporal(link, () => link.client.workflow.getHandle(workflowId).fetchHistory()).catch(
+    () => null,
+  );
+  for (const event of history?.events?.toReversed() ?? []) {
+    const {
+      workflowExecutionTerminatedEventAttributes: ended,
+      workflowExecutionCancelRequestedEventAttributes: cancel,
+    } = event;
+    if (ended) return temporalActor(ended.identity, ended.reason);
+    if (cancel) return temporalActor(cancel.identity, cancel.cause);
+  }
+  return temporalActor();
 }

@@ -68,6 +68,7 @@ export async function rent(
     method: 'PUT',
     path: `/api/v0/asks/${Number(order.offerId)}/`,
     body: bodyOf(order),
+    isStale: order.isStale,
   });
   if (exchange.kind !== 'answer') {
     return exchange.kind === 'unsent'

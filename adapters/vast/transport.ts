@@ -4,6 +4,7 @@ export interface Request {
   method: 'GET' | 'POST' | 'PUT' | 'DELETE';
   path: string;
   body?: object;
+  isStale?(): boolean;
 }
 
 export interface Answer {
@@ -21,7 +22,7 @@ export type Transport = (request: Request) => Promise<Exchange>;
 /** Sends each request once and follows no redirect, so the key reaches only `base`. */
 export function createTransport(base: URL, apiKey: string, timeoutMs: number): Transport {
   const http = createHttpClient(base, { timeoutMs, maxReplyMib: 8, usesProxy: true });
-  return async ({ method, path, body }) => {
+  return async ({ method, path, body, isStale }) => {
     const reply = await http.send({
       method,
       path: base.pathname.replace(/\/+$/, '') + path,
@@ -31,6 +32,7 @@ export function createTransport(base: URL, apiKey: string, timeoutMs: number): T
         ...(body && { 'content-type': 'application/json' }),
       },
       body: body && JSON.stringify(body),
+      isStale,
     });
     if (reply.kind !== 'answer') return { kind: reply.kind, cause: reply.cause };
     return { kind: 'answer', status: reply.status, headers: reply.headers, text: textOf(reply) };

@@ -1,22 +1,33 @@
-import { createHash, timingSafeEqual } from 'node:crypto';
 import type { FastifyRequest } from 'fastify';
-import { DroverError } from '../../domain/errors.js';
-import { bearerToken, HttpError, type Server } from '../server.js';
+import { oneLine } from '../../domain/format.js';
+import type { Context } from '../../operations/context.js';
+import { HttpError, type Server } from '../server.js';
+import { type Credentials, SignIn } from './sign-in.js';
 
 declare module 'fastify' {
   interface FastifyContextConfig {
     /** Needs no token, and may be opened from a link on another site. */
     public?: boolean;
+    /** It changes nothing and spends no quota, so a read-only token may call it. Some inputs may make an exception. */
+    onlyLooks?: true | { unless: string; when(query: Record<string, unknown>): boolean };
+    /** Only DROVER_TOKEN may call it. */
+    managesTokens?: true;
+  }
+  interface FastifyRequest {
+    /** The context in which writes are put down to the caller. */
+    acting: Context;
+    isReadOnly: boolean;
   }
 }
 
-export interface Access {
-  token: string | null;
+/** A route's options, for one that only looks. */
+export const looks = { config: { onlyLooks: true } } as const;
+
+export interface Access extends Credentials {
   /** The names that the port answers to besides loopback's. Null for any: its names are unknown, and it has a token. */
   hostnames: string[] | null;
 }
 
-const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
 const urlOf = (text: string): URL | null => (URL.canParse(text) ? new URL(text) : null);
 
 /** Stops a page whose own name has been pointed at this machine. */
@@ -26,13 +37,35 @@ function isKnownHost(request: FastifyRequest, { hostnames }: Access): boolean {
 }
 
 /** Browsers say where a request comes from. Other clients say nothing, and cannot be made to act by a page. */
-function isCrossSite({ headers }: FastifyRequest): boolean {
+function crossSiteProblem({ headers }: FastifyRequest): string | null {
+  const refusal = 'drover takes no requests from pages of other sites.';
   const site = headers['sec-fetch-site'];
-  if (site !== undefined) return site !== 'same-origin' && site !== 'none';
-  return headers.origin !== undefined && urlOf(headers.origin)?.host !== headers.host;
+  if (site !== undefined) return site === 'same-origin' || site === 'none' ? null : refusal;
+  if (headers.origin === undefined || urlOf(headers.origin)?.host === headers.host) return null;
+  const [origin, host] = [oneLine(headers.origin, 100), oneLine(headers.host ?? '', 100)];
+  return `${refusal} This one's Origin is ${origin}, but its Host header is ${host}. A proxy must pass the Host header on with its port: in nginx, proxy_set_header Host $http_host;`;
 }
 
-export function guardAccess(server: Server, access: Access): void {
+const forbidden = (message: string): HttpError => new HttpError(403, message);
+
+const readOnlyRefusal = (what: string): HttpError => forbidden(`This token is read-only, and ${what}.`);
+
+function refuseReadOnly({ routeOptions, query, method }: FastifyRequest): void {
+  const { onlyLooks } = routeOptions.config;
+  if (onlyLooks === undefined) {
+    throw readOnlyRefusal(
+      `${method} ${routeOptions.url} ${method === 'GET' ? "spends a market's quota" : 'makes a change'}`,
+    );
+  }
+  if (onlyLooks !== true && onlyLooks.when(query as Record<string, unknown>)) {
+    throw readOnlyRefusal(`${routeOptions.url} spends a market's quota ${onlyLooks.unless}`);
+  }
+}
+
+export function guardAccess(server: Server, ctx: Context, access: Access): void {
+  const signIn = new SignIn(ctx, access);
+  server.decorateRequest('acting');
+  server.decorateRequest('isReadOnly', false);
   server.addHook('onRequest', async (request, reply) => {
     reply.headers({
       'content-security-policy':
@@ -41,17 +74,27 @@ export function guardAccess(server: Server, access: Access): void {
       'referrer-policy': 'no-referrer',
     });
     if (!isKnownHost(request, access)) {
-      throw new HttpError(
-        403,
-        "This Host is not one of drover's. Behind a proxy, name its address in VAST_MANAGER_URL.",
+      throw forbidden(
+        `The Host header, ${oneLine(request.headers.host ?? '', 100)}, is not one of drover's. Behind a proxy, name its address in VAST_MANAGER_URL.`,
       );
     }
-    if (request.routeOptions.config.public) return;
+    const { config } = request.routeOptions;
+    if (config.public) return;
     reply.header('cache-control', 'no-store');
-    if (isCrossSite(request)) throw new HttpError(403, 'drover takes no requests from pages of other sites.');
-    if (access.token !== null && !timingSafeEqual(digest(bearerToken(request) ?? ''), digest(access.token))) {
-      reply.header('www-authenticate', 'Bearer');
-      throw new DroverError('unauthorized', 'Send DROVER_TOKEN as: Authorization: Bearer <token>');
+    const crossSite = crossSiteProblem(request);
+    if (crossSite !== null) throw forbidden(crossSite);
+
+    const caller = await signIn.identify(request, reply);
+    request.acting = caller.ctx;
+    request.isReadOnly = caller.rights === 'look';
+    if (config.managesTokens && caller.rights !== 'all') {
+      if (access.token !== null) throw forbidden('Only DROVER_TOKEN manages tokens.');
+      throw new HttpError(409, 'Named tokens need DROVER_TOKEN to be set: without it, drover asks nobody for a token.');
     }
+    if (request.isReadOnly && config.onlyLooks === undefined && !request.is404) refuseReadOnly(request);
+  });
+  // An exception is judged by the input as the route will read it.
+  server.addHook('preHandler', async (request) => {
+    if (request.isReadOnly && !request.is404) refuseReadOnly(request);
   });
 }

@@ -19,6 +19,7 @@ import {
 import type { Context } from '../../operations/context.js';
 import { flag, id, page } from '../schemas.js';
 import { ok, type Server } from '../server.js';
+import { looks } from './access.js';
 
 /** Aborts when the caller hangs up, so that nothing goes on waiting, or asking the LLM, for nobody. */
 function whileWanted(reply: FastifyReply): AbortSignal {
@@ -28,42 +29,45 @@ function whileWanted(reply: FastifyReply): AbortSignal {
 }
 
 function reportRoutes(server: Server, ctx: Context): void {
-  server.get('/api/agent', { schema: { summary: 'The last run, the next, and what is pending' } }, () =>
+  server.get('/api/agent', { ...looks, schema: { summary: 'The last run, the next, and what is pending' } }, () =>
     agentStatus(ctx),
   );
 
-  server.get('/api/agent/tools', { schema: { summary: "The agent's tools" } }, async () => toolViews);
+  server.get('/api/agent/tools', { ...looks, schema: { summary: "The agent's tools" } }, async () => toolViews);
 
-  server.get('/api/agent/runs', { schema: { summary: 'Ended runs', querystring: page } }, ({ query }) =>
+  server.get('/api/agent/runs', { ...looks, schema: { summary: 'Ended runs', querystring: page } }, ({ query }) =>
     listRuns(ctx, query),
   );
 
   server.get(
     '/api/agent/conversation',
-    { schema: { summary: 'Runs with their notifications and messages', querystring: page } },
+    { ...looks, schema: { summary: 'Runs with their notifications and messages', querystring: page } },
     ({ query }) => readConversation(ctx, query),
   );
 
   server.get(
     '/api/agent/notifications',
-    { schema: { summary: 'Notifications, pending and consumed', querystring: page.extend({ pending: flag }) } },
+    {
+      ...looks,
+      schema: { summary: 'Notifications, pending and consumed', querystring: page.extend({ pending: flag }) },
+    },
     ({ query }) => listNotifications(ctx, query),
   );
 }
 
-function requestRoutes(server: Server, ctx: Context): void {
+function requestRoutes(server: Server): void {
   const runBody = z.strictObject({ dry_run: z.boolean({ error: 'must be true or false' }).default(false) });
   server.post(
     '/api/agent/run',
     { schema: { summary: 'Run now, or show what a run would do', body: runBody } },
-    ({ body }, reply) => (body.dry_run ? dryRun : runNow)(ctx, whileWanted(reply)),
+    ({ acting, body }, reply) => (body.dry_run ? dryRun : runNow)(acting, whileWanted(reply)),
   );
 
   const messageBody = z.strictObject({ text: messageText, wait: durationIn({ min: 0, max: 600 }).default(0) });
   server.post(
     '/api/agent/message',
     { schema: { summary: 'Tell the agent something, and wait this long for its answer', body: messageBody } },
-    ({ body }, reply) => say(ctx, body.text, body.wait, whileWanted(reply)),
+    ({ acting, body }, reply) => say(acting, body.text, body.wait, whileWanted(reply)),
   );
 }
 
@@ -71,36 +75,38 @@ function approvalRoutes(server: Server, ctx: Context): void {
   const state = z.enum(approvalStates, { error: `must be one of ${approvalStates.join(', ')}` }).optional();
   server.get(
     '/api/agent/approvals',
-    { schema: { summary: 'Launches and stops put to the operator', querystring: page.extend({ state }) } },
+    { ...looks, schema: { summary: 'Launches and stops put to the operator', querystring: page.extend({ state }) } },
     ({ query }) => listApprovals(ctx, query),
   );
 
   server.post(
     '/api/agent/approve',
     { schema: { summary: 'Carry out a waiting launch or stop, within the limits', body: z.strictObject({ id }) } },
-    async ({ body }) => ({ ...ok, approval: await approve(ctx, body.id) }),
+    async ({ acting, body }) => ({ ...ok, approval: await approve(acting, body.id) }),
   );
 
   server.post(
     '/api/agent/reject',
     { schema: { summary: 'Turn down a waiting launch or stop', body: decision } },
-    async ({ body }) => ({ ...ok, approval: await reject(ctx, body.id, body.reason) }),
+    async ({ acting, body }) => ({ ...ok, approval: await reject(acting, body.id, body.reason) }),
   );
 }
 
 function noteRoutes(server: Server, ctx: Context): void {
-  server.get('/api/agent/notes', { schema: { summary: 'The notes that are in every prompt' } }, () => listNotes(ctx));
+  server.get('/api/agent/notes', { ...looks, schema: { summary: 'The notes that are in every prompt' } }, () =>
+    listNotes(ctx),
+  );
 
   const body = z.strictObject({ text: noteInput, expires_in: durationIn({ min: 0.1, max: 3650 * 86_400 }).optional() });
   server.post('/api/agent/notes', { schema: { summary: 'Add a note', body } }, (request) =>
-    addNote(ctx, { text: request.body.text, run: null, seconds: request.body.expires_in ?? null }),
+    addNote(request.acting, { text: request.body.text, run: null, seconds: request.body.expires_in ?? null }),
   );
 
   server.delete(
     '/api/agent/notes/:id',
     { schema: { summary: 'Remove a note', params: z.object({ id }) } },
-    async ({ params }) => {
-      await removeNote(ctx, params.id);
+    async ({ acting, params }) => {
+      await removeNote(acting, params.id);
       return ok;
     },
   );

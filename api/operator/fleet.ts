@@ -1,15 +1,17 @@
 import { z } from 'zod';
-import { durationIn, wholeNumberIn } from '../../domain/schemas/values.js';
+import { pauseRequest } from '../../domain/schemas/requests.js';
+import { wholeNumberIn } from '../../domain/schemas/values.js';
 import { toReleasedSnapshot } from '../../domain/views/released.js';
-import { listAlerts, resolveAlert } from '../../operations/alerts/alerts.js';
-import { pause, resume } from '../../operations/budget/pauses.js';
+import { dismissAlert, listAlerts } from '../../operations/alerts/alerts.js';
+import { pause, resume, storePanic } from '../../operations/budget/pauses.js';
 import type { Context } from '../../operations/context.js';
 import { currentDemand } from '../../operations/demand/poll.js';
 import { ownLog, stopsEnforcement, whatIsDown } from '../../operations/monitor/readiness.js';
 import { takeSnapshot } from '../../operations/planner/snapshot.js';
 import { overview } from '../../operations/views/overview.js';
-import { flag, id, page, reason } from '../schemas.js';
+import { flag, id, page } from '../schemas.js';
 import { ok, type Server } from '../server.js';
+import { looks } from './access.js';
 
 export function fleetRoutes(server: Server, ctx: Context): void {
   server.get(
@@ -23,46 +25,52 @@ export function fleetRoutes(server: Server, ctx: Context): void {
     },
   );
 
-  server.get('/api/overview', { schema: { summary: 'Capacity, money, pauses and open alerts' } }, () => overview(ctx));
+  server.get('/api/overview', { ...looks, schema: { summary: 'Capacity, money, pauses and open alerts' } }, () =>
+    overview(ctx),
+  );
 
-  server.get('/api/demand', { schema: { summary: 'The work that is waiting' } }, () => currentDemand(ctx));
+  server.get('/api/demand', { ...looks, schema: { summary: 'The work that is waiting' } }, () => currentDemand(ctx));
 
   server.get('/api/agent/snapshot', { schema: { summary: "The planner's input" } }, async () =>
     toReleasedSnapshot(await takeSnapshot(ctx)),
   );
 
-  const pauseBody = z.strictObject({ for: durationIn({ min: 0.1, max: 365 * 86_400 }).optional(), reason });
+  const pauseBody = pauseRequest.extend({
+    panic: z.literal(true).optional().describe('The pause of drover panic, which has no end'),
+  });
   server.post(
     '/api/pause',
     { schema: { summary: "Suspend launches, the agent's stops and health kills", body: pauseBody } },
-    async ({ body }) => {
-      await pause(ctx, { seconds: body.for, reason: body.reason });
+    async ({ acting, body }) => {
+      await (body.panic ? storePanic(acting) : pause(acting, { seconds: body.for, reason: body.reason }));
       return ok;
     },
   );
 
-  server.post('/api/resume', { schema: { summary: 'End every pause' } }, async () => {
-    await resume(ctx);
-    return ok;
+  server.post('/api/resume', { schema: { summary: 'End every pause' } }, async ({ acting }) => {
+    const still_paused = await resume(acting);
+    return { ...ok, ...(still_paused !== null && { still_paused }) };
   });
 
   server.get(
     '/api/alerts',
-    { schema: { summary: 'Alerts, oldest first', querystring: page.extend({ open: flag }) } },
+    { ...looks, schema: { summary: 'Alerts, oldest first', querystring: page.extend({ open: flag }) } },
     (request) => listAlerts(ctx, request.query),
   );
 
   server.post(
     '/api/alerts/:id/dismiss',
     { schema: { summary: 'Close an alert. It is raised again if its cause lasts', params: z.object({ id }) } },
-    async ({ params }) => {
-      await resolveAlert(ctx, { id: params.id });
+    async ({ acting, params }) => {
+      await dismissAlert(acting, params.id);
       return ok;
     },
   );
 
   const querystring = z.object({ tail: wholeNumberIn({ min: 1, max: 100_000 }).default(500) });
-  server.get('/api/manager-logs', { schema: { summary: "The end of drover's own log", querystring } }, (request) =>
-    ownLog(ctx, request.query.tail),
+  server.get(
+    '/api/manager-logs',
+    { ...looks, schema: { summary: "The end of drover's own log", querystring } },
+    (request) => ownLog(ctx, request.query.tail),
   );
 }

@@ -6,11 +6,12 @@ import { checkHealth, workerStatus } from '../../operations/health/check.js';
 import { instanceLog } from '../../operations/health/logs.js';
 import { instanceParams as params } from '../schemas.js';
 import type { Server } from '../server.js';
+import { looks } from './access.js';
 
 export function healthRoutes(server: Server, ctx: Context): void {
   server.get(
     '/api/instances/:instance/health',
-    { schema: { summary: "A machine's heartbeat, download, proofs, symptoms and last log lines", params } },
+    { ...looks, schema: { summary: "A machine's heartbeat, download, proofs, symptoms and last log lines", params } },
     (request) => checkHealth(ctx, request.params.instance),
   );
 
@@ -23,7 +24,7 @@ export function healthRoutes(server: Server, ctx: Context): void {
     '/api/instances/:instance/match',
     { schema: { summary: 'Say which node of the queue a machine is', params, body } },
     async (request) => {
-      await setMatch(ctx, request.params.instance, request.body.prover);
+      await setMatch(request.acting, request.params.instance, request.body.prover);
       return checkHealth(ctx, request.params.instance);
     },
   );
@@ -35,13 +36,16 @@ export function healthRoutes(server: Server, ctx: Context): void {
   });
   server.get(
     '/api/instance-logs/:instance',
-    { schema: { summary: "The end of a machine's log, or what follows the line numbered after", params, querystring } },
+    {
+      ...looks,
+      schema: { summary: "The end of a machine's log, or what follows the line numbered after", params, querystring },
+    },
     (request) => instanceLog(ctx, request.params.instance, request.query),
   );
 
   server.get(
     '/api/cuzk-status/:instance',
-    { schema: { summary: "The status that came with a machine's last heartbeat", params } },
+    { ...looks, schema: { summary: "The status that came with a machine's last heartbeat", params } },
     async (request, reply) => reply.type('application/json').send(await workerStatus(ctx, request.params.instance)),
   );
 }

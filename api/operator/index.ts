@@ -5,7 +5,7 @@ import swagger from '@fastify/swagger';
 import { jsonSchemaTransform } from 'fastify-type-provider-zod';
 import type { Context } from '../../operations/context.js';
 import { createServer, type Server } from '../server.js';
-import { type Access, guardAccess } from './access.js';
+import { type Access, guardAccess, looks } from './access.js';
 import { agentRoutes } from './agent.js';
 import { configRoutes } from './config.js';
 import { fleetRoutes } from './fleet.js';
@@ -17,6 +17,7 @@ import { movingOverRoutes } from './moving-over.js';
 import { pageDataRoutes } from './page-data.js';
 import { rolloutRoutes } from './rollout.js';
 import { spendRoutes } from './spend.js';
+import { teamRoutes } from './team.js';
 
 export interface OperatorServerOptions extends Access {
   version: string;
@@ -38,6 +39,7 @@ const routes: ((server: Server, ctx: Context) => void)[] = [
   agentRoutes,
   metricsRoutes,
   pageDataRoutes,
+  teamRoutes,
 ];
 
 /** The page's files hold no data, so they need no token: the page asks for one. */
@@ -53,7 +55,7 @@ function servePage(server: Server, uiDir: string): void {
 
 export async function createOperatorServer(ctx: Context, options: OperatorServerOptions): Promise<Server> {
   const server = await createServer(ctx, requestsPerAddress);
-  guardAccess(server, options);
+  guardAccess(server, ctx, options);
   await server.register(swagger, {
     openapi: {
       openapi: '3.1.0',
@@ -61,9 +63,16 @@ export async function createOperatorServer(ctx: Context, options: OperatorServer
       components: { securitySchemes: { token: { type: 'http', scheme: 'bearer' } } },
       security: [{ token: [] }],
     },
-    transform: jsonSchemaTransform,
+    transform(input) {
+      const { schema, url } = jsonSchemaTransform(input);
+      const { onlyLooks, public: isPublic = false } = input.route.config ?? {};
+      const rights = {
+        'x-only-looks': typeof onlyLooks === 'object' ? `not ${onlyLooks.unless}` : (onlyLooks ?? isPublic),
+      };
+      return { schema: { ...schema, ...rights }, url };
+    },
   });
-  server.get('/openapi.json', { schema: { summary: 'This description' } }, async () => server.swagger());
+  server.get('/openapi.json', { ...looks, schema: { summary: 'This description' } }, async () => server.swagger());
   for (const add of routes) add(server, ctx);
   servePage(server, options.uiDir);
   return server;

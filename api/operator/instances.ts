@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { DroverError } from '../../domain/errors.js';
+import { holdRequest, holdTime, reason } from '../../domain/schemas/requests.js';
 import { diskGbRange, imageName } from '../../domain/schemas/settings/rental.js';
 import { machineEnv, numberIn, textUpTo, wholeNumberIn } from '../../domain/schemas/values.js';
 import { releasedHostId, releasedVastId } from '../../domain/views/released.js';
@@ -10,8 +11,9 @@ import { findInstance } from '../../operations/instance/find.js';
 import { hold, release } from '../../operations/instance/holds.js';
 import { deploy } from '../../operations/instance/operator-launch.js';
 import { listInstances, readTimeline, showInstance } from '../../operations/views/instances.js';
-import { flag, holdTime, id, instanceName, instanceParams, limit, reason } from '../schemas.js';
+import { flag, id, instanceName, instanceParams, limit } from '../schemas.js';
 import { ok, type Server } from '../server.js';
+import { looks } from './access.js';
 
 // vast-manager's clients send 0 or "" for what they leave out.
 const idOrNothing = wholeNumberIn({ min: 0, max: Number.MAX_SAFE_INTEGER }).nullish();
@@ -51,27 +53,27 @@ async function instanceToKill(ctx: Context, { uuid, vast_id }: z.infer<typeof ki
 
 export function instanceRoutes(server: Server, ctx: Context): void {
   const querystring = z.object({ limit, before: instanceName.optional(), live: flag });
-  server.get('/api/instances', { schema: { summary: 'Instances, oldest first', querystring } }, (request) =>
+  server.get('/api/instances', { ...looks, schema: { summary: 'Instances, oldest first', querystring } }, (request) =>
     listInstances(ctx, request.query),
   );
 
   server.get(
     '/api/instances/:instance',
-    { schema: { summary: 'One instance, by uuid, label or Vast id', params: instanceParams } },
+    { ...looks, schema: { summary: 'One instance, by uuid, label or Vast id', params: instanceParams } },
     (request) => showInstance(ctx, request.params.instance),
   );
 
   server.get(
     '/api/instances/:instance/events',
-    { schema: { summary: "An instance's timeline", params: instanceParams } },
+    { ...looks, schema: { summary: "An instance's timeline", params: instanceParams } },
     (request) => readTimeline(ctx, request.params.instance),
   );
 
   server.post(
     '/api/deploy',
     { schema: { summary: 'Rent an offer, within the limits', body: deployBody } },
-    async ({ body }): Promise<Deployed> => {
-      const row = await deploy(ctx, {
+    async ({ acting, body }): Promise<Deployed> => {
+      const row = await deploy(acting, {
         offerId: body.offer_id,
         host: body.machine_id ? releasedHostId(body.machine_id) : undefined,
         maxPriceDph: body.max_price_dph,
@@ -91,8 +93,8 @@ export function instanceRoutes(server: Server, ctx: Context): void {
   server.post(
     '/api/kill',
     { schema: { summary: 'Destroy a machine, at once or after a drain', body: killBody } },
-    async ({ body }) => {
-      await killForOperator(ctx, { ...body, instance: await instanceToKill(ctx, body) });
+    async ({ acting, body }) => {
+      await killForOperator(acting, { ...body, instance: await instanceToKill(ctx, body) });
       return ok;
     },
   );
@@ -103,15 +105,15 @@ export function instanceRoutes(server: Server, ctx: Context): void {
       schema: {
         summary: 'Keep a machine for debugging',
         params: instanceParams,
-        body: z.strictObject({ for: holdTime }),
+        body: holdRequest,
       },
     },
-    async ({ params, body }) => showInstance(ctx, (await hold(ctx, params.instance, body.for)).uuid),
+    async ({ acting, params, body }) => showInstance(ctx, (await hold(acting, params.instance, body.for)).uuid),
   );
 
   server.post(
     '/api/instances/:instance/release',
     { schema: { summary: 'End a hold', params: instanceParams } },
-    async ({ params }) => showInstance(ctx, (await release(ctx, params.instance)).uuid),
+    async ({ acting, params }) => showInstance(ctx, (await release(acting, params.instance)).uuid),
   );
 }

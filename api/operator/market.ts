@@ -1,26 +1,33 @@
 import { z } from 'zod';
+import { reason } from '../../domain/schemas/requests.js';
 import { offerFilter } from '../../domain/schemas/settings/rental.js';
 import { releasedHostId } from '../../domain/views/released.js';
 import type { Context } from '../../operations/context.js';
 import { banHost, unbanHost } from '../../operations/market/bans.js';
 import { hostRecords, listBadHosts, listHostPerf } from '../../operations/market/hosts.js';
 import { listOffers } from '../../operations/views/offers.js';
-import { flag, id, reason } from '../schemas.js';
+import { flag, id } from '../schemas.js';
 import { ok, type Server } from '../server.js';
+import { looks } from './access.js';
 
 export function marketRoutes(server: Server, ctx: Context): void {
+  const config = {
+    onlyLooks: { unless: 'without stored=true', when: (query: { stored?: unknown }) => query.stored !== true },
+  };
   const querystring = z.object({ filter: offerFilter.optional(), stored: flag });
-  server.get('/api/offers', { schema: { summary: 'Offers, cheapest proofs first', querystring } }, (request) =>
-    listOffers(ctx, request.query),
+  server.get('/api/offers', { config, schema: { summary: 'Offers, cheapest proofs first', querystring } }, (request) =>
+    listOffers(ctx, { ...request.query, neverSearch: request.isReadOnly }),
   );
 
-  server.get('/api/hosts', { schema: { summary: 'What each host has done for this fleet' } }, () => hostRecords(ctx));
+  server.get('/api/hosts', { ...looks, schema: { summary: 'What each host has done for this fleet' } }, () =>
+    hostRecords(ctx),
+  );
 
-  server.get('/api/host-perf', { schema: { summary: 'The latest benchmark of each host and GPU' } }, () =>
+  server.get('/api/host-perf', { ...looks, schema: { summary: 'The latest benchmark of each host and GPU' } }, () =>
     listHostPerf(ctx),
   );
 
-  server.get('/bad-host', { schema: { summary: 'Banned hosts, newest first' } }, () => listBadHosts(ctx));
+  server.get('/bad-host', { ...looks, schema: { summary: 'Banned hosts, newest first' } }, () => listBadHosts(ctx));
 
   server.post(
     '/bad-host',
@@ -30,8 +37,8 @@ export function marketRoutes(server: Server, ctx: Context): void {
         body: z.object({ machine_id: id, reason }),
       },
     },
-    async ({ body }) => {
-      await banHost(ctx, releasedHostId(body.machine_id), body.reason ?? '');
+    async ({ acting, body }) => {
+      await banHost(acting, releasedHostId(body.machine_id), body.reason ?? '');
       return ok;
     },
   );
@@ -39,8 +46,8 @@ export function marketRoutes(server: Server, ctx: Context): void {
   server.delete(
     '/bad-host/:machine_id',
     { schema: { summary: 'Lift a ban', params: z.object({ machine_id: id }) } },
-    async ({ params }) => {
-      await unbanHost(ctx, releasedHostId(params.machine_id));
+    async ({ acting, params }) => {
+      await unbanHost(acting, releasedHostId(params.machine_id));
       return ok;
     },
   );

@@ -5,17 +5,18 @@ import { importFleet } from '../../operations/predecessor/import.js';
 import { predecessorDashboard, predecessorStatus } from '../../operations/predecessor/views.js';
 import { adoptLost } from '../../operations/takeover/adopt.js';
 import type { Server } from '../server.js';
+import { looks } from './access.js';
 
 const takeoverBody = z.strictObject({ dry_run: z.boolean({ error: 'must be true or false' }).default(false) });
 
 export function movingOverRoutes(server: Server, ctx: Context): void {
-  server.get('/status', { schema: { summary: "Registered instances, in vast-manager's shape" } }, () =>
+  server.get('/status', { ...looks, schema: { summary: "Registered instances, in vast-manager's shape" } }, () =>
     predecessorStatus(ctx),
   );
 
   server.get(
     '/api/dashboard',
-    { schema: { summary: "Instances, bad hosts and totals, in vast-manager's shape" } },
+    { ...looks, schema: { summary: "Instances, bad hosts and totals, in vast-manager's shape" } },
     () => predecessorDashboard(ctx),
   );
 
@@ -25,12 +26,12 @@ export function movingOverRoutes(server: Server, ctx: Context): void {
       bodyLimit: savedFleetLimitKb * 1024,
       schema: { summary: "Take over vast-manager's machines", body: takeoverBody.extend({ saved: savedFleet }) },
     },
-    ({ body }) => importFleet(ctx, body.saved, body.dry_run),
+    ({ acting, body }) => importFleet(acting, body.saved, body.dry_run),
   );
 
   server.post(
     '/api/adopt',
     { schema: { summary: "Take over this fleet's machines that the database does not know", body: takeoverBody } },
-    ({ body }) => adoptLost(ctx, body.dry_run),
+    ({ acting, body }) => adoptLost(acting, body.dry_run),
   );
 }

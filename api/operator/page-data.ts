@@ -6,6 +6,7 @@ import { machineReadings } from '../../operations/views/readings.js';
 import { fleetSeries, keptSeconds } from '../../operations/views/series.js';
 import { instanceParams } from '../schemas.js';
 import type { Server } from '../server.js';
+import { looks } from './access.js';
 
 const changesSchema = {
   summary: 'A revision for each part of the fleet, as soon as one of them changes',
@@ -22,9 +23,9 @@ const readingsSchema = { summary: "Load, temperature and driver of an instance's
 export function pageDataRoutes(server: Server, ctx: Context): void {
   const feed = new ChangeFeed(ctx);
   server.addHook('preClose', async () => feed.close());
-  server.get('/api/changes', { schema: changesSchema }, ({ query }) => feed.next(query.after));
-  server.get('/api/series', { schema: seriesSchema }, ({ query }) => fleetSeries(ctx, query.range));
-  server.get('/api/instances/:instance/readings', { schema: readingsSchema }, ({ params }) =>
+  server.get('/api/changes', { ...looks, schema: changesSchema }, ({ query }) => feed.next(query.after));
+  server.get('/api/series', { ...looks, schema: seriesSchema }, ({ query }) => fleetSeries(ctx, query.range));
+  server.get('/api/instances/:instance/readings', { ...looks, schema: readingsSchema }, ({ params }) =>
     machineReadings(ctx, params.instance),
   );
 }

@@ -3,6 +3,7 @@ import type { Context } from '../../operations/context.js';
 import { cancelRollout, currentRollout, startRollout } from '../../operations/rollout/requests.js';
 import { instanceName } from '../schemas.js';
 import type { Server } from '../server.js';
+import { looks } from './access.js';
 
 const replaceBody = z
   .strictObject({
@@ -18,12 +19,13 @@ export function rolloutRoutes(server: Server, ctx: Context): void {
   server.post(
     '/api/replace',
     { schema: { summary: 'Replace one machine, or every outdated one in turn', body: replaceBody } },
-    ({ body: { instance } }) => startRollout(ctx, instance === undefined ? { outdated: true } : { instance }),
+    ({ acting, body: { instance } }) =>
+      startRollout(acting, instance === undefined ? { outdated: true } : { instance }),
   );
 
-  server.get('/api/replace', { schema: { summary: 'The rollout under way, or the last one, or null' } }, () =>
+  server.get('/api/replace', { ...looks, schema: { summary: 'The rollout under way, or the last one, or null' } }, () =>
     currentRollout(ctx),
   );
 
-  server.post('/api/replace/cancel', { schema: { summary: 'End the rollout' } }, () => cancelRollout(ctx));
+  server.post('/api/replace/cancel', { schema: { summary: 'End the rollout' } }, ({ acting }) => cancelRollout(acting));
 }

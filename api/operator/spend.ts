@@ -13,7 +13,11 @@ const querystring = z.object({
   refresh: flag.describe("Read Vast's latest charges first"),
 });
 
+const config = {
+  onlyLooks: { unless: 'with refresh=true', when: (query: { refresh?: unknown }) => query.refresh === true },
+};
+
 export function spendRoutes(server: Server, ctx: Context): void {
   const summary = "What the fleet cost by day, instance, host and GPU, beside Vast's figure";
-  server.get('/api/spend', { schema: { summary, querystring } }, ({ query }) => spendReport(ctx, query));
+  server.get('/api/spend', { config, schema: { summary, querystring } }, ({ query }) => spendReport(ctx, query));
 }

@@ -1,3 +1,4 @@
+import { anonymous } from '../audit/actor.js';
 import { formatDph, oneLine } from '../format.js';
 import type { Instance, KillCause } from '../instance/instance.js';
 import type { State } from '../instance/lifecycle.js';
@@ -38,9 +39,9 @@ export function instanceNotice(instance: Instance, from: State | null, reason: s
 export const showSetting = (value: unknown): string =>
   oneLine(typeof value === 'string' ? value : JSON.stringify(value), 200);
 
-export function configNotice(key: string, from: unknown, to: unknown): Notice {
+export function configNotice(key: string, from: unknown, to: unknown, by = anonymous): Notice {
   return {
-    text: `[Config changed] ${key}: ${showSetting(from)} → ${showSetting(to)} (set by operator)`,
+    text: `[Config changed] ${key}: ${showSetting(from)} → ${showSetting(to)} (set by ${by})`,
     subject: { kind: 'config', key, from, to },
   };
 }

@@ -1,3 +1,4 @@
+import type { SettingChange } from '../audit/entry.js';
 import type { Schedule } from './state.js';
 import type { CallRef } from './tool-loop.js';
 import type { Trigger } from './views.js';
@@ -26,17 +27,39 @@ export interface Observation extends NextRun {
   proposal: CallRef[];
   hasLlm: boolean;
   maxSteps: number;
+  figures?: FleetFigures;
+}
+
+/** Where the fleet stood when a run began. */
+export interface FleetFigures {
+  goal_proofs_hr: number;
+  running_proofs_hr: number;
+  dph: number;
+  max_dph: number;
 }
 
 export interface Committed extends NextRun {
   summary: string;
 }
 
-/** A signal from a person, as it came. */
+/** A signal or an update from a person, as it came. */
 export interface QueuedSignal {
   key: string;
   name: string;
   input?: unknown;
+  /** What the sender's Temporal client says of itself. */
+  identity?: string;
   /** Why the workflow kept the signal's input out. */
   problem?: string;
+  /** Its sender waits for the outcome, so a refusal needs no alert. */
+  isUpdate?: boolean;
+}
+
+/** What an applied signal came to. */
+export interface SignalOutcome {
+  outcome: string;
+  /** Of `setConfig`. */
+  changes?: SettingChange[];
+  /** Of `say`: the notification's id. */
+  message?: number;
 }

@@ -3,7 +3,7 @@ import type { Instance } from '../instance/instance.js';
 import type { Offer } from '../market/offer.js';
 import type { Settings } from '../schemas/settings/index.js';
 import { type Breach, findBreaches, type LimitKey } from './limits.js';
-import { freezesFleet, type Launcher, type Pause, pauseFor } from './pauses.js';
+import { freezesFleet, type Launcher, type Pause, pauseFor, remedyFor } from './pauses.js';
 import { afterLaunch, keepingUsage, type LimitUsage, stayingUsage } from './usage.js';
 
 export interface Refusal {
@@ -20,7 +20,7 @@ function overLimit({ limit, used }: Pick<Breach, 'limit' | 'used'>, reason: stri
 
 function paused(pause: Pause): Refusal {
   const until = pause.until === null ? '' : ` until ${pause.until}`;
-  return { limit: 'pause', reason: `drover is paused${until} (${pause.reason})`, remedy: 'End it with: drover resume' };
+  return { limit: 'pause', reason: `drover is paused${until} (${pause.reason})`, remedy: remedyFor(pause) };
 }
 
 /** The one rule for spending money. Null means that the launch may go. */

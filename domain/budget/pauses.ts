@@ -1,13 +1,14 @@
 /**
  * - `operator`: `drover pause`.
- * - `panic`: the marker file of `drover panic`.
+ * - `panic`: `drover panic`.
  * - `mass_loss`: most of the fleet vanished at once.
  * - `failed_launches`: too many rentals in a row died young.
  * - `refused`: the market has refused, or not answered, several creates in a row.
+ * - `unadopted`: this installation rented machines that the database does not know, as after a restore.
  */
-export type PauseKind = 'operator' | 'panic' | 'mass_loss' | 'failed_launches' | 'refused';
+export type PauseKind = 'operator' | 'panic' | 'mass_loss' | 'failed_launches' | 'refused' | 'unadopted';
 
-/** A reason not to launch. `drover status` shows them all, and `drover resume` clears them all. */
+/** A reason not to launch. `drover status` shows them all, and `drover resume` clears all but `unadopted`. */
 export interface Pause {
   kind: PauseKind;
   reason: string;
@@ -30,9 +31,13 @@ const effects: Record<PauseKind, { holdsBack: readonly Launcher[]; freezes: bool
   mass_loss: { holdsBack: everybody, freezes: true },
   failed_launches: { holdsBack: ['agent', 'operator'], freezes: false },
   refused: { holdsBack: ['agent'], freezes: false },
+  unadopted: { holdsBack: everybody, freezes: false },
 };
 
 export const freezesFleet = (pause: Pause): boolean => effects[pause.kind].freezes;
+
+export const remedyFor = ({ kind }: Pause): string =>
+  kind === 'unadopted' ? 'Take them over with: drover adopt' : 'End it with: drover resume';
 
 export const pauseFor = (pauses: readonly Pause[], launcher: Launcher): Pause | null =>
   pauses.find(({ kind, mayProbe }) => !mayProbe && effects[kind].holdsBack.includes(launcher)) ?? null;

@@ -1,21 +1,27 @@
 import { currentDph, type Instance, isHeld } from '../instance/instance.js';
+import type { Unadopted } from '../planner/snapshot.js';
 import type { Settings } from '../schemas/settings/index.js';
-import { findBreaches } from './limits.js';
+import { findBreaches, type LimitKey } from './limits.js';
 import { afterKeeping, type LimitUsage, staying, stayingUsage } from './usage.js';
 
 export interface Shed {
   instance: Instance;
+  limit: LimitKey;
   why: string;
 }
 
-function describeBreach(usage: LimitUsage, settings: Settings): string | null {
+function describeBreach(usage: LimitUsage, settings: Settings): Omit<Shed, 'instance'> | null {
   const [breach] = findBreaches(usage, settings, 'shed');
-  return breach ? `the fleet comes to ${breach.text}` : null;
+  return breach ? { limit: breach.limit, why: `the fleet comes to ${breach.text}` } : null;
 }
 
 /** Why machines must be shed. Null when those that stay fit every limit. */
-export const describeExcess = (instances: readonly Instance[], settings: Settings, nowMs: number): string | null =>
-  describeBreach(stayingUsage(instances, settings, nowMs), settings);
+export const describeExcess = (
+  instances: readonly Instance[],
+  settings: Settings,
+  nowMs: number,
+  unadopted?: Unadopted,
+): string | null => describeBreach(stayingUsage(instances, settings, nowMs, unadopted), settings)?.why ?? null;
 
 /**
  * The machines that must go for the fleet to fit its limits, worst value first and held ones last. Machines that are
@@ -26,8 +32,9 @@ export function shed(
   settings: Settings,
   nowMs: number,
   rateOf: (instance: Instance) => number,
+  unadopted?: Unadopted,
 ): Shed[] {
-  let usage = stayingUsage(instances, settings, nowMs);
+  let usage = stayingUsage(instances, settings, nowMs, unadopted);
   if (describeBreach(usage, settings) === null) return [];
 
   const worstFirst = staying(instances)
@@ -35,9 +42,9 @@ export function shed(
     .sort((a, b) => Number(a.held) - Number(b.held) || a.value - b.value);
   const going: Shed[] = [];
   for (const { instance } of worstFirst) {
-    const why = describeBreach(usage, settings);
-    if (why === null) break;
-    going.unshift({ instance, why });
+    const breach = describeBreach(usage, settings);
+    if (breach === null) break;
+    going.unshift({ instance, ...breach });
     usage = afterKeeping(usage, instance, settings, nowMs, -1);
   }
   // A large machine that went last may have made room for a small one that went before it.

@@ -2,7 +2,7 @@ import { failurePause } from '../health/failures.js';
 import { currentDph, type Instance, isBilling, wasNeverRented } from '../instance/instance.js';
 import { isLeaving } from '../instance/lifecycle.js';
 import type { Offer } from '../market/offer.js';
-import type { Snapshot } from '../planner/snapshot.js';
+import type { Snapshot, Unadopted } from '../planner/snapshot.js';
 import type { Settings } from '../schemas/settings/index.js';
 import { hourMs } from '../time.js';
 import { downloadUsd, recentDownloadUsd, type SpendWindow, spendWindows } from './daily-spend.js';
@@ -21,7 +21,10 @@ export interface LimitUsage {
   pauses: readonly Pause[];
 }
 
-export type FleetRecords = Pick<Snapshot, 'now' | 'instances' | 'spent_24h_usd' | 'pauses' | 'failures_forgiven_at'>;
+export type FleetRecords = Pick<
+  Snapshot,
+  'now' | 'instances' | 'spent_24h_usd' | 'pauses' | 'failures_forgiven_at' | 'unadopted'
+>;
 
 /** Every reason not to launch: the stored pauses that still hold, and the one that follows from failed launches. */
 function allPauses({ now, instances, pauses = [], failures_forgiven_at }: FleetRecords, settings: Settings): Pause[] {
@@ -35,12 +38,12 @@ function allPauses({ now, instances, pauses = [], failures_forgiven_at }: FleetR
 
 /** What a launch is judged against: every machine that may still bill, and all that was spent. */
 export function limitUsage(records: FleetRecords, settings: Settings): LimitUsage {
-  const { instances, spent_24h_usd } = records;
+  const { instances, spent_24h_usd, unadopted } = records;
   const nowMs = Date.parse(records.now);
   const inLastHour = (at: string | null | undefined): boolean => at != null && nowMs - Date.parse(at) < hourMs;
   return {
-    dph: instances.reduce((sum, instance) => sum + currentDph(instance), 0),
-    instances: instances.filter(isBilling).length,
+    dph: instances.reduce((sum, instance) => sum + currentDph(instance), unadopted?.dph ?? 0),
+    instances: instances.filter(isBilling).length + (unadopted?.instances ?? 0),
     launchesLastHour: instances.filter((each) => !wasNeverRented(each) && inLastHour(each.launched_at)).length,
     shortStopsLastHour: instances.filter((each) => inLastHour(each.short_stop_at)).length,
     windows: settings.max_usd_per_day === null ? [] : spendWindows(instances, settings, nowMs, spent_24h_usd),
@@ -78,9 +81,14 @@ export function afterKeeping(
 }
 
 /** What keeping these machines for the coming day takes. Money already spent is left out: shedding cannot undo it. */
-export function keepingUsage(instances: readonly Instance[], settings: Settings, nowMs: number): LimitUsage {
+export function keepingUsage(
+  instances: readonly Instance[],
+  settings: Settings,
+  nowMs: number,
+  unadopted?: Unadopted,
+): LimitUsage {
   const counts = { dph: 0, instances: 0, launchesLastHour: 0, shortStopsLastHour: 0, addedDownloadUsd: 0 };
-  const none: LimitUsage = { ...counts, windows: [{ hoursAhead: 24, sunkUsd: 0 }], pauses: [] };
+  const none: LimitUsage = { ...counts, ...unadopted, windows: [{ hoursAhead: 24, sunkUsd: 0 }], pauses: [] };
   return instances.reduce((usage, each) => afterKeeping(usage, each, settings, nowMs), none);
 }
 
@@ -88,5 +96,9 @@ export const staying = (instances: readonly Instance[]): Instance[] =>
   instances.filter(({ state }) => !isLeaving(state));
 
 /** What shedding is judged against. Machines that are leaving count as gone. */
-export const stayingUsage = (instances: readonly Instance[], settings: Settings, nowMs: number): LimitUsage =>
-  keepingUsage(staying(instances), settings, nowMs);
+export const stayingUsage = (
+  instances: readonly Instance[],
+  settings: Settings,
+  nowMs: number,
+  unadopted?: Unadopted,
+): LimitUsage => keepingUsage(staying(instances), settings, nowMs, unadopted);

@@ -36,6 +36,8 @@ export interface RentOrder {
   diskGb: number;
   env: Record<string, string>;
   onstart: string;
+  /** Asked on the open connection, right before the first byte. A stale order is not sent, and comes to `try_again`. */
+  isStale?(): boolean;
 }
 
 export type RefusalKind = 'taken' | 'no_credit' | 'bad_key' | 'invalid';

@@ -20,10 +20,17 @@ export interface Snapshot {
   config_changed_at?: string;
   /** The pauses in force, apart from `failed_launches`, which follows from `instances`. */
   pauses?: Pause[];
+  /** What machines of this installation that are not among `instances` take of the limits. */
+  unadopted?: Unadopted;
   /** Failures before this time do not count toward `max_failed_launches`. */
   failures_forgiven_at?: string;
   /** Benchmarks known from outside `instances`, such as those imported from vast-manager. */
   host_rates?: HostRate[];
+}
+
+export interface Unadopted {
+  dph: number;
+  instances: number;
 }
 
 export interface HostRate {

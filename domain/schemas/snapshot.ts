@@ -104,6 +104,7 @@ const snapshot = record({
   spent_24h_usd: orAbsent(amount),
   config_changed_at: orAbsent(time),
   pauses: orAbsent(listOf(pause)),
+  unadopted: orAbsent(record({ dph: amount, instances: amount })),
   failures_forgiven_at: orAbsent(time),
   host_rates: orAbsent(listOf(hostRate)),
 });

@@ -4,6 +4,13 @@ import type { Machine } from '../market/provider.js';
 import type { Settings } from '../schemas/settings/index.js';
 import { type Adoptee, leftAlone, type Sorting } from './takeover.js';
 
+/** A machine under this fleet's name that no instance has. */
+export interface UnknownMachine extends Pick<Machine, 'id' | 'name' | 'dph'> {
+  market: string;
+  /** Its label names this installation, so the database has been taken back to before its launch. */
+  isOurs: boolean;
+}
+
 /**
  * The machines under this fleet's name. Nothing says how far one has come, and taking a working machine for a starting
  * one would let a timeout destroy it. So one whose container is up counts as running.

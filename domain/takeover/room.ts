@@ -1,7 +1,7 @@
 import { downloadUsd } from '../budget/daily-spend.js';
 import { findBreaches, limits } from '../budget/limits.js';
 import { stayingUsage } from '../budget/usage.js';
-import { plural } from '../format.js';
+import { formatDuration, plural } from '../format.js';
 import type { Instance } from '../instance/instance.js';
 import { plan } from '../planner/index.js';
 import type { Snapshot } from '../planner/snapshot.js';
@@ -55,19 +55,30 @@ function goalFix(snapshot: Snapshot & { config: Settings }): Fix {
   };
 }
 
-/** Why the fleet could not keep these machines, with the command that lets it. Null when it can. */
-export function refuseTakeover(snapshot: Snapshot & { config: Settings }, adoptees: readonly Adoptee[]): string | null {
+/** The settings that the fleet needs to keep these machines too. Null when it has room for them. */
+export function lackOfRoom(snapshot: Snapshot & { config: Settings }, adoptees: readonly Adoptee[]): Fix | null {
   if (adoptees.length === 0) return null;
   const { config, now } = snapshot;
   const instances = [...snapshot.instances, ...adoptees.map((adoptee) => instanceFor(adoptee, config, now))];
   const fix = { ...goalFix({ ...snapshot, instances }), ...limitFix(instances, config, Date.parse(now)) };
-  const keys = Object.keys(fix) as (keyof Fix)[];
-  if (keys.length === 0) return null;
-  const tooLow = keys.map((key) => `${key} ${config[key]}`).join(', ');
-  // Without observe, the agent would rent up to the raised target before the machines are adopted.
-  const change = [
-    ...(config.autonomy === 'observe' ? [] : ['autonomy=observe']),
-    ...keys.map((key) => `${key}=${fix[key]}`),
-  ];
-  return `Cannot adopt ${plural(adoptees.length, 'machine')}: with ${tooLow} the fleet would shed machines.\nMake room with: drover config set ${change.join(' ')}`;
+  return Object.keys(fix).length === 0 ? null : fix;
 }
+
+const keysOf = (fix: Fix): (keyof Fix)[] => Object.keys(fix) as (keyof Fix)[];
+const tooLow = (fix: Fix, config: Settings): string =>
+  keysOf(fix)
+    .map((key) => `${key} ${config[key]}`)
+    .join(', ');
+const raising = (fix: Fix): string =>
+  keysOf(fix)
+    .map((key) => `${key}=${fix[key]}`)
+    .join(' ');
+
+export function refusalFor(fix: Fix, config: Settings, count: number): string {
+  // Without observe, the agent would rent up to the raised target before the machines are adopted.
+  const observe = config.autonomy === 'observe' ? '' : 'autonomy=observe ';
+  return `Cannot adopt ${plural(count, 'machine')}: with ${tooLow(fix, config)} the fleet would shed machines.\nMake room with: drover config set ${observe}${raising(fix)}`;
+}
+
+export const warningFor = (fix: Fix, config: Settings): string =>
+  `With ${tooLow(fix, config)} the fleet sheds machines after scale_down_delay (${formatDuration(config.scale_down_delay)}). To keep them all: drover config set ${raising(fix)}`;

@@ -1,3 +1,4 @@
+import { type Pause, type PauseKind, remedyFor } from '../budget/pauses.js';
 import type { Instance } from '../instance/instance.js';
 import { type HostId, hostMarket, hostName, type Offer } from '../market/offer.js';
 import type { HostRate, Snapshot } from '../planner/snapshot.js';
@@ -24,7 +25,18 @@ export interface ReleasedInstance extends Omit<Instance, 'market' | 'market_id' 
 
 export type ReleasedHostRate = Omit<HostRate, 'host'> & { machine_id: number };
 
-export interface ReleasedSnapshot extends Omit<Snapshot, 'instances' | 'offers' | 'host_rates'> {
+export type ReleasedPause = Omit<Pause, 'kind'> & {
+  kind: Exclude<PauseKind, 'unadopted'>;
+  /** What ends it, when `drover resume` does not. */
+  remedy?: string;
+};
+
+/** The released kinds are a closed list. Of those, `refused` is drover's own pause that ends with its cause. */
+export const toReleasedPause = (pause: Pause): ReleasedPause =>
+  pause.kind === 'unadopted' ? { ...pause, kind: 'refused', remedy: remedyFor(pause) } : { ...pause, kind: pause.kind };
+
+export interface ReleasedSnapshot extends Omit<Snapshot, 'instances' | 'offers' | 'host_rates' | 'pauses'> {
+  pauses?: ReleasedPause[];
   instances: ReleasedInstance[];
   offers: ReleasedOffer[];
   host_rates?: ReleasedHostRate[];
@@ -57,8 +69,9 @@ export const toReleasedHostRate = ({ host, ...rate }: HostRate): ReleasedHostRat
   ...rate,
 });
 
-export const toReleasedSnapshot = ({ instances, offers, host_rates, ...rest }: Snapshot): ReleasedSnapshot => ({
+export const toReleasedSnapshot = ({ instances, offers, host_rates, pauses, ...rest }: Snapshot): ReleasedSnapshot => ({
   ...rest,
+  ...(pauses && { pauses: pauses.map(toReleasedPause) }),
   instances: instances.map(toReleasedInstance),
   offers: offers.map(toReleasedOffer),
   ...(host_rates && { host_rates: host_rates.map(toReleasedHostRate) }),

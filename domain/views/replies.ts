@@ -1,8 +1,7 @@
 import type { Alert } from '../alerts/alert.js';
-import type { Pause } from '../budget/pauses.js';
 import type { State } from '../instance/lifecycle.js';
 import type { Appraisal } from '../planner/snapshot.js';
-import type { ReleasedInstance, ReleasedOffer } from './released.js';
+import type { ReleasedInstance, ReleasedOffer, ReleasedPause } from './released.js';
 
 // What the operator API answers. Times are RFC 3339 in UTC.
 
@@ -65,7 +64,7 @@ export interface Overview {
   runway_hours: number | null;
   /** Machines not yet confirmed gone, so `killed` counts those still being destroyed. */
   instances: Record<State, number>;
-  pauses: Pause[];
+  pauses: ReleasedPause[];
   /** Why drover can rent nothing, each with its fix. */
   missing: string[];
   /** The open ones. */

@@ -15,6 +15,7 @@ import { oneLine } from '../../domain/format.js';
 import { plan } from '../../domain/planner/index.js';
 import { minuteMs, toIso } from '../../domain/time.js';
 import { raiseAlert, resolveAlert } from '../alerts/alerts.js';
+import { audit } from '../audit/record.js';
 import type { Needs } from '../context.js';
 import { stopInstance } from '../instance/agent-stop.js';
 import { launch } from '../instance/launch.js';
@@ -76,8 +77,10 @@ async function close(ctx: Deps, approval: Approval, state: Approval['state'], sa
   return transact(ctx, async (tx) => {
     const decided_at = approval.decided_at ?? ctx.clock.now();
     const closed = await moveApproval(tx.db, approval.id, approval.state, { state, decided_at, outcome });
-    if (closed !== null)
-      await tx.notify(fleetNotice(`Approval ${closed.id} (${closed.description}) ${state}: ${outcome}`));
+    if (closed === null) return null;
+    if (state === 'rejected')
+      await audit(tx, 'reject', `approval ${closed.id}`, { reason: `${closed.description}: ${outcome}` });
+    await tx.notify(fleetNotice(`Approval ${closed.id} (${closed.description}) ${state}: ${outcome}`));
     return closed;
   });
 }
@@ -135,7 +138,14 @@ export async function withdrawApprovals(ctx: Deps): Promise<void> {
 export async function recordApproval(ctx: Deps, id: number): Promise<void> {
   await withdrawApprovals(ctx);
   await read(ctx, id);
-  await moveApproval(ctx.db, id, 'waiting', { state: 'approved', decided_at: ctx.clock.now(), outcome: null });
+  await transact(ctx, async (tx) => {
+    const approved = await moveApproval(tx.db, id, 'waiting', {
+      state: 'approved',
+      decided_at: tx.clock.now(),
+      outcome: null,
+    });
+    if (approved !== null) await audit(tx, 'approve', `approval ${id}`, { reason: approved.description });
+  });
 }
 
 /** It may wait minutes for a market. It throws when the approval was refused, or had been closed before. */

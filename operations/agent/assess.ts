@@ -1,7 +1,9 @@
 import { currentApprovals } from '../../adapters/postgres/agent/approvals.js';
 import { describeSituation, type Situation } from '../../domain/agent/briefing.js';
 import { withoutRejected } from '../../domain/agent/proposal.js';
+import type { FleetFigures } from '../../domain/agent/steps.js';
 import type { Approval } from '../../domain/agent/views.js';
+import { limitUsage } from '../../domain/budget/usage.js';
 import type { Offer } from '../../domain/market/offer.js';
 import { plan } from '../../domain/planner/index.js';
 import type { Plan } from '../../domain/planner/snapshot.js';
@@ -20,6 +22,7 @@ export interface Assessment {
   /** The offers that the proposal names, at the prices that it was made at. */
   proposedOffers: Offer[];
   situation: Situation;
+  figures: FleetFigures;
   snapshot: FleetSnapshot;
   settings: Settings;
 }
@@ -61,6 +64,12 @@ export async function assess(ctx: Deps, approvals: readonly Approval[], hurried 
   return {
     snapshot,
     settings,
+    figures: {
+      goal_proofs_hr: planned.goal_proofs_hr,
+      running_proofs_hr: planned.running_proofs_hr,
+      dph: limitUsage(snapshot, settings).dph,
+      max_dph: settings.max_dph,
+    },
     proposedOffers: snapshot.offers.filter(({ offer_id }) => planned.launch.some((each) => each.offer_id === offer_id)),
     situation: describeSituation({ snapshot, settings, plan: planned, approvals, missing }),
   };

@@ -5,6 +5,7 @@ import { plannedCalls } from '../../domain/agent/proposal.js';
 import { roomFor } from '../../domain/agent/turn.js';
 import type { AgentAction } from '../../domain/agent/views.js';
 import { oneLine } from '../../domain/format.js';
+import { actingAs } from '../audit/record.js';
 import type { Needs } from '../context.js';
 import { readSettings } from '../settings.js';
 import { liveWorld } from './live-world.js';
@@ -35,11 +36,13 @@ export async function callTool(ctx: Deps, run: number, callId: string): Promise<
   if (isActing(call.name)) await updateWork(ctx.db, run, { ...open.work, attempting: callId });
   const settings = await readSettings(ctx);
   const room = roomFor({ settings, tools: toolSpecs, state: await readAgentState(ctx.db) }, ctx.clock.nowMs());
-  const world = liveWorld({ ctx, open, settings, isRetry: open.work.attempting === callId });
+  const acting = actingAs(ctx, { by: asked === undefined ? 'planner' : 'agent', via: 'agent' });
+  const world = liveWorld({ ctx: acting, open, settings, isRetry: open.work.attempting === callId });
   const scope = { world, resultTokens: tokenShare('work', room) };
   const { content, action } = await runTool(call, scope, actionsIn(steps));
   const message = asked === undefined ? null : ({ role: 'tool', toolCallId: callId, content } as const);
   await insertSteps(ctx.db, run, [{ key: callId, message, turn: null, action }]);
-  if (action !== null) ctx.log.info(`Run ${run}: ${action.detail}`);
+  if (action !== null)
+    ctx.log.info(`Run ${run}: ${action.detail}`, { event: 'action', tool: action.tool, outcome: action.outcome });
   return describeOutcome(ctx, action, content);
 }

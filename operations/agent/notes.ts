@@ -10,7 +10,9 @@ import { notesFit, roomIn } from '../../domain/agent/prompt.js';
 import type { Note } from '../../domain/agent/views.js';
 import { DroverError } from '../../domain/errors.js';
 import { toIso } from '../../domain/time.js';
+import { audit } from '../audit/record.js';
 import type { Needs } from '../context.js';
+import { transact } from '../transaction.js';
 import { toolSpecs } from './tools/index.js';
 
 const noteOf = ({ run: _run, ...note }: StoredNote): Note => note;
@@ -33,8 +35,10 @@ export function addNote(ctx: Needs, { run, seconds, ...given }: NewNote): Promis
   const author = run === null ? 'operator' : 'agent';
   const expires_at = seconds === null ? null : toIso(nowMs + seconds * 1000);
   const note = { at: toIso(nowMs), text: ctx.redact(given.text), author, run, expires_at } as const;
-  return ctx.db.transaction().execute(async (db) => {
+  return transact(ctx, async (tx) => {
+    const { db } = tx;
     const settings = fleetSettings(await lockFleet(db));
+    await audit(tx, 'add_note', 'agent', { reason: note.text });
     const notes = await notesInForce(db, note.at);
     const twin = notes.find((each) => each.text === note.text && each.author === author);
     if (twin !== undefined) {
@@ -51,7 +55,9 @@ export function addNote(ctx: Needs, { run, seconds, ...given }: NewNote): Promis
   });
 }
 
-export async function removeNote(ctx: Needs, id: number): Promise<void> {
-  if (await deleteNote(ctx.db, id)) return;
-  throw new DroverError('not_found', `There is no note ${id}. List them with: drover agent notes`);
+export function removeNote(ctx: Needs, id: number): Promise<void> {
+  return transact(ctx, async (tx) => {
+    if (await deleteNote(tx.db, id)) return audit(tx, 'remove_note', `note ${id}`);
+    throw new DroverError('not_found', `There is no note ${id}. List them with: drover agent notes`);
+  });
 }

@@ -56,7 +56,11 @@ export async function observe(ctx: Deps, wake: Wake): Promise<Observation> {
     return observe(ctx, wake);
   }
 
-  const { situation, settings, proposedOffers } = await assess(ctx, approvals, wake.trigger === 'notification');
+  const { situation, settings, figures, proposedOffers } = await assess(
+    ctx,
+    approvals,
+    wake.trigger === 'notification',
+  );
   await noteShownOffers(ctx, proposedOffers);
   const returnsMs = wake.trigger === 'manual' ? null : returnsAtMs(state, situation.proposal, settings);
   const proposesChange = situation.proposal.length > 0 && (ctx.llm === null || (returnsMs ?? 0) <= ctx.clock.nowMs());
@@ -74,5 +78,5 @@ export async function observe(ctx: Deps, wake: Wake): Promise<Observation> {
     isOldNews && !proposesChange ? null : insertRun(ctx.db, wake, work),
     describeNextRun(ctx, state, settings, ids),
   ]);
-  return observationOf(ctx, { ...nextRun, run, maxSteps: settings.agent_max_steps }, work);
+  return observationOf(ctx, { ...nextRun, run, figures, maxSteps: settings.agent_max_steps }, work);
 }

@@ -29,7 +29,12 @@ export async function logRun(ctx: Deps, run: RunHead, work: RunWork): Promise<vo
     `pending_notifications=${work.pendingIds.length}`,
   ];
   const line = `Run ${run.run} (${run.trigger}, ${run.path}): ${oneLine(run.summary, 600)} [${figures.join(' ')}]`;
-  ctx.log[run.error === null ? 'info' : 'warn'](line);
+  ctx.log[run.error === null ? 'info' : 'warn'](line, {
+    event: 'run',
+    run: run.run,
+    trigger: run.trigger,
+    path: run.path,
+  });
   if (ctx.agentLogFile === null) return;
   await appendRotating(ctx.agentLogFile, `${run.ended_at} ${line}`).catch((error: unknown) =>
     ctx.log.warn(`Cannot write AGENT_LOG_FILE: ${messageOf(error)}`),

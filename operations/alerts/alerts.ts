@@ -12,7 +12,9 @@ import type { Alert, Severity } from '../../domain/alerts/alert.js';
 import { messageOf } from '../../domain/errors.js';
 import { oneLine } from '../../domain/format.js';
 import { dayMs, minuteMs, toIso } from '../../domain/time.js';
+import { audit } from '../audit/record.js';
 import type { Needs } from '../context.js';
+import { transact } from '../transaction.js';
 
 type Deps = Needs<'fleet' | 'webhook'>;
 
@@ -39,15 +41,23 @@ export async function raiseAlert(
     { key: oneLine(ctx.redact(key), 200), severity, message, expires_at },
     toIso(nowMs),
   );
-  if (isNew) ctx.log[severity === 'critical' ? 'error' : 'warn'](`Alert: ${message}`);
+  if (isNew)
+    ctx.log[severity === 'critical' ? 'error' : 'warn'](`Alert: ${message}`, { event: 'alert', key, severity });
 }
 
 /** Takes a key, or any other choice of alerts. True if one was open. */
 export async function resolveAlert(ctx: Deps, which: string | AlertChoice): Promise<boolean> {
   const choice = typeof which === 'string' ? { key: which } : which;
   const closed = await closeAlerts(ctx.db, choice, ctx.clock.now());
-  for (const alert of closed) ctx.log.info(`Resolved: ${alert.message}`);
+  for (const alert of closed) ctx.log.info(`Resolved: ${alert.message}`, { event: 'resolved', key: alert.key });
   return closed.length > 0;
+}
+
+/** The operator closes an alert. It is raised again if its cause lasts. */
+export async function dismissAlert(ctx: Deps, id: number): Promise<void> {
+  await transact(ctx, async (tx) => {
+    if (await resolveAlert({ ...ctx, db: tx.db }, { id })) await audit(tx, 'dismiss_alert', `alert ${id}`);
+  });
 }
 
 /** Makes `alerts` the only open ones whose key starts with `prefix`. */

@@ -1,4 +1,5 @@
 import type { Db } from '../../adapters/postgres/database.js';
+import { unknownMachinesFact } from '../../adapters/postgres/facts.js';
 import { type FleetRow, fleetSettings, lockFleet, readFleet } from '../../adapters/postgres/fleet.js';
 import { billingInstances } from '../../adapters/postgres/instances.js';
 import { describeExcess, shed } from '../../domain/budget/shedding.js';
@@ -7,6 +8,7 @@ import { messageOf } from '../../domain/errors.js';
 import type { Instance } from '../../domain/instance/instance.js';
 import { appraiser } from '../../domain/planner/index.js';
 import type { Snapshot } from '../../domain/planner/snapshot.js';
+import { actingAs } from '../audit/record.js';
 import type { Needs } from '../context.js';
 import { endInstance } from '../instance/end.js';
 import { fleetSnapshot } from '../planner/snapshot.js';
@@ -18,7 +20,8 @@ async function isShedDue(db: Db, fleet: FleetRow, nowMs: number): Promise<boolea
   const settings = fleetSettings(fleet);
   const loweredMs = fleet.limit_lowered_at === null ? 0 : Date.parse(fleet.limit_lowered_at);
   if (nowMs - loweredMs < settings.scale_down_delay * 1000) return false;
-  return describeExcess(await billingInstances(db), settings, nowMs) !== null;
+  const unadopted = (await unknownMachinesFact.read(db))?.unadopted;
+  return describeExcess(await billingInstances(db), settings, nowMs, unadopted) !== null;
 }
 
 /** The limits must hold even if the planner fails, so shedding then goes by the benchmarks. */
@@ -39,9 +42,19 @@ export async function enforceLimits(ctx: Deps): Promise<void> {
   await transact(ctx, async (tx) => {
     if (!(await isShedDue(tx.db, await lockFleet(tx.db), ctx.clock.nowMs()))) return;
     const snapshot = await fleetSnapshot(ctx, tx.db);
-    const going = shed(snapshot.instances, snapshot.config, ctx.clock.nowMs(), rateEstimator(ctx, snapshot));
-    for (const { instance, why } of going) {
-      await endInstance(tx, instance.uuid, { cause: 'budget', reason: `shed, because ${why}`, drain: true });
+    const going = shed(
+      snapshot.instances,
+      snapshot.config,
+      ctx.clock.nowMs(),
+      rateEstimator(ctx, snapshot),
+      snapshot.unadopted,
+    );
+    for (const { instance, limit, why } of going) {
+      await endInstance(actingAs(tx, { by: limit, via: 'limit' }), instance.uuid, {
+        cause: 'budget',
+        reason: `shed, because ${why}`,
+        drain: true,
+      });
     }
   });
 }

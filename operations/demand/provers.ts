@@ -9,6 +9,7 @@ import {
   saveVitals,
   withVitals,
 } from '../../adapters/postgres/vitals.js';
+import { actorInProse } from '../../domain/audit/actor.js';
 import { type Match, matchProvers } from '../../domain/demand/matching.js';
 import type { Prover, Workload } from '../../domain/demand/workload.js';
 import { DroverError } from '../../domain/errors.js';
@@ -20,6 +21,7 @@ import { isHeld } from '../../domain/instance/instance.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { didYouMean } from '../../domain/suggest.js';
 import { toIso } from '../../domain/time.js';
+import { audit } from '../audit/record.js';
 import type { Needs } from '../context.js';
 import { fleetFaultSince } from '../health/fleet-fault.js';
 import { findInstance } from '../instance/find.js';
@@ -136,7 +138,9 @@ export async function setMatch(ctx: Needs<'markets' | 'workload'>, name: string,
     const prover_address = choice === null ? null : await addressFor(tx.db, row, choice);
     const fresh = { match_problem: null, work: [], work_waiting_since: null, cordoned_at: null };
     await saveVitals(tx.db, row.uuid, { ...fresh, prover_choice: choice, prover_address });
-    await remark(tx, row, choice === null ? 'the operator cleared its match' : `the operator matched it to ${choice}`);
+    const reason = `${actorInProse(tx.actor)} ${choice === null ? 'cleared its match' : `matched it to ${choice}`}`;
+    await remark(tx, row, reason);
+    await audit(tx, 'match', row, { reason });
   });
 }
 

@@ -11,6 +11,7 @@ import type { Provider } from '../../domain/market/provider.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { toIso } from '../../domain/time.js';
 import { raiseAlert, resolveAlert } from '../alerts/alerts.js';
+import { audit } from '../audit/record.js';
 import type { Needs } from '../context.js';
 import type { Transaction } from '../transaction.js';
 import { transact } from '../transaction.js';
@@ -112,4 +113,5 @@ export async function respondToMassLoss(
   );
   const reason = `${failing.length} of ${size} machines vanished from ${market.words.title} at once`;
   await savePause(tx.db, { kind: 'mass_loss', reason, since: tx.clock.now(), until: null });
+  await audit(tx, 'pause', 'fleet', { reason });
 }

@@ -9,7 +9,7 @@ import { findInstance } from './find.js';
 import { resolveRental } from './rent.js';
 import { remark } from './transition.js';
 
-type Deps = Needs<'dataDir' | 'fleet' | 'installation' | 'markets' | 'node' | 'webhook' | 'workload'>;
+type Deps = Needs<'dataDir' | 'fleet' | 'installation' | 'markets' | 'node' | 'temporal' | 'webhook' | 'workload'>;
 
 export const destroyAlertPrefix = 'destroy:';
 
@@ -51,5 +51,5 @@ async function confirmGone(ctx: Deps, uuid: string): Promise<void> {
     return updateInstance(tx.db, uuid, { destroyed_at: now });
   });
   await resolveAlert(ctx, destroyAlertPrefix + uuid);
-  ctx.log.info(`Destroyed ${row.label}: it no longer bills`);
+  ctx.log.info(`Destroyed ${row.label}: it no longer bills`, { event: 'destroyed', instance: uuid, label: row.label });
 }

@@ -17,6 +17,7 @@ import { type Spec, toSpec } from '../../domain/instance/spec.js';
 import { hostId, hostName, type Offer, type OfferId } from '../../domain/market/offer.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { toIso } from '../../domain/time.js';
+import { audit } from '../audit/record.js';
 import type { Needs } from '../context.js';
 import { cannotLaunch, type PricedOffer, quoteForAgent, quoteForOperator } from '../market/quotes.js';
 import { readFleetRecords, whatIsMissing } from '../planner/snapshot.js';
@@ -139,6 +140,7 @@ async function reserve(
     replaces: request.replaces ?? null,
   });
   await insertEvent(tx.db, { uuid: row.uuid, at: row.launched_at, from_state: null, to_state: 'loading', reason });
+  await audit(tx, 'launch', row, { reason: `offer ${offer.offer_id}, ${describeRental(row)}: ${reason}` });
   if (request.notify ?? request.by !== 'agent') await tx.notify(instanceNotice(row, null, reason));
   return row;
 }

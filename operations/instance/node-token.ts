@@ -5,7 +5,8 @@ export const newNodeToken = (): string => `drn_${randomBytes(24).toString('hex')
 
 export const hashNodeToken = (token: string): string => createHash('sha256').update(token).digest('hex');
 
-const nodeTokens = /drn_[0-9a-f]{48}/g;
+/** A machine's, or a named token of the operator API. */
+const ownTokens = /dr[nt]_[0-9a-f]{48}/g;
 /** Replacing a shorter secret would garble ordinary text, and give the secret away by doing so. */
 const shortestSecret = 6;
 
@@ -15,5 +16,5 @@ export function createRedactor(secrets: readonly string[]): (text: string) => st
     .flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)]);
   const longestFirst = [...new Set(spellings)].sort((a, b) => b.length - a.length);
   return (text) =>
-    longestFirst.reduce((rest, secret) => rest.replaceAll(secret, '[secret]'), text).replace(nodeTokens, '[secret]');
+    longestFirst.reduce((rest, secret) => rest.replaceAll(secret, '[secret]'), text).replace(ownTokens, '[secret]');
 }

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { InstanceRow } from '../../adapters/postgres/instances.js';
 import { pingTemporal } from '../../adapters/temporal/link.js';
+import { actorInProse } from '../../domain/audit/actor.js';
 import { highestPrice } from '../../domain/budget/agreed-price.js';
 import { DroverError } from '../../domain/errors.js';
 import { wasNeverRented } from '../../domain/instance/instance.js';
@@ -41,7 +42,7 @@ function reserveFor(ctx: Deps, order: DeployOrder): Promise<InstanceRow> {
       offerId: order.offerId ?? (await findCheapestOffer(ctx, order)),
       agreed: order.maxPriceDph === undefined ? undefined : highestPrice(order.maxPriceDph),
       by: 'operator',
-      reason: order.holdSeconds === undefined ? 'by the operator' : 'by the operator, held for debugging',
+      reason: `by ${actorInProse(ctx.actor)}${order.holdSeconds === undefined ? '' : ', held for debugging'}`,
       key,
     }),
   );

@@ -1,4 +1,5 @@
 import { json } from '../../adapters/postgres/database.js';
+import { listingFact } from '../../adapters/postgres/facts.js';
 import { fleetSettings, lockFleet, readSettings } from '../../adapters/postgres/fleet.js';
 import { billingInstances, type InstanceRow, lockInstance, updateInstance } from '../../adapters/postgres/instances.js';
 import { readMachines } from '../../adapters/postgres/machines.js';
@@ -12,6 +13,7 @@ import type { Machine, Provider, RentOrder } from '../../domain/market/provider.
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { pausesInForce } from '../budget/pauses.js';
 import type { Needs } from '../context.js';
+import { hasCaughtUp } from '../market/catching-up.js';
 import { type PriceCheck, recheckPrice } from '../market/quotes.js';
 import { countFailedCreate, endRefusals, recordRefusal } from '../market/refusals.js';
 import { transact } from '../transaction.js';
@@ -19,7 +21,10 @@ import { findInstance } from './find.js';
 import { hashNodeToken, newNodeToken } from './node-token.js';
 import { closeUnrented, recordMachine } from './rental-record.js';
 
-type Deps = Needs<'dataDir' | 'fleet' | 'installation' | 'markets' | 'node' | 'webhook' | 'workload'>;
+type Deps = Needs<'dataDir' | 'fleet' | 'installation' | 'markets' | 'node' | 'temporal' | 'webhook' | 'workload'>;
+
+/** A claim lasts this long, or for half of `settle_time`, after which another worker may give the launch up. */
+const longestClaimMs = 10_000;
 
 const isResolved = (row: InstanceRow): boolean => rentalPhase(row) === 'settled';
 
@@ -37,12 +42,16 @@ export async function sendCreate(ctx: Deps, uuid: string): Promise<InstanceRow> 
   const row = await findInstance(ctx, uuid);
   if (rentalPhase(row) !== 'unsent') return row;
   const settings = await readSettings(ctx.db);
+  const market = ctx.markets.named(row.market);
+  if (row.state !== 'killed' && !(await hasCaughtUp(ctx, market))) {
+    if ((await listingFact(market.name).read(ctx.db))?.failing_since == null) await ctx.singletons.wakeMonitor();
+    throw new NotYet(`drover has been away, so it first lists the machines that ${market.words.title} has`);
+  }
   const waitLimitSeconds = Math.max(settings.load_timeout, settings.settle_time);
   if (row.state !== 'killed' && ctx.clock.nowMs() - Date.parse(row.launched_at) < waitLimitSeconds * 1000) {
     return create(ctx, row, settings);
   }
-  const { title } = ctx.markets.named(row.market).words;
-  return giveUp(ctx, row, `${title} took no create in ${formatDuration(waitLimitSeconds)}`);
+  return giveUp(ctx, row, `${market.words.title} took no create in ${formatDuration(waitLimitSeconds)}`);
 }
 
 /** Looks for the machine of a create whose outcome is unknown, and throws NotYet until that is settled. */
@@ -59,7 +68,7 @@ export async function resolveRental(ctx: Deps, uuid: string): Promise<InstanceRo
   return row;
 }
 
-function orderFor(ctx: Deps, row: InstanceRow, settings: Settings, token: string): RentOrder {
+function orderFor(ctx: Deps, row: InstanceRow, settings: Settings, token: string): Omit<RentOrder, 'isStale'> {
   const { spec } = row;
   if (ctx.node.url === null || spec.image === null) throw new NotYet('This worker has no DROVER_NODE_URL');
   return {
@@ -82,12 +91,18 @@ function orderFor(ctx: Deps, row: InstanceRow, settings: Settings, token: string
 async function create(ctx: Deps, row: InstanceRow, settings: Settings): Promise<InstanceRow> {
   const token = newNodeToken();
   const market = ctx.markets.named(row.market);
-  const outcome = await market.rent(orderFor(ctx, row, settings, token), async () =>
-    claimCreate(ctx, row.uuid, token, await recheckPrice(ctx, row)),
-  );
+  // A process can freeze for any time after its claim. By then the launch may have been given up, or paused.
+  const claimLastsMs = Math.min(longestClaimMs, settings.settle_time * 500);
+  let claimedMs = 0;
+  const isStale = (): boolean => ctx.clock.nowMs() - claimedMs > claimLastsMs;
+  const outcome = await market.rent({ ...orderFor(ctx, row, settings, token), isStale }, async () => {
+    const claimedAt = await claimCreate(ctx, row.uuid, token, await recheckPrice(ctx, row));
+    claimedMs = claimedAt === null ? 0 : Date.parse(claimedAt);
+    return claimedAt !== null;
+  });
   switch (outcome.kind) {
     case 'rented': {
-      const rented = await recordMachine(ctx, row.uuid, outcome.id);
+      const rented = await recordMachine(ctx, row.uuid, outcome);
       await endRefusals(ctx);
       return rented;
     }
@@ -95,7 +110,7 @@ async function create(ctx: Deps, row: InstanceRow, settings: Settings): Promise<
       return recordMachine(
         ctx,
         row.uuid,
-        outcome.id,
+        outcome,
         `${market.words.title} made a machine that will not start: ${outcome.reason}`,
       );
     case 'refused':
@@ -113,15 +128,15 @@ async function create(ctx: Deps, row: InstanceRow, settings: Settings): Promise<
   }
 }
 
-/** The compare-and-set that lets one create through. A launch that may no longer go is withdrawn. */
-function claimCreate(ctx: Deps, uuid: string, token: string, price: PriceCheck): Promise<boolean> {
+/** The compare-and-set that lets one create through, and answers when. A launch that may no longer go is withdrawn. */
+function claimCreate(ctx: Deps, uuid: string, token: string, price: PriceCheck): Promise<string | null> {
   return transact(ctx, async (tx) => {
     const settings = fleetSettings(await lockFleet(tx.db));
     const row = await lockInstance(tx.db, uuid);
-    if (row.state === 'killed' || row.create_sent_at !== null) return false;
-    const withdraw = async (why: string): Promise<false> => {
+    if (row.state === 'killed' || row.create_sent_at !== null) return null;
+    const withdraw = async (why: string): Promise<null> => {
       await closeUnrented(tx, row, 'stopped', `it was not rented, because ${why}`);
-      return false;
+      return null;
     };
     if ('refusal' in price) return withdraw(price.refusal);
 
@@ -133,7 +148,7 @@ function claimCreate(ctx: Deps, uuid: string, token: string, price: PriceCheck):
     if (refusal !== null) return withdraw(refusal);
     const claim = { create_sent_at: tx.clock.now(), token_hash: hashNodeToken(token) };
     await updateInstance(tx.db, uuid, { ...claim, offer: json(offer), quoted_dph: offer.dph });
-    return true;
+    return claim.create_sent_at;
   });
 }
 
@@ -153,14 +168,14 @@ async function settle(ctx: Deps, row: InstanceRow, settings: Settings): Promise<
   const claimed = row.claimed_market_id === null ? null : await market.lookUp(row.claimed_market_id);
   const candidates = claimed?.label === label ? [claimed] : await market.list(label);
   const machine = candidates.find((each) => each.label === label);
-  if (machine !== undefined) return recordMachine(ctx, row.uuid, machine.id);
+  if (machine !== undefined) return recordMachine(ctx, row.uuid, machine);
   // A machine that has reported exists, so the wait starts again with each of its reports.
   const lastSign = row.state === 'killed' || row.state === 'loading' ? row.create_sent_at : row.state_since;
   if (askedMs - Date.parse(lastSign ?? row.launched_at) < settings.settle_time * 1000) {
     throw new NotYet('No machine with this label is listed yet');
   }
   const late = (await credibleListing(ctx, market)).find((each) => each.label === label);
-  if (late !== undefined) return recordMachine(ctx, row.uuid, late.id);
+  if (late !== undefined) return recordMachine(ctx, row.uuid, late);
   return giveUp(
     ctx,
     row,
@@ -189,6 +204,10 @@ async function giveUp(ctx: Deps, seen: InstanceRow, reason: string): Promise<Ins
     await lockFleet(tx.db);
     const locked = await lockInstance(tx.db, seen.uuid);
     if (locked.create_sent_at !== seen.create_sent_at || isResolved(locked)) return locked;
+    // Only a restore leaves a create in doubt that this database never claimed. That says nothing about the market.
+    if (locked.create_sent_at !== null && locked.token_hash === null) {
+      return closeUnrented(tx, locked, 'stopped', 'it was waiting when the backup was taken, and has no machine');
+    }
     if (locked.state !== 'killed') await countFailedCreate(ctx, tx, locked, 'unanswered', reason);
     return closeUnrented(tx, locked, 'rent_failed', reason);
   });

@@ -11,22 +11,28 @@ import { addDownloadCost, openLedgerEntry } from '../../adapters/postgres/ledger
 import { describeRental } from '../../domain/agent/notification.js';
 import type { KillCause } from '../../domain/instance/instance.js';
 import { hostId, hostName } from '../../domain/market/offer.js';
+import type { Machine } from '../../domain/market/provider.js';
+import { dayMs, toIso } from '../../domain/time.js';
+import { raiseAlert } from '../alerts/alerts.js';
 import type { Needs } from '../context.js';
 import { type Transaction, transact } from '../transaction.js';
 import { revise, transition } from './transition.js';
 
 type MachineIdentity = { market_id: string; label: string };
+/** A create's answer has only the id. */
+type Sighting = Pick<Machine, 'id'> & Partial<Pick<Machine, 'nodeTokenHash' | 'startedAtMs'>>;
 
 /**
  * Records that a machine exists under an instance's label. If the instance has another machine, or has given up on
  * its create, the machine gets a killed instance of its own, which counts its cost and destroys it.
  */
 export async function recordMachine(
-  ctx: Needs<'markets'>,
+  ctx: Needs<'fleet' | 'markets' | 'webhook'>,
   uuid: string,
-  id: string,
+  sighting: Sighting,
   failureToStart?: string,
 ): Promise<InstanceRow> {
+  const { id } = sighting;
   const { row, isNews } = await transact(ctx, async (tx) => {
     const locked = await lockInstance(tx.db, uuid);
     const machine = { market_id: id, label: ctx.markets.named(locked.market).machineName(id) };
@@ -36,20 +42,37 @@ export async function recordMachine(
       await ownStray(tx, locked, machine);
       return { row: locked, isNews: false };
     }
-    let row = isKnown ? locked : await attach(tx, locked, machine);
+    let row = isKnown ? locked : await attach(tx, locked, machine, sighting);
+    if (!isKnown && row.state !== 'killed' && (locked.token_hash === null || locked.token_hash !== row.token_hash)) {
+      const message = `${row.label} was rented for a launch whose create this database does not know of, probably after the backup that was restored. It is kept, and needs no adopting. See: drover instances ${row.label}`;
+      await raiseAlert(ctx, { key: `recovered:${uuid}`, severity: 'warning', message, expiresInMs: dayMs }, tx.db);
+    }
     if (failureToStart !== undefined && row.state !== 'killed') {
       row = await transition(tx, row, { to: 'killed', cause: 'rent_failed', reason: failureToStart });
     }
     return { row, isNews: !isKnown };
   });
-  if (isNews) ctx.log.info(`Rented ${row.label}: ${describeRental(row)} on host ${hostName(hostId(row.offer))}`);
+  if (isNews)
+    ctx.log.info(`Rented ${row.label}: ${describeRental(row)} on host ${hostName(hostId(row.offer))}`, {
+      event: 'rented',
+      instance: uuid,
+      label: row.label,
+    });
   return row;
 }
 
-async function attach(tx: Transaction, row: InstanceRow, machine: MachineIdentity): Promise<InstanceRow> {
-  const rentedAt = row.create_sent_at ?? tx.clock.now();
-  const attached = await revise(tx, row, { ...machine, create_sent_at: rentedAt }, `rented as ${machine.label}`);
-  await openLedgerEntry(tx.db, attached, rentedAt);
+/** The row lacks the machine's token, and the time of its create, if it comes from a backup that is older than both. */
+async function attach(
+  tx: Transaction,
+  row: InstanceRow,
+  machine: MachineIdentity,
+  seen: Sighting,
+): Promise<InstanceRow> {
+  const sentAt = row.create_sent_at ?? tx.clock.now();
+  const change = { ...machine, create_sent_at: sentAt, token_hash: seen.nodeTokenHash ?? row.token_hash };
+  const attached = await revise(tx, row, change, `rented as ${machine.label}`);
+  const startedMs = Math.min(Date.parse(sentAt), Math.max(seen.startedAtMs ?? Infinity, Date.parse(row.launched_at)));
+  await openLedgerEntry(tx.db, attached, row.token_hash === null ? toIso(startedMs) : sentAt);
   // A machine can register before the answer to its create arrives.
   if (row.state !== 'loading' && row.state !== 'killed') await addDownloadCost(tx.db, attached, row.state_since);
   return attached;

@@ -11,6 +11,7 @@ import { DroverError } from '../../domain/errors.js';
 import { oneLine } from '../../domain/format.js';
 import type { KillCause } from '../../domain/instance/instance.js';
 import { mayMove, type State } from '../../domain/instance/lifecycle.js';
+import { audit } from '../audit/record.js';
 import type { Transaction } from '../transaction.js';
 
 export type Move = { reason: string; change?: InstanceChange } & (
@@ -27,8 +28,8 @@ function stampsOf(move: Move, reason: string, at: string): InstanceChange {
 }
 
 /**
- * The one way to change an instance's state, so that none can forget its event, its notification or its
- * workflow. `row` must be locked.
+ * The one way to change an instance's state, so that none can forget its event, its notification, its
+ * workflow or who ended it. `row` must be locked.
  */
 export async function transition(tx: Transaction, row: InstanceRow, move: Move): Promise<InstanceRow> {
   if (!mayMove(row.state, move.to)) {
@@ -41,6 +42,7 @@ export async function transition(tx: Transaction, row: InstanceRow, move: Move):
   await insertEvent(tx.db, { uuid: row.uuid, at, from_state: row.state, to_state: move.to, reason });
   if (move.to === 'registered') await addDownloadCost(tx.db, moved, at);
   if (move.to === 'running') await markRan(tx.db, row.uuid);
+  if ('cause' in move) await audit(tx, move.to === 'killed' ? 'kill' : 'drain', row, { reason });
   await tx.notify(instanceNotice(moved, row.state, reason));
   tx.wake({ row: moved, reason });
   return moved;

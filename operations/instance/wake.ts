@@ -1,9 +1,11 @@
 import { type InstanceRow, lockInstance } from '../../adapters/postgres/instances.js';
 import { readFate, startRun, type WorkflowStart } from '../../adapters/temporal/runs.js';
+import { readEnder } from '../../adapters/temporal/unseen.js';
 import { describeRental } from '../../domain/agent/notification.js';
 import { messageOf } from '../../domain/errors.js';
 import type { InstanceNews } from '../../domain/instance/report.js';
 import { hostId, hostName } from '../../domain/market/offer.js';
+import { actingAs } from '../audit/record.js';
 import type { ChangedInstance, Needs } from '../context.js';
 import { transact } from '../transaction.js';
 import { transition } from './transition.js';
@@ -46,10 +48,12 @@ export class WakeSender {
 
 /** Gives an instance a workflow again. A terminated one means "end this"; a missing one means nothing. */
 export async function restoreWorkflow(ctx: Deps, row: InstanceRow): Promise<void> {
-  const fate = await readFate(ctx.temporal, ctx.temporal.names.instance(row.uuid));
+  const workflowId = ctx.temporal.names.instance(row.uuid);
+  const fate = await readFate(ctx.temporal, workflowId);
   if (fate === 'running') return;
+  const acting = fate === 'terminated' ? actingAs(ctx, await readEnder(ctx.temporal, workflowId)) : ctx;
   // The new workflow reads the row first, so it needs no wake.
-  const current = await transact({ ...ctx, wake: () => {} }, async (tx) => {
+  const current = await transact({ ...acting, wake: () => {} }, async (tx) => {
     const locked = await lockInstance(tx.db, row.uuid);
     if (fate !== 'terminated' || locked.state === 'killed') return locked;
     return transition(tx, locked, { to: 'killed', cause: 'manual', reason: 'its workflow was terminated' });

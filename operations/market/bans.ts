@@ -3,7 +3,8 @@ import { removeBadHost, saveBadHost } from '../../adapters/postgres/hosts.js';
 import { billingInstances, type InstanceRow } from '../../adapters/postgres/instances.js';
 import { oneLine } from '../../domain/format.js';
 import { isHeld } from '../../domain/instance/instance.js';
-import { type HostId, hostId } from '../../domain/market/offer.js';
+import { type HostId, hostId, hostName } from '../../domain/market/offer.js';
+import { audit } from '../audit/record.js';
 import type { Needs } from '../context.js';
 import { endInstance } from '../instance/end.js';
 import { type Transaction, transact } from '../transaction.js';
@@ -25,8 +26,14 @@ export async function banHost(ctx: Needs, host: HostId, why: string): Promise<vo
   await transact(ctx, async (tx) => {
     await lockFleet(tx.db);
     await saveBadHost(tx.db, { host, reason, added_at: tx.clock.now() });
+    await audit(tx, 'ban', `host ${hostName(host)}`, { reason });
     for (const row of await billingInstances(tx.db)) await drainIfBanned(tx, row, new Map([[host, reason]]));
   });
 }
 
-export const unbanHost = (ctx: Needs, host: HostId): Promise<void> => removeBadHost(ctx.db, host);
+export function unbanHost(ctx: Needs, host: HostId): Promise<void> {
+  return transact(ctx, async (tx) => {
+    await removeBadHost(tx.db, host);
+    await audit(tx, 'unban', `host ${hostName(host)}`);
+  });
+}

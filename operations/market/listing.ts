@@ -7,11 +7,13 @@ import type { Settings } from '../../domain/schemas/settings/index.js';
 import { raiseAlert, resolveAlert } from '../alerts/alerts.js';
 import type { Needs } from '../context.js';
 import { readSettings } from '../settings.js';
+import { hasCaughtUp } from './catching-up.js';
 import { confirmLosses } from './losses.js';
 import { followPrice } from './prices.js';
-import { accountForUnowned } from './unowned.js';
+import { reviseUnknown } from './unknown.js';
+import { lookUpUnlisted, reopenIfPresent, sortUnowned } from './unowned.js';
 
-type Deps = Needs<'dataDir' | 'fleet' | 'installation' | 'markets' | 'node' | 'webhook' | 'workload'>;
+type Deps = Needs<'dataDir' | 'fleet' | 'installation' | 'markets' | 'node' | 'temporal' | 'webhook' | 'workload'>;
 
 export const watchMachines = (ctx: Deps): Promise<void> =>
   forEachDespiteFailures(ctx.markets.all, (market) => compareListing(ctx, market));
@@ -23,7 +25,11 @@ async function compareListing(ctx: Deps, market: Provider): Promise<void> {
     (await billingInstances(ctx.db)).filter((row) => row.market === market.name && row.market_id !== null);
   // Only a machine that was rented before the listing began can be missing from it.
   const rentedBefore = await readRented();
-  const listing = await listOrWarn(ctx, market, settings);
+  const before = await listingFact(market.name).read(ctx.db);
+  const isAfterOutage = !(await hasCaughtUp(ctx, market));
+  let listing = await listOrWarn(ctx, market, settings);
+  // Creates are waiting for this one, and a listing can be wrongly empty.
+  if (isAfterOutage && listing?.length === 0) listing = await listOrWarn(ctx, market, settings);
   if (listing === null) return;
 
   const unmatched = new Map<string | null, Machine>(listing.map((machine) => [machine.id, machine]));
@@ -36,11 +42,17 @@ async function compareListing(ctx: Deps, market: Provider): Promise<void> {
   for (const { row, machine } of seen) await followPrice(ctx, market, row, machine);
   const listed_at = ctx.clock.now();
   await saveMachines(ctx.db, seen, listed_at);
-  await listingFact(market.name).write(ctx.db, { listed_at, failing_since: null });
+  const unseen = missing.map(({ uuid }) => uuid).filter((uuid) => isAfterOutage || before?.unseen?.includes(uuid));
+  const { unknown, returned } = await sortUnowned(ctx, market, [...unmatched.values()]);
+  const stillUnknown = await reviseUnknown(ctx, { listed: unknown, unseen });
+  // Only now, so that no create goes before the pause for an unknown machine is stored.
+  await listingFact(market.name).write(ctx.db, { listed_at, failing_since: null, unseen });
 
+  const unlisted = stillUnknown.filter((each) => each.market === market.name && !unmatched.has(each.id));
   const lookUps = [
-    () => accountForUnowned(ctx, market, [...unmatched.values()]),
+    ...returned.map((row) => () => reopenIfPresent(ctx, market, row)),
     () => confirmLosses(ctx, market, missing, settings),
+    () => lookUpUnlisted(ctx, market, unlisted),
   ];
   await forEachDespiteFailures(lookUps, (lookUp) => lookUp());
 }
@@ -56,7 +68,7 @@ async function listOrWarn(ctx: Deps, market: Provider, settings: Settings): Prom
     if (!(error instanceof ProviderError)) throw error;
     const before = await listingFact(market.name).read(ctx.db);
     const failing_since = before?.failing_since ?? now;
-    await listingFact(market.name).write(ctx.db, { listed_at: before?.listed_at ?? null, failing_since });
+    await listingFact(market.name).write(ctx.db, { listed_at: null, ...before, failing_since });
     if (before?.failing_since == null) {
       ctx.log.warn(`${market.words.title}'s listing failed, so nothing is concluded: ${error.message}`);
     }

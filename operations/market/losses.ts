@@ -1,4 +1,5 @@
-import { lockFleet } from '../../adapters/postgres/fleet.js';
+import { listingFact } from '../../adapters/postgres/facts.js';
+import { lockFleet, updateFleet } from '../../adapters/postgres/fleet.js';
 import { type InstanceRow, recentInstances } from '../../adapters/postgres/instances.js';
 import { readMachines } from '../../adapters/postgres/machines.js';
 import { forEachDespiteFailures } from '../../domain/errors.js';
@@ -54,14 +55,23 @@ async function recordLosses(
 ): Promise<void> {
   await transact(ctx, async (tx) => {
     await lockFleet(tx.db);
-    // The pause is committed with the kills, so that the agent cannot hear of them and buy the fleet again first.
-    const fault = findFleetFault(await lostLately(tx, market, vanishing, settings));
-    if (fault !== null) await respondToMassLoss(tx, market, fault);
+    const unseen = new Set((await listingFact(market.name).read(tx.db))?.unseen);
     const pauses = (await pausesInForce(ctx, tx.db)).map(({ kind }) => kind);
-    const after = pauses.includes('panic') ? ' after drover panic' : '';
-    const reason = `it disappeared from ${market.words.title}${after}, and a direct look-up confirms that`;
-    const change = { blameless: pauses.includes('panic') || pauses.includes('mass_loss') };
-    for (const { uuid } of gone) await endInstance(tx, uuid, { cause: 'disappeared', reason, drain: false, change });
+    // Machines that were rented after a backup show that the fleet went on, and explain why older ones have gone.
+    const fault = pauses.includes('unadopted')
+      ? null
+      : findFleetFault(await lostLately(tx, market, vanishing, settings));
+    // The pause is committed with the kills, so that the agent cannot hear of them and buy the fleet again first.
+    if (fault !== null) await respondToMassLoss(tx, market, fault);
+    const isFleetWide = fault !== null || pauses.includes('panic') || pauses.includes('mass_loss');
+    for (const { uuid } of gone) {
+      // Nobody knows why one went while drover was away. After a restore, drover itself may have destroyed it.
+      const when = pauses.includes('panic') ? ' after drover panic' : unseen.has(uuid) ? ' while drover was away' : '';
+      const reason = `it disappeared from ${market.words.title}${when}, and a direct look-up confirms that`;
+      const change = { blameless: isFleetWide || unseen.has(uuid) };
+      await endInstance(tx, uuid, { cause: 'disappeared', reason, drain: false, change });
+    }
+    if (gone.some(({ uuid }) => unseen.has(uuid))) await updateFleet(tx.db, { failures_forgiven_at: tx.clock.now() });
   });
 }
 

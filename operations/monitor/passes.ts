@@ -17,10 +17,20 @@ import { sampleFleet } from '../views/series.js';
 import { expireAlerts, pruneTables } from './housekeeping.js';
 import { resendNotifications, restoreLostWorkflows } from './outbox.js';
 import { type PassName, recordPass, type StepFailure } from './pass-records.js';
+import { warnOfSharedQueue } from './shared-queue.js';
 import { tendHolds, tendPauses, warnOfFailedLaunches, warnOfSlowDestroys, warnOfUnreachableApi } from './upkeep.js';
 
 type Deps = Needs<
-  'dataDir' | 'fleet' | 'installation' | 'instanceWorkflows' | 'markets' | 'node' | 'temporal' | 'webhook' | 'workload'
+  | 'databaseId'
+  | 'dataDir'
+  | 'fleet'
+  | 'installation'
+  | 'instanceWorkflows'
+  | 'markets'
+  | 'node'
+  | 'temporal'
+  | 'webhook'
+  | 'workload'
 >;
 
 /** A step must be safe to repeat, and to run beside any step of another pass. */
@@ -48,6 +58,7 @@ const passes: Record<PassName, Pass> = {
       warnOfFailedLaunches,
       warnOfSlowDestroys,
       warnOfUnreachableApi,
+      warnOfSharedQueue,
       expireAlerts,
       sampleFleet,
       pruneTables,

@@ -11,9 +11,10 @@ import { applySignal } from '../agent/signals.js';
 import { raiseAlert } from '../alerts/alerts.js';
 import type { Needs } from '../context.js';
 import { destroyMachine } from '../instance/destroy.js';
-import { killBySignal } from '../instance/end.js';
+import { applyInstanceSignal, killBySignal } from '../instance/signals.js';
 import { describeStart } from '../instance/wake.js';
 import { cancelRolloutById } from '../rollout/requests.js';
+import { SignalRefused } from '../signals.js';
 import { transact } from '../transaction.js';
 
 type Deps = Needs<
@@ -41,21 +42,31 @@ function claimRestart(ctx: Deps, runId: string): Promise<boolean> {
 }
 
 /** These only point at rows, or ask for a run, and a new workflow does both anyway. */
-const needlessSignals = ['notify', 'nudge', 'runNow'];
+const needlessSignals = ['notify', 'nudge', 'runNow', 'wake'];
 
 /** Writes to the rows what people have asked of a run that will never do it. It is safe to repeat. */
 async function saveRequests(ctx: Deps, workflow: WatchedWorkflow, runId: string): Promise<void> {
   if (workflow.kind === 'monitor') return;
   const { signals, isCancelled, carriedKill } = await readRequests(ctx.temporal, workflow.workflowId, runId);
-  if (workflow.kind === 'instance') {
-    const kill = signals.find(({ name }) => name === 'kill');
-    const reason = carriedKill ?? (isCancelled ? cancelledReason : kill?.input);
-    if (reason !== undefined || kill !== undefined) await killBySignal(ctx, workflow.row.uuid, reason);
-  } else if (workflow.kind === 'rollout') {
+  if (workflow.kind === 'rollout') {
     if (isCancelled) await cancelRolloutById(ctx, workflow.id);
-  } else {
-    const unseen = signals.filter(({ isSeen, name }) => !isSeen && !needlessSignals.includes(name));
-    for (const signal of unseen) await applySignal(ctx, signal);
+    return;
+  }
+  const uuid = workflow.kind === 'instance' ? workflow.row.uuid : null;
+  if (uuid !== null) {
+    const kill = signals.find(({ name }) => name === 'kill');
+    if (carriedKill?.killReason !== undefined)
+      await killBySignal(ctx, uuid, carriedKill.killReason, carriedKill.killedBy);
+    else if (isCancelled) await killBySignal(ctx, uuid, cancelledReason);
+    else if (kill !== undefined) await killBySignal(ctx, uuid, kill.input, kill.identity);
+  }
+  for (const signal of signals) {
+    if (signal.isSeen || needlessSignals.includes(signal.name) || (uuid !== null && signal.name === 'kill')) continue;
+    await (uuid === null ? applySignal(ctx, signal) : applyInstanceSignal(ctx, uuid, signal)).catch(
+      (error: unknown) => {
+        if (!(error instanceof SignalRefused)) throw error;
+      },
+    );
   }
 }
 

@@ -1,7 +1,7 @@
 import { fact } from '../../adapters/postgres/facts.js';
 import { fleetSettings, lockFleet, readFleet } from '../../adapters/postgres/fleet.js';
 import { billingInstances, markBlameless } from '../../adapters/postgres/instances.js';
-import { removePauses, savePause } from '../../adapters/postgres/pauses.js';
+import { removePauses } from '../../adapters/postgres/pauses.js';
 import { fleetNotice } from '../../domain/agent/notification.js';
 import { formatDph, formatDuration } from '../../domain/format.js';
 import { failurePause, failureStreak } from '../../domain/health/failures.js';
@@ -27,10 +27,7 @@ export async function tendPauses(ctx: Deps): Promise<void> {
     const expired = await removePauses(tx.db, { expiredBy: ctx.clock.now() });
     if (expired.some((pause) => pause.kind === 'operator'))
       await tx.notify(fleetNotice("The operator's pause has ended"));
-    const inForce = await pausesInForce(ctx, tx.db);
-    // Processes on other hosts cannot see the marker file.
-    for (const pause of inForce) if (pause.kind === 'panic') await savePause(tx.db, pause);
-    return { expired, inForce };
+    return { expired, inForce: await pausesInForce(ctx, tx.db) };
   });
   if (expired.some((pause) => pause.kind === 'refused')) await ctx.singletons.nudgeAgent('launches may be tried again');
   const alerts = inForce

@@ -1,4 +1,5 @@
 import type { Db } from '../../adapters/postgres/database.js';
+import { unknownMachinesFact } from '../../adapters/postgres/facts.js';
 import { type FleetRow, fleetSettings, readFleet } from '../../adapters/postgres/fleet.js';
 import { bansByHost, hostRates } from '../../adapters/postgres/hosts.js';
 import { recentInstances, toInstance } from '../../adapters/postgres/instances.js';
@@ -27,11 +28,14 @@ const pastRentals = 500;
 export async function readFleetRecords(ctx: Deps, db: Db, fleet: FleetRow): Promise<FleetRecords> {
   const nowMs = ctx.clock.nowMs();
   const [now, dayAgo] = [toIso(nowMs), toIso(nowMs - dayMs)];
+  const pauses = await pausesInForce(ctx, db);
+  const unknown = pauses.some(({ kind }) => kind === 'unadopted') ? await unknownMachinesFact.read(db) : null;
   return {
     now,
     instances: (await recentInstances(db, dayAgo, pastRentals)).map(toInstance),
     spent_24h_usd: await spentBetween(db, dayAgo, now),
-    pauses: await pausesInForce(ctx, db),
+    pauses,
+    ...(unknown !== null && { unadopted: unknown.unadopted }),
     ...(fleet.failures_forgiven_at !== null && { failures_forgiven_at: fleet.failures_forgiven_at }),
   };
 }

@@ -5,6 +5,7 @@ import { billingInstances, type InstanceRow } from '../../adapters/postgres/inst
 import { rolloutFact } from '../../adapters/postgres/rollout.js';
 import { rolloutStart } from '../../adapters/temporal/rollouts.js';
 import { readFate, startRun } from '../../adapters/temporal/runs.js';
+import { readEnder } from '../../adapters/temporal/unseen.js';
 import { DroverError, messageOf } from '../../domain/errors.js';
 import { plural } from '../../domain/format.js';
 import { isHeld, isServing } from '../../domain/instance/instance.js';
@@ -12,6 +13,7 @@ import { isLeaving } from '../../domain/instance/lifecycle.js';
 import { isOutdated } from '../../domain/instance/spec.js';
 import type { Rollout, RolloutProgress, RolloutRequest } from '../../domain/rollout/rollout.js';
 import { resolveAlert } from '../alerts/alerts.js';
+import { actingAs, audit } from '../audit/record.js';
 import type { Needs } from '../context.js';
 import { findInstance } from '../instance/find.js';
 import { readSettings } from '../settings.js';
@@ -67,6 +69,7 @@ export async function startRollout(ctx: Deps, request: RolloutRequest): Promise<
     await lockFleet(tx.db);
     await refuseSecond(tx.db);
     await rolloutFact.write(tx.db, rollout);
+    await audit(tx, 'replace', machines.map(({ label }) => label).join(', '));
   });
   await resolveAlert(ctx, haltedAlertKey);
   await startRun(ctx.temporal, rolloutStart(ctx.temporal, rollout.id)).catch((error: unknown) =>
@@ -80,6 +83,7 @@ async function cancel(ctx: Deps, id?: string): Promise<Rollout | null> {
   const cancelled = await transact(ctx, async (tx) => {
     const locked = await RolloutReview.lock(ctx, tx);
     if (locked?.rollout.state !== 'active' || locked.rollout.id !== (id ?? locked.rollout.id)) return null;
+    await audit(tx, 'cancel_replace', `rollout ${locked.rollout.id}`);
     await locked.finish('cancelled', `${plural(locked.rollout.replaced.length, 'machine')} replaced before that`);
     await locked.review();
     return locked.rollout;
@@ -95,9 +99,9 @@ export async function cancelRollout(ctx: Deps): Promise<Rollout> {
   return cancelled;
 }
 
-/** For a rollout whose workflow was cancelled. */
+/** For a rollout whose workflow was cancelled or terminated. */
 export async function cancelRolloutById(ctx: Deps, id: string): Promise<RolloutProgress> {
-  await cancel(ctx, id);
+  await cancel(actingAs(ctx, await readEnder(ctx.temporal, ctx.temporal.names.rollout(id))), id);
   return readRollout(ctx, id);
 }
 
@@ -107,6 +111,6 @@ export async function superviseRollout(ctx: Deps): Promise<void> {
   if (rollout?.state !== 'active') return;
   const start = rolloutStart(ctx.temporal, rollout.id);
   const fate = await readFate(ctx.temporal, start.workflowId);
-  if (fate === 'terminated') await cancel(ctx, rollout.id);
+  if (fate === 'terminated') await cancelRolloutById(ctx, rollout.id);
   else if (fate !== 'running') await startRun(ctx.temporal, start);
 }

@@ -1,38 +1,50 @@
-import { instanceBy, pageOfInstances } from '../../adapters/postgres/instances.js';
+import { instanceBy } from '../../adapters/postgres/instances.js';
+import { highestLostRunnerId } from '../../adapters/postgres/runner-ids.js';
 import { marketLabel } from '../../domain/market/label.js';
+import type { Machine } from '../../domain/market/provider.js';
 import { sortLost } from '../../domain/takeover/lost.js';
 import type { Adoptee, Takeover } from '../../domain/takeover/takeover.js';
 import type { Needs } from '../context.js';
+import { reviseUnknown } from '../market/unknown.js';
+import { sortUnowned } from '../market/unowned.js';
 import { readSettings } from '../settings.js';
 import { takeOver } from './take-over.js';
 
 type Deps = Needs<'dataDir' | 'fleet' | 'installation' | 'markets' | 'node' | 'webhook' | 'workload'>;
 
-/** The lost runner ids are unknown. They counted up from 1 or from a backup's last, so new ones start far beyond. */
-const runnerIdGap = 3000;
-
-/** This installation's own machines need nothing, a launch whose create is still unanswered among them. */
-async function isOurs(ctx: Deps, { machine, uuid }: Adoptee): Promise<boolean> {
-  return machine.label === marketLabel({ ...ctx, uuid }) && (await instanceBy(ctx.db, 'uuid', uuid)) !== null;
+/** The monitor may not have seen these yet, so a real takeover does first what it would do about them. */
+async function listMachines(ctx: Deps, dryRun: boolean): Promise<Machine[]> {
+  const machines: Machine[] = [];
+  for (const market of ctx.markets.all) {
+    const listing = await market.list();
+    if (!dryRun) await reviseUnknown(ctx, { listed: (await sortUnowned(ctx, market, listing)).unknown });
+    machines.push(...listing);
+  }
+  return machines;
 }
 
 /** Takes over the machines under this fleet's name that the database does not know. */
 export async function adoptLost(ctx: Deps, dryRun: boolean): Promise<Takeover> {
-  const machines = (await Promise.all(ctx.markets.all.map((market) => market.list()))).flat();
-  const { adoptees: candidates, left } = sortLost(machines, ctx.fleet, await readSettings(ctx));
+  const { adoptees: candidates, left } = sortLost(await listMachines(ctx, dryRun), ctx.fleet, await readSettings(ctx));
+  const isOurs = ({ machine, uuid }: Adoptee): boolean => machine.label === marketLabel({ ...ctx, uuid });
   const adoptees: Adoptee[] = [];
-  for (const candidate of candidates) if (!(await isOurs(ctx, candidate))) adoptees.push(candidate);
+  for (const each of candidates) {
+    if (!isOurs(each) || (await instanceBy(ctx.db, 'uuid', each.uuid)) === null) adoptees.push(each);
+  }
   if (adoptees.length === 0) {
     return { dry_run: dryRun, machines: left, bad_hosts: 0, host_rates: 0, refusal: null, warnings: [] };
   }
-  const [newest] = await pageOfInstances(ctx.db, { limit: 1 });
-  return takeOver(ctx, {
+  const isOwnFleet = adoptees.every(isOurs);
+  const takeover = await takeOver(ctx, {
     adoptees,
     left,
-    source: 'a lost installation',
+    source: isOwnFleet ? 'the time after the backup' : 'a lost installation',
+    isOwnFleet,
     dryRun,
     badHosts: [],
     hostRates: [],
-    highestRunnerId: (newest?.runner_id ?? 0) + runnerIdGap,
+    highestRunnerId: await highestLostRunnerId(ctx.db),
   });
+  if (!dryRun) await reviseUnknown(ctx, {});
+  return takeover;
 }

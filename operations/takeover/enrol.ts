@@ -10,11 +10,11 @@ import { instanceFor } from '../../domain/takeover/room.js';
 import type { Adoptee } from '../../domain/takeover/takeover.js';
 import type { Transaction } from '../transaction.js';
 
-/** Gives a live machine its row, timeline, ledger entry and notification. The ledger counts from now. */
+/** Gives a live machine its row, timeline, ledger entry and notification. The ledger counts from now, or from its start if this installation rented it. */
 export async function enrol(
   tx: Transaction,
   adoptee: Adoptee,
-  source: string,
+  { source, isOwnFleet }: { source: string; isOwnFleet?: boolean },
   settings: Settings,
 ): Promise<InstanceRow> {
   const { machine, uuid, state, runnerId, tokenHash } = adoptee;
@@ -50,7 +50,7 @@ export async function enrol(
     previous = reached;
   }
   await insertEvent(tx.db, { uuid, at: now, from_state: previous, to_state: state, reason });
-  await openLedgerEntry(tx.db, row, now);
+  await openLedgerEntry(tx.db, row, isOwnFleet ? launched_at : now);
   await saveMachines(tx.db, [{ uuid, machine: { ...machine, status: tx.redact(machine.status) } }], now);
   await tx.notify(instanceNotice(row, null, reason));
   tx.wake({ row, reason });

@@ -1,5 +1,5 @@
-import { type Db, json } from '../../adapters/postgres/database.js';
-import { type FleetRow, fleetSettings, lockFleet, updateFleet } from '../../adapters/postgres/fleet.js';
+import type { Db } from '../../adapters/postgres/database.js';
+import { type FleetRow, lockFleet, updateFleet } from '../../adapters/postgres/fleet.js';
 import { bansByHost, saveBadHost, saveHostRate } from '../../adapters/postgres/hosts.js';
 import {
   billingInstances,
@@ -9,16 +9,17 @@ import {
 } from '../../adapters/postgres/instances.js';
 import { reserveRunnerIds } from '../../adapters/postgres/runner-ids.js';
 import type { FleetTables } from '../../adapters/postgres/tables.js';
-import { configNotice } from '../../domain/agent/notification.js';
 import { DroverError } from '../../domain/errors.js';
 import { plural } from '../../domain/format.js';
 import { marketLabel } from '../../domain/market/label.js';
 import { type Machine, ProviderError } from '../../domain/market/provider.js';
 import type { HostRate } from '../../domain/planner/snapshot.js';
-import { refuseTakeover } from '../../domain/takeover/room.js';
+import { lackOfRoom, refusalFor, warningFor } from '../../domain/takeover/room.js';
 import { type Adoptee, leftAlone, lineFor, type Sorting, type Takeover } from '../../domain/takeover/takeover.js';
+import { audit } from '../audit/record.js';
 import type { Needs } from '../context.js';
 import { fleetSnapshot } from '../planner/snapshot.js';
+import { writeSettings } from '../settings.js';
 import { type Transaction, transact } from '../transaction.js';
 import { enrol } from './enrol.js';
 
@@ -27,6 +28,8 @@ type Deps = Needs<'dataDir' | 'fleet' | 'installation' | 'markets' | 'node' | 'w
 export interface TakeoverRequest extends Sorting {
   /** Follows "adopted from". */
   source: string;
+  /** This installation rented them all, so they count toward its limits already and are never refused for want of room. */
+  isOwnFleet?: boolean;
   dryRun: boolean;
   badHosts: FleetTables['bad_hosts'][];
   hostRates: HostRate[];
@@ -65,11 +68,10 @@ async function refuseSharedRunnerId(db: Db, adoptees: readonly Adoptee[]): Promi
 }
 
 async function keepKnowledge(tx: Transaction, fleet: FleetRow, request: TakeoverRequest): Promise<void> {
-  const { autonomy } = fleetSettings(fleet);
-  if (autonomy !== 'observe') {
-    await updateFleet(tx.db, { settings: json({ ...fleet.settings, autonomy: 'observe' }) });
-    await tx.notify(configNotice('autonomy', autonomy, 'observe'));
-  }
+  const now = tx.clock.now();
+  // The settings may be as old as the backup, so the operator gets `scale_down_delay` to raise them.
+  if (request.isOwnFleet) await updateFleet(tx.db, { target_lowered_at: now, limit_lowered_at: now });
+  else await writeSettings(tx, fleet, { autonomy: 'observe' }, `machines are adopted from ${request.source}`);
   await reserveRunnerIds(tx.db, request.highestRunnerId);
   const banned = await bansByHost(tx.db);
   for (const ban of request.badHosts) if (!banned.has(ban.host)) await saveBadHost(tx.db, ban);
@@ -82,8 +84,9 @@ async function adopt(ctx: Deps, tx: Transaction, request: TakeoverRequest): Prom
   const { adoptees, known, left } = await withoutKnown(tx.db, request);
   const snapshot = await fleetSnapshot(ctx, tx.db);
   const host_rates = [...(snapshot.host_rates ?? []), ...request.hostRates];
-  const refusal =
-    (await refuseSharedRunnerId(tx.db, adoptees)) ?? refuseTakeover({ ...snapshot, host_rates }, adoptees);
+  const lack = lackOfRoom({ ...snapshot, host_rates, unadopted: undefined }, adoptees);
+  const noRoom = lack && !request.isOwnFleet ? refusalFor(lack, snapshot.config, adoptees.length) : null;
+  const refusal = (await refuseSharedRunnerId(tx.db, adoptees)) ?? noRoom;
   const takeover: Takeover = {
     dry_run: request.dryRun,
     machines: [
@@ -94,15 +97,18 @@ async function adopt(ctx: Deps, tx: Transaction, request: TakeoverRequest): Prom
     bad_hosts: request.badHosts.length,
     host_rates: request.hostRates.length,
     refusal,
-    warnings: [],
+    warnings: lack && request.isOwnFleet ? [warningFor(lack, snapshot.config)] : [],
   };
   if (request.dryRun) return [takeover, []];
   if (refusal !== null) throw new DroverError('refused', refusal);
 
   await keepKnowledge(tx, fleet, request);
+  await audit(tx, 'adopt', adoptees.map(({ machine }) => machine.name).join(', ') || 'fleet', {
+    reason: `from ${request.source}`,
+  });
   const owned = [...known];
   for (const each of adoptees) {
-    owned.push({ machine: each.machine, row: await enrol(tx, each, request.source, snapshot.config) });
+    owned.push({ machine: each.machine, row: await enrol(tx, each, request, snapshot.config) });
   }
   return [takeover, owned];
 }
@@ -123,7 +129,7 @@ async function relabel(ctx: Deps, owned: readonly Owned[]): Promise<string[]> {
   return failures;
 }
 
-/** Adopts live machines without restarting them, all or none, and leaves the agent observing. */
+/** Adopts live machines without restarting them, all or none. Unless they are its own, the agent is left observing. */
 export async function takeOver(ctx: Deps, request: TakeoverRequest): Promise<Takeover> {
   const [takeover, owned] = await transact(ctx, (tx) => adopt(ctx, tx, request));
   const failures = await relabel(ctx, owned);

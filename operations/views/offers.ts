@@ -16,17 +16,21 @@ type Deps = Needs<'dataDir' | 'fleet' | 'markets' | 'node' | 'webhook' | 'worklo
 /** Offers with what the planner makes of them, cheapest proofs first. Banned hosts are marked, not left out. */
 export async function listOffers(
   ctx: Deps,
-  request: { filter?: string | undefined; stored?: boolean | undefined } = {},
+  request: { filter?: string | undefined; stored?: boolean | undefined; neverSearch?: boolean } = {},
 ): Promise<OfferList> {
   const snapshot = await fleetSnapshot(ctx);
   const query = { filter: request.filter || snapshot.config.offer_filter, diskGb: snapshot.config.disk_gb };
   const problem = ctx.markets.filterProblem(query.filter);
   if (problem !== null) throw new DroverError('invalid', `filter: ${problem}`);
   const searches = await Promise.all(
-    ctx.markets.all.map(
-      async (market) =>
-        (request.stored ? await storedOffers(ctx, market, query) : null) ?? findOffers(ctx, market, query),
-    ),
+    ctx.markets.all.map(async (market) => {
+      const stored = request.stored ? await storedOffers(ctx, market, query) : null;
+      if (stored !== null || !request.neverSearch) return stored ?? findOffers(ctx, market, query);
+      throw new DroverError(
+        'not_found',
+        'No search with this filter is stored, and a read-only token cannot make one.',
+      );
+    }),
   );
   const found = searches.flatMap((search) => search.offers);
   const appraise = appraiser({ ...snapshot, offers: found.map(({ offer }) => offer) });

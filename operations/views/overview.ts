@@ -4,6 +4,7 @@ import { type Instance, isBilling } from '../../domain/instance/instance.js';
 import { type State, states } from '../../domain/instance/lifecycle.js';
 import { plan } from '../../domain/planner/index.js';
 import { runwayHours } from '../../domain/spend/runway.js';
+import { toReleasedPause } from '../../domain/views/released.js';
 import type { Overview } from '../../domain/views/replies.js';
 import { listAlerts } from '../alerts/alerts.js';
 import type { Needs } from '../context.js';
@@ -70,7 +71,7 @@ export async function overview(ctx: Deps): Promise<Overview> {
     usd_per_proof: running_proofs_hr > 0 ? dph / running_proofs_hr : null,
     ...creditOf(markets, billing),
     instances: Object.fromEntries(counts) as Record<State, number>,
-    pauses: [...pauses],
+    pauses: pauses.map(toReleasedPause),
     missing: whatIsMissing(ctx, config),
     alerts,
     pending_notifications: pending.count,

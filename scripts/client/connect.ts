@@ -3,7 +3,8 @@ import { readClientEnvironment } from '../../workers/client-environment.js';
 import { plainLines } from './output.js';
 
 function adviceFor({ status, message }: ApiError): string | null {
-  if (status === 401) return 'Set DROVER_TOKEN, in the environment or .env, to the token that drover was started with.';
+  if (status === 401)
+    return 'Set DROVER_TOKEN, in the environment or .env, to the token that drover was started with, or to a named one.';
   if (status !== 0) return null;
   return message.startsWith('No answer')
     ? 'The request may still take effect. Check with: drover status'
@@ -29,5 +30,5 @@ class TerminalClient extends DroverClient {
 /** The operator API that the environment names. Its errors are safe to print, and say what to try. */
 export function connect(): DroverClient {
   const { managerUrl, token } = readClientEnvironment();
-  return new TerminalClient({ url: managerUrl, token });
+  return new TerminalClient({ url: managerUrl, token, headers: { 'user-agent': 'drover-cli' } });
 }

@@ -1,7 +1,8 @@
 import type { AgentStatus } from '../../domain/agent/views.js';
-import { freezesFleet, type Pause } from '../../domain/budget/pauses.js';
+import { freezesFleet, remedyFor } from '../../domain/budget/pauses.js';
 import { formatDph, formatDuration, formatRate, formatUsd, plural } from '../../domain/format.js';
 import type { Rollout } from '../../domain/rollout/rollout.js';
+import type { ReleasedPause } from '../../domain/views/released.js';
 import type { Overview } from '../../domain/views/replies.js';
 import { relativeTime } from './output.js';
 import { severityPaints } from './paints.js';
@@ -58,10 +59,10 @@ function agentFields({ agent, llm_model }: Status, nowMs: number): Field[] {
   ];
 }
 
-function describePause(pause: Pause, nowMs: number): string {
+function describePause(pause: ReleasedPause, nowMs: number): string {
   const what = freezesFleet(pause) ? 'launches, stops and health kills' : 'launches';
   const ends = pause.until === null ? '' : `, ends ${relativeTime(pause.until, nowMs)}`;
-  return `${what} (${pause.kind}${ends}): ${pause.reason}. End it with: drover resume`;
+  return `${what} (${pause.kind}${ends}): ${pause.reason}. ${pause.remedy ?? remedyFor(pause)}`;
 }
 
 function troubleFields({ pauses, missing, vast, alerts }: Status, nowMs: number): Field[] {

@@ -1,6 +1,7 @@
 import { DroverError } from '../../domain/errors.js';
 import { formatUsd, plural } from '../../domain/format.js';
 import type { Takeover, TakeoverLine } from '../../domain/takeover/takeover.js';
+import { connect } from './connect.js';
 import { type JsonOption, plainLines, print } from './output.js';
 import { table } from './table.js';
 
@@ -20,7 +21,7 @@ function machineTable({ machines, dry_run }: Takeover): string {
   ]);
 }
 
-function describe(takeover: Takeover): string {
+function describe(takeover: Takeover, isObserving: boolean): string {
   const { machines, dry_run, bad_hosts, host_rates, warnings } = takeover;
   const adopted = machines.filter(({ outcome }) => outcome === 'adopted').length;
   const knowledge =
@@ -31,6 +32,7 @@ function describe(takeover: Takeover): string {
     ...warnings.map(plainLines),
     adopted > 0 &&
       !dry_run &&
+      isObserving &&
       'The agent only observes. When "drover agent runs" looks right: drover config set autonomy=auto',
   ]
     .filter((line) => line !== false)
@@ -38,7 +40,8 @@ function describe(takeover: Takeover): string {
 }
 
 /** A dry run that would be refused fails as the real one would, after showing the machines. */
-export function printTakeover(options: JsonOption, takeover: Takeover): void {
-  print(options, takeover, describe);
+export async function printTakeover(options: JsonOption, takeover: Takeover): Promise<void> {
+  const { autonomy } = await connect().config();
+  print(options, takeover, () => describe(takeover, autonomy === 'observe'));
   if (takeover.refusal !== null) throw new DroverError('refused', plainLines(takeover.refusal));
 }

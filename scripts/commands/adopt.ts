@@ -4,7 +4,7 @@ import { clientCommand } from '../client/output.js';
 import { printTakeover, type TakeoverOptions } from '../client/takeover.js';
 
 async function adopt(options: TakeoverOptions): Promise<void> {
-  printTakeover(options, await connect().adopt({ dry_run: options.dryRun ?? false }));
+  await printTakeover(options, await connect().adopt({ dry_run: options.dryRun ?? false }));
 }
 
 export function register(program: Command): void {

@@ -1,18 +1,19 @@
 import type { Command } from 'commander';
 import type { SettingsPatch } from '../../api/client.js';
+import type { ConfigChange } from '../../domain/audit/entry.js';
 import { DroverError } from '../../domain/errors.js';
 import { oneLine, plural } from '../../domain/format.js';
 import { sameValue } from '../../domain/instance/spec.js';
 import { didYouMean } from '../../domain/suggest.js';
 import type { ConfigPreview } from '../../domain/views/replies.js';
-import { assignments } from '../client/arguments.js';
+import { assignments, wholeNumber } from '../client/arguments.js';
 import { confirm, type YesOption } from '../client/confirm.js';
 import { connect } from '../client/connect.js';
-import { clientCommand, type JsonOption, print } from '../client/output.js';
+import { clientCommand, type JsonOption, print, utcTime } from '../client/output.js';
 import { describeChanges, spellValue } from '../client/setting-values.js';
 import { table } from '../client/table.js';
 
-type ChangeOptions = JsonOption & YesOption & { dryRun?: boolean };
+type ChangeOptions = JsonOption & YesOption & { dryRun?: boolean; check?: boolean };
 
 async function get(key: string | undefined, options: JsonOption): Promise<void> {
   const drover = connect();
@@ -42,17 +43,24 @@ function describeSheds({ sheds }: ConfigPreview): string {
   return `This sheds ${plural(sheds.length, 'machine')}, after scale_down_delay:\n${going}`;
 }
 
-async function change(patch: SettingsPatch, options: ChangeOptions): Promise<void> {
+/** Shows what `patch` would do, asks if that sheds machines, and then makes the change with `send`. */
+async function change(patch: SettingsPatch, options: ChangeOptions, send?: () => Promise<object>): Promise<void> {
   const drover = connect();
   const [preview, schema] = await Promise.all([drover.previewConfig(patch), drover.configSchema()]);
   const { changes, sheds } = preview;
   if (changes.length > 0 && !options.json) console.log(describeChanges(changes, schema));
   if (sheds.length > 0) console.error(describeSheds(preview));
+  if (options.check) {
+    if (changes.length > 0) process.exitCode = 2;
+    return print(options, preview, () =>
+      changes.length === 0 ? 'Nothing differs.' : `The file differs in ${plural(changes.length, 'setting')}.`,
+    );
+  }
   if (options.dryRun)
     return print(options, preview, () => `Dry run: ${plural(changes.length, 'setting')} would change.`);
   if (sheds.length > 0) await confirm('Go ahead?', options);
   const outcome = changes.length === 0 ? 'Nothing to change.' : `Changed ${plural(changes.length, 'setting')}.`;
-  print(options, await drover.setConfig(patch), () => outcome);
+  print(options, await (send?.() ?? drover.setConfig(patch)), () => outcome);
 }
 
 function set(args: string[], options: ChangeOptions): Promise<void> {
@@ -60,9 +68,31 @@ function set(args: string[], options: ChangeOptions): Promise<void> {
   return change(Object.fromEntries(given.map(([key, text]) => [key, text.trim() === 'null' ? null : text])), options);
 }
 
-async function apply(file: string, options: ChangeOptions): Promise<void> {
+async function apply(file: string, options: ChangeOptions & { exact?: boolean }): Promise<void> {
   const { readFleetFile } = await import('../setup/fleet-file.js');
-  await change(await readFleetFile(file), options);
+  const given = await readFleetFile(file);
+  const defaults = options.exact ? (await connect().configSchema()).map(({ key }) => [key, null]) : [];
+  await change({ ...Object.fromEntries(defaults), ...given }, options);
+}
+
+const headingOf = ({ id, at, by, via, reason }: ConfigChange): string =>
+  oneLine(`Change ${id}, ${utcTime(at)}, by ${by} (${via})${reason === null ? '' : `: ${reason}`}`);
+
+async function history({ json = false, limit }: JsonOption & { limit: number }): Promise<void> {
+  const drover = connect();
+  const [all, schema] = await Promise.all([drover.configHistory({ limit }), drover.configSchema()]);
+  const describe = (each: ConfigChange): string =>
+    `${headingOf(each)}\n${describeChanges(each.changes, schema).replace(/^/gm, '  ')}`;
+  print({ json }, all, () => all.map(describe).join('\n') || 'No change of settings is on record.');
+}
+
+async function undo(options: ChangeOptions): Promise<void> {
+  const drover = connect();
+  const [last] = await drover.configHistory({ limit: 1 });
+  if (last === undefined) throw new DroverError('refused', 'No change of settings is on record.');
+  if (!options.json) console.log(`Taking back: ${headingOf(last)}`);
+  const patch = Object.fromEntries(last.changes.map(({ key, from }) => [key, from]));
+  await change(patch, options, () => drover.undoConfig(last.id));
 }
 
 function changeCommand(config: Command, name: string, description: string): Command {
@@ -79,5 +109,11 @@ export function register(program: Command): void {
     .action(set);
   changeCommand(config, 'apply', 'show how a fleet file differs from the settings, and apply it')
     .argument('<file>', 'YAML or JSON, or - for standard input. Settings that it leaves out stay as they are')
+    .option('--exact', 'restore the default of every setting that the file leaves out')
+    .option('--check', 'change nothing, and exit 2 if something differs')
     .action(apply);
+  clientCommand(config, 'history', 'show who changed which settings, oldest first')
+    .option('--limit <count>', 'how many of the latest changes', wholeNumber, 20)
+    .action(history);
+  changeCommand(config, 'undo', 'take back the last change of settings').action(undo);
 }

@@ -31,7 +31,7 @@ async function importFleet(source: string, options: TakeoverOptions & { save?: s
   }
   const { readSavedFleet } = await import('../setup/saved-fleet.js');
   const saved = await readSavedFleet(source);
-  printTakeover(options, await connect().importFleet({ saved, dry_run: options.dryRun ?? false }));
+  await printTakeover(options, await connect().importFleet({ saved, dry_run: options.dryRun ?? false }));
 }
 
 export function register(program: Command): void {

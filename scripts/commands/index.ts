@@ -3,6 +3,7 @@ import { register as adopt } from './adopt.js';
 import { register as agent } from './agent.js';
 import { register as alerts } from './alerts.js';
 import { register as approve } from './approve.js';
+import { register as audit } from './audit.js';
 import { register as backtest } from './backtest.js';
 import { register as backup } from './backup.js';
 import { register as ban } from './ban.js';
@@ -31,6 +32,7 @@ import { register as resume } from './resume.js';
 import { register as sim } from './sim.js';
 import { register as spend } from './spend.js';
 import { register as status } from './status.js';
+import { register as token } from './token.js';
 import { register as unban } from './unban.js';
 import { register as up } from './up.js';
 
@@ -56,6 +58,8 @@ export const commands: ((program: Command) => void)[] = [
   unban,
   replace,
   config,
+  audit,
+  token,
   agent,
   approve,
   reject,

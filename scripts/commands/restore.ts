@@ -10,7 +10,8 @@ async function restoreFrom(file: string, { replace = false }: { replace?: boolea
   console.log(`Restored the fleet "${oneLine(fleet)}" as of ${takenAt} into ${place}.`);
   if (setAsideIn !== null) console.log(`The embedded data from before is in ${setAsideIn}.`);
   if (fleet !== environment.fleet) console.log(`Set DROVER_FLEET=${oneLine(fleet)} before you start.`);
-  console.log('Start drover to carry on. A machine rented since then raises an alert, and is yours to adopt or kill.');
+  console.log('Start drover to carry on. If machines were rented since then, launches wait for: drover adopt');
+  console.log('Settings, pauses and tokens are as they were then. A token that was revoked since works again.');
 }
 
 export function register(program: Command): void {

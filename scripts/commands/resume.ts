@@ -1,9 +1,13 @@
 import type { Command } from 'commander';
 import { connect } from '../client/connect.js';
-import { clientCommand, type JsonOption, print } from '../client/output.js';
+import { clientCommand, type JsonOption, plainLines, print } from '../client/output.js';
 
 async function resume(options: JsonOption): Promise<void> {
-  print(options, await connect().resume(), () => 'Resumed: no pause is in force.');
+  print(options, await connect().resume(), ({ still_paused }) =>
+    still_paused === undefined
+      ? 'Resumed: no pause is in force.'
+      : `Every other pause has ended, but launches still wait: ${plainLines(still_paused)}`,
+  );
 }
 
 export function register(program: Command): void {

@@ -12,7 +12,7 @@ export type Examination = (Finding & { check: string })[];
 
 /** Tries each part for real, and rents nothing. `changes` are laid over the settings that the database holds. */
 export async function examine(environment: Environment, changes: Partial<Settings>): Promise<Examination> {
-  const { fleet = null, ...database } = await checkDatabase(environment);
+  const { fleet = null, databaseId, ...database } = await checkDatabase(environment);
   const settings = { ...(fleet === null ? defaultSettings : fleetSettings(fleet)), ...changes };
   const vast = checkVast(environment, settings, fleet).catch(failure);
   const checks: Record<string, Finding | Promise<Finding>> = {
@@ -23,7 +23,7 @@ export async function examine(environment: Environment, changes: Partial<Setting
     ),
     LLM: checkLlm(environment, settings),
     Postgres: database,
-    Temporal: checkTemporal(environment),
+    Temporal: checkTemporal(environment, databaseId),
     'Node URL': checkNodeUrl(environment, settings),
     Curio: checkCurio(environment),
     'Demand URL': checkDemandUrl(environment),

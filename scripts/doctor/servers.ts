@@ -1,12 +1,14 @@
 import { existsSync } from 'node:fs';
-import { Connection, isGrpcServiceError } from '@temporalio/client';
+import { Client, Connection, isGrpcServiceError } from '@temporalio/client';
 import { sql } from 'kysely';
 import type { Db } from '../../adapters/postgres/database.js';
 import { hasFleet } from '../../adapters/postgres/dump.js';
 import { type FleetRow, readFleet } from '../../adapters/postgres/fleet.js';
 import { appliedMigrations } from '../../adapters/postgres/migrate.js';
 import { migrations } from '../../adapters/postgres/migrations/index.js';
+import { temporalNames } from '../../adapters/temporal/names.js';
 import { DroverError } from '../../domain/errors.js';
+import { readDatabaseId, refuseSharedQueue } from '../../operations/monitor/shared-queue.js';
 import { dataDirHolder, whileLocked } from '../../workers/embedded/data-lock.js';
 import { findPorts } from '../../workers/embedded/ports.js';
 import { findTemporalDamage } from '../../workers/embedded/temporal.js';
@@ -16,16 +18,19 @@ import type { Environment } from '../../workers/environment.js';
 import { visitDatabase } from '../../workers/visit-database.js';
 import { type Finding, failed, failure, ok } from './finding.js';
 
-type DatabaseFinding = Finding & { fleet?: FleetRow };
+type DatabaseFinding = Finding & { fleet?: FleetRow; databaseId?: string | null };
 
 /** Neither creates nor migrates the database. */
 export async function checkDatabase(environment: Environment): Promise<DatabaseFinding> {
   try {
-    return await visitDatabase(environment, (db) => inspect(db, environment));
+    return await visitDatabase(environment, async (db) => ({
+      ...(await inspect(db, environment)),
+      databaseId: await readDatabaseId(db),
+    }));
   } catch (error) {
     if (!(error instanceof DroverError)) return failure(error, 'Check that Postgres is up and DATABASE_URL is right.');
     if (error.kind !== 'not_found') return failure(error);
-    return ok(`The embedded database will be made in ${environment.dataDir}.`);
+    return { ...ok(`The embedded database will be made in ${environment.dataDir}.`), databaseId: null };
   }
 }
 
@@ -78,15 +83,19 @@ async function checkEmbeddedTemporal({ temporal, dataDir }: Environment): Promis
   return ok(`The embedded server will run from ${cli}, and its ports are free.`);
 }
 
-export async function checkTemporal(environment: Environment): Promise<Finding> {
+/** Without `databaseId` the database could not be read, and its workers cannot be told from another's. */
+export async function checkTemporal(environment: Environment, databaseId?: string | null): Promise<Finding> {
   const { address, namespace, connectionOptions } = environment.temporal;
   if (address === null) return checkEmbeddedTemporal(environment);
   const connection = Connection.lazy({ ...connectionOptions, address, interceptors: [] });
   try {
     const describe = (): Promise<unknown> => connection.workflowService.describeNamespace({ namespace });
     await connection.withDeadline(Date.now() + 15_000, describe);
+    const link = { client: new Client({ connection, namespace }), names: temporalNames(environment.fleet) };
+    if (databaseId !== undefined) await refuseSharedQueue(link, async () => databaseId);
     return ok(`${address} serves the namespace "${namespace}".`);
   } catch (error) {
+    if (error instanceof DroverError && error.kind === 'refused') return failed(error.message);
     const fix = isGrpcServiceError(error) ? grpcFixes[error.code] : undefined;
     return failure(error, fix ?? 'Check that it is up, and TEMPORAL_ADDRESS and the TEMPORAL_TLS variables.');
   } finally {

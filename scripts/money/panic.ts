@@ -3,14 +3,12 @@ import { formatDph, oneLine, plural } from '../../domain/format.js';
 import { describeGpus } from '../../domain/market/offer.js';
 import type { Machine } from '../../domain/market/provider.js';
 import { readDuration } from '../../domain/quantities.js';
-import type { Overview } from '../../domain/views/replies.js';
 import { destroyFleet, findMachines, type Panic, type PanicResult } from '../../operations/budget/panic.js';
-import { leavePanicMarker, panicMarkerPath } from '../../operations/budget/panic-marker.js';
 import { type Environment, readPanicEnvironment } from '../../workers/environment.js';
 import { createMarkets } from '../../workers/markets/index.js';
 import { confirm, type YesOption } from '../client/confirm.js';
-import { connect } from '../client/connect.js';
 import { table } from '../client/table.js';
+import { pauseEveryHost } from './panic-pause.js';
 
 export interface PanicOptions extends YesOption {
   patience: string;
@@ -39,32 +37,6 @@ function panicOf(environment: Pick<Environment, 'fleet' | 'vast'>, patience: str
   };
 }
 
-/** A full or read-only disk must not keep the machines alive. */
-async function mark(dataDir: string): Promise<boolean> {
-  try {
-    await leavePanicMarker(dataDir);
-    return true;
-  } catch (error) {
-    console.error(`Cannot write ${panicMarkerPath(dataDir)}: ${messageOf(error)}`);
-    return false;
-  }
-}
-
-/** A drover with another data folder cannot see the marker, and would rent the fleet again. True if it is paused. */
-async function pauseRunningDrover(fleet: string): Promise<boolean> {
-  const timeoutMs = 3000;
-  try {
-    const client = connect();
-    const overview = await client.request<Overview>('GET', '/api/overview', { timeoutMs });
-    if (overview.fleet !== fleet || overview.demo) return false;
-    if (overview.pauses.some((pause) => pause.kind === 'panic')) return true;
-    await client.request('POST', '/api/pause', { body: { reason: 'drover panic was run' }, timeoutMs });
-    return true;
-  } catch {
-    return false;
-  }
-}
-
 function listing(machines: readonly Machine[]): string {
   return table(machines, [
     { title: 'machine', cell: (machine) => machine.name },
@@ -87,19 +59,8 @@ function conclude({ gone, left, isComplete }: PanicResult, fleet: string): void 
   console.log(`Vast lists no machine of fleet "${fleet}".`);
 }
 
-async function pauseLaunching(fleet: string, dataDir: string): Promise<void> {
-  const isMarked = await mark(dataDir);
-  if (await pauseRunningDrover(fleet)) console.log('Launching is paused until: drover resume');
-  else if (isMarked) console.log(`Any drover with the data folder ${dataDir} launches nothing until: drover resume`);
-  else console.log('Launching is NOT paused. Stop drover, or it will rent the fleet again.');
-}
-
-export async function panic(options: PanicOptions): Promise<void> {
-  const environment = readPanicEnvironment();
-  const { fleet, dataDir } = environment;
-  const task = panicOf(environment, options.patience);
-  await pauseLaunching(fleet, dataDir);
-
+async function destroyAll(task: Panic, options: PanicOptions): Promise<void> {
+  const { fleet } = task;
   const machines = await findMachines(task);
   if (machines === null || machines.length === 0) {
     conclude({ gone: [], left: [], isComplete: machines !== null }, fleet);
@@ -109,10 +70,26 @@ export async function panic(options: PanicOptions): Promise<void> {
   const question = `Destroy all of fleet "${fleet}", ${plural(machines.length, 'machine')} at ${priceOf(machines)}?`;
   await confirm(question, options).catch(() => {
     const how = process.stdin.isTTY ? '' : ' There is no terminal to ask on: to destroy them, add --yes.';
-    throw new DroverError(
-      'refused',
-      `No machine was destroyed, and launching stays paused until: drover resume.${how}`,
-    );
+    throw new DroverError('refused', `No machine was destroyed.${how}`);
   });
   conclude(await destroyFleet(task, machines), fleet);
+}
+
+/** No failure to pause keeps the machines alive, but it does fail the command. */
+export async function panic(options: PanicOptions): Promise<void> {
+  const environment = readPanicEnvironment();
+  const task = panicOf(environment, options.patience);
+  const paused = 'Launching is paused until: drover resume';
+  let doubt = await pauseEveryHost(environment);
+  console.log(doubt === null ? paused : 'Launching may NOT be paused. drover tries that again at the end.');
+
+  const problems: string[] = [];
+  await destroyAll(task, options).catch((error: unknown) => problems.push(messageOf(error)));
+  if (doubt !== null) {
+    doubt = await pauseEveryHost(environment);
+    const late = `${paused}. Machines may have been rented until now: run drover panic again.`;
+    const unsure = `drover cannot be sure that launching is paused, so a worker may rent the fleet again.\n${doubt}\nStop every drover worker, or run drover panic again where VAST_MANAGER_URL or DATABASE_URL reaches the fleet.`;
+    problems.push(doubt === null ? late : unsure);
+  }
+  if (problems.length > 0) throw new DroverError('unavailable', problems.join('\n'));
 }

@@ -69,6 +69,7 @@ export function demoEnvironment(real: Environment, marketUrl: string): Environme
     vast: { origin: marketUrl, apiKey: 'simulated-key', pacing: false },
     databaseUrl: null,
     temporal: { ...taken.temporal, address: null, namespace: 'default', connectionOptions: {}, uiUrl: null },
+    userHeader: null,
     nodeUrl: null,
     nodeAuth: 'token',
     nodeEnv: {},

@@ -39,7 +39,7 @@ export class Machine {
     private progress: MachineProgress,
   ) {}
 
-  /** Ends when the machine is drained or gone. Rejects when drover refuses it or the signal aborts. */
+  /** Ends when the machine is drained or gone. Rejects when the signal aborts. */
   async run(): Promise<void> {
     if (this.progress.state !== 'loading') this.container.booted();
     while (isStarting(this.progress.state)) {
@@ -71,13 +71,42 @@ export class Machine {
     const lines = linesOnLeaving(state, this.container.offer, fate);
     // A failed benchmark ends the token, so a machine that has a uuid sends its log first.
     if (uuid !== null) await this.log(lines);
-    const rate = state === 'params_done' ? fate.benchRate : undefined;
-    const body = uuid === null ? { label: this.container.label } : { uuid, rate };
-    const reply = await node.report<{ uuid?: string; passed?: boolean }>(`/${stages[state].report}`, body);
+    const reply = await this.insist(() => this.send(state, node));
     if (reply.passed === false) return false;
     this.advance({ state: stages[state].next, uuid: uuid ?? reply.uuid ?? null });
     if (uuid === null) await this.log(lines);
     return true;
+  }
+
+  private send(state: StartingState, node: NodeClient): Promise<{ uuid?: string; passed?: boolean }> {
+    const { uuid, fate } = this.progress;
+    const rate = state === 'params_done' ? fate.benchRate : undefined;
+    return node.report(
+      `/${stages[state].report}`,
+      state === 'loading' ? { label: this.container.label } : { uuid, rate },
+    );
+  }
+
+  /** Like the runner, it outlasts a drover that does not know it, or that has forgotten its earlier reports. */
+  private async insist<T>(send: () => Promise<T>): Promise<T> {
+    for (;;) {
+      try {
+        return await send();
+      } catch (error) {
+        if (!(error instanceof Rejected)) throw error;
+        await this.wait(Math.max(this.container.heartbeatMs, 500));
+        await this.heartbeat({});
+      }
+    }
+  }
+
+  /** A drover that was restored from a backup can be behind the machine. */
+  private async repeatReports(known: string, node: NodeClient): Promise<void> {
+    const { state } = this.progress;
+    const from = startingStates.indexOf(known as StartingState);
+    const owed =
+      from === -1 ? [] : startingStates.slice(from, isStarting(state) ? startingStates.indexOf(state) : undefined);
+    for (const each of owed) await this.send(each, node);
   }
 
   private async prove(node: NodeClient): Promise<void> {
@@ -105,14 +134,16 @@ export class Machine {
     return this.heartbeat({ status: cuzkStatus(this.container.offer, prover, Date.now()) });
   }
 
-  /** The state that drover holds it in, if drover said. Only a dead token ends the machine. */
+  /** The state that drover holds it in, if drover said. */
   private async heartbeat(news: object): Promise<string | undefined> {
-    const { uuid } = this.progress;
-    if (uuid === null) return undefined;
+    const [{ uuid }, { node }] = [this.progress, this.container];
+    if (uuid === null || node === null) return undefined;
     try {
-      return (await this.container.node?.tryOnce<{ state: string }>('/heartbeat', { uuid, ...news }))?.state;
+      const state = (await node.tryOnce<{ state: string }>('/heartbeat', { uuid, ...news }))?.state;
+      if (state !== undefined) await this.repeatReports(state, node);
+      return state;
     } catch (error) {
-      if (error instanceof Rejected && error.status !== 401) return undefined;
+      if (error instanceof Rejected) return undefined;
       throw error;
     }
   }

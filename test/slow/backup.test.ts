@@ -39,7 +39,10 @@ async function fill(db: Db): Promise<void> {
 async function contents(db: Db): Promise<unknown[]> {
   const tables = ['fleet', 'notifications', 'host_rates', 'facts', 'own_log'];
   return Promise.all(
-    tables.map(async (name) => (await sql`select * from ${sql.id(name)} order by 1`.execute(db)).rows),
+    // A restore adds its own mark.
+    tables.map(async (name) =>
+      (await sql`select * from ${sql.id(name)} order by 1`.execute(db)).rows.filter(({ key }) => key !== 'restore'),
+    ),
   );
 }
 

@@ -4,7 +4,7 @@ import { pageOfNotifications } from '../../adapters/postgres/notifications.js';
 import { DroverClient, type SettingsPatch } from '../../api/client.js';
 import type { State } from '../../domain/instance/lifecycle.js';
 import type { InstanceView } from '../../domain/views/replies.js';
-import type { Context } from '../../operations/context.js';
+import type { Context, LogFields } from '../../operations/context.js';
 import type { Role } from '../../operations/monitor/presence.js';
 import { changeSettings } from '../../operations/settings.js';
 import { type Script, type SimLlm, startLlm } from '../../sim/llm/index.js';
@@ -56,6 +56,7 @@ export interface NodeReply {
 /** A real drover in this process, on the shared Temporal server, with a database and a simulated market of its own. */
 export class TestFleet {
   readonly log: string[] = [];
+  readonly logFields: LogFields[] = [];
   readonly api: DroverClient;
   readonly url: string;
   readonly nodeUrl: string;
@@ -82,7 +83,10 @@ export class TestFleet {
     this.process = await startProcess({
       environment: readEnvironment(this.env, this.env.DROVER_DATA_DIR),
       roles,
-      output: (level, text) => void this.log.push(`${new Date().toISOString().slice(11, 23)} ${level} ${text}`),
+      output: (level, text, fields) => {
+        this.log.push(`${new Date().toISOString().slice(11, 23)} ${level} ${text}`);
+        this.logFields.push(fields);
+      },
       prepare: async (ctx) => void (settings && (await changeSettings(ctx, settings))),
     });
   }

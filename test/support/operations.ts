@@ -3,6 +3,7 @@ import { sql } from 'kysely';
 import pg from 'pg';
 import { inject, onTestFailed, onTestFinished, vi } from 'vitest';
 import { connectDatabase } from '../../adapters/postgres/database.js';
+import { listingFact } from '../../adapters/postgres/facts.js';
 import type { InstanceRow } from '../../adapters/postgres/instances.js';
 import { migrate } from '../../adapters/postgres/migrate.js';
 import { pageOfNotifications } from '../../adapters/postgres/notifications.js';
@@ -10,7 +11,7 @@ import { markPresent } from '../../adapters/postgres/presence.js';
 import type { SettingsPatch } from '../../api/client.js';
 import type { State } from '../../domain/instance/lifecycle.js';
 import type { Report } from '../../domain/instance/report.js';
-import { createClock, dayMs } from '../../domain/time.js';
+import { createClock, dayMs, toIso } from '../../domain/time.js';
 import type { Context } from '../../operations/context.js';
 import { type Heartbeat, recordHeartbeat } from '../../operations/health/heartbeat.js';
 import { destroyMachine } from '../../operations/instance/destroy.js';
@@ -214,12 +215,13 @@ export async function operationsForTest(options: OperationsOptions = {}): Promis
     closers,
     clock: createClock(() => time.nowMs),
     demo: false,
-    log: createLog((level, text) => void lines.push(`${level} ${text}`), redact),
+    log: createLog((level, text) => void lines.push(`${level} ${text}`), redact, environment.fleet),
     redact,
   });
 
   // drover has been listening for a day, so nothing is put down to an outage of its own.
   for (const role of ['api', 'worker'] as const) await markPresent(ctx.db, role, time.nowMs - dayMs, 0);
+  await listingFact('vast').write(ctx.db, { listed_at: toIso(time.nowMs - dayMs), failing_since: null });
   const operations = new TestOperations(ctx, market, database.url, lines, time);
   await operations.set({ image: 'example/prover:1', max_dph: 10, max_launches_per_hour: 1000, ...options.settings });
   // What a test does comes after these settings, not at the same instant.

@@ -147,6 +147,12 @@ export function providerContract({ connect, start }: ProviderUnderTest): void {
       expect(market.creates()).toBe(1);
     });
 
+    it('sends nothing that has gone stale since it was permitted', async () => {
+      const { market, provider, offerId } = await open();
+      const outcome = await provider.rent({ ...orderOf(offerId), isStale: () => true }, yes);
+      expect([outcome.kind, market.creates()]).toEqual(['try_again', 0]);
+    });
+
     it('sends nothing once permission is withdrawn', async () => {
       const { market, provider, offerId } = await open();
       expect(await provider.rent(orderOf(offerId), async () => false)).toEqual({ kind: 'unsent' });

@@ -1,8 +1,10 @@
 import { onTestFinished } from 'vitest';
+import { markPresent } from '../../adapters/postgres/presence.js';
 import { DroverClient } from '../../api/client.js';
 import { destroyMachine } from '../../operations/instance/destroy.js';
 import { launch } from '../../operations/instance/launch.js';
 import { sendCreate } from '../../operations/instance/rent.js';
+import { watchMachines } from '../../operations/market/listing.js';
 import { Closers } from '../../workers/closers.js';
 import { readEnvironment } from '../../workers/environment.js';
 import { serveApi } from '../../workers/http.js';
@@ -20,6 +22,9 @@ export async function serveOperations({ ctx }: TestOperations) {
 
 /** Rents the first free offer, for a fleet that was started with the `api` role alone. */
 export async function rentWithoutWorker({ ctx, market }: TestFleet) {
+  // What a worker does first.
+  await markPresent(ctx.db, 'worker', ctx.clock.nowMs(), 0);
+  await watchMachines(ctx);
   const { uuid } = await launch(ctx, { offerId: market.offers()[0].id, by: 'operator', reason: 'for a test' });
   return sendCreate(ctx, uuid);
 }

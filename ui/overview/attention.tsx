@@ -3,7 +3,7 @@ import { Pause as PauseIcon } from 'lucide-react';
 import type { ReactElement } from 'react';
 import { Link } from 'wouter';
 import { type Alert, severities } from '../../domain/alerts/alert.js';
-import { freezesFleet, type Pause } from '../../domain/budget/pauses.js';
+import { freezesFleet } from '../../domain/budget/pauses.js';
 import type { Overview } from '../../domain/views/replies.js';
 import { WaitingApprovals } from '../agent/approvals.js';
 import { useAction } from '../data/action.js';
@@ -14,9 +14,9 @@ import { DismissButton, severityTones, withoutApprovals } from '../records/alert
 
 const alertsShown = 3;
 
-function PauseNotice({ pause }: { pause: Pause }): ReactElement {
+function PauseNotice({ pause }: { pause: Overview['pauses'][number] }): ReactElement {
   const resume = useAction('Could not resume', client.resume);
-  const button = (
+  const button = pause.remedy === undefined && (
     <Button loading={resume.isPending} onClick={() => resume.mutate()}>
       Resume
     </Button>
@@ -24,7 +24,7 @@ function PauseNotice({ pause }: { pause: Pause }): ReactElement {
   const title = freezesFleet(pause) ? 'The fleet is paused.' : 'Launching is paused.';
   return (
     <Notice tone="orange" icon={PauseIcon} title={title} controls={button}>
-      {pause.reason}{' '}
+      {pause.remedy ? `${pause.reason}. ${pause.remedy}` : pause.reason}{' '}
       <span className="muted">
         · began <Ago at={pause.since} />
         {pause.until && (
@@ -71,7 +71,7 @@ export function Attention({ overview }: { overview: Overview }): ReactElement {
   return (
     <div className="attention">
       {pauses.map((pause) => (
-        <PauseNotice key={pause.kind} pause={pause} />
+        <PauseNotice key={pause.kind + pause.since} pause={pause} />
       ))}
       <OpenAlerts alerts={withoutApprovals(alerts)} />
       <WaitingApprovals />

@@ -1,4 +1,5 @@
 import { setCurrentDetails } from '@temporalio/workflow';
+import type { FleetFigures } from '../../domain/agent/steps.js';
 import type { AgentWorkflowStatus } from '../agent-messages.js';
 import type { Progress } from './run.js';
 
@@ -9,7 +10,10 @@ const literally = (text: string): string => `\`${text.replace(/[`\s]+/g, ' ')}\`
 export class AgentProgress implements Progress {
   activity = 'Starting';
 
-  constructor(public lastRun: AgentWorkflowStatus['last_run']) {}
+  constructor(
+    public lastRun: AgentWorkflowStatus['last_run'],
+    public figures: FleetFigures | undefined,
+  ) {}
 
   doing(what: string): void {
     this.activity = what;

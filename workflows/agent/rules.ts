@@ -1,3 +1,4 @@
+import { allHandlersFinished } from '@temporalio/workflow';
 import type { InboxItem } from '../agent-messages.js';
 import { isHistoryFull, isHistoryLong } from '../history.js';
 
@@ -11,7 +12,8 @@ export interface AgentRules {
 }
 
 export const agentRules: AgentRules = {
-  isHistoryLong,
+  // An update that waits for a run would be cut off.
+  isHistoryLong: () => isHistoryLong() && allHandlersFinished(),
   isHistoryFull,
   changesSettings: ({ kind }) => kind === 'config',
 };

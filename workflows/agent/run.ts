@@ -7,6 +7,7 @@ import type { Inbox } from './inbox.js';
 import type { Journal } from './journal.js';
 
 export interface Progress {
+  figures: Observation['figures'];
   doing(what: string): void;
   ended(run: number, summary: string): void;
 }
@@ -52,6 +53,7 @@ export async function runOnce(journal: Journal, inbox: Inbox, progress: Progress
     inbox.reconcile(() => bookkeeping(`Observe (${wake.trigger})`).observe(wake)),
   );
   const { run, pending, proposesChange } = observation;
+  progress.figures = observation.figures ?? progress.figures;
   if (run === null) return observation;
 
   // Notifications come first: numbers that look right must not hide what just happened.

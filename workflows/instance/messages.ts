@@ -2,6 +2,7 @@ import {
   allHandlersFinished,
   CancellationScope,
   condition,
+  type SignalDefinition,
   setDefaultSignalHandler,
   setHandler,
 } from '@temporalio/workflow';
@@ -16,7 +17,18 @@ import {
 } from '../../domain/instance/report.js';
 import { continueAsNew, isHistoryLong } from '../history.js';
 import type { instance } from '../instance.js';
-import { type InstanceInput, instanceStatusQuery, killSignal, reportUpdate, wakeSignal } from '../messages.js';
+import { currentSender } from '../interceptors.js';
+import {
+  drainSignal,
+  holdSignal,
+  type InstanceInput,
+  instanceStatusQuery,
+  killSignal,
+  releaseSignal,
+  reportUpdate,
+  wakeSignal,
+} from '../messages.js';
+import { SignalQueue } from '../signal-queue.js';
 import { quickStep, step } from './activities.js';
 import type { KnownStatus } from './status.js';
 
@@ -31,40 +43,61 @@ function describeReport(report: Report): string {
   return `The machine reports /${report.step}${'rate' in report ? `: ${formatRate(report.rate)} proofs/h` : ''}`;
 }
 
+const offeredSignals = [
+  [killSignal, 'Destroy it at once: "reason"'],
+  [drainSignal, 'Let it finish its tasks, then destroy it: "reason"'],
+  [holdSignal, 'Keep it for debugging: "4h"'],
+  [releaseSignal, 'End a hold'],
+] as const;
+
 /** What reaches an instance's workflow from outside. Each message ends in a newer status, which the steps follow. */
 export class Messages {
   private killReason: string | undefined;
+  private killedBy: string | undefined;
   private unread: string | undefined;
+  private readonly signals: SignalQueue;
 
   constructor(
     private readonly input: InstanceInput,
     private readonly status: KnownStatus,
   ) {
     this.killReason = input.killReason;
+    this.killedBy = input.killedBy;
+    this.signals = new SignalQueue(
+      (signal, summary) => step(summary).applyInstanceSignal(input.uuid, signal),
+      input.signals,
+    );
     setHandler(instanceStatusQuery, () => status.current ?? input.lastStatus ?? null);
     setHandler(reportUpdate, (report) => this.record(report), {
       validator(report) {
         if (!isReport(report)) throw new Error('This is not a report, such as {"step":"register"}.');
       },
     });
-    setHandler(killSignal, (reason) => this.askForKill(killReasonIn(reason)), { description: 'Destroy it: "reason"' });
-    setHandler(wakeSignal, (news) => {
-      this.unread = describeNews(news);
-    });
-    setDefaultSignalHandler(() => {});
+    // Signals that came before the handlers are delivered as each handler is set. One handler keeps their order.
+    setDefaultSignalHandler((name, ...inputs) => this.receive(name, inputs));
+    // Named as well, so that the Web UI offers them.
+    for (const [signal, description] of offeredSignals) {
+      setHandler(signal as SignalDefinition<unknown[]>, (...inputs) => this.receive(signal.name, inputs), {
+        description,
+      });
+    }
     CancellationScope.current().cancelRequested.catch(() => this.askForKill(cancelledReason));
   }
 
   /** Records kills and reads changes, beside whatever step is under way. It never ends. */
   async apply(): Promise<never> {
     const { uuid } = this.input;
+    // Apart from the loop, so that no queue of other signals holds a kill up.
+    void this.signals.applyAll();
     for (;;) {
       await condition(() => this.killReason !== undefined || this.unread !== undefined);
-      const { killReason: reason, unread = '' } = this;
+      const { killReason: reason, killedBy: identity, unread = '' } = this;
       this.unread = undefined;
       if (reason === undefined) await this.status.refresh(() => step(unread).readInstance(uuid));
       else {
-        await this.status.refresh(() => step('Kill, as a signal asked').killInstance(uuid, { by: 'operator', reason }));
+        await this.status.refresh(() =>
+          step(`Kill, as ${identity || 'a signal'} asked`).killInstance(uuid, { by: 'operator', reason, identity }),
+        );
         this.killReason = undefined;
       }
     }
@@ -75,15 +108,31 @@ export class Messages {
     await condition(() => isHistoryLong() && allHandlersFinished());
     const { uuid, searchable } = this.input;
     const lastStatus = this.status.current ?? this.input.lastStatus;
-    return continueAsNew<typeof instance>({ uuid, searchable, killReason: this.killReason, lastStatus });
+    const { killReason, killedBy } = this;
+    return continueAsNew<typeof instance>({
+      uuid,
+      searchable,
+      killReason,
+      killedBy,
+      lastStatus,
+      signals: this.signals.queue,
+    });
   }
 
   finish(): Promise<void> {
-    return condition(allHandlersFinished);
+    return condition(() => allHandlersFinished() && this.signals.queue.length === 0);
   }
 
-  private askForKill(reason: string): void {
-    if (this.status.current?.state !== 'killed') this.killReason ??= reason;
+  private receive(name: string, inputs: readonly unknown[]): void {
+    if (name === wakeSignal.name) this.unread = describeNews(inputs[0] as InstanceNews | undefined);
+    else if (name === killSignal.name) this.askForKill(killReasonIn(inputs[0]), currentSender());
+    else this.signals.add(name, inputs);
+  }
+
+  private askForKill(reason: string, identity?: string): void {
+    if (this.status.current?.state === 'killed' || this.killReason !== undefined) return;
+    this.killReason = reason;
+    this.killedBy = identity;
   }
 
   private record(report: Report): Promise<Ruling> {

@@ -33,9 +33,10 @@ const neutralIdentities = [
     (select jsonb_agg(jsonb_set(each, '{offer,market}', '"vast"') order by place)
       from jsonb_array_elements(offers) with ordinality as listed (each, place)), '[]')`,
   `update pacing set endpoint = 'vast ' || endpoint`,
-  `update facts set value = to_jsonb(value #>> '{}') where key = 'unknown_machine' and value <> 'null'`,
+  // The next listing finds those machines again.
+  `delete from facts where key = 'unknown_machine'`,
   `update facts set key = 'vast:' || key
-    where key in ('listing', 'credit', 'search_quota', 'unknown_machine')`,
+    where key in ('listing', 'credit', 'search_quota')`,
 ];
 
 export const coreMigration = [

@@ -6,6 +6,7 @@ import { samplesMigration } from './0005-samples.js';
 import { countersMigration } from './0006-counters.js';
 import { coreMigration } from './0007-core.js';
 import { processesMigration } from './0008-processes.js';
+import { teamMigration } from './0009-team.js';
 
 /** Statements by migration name, applied in the order of the names. A released migration never changes. */
 export const migrations: Record<string, readonly string[]> = {
@@ -17,4 +18,5 @@ export const migrations: Record<string, readonly string[]> = {
   '0006-counters': countersMigration,
   '0007-core': coreMigration,
   '0008-processes': processesMigration,
+  '0009-team': teamMigration,
 };

@@ -86,8 +86,10 @@ export function stockProvider(origin: string, key: string): Provider {
         .sort((a, b) => a.offer.dph - b.offer.dph),
     quote: async (offerId, query) => (await quotes(query)).find(({ offer }) => offer.offer_id === offerId) ?? null,
     offersOfHost: async () => [],
-    rent: async (order, mayStillSend) =>
-      (await mayStillSend()) ? outcomeOf(await send('create', order)) : { kind: 'unsent' },
+    async rent(order, mayStillSend) {
+      if (!(await mayStillSend())) return { kind: 'unsent' };
+      return outcomeOf(order.isStale?.() ? { isUnsent: true } : await send('create', order));
+    },
     async list(label) {
       const all = [];
       for (let total = 1; all.length < total; ) {

@@ -39,7 +39,7 @@ describe("Temporal's own CLI", () => {
   it('changes a setting as the API does', async () => {
     await temporalSignal('setConfig', '--input', '{"target_proofs_hr":300}');
     await eventually(async () => expect((await fleet.api.config()).target_proofs_hr).toBe(300));
-    expect(await texts()).toContain('[Config changed] target_proofs_hr: 0 → 300 (set by operator)');
+    expect(await texts()).toContainEqual(expect.stringMatching(/target_proofs_hr: 0 → 300 \(set by temporal-cli:.+\)/));
   });
 
   it('talks to the agent and makes it run', async () => {

@@ -77,6 +77,7 @@ describe('a rollout', () => {
     expect(await (await workflow()).result()).toEqual({ state: 'done', note: '2 machines replaced', due: null });
     expect(await summariesOf(await workflow())).toEqual([
       'Replaces machines one at a time',
+      'See whether the namespace has DroverFleet',
       'Read how far the rollout has come',
       ...[first, second].flatMap(({ label }) => [
         `${label}: rent its replacement`,

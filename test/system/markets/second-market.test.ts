@@ -32,6 +32,7 @@ async function fleetOnStock({ withVast }: { withVast: boolean }) {
   const stock = await startStockMarket([0.4]);
   const provider = await bindMarket(ctx.db, meterMarket(ctx.db, stockProvider(stock.url, stock.key)), ctx.redact);
   ctx.markets = new Markets([...(withVast ? ctx.markets.all : []), provider]);
+  await watchMachines(ctx);
   return { ops, ctx, stock };
 }
 

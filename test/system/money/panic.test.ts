@@ -1,9 +1,11 @@
-import { existsSync } from 'node:fs';
+import { existsSync, mkdirSync } from 'node:fs';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { panicMarkerPath } from '../../../operations/budget/panic-marker.js';
+import { storedPauses } from '../../../adapters/postgres/pauses.js';
+import { leavePanicMarker, panicMarkerPath } from '../../../operations/budget/panic-marker.js';
 import { type Market, startMarket } from '../../../sim/vast/index.js';
+import { embeddedDatabaseDir } from '../../../workers/embedded/postgres.js';
 import { runDrover } from '../../support/drover-process.js';
-import { eventually, fleetForTest } from '../../support/fleet.js';
+import { eventually, fleetForTest, TestFleet } from '../../support/fleet.js';
 import { scriptedServer } from '../../support/scripted-server.js';
 import { scratchDir } from '../../support/servers.js';
 
@@ -41,8 +43,23 @@ describe('drover panic', () => {
     expect(standing(market)).toEqual(ids);
 
     const told = await runDrover(['panic', '--yes'], env);
-    expect(told).toMatchObject({ code: 0, stdout: expect.stringContaining('Destroyed 2 machines') });
+    expect(told).toMatchObject({
+      code: 1,
+      stdout: expect.stringMatching(/may NOT be paused[\s\S]*Destroyed 2 machines/),
+      stderr: expect.stringMatching(/cannot be sure[\s\S]*API: [\s\S]*Postgres: [\s\S]*Stop every drover worker/),
+    });
     expect(standing(market)).toEqual([ids[2]]);
+  });
+
+  it('is sure of the marker beside an embedded database, which only that host can use', async () => {
+    const { env } = await withEveryServerDown();
+    mkdirSync(embeddedDatabaseDir(env.DROVER_DATA_DIR));
+    const embedded = { ...env, DATABASE_URL: undefined };
+    expect(await runDrover(['panic', '--yes'], embedded)).toMatchObject({
+      code: 0,
+      stdout: expect.stringContaining('Launching is paused'),
+    });
+    expect((await runDrover(['panic', '--yes'], env)).code).toBe(1);
   });
 
   it('exits 1 and names the machines that Vast keeps', async () => {
@@ -59,22 +76,31 @@ describe('drover panic', () => {
     expect(await runDrover(['panic', '--yes'], env)).toMatchObject({ code: 1, stderr });
   });
 
-  it('keeps a running drover from renting again until resume, from its own data folder or another', async () => {
+  it('pauses workers that do not share its data folder, through the API or through Postgres', async () => {
     const fleet = await fleetForTest({
       settings: { autonomy: 'auto', target_proofs_hr: 50, agent_interval: '1s', settle_time: '2s' },
     });
-    for (const [dataDir, kind] of [
-      [fleet.env.DROVER_DATA_DIR ?? '', 'panic'],
-      [scratchDir(), 'operator'],
-    ] as const) {
+    await fleet.stop();
+    const worker = new TestFleet(fleet.market, null, { ...fleet.env, DROVER_DATA_DIR: scratchDir() }, async () => {});
+    onTestFinished(() => worker.stop());
+    await Promise.all([fleet.start({ roles: ['api'] }), worker.start({ roles: ['worker'] })]);
+    const { env: dead } = await withEveryServerDown();
+    for (const unusable of [
+      { DATABASE_URL: undefined },
+      { VAST_MANAGER_URL: dead.VAST_MANAGER_URL, DROVER_DATA_DIR: scratchDir() },
+    ]) {
       await eventually(async () => expect((await fleet.api.overview()).instances.running).toBeGreaterThan(0));
-      expect((await runDrover(['panic', '--yes'], { ...fleet.env, DROVER_DATA_DIR: dataDir })).code).toBe(0);
+      expect((await runDrover(['panic', '--yes'], { ...fleet.env, ...unusable })).code).toBe(0);
+      expect((await fleet.api.audit()).find(({ action }) => action === 'panic')).toBeDefined();
       await eventually(async () => expect(await fleet.api.instances({ live: true })).toEqual([]));
-      await fleet.api.request('POST', '/api/agent/run', { body: {} });
-      expect(await fleet.api.instances({ live: true })).toEqual([]);
-      expect(fleet.market.live()).toEqual([]);
-      expect((await fleet.api.overview()).pauses.map((pause) => pause.kind)).toContain(kind);
+      await fleet.api.runAgent();
+      expect([await fleet.api.instances({ live: true }), fleet.market.live()]).toEqual([[], []]);
       await fleet.api.resume();
     }
+
+    await leavePanicMarker(fleet.env.DROVER_DATA_DIR);
+    await eventually(async () =>
+      expect(await storedPauses(worker.ctx.db, worker.ctx.clock.now())).toMatchObject([{ kind: 'panic' }]),
+    );
   });
 });

@@ -15,7 +15,7 @@ const shunnedHosts = async (ops) =>
   (await hostRecords(ops.ctx)).filter((host) => host.shunned_until !== null).map((host) => host.machine_id);
 
 function show(ops, machines, status: string) {
-  for (const each of machines) ops.market.setStatus(ops.rentalOf(each).id, status);
+  for (const each of machines) ops.market.setStatus(ops.rentalOf(each).id, status, { message: null });
 }
 
 /** Running machines that have each sent a heartbeat. */

@@ -8,6 +8,7 @@ import { Monitor } from '../../../operations/monitor/passes.js';
 import { whatIsDown } from '../../../operations/monitor/readiness.js';
 import { restartStalled } from '../../../operations/monitor/restart.js';
 import { takeSnapshot } from '../../../operations/planner/snapshot.js';
+import { SignalRefused } from '../../../operations/signals.js';
 import { eventually } from '../../support/fleet.js';
 import { operationsForTest, type TestOperations } from '../../support/operations.js';
 import { scriptedServer } from '../../support/scripted-server.js';
@@ -97,7 +98,7 @@ describe('a signal', () => {
   it('that fails for an unforeseen cause raises an alert, and does not hold up the next', async () => {
     const ops = await operationsForTest();
     await sql`alter table agent_approvals rename to away`.execute(ops.ctx.db);
-    await applySignal(ops.ctx, { key: 'k', name: 'reject', input: 1 });
+    await expect(applySignal(ops.ctx, { key: 'k', name: 'reject', input: 1 })).rejects.toThrow(SignalRefused);
     expect(await alertTexts(ops)).toEqual([expect.stringMatching(/"reject" changed nothing.*agent_approvals/)]);
   });
 

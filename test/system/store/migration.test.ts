@@ -3,7 +3,7 @@ import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { readMemory } from '../../../adapters/postgres/agent/state.js';
 import { connectDatabase, type Db } from '../../../adapters/postgres/database.js';
 import { loadDump } from '../../../adapters/postgres/dump.js';
-import { creditFact, listingFact, marketFact, sharedValue } from '../../../adapters/postgres/facts.js';
+import { creditFact, fact, listingFact, sharedValue } from '../../../adapters/postgres/facts.js';
 import { readFleet, rememberAccount } from '../../../adapters/postgres/fleet.js';
 import { bansByHost, hostRates } from '../../../adapters/postgres/hosts.js';
 import { billingInstances, instanceBy, instanceOfMachine } from '../../../adapters/postgres/instances.js';
@@ -142,7 +142,7 @@ describe.each(databaseEngines)('a database of 0.1.0 on %s, once migrated,', (eng
     expect(await listingFact('vast').read(db)).toEqual(oldFact('listing'));
     expect(await creditFact('vast').read(db)).toEqual(oldFact('credit'));
     expect(await sharedValue(db, 'vast', 'search_quota').read()).toEqual(oldFact('search_quota'));
-    expect(await marketFact('unknown_machine')('vast').read(db)).toBe('33000777');
+    expect(await fact('unknown_machine').read(db)).toBeNull();
     expect(await rowsOf('facts')).toContainEqual({ key: 'charges', value: oldFact('charges') });
   });
 

@@ -9,7 +9,7 @@ import { plan } from '../../../domain/planner/index.js';
 import { sortSaved } from '../../../domain/predecessor/saved-fleet.js';
 import { savedFleet, savedFleetFormat } from '../../../domain/schemas/saved-fleet.js';
 import { parseSettingsPatch } from '../../../domain/schemas/settings/index.js';
-import { instanceFor, refuseTakeover } from '../../../domain/takeover/room.js';
+import { instanceFor, lackOfRoom, refusalFor } from '../../../domain/takeover/room.js';
 import { readSavedFleet, saveFleet } from '../../../scripts/setup/saved-fleet.js';
 import { anOffer, cents, hoursAgo, nowMs, seeded, settingsWith } from '../../support/rules.js';
 import { scriptedServer } from '../../support/scripted-server.js';
@@ -99,13 +99,15 @@ describe('the command that a refused import prints', () => {
           fleet.map(({ dph }, at) => aMachine(at + 1, { dph })),
         );
         const snapshot = { now: hoursAgo(0), config: settingsWith(chosen), instances: [], offers: [], demand };
-        const fix = /config set (.*)/.exec(refuseTakeover(snapshot, adoptees) ?? '')?.[1]?.split(' ') ?? [];
+        const lack = lackOfRoom(snapshot, adoptees);
+        const fix =
+          /config set (.*)/.exec(lack ? refusalFor(lack, snapshot.config, adoptees.length) : '')?.[1]?.split(' ') ?? [];
         const patch = parseSettingsPatch(Object.fromEntries(fix.map((pair) => pair.split('='))));
         const config = { ...snapshot.config, ...patch };
         const instances = adoptees.map((adoptee) => instanceFor(adoptee, config, snapshot.now));
         refused += Number(fix.length > 0);
         expect(config.autonomy).toBe(fix.length > 0 ? 'observe' : 'auto');
-        expect(refuseTakeover({ ...snapshot, config }, adoptees)).toBeNull();
+        expect(lackOfRoom({ ...snapshot, config }, adoptees)).toBeNull();
         expect(shed(instances, config, nowMs, () => 1)).toEqual([]);
         expect(plan({ ...snapshot, config, instances }).stop).toEqual([]);
       }),

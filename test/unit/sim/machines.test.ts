@@ -42,13 +42,14 @@ describe('a simulated machine', () => {
     expect(new Set(sources)).toEqual(new Set(['setup', 'benchdaemon', 'benchout', 'cuzk', 'curio']));
   });
 
-  it('tries again while drover is away, and gives up on a dead token', async () => {
+  it('tries again while drover is away or does not know it, and repeats the reports that drover has forgotten', async () => {
     const { node, env, steps } = await startNodeApi();
     node.refusals.push(503, 429, 401);
-    const vast = await MarketClient.start(quick);
-    const { id } = await vast.rent(1, { env });
-    await eventually(async () => expect((await vast.call('GET', `/instance_logs/${id}`)).text).toContain('401'));
-    expect(steps()).toEqual(['/register', '/register', '/register']);
+    await (await MarketClient.start(quick)).rent(1, { env });
+    const all = ['/register', '/param-done', '/bench-done', '/running'];
+    await eventually(() => expect(steps()).toEqual(['/register', '/register', '/register', ...all]));
+    node.state = 'registered';
+    await eventually(() => expect(steps().slice(7, 10)).toEqual(all.slice(1)));
   });
 
   it('stalls its download when it is fated to hang there', async () => {

@@ -1,0 +1,62 @@
+import { type NotNull, sql } from 'kysely';
+import type { AuditEntry, ConfigChange, SettingChange } from '../../domain/audit/entry.js';
+import { type Db, json } from './database.js';
+
+interface Page {
+  limit: number;
+  before?: number | undefined;
+}
+
+const keptEntries = 100_000;
+/** Counted apart, so that a busy fleet's launches do not push the settings' history out. */
+const keptConfigChanges = 10_000;
+
+export async function insertAuditEntry(
+  db: Db,
+  entry: Omit<AuditEntry, 'id'>,
+  changes: readonly SettingChange[] | undefined,
+): Promise<void> {
+  await db
+    .insertInto('audit')
+    .values({ ...entry, changes: changes === undefined ? null : json(changes) })
+    .execute();
+}
+
+/** Newest first. */
+export function pageOfAudit(db: Db, { limit, before = Number.MAX_SAFE_INTEGER }: Page): Promise<AuditEntry[]> {
+  return db
+    .selectFrom('audit')
+    .select(['id', 'at', 'by', 'via', 'user', 'action', 'target', 'instance', 'reason'])
+    .where('id', '<', before)
+    .orderBy('id', 'desc')
+    .limit(limit)
+    .execute();
+}
+
+/** Oldest first. */
+export async function pageOfConfigChanges(
+  db: Db,
+  { limit, before = Number.MAX_SAFE_INTEGER }: Page,
+): Promise<ConfigChange[]> {
+  const rows = await db
+    .selectFrom('audit')
+    .select(['id', 'at', 'by', 'via', 'reason', 'changes'])
+    .where('changes', 'is not', null)
+    .where('id', '<', before)
+    .orderBy('id', 'desc')
+    .limit(limit)
+    .$narrowType<{ changes: NotNull }>()
+    .execute();
+  return rows.reverse();
+}
+
+export async function pruneAudit(db: Db): Promise<void> {
+  for (const [kind, kept] of [
+    [sql`changes is null`, keptEntries],
+    [sql`changes is not null`, keptConfigChanges],
+  ] as const) {
+    await sql`
+      delete from audit
+      where ${kind} and id <= (select id from audit where ${kind} order by id desc offset ${kept} limit 1)`.execute(db);
+  }
+}
