@@ -93,17 +93,8 @@ function* haunted(evidence: Evidence): Iterable<string> {
   }
 }
 
-function* rentedTwice(evidence: Evidence): Iterable<string> {
-  for (const [index, first] of evidence.rentals.entries()) {
-    const again = evidence.rentals.slice(index + 1).find(({ label }) => label === first.label);
-    if (again === undefined) continue;
-    // A launch that was waiting in the backup goes again if nothing is left to show that it went before.
-    const mayRepeat =
-      isForgotten(evidence, first) &&
-      !isLost(evidence, again.createdAtMs) &&
-      isBetween(first.destroyedAtMs, 0, again.createdAtMs);
-    if (!mayRepeat) yield `${first.label} was rented twice`;
-  }
+function* rentedTwice({ rentals }: Evidence): Iterable<string> {
+  for (const label of repeatsIn(rentals.map((rental) => rental.label))) yield `${label} was rented twice`;
 }
 
 function* rentedTooLate({ rentals, instances, panic }: Evidence): Iterable<string> {

@@ -44,18 +44,17 @@ function cleanEvidence() {
 
 /**
  * The same, with a restore that undid the time from 10 s to 20 s. In that time C.1 got further, C.11 came and went, and
- * a kill was accepted. C.11's launch was waiting in the backup, so it went again as C.21, which a panic destroyed.
+ * a kill was accepted. Afterwards C.21 was rented, and a panic destroyed it.
  */
 function restoredEvidence() {
   const evidence = cleanEvidence();
-  const label = 'drover:default:i:u11';
   const text = '[Instance C.21] loading → killed: it disappeared';
   set(evidence.limits, { max_launches_per_hour: 10 });
   set(evidence.rentals[0], { machine: { state: 'running' } });
-  evidence.rentals.push(rental(11, { label, destroyedAtMs: 15_000, destroyedBy: 'account' }));
-  evidence.rentals.push(rental(21, { label, destroyedAtMs: 31_000, destroyedBy: 'account' }));
+  evidence.rentals.push(rental(11, { destroyedAtMs: 15_000, destroyedBy: 'account' }));
+  evidence.rentals.push(rental(21, { destroyedAtMs: 31_000, destroyedBy: 'account' }));
   const gone = { state: 'killed', destroyed_at: toIso(33_000), kill_cause: 'disappeared' };
-  evidence.instances.push({ uuid: 'u11', label: 'C.21', vast_id: 21, ...gone });
+  evidence.instances.push({ uuid: 'u21', label: 'C.21', vast_id: 21, ...gone });
   evidence.notifications.push({ text, consumed_by_run: 2 });
   evidence.accepted.push(accepted('kill', 'u1', 12_000));
   return set(evidence, {
@@ -131,8 +130,7 @@ describe("the chaos test's judges", () => {
   it.each<[string, Spoiler]>([
     ['leaked: C.11 bills, and its instance is missing', outlivesRestore],
     ['limit crossed: C.21 took the fleet to 1.5, over max_dph', outlivesRestore],
-    ['rented twice: drover:default:i:u11 was rented twice', outlivesRestore],
-    ['rented twice: drover:default:i:u11 was rented twice', (e) => set(e.rentals[3], { createdAtMs: 19_000 })],
+    ['rented twice: drover:default:i:u11 was rented twice', (e) => set(e.rentals[3], { label: e.rentals[2].label })],
     ['notification lost: C.11 became killed unannounced', (e) => set(e.rentals[2], { destroyedAtMs: 20_500 })],
     ['notification lost: C.1 became registered unannounced', (e) => e.notifications.shift()],
     ['notification lost: C.21 became killed unannounced', (e) => e.notifications.pop()],
