@@ -68,7 +68,7 @@ async function adopt(scene: Scene): Promise<void> {
   await insist('the unknown machines to be adopted', async () => {
     await drover(scene, ['adopt']);
     await sleep(1000);
-    return !(await api.overview()).pauses.some(({ kind }) => kind === 'unknown_machines');
+    return !(await api.overview()).pauses.some(({ kind }) => kind === 'unadopted');
   });
   await insist('autonomy to be as before the restore', async () => (await api.config()).autonomy === 'auto');
 }
