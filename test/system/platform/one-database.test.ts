@@ -5,7 +5,7 @@ import { checkDatabase, checkTemporal } from '../../../scripts/doctor/servers.js
 import { backUp, restore } from '../../../workers/backup.js';
 import { readEnvironment } from '../../../workers/environment.js';
 import { outputOf } from '../../support/command-line.js';
-import { eventually, fleetForTest, TestFleet, testSettings } from '../../support/fleet.js';
+import { eventually, fleetForTest, TestFleet } from '../../support/fleet.js';
 import { freshDatabase, scratchDir } from '../../support/servers.js';
 
 const environmentOf = ({ env }: TestFleet) => readEnvironment(env, env.DROVER_DATA_DIR);
@@ -56,22 +56,20 @@ it('refuses a second database on the queue of a running fleet, be it empty or a 
 });
 
 it('carries on from a restore on the same Temporal, within the budget and with every machine', async () => {
-  const settings = { ...testSettings, autonomy: 'auto', max_dph: 2, target_proofs_hr: 100 };
-  const before = await fleetForTest({ settings });
+  const before = await fleetForTest({ settings: { max_dph: 2, target_proofs_hr: 400 } });
   const running = (fleet: TestFleet, count: number) =>
     eventually(async () => {
       const live = await fleet.api.instances({ live: true });
       expect(live.map(({ state }) => state)).toEqual(Array(count).fill('running'));
       return live.map(({ label }) => label).sort();
     });
-  await running(before, 1);
+  await before.launch(1);
   const creates = before.market.inject('create-throttled', { times: Infinity });
-  await before.api.setConfig({ target_proofs_hr: 200 });
-  await eventually(async () => expect(await before.api.instances({ live: true })).toHaveLength(2));
-  await before.api.setConfig({ autonomy: 'observe', target_proofs_hr: 400 });
+  const waiting = before.launch(2);
+  await eventually(() => expect(before.market.requests('create')).toBeGreaterThan(1));
   const file = await backupOf(before);
   creates.clear();
-  await before.api.setConfig({ autonomy: 'auto' });
+  await Promise.all([waiting, before.launch(3), before.launch(4)]);
   const labels = await running(before, 4);
   await before.stop();
 
