@@ -36,7 +36,7 @@ export function oneLine(text: string, maxLength = 500): string {
 
 /**
  * Keeps outside text from becoming a link, an image or markup where Markdown is shown. The Web UI's timeline shows the
- * escapes themselves, so a colon outside a URL and an underscore inside a word, which mean nothing, are left alone.
+ * escapes themselves, so what means nothing is left alone: a colon outside a URL, an underscore inside a word, an @ before no domain.
  */
 export const markdownText = (text: string): string =>
-  text.replace(/[\\`*[\]<>|~@]|:(?=\/\/)|(?<=www)\.|(?<![a-z\d])_|_(?![a-z\d])/gi, '\\$&');
+  text.replace(/[\\`*[\]<>|~]|@(?=[\w-]+\.[\w-])|:(?=\/\/)|(?<=www)\.|(?<![a-z\d])_|_(?![a-z\d])/gi, '\\$&');

@@ -54,7 +54,7 @@ export async function reportRefusal(ctx: Deps, to: string, signal: QueuedSignal,
   await raiseAlert(ctx, {
     key: `bad_signal:${oneLine(`${signal.name} ${messageOf(error)}`, 150)}`,
     severity: 'warning',
-    message: `The signal "${oneLine(signal.name, 60)}" changed nothing. ${messageOf(error)} It was sent to ${to} by ${ctx.actor.by}.`,
+    message: `The signal "${oneLine(signal.name, 60)}" changed nothing. It was sent to ${to} by ${ctx.actor.by}. ${messageOf(error)}`,
     expiresInMs: dayMs,
   });
 }

@@ -22,11 +22,13 @@ export async function insertAuditEntry(
     .execute();
 }
 
-/** Newest first. */
+/** Newest first. A launch has no label yet, so an instance is shown under its present one. */
 export function pageOfAudit(db: Db, { limit, before = Number.MAX_SAFE_INTEGER }: Page): Promise<AuditEntry[]> {
   return db
     .selectFrom('audit')
-    .select(['id', 'at', 'by', 'via', 'user', 'action', 'target', 'instance', 'reason'])
+    .leftJoin('instances', 'instances.uuid', 'audit.instance')
+    .select(['id', 'at', 'by', 'via', 'user', 'action'])
+    .select(({ fn }) => [fn.coalesce('instances.label', 'target').as('target'), 'instance', 'reason'])
     .where('id', '<', before)
     .orderBy('id', 'desc')
     .limit(limit)

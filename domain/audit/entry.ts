@@ -44,7 +44,7 @@ export interface AuditEntry {
   action: AuditAction;
   /** An instance's label, the settings' keys, a host, a token's name, an id, or `fleet`. */
   target: string;
-  /** The uuid, when the target is an instance. A launch has no label yet. */
+  /** The uuid, when the target is an instance. */
   instance: string | null;
   reason: string | null;
 }

@@ -127,6 +127,7 @@ describe('the audit list', () => {
     expect(new Set(entries.map(({ by, via, user }) => `${by}, ${via}, ${user}`))).toEqual(
       new Set(['zoë (laptop), api, zoë']),
     );
+    expect(entries[0]).toMatchObject({ target: label, instance: uuid });
     expect(entries.at(-1)).toMatchObject({
       target: label,
       instance: uuid,

@@ -133,7 +133,7 @@ describe('an instance', () => {
 
 it('the monitor reports a signal that is not for it', async () => {
   await asSender('lost@laptop', names().monitor).signal('pause');
-  await fleet.alert(/"pause" changed nothing.*It takes none.*monitor by lost@laptop/);
+  await fleet.alert(/"pause" changed nothing.*monitor by lost@laptop.*It takes none/);
 });
 
 it("lists the fleet's running workflows by DroverFleet, after a continue-as-new too", async () => {

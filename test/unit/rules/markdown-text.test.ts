@@ -11,6 +11,6 @@ it.each([
 });
 
 it('leaves the name of a stage as it is', () => {
-  const summary = 'bench_done: wait for /running, within start_timeout';
+  const summary = 'bench_done: wait for /running, within start_timeout, for ops@bastion';
   expect(markdownText(summary)).toBe(summary);
 });
