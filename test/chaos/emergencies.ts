@@ -68,7 +68,7 @@ async function adopt(scene: Scene): Promise<void> {
   await insist('the unknown machines to be adopted', async () => {
     await drover(scene, ['adopt']);
     await sleep(1000);
-    return !(await api.overview()).pauses.some(({ kind }) => kind === 'unadopted');
+    return !(await api.overview()).pauses.some(({ remedy }) => remedy?.includes('drover adopt'));
   });
   await insist('autonomy to be as before the restore', async () => (await api.config()).autonomy === 'auto');
 }
@@ -79,8 +79,8 @@ async function restore(scene: Scene, backup: Backup): Promise<Loss> {
   await insist('two machines that the backup does not know', () => {
     return market.rentals().filter((rental, index) => index >= earlier && rental.destroyedAtMs === null).length >= 2;
   });
+  await Promise.all(hosts.map(({ process }) => process.stop()));
   return scene.operator.withoutResuming(async () => {
-    await Promise.all(hosts.map(({ process }) => process.stop()));
     await insist('a restore', async () => {
       await execute(postgres.url, `drop database if exists ${databaseName} with (force)`);
       await execute(postgres.url, `create database ${databaseName}`);
@@ -89,6 +89,8 @@ async function restore(scene: Scene, backup: Backup): Promise<Loss> {
     const toMs = Date.now();
     for (const { process } of hosts) process.start();
     await awaitReady(scene.stage);
+    const listings = market.requests('list');
+    await insist('a listing', () => market.requests('list') > listings);
     await scene.operator.pressForLaunches();
     await adopt(scene);
     return { ...backup, toMs };

@@ -45,8 +45,8 @@ export function freezeApiWithLock(stage: Stage, random: Random): Promise<boolean
   return freezeAtLock(stage, stage.apis, ['begin', 'select from fleet for update'], random.between(5000, 15_000));
 }
 
-/** For long enough that the other worker takes the activity over, which takes 10 seconds, and gives the create up. */
+/** For less than a query's timeout, which would end the attempt before it came to the create. */
 export function freezeWorkerBeforeCreate(stage: Stage, random: Random): Promise<boolean> {
-  const forMs = (settleSeconds + random.between(8, 14)) * 1000;
+  const forMs = (settleSeconds + random.between(1, 10)) * 1000;
   return freezeAtLock(stage, stage.workers, [claimGate, `select pg_advisory_lock(${gateKey})`], forMs);
 }

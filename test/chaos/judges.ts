@@ -44,6 +44,8 @@ export interface Evidence extends Emergencies {
   /** Processes that ended by themselves, and 500s. */
   crashes: string[];
   instances: readonly InstanceView[];
+  /** By an instance's uuid, when drover may give its create up: `settle_time` after the claim. */
+  createDeadlinesMs: Record<string, number>;
   notifications: readonly AgentNotification[];
 }
 
@@ -97,11 +99,13 @@ function* rentedTwice({ rentals }: Evidence): Iterable<string> {
   for (const label of repeatsIn(rentals.map((rental) => rental.label))) yield `${label} was rented twice`;
 }
 
-function* rentedTooLate({ rentals, instances, panic }: Evidence): Iterable<string> {
-  for (const { id, createdAtMs } of rentals) {
-    const owner = instances.find(({ vast_id }) => vast_id === id);
-    if (owner?.kill_cause === 'rent_failed' && Date.parse(owner.killed_at ?? '') < createdAtMs) {
-      yield `C.${id} came after its create was given up`;
+function* rentedTooLate(evidence: Evidence): Iterable<string> {
+  const { rentals, createDeadlinesMs, panic } = evidence;
+  for (const rental of rentals) {
+    const { id, createdAtMs } = rental;
+    // A restore brings back the claims of the backup, which later ones may have replaced.
+    if (createdAtMs > createDeadlinesMs[uuidOf(rental) ?? ''] && !isLost(evidence, createdAtMs)) {
+      yield `C.${id} came more than settle_time after its claim`;
     }
     if (isBetween(createdAtMs, panic?.doneMs, panic?.resumedMs)) yield `C.${id} came after the panic`;
   }

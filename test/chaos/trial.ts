@@ -1,12 +1,14 @@
 import { Random } from '../../sim/model/index.js';
 import type { Market, Rental } from '../../sim/vast/index.js';
+import { execute } from '../support/real-postgres.js';
 import { playEmergencies } from './emergencies.js';
 import { wreakHavoc } from './havoc.js';
+import { databaseUrl } from './hosts.js';
 import { type Emergencies, type Evidence, judge, type Limits } from './judges.js';
 import { Operator } from './operator.js';
 import { causeOutages } from './outages.js';
 import { allToTheEnd, awaitReady, insist, untilContent } from './patience.js';
-import { type SetUp, type Stage, setStage, settingsFor } from './stage.js';
+import { type SetUp, type Stage, setStage, settingsFor, settleSeconds } from './stage.js';
 
 export interface Verdict {
   /** The names of the faults that struck. */
@@ -72,6 +74,13 @@ async function causeFaults(
   return [[...others, ...outages, 'restore', 'panic'], emergencies];
 }
 
+/** No route shows when a create was claimed. */
+async function readCreateDeadlines({ postgres }: Stage): Promise<Record<string, number>> {
+  const claims = 'select uuid, create_sent_at from instances where create_sent_at is not null';
+  const rows = await execute(databaseUrl(postgres.url), claims);
+  return Object.fromEntries(rows.map((row) => [row.uuid, row.create_sent_at.getTime() + settleSeconds * 1000]));
+}
+
 type Known = Pick<Evidence, 'limits' | 'accepted' | 'loss' | 'panic'>;
 
 async function gather(stage: Stage, before: Rental[], serverErrors: string[], known: Known): Promise<Evidence> {
@@ -84,6 +93,7 @@ async function gather(stage: Stage, before: Rental[], serverErrors: string[], kn
     foreign: { before, after: stage.market.foreign() },
     crashes: [...stage.hosts.flatMap(({ process }) => process.crashes), ...serverErrors],
     instances: await api.instances(everything),
+    createDeadlinesMs: await readCreateDeadlines(stage),
     notifications: await api.notifications(everything),
     prompts: [...stage.llm.heard].join('\n'),
   };

@@ -34,6 +34,7 @@ function cleanEvidence() {
     prompts: texts.join('\n'),
     accepted: [accepted('launch', 'u1'), accepted('kill', 'u2'), accepted('message', 'Hello.')],
     crashes: [],
+    createDeadlinesMs: { u1: 9000, u2: 10_000 },
     instances: [
       { uuid: 'u1', label: 'C.1', vast_id: 1, state: 'registered', destroyed_at: null, kill_cause: null },
       { uuid: 'u2', label: 'C.2', vast_id: 2, state: 'killed', destroyed_at: toIso(6000), kill_cause: 'manual' },
@@ -57,6 +58,7 @@ function restoredEvidence() {
   evidence.instances.push({ uuid: 'u21', label: 'C.21', vast_id: 21, ...gone });
   evidence.notifications.push({ text, consumed_by_run: 2 });
   evidence.accepted.push(accepted('kill', 'u1', 12_000));
+  set(evidence.createDeadlinesMs, { u11: 10_500 });
   return set(evidence, {
     prompts: `${evidence.prompts}\n${text}`,
     loss: { fromMs: 10_000, toMs: 20_000, statesBefore: { 1: ['registered'], 2: ['killed'] } },
@@ -79,10 +81,7 @@ describe("the chaos test's judges", () => {
     ['haunted: C.1 is registered without a machine', (e) => set(e.rentals[0], { destroyedAtMs: 7000 })],
     ['haunted: C.2 never disappeared', (e) => set(e.instances[1], { kill_cause: 'disappeared' })],
     ['rented twice: drover:default:i:u1 was rented twice', (e) => set(e.rentals[1], { label: e.rentals[0].label })],
-    [
-      'rented too late: C.2 came after its create was given up',
-      (e) => set(e.instances[1], { kill_cause: 'rent_failed', killed_at: toIso(1999) }),
-    ],
+    ['rented too late: C.2 came more than settle_time after its claim', (e) => set(e.createDeadlinesMs, { u2: 1999 })],
     [
       'rented too late: C.2 came after the panic',
       (e) => set(e, { panic: { fromMs: 0, doneMs: 1500, resumedMs: 2500 } }),
@@ -134,6 +133,10 @@ describe("the chaos test's judges", () => {
     ['notification lost: C.11 became killed unannounced', (e) => set(e.rentals[2], { destroyedAtMs: 20_500 })],
     ['notification lost: C.1 became registered unannounced', (e) => e.notifications.shift()],
     ['notification lost: C.21 became killed unannounced', (e) => e.notifications.pop()],
+    [
+      'rented too late: C.21 came more than settle_time after its claim',
+      (e) => set(e.createDeadlinesMs, { u21: 20_500 }),
+    ],
     ['haunted: C.21 never disappeared', (e) => set(e.rentals[3], { destroyedAtMs: 25_000 })],
     ['request lost: the kill "u1" is forgotten', (e) => e.accepted.push(accepted('kill', 'u1', 9999))],
     ['request lost: the kill "u1" is forgotten', (e) => e.accepted.push(accepted('kill', 'u1', 20_001))],
