@@ -72,6 +72,8 @@ export interface InstanceHealth {
   findings: string[];
   vast_status: string | null;
   heartbeat_age_s: number | null;
+  /** How its GPUs, memory and disk compared with the offer at its start. Null until its runner has reported them. */
+  hardware: { verdict: 'fits' | 'short' | 'unknown'; detail: string } | null;
   download: { gb: number; of_gb: number; mbps: number | null } | null;
   bench_rate: number | null;
   observed_rate: number | null;

@@ -57,6 +57,7 @@ export async function checkHealth(ctx: Deps, name: string | number): Promise<Ins
     findings: state === 'killed' ? [] : findings.filter((finding) => finding !== false),
     vast_status: machine?.status ?? null,
     heartbeat_age_s: heartbeat_at === null ? null : Math.round(secondsSince(heartbeat_at)),
+    hardware: null,
     download:
       download === null || state !== 'registered'
         ? null
