@@ -4,7 +4,7 @@ import { plural } from '../../domain/format.js';
 import { openCurioDatabase, type Query } from './connection.js';
 import { historyMark, type ProverCount, readHistory } from './history.js';
 import { readPipelines } from './pipelines.js';
-import { type CurioNode, countTasks, isDead, listNodes, readMarket, type TaskCount } from './queue.js';
+import { type CurioNode, groupTasks, isDead, listNodes, readMarket, type TaskGroup } from './queue.js';
 
 const bookmarkSchema = z.object({ history: historyMark, marketWasFull: z.boolean() });
 
@@ -22,12 +22,12 @@ export function createCurioWorkload(databaseUrl: string): Workload {
 async function readCluster(query: Query, bookmark?: z.infer<typeof bookmarkSchema>): Promise<WorkloadReading> {
   const [clock] = await query<{ now: Date }>('SELECT now()');
   const nowMs = Number(clock?.now);
-  const tasks = await countTasks(query);
+  const tasks = await groupTasks(query);
   const market = await readMarket(query);
   const nodes = await listNodes(query);
   const history = await readHistory(query, nowMs, bookmark?.history);
   const pipelines = await readPipelines(query, nowMs);
-  const sum = (of: (count: TaskCount) => number): number => tasks.reduce((total, count) => total + of(count), 0);
+  const sum = (state: 'pending' | 'running'): number => tasks.reduce((total, group) => total + group[state], 0);
   const marketHasProver = nodes.some((node) => node.alive && !node.cordoned && takes(node, 'PSProve'));
   const warnings = [
     market.enabled &&
@@ -37,8 +37,8 @@ async function readCluster(query: Query, bookmark?: z.infer<typeof bookmarkSchem
   ];
   return {
     figures: {
-      pending: sum((count) => count.unowned + count.stranded) + market.untasked + pipelines.ready,
-      running: sum((count) => count.running),
+      pending: sum('pending') + market.untasked + pipelines.ready,
+      running: sum('running'),
       arrivals: history.arrivals,
       upcoming: pipelines.upcoming,
       // One full reading may be a refill that idle provers are about to take.
@@ -55,13 +55,14 @@ async function readCluster(query: Query, bookmark?: z.infer<typeof bookmarkSchem
 const takes = (node: CurioNode, task: string): boolean => node.tasks?.includes(task) ?? true;
 
 /** Includes the nodes that Curio has swept away but whose last proofs are in its history. */
-function proversOf(nodes: readonly CurioNode[], counts: readonly ProverCount[], tasks: readonly TaskCount[]): Prover[] {
+function proversOf(nodes: readonly CurioNode[], counts: readonly ProverCount[], tasks: readonly TaskGroup[]): Prover[] {
   const addresses = new Set([...nodes, ...counts].map((each) => each.address));
   return [...addresses].map((address) => {
     const node = nodes.find((each) => each.address === address);
     const { completed = 0, failed = 0 } = counts.find((each) => each.address === address) ?? {};
-    const hasWorkWaiting = tasks.some(
-      ({ name, unowned }) => unowned > 0 && (node === undefined || (!node.cordoned && takes(node, name))),
+    const couldTake = (name: string): boolean => node === undefined || (!node.cordoned && takes(node, name));
+    const hasWorkWaiting = tasks.some(({ owner, names, pending }) =>
+      owner === null ? names.some(couldTake) : owner === address && pending > 0,
     );
     return { address, name: node?.name ?? null, completed, failed, hasWorkWaiting };
   });

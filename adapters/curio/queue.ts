@@ -9,22 +9,26 @@ export const isDead = `m.last_contact < now() - interval '5 minutes'`;
 /** Curio tops the proof market's backlog up to 8 whenever it falls to this. */
 const marketRefillLevel = 5;
 
-export interface TaskCount {
-  name: string;
-  unowned: number;
-  /** Owned by a dead node. */
-  stranded: number;
+/** About how many proofs cuzk works on at once. A node claims up to `Cuzk.MaxPending`, and the rest wait on it. */
+const runningPerGpu = 3;
+
+/** The proof tasks that have the same owner. */
+export interface TaskGroup {
+  /** The node's address, or null for tasks that nobody owns. */
+  owner: string | null;
+  names: string[];
+  /** Unowned, owned by a dead node, or claimed beyond what the node works on at once. */
+  pending: number;
   running: number;
 }
 
-export function countTasks(query: Query): Promise<TaskCount[]> {
+export function groupTasks(query: Query): Promise<TaskGroup[]> {
   return query(
-    `SELECT t.name,
-            count(*) FILTER (WHERE t.owner_id IS NULL)::int AS unowned,
-            count(*) FILTER (WHERE ${isDead})::int AS stranded,
-            count(*) FILTER (WHERE t.owner_id IS NOT NULL AND (${isDead}) IS NOT TRUE)::int AS running
-       FROM harmony_task t LEFT JOIN harmony_machines m ON m.id = t.owner_id
-      WHERE t.name = ANY($1) GROUP BY t.name`,
+    `SELECT owner, names, tasks - least(tasks, slots) AS pending, least(tasks, slots) AS running FROM (
+       SELECT m.host_and_port AS owner, array_agg(DISTINCT t.name::text) AS names, count(*)::int AS tasks,
+              max(CASE WHEN m.id IS NULL OR ${isDead} THEN 0 ELSE ${runningPerGpu} * greatest(1, m.gpu) END)::int AS slots
+         FROM harmony_task t LEFT JOIN harmony_machines m ON m.id = t.owner_id
+        WHERE t.name = ANY($1) GROUP BY 1) owned`,
     [proofTasks],
   );
 }

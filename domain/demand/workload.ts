@@ -9,7 +9,7 @@ export interface Prover {
   /** Tasks that it finished, and attempts that it failed, since the reading before. */
   completed: number;
   failed: number;
-  /** There is work in the queue that it could take. */
+  /** There is work in the queue that it could take, or that it has claimed and not begun. */
   hasWorkWaiting: boolean;
 }
 
