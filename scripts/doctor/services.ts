@@ -1,5 +1,6 @@
 import { createWebhook } from '../../adapters/alerts/webhook.js';
 import { createCurioWorkload } from '../../adapters/curio/index.js';
+import { holdsSectors } from '../../adapters/curio/sectors.js';
 import { createUrlWorkload } from '../../adapters/demand-url/index.js';
 import { createLlm } from '../../adapters/llm/index.js';
 import type { ToolSpec } from '../../domain/agent/llm.js';
@@ -43,9 +44,18 @@ export async function checkLlm({ llm: options }: Environment, settings: Settings
   }
 }
 
+const sectorDanger =
+  'A rented node that cannot reach storage can unindex sectors, and its host can use your wallets and storage. ' +
+  'Read docs/curio.md before you rent.';
+
 export async function checkCurio({ curioDbUrl }: Environment): Promise<Finding> {
   if (curioDbUrl === null) return skipped('CURIO_DB_URL is not set.');
-  return readOnce(createCurioWorkload(curioDbUrl));
+  const queue = await readOnce(createCurioWorkload(curioDbUrl));
+  const danger = await holdsSectors(curioDbUrl).then(
+    (holds) => (holds ? `This cluster holds sectors. ${sectorDanger}` : null),
+    (error) => `Cannot tell whether this cluster holds sectors. ${messageOf(error)} ${sectorDanger}`,
+  );
+  return danger === null ? queue : warning(`${danger} ${queue.detail}`);
 }
 
 export async function checkDemandUrl({ demandUrl }: Environment): Promise<Finding> {

@@ -56,7 +56,8 @@ DROVER_NODE_URL=
 # DROVER_NODE_ENV_PAVAIL_SECRET=
 # DROVER_IMAGE_LOGIN="-u USER -p PASSWORD REGISTRY"
 
-## Curio's database, for scaling by demand and for draining.
+## Curio's database, for scaling by demand and for draining. A rented node can harm a cluster that holds sectors:
+## read docs/curio.md first.
 # CURIO_DB_URL=postgres://drover:password@localhost:5433/yugabyte
 
 ## The operator API and dashboard. Any address but loopback needs the token.

@@ -1,11 +1,11 @@
 import { execute } from './real-postgres.js';
 
-/** The columns of Curio's tables that drover reads, and the index that bounds its queries. */
+/** The columns of Curio's tables that drover and the fleet file read, and the index that bounds its queries. */
 export const curioSchema = `
   CREATE SCHEMA curio;
   SET search_path = curio;
   CREATE TABLE harmony_machines (id serial PRIMARY KEY, host_and_port varchar(300) NOT NULL,
-    last_contact timestamptz NOT NULL DEFAULT now(), unschedulable boolean DEFAULT false);
+    last_contact timestamptz NOT NULL DEFAULT now(), unschedulable boolean DEFAULT false, gpu float8 NOT NULL DEFAULT 1);
   CREATE TABLE harmony_machine_details (id serial PRIMARY KEY, machine_id integer, machine_name text, tasks text);
   CREATE TABLE harmony_task (id serial PRIMARY KEY, name varchar(16) NOT NULL, owner_id integer,
     posted_time timestamptz NOT NULL DEFAULT now());
@@ -21,7 +21,11 @@ export const curioSchema = `
     after_precommit_msg_success boolean NOT NULL DEFAULT false, seed_epoch bigint, task_id_porep bigint,
     after_porep boolean NOT NULL DEFAULT false, failed boolean NOT NULL DEFAULT false);
   CREATE TABLE sectors_snap_pipeline (task_id_encode bigint, after_encode boolean NOT NULL DEFAULT false,
-    task_id_prove bigint, after_prove boolean NOT NULL DEFAULT false, failed boolean NOT NULL DEFAULT false);`;
+    task_id_prove bigint, after_prove boolean NOT NULL DEFAULT false, failed boolean NOT NULL DEFAULT false);
+  CREATE TABLE sector_location (sector_num bigint NOT NULL);
+  CREATE TABLE sectors_meta (sector_num bigint NOT NULL);
+  CREATE TABLE storage_path (storage_id varchar PRIMARY KEY, urls varchar);
+  CREATE TABLE harmony_config (title varchar(300) NOT NULL, config text NOT NULL);`;
 
 interface Attempt {
   name?: string;

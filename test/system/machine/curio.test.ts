@@ -1,14 +1,19 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, beforeEach, describe, expect, it, onTestFinished } from 'vitest';
+import { openCurioDatabase } from '../../../adapters/curio/connection.js';
 import { createCurioWorkload } from '../../../adapters/curio/index.js';
 import type { DemandFigures, Workload } from '../../../domain/demand/workload.js';
+import { checkCurio } from '../../../scripts/doctor/services.js';
+import type { Environment } from '../../../workers/environment.js';
 import { CurioCluster } from '../../support/curio.js';
 import { execute, freePort, freshDatabase, hasRealPostgres, type TestDatabase } from '../../support/servers.js';
 
 const columnsFile = join(process.env.DROVER_TEST_DATA ?? '', 'curio-columns.json');
 const sum = (numbers: number[] = []): number => numbers.reduce((total, n) => total + n, 0);
 const epochIn = (minutes: number): number => Math.floor((Date.now() / 1000 + minutes * 60 - 1_598_306_400) / 30);
+const raise = (code: string): string => `RAISE 'Restart read required' USING ERRCODE = '${code}'`;
+const doctor = (curioDbUrl: string) => checkCurio({ curioDbUrl } as Environment);
 
 describe.skipIf(!hasRealPostgres)("Curio's database (needs a Postgres server)", () => {
   let database: TestDatabase;
@@ -51,6 +56,18 @@ describe.skipIf(!hasRealPostgres)("Curio's database (needs a Postgres server)", 
     await curio.addTasks(1, 'PSProve', 2);
     await curio.addTasks(7, 'WdPost');
     expect(await figures()).toMatchObject({ pending: 4, running: 2 });
+  });
+
+  it('takes proofs that a node has claimed beyond three a GPU as pending, and as waiting for that node', async () => {
+    for (const id of [1, 2, 3]) await curio.addNode(id, `node:${id}`, `C.${id}`);
+    await curio.run('UPDATE harmony_machines SET gpu = CASE id WHEN 1 THEN 0 WHEN 2 THEN 4 ELSE 1 END');
+    await curio.addTasks(6, 'PoRep', 1);
+    await curio.addTasks(4, 'PSProve', 1);
+    await curio.addTasks(10, 'PoRep', 2);
+    await curio.addTasks(3, 'PoRep', 3);
+    const { figures, provers } = await workload.read(null);
+    expect(figures).toMatchObject({ pending: 7, running: 16 });
+    expect(provers.filter((prover) => prover.hasWorkWaiting).map((prover) => prover.name)).toEqual(['C.1']);
   });
 
   it('sees sectors that are ready although no prover is alive to make their tasks', async () => {
@@ -162,6 +179,57 @@ describe.skipIf(!hasRealPostgres)("Curio's database (needs a Postgres server)", 
     expect(await curio.cordoned()).toEqual(['a:1']);
   });
 
+  it('reads in the one mode that YugabyteDB never restarts', async () => {
+    await curio.run(`
+      CREATE FUNCTION restart() RETURNS boolean LANGUAGE plpgsql AS $$ BEGIN
+        IF (current_setting('transaction_isolation'), current_setting('transaction_read_only'),
+            current_setting('transaction_deferrable')) <> ('serializable', 'on', 'on') THEN ${raise('40001')}; END IF;
+        RETURN true;
+      END $$;
+      DROP TABLE proofshare_meta;
+      CREATE VIEW proofshare_meta AS SELECT restart() AS enabled`);
+    expect((await figures()).warnings).toEqual([expect.stringContaining('The proof market is on')]);
+  });
+
+  it.each([
+    ['40001', 2, 3, /^read$/],
+    ['40P01', 1, 2, /^read$/],
+    ['40001', 99, 4, /Restart read required.*clocks agree/],
+    ['57014', 1, 1, /overloaded/],
+  ])('meets error %s in %d attempts at a reading, and makes %d', async (code, failures, expected, outcome) => {
+    const connection = openCurioDatabase(database.url);
+    onTestFinished(() => connection.close());
+    let attempts = 0;
+    const reading = connection.read(async (query) => {
+      await query('SELECT 1 FROM harmony_task');
+      if (++attempts <= failures) await query(`DO $$ BEGIN ${raise(code)}; END $$`);
+      return 'read';
+    });
+    expect(await reading.catch(String)).toMatch(outcome);
+    expect(attempts).toBe(expected);
+  });
+
+  it('cordons again when the commit meets a conflict, and still knows that the node was open', async () => {
+    await curio.addNode(1, 'a:1', 'C.1');
+    await curio.run(`
+      CREATE SEQUENCE commits;
+      CREATE FUNCTION conflict() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+        IF nextval('commits') = 1 THEN ${raise('40001')}; END IF;
+        RETURN NULL;
+      END $$;
+      CREATE CONSTRAINT TRIGGER conflict AFTER UPDATE ON harmony_machines INITIALLY DEFERRED
+        FOR EACH ROW EXECUTE FUNCTION conflict()`);
+    expect(await workload.cordon?.close('a:1')).toEqual({ tasks: 0, wasOpen: true });
+    expect(await curio.cordoned()).toEqual(['a:1']);
+  });
+
+  it.each(['sector_location', 'sectors_meta'])('has doctor warn once %s lists a sector', async (table) => {
+    expect(await doctor(database.url)).toEqual({ verdict: 'ok', detail: 'Tasks: 0 pending, 0 running.' });
+    await curio.run(`INSERT INTO ${table} VALUES (1)`);
+    const detail = expect.stringMatching(/^This cluster holds sectors.*unindex.*docs\/curio.md.*0 pending/);
+    expect(await doctor(database.url)).toEqual({ verdict: 'warning', detail });
+  });
+
   it('names a missing table', async () => {
     await curio.run('DROP TABLE proofshare_queue');
     await expect(figures()).rejects.toThrow(/"proofshare_queue" does not exist.*CURIO_DB_URL/);
@@ -170,7 +238,8 @@ describe.skipIf(!hasRealPostgres)("Curio's database (needs a Postgres server)", 
   it('names a missing permission, and works with the grants in the docs', async () => {
     const role = `reader_${process.pid}_${Date.now()}`;
     await curio.run(`CREATE ROLE ${role} LOGIN PASSWORD 'secret'; GRANT USAGE ON SCHEMA curio TO ${role}`);
-    const reader = connect((url) => Object.assign(url, { username: role, password: 'secret' }));
+    const login = (url: URL): URL => Object.assign(url, { username: role, password: 'secret' });
+    const reader = connect(login);
     await expect(reader.read(null)).rejects.toThrow(/permission denied for table harmony_task.*grants/);
     await expect(reader.cordon?.close('a:1')).rejects.toThrow(/permission denied for table harmony_machines/);
 
@@ -179,6 +248,12 @@ describe.skipIf(!hasRealPostgres)("Curio's database (needs a Postgres server)", 
     await curio.addNode(1, 'a:1', 'C.1');
     expect((await reader.read(null)).provers).toHaveLength(1);
     expect(await reader.cordon?.close('a:1')).toMatchObject({ wasOpen: true });
+    expect(await doctor(login(new URL(database.url)).href)).toMatchObject({ verdict: 'ok' });
+
+    // Demand needs no grant on the sectors, and doctor does not take their absence for safety.
+    await curio.run(`REVOKE SELECT ON sector_location, sectors_meta FROM ${role}`);
+    const detail = expect.stringMatching(/^Cannot tell whether this cluster holds sectors.*grants.*0 pending/);
+    expect(await doctor(login(new URL(database.url)).href)).toEqual({ verdict: 'warning', detail });
   });
 
   it('reports a database that is down without its password', async () => {

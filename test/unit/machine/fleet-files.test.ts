@@ -16,3 +16,10 @@ describe.each(['deploy/fleet.curio.yaml', 'deploy/fleet.generic.yaml'])('%s', (f
     expect(spawnSync('bash', ['-n'], { input: settings[key] ?? '', encoding: 'utf8' }).stderr).toBe('');
   });
 });
+
+it('gives a Curio node at min_rate the time to finish the 10 proofs that it may have claimed', () => {
+  const { drain_timeout = 0, min_rate = 0 } = parseSettingsPatch(
+    parse(readFileSync('deploy/fleet.curio.yaml', 'utf8')),
+  );
+  expect((drain_timeout / 3600) * min_rate).toBeGreaterThan(10);
+});
