@@ -1,12 +1,13 @@
 import { type Answer, Faults } from './faults.js';
+import { Keys } from './keys.js';
 import { RateLimits, SearchQuota } from './limits.js';
 import type { MarketState } from './market-state.js';
-import { listCharges, showUser } from './routes/billing.js';
+import { listCharges, listSshKeys, showUser } from './routes/billing.js';
 import { createInstance } from './routes/create.js';
 import { destroyInstances, manageInstance, requestLogs } from './routes/instance.js';
 import { listInstances, showInstance } from './routes/listing.js';
 import { searchOffers } from './routes/search.js';
-import { badKey, type Call, type Endpoint, failure, Refusal, type Reply, retiredList } from './wire.js';
+import { type Call, type CallKind, type Endpoint, failure, Refusal, type Reply, retiredList } from './wire.js';
 
 export interface ApiOptions {
   /** The account's key. Without it any key will do. */
@@ -15,6 +16,8 @@ export interface ApiOptions {
   rateLimits?: boolean;
   /** The offer rows that may be fetched in a UTC day. Vast allows 20,000; the default is no limit. */
   searchQuotaRows?: number;
+  /** A look-up answers with a list of one machine or none, as some of Vast's own code expects. */
+  showsAsList?: boolean;
 }
 
 const instanceKeyReaches: Endpoint[] = ['show', 'manage', 'destroy'];
@@ -22,14 +25,16 @@ const instanceKeyReaches: Endpoint[] = ['show', 'manage', 'destroy'];
 /** Vast's API without its transport: keys, limits and faults around the routes. */
 export class VastApi {
   readonly faults = new Faults();
-  private readonly counts = new Map<Endpoint, number>();
+  readonly keys: Keys;
+  private readonly counts = new Map<CallKind, number>();
   private readonly rateLimits: RateLimits | null;
   private readonly routes: Record<Endpoint, (marketState: MarketState, call: Call) => Reply>;
 
   constructor(
     private readonly marketState: MarketState,
-    private readonly options: ApiOptions,
+    options: ApiOptions,
   ) {
+    this.keys = new Keys(options.apiKey);
     const quota = options.searchQuotaRows === undefined ? null : new SearchQuota(options.searchQuotaRows);
     this.rateLimits = options.rateLimits ? new RateLimits() : null;
     this.routes = {
@@ -37,26 +42,29 @@ export class VastApi {
       create: createInstance,
       list: listInstances,
       list_v0: () => retiredList,
-      show: showInstance,
+      show: (_, call) => showInstance(marketState, call, options.showsAsList === true),
       destroy: destroyInstances,
       manage: manageInstance,
       logs: requestLogs,
       user: showUser,
+      ssh_keys: listSshKeys,
       charges: listCharges,
     };
   }
 
-  requests(endpoint: Endpoint): number {
+  requests(endpoint: CallKind): number {
     return this.counts.get(endpoint) ?? 0;
   }
 
   answer(endpoint: Endpoint, key: string | undefined, request: Omit<Call, 'callerId'>): Answer {
-    this.counts.set(endpoint, this.requests(endpoint) + 1);
+    const isUnknown = request.id !== null && !this.marketState.records.rentals.some(({ id }) => id === request.id);
+    const kind = endpoint === 'destroy' && isUnknown ? 'destroy_unknown' : endpoint;
+    this.counts.set(kind, this.requests(kind) + 1);
     try {
       const call = { ...request, callerId: this.identify(endpoint, key, request.id) };
       this.rateLimits?.admit(endpoint, call.callerId);
       const comply = (): Reply => this.routes[endpoint](this.marketState, call);
-      return this.faults.answer(endpoint, { call, marketState: this.marketState, comply });
+      return this.faults.answer(kind, { call, marketState: this.marketState, comply });
     } catch (error) {
       if (error instanceof Refusal) return error.reply;
       throw error;
@@ -67,7 +75,8 @@ export class VastApi {
     if (!key) throw new Refusal(failure(403, 'auth_error', 'This action requires login.'));
     const own = this.marketState.records.rentals.find((rental) => rental.apiKey === key);
     if (!own) {
-      if (this.options.apiKey !== undefined && key !== this.options.apiKey) throw new Refusal(badKey);
+      const refusal = this.keys.refusal(key, endpoint);
+      if (refusal !== null) throw new Refusal(refusal);
       return null;
     }
     if (own.id === id && instanceKeyReaches.includes(endpoint)) return own.id;

@@ -4,7 +4,7 @@ import type { Rental } from './rental.js';
 import {
   badKey,
   type Call,
-  type Endpoint,
+  type CallKind,
   failure,
   noCredit,
   noSuchOffer,
@@ -40,14 +40,14 @@ interface Strike {
 }
 
 interface FaultRule {
-  strikes(endpoint: Endpoint, call: Call): boolean;
+  strikes(endpoint: CallKind, call: Call): boolean;
   answer(strike: Strike): Answer;
 }
 
 const badGateway: Reply = { status: 502, body: '<html><body><h1>502 Bad Gateway</h1></body></html>' };
 const emptyListing = { success: true, instances: [], instances_found: 0, total_instances: 0, next_token: null };
 
-const on = (target: Endpoint | 'all', answer: Answer | FaultRule['answer']): FaultRule => ({
+const on = (target: CallKind | 'all', answer: Answer | FaultRule['answer']): FaultRule => ({
   strikes: (endpoint) => target === 'all' || endpoint === target,
   answer: typeof answer === 'function' ? answer : () => answer,
 });
@@ -134,7 +134,7 @@ export class Faults {
     this.armed.clear();
   }
 
-  answer(endpoint: Endpoint, strike: Omit<Strike, 'options'>): Answer {
+  answer(endpoint: CallKind, strike: Omit<Strike, 'options'>): Answer {
     for (const [fault, options] of this.armed) {
       const rule: FaultRule = rules[fault.name];
       if (!rule.strikes(endpoint, strike.call)) continue;

@@ -21,6 +21,10 @@ const firstRentalId = 33_000_001;
 
 /** The market's own record of what is for rent and what was rented. Emits `change` with each rental that changes. */
 export class MarketState extends EventEmitter<{ change: [Rental | null] }> {
+  sshKeys = ['ssh-ed25519 AAAAsimulated'];
+  /** The most that the account's machines may cost together. */
+  spendLimitDph = Number.POSITIVE_INFINITY;
+
   constructor(
     public offers: OfferRow[],
     readonly records: Records,

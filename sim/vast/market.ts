@@ -1,10 +1,11 @@
 import type { Wave, WorkQueue } from '../machines/work-queue.js';
 import type { VastApi } from './api.js';
 import type { Fault, FaultName, FaultOptions } from './faults.js';
+import type { KeyState } from './keys.js';
 import type { MarketState, Peak } from './market-state.js';
 import { type OfferRow, offerRow } from './offer-rows.js';
 import { costOf, type Rental, type RentalStatus, totalOf } from './rental.js';
-import type { Endpoint } from './wire.js';
+import type { CallKind } from './wire.js';
 
 export interface ForeignSpec {
   label?: string | null;
@@ -44,7 +45,7 @@ export class Market {
   }
 
   /** The calls to an endpoint, refused ones included. */
-  requests(endpoint: Endpoint): number {
+  requests(endpoint: CallKind): number {
     return this.api.requests(endpoint);
   }
 
@@ -110,6 +111,19 @@ export class Market {
 
   setCredit(usd: number): void {
     this.marketState.setCredit(usd);
+  }
+
+  setKey(key: string, state: KeyState): void {
+    this.api.keys.set(key, state);
+  }
+
+  setSshKeys(keys: string[]): void {
+    this.marketState.sshKeys = keys;
+  }
+
+  /** A create that would bring the account's machines over this price is refused, as for a new account. */
+  setSpendLimit(dph: number): void {
+    this.marketState.spendLimitDph = dph;
   }
 
   /** Changes only the id that the account reports. */

@@ -25,6 +25,7 @@ const paths: [HTTPMethods, string, Endpoint][] = [
   ['PUT', `/api/v0/instances/${id}/`, 'manage'],
   ['PUT', `/api/v0/instances/request_logs/${id}/`, 'logs'],
   ['GET', '/api/v0/users/current/', 'user'],
+  ['GET', '/api/v0/ssh/', 'ssh_keys'],
   ['GET', '/api/v0/charges/', 'charges'],
 ];
 
@@ -63,6 +64,10 @@ export function createServer(api: VastApi, pages: OpenPages): FastifyInstance {
   server.addContentTypeParser('*', { parseAs: 'string' }, async (_: FastifyRequest, text: string | Buffer) =>
     text.length === 0 ? {} : JSON.parse(text.toString()),
   );
+  // Vast's CLI compares the whole header, so it refuses JSON that names a charset.
+  server.addHook('onSend', async (_, reply) => {
+    if (String(reply.getHeader('content-type')).startsWith('application/json')) reply.type('application/json');
+  });
   server.setErrorHandler((error, _, reply) => {
     const status = error instanceof SyntaxError ? 400 : isRecord(error) ? Number(error.statusCode ?? 500) : 500;
     send(reply, failure(status, status < 500 ? 'invalid_args' : 'server_error', messageOf(error)));

@@ -1,5 +1,8 @@
 export type Endpoint =
-  'search' | 'create' | 'list' | 'list_v0' | 'show' | 'destroy' | 'manage' | 'logs' | 'user' | 'charges';
+  'search' | 'create' | 'list' | 'list_v0' | 'show' | 'destroy' | 'manage' | 'logs' | 'user' | 'ssh_keys' | 'charges';
+
+/** What calls are counted and spoilt by: `destroy_unknown` is a destroy of an id that was never rented. */
+export type CallKind = Endpoint | 'destroy_unknown';
 
 /** An authenticated request. */
 export interface Call {
@@ -34,6 +37,7 @@ export function failure(status: number, error: string, msg: string): Reply {
 
 export const badKey = failure(404, 'auth_error', 'Invalid user key');
 export const noCredit = failure(400, 'insufficient_credit', 'The account has no credit left.');
+export const overSpendLimit = failure(400, 'spend_rate_limit', 'The account may not spend at this rate.');
 export const retiredList = failure(410, 'deprecated_endpoint', 'This listing is retired: use /api/v1/instances/.');
 
 export function noSuchOffer(offerId: number | null): Reply {

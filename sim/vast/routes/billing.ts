@@ -24,9 +24,14 @@ export function showUser(marketState: MarketState): Reply {
     id: marketState.records.accountId,
     username: 'simulated',
     email: 'simulated@vast.invalid',
+    ssh_key: marketState.sshKeys[0] ?? null,
     credit: Math.max(usd, 0),
     balance: Math.min(usd, 0),
   });
+}
+
+export function listSshKeys({ sshKeys, records }: MarketState): Reply {
+  return ok(sshKeys.map((key, at) => ({ id: at + 1, user_id: records.accountId, public_key: key, deleted_at: null })));
 }
 
 function chargeRow(rental: Rental, fromMs: number, toMs: number): Record<string, unknown> {

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { MarketState } from '../market-state.js';
 import { readAs } from '../query.js';
-import { type Call, noCredit, noSuchOffer, ok, type Reply } from '../wire.js';
+import { type Call, noCredit, noSuchOffer, ok, overSpendLimit, type Reply } from '../wire.js';
 
 const orderSchema = z
   .object({
@@ -26,6 +26,8 @@ export function createInstance(marketState: MarketState, call: Call): Reply {
   if (marketState.creditUsd() <= 0) return noCredit;
   const offer = marketState.available().find((row) => row.id === call.id);
   if (!offer) return noSuchOffer(call.id);
+  const dph = marketState.live().reduce((sum, each) => sum + each.dph, offer.dph_base);
+  if (dph > marketState.spendLimitDph) return overSpendLimit;
   const rental = marketState.open({
     offer,
     label: order.label ?? null,

@@ -102,7 +102,8 @@ export function listInstances(marketState: MarketState, call: Call): Reply {
   });
 }
 
-export function showInstance(marketState: MarketState, call: Call): Reply {
+export function showInstance(marketState: MarketState, call: Call, asList: boolean): Reply {
   const rental = marketState.findLive(call.id);
-  return ok({ instances: rental ? instanceRow(rental) : null });
+  const rows = rental ? [instanceRow(rental)] : [];
+  return ok({ instances: asList ? rows : (rows[0] ?? null) });
 }

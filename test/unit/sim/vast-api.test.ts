@@ -153,6 +153,13 @@ describe('the simulated account', () => {
   });
 });
 
+describe('a JSON reply', () => {
+  it("names no charset, which Vast's CLI would refuse", async () => {
+    const { headers } = await (await MarketClient.start()).call('POST', '/api/v0/bundles/', {});
+    expect(headers.get('content-type')).toBe('application/json');
+  });
+});
+
 describe('an injected fault', () => {
   it('strikes as often as asked, or until it is cleared', async () => {
     const vast = await MarketClient.start();
