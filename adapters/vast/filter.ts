@@ -3,6 +3,7 @@ import { oneLine } from '../../domain/format.js';
 import { readNumber } from '../../domain/quantities.js';
 import { didYouMean } from '../../domain/suggest.js';
 import { driverNumber, type FieldKind, fieldAliases, fieldMultipliers, offerFields } from './filter-fields.js';
+import { placesIn, unknownPlace } from './places.js';
 
 export type Scalar = string | number | boolean | null;
 export type Comparison = 'eq' | 'neq' | 'gt' | 'gte' | 'lt' | 'lte';
@@ -10,6 +11,9 @@ export type Comparison = 'eq' | 'neq' | 'gt' | 'gte' | 'lt' | 'lte';
 /** One test of an offer, in the names and units of Vast's API. */
 export type Condition =
   { field: string; op: Comparison; value: Scalar } | { field: string; op: 'in' | 'notin'; value: Scalar[] };
+
+/** A condition, and the term that it was read from. */
+export type FilterTerm = Condition & { text: string };
 
 interface Term {
   /** As typed, for messages. */
@@ -19,10 +23,10 @@ interface Term {
   value: string;
 }
 
-const defaults: Condition[] = [
-  { field: 'verified', op: 'eq', value: true },
-  { field: 'external', op: 'eq', value: false },
-  { field: 'rentable', op: 'eq', value: true },
+export const defaultTerms: readonly FilterTerm[] = [
+  { field: 'verified', op: 'eq', value: true, text: 'verified=true' },
+  { field: 'external', op: 'eq', value: false, text: 'external=false' },
+  { field: 'rentable', op: 'eq', value: true, text: 'rentable=true' },
 ];
 
 const spellings: [Condition['op'], string[]][] = [
@@ -141,33 +145,54 @@ function conditionOf(term: Term, field: string, kind: FieldKind): Condition {
   return { field, op, value };
 }
 
-/**
- * Reads a filter in the syntax of `vastai search offers`, that command's defaults included. A field and operator that
- * come twice keep the later value. Throws an Error that names the bad term.
- */
-export function parseOfferFilter(text: string): Condition[] {
-  let conditions = [...defaults];
-  for (const term of termsOf(tidied(text))) {
+/** The terms as they were typed. A field and operator that come twice keep the later value. */
+function readTerms(filter: string): FilterTerm[] {
+  let terms = [...defaultTerms];
+  // Vast's SDK understands regions only beside `georegion=true`, so a filter that was written for it has that term.
+  for (const term of termsOf(tidied(filter)).filter(({ name }) => name !== 'georegion')) {
     const { field, kind } = fieldOf(term);
     if (/^(any|\*|\?)$/i.test(term.value)) {
       if (operatorOf(term) !== 'eq') refuse(term.text, `to lift a condition, write ${term.name}=any`);
-      conditions = conditions.filter((each) => each.field !== field);
+      terms = terms.filter((each) => each.field !== field);
       continue;
     }
     const condition = conditionOf(term, field, kind);
-    const isReplaced = (each: Condition): boolean =>
-      each.field === field && (each.op === condition.op || defaults.includes(each));
-    conditions = [...conditions.filter((each) => !isReplaced(each)), condition];
+    const isReplaced = (each: FilterTerm): boolean =>
+      each.field === field && (each.op === condition.op || defaultTerms.includes(each));
+    terms = [...terms.filter((each) => !isReplaced(each)), { ...condition, text: term.text }];
   }
-  return conditions;
+  return terms;
 }
 
-/** What is wrong with a filter, or null when it can be read. */
-export function filterProblem(text: string): string | null {
+/** Regions and names become country codes. An unknown place stays as it is, because a stored filter may hold one. */
+function withCountries(term: FilterTerm): FilterTerm {
+  if (term.field !== 'geolocation') return term;
+  const codes = [term.value].flat().flatMap((place): Scalar[] => placesIn(String(place)) ?? [place]);
+  const [only = null, ...more] = codes;
+  if (term.op !== 'in' && term.op !== 'notin' && more.length === 0) return { ...term, op: term.op, value: only };
+  return { ...term, op: term.op === 'eq' || term.op === 'in' ? 'in' : 'notin', value: [...new Set(codes)] };
+}
+
+/** Reads a filter in the syntax of `vastai search offers`, its defaults included. Throws an Error that names a bad term. */
+export const parseOfferFilter = (filter: string): FilterTerm[] => readTerms(filter).map(withCountries);
+
+function problemOf(read: () => unknown): string | null {
   try {
-    parseOfferFilter(text);
+    read();
     return null;
   } catch (error) {
     return messageOf(error);
   }
 }
+
+/** Why no search can be made with a filter, or null. */
+export const syntaxProblem = (filter: string): string | null => problemOf(() => readTerms(filter));
+
+/** What is wrong with a new filter, or null: its syntax, or a place that does not exist. */
+export const filterProblem = (filter: string): string | null =>
+  problemOf(() => {
+    for (const { text, value } of readTerms(filter).filter(({ field }) => field === 'geolocation')) {
+      const unknown = [value].flat().find((place) => place !== null && placesIn(String(place)) === null);
+      if (unknown !== undefined) refuse(text, unknownPlace(oneLine(String(unknown), 40)));
+    }
+  });

@@ -1,10 +1,12 @@
 import { DroverError } from '../../domain/errors.js';
 import type { Machine, PaceKeeper, Provider, SharedValue } from '../../domain/market/provider.js';
-import { account, charges } from './billing.js';
+import { account, hasSshKey } from './account.js';
+import { charges } from './charges.js';
 import type { Client } from './client.js';
 import { filterProblem } from './filter.js';
-import { destroy, destroyMany, list, lookUp, relabel } from './machines.js';
+import { checkMayDestroy, destroy, destroyMany, list, lookUp, relabel } from './machines.js';
 import { machineIdIn, machineName, marketName, words } from './names.js';
+import { whyNoOffers } from './no-offers.js';
 import { offersOfHost, quote, search } from './offers.js';
 import { createPacer, noPacing } from './pacing.js';
 import { readingsOf } from './readings.js';
@@ -64,8 +66,11 @@ export function createVast(options: VastOptions): Provider {
     readings: readingsOf,
     filterProblem,
     account: () => account(client),
+    checkMayDestroy: () => joinDestroy('none', () => checkMayDestroy(client)),
+    hasSshKey: () => hasSshKey(client),
     searchAllowance: () => client.quota.allowance(),
     search: (query) => search(client, query),
+    whyNoOffers: (query) => whyNoOffers(client, query),
     quote: (offerId, query) => quote(client, Number(offerId), query),
     offersOfHost: (host, diskGb) => offersOfHost(client, Number(host), diskGb),
     rent: (order, mayStillSend) => rent(client, order, mayStillSend),

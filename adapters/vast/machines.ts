@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { plural } from '../../domain/format.js';
 import { type Machine, ProviderError } from '../../domain/market/provider.js';
 import { ask, askAllPages, type Call, type Client } from './client.js';
+import { permissionRemedy } from './key-faults.js';
 import { machineName } from './names.js';
 import { hardwareFields, hardwareOf } from './offers.js';
 import { failureOf, isNoSuchMachine, isSuccess } from './reply.js';
@@ -76,7 +77,8 @@ function machineOf(row: Row, vastId: number): Machine {
   };
 }
 
-export async function list(client: Client, label?: string): Promise<Machine[]> {
+/** `isCounted`: Vast gave its own total, with which the machines agree. */
+async function listing(client: Client, label?: string): Promise<{ machines: Machine[]; isCounted: boolean }> {
   const call: Call = { endpoint: 'list', method: 'GET', path: '/api/v1/instances/', task: 'list machines' };
   const query = {
     select_filters: JSON.stringify(label === undefined ? {} : { label: { in: [label] } }),
@@ -96,7 +98,11 @@ export async function list(client: Client, label?: string): Promise<Machine[]> {
   if (machines.size < (amountIn(total) ?? 0)) {
     throw new ProviderError('unavailable', `Cannot list machines: Vast listed ${machines.size} of ${amountIn(total)}.`);
   }
-  return [...machines.values()].filter((machine) => label === undefined || machine.label === label);
+  return { machines: [...machines.values()], isCounted: amountIn(total) !== null };
+}
+
+export async function list(client: Client, label?: string): Promise<Machine[]> {
+  return (await listing(client, label)).machines.filter((machine) => label === undefined || machine.label === label);
 }
 
 const pathOf = (vastId: number): string => `/api/v0/instances/${vastId}/`;
@@ -105,16 +111,39 @@ export async function lookUp(client: Client, vastId: number, isUrgent: boolean):
   const task = `look up machine ${vastId}`;
   const path = `${pathOf(vastId)}?owner=me`;
   const reply = await ask(client, { endpoint: 'show', method: 'GET', path, task, isUrgent });
-  const row = isSuccess(reply) ? reply.body.instances : undefined;
-  if (row === null || isNoSuchMachine(reply)) return null;
-  if (!isRow(row) || idIn(row.id) !== vastId) throw failureOf(reply, task);
+  const shown = isSuccess(reply) ? reply.body.instances : undefined;
+  if (shown === null || isNoSuchMachine(reply)) return null;
+  // Vast's own code expects one object in one place, and a list of one in another.
+  const [row, ...others]: unknown[] = [shown].flat();
+  if (Array.isArray(shown) && shown.length === 0) {
+    // A retired route answers with an empty list too, so the listing must agree.
+    const { machines, isCounted } = await listing(client);
+    if (isCounted) return machines.find(({ id }) => id === String(vastId)) ?? null;
+  }
+  if (!isRow(row) || idIn(row.id) !== vastId || others.length > 0) throw failureOf(reply, task);
   return machineOf(row, vastId);
 }
 
 export async function destroy(client: Client, vastId: number): Promise<void> {
   const task = `destroy machine ${vastId}`;
-  const reply = await ask(client, { endpoint: 'destroy', method: 'DELETE', path: pathOf(vastId), body: {}, task });
+  // Urgent, so as to go before a check of the key.
+  const call: Call = { endpoint: 'destroy', method: 'DELETE', path: pathOf(vastId), body: {}, task, isUrgent: true };
+  const reply = await ask(client, call);
   if (!isSuccess(reply) && !isNoSuchMachine(reply)) throw failureOf(reply, task);
+}
+
+/** Far above any id that Vast has given out. */
+const noMachine = 999_999_999_999;
+
+/** Vast checks the key before it looks for the machine, so a complaint about the id shows that the key may destroy. */
+export async function checkMayDestroy(client: Client): Promise<void> {
+  const task = 'destroy machines with this key';
+  const reply = await ask(client, { endpoint: 'destroy', method: 'DELETE', path: pathOf(noMachine), body: {}, task });
+  if (isSuccess(reply) || isNoSuchMachine(reply)) return;
+  const failure = failureOf(reply, task);
+  if (failure.kind === 'rejected' && reply.body?.error === 'invalid_args') return;
+  if (failure.kind !== 'bad_key' || ![null, permissionRemedy].includes(reply.keyRemedy)) throw failure;
+  throw new ProviderError('bad_key', `${failure.message} It needs instance_write.`);
 }
 
 const batchSize = 64;

@@ -2,7 +2,7 @@ import { messageOf } from '../../domain/errors.js';
 import type { Offer } from '../../domain/market/offer.js';
 import { type MarketOffer, type OfferQuery, ProviderError, type Quote } from '../../domain/market/provider.js';
 import { ask, type Client } from './client.js';
-import { type Condition, parseOfferFilter } from './filter.js';
+import { type Condition, type FilterTerm, parseOfferFilter } from './filter.js';
 import { matches } from './matching.js';
 import { marketName } from './names.js';
 import { failureOf, isSuccess } from './reply.js';
@@ -70,18 +70,28 @@ function offerOf(row: Row, conditions: readonly Condition[], diskGb: number): Fo
   };
 }
 
+/** Vast takes one list for an operator, and a region can make a second. */
+function both(op: Condition['op'], earlier: unknown, later: unknown): unknown {
+  if (!Array.isArray(earlier) || !Array.isArray(later)) return later;
+  return op === 'in' ? later.filter((each) => earlier.includes(each)) : [...earlier, ...later];
+}
+
 function queryOf(conditions: readonly Condition[], diskGb: number): Record<string, Record<string, unknown>> {
   const query: Record<string, Record<string, unknown>> = {};
   for (const { field, op, value } of conditions) {
     // A search by `id` finds nothing, although that is the reply's name for the same number.
     const name = field === 'id' ? 'ask_contract_id' : field;
     const isDiskFloor = field === 'disk_space' && op === 'gte';
-    query[name] = { ...query[name], [op]: isDiskFloor ? Math.max(diskGb, Number(query[name]?.gte ?? value)) : value };
+    const earlier = query[name]?.[op];
+    query[name] = {
+      ...query[name],
+      [op]: isDiskFloor ? Math.max(diskGb, Number(earlier ?? value)) : both(op, earlier, value),
+    };
   }
   return query;
 }
 
-async function find(
+export async function find(
   client: Client,
   wanted: readonly Condition[],
   diskGb: number,
@@ -94,7 +104,9 @@ async function find(
   const path = '/api/v0/bundles/';
   const rows = await client.quota.spend(async () => {
     const reply = await ask(client, { endpoint: 'search', method: 'POST', path, body, task, isUrgent });
-    const rows: unknown = isSuccess(reply) ? reply.body.offers : null;
+    const offers: unknown = isSuccess(reply) ? reply.body.offers : null;
+    // Vast's schema gives a list, and its example a single offer.
+    const rows: unknown = isRow(offers) && 'id' in offers ? [offers] : offers;
     if (!Array.isArray(rows)) throw failureOf(reply, task);
     return { rows, reply };
   });
@@ -103,7 +115,7 @@ async function find(
   return distinct.sort((a, b) => a.offer.dph - b.offer.dph);
 }
 
-function conditionsIn(filter: string): Condition[] {
+export function conditionsIn(filter: string): FilterTerm[] {
   try {
     return parseOfferFilter(filter);
   } catch (error) {

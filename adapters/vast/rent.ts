@@ -1,6 +1,7 @@
 import type { RefusalKind, RentOrder, RentOutcome } from '../../domain/market/provider.js';
 import type { Client } from './client.js';
-import { isBadKey, isRedirect, isThrottled, keyRemedy, type Reply, readReply, redirectRemedy } from './reply.js';
+import { permissionRemedy } from './key-faults.js';
+import { isForbidden, isRedirect, isThrottled, type Reply, readReply, redirectRemedy, thresholdMs } from './reply.js';
 import { idIn } from './rows.js';
 
 /** What Vast's schema names as the penalty for creating too fast. */
@@ -28,13 +29,21 @@ function secretsOf(order: RentOrder): string[] {
   return [...Object.values(order.env), order.imageLogin ?? '', ...loginWords];
 }
 
-function namedRefusal(reply: Reply): RefusalKind | null {
-  const { status, complaint } = reply;
-  if (isBadKey(reply)) return 'bad_key';
-  if (status === 402 || /insufficient_credit|lacks credit|missing_billing/i.test(complaint)) return 'no_credit';
-  if (/deprecated_endpoint/.test(complaint)) return 'invalid';
-  if (status === 410 || /no_such_ask|gpu conflict|(not|no longer) available/i.test(complaint)) return 'taken';
-  return /invalid_args|invalid_price|no_ssh_key/.test(complaint) ? 'invalid' : null;
+const spendLimitRemedy =
+  "Vast limits how fast a new account may spend, and raises the limit over hours. Verify the account's email address, rent fewer or cheaper machines, or ask Vast's support.";
+const sshKeyRemedy = "Add an SSH key to the account in Vast's console.";
+
+function namedRefusal(reply: Reply): { why: RefusalKind; remedy?: string } | null {
+  const { status, complaint, keyRemedy } = reply;
+  if (/spend.rate.limit/i.test(complaint)) return { why: 'account', remedy: spendLimitRemedy };
+  if (keyRemedy !== null) return { why: 'bad_key', remedy: keyRemedy };
+  if (/no_ssh_key/.test(complaint)) return { why: 'account', remedy: sshKeyRemedy };
+  if (status === 402 || /insufficient_credit|lacks credit|missing_billing/i.test(complaint))
+    return { why: 'no_credit' };
+  if (/deprecated_endpoint/.test(complaint)) return { why: 'invalid' };
+  if (status === 410 || /no_such_ask|gpu conflict|(not|no longer) available/i.test(complaint)) return { why: 'taken' };
+  if (/invalid_args|invalid_price/.test(complaint)) return { why: 'invalid' };
+  return isForbidden(reply) ? { why: 'bad_key', remedy: permissionRemedy } : null;
 }
 
 /** Only a reply that rules a machine out may free its budget. Whatever is in doubt is `unknown`. */
@@ -51,10 +60,11 @@ function outcomeOf(reply: Reply): RentOutcome {
   const isRejected = status >= 400 && status < 499 && status !== 408;
   const isDenied = status < 300 && body?.success !== true;
   if (body?.new_contract || !(isRejected || isDenied)) return { kind: 'unknown', reason };
-  if (isThrottled(reply)) return { kind: 'try_again', reason };
-  const why = namedRefusal(reply) ?? (isRejected ? 'invalid' : null);
-  if (why === null) return { kind: 'unknown', reason };
-  return { kind: 'refused', why, reason: why === 'bad_key' ? `${reason}. ${keyRemedy}` : reason };
+  const named = namedRefusal(reply);
+  // A spending limit may come as a 429, but waiting a few seconds does not cure it.
+  if (isThrottled(reply) && named?.why !== 'account') return { kind: 'try_again', reason };
+  if (named === null) return isRejected ? { kind: 'refused', why: 'invalid', reason } : { kind: 'unknown', reason };
+  return { kind: 'refused', why: named.why, reason: named.remedy ? `${reason}. ${named.remedy}` : reason };
 }
 
 export async function rent(
@@ -75,7 +85,8 @@ export async function rent(
       ? { kind: 'try_again', reason: `Vast at ${client.origin} cannot be reached (${exchange.cause})` }
       : { kind: 'unknown', reason: `Vast's reply was lost (${exchange.cause})` };
   }
-  const outcome = outcomeOf(readReply(exchange, [client.apiKey, ...secretsOf(order)]));
-  if (outcome.kind === 'try_again') client.pacer.holdOff('create', penaltyMs);
+  const reply = readReply(exchange, [client.apiKey, ...secretsOf(order)]);
+  const outcome = outcomeOf(reply);
+  if (outcome.kind === 'try_again') client.pacer.holdOff('create', Math.max(penaltyMs, thresholdMs(reply)));
   return outcome;
 }

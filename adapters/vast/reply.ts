@@ -1,6 +1,7 @@
 import { oneLine } from '../../domain/format.js';
 import { ProviderError } from '../../domain/market/provider.js';
 import { dayMs } from '../../domain/time.js';
+import { keyRemedyFor, permissionRemedy } from './key-faults.js';
 import { amountIn, isRow, type Row } from './rows.js';
 import { withoutSecrets } from './secrets.js';
 import type { Answer } from './transport.js';
@@ -10,16 +11,19 @@ export interface Reply {
   headers: Answer['headers'];
   /** Null when the body is not a JSON object. */
   body: Row | null;
+  /** Null when the body is not a JSON array. */
+  list: unknown[] | null;
   /** The error code and message as Vast wrote them. Only for matching: they may echo a secret. */
   complaint: string;
   /** Status and complaint, safe to show. */
   summary: string;
+  /** What to do about the key, when the reply blames it. Such a reply says nothing about any machine. */
+  keyRemedy: string | null;
 }
 
-function bodyOf(text: string): Row | null {
+function jsonIn(text: string): unknown {
   try {
-    const body: unknown = JSON.parse(text);
-    return isRow(body) ? body : null;
+    return JSON.parse(text);
   } catch {
     return null;
   }
@@ -34,20 +38,32 @@ function complaintIn(body: Row | null, text: string): string {
 }
 
 export function readReply({ status, headers, text }: Answer, secrets: readonly string[]): Reply {
-  const body = bodyOf(text);
+  const json = jsonIn(text);
+  const body = isRow(json) ? json : null;
   const complaint = complaintIn(body, text).slice(0, 1000);
   const shown = oneLine(withoutSecrets(complaint, secrets), 300);
-  return { status, headers, body, complaint, summary: shown === '' ? `HTTP ${status}` : `HTTP ${status}, ${shown}` };
+  return {
+    status,
+    headers,
+    body,
+    list: Array.isArray(json) ? json : null,
+    complaint,
+    summary: shown === '' ? `HTTP ${status}` : `HTTP ${status}, ${shown}`,
+    keyRemedy: keyRemedyFor(status, complaint),
+  };
 }
 
 /** Vast also sends errors under 200. */
 export const isSuccess = (reply: Reply): reply is Reply & { body: Row } =>
-  reply.status >= 200 && reply.status < 300 && reply.body !== null && reply.body.success !== false && !reply.body.error;
+  reply.status >= 200 &&
+  reply.status < 300 &&
+  reply.body !== null &&
+  reply.body.success !== false &&
+  !reply.body.error &&
+  reply.keyRemedy === null;
 
-/** A bad key usually comes as a 404, so the words decide. */
-export const isBadKey = (reply: Reply): boolean =>
-  reply.status === 401 ||
-  /auth_error|invalid (user|api) key|session expired|requires login|two.factor/i.test(reply.complaint);
+/** A 403 that is not JSON comes from a proxy. */
+export const isForbidden = (reply: Reply): boolean => reply.status === 403 && reply.body !== null;
 
 const isOverQuota = (reply: Reply): boolean => /search_quota_exceeded/.test(reply.complaint);
 
@@ -57,13 +73,13 @@ export const isThrottled = (reply: Reply): boolean =>
 /** A bare 404 is not enough: it may come from a bad key, a wrong address or a proxy. */
 export const isNoSuchMachine = (reply: Reply): boolean =>
   reply.status < 500 &&
-  !isBadKey(reply) &&
+  reply.keyRemedy === null &&
   (reply.body?.error === 'no_such_instance' || (reply.status === 404 && reply.body?.error === 'not_found'));
 
 /** The gap that a 429 asks for, when it names one. */
 export function thresholdMs(reply: Reply): number {
   const seconds = amountIn(/threshold=([\d.]+)/.exec(reply.complaint)?.[1] ?? reply.headers['retry-after']);
-  return Math.min(seconds ?? 0, 30) * 1000;
+  return Math.min(seconds ?? 0, 60) * 1000;
 }
 
 /** The quota lasts a UTC day, so a time that Vast names outside the next 24 hours is not believed. */
@@ -77,7 +93,6 @@ export function quotaResetMs(reply: Reply, nowMs: number): number {
 
 export const isRedirect = (reply: Reply): boolean => [301, 307, 308].includes(reply.status);
 
-export const keyRemedy = 'Check VAST_API_KEY and its permissions.';
 export const redirectRemedy = 'drover follows no redirect: check VAST_URL.';
 
 /** The error for a reply that is not the one hoped for. `task` follows "Cannot". */
@@ -85,8 +100,8 @@ export function failureOf(reply: Reply, task: string): ProviderError {
   const said = `Cannot ${task}: Vast answered ${reply.summary.replace(/\.$/, '')}.`;
   if (isOverQuota(reply)) return new ProviderError('quota', said, quotaResetMs(reply, Date.now()));
   if (isThrottled(reply)) return new ProviderError('throttled', said, Date.now() + Math.max(thresholdMs(reply), 1000));
-  if (isBadKey(reply) || (reply.status === 403 && reply.body !== null)) {
-    return new ProviderError('bad_key', `${said} ${keyRemedy}`);
+  if (reply.keyRemedy !== null || isForbidden(reply)) {
+    return new ProviderError('bad_key', `${said} ${reply.keyRemedy ?? permissionRemedy}`);
   }
   if (isRedirect(reply)) return new ProviderError('rejected', `${said} ${redirectRemedy}`);
   if (reply.status < 300 && (reply.body === null || isSuccess(reply))) {

@@ -15,6 +15,7 @@ export interface RefusalStreak {
 const rules: Record<CreateFailure, { pauseAfter: number; alertAfter: number; isBrief: boolean }> = {
   no_credit: { pauseAfter: 1, alertAfter: 1, isBrief: false },
   bad_key: { pauseAfter: 1, alertAfter: 1, isBrief: false },
+  account: { pauseAfter: 1, alertAfter: 1, isBrief: false },
   invalid: { pauseAfter: 3, alertAfter: 3, isBrief: false },
   taken: { pauseAfter: 3, alertAfter: 10, isBrief: true },
   unanswered: { pauseAfter: 3, alertAfter: 3, isBrief: true },

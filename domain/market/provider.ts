@@ -40,7 +40,8 @@ export interface RentOrder {
   isStale?(): boolean;
 }
 
-export type RefusalKind = 'taken' | 'no_credit' | 'bad_key' | 'invalid';
+/** `account`: the account may not rent this, as when it is over a spending limit. The reason says how to mend that. */
+export type RefusalKind = 'taken' | 'no_credit' | 'bad_key' | 'account' | 'invalid';
 
 export type RentOutcome =
   | { kind: 'rented'; id: string }
@@ -86,7 +87,7 @@ export interface Charge {
   usd: number;
 }
 
-/** A call failed, so its answer is unknown. The message holds no secret. */
+/** A call failed, so its answer is unknown. The message holds no secret, and for `bad_key` it ends with the remedy. */
 export class ProviderError extends Error {
   override readonly name = 'ProviderError';
   constructor(
@@ -121,7 +122,7 @@ export interface MarketWords {
   urlVariable: string;
 }
 
-/** A GPU market. Every call keeps the market's pace, and all but `rent` fail with a ProviderError. */
+/** A GPU market under one key. Every call keeps the market's pace, and all but `rent` fail with a ProviderError. */
 export interface Provider {
   readonly name: string;
   readonly origin: string;
@@ -136,13 +137,19 @@ export interface Provider {
   /** The id in a machine's name, or in the id as people type it. Null for any other text. */
   machineIdIn(name: string): string | null;
   readings(fields: MarketFields): MachineReadings;
-  /** What is wrong with a filter, or null when the market can read it. */
+  /** What is wrong with a new filter, or null. A search still takes every filter that an earlier release accepted. */
   filterProblem(filter: string): string | null;
 
   account(): Promise<{ id: string; creditUsd: number | null }>;
+  /** Fails with `bad_key` when the key may not destroy a machine. It changes nothing. */
+  checkMayDestroy(): Promise<void>;
+  /** Whether a machine that is rented now can be reached by SSH. Null when the market does not say. */
+  hasSshKey(): Promise<boolean | null>;
   searchAllowance(): Promise<SearchAllowance>;
   /** Cheapest first. */
   search(query: OfferQuery): Promise<MarketOffer[]>;
+  /** For a search that found nothing: a sentence that names the term at fault. Null when the market cannot tell. */
+  whyNoOffers(query: OfferQuery): Promise<string | null>;
   /** One offer at today's price, or null when it cannot be rented any more. */
   quote(offerId: OfferId, query: OfferQuery): Promise<Quote | null>;
   /** The offers of one host, cheapest first and whatever the filter. None without `knownHosts`. */
@@ -163,7 +170,10 @@ export interface Provider {
 
 /** The calls that reach the market and fail with a ProviderError, for wrapping them all alike. */
 const marketCalls = [
+  'checkMayDestroy',
+  'hasSshKey',
   'search',
+  'whyNoOffers',
   'quote',
   'offersOfHost',
   'list',
@@ -174,11 +184,14 @@ const marketCalls = [
   'charges',
 ] as const satisfies (keyof Provider)[];
 
-/** The same market, with each of `marketCalls` made through `around`. */
-export function wrapCalls(market: Provider, around: <T>(call: () => Promise<T>) => Promise<T>): Provider {
+/** The same market, with each of `marketCalls` made through `around`, which may send it to another `target`. */
+export function wrapCalls(
+  market: Provider,
+  around: <T>(call: (target?: Provider) => Promise<T>) => Promise<T>,
+): Provider {
   const wrapped = marketCalls.map((name) => [
     name,
-    (...args: unknown[]) => around(() => Reflect.apply(market[name], market, args)),
+    (...args: unknown[]) => around((target = market) => Reflect.apply(target[name], target, args)),
   ]);
   return { ...market, ...Object.fromEntries(wrapped) };
 }

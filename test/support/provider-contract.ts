@@ -37,6 +37,8 @@ export interface SimulatedMarket {
   setCondition(id: string, condition: 'up' | 'down'): void;
   /** The variables that the market itself gives a machine. */
   machineEnv(id: string): Record<string, string>;
+  /** From now on the key may do all but destroy. */
+  forbidDestroys(): void;
   /** Spoils the next call of that kind. */
   cause(mishap: Mishap): void;
 }
@@ -125,6 +127,12 @@ export function providerContract({ connect, start }: ProviderUnderTest): void {
       expect(await provider.quote(offerId, { ...query, diskGb: 100_000 })).toBeNull();
       market.withdraw(offerId);
       expect(await provider.quote(offerId, query)).toBeNull();
+    });
+
+    it('are explained by the term that excludes them all', async () => {
+      const { provider } = await open([0.8, 0.9]);
+      expect(await provider.search(cheapQuery)).toEqual([]);
+      expect(await provider.whyNoOffers(cheapQuery)).toContain('dph<=0.6');
     });
 
     it('are not searched with a filter that cannot be read', async () => {
@@ -299,7 +307,10 @@ export function providerContract({ connect, start }: ProviderUnderTest): void {
         Promise.all(
           [
             provider.account(),
+            provider.checkMayDestroy(),
+            provider.hasSshKey(),
             provider.search(query),
+            provider.whyNoOffers(query),
             provider.quote(offerId, query),
             provider.list(),
             provider.lookUp(id),
@@ -315,6 +326,15 @@ export function providerContract({ connect, start }: ProviderUnderTest): void {
     it('has an id and a credit', async () => {
       const { provider } = await open();
       expect(await provider.account()).toEqual({ id: expect.stringMatching(/./), creditUsd: expect.any(Number) });
+    });
+
+    it('says whether its key may destroy, and destroys nothing to find out', async () => {
+      const { market, provider, offerId, rent } = await open();
+      const { id } = await rent(offerId);
+      await provider.checkMayDestroy();
+      expect(market.machineIds()).toEqual([id]);
+      market.forbidDestroys();
+      expect(await failureOf(provider.checkMayDestroy())).toMatchObject({ kind: 'bad_key' });
     });
 
     it('fails every call with a wrong key, and names the variable to mend', async () => {

@@ -1,12 +1,15 @@
-import { parseOfferFilter } from '../../adapters/vast/filter.js';
+import { filterProblem, parseOfferFilter } from '../../adapters/vast/filter.js';
 import { matches } from '../../adapters/vast/matching.js';
+import { DroverError } from '../../domain/errors.js';
 
 // For commands that check `offer_filter` without a key, and without loading a market's client.
 
-export { filterProblem } from '../../adapters/vast/filter.js';
+export { filterProblem, syntaxProblem } from '../../adapters/vast/filter.js';
 
 /** Whether a row of a saved Vast search passes a filter. */
 export function savedRowFilter(filter: string): (row: Record<string, unknown>) => boolean {
+  const problem = filterProblem(filter);
+  if (problem !== null) throw new DroverError('invalid', `offer_filter: ${problem}`);
   const conditions = parseOfferFilter(filter);
   return (row) => matches(row, conditions);
 }

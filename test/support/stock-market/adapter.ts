@@ -79,11 +79,14 @@ export function stockProvider(origin: string, key: string): Provider {
     }),
     filterProblem,
     account: () => ask('account'),
+    checkMayDestroy: async () => void (await ask('remove', { ids: [] })),
+    hasSshKey: async () => (await ask('account')).hasSshKey ?? null,
     searchAllowance: async () => ({ cacheMs: 0, remainingRows: null, problem: null }),
     search: async (query) =>
       (await quotes(query))
         .flatMap(({ passesFilter, ...found }) => (passesFilter ? [found] : []))
         .sort((a, b) => a.offer.dph - b.offer.dph),
+    whyNoOffers: async (query) => ((await quotes(query)).length > 0 ? `Nothing is as cheap as ${query.filter}.` : null),
     quote: async (offerId, query) => (await quotes(query)).find(({ offer }) => offer.offer_id === offerId) ?? null,
     offersOfHost: async () => [],
     async rent(order, mayStillSend) {

@@ -16,6 +16,7 @@ export async function startStockMarket(prices: number[]): Promise<SimulatedMarke
   const pods = [];
   const mishaps = new Set<Mishap>();
   let creates = 0;
+  let mayDestroy = true;
   const live = () => pods.filter((pod) => pod.endMs === null);
   const find = (id: string) => live().find((pod) => pod.id === id);
   const remove = (id: string) => Object.assign(find(id) ?? {}, { endMs: Date.now() });
@@ -56,6 +57,7 @@ export async function startStockMarket(prices: number[]): Promise<SimulatedMarke
 
   function answer(call: string, bearer: string, body: object) {
     if (call === 'create') creates += 1;
+    if (call === 'remove' && !mayDestroy) return 401;
     const caller = live().find((pod) => bearer === `Bearer key-of-${pod.id}`);
     if (call === 'leave' && caller !== undefined) return calls.remove({ ids: [caller.id] });
     return bearer === `Bearer ${key}` ? calls[call](body) : 401;
@@ -79,6 +81,9 @@ export async function startStockMarket(prices: number[]): Promise<SimulatedMarke
     withdraw: (offerId) => stock.delete(offerId),
     setCondition: (id, condition) => Object.assign(find(id), { condition }),
     machineEnv: (id) => ({ POD_KEY: `key-of-${id}` }),
+    forbidDestroys() {
+      mayDestroy = false;
+    },
     cause: (mishap) => mishaps.add(mishap),
   };
 }

@@ -14,6 +14,18 @@ describe('the account', () => {
     expect(await vast.account()).toEqual({ id: '5', creditUsd });
   });
 
+  it.each([
+    ['ssh-rsa AAAA', { status: 502, body: '' }, true],
+    [null, { body: [{ id: 1, deleted_at: null }] }, true],
+    [null, { body: { ssh_keys: [{ id: 1 }] } }, true],
+    [null, { body: [{ id: 1, deleted_at: 17 }] }, false],
+    ['', { status: 404, body: { msg: 'No SSH keys found' } }, false],
+    [null, { status: 404, body: 'Not Found' }, null],
+  ])('with the SSH key %j and the list %j has one: %s', async (ssh_key, list, hasKey) => {
+    const { vast } = await vastThatAnswers({ body: { id: 5, ssh_key } }, list);
+    expect(await vast.hasSshKey()).toBe(hasKey);
+  });
+
   it('gives the charges of machines from every page, and not those of volumes', async () => {
     const row = (source: string): object => ({ source, start: 10, end: 20, amount: 1.5 });
     const { vast } = await vastThatAnswers(

@@ -1,8 +1,9 @@
-import { describe, expect, it, onTestFinished } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { createVast, localPace } from '../../../adapters/vast/index.js';
-import { type FaultName, type MarketOptions, offerRow, startMarket } from '../../../sim/vast/index.js';
+import { type FaultName, offerRow } from '../../../sim/vast/index.js';
 import { type Mishap, providerContract } from '../../support/provider-contract.js';
 import { apiKey, order } from './scripted-vast.js';
+import { simulatedVast } from './simulated.js';
 
 const faults: Record<Mishap, FaultName> = {
   'a create that works, and whose reply is lost': 'create-then-drop',
@@ -15,18 +16,12 @@ const faults: Record<Mishap, FaultName> = {
   'a destroy that fails': 'destroy-refused',
 };
 
-async function simulator(options: MarketOptions) {
-  const market = await startMarket({ machines: 'manual', apiKey, ...options });
-  onTestFinished(market.close);
-  return market;
-}
-
 describe("Vast's adapter", () => {
   providerContract({
     connect: (origin, apiKey) => createVast({ origin, apiKey, pace: null }),
     async start(prices) {
       const offers = prices.map((dph, at) => offerRow({ id: at + 1, dph }));
-      const market = await simulator({ offers, startupSeconds: 3600 });
+      const { market } = await simulatedVast({ offers, startupSeconds: 3600 });
       return {
         url: market.url,
         key: apiKey,
@@ -40,20 +35,21 @@ describe("Vast's adapter", () => {
           CONTAINER_ID: id,
           CONTAINER_API_KEY: market.live().find((rental) => rental.id === Number(id)).apiKey,
         }),
+        forbidDestroys: () => market.setKey(apiKey, 'cannot_destroy'),
         cause: (mishap) => market.inject(faults[mishap]),
       };
     },
   });
 
   it('gives the id of a machine that Vast made and will not start', async () => {
-    const market = await simulator({ offers: [offerRow({ id: order.offerId })] });
+    const { market } = await simulatedVast({ offers: [offerRow({ id: order.offerId })] });
     market.inject('create-stillborn');
     const outcome = await createVast({ origin: market.url, apiKey, pace: null }).rent(order, async () => true);
     expect(outcome).toMatchObject({ kind: 'failed_to_start', id: String(market.live()[0].id) });
   });
 
   it("lists two pages within Vast's rate limits", async () => {
-    const market = await simulator({ offers: [], rateLimits: true });
+    const { market } = await simulatedVast({ offers: [], rateLimits: true });
     for (let count = 0; count < 26; count++) market.addForeign({ status: null });
     expect(await createVast({ origin: market.url, apiKey, pace: localPace() }).list()).toHaveLength(26);
   });

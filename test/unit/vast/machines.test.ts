@@ -3,6 +3,7 @@ import type { Machine } from '../../../domain/market/provider.js';
 import { hashNodeToken } from '../../../operations/instance/node-token.js';
 import type { Scripted } from '../../support/scripted-server.js';
 import { badKey, tooFrequent, vastThatAnswers } from './scripted-vast.js';
+import { simulatedVast } from './simulated.js';
 
 const page = (ids: number[], rest: object = {}): Scripted => ({
   body: { success: true, instances: ids.map((id) => ({ id, label: null, actual_status: null })), ...rest },
@@ -88,6 +89,8 @@ describe('a machine', () => {
 const unclear: [string, Scripted, string][] = [
   ["a bad key's 404", badKey, 'bad_key'],
   ["an expired session's 404", { status: 404, body: { error: 'not_found', msg: 'Session expired.' } }, 'bad_key'],
+  ['an expired session under 200', { body: { instances: null, msg: 'Session expired.' } }, 'bad_key'],
+  ['a two-factor gate', { status: 404, body: { error: 'no_such_instance', msg: '2FA is required' } }, 'bad_key'],
   ['a bare 404', { status: 404, body: 'Not Found' }, 'rejected'],
   ['a failure under 200', { body: { success: false, instances: null } }, 'rejected'],
   ['a web page', { body: '<html>Sign in to the network</html>' }, 'unavailable'],
@@ -107,9 +110,37 @@ describe('a look-up', () => {
     ...unclear,
     ['an empty object', { body: {} }, 'unavailable'],
     ['an empty list', { body: { instances: [] } }, 'unavailable'],
+    ['a list of two', { body: { instances: [{ id: 42 }, { id: 43 }] } }, 'unavailable'],
     ['another machine', { body: { instances: { id: 43 } } }, 'unavailable'],
   ] satisfies typeof unclear)('proves nothing by %s', async (_, reply, kind) => {
     await expect((await vastThatAnswers(reply)).vast.lookUp('42')).rejects.toMatchObject({ kind });
+  });
+});
+
+describe('a look-up that is answered with a list', () => {
+  it('finds the machine, and then that it is gone', async () => {
+    const { market, vast } = await simulatedVast({ offers: [], showsAsList: true });
+    const id = String(market.addForeign().id);
+    expect(await vast.lookUp(id)).toMatchObject({ id, condition: 'up' });
+    await vast.destroy(id);
+    expect(await vast.lookUp(id)).toBeNull();
+  });
+
+  it('does not take an empty one for gone while the listing has the machine', async () => {
+    const listing = { body: { instances: [{ id: 42 }], total_instances: 1 } };
+    const { vast } = await vastThatAnswers({ body: { instances: [] } }, listing);
+    expect(await vast.lookUp('42')).toMatchObject({ id: '42' });
+  });
+});
+
+describe('the check of the right to destroy', () => {
+  it('passes when Vast complains only of the id', async () => {
+    const { vast } = await vastThatAnswers({ status: 400, body: { error: 'invalid_args' } });
+    await expect(vast.checkMayDestroy()).resolves.toBeUndefined();
+  });
+
+  it.each(unclear)('fails on %s', async (_, reply, kind) => {
+    await expect((await vastThatAnswers(reply)).vast.checkMayDestroy()).rejects.toMatchObject({ kind });
   });
 });
 
