@@ -13,7 +13,9 @@ export function readClientEnvironment(env: NodeJS.ProcessEnv = process.env, cwd 
   return clientEnvironmentOf(new Variables(env, cwd));
 }
 
+export const managerUrlOf = (variables: Variables): string =>
+  (variables.url('VAST_MANAGER_URL', ['http', 'https'], defaultManagerUrl) ?? defaultManagerUrl).replace(/\/+$/, '');
+
 export function clientEnvironmentOf(variables: Variables): ClientEnvironment {
-  const url = variables.url('VAST_MANAGER_URL', ['http', 'https'], defaultManagerUrl) ?? defaultManagerUrl;
-  return { managerUrl: url.replace(/\/+$/, ''), token: variables.token('DROVER_TOKEN') };
+  return { managerUrl: managerUrlOf(variables), token: variables.token('DROVER_TOKEN') };
 }

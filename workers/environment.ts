@@ -1,9 +1,9 @@
 import { homedir } from 'node:os';
-import { resolve } from 'node:path';
+import { basename, resolve } from 'node:path';
 import envPaths from 'env-paths';
-import { type ClientEnvironment, clientEnvironmentOf } from './client-environment.js';
+import { type ClientEnvironment, clientEnvironmentOf, managerUrlOf } from './client-environment.js';
 import { type TemporalConnection, temporalConnectionOf } from './temporal-environment.js';
-import { refuseMisspeltNames } from './variable-names.js';
+import { misspeltNames } from './variable-names.js';
 import { invalidVariable, Variables } from './variables.js';
 
 /** Port 0 means any free port. */
@@ -23,7 +23,8 @@ export interface Environment extends ClientEnvironment {
   nodeAuth: 'token' | 'off';
   nodeEnv: Record<string, string>;
   imageLogin: string | null;
-  vast: { origin: string; apiKey: string | null; pacing: boolean };
+  /** `renewedKey` reads `VAST_API_KEY_FILE` again. */
+  vast: { origin: string; apiKey: string | null; renewedKey?(): string | null; pacing: boolean };
   llm: { baseUrl: string; apiKey: string | null; model: string | null } | null;
   agentLogFile: string | null;
   databaseUrl: string | null;
@@ -33,8 +34,10 @@ export interface Environment extends ClientEnvironment {
   alertWebhookUrl: string | null;
   /** Nothing real is named, so `drover up` runs the demo. */
   wantsDemo: boolean;
-  /** Every secret value, longest first, for redaction. */
-  secrets: string[];
+  /** Every secret value, for redaction. A renewed key is added to it. */
+  secrets: readonly string[];
+  /** What looks like a mistake, but stops nothing. */
+  warnings: string[];
 }
 
 export const vastOrigin = 'https://console.vast.ai';
@@ -44,7 +47,7 @@ const postgres = ['postgres', 'postgresql'];
 export function readEnvironment(env: NodeJS.ProcessEnv = process.env, cwd = process.cwd()): Environment {
   const variables = new Variables(env, cwd);
   const values = {
-    ...panicEnvironmentOf(variables),
+    ...fleetEnvironmentOf(variables),
     ...clientEnvironmentOf(variables),
     listen: listenAddressOf(variables, 'DROVER_LISTEN', 1236),
     userHeader: userHeaderOf(variables),
@@ -62,33 +65,44 @@ export function readEnvironment(env: NodeJS.ProcessEnv = process.env, cwd = proc
     alertWebhookUrl: variables.url('ALERT_WEBHOOK_URL', http, 'https://chat.example.com/hooks/abc'),
   };
   // A webhook's address is its password.
-  if (values.alertWebhookUrl !== null) variables.secrets.add(values.alertWebhookUrl);
+  if (values.alertWebhookUrl !== null) variables.hide(values.alertWebhookUrl);
   const realParts = [values.vast.apiKey, variables.text('VAST_URL'), values.databaseUrl, values.temporal.address];
   return {
     ...values,
     wantsDemo: realParts.every((part) => part === null),
-    secrets: [...variables.secrets].sort((a, b) => b.length - a.length),
+    secrets: variables.secrets,
   };
 }
 
-export type PanicEnvironment = Pick<Environment, 'fleet' | 'dataDir' | 'vast'>;
+type FleetEnvironment = Pick<Environment, 'fleet' | 'dataDir' | 'vast' | 'warnings'>;
+
+/** The functions throw if their variables are wrong, which costs only that way of pausing. */
+export interface PanicEnvironment extends FleetEnvironment {
+  managerUrl(): string;
+  token(): string | null;
+  databaseUrl(): string | null;
+}
 
 /** What `drover panic` needs, and no more: it must work whatever is wrong with the other variables. */
 export function readPanicEnvironment(env: NodeJS.ProcessEnv = process.env, cwd = process.cwd()): PanicEnvironment {
-  return panicEnvironmentOf(new Variables(env, cwd));
+  const variables = new Variables(env, cwd, true);
+  return {
+    ...fleetEnvironmentOf(variables),
+    managerUrl: () => managerUrlOf(variables),
+    token: () => variables.token('DROVER_TOKEN'),
+    databaseUrl: () => databaseUrlOf(variables),
+  };
 }
 
 const databaseUrlOf = (variables: Variables): string | null =>
   variables.url('DATABASE_URL', postgres, 'postgres://drover:password@localhost:5432/drover');
 
-export const readDatabaseUrl = (): string | null => databaseUrlOf(new Variables(process.env, process.cwd()));
-
-function panicEnvironmentOf(variables: Variables): PanicEnvironment {
-  refuseMisspeltNames(variables.dotEnvNames);
+function fleetEnvironmentOf(variables: Variables): FleetEnvironment {
   return {
     fleet: fleetOf(variables),
     dataDir: pathOf(variables, 'DROVER_DATA_DIR') ?? envPaths('drover', { suffix: '' }).data,
     vast: vastOf(variables),
+    warnings: [...variables.warnings, ...misspeltNames(variables.dotEnvNames)],
   };
 }
 
@@ -163,7 +177,7 @@ function nodeEnvOf(variables: Variables): Record<string, string> {
 function imageLoginOf(variables: Variables): string | null {
   const login = variables.secret('DROVER_IMAGE_LOGIN');
   const password = /(?:^|\s)(?:-p|--password)[ =]\s*['"]?([^\s'"]+)/.exec(login ?? '')?.[1];
-  if (password !== undefined) variables.secrets.add(password);
+  if (password !== undefined) variables.hide(password);
   return login;
 }
 
@@ -173,7 +187,13 @@ function vastOf(variables: Variables): Environment['vast'] {
     throw invalidVariable(`VAST_URL must be an origin without the /api path, such as ${new URL(origin).origin}.`);
   }
   const pacing = variables.choice('VAST_PACING', ['on', 'off']) === 'on';
-  return { origin, apiKey: variables.token('VAST_API_KEY'), pacing };
+  if (basename(variables.text('VAST_API_KEY_FILE') ?? '') === 'vast_tfa_key') {
+    variables.warnings.push(
+      'VAST_API_KEY_FILE is the session key of "vastai tfa login". It expires, and until you log in again machines bill and cannot be destroyed.',
+    );
+  }
+  const renewedKey = (): string | null => variables.renewedToken('VAST_API_KEY');
+  return { origin, apiKey: variables.token('VAST_API_KEY'), renewedKey, pacing };
 }
 
 function llmOf(variables: Variables): Environment['llm'] {

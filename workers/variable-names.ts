@@ -1,5 +1,4 @@
 import { closest, distance } from 'fastest-levenshtein';
-import { invalidVariable } from './variables.js';
 
 /** Each of these may be given as `NAME_FILE` instead. */
 const secretNames = [
@@ -39,12 +38,11 @@ export const variableNames = [
 
 const known = [...variableNames, ...secretNames.map((name) => `${name}_FILE`)];
 
-/** A `.env` may serve other programs too, so only a name within two letters of one of drover's counts as a slip. */
-export function refuseMisspeltNames(names: string[]): void {
-  for (const name of names.filter((candidate) => !known.includes(candidate))) {
+/** A warning for each name within two letters of one of drover's. It may be another program's, so it is no error. */
+export function misspeltNames(names: string[]): string[] {
+  return names.flatMap((name) => {
     const meant = closest(name.toUpperCase(), known);
-    if (distance(name.toUpperCase(), meant) <= 2 && !names.includes(meant)) {
-      throw invalidVariable(`.env sets ${name}, which drover does not read. Did you mean ${meant}?`);
-    }
-  }
+    const isSlip = !known.includes(name) && !names.includes(meant) && distance(name.toUpperCase(), meant) <= 2;
+    return isSlip ? [`.env sets ${name}, which drover does not read. Did you mean ${meant}?`] : [];
+  });
 }

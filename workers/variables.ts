@@ -11,15 +11,19 @@ export const invalidVariable = (message: string): DroverError => new DroverError
 /** The process's variables over those of `.env`. An empty value counts as unset, and hides the one in `.env`. */
 export class Variables {
   readonly dotEnvNames: string[];
-  /** Every secret handed out so far. */
-  readonly secrets = new Set<string>();
+  /** Every secret handed out so far. It grows when a file is read again. */
+  readonly secrets: string[] = [];
+  /** What is amiss, but stops nothing. */
+  readonly warnings: string[] = [];
   private readonly values: Values;
 
   constructor(
     private readonly env: Values,
     readonly cwd: string,
+    /** For `drover panic`: a problem that has a way round is only a warning. */
+    private readonly isLenient = false,
   ) {
-    const dotEnv = readDotEnv(resolve(cwd, '.env'));
+    const dotEnv = this.readDotEnv(resolve(cwd, '.env'));
     this.dotEnvNames = Object.keys(dotEnv);
     this.values = { ...dotEnv, ...Object.fromEntries(Object.entries(env).filter(([, value]) => value !== undefined)) };
   }
@@ -35,8 +39,12 @@ export class Variables {
   /** `NAME`, or the contents of the file that `NAME_FILE` names. */
   secret(name: string): string | null {
     const value = this.valueOrFile(name);
-    if (value !== null) this.secrets.add(value);
+    if (value !== null) this.hide(value);
     return value;
+  }
+
+  hide(secret: string): void {
+    if (!this.secrets.includes(secret)) this.secrets.push(secret);
   }
 
   /** A secret that travels in an HTTP header. */
@@ -44,6 +52,15 @@ export class Variables {
     const value = this.secret(name);
     if (value === null || /^[\x21-\x7e]+$/.test(value)) return value;
     throw invalidVariable(`${name} must be one word of printable ASCII, without spaces or line breaks.`);
+  }
+
+  /** Reads a token's file again. Null while the file is missing or holds no token, as it may while it is replaced. */
+  renewedToken(name: string): string | null {
+    try {
+      return this.token(name);
+    } catch {
+      return null;
+    }
   }
 
   /** A URL may hold a password, so it can come from a file too, and no error repeats it. */
@@ -59,15 +76,15 @@ export class Variables {
         `${name} must be a URL that starts with ${starts}, such as ${example}. Percent-encode any # / ? in a password.`,
       );
     }
-    for (const secret of secretsIn(url)) this.secrets.add(secret);
+    for (const secret of secretsIn(url)) this.hide(secret);
     return value;
   }
 
   choice<const T extends string>(name: string, allowed: readonly [T, ...T[]]): T {
     const value = this.text(name) ?? allowed[0];
     const chosen = allowed.find((option) => option === value.toLowerCase());
-    if (chosen === undefined) throw this.refusal(name, allowed.join(' or '));
-    return chosen;
+    if (chosen === undefined) this.complain(this.refusal(name, allowed.join(' or ')), `Taking ${allowed[0]}.`);
+    return chosen ?? allowed[0];
   }
 
   /** The error for a variable that is not a secret. */
@@ -81,10 +98,28 @@ export class Variables {
     if (path === null) return value;
     if (value !== null) {
       const valueIsFromProcess = name in this.env;
-      if (valueIsFromProcess === fileName in this.env) throw invalidVariable(`Set ${name} or ${fileName}, not both.`);
-      if (valueIsFromProcess) return value;
+      const isTie = valueIsFromProcess === fileName in this.env;
+      if (isTie) this.complain(invalidVariable(`Set ${name} or ${fileName}, not both.`), `Taking ${name}.`);
+      if (valueIsFromProcess || isTie) return value;
     }
     return readSecretFile(fileName, resolve(this.cwd, path));
+  }
+
+  private readDotEnv(path: string): Values {
+    try {
+      return parse(quoteInnerHashes(decodeText(readFileSync(path))));
+    } catch (error) {
+      const { code } = error as NodeJS.ErrnoException;
+      if (code !== 'ENOENT' && code !== 'EISDIR') {
+        this.complain(invalidVariable(`Cannot read ${path}: ${messageOf(error)}.`), 'Going on without it.');
+      }
+      return {};
+    }
+  }
+
+  private complain(problem: DroverError, wayRound: string): void {
+    if (!this.isLenient) throw problem;
+    this.warnings.push(`${problem.message} ${wayRound}`);
   }
 }
 
@@ -104,16 +139,6 @@ function readSecretFile(name: string, path: string): string {
   }
   if (text === '') throw invalidVariable(`${name} names an empty file.`);
   return text;
-}
-
-function readDotEnv(path: string): Values {
-  try {
-    return parse(quoteInnerHashes(decodeText(readFileSync(path))));
-  } catch (error) {
-    const { code } = error as NodeJS.ErrnoException;
-    if (code === 'ENOENT' || code === 'EISDIR') return {};
-    throw invalidVariable(`Cannot read ${path}: ${messageOf(error)}`);
-  }
 }
 
 /** dotenv would cut `TOKEN=ab#cd` short at the `#`. As in a shell, only a `#` after a space starts a comment. */

@@ -10,11 +10,19 @@ const ownTokens = /dr[nt]_[0-9a-f]{48}/g;
 /** Replacing a shorter secret would garble ordinary text, and give the secret away by doing so. */
 const shortestSecret = 6;
 
-export function createRedactor(secrets: readonly string[]): (text: string) => string {
+function spellingsOf(secrets: readonly string[]): string[] {
   const spellings = secrets
     .filter((secret) => secret.length >= shortestSecret)
     .flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)]);
-  const longestFirst = [...new Set(spellings)].sort((a, b) => b.length - a.length);
-  return (text) =>
-    longestFirst.reduce((rest, secret) => rest.replaceAll(secret, '[secret]'), text).replace(ownTokens, '[secret]');
+  return [...new Set(spellings)].sort((a, b) => b.length - a.length);
+}
+
+/** A secret that is appended to `secrets` later, such as a renewed key, is hidden from then on. */
+export function createRedactor(secrets: readonly string[]): (text: string) => string {
+  let known = { count: 0, longestFirst: [] as string[] };
+  return (text) => {
+    if (known.count !== secrets.length) known = { count: secrets.length, longestFirst: spellingsOf(secrets) };
+    const rest = known.longestFirst.reduce((left, secret) => left.replaceAll(secret, '[secret]'), text);
+    return rest.replace(ownTokens, '[secret]');
+  };
 }

@@ -1,25 +1,24 @@
 import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { readFleet } from '../../adapters/postgres/fleet.js';
+import { DroverClient } from '../../api/client.js';
 import { messageOf } from '../../domain/errors.js';
 import { oneLine } from '../../domain/format.js';
 import { createClock } from '../../domain/time.js';
 import type { Overview } from '../../domain/views/replies.js';
 import { leavePanicMarker, panicMarkerPath } from '../../operations/budget/panic-marker.js';
 import { storePanic } from '../../operations/budget/pauses.js';
-import { readClientEnvironment } from '../../workers/client-environment.js';
 import { embeddedDatabaseDir } from '../../workers/embedded/postgres.js';
-import { isLoopback, type PanicEnvironment, readDatabaseUrl } from '../../workers/environment.js';
+import { isLoopback, type PanicEnvironment } from '../../workers/environment.js';
 import { localUser } from '../../workers/local-user.js';
 import { visitUrl } from '../../workers/visit-database.js';
-import { connect } from '../client/connect.js';
 
 // Each way resolves only when no process of the fleet, on any host, can claim another create.
 
 const timeoutMs = 5000;
 
-async function throughApi({ fleet }: PanicEnvironment): Promise<void> {
-  const client = connect();
+async function throughApi({ fleet, managerUrl, token }: PanicEnvironment): Promise<void> {
+  const client = new DroverClient({ url: managerUrl(), token: token(), headers: { 'user-agent': 'drover-cli' } });
   const overview = await client.request<Overview>('GET', '/api/overview', { timeoutMs });
   if (overview.fleet !== fleet || overview.demo) {
     throw new Error(`it serves ${overview.demo ? 'the demo' : `the fleet "${overview.fleet}"`}`);
@@ -27,8 +26,8 @@ async function throughApi({ fleet }: PanicEnvironment): Promise<void> {
   await client.request('POST', '/api/pause', { body: { panic: true }, timeoutMs });
 }
 
-async function throughDatabase({ fleet }: PanicEnvironment): Promise<void> {
-  const url = readDatabaseUrl();
+async function throughDatabase({ fleet, databaseUrl }: PanicEnvironment): Promise<void> {
+  const url = databaseUrl();
   if (url === null) throw new Error('DATABASE_URL is not set');
   const storing = visitUrl(url, async (db) => {
     const { name } = await readFleet(db);
@@ -40,11 +39,11 @@ async function throughDatabase({ fleet }: PanicEnvironment): Promise<void> {
 }
 
 /** The embedded database serves one process, which reads the marker beside it. */
-async function throughMarker({ dataDir }: PanicEnvironment): Promise<void> {
+async function throughMarker({ dataDir, databaseUrl, managerUrl }: PanicEnvironment): Promise<void> {
   await leavePanicMarker(dataDir).catch((error: unknown) => {
     throw new Error(`cannot write ${panicMarkerPath(dataDir)}: ${messageOf(error)}`);
   });
-  const isLocal = readDatabaseUrl() === null && isLoopback(new URL(readClientEnvironment().managerUrl).hostname);
+  const isLocal = databaseUrl() === null && isLoopback(new URL(managerUrl()).hostname);
   if (isLocal && existsSync(embeddedDatabaseDir(dataDir))) return;
   throw new Error(`only a drover with the data folder ${dataDir} sees it`);
 }

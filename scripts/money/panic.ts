@@ -78,6 +78,7 @@ async function destroyAll(task: Panic, options: PanicOptions): Promise<void> {
 /** No failure to pause keeps the machines alive, but it does fail the command. */
 export async function panic(options: PanicOptions): Promise<void> {
   const environment = readPanicEnvironment();
+  for (const warning of environment.warnings) console.error(`Warning: ${warning}`);
   const task = panicOf(environment, options.patience);
   const paused = 'Launching is paused until: drover resume';
   let doubt = await pauseEveryHost(environment);

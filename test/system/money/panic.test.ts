@@ -1,4 +1,5 @@
-import { existsSync, mkdirSync } from 'node:fs';
+import { existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { storedPauses } from '../../../adapters/postgres/pauses.js';
 import { leavePanicMarker, panicMarkerPath } from '../../../operations/budget/panic-marker.js';
@@ -60,6 +61,22 @@ describe('drover panic', () => {
       stdout: expect.stringContaining('Launching is paused'),
     });
     expect((await runDrover(['panic', '--yes'], env)).code).toBe(1);
+  });
+
+  it.each([
+    [
+      "another program's names",
+      (path) => writeFileSync(path, 'BASE_URL=x\nDROVER_TOKEN="a b"'),
+      /Warning: .env sets BASE_URL/,
+    ],
+    ['no way to be read', (path) => symlinkSync('.env', path), /Warning: Cannot read/],
+  ])('destroys the fleet although .env has %s', async (_, write, warning) => {
+    const { market, env, ids } = await withEveryServerDown();
+    mkdirSync(embeddedDatabaseDir(env.DROVER_DATA_DIR));
+    write(join(env.DROVER_DATA_DIR, '.env'));
+    const ending = await runDrover(['panic', '--yes'], { ...env, DATABASE_URL: undefined });
+    expect(ending).toMatchObject({ code: 0, stderr: expect.stringMatching(warning) });
+    expect(standing(market)).toEqual([ids[2]]);
   });
 
   it('exits 1 and names the machines that Vast keeps', async () => {

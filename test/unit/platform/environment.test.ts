@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, symlinkSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
@@ -6,6 +6,7 @@ import { readClientEnvironment } from '../../../workers/client-environment.js';
 import {
   type Environment,
   readEnvironment,
+  readPanicEnvironment,
   requireTokenOffLoopback,
   requireVastKey,
 } from '../../../workers/environment.js';
@@ -133,10 +134,24 @@ describe('.env', () => {
     expect(read({ VAST_API_KEY: '' }, files).wantsDemo).toBe(true);
   });
 
-  it('suggests the right name for a misspelt one, and ignores the variables of other programs', () => {
-    expect(() => read({}, { '.env': 'VAST_APIKEY=k' })).toThrow('Did you mean VAST_API_KEY?');
-    expect(() => read({}, { '.env': 'database_url=x' })).toThrow('Did you mean DATABASE_URL?');
-    expect(read({}, { '.env': 'POSTGRES_PASSWORD=x\nTEMPORAL_TLS=false' }).wantsDemo).toBe(true);
+  it.each([
+    ['VAST_APIKEY=k', [expect.stringContaining('Did you mean VAST_API_KEY?')]],
+    ['database_url=x', [expect.stringContaining('Did you mean DATABASE_URL?')]],
+    ['BASE_URL=x', [expect.stringContaining('BASE_URL, which drover does not read')]],
+    ['POSTGRES_PASSWORD=x\nTEMPORAL_TLS=false', []],
+    ['VAST_API_KEY_FILE=vast_tfa_key', [expect.stringMatching(/session key.*expires/)]],
+  ])('at most warns of %j', (text, warnings) => {
+    expect(read({}, { '.env': text, vast_tfa_key: 'k' }).warnings).toEqual(warnings);
+  });
+
+  it('stops the start when it cannot be read, but not a panic, which also gets round other doubts', () => {
+    const cwd = tempDir({ key: 'from-file' });
+    symlinkSync('.env', join(cwd, '.env'));
+    expect(() => readEnvironment({}, cwd)).toThrow('Cannot read');
+    const env = { VAST_API_KEY: 'k', VAST_API_KEY_FILE: 'key', VAST_PACING: 'no', DROVER_TOKEN_FILE: 'none' };
+    const { vast, warnings } = readPanicEnvironment(env, cwd);
+    expect(vast).toMatchObject({ apiKey: 'k', pacing: true });
+    expect(warnings.join('\n')).toMatch(/Cannot read.*\nVAST_PACING.*\n.*Taking VAST_API_KEY/);
   });
 
   it('serves the client commands although a variable of the server is wrong', () => {
