@@ -22,14 +22,17 @@ const remedies = ({ site }: MarketWords): Record<CreateFailure, string> => ({
   unanswered: 'Check the connection with: drover doctor',
   no_credit: `Add credit on ${site}, then run: drover resume`,
   bad_key: 'Check the key with: drover doctor',
-  invalid: 'Check image, env and disk_gb with: drover config get',
+  account: 'drover tries again after a wait, or at once after: drover resume',
+  invalid: 'If that is about the request, check image, env and disk_gb with: drover config get',
   taken: 'See what is on offer with: drover offers',
 });
 
 /** Frees the budget of a refused create, tells the agent why, and keeps it from asking again at once. */
 export async function recordRefusal(ctx: Deps, row: InstanceRow, why: RefusalKind, said: string): Promise<InstanceRow> {
   const { words } = ctx.markets.named(row.market);
-  const reason = oneLine(ctx.redact(`${words.title} refused offer ${row.offer.offer_id}: ${said}`));
+  const offer = `offer ${row.offer.offer_id}`;
+  const lead = why === 'bad_key' ? `The key kept ${offer} from being rented` : `${words.title} refused ${offer}`;
+  const reason = oneLine(ctx.redact(`${lead}: ${said}`), 800);
   if (why === 'taken' || why === 'invalid') await forgetOffer(ctx, row.offer.offer_id);
   return transact(ctx, async (tx) => {
     await lockFleet(tx.db);
