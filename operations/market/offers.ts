@@ -1,3 +1,4 @@
+import { readSettings } from '../../adapters/postgres/fleet.js';
 import { readSearch, type Search, saveSearch, unavailableOffers } from '../../adapters/postgres/searches.js';
 import { type OfferQuery, type Provider, ProviderError } from '../../domain/market/provider.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
@@ -9,12 +10,19 @@ type Deps = Needs<'fleet' | 'webhook'>;
 const quotaAlertKey = 'search_quota';
 const underWay = new WeakMap<Provider, Map<string, Promise<Search>>>();
 
-const searchKey = (market: Provider, { filter, diskGb }: OfferQuery): string => `${market.name} ${diskGb} ${filter}`;
+export const searchKey = (market: Provider, { filter, diskGb }: OfferQuery): string =>
+  `${market.name} ${diskGb} ${filter}`;
 
 export const fleetQuery = ({ offer_filter, disk_gb }: Settings): OfferQuery => ({
   filter: offer_filter,
   diskGb: disk_gb,
 });
+
+/** Checks a filter, unless it is the one in force: an earlier release may have accepted what is now refused. */
+export async function filterCheck(ctx: Needs<'markets'>): Promise<(filter: string) => string | null> {
+  const { offer_filter } = await readSettings(ctx.db);
+  return (filter) => (filter === offer_filter ? null : ctx.markets.filterProblem(filter));
+}
 
 /** Makes a call that counts toward a search quota, and alerts when that is used up. */
 export async function alertingOnQuota<T>(ctx: Deps, call: () => Promise<T>): Promise<T> {
@@ -46,20 +54,27 @@ function searchOnce(ctx: Deps, market: Provider, query: OfferQuery): Promise<Sea
   return search;
 }
 
-async function stillOnOffer(ctx: Deps, market: Provider, search: Search): Promise<Search> {
+/** `matched` counts the search's offers before those that are taken or refused were dropped. */
+export type OfferSearch = Search & { matched: number };
+
+async function stillOnOffer(ctx: Deps, market: Provider, search: Search): Promise<OfferSearch> {
   const isSingle = market.capabilities.sells === 'single_offers';
   const gone = await unavailableOffers(ctx.db, search.searched_at, ctx.clock.now(), isSingle);
-  return { ...search, offers: search.offers.filter(({ offer }) => !gone.has(String(offer.offer_id))) };
+  return {
+    ...search,
+    matched: search.offers.length,
+    offers: search.offers.filter(({ offer }) => !gone.has(String(offer.offer_id))),
+  };
 }
 
 /** The last search for this query, however old. It never calls the market. */
-export async function storedOffers(ctx: Deps, market: Provider, query: OfferQuery): Promise<Search | null> {
+export async function storedOffers(ctx: Deps, market: Provider, query: OfferQuery): Promise<OfferSearch | null> {
   const search = await readSearch(ctx.db, searchKey(market, query));
   return search && stillOnOffer(ctx, market, search);
 }
 
 /** From the cache that all processes share, for as long as the market wants a search to serve. */
-export async function findOffers(ctx: Deps, market: Provider, query: OfferQuery): Promise<Search> {
+export async function findOffers(ctx: Deps, market: Provider, query: OfferQuery): Promise<OfferSearch> {
   const { cacheMs } = await market.searchAllowance();
   const stored = cacheMs > 0 ? await storedOffers(ctx, market, query) : null;
   if (stored !== null && ctx.clock.nowMs() - Date.parse(stored.searched_at) < cacheMs) return stored;

@@ -8,7 +8,8 @@ import { toReleasedOffer } from '../../domain/views/released.js';
 import type { OfferList, OfferView } from '../../domain/views/replies.js';
 import type { Needs } from '../context.js';
 import { toHostPerf } from '../market/hosts.js';
-import { findOffers, storedOffers } from '../market/offers.js';
+import { whyNoOffers } from '../market/no-offers.js';
+import { filterCheck, findOffers, storedOffers } from '../market/offers.js';
 import { fleetSnapshot } from '../planner/snapshot.js';
 
 type Deps = Needs<'dataDir' | 'fleet' | 'markets' | 'node' | 'webhook' | 'workload'>;
@@ -20,7 +21,7 @@ export async function listOffers(
 ): Promise<OfferList> {
   const snapshot = await fleetSnapshot(ctx);
   const query = { filter: request.filter || snapshot.config.offer_filter, diskGb: snapshot.config.disk_gb };
-  const problem = ctx.markets.filterProblem(query.filter);
+  const problem = (await filterCheck(ctx))(query.filter);
   if (problem !== null) throw new DroverError('invalid', `filter: ${problem}`);
   const searches = await Promise.all(
     ctx.markets.all.map(async (market) => {
@@ -53,8 +54,11 @@ export async function listOffers(
     };
   });
   offers.sort((a, b) => a.appraisal.usd_per_proof - b.appraisal.usd_per_proof);
+  const maySearch = !request.stored && !request.neverSearch;
+  const why = maySearch && searches.every(({ matched }) => matched === 0) ? await whyNoOffers(ctx, query) : null;
   return {
     offers,
+    ...(why !== null && { why_empty: why }),
     total: offers.length,
     filtered: offers.length,
     filter: query.filter,

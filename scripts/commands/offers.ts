@@ -14,14 +14,15 @@ function noteOn({ is_bad_host, bad_reason, appraisal }: OfferView): string {
   return bad_reason ? `banned: ${bad_reason}` : 'banned';
 }
 
-function describeOffers({ offers, total, filter, searched_at }: OfferList): string {
-  if (offers.length === 0) return `No offer passes the filter: ${oneLine(filter, 2000)}`;
+function describeOffers({ offers, total, filter, searched_at, why_empty }: OfferList): string {
+  if (offers.length === 0)
+    return `No offer passes the filter: ${oneLine(filter, 2000)}\n${oneLine(why_empty ?? '')}`.trim();
   const rows = table(offers, [
     { title: 'offer', cell: ({ id }) => id },
     { title: 'gpu', cell: ({ offer }) => describeGpus(offer) },
     { title: 'ram gb', cell: ({ offer }) => Math.round(offer.cpu_ram_gb), align: 'right' },
     { title: 'cores', cell: ({ offer }) => Math.round(offer.cpu_cores), align: 'right' },
-    { title: 'mb/s', cell: ({ offer }) => Math.round(offer.inet_down_mbps), align: 'right' },
+    { title: 'mbit/s', cell: ({ offer }) => Math.round(offer.inet_down_mbps), align: 'right' },
     { title: 'host', cell: ({ offer }) => offer.machine_id, align: 'right' },
     { title: '$/h', cell: ({ offer }) => formatUsd(offer.dph), align: 'right' },
     { title: 'proofs/h', cell: ({ appraisal }) => formatRate(appraisal.expected_rate), align: 'right' },
