@@ -5,9 +5,10 @@ import { dayOf, type Period, startOfDayMs } from '../../domain/spend/period.js';
 import { dayMs, toIso } from '../../domain/time.js';
 import type { Needs } from '../context.js';
 
-/** A market does not say how late a charge can appear, so a day is read again until this long after its end. */
-const settlingMs = 2 * dayMs;
-const maxDaysAtOnce = 5;
+/** Charges have been seen three days late, so a day is read again until this long after its end. */
+const settlingMs = 7 * dayMs;
+/** More than the eight days that are unsettled at any time, so that older ones get their turn. */
+const maxDaysAtOnce = 12;
 const maxAgeMs = 400 * dayMs;
 
 /** The starts of the period's days whose charges may still change, newest first. */
@@ -39,7 +40,7 @@ async function readDay(ctx: Needs<'markets'>, startMs: number): Promise<void> {
   await saveCharges(ctx.db, dayOf(startMs), usdByLabel, readAt);
 }
 
-/** Stores the markets' charges for up to five of the period's days. A failure at a market is recorded for the report to tell. */
+/** Stores the markets' charges for the newest of the period's unsettled days. A failure at a market is recorded for the report to tell. */
 export async function readCharges(ctx: Needs<'markets'>, period: Period): Promise<void> {
   const nowMs = ctx.clock.nowMs();
   let problem: string | null = null;

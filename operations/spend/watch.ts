@@ -49,10 +49,10 @@ async function checkCredit(ctx: Deps, market: Provider, settings: Settings): Pro
   } else if (level !== 'marginal') await resolveAlert(ctx, lowKey);
 }
 
-/** Reads the markets' charges, and alerts for each of the last three days on which they exceed the ledger. */
+/** Reads the markets' charges, and alerts for each day of the last week on which they exceed the ledger. */
 export async function reconcileCharges(ctx: Deps): Promise<void> {
   await readCharges(ctx, { fromMs: 0, toMs: ctx.clock.nowMs() });
-  const { by } = await spendReport(ctx, { from: '2 days ago', by: 'day' });
+  const { by } = await spendReport(ctx, { from: '7 days ago', by: 'day' });
   const titles = ctx.markets.all.map(({ words }) => words.title).join(' and ');
   const alerts = (by.day ?? []).filter(isOvercharged).map(({ key: day, usd, vast_usd }): NewAlert => {
     const figures = `${titles} charged ${formatUsd(vast_usd ?? 0)} on ${day}, but the ledger has ${formatUsd(usd)}`;
