@@ -2,25 +2,28 @@ import { fleetSettings } from '../../adapters/postgres/fleet.js';
 import { defaultSettings, type Settings } from '../../domain/schemas/settings/index.js';
 import { createRedactor } from '../../operations/instance/node-token.js';
 import { type Environment, requireTokenOffLoopback } from '../../workers/environment.js';
-import { type Finding, failed, failure, ok, skipped } from './finding.js';
-import { checkOffers, checkVast } from './market.js';
+import { type Finding, failed, failure, ok, skipped, warning } from './finding.js';
+import { checkOffers, checkSshKey, checkVast } from './market.js';
 import { checkNodeUrl } from './node-url.js';
 import { checkDatabase, checkTemporal } from './servers.js';
 import { checkCurio, checkDemandUrl, checkLlm, checkWebhook } from './services.js';
 
 export type Examination = (Finding & { check: string })[];
 
-/** Tries each part for real, and rents nothing. `changes` are laid over the settings that the database holds. */
+/** Tries each part for real, and rents nothing. `changes`, a fleet file's, are laid over the stored settings. */
 export async function examine(environment: Environment, changes: Partial<Settings>): Promise<Examination> {
   const { fleet = null, databaseId, ...database } = await checkDatabase(environment);
   const settings = { ...(fleet === null ? defaultSettings : fleetSettings(fleet)), ...changes };
   const vast = checkVast(environment, settings, fleet).catch(failure);
+  const afterVast = async (check: () => Promise<Finding>): Promise<Finding> =>
+    (await vast).verdict === 'failed' ? skipped('Fix Vast first.') : check();
   const checks: Record<string, Finding | Promise<Finding>> = {
-    Settings: checkSettings(environment, settings),
+    Variables:
+      environment.warnings.length > 0 ? warning(environment.warnings.join(' ')) : ok('None looks like a mistake.'),
+    Settings: checkSettings(environment, settings, Object.keys(changes).length > 0),
     Vast: vast,
-    Offers: vast.then(({ verdict }) =>
-      verdict === 'failed' ? skipped('Fix Vast first.') : checkOffers(environment, settings),
-    ),
+    'SSH key': afterVast(() => checkSshKey(environment)),
+    Offers: afterVast(() => checkOffers(environment, settings)),
     LLM: checkLlm(environment, settings),
     Postgres: database,
     Temporal: checkTemporal(environment, databaseId),
@@ -38,7 +41,7 @@ export async function examine(environment: Environment, changes: Partial<Setting
   );
 }
 
-async function checkSettings(environment: Environment, settings: Settings): Promise<Finding> {
+async function checkSettings(environment: Environment, settings: Settings, hasFile: boolean): Promise<Finding> {
   requireTokenOffLoopback(environment);
   const hasDemand = environment.curioDbUrl !== null || environment.demandUrl !== null;
   const lacking = [
@@ -49,5 +52,8 @@ async function checkSettings(environment: Environment, settings: Settings): Prom
     settings.scaling === 'demand' && !hasDemand && 'CURIO_DB_URL or DEMAND_URL, for scaling by demand',
   ].filter((name) => name !== false);
   if (lacking.length === 0) return ok('There is a target, a budget, an image and something to run.');
-  return failed(`Not set: ${lacking.join(', ')}. To check a fleet file before it is applied: drover doctor fleet.yaml`);
+  const remedy = hasFile
+    ? 'Settings go in the fleet file, and variables in .env.'
+    : 'Set them with drover config set, or in a fleet file that you name to this command.';
+  return failed(`Not set: ${lacking.join(', ')}. ${remedy}`);
 }

@@ -4,7 +4,7 @@ import { ProviderError } from '../../domain/market/provider.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import type { Environment } from '../../workers/environment.js';
 import { createMarkets } from '../../workers/markets/index.js';
-import { type Finding, failed, failure, ok, warning } from './finding.js';
+import { type Finding, failed, failure, ok, skipped, warning } from './finding.js';
 
 export async function checkVast(
   environment: Environment,
@@ -24,13 +24,11 @@ export async function checkVast(
       return failed(`The key is for account ${id}, but the database belongs to ${known.id}. ${keptApart}`);
     }
     await market.list();
+    await market.checkMayDestroy();
     return judgeCredit(`Account ${id}`, creditUsd, settings);
   } catch (error) {
     const isKeyBad = error instanceof ProviderError && error.kind === 'bad_key';
-    return failure(
-      error,
-      isKeyBad ? "Make a new key in Vast's console." : 'Check the network, and VAST_URL if it is set.',
-    );
+    return failure(error, isKeyBad ? '' : 'Check the network, and VAST_URL if it is set.');
   }
 }
 
@@ -44,10 +42,27 @@ function judgeCredit(account: string, creditUsd: number | null, { max_dph, min_r
   return runwaySeconds < min_runway ? warning(`${runway} Add more in Vast's console.`) : ok(runway);
 }
 
+/** Nothing that drover does needs SSH, so a missing key is only a warning. */
+export async function checkSshKey(environment: Environment): Promise<Finding> {
+  const [market] = createMarkets(environment);
+  const hasKey = await market.hasSshKey().catch(() => null);
+  const when = 'A machine lets you in only with an SSH key that the account had before the machine was created.';
+  if (hasKey === null) return skipped(`${market.words.title} does not say whether the account has one. ${when}`);
+  return hasKey
+    ? ok('The account has an SSH key, which new machines get.')
+    : warning(`The account has no SSH key. ${when} Add one on ${market.words.site} before you rent.`);
+}
+
 export async function checkOffers(environment: Environment, settings: Settings): Promise<Finding> {
   const [market] = createMarkets(environment);
-  const offers = await market.search({ filter: settings.offer_filter, diskGb: settings.disk_gb });
-  if (offers.length === 0) return failed(`No offer matches "${settings.offer_filter}". Widen offer_filter.`);
+  const query = { filter: settings.offer_filter, diskGb: settings.disk_gb };
+  const problem = market.filterProblem(query.filter);
+  if (problem !== null) return failed(`offer_filter: ${problem}`);
+  const offers = await market.search(query);
+  if (offers.length === 0) {
+    const why = (await market.whyNoOffers(query).catch(() => null)) ?? `It is "${query.filter}".`;
+    return failed(`No offer matches offer_filter. ${why} Widen offer_filter.`);
+  }
   const cheapest = Math.min(...offers.map(({ offer }) => offer.dph));
   const found = `offer_filter finds ${plural(offers.length, 'offer')}, from ${formatDph(cheapest)}.`;
   const isTooDear = settings.max_dph > 0 && cheapest > settings.max_dph;

@@ -75,8 +75,26 @@ describe('drover doctor', () => {
     onTestFinished(() => fleet.llm?.use(callsTool));
     const findings = await doctor({}, { ...settings, offer_filter: 'num_gpus>=64' });
     expect(findings.LLM).toMatch(/^failed: .*without a usable tool call/);
-    expect(findings.Offers).toMatch(/^failed: .*Widen offer_filter/);
+    expect(findings.Offers).toMatch(/^failed: .*"num_gpus>=64" excludes every offer/);
     expect((await doctor({}, { ...settings, max_dph: 0.1 })).Offers).toMatch(/^failed: .*over max_dph/);
+  });
+
+  it.each([
+    ['cannot_destroy', /^failed: Cannot destroy.*instance_write/],
+    ['needs_two_factor', /^failed: (?!.*new key).*two-factor login.*Avoid the session key/],
+    ['expired', /^failed: .*has expired/],
+  ] as const)('fails a key that is %s, with its own remedy', async (state, finding) => {
+    fleet.market.setKey('other-key-0123456789', state);
+    expect((await doctor({ VAST_API_KEY: 'other-key-0123456789' })).Vast).toMatch(finding);
+  });
+
+  it('says what is missing before a first rental, and does not advise the command that was run', async () => {
+    fleet.market.setSshKeys([]);
+    onTestFinished(() => fleet.market.setSshKeys(['ssh-ed25519 AAAA']));
+    const findings = await doctor({}, { max_dph: 5, offer_filter: 'geolocation!=Europa' });
+    expect(findings['SSH key']).toMatch(/^warning: The account has no SSH key.*before the machine was created/);
+    expect(findings.Settings).toMatch(/^failed: Not set: target_proofs_hr(?!.*drover doctor)/);
+    expect(findings.Offers).toMatch(/^failed: .*no place "Europa". Did you mean "europe"/);
   });
 
   it('warns of little credit and fails on none', async () => {
