@@ -23,6 +23,7 @@ import { parseSettingsPatch, type SettingKey, type Settings } from '../domain/sc
 import type { ConfigPreview } from '../domain/views/replies.js';
 import { audit } from './audit/record.js';
 import type { Needs } from './context.js';
+import { filterCheck } from './market/offers.js';
 import { forgiveRefusals } from './market/refusals.js';
 import { fleetSnapshot } from './planner/snapshot.js';
 import { type Transaction, transact } from './transaction.js';
@@ -92,7 +93,7 @@ async function changing(
 
 /** Applies a change whole or not at all. A `key` that has been applied changes nothing, and answers as it did then. */
 export async function applySettings(ctx: Deps, input: unknown, key?: string): Promise<SettingsChange> {
-  const patch = parseSettingsPatch(input, ctx.markets.filterProblem);
+  const patch = parseSettingsPatch(input, await filterCheck(ctx));
   return changing(ctx, async (tx, fleet) => {
     if (key === undefined) return writeSettings(tx, fleet, patch);
     const applied = (await appliedKeys.read(tx.db)) ?? [];
@@ -133,7 +134,7 @@ export function undoSettings(ctx: Deps, id?: number): Promise<SettingsChange> {
 
 /** What a change would do, for asking before it sheds machines. */
 export async function previewSettings(ctx: Deps, input: unknown): Promise<ConfigPreview> {
-  const patch = parseSettingsPatch(input, ctx.markets.filterProblem);
+  const patch = parseSettingsPatch(input, await filterCheck(ctx));
   const { config_changed_at: _changedAt, ...snapshot } = await fleetSnapshot(ctx);
   const before = snapshot.config;
   const after = { ...before, ...patch };

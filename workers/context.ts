@@ -21,11 +21,13 @@ import type { Provider } from '../domain/market/provider.js';
 import type { Context, Log } from '../operations/context.js';
 import { WakeSender } from '../operations/instance/wake.js';
 import { bindMarket } from '../operations/market/binding.js';
+import { requireDestroyRight } from '../operations/market/destroy-right.js';
+import { followKey } from '../operations/market/key-renewal.js';
 import { meterLlm, meterMarket } from '../operations/monitor/metering.js';
 import { databaseIdOf, readDatabaseId, refuseSharedQueue } from '../operations/monitor/shared-queue.js';
 import type { Closers } from './closers.js';
 import type { Environment } from './environment.js';
-import { createMarkets, type SharedMarketState } from './markets/index.js';
+import { marketSources, type SharedMarketState } from './markets/index.js';
 import { visitUrl } from './visit-database.js';
 
 /** An environment in which both servers have an address, whether embedded or not. */
@@ -79,8 +81,10 @@ async function openMarkets({ environment, clock, redact }: ContextOptions, db: D
     value: (market, key) => sharedValue(db, market, key),
     nowMs: clock.nowMs,
   };
-  const bind = (market: Provider): Promise<Provider> => bindMarket(db, meterMarket(db, market), redact);
-  return new Markets(await Promise.all(createMarkets(environment, { shared }).map(bind)));
+  const prepare = async (adapter: Provider): Promise<Provider> =>
+    requireDestroyRight(await bindMarket(db, meterMarket(db, adapter), redact), clock);
+  const sources = marketSources(environment, { shared });
+  return new Markets(await Promise.all(sources.map((source) => followKey(db, source, prepare))));
 }
 
 function openWorkload({ curioDbUrl, demandUrl }: Environment): Workload | null {

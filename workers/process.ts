@@ -93,6 +93,7 @@ export function startProcess(options: ProcessOptions): Promise<DroverProcess> {
     if (roles.includes('api')) requireTokenOffLoopback(options.environment);
     const redact = createRedactor(options.environment.secrets);
     const log = createLog(output, redact, options.environment.fleet);
+    for (const warning of options.environment.warnings) log.warn(warning);
     const setAside: string[] = [];
     const [environment, worker] = await Promise.all([
       withServers(options.environment, log.info, (text) => setAside.push(text), closers),

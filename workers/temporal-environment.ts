@@ -16,7 +16,7 @@ export interface TemporalConnection {
 export function temporalConnectionOf(variables: Variables): TemporalConnection {
   const { namespace = 'default', connectionOptions } = loadSdkConfig(variables);
   const { address, tls, apiKey, metadata } = connectionOptions;
-  if (apiKey !== undefined) variables.secrets.add(apiKey);
+  if (apiKey !== undefined) variables.hide(apiKey);
   if (address === undefined) {
     if (!apiKey && !tls) return { address: null, namespace, connectionOptions: {} };
     throw invalidVariable('TEMPORAL_API_KEY and the TEMPORAL_TLS variables need TEMPORAL_ADDRESS, which is not set.');

@@ -130,6 +130,8 @@ export interface OfferList {
   filtered: number;
   filter: string;
   searched_at: string;
+  /** After a search that found nothing: the term of the filter that is at fault. */
+  why_empty?: string;
 }
 
 export interface ConfigPreview {

@@ -4,6 +4,7 @@ import { closeLedgerEntry } from '../../adapters/postgres/ledger.js';
 import { DroverError, messageOf, NotYet } from '../../domain/errors.js';
 import { resolveAlert } from '../alerts/alerts.js';
 import type { Needs } from '../context.js';
+import { requestDestroy } from '../market/destroy-right.js';
 import { transact } from '../transaction.js';
 import { findInstance } from './find.js';
 import { resolveRental } from './rent.js';
@@ -31,7 +32,7 @@ export async function destroyMachine(ctx: Deps, uuid: string): Promise<InstanceR
 async function destroyAndLookUp(ctx: Deps, row: InstanceRow, id: string): Promise<void> {
   const market = ctx.markets.named(row.market);
   try {
-    await market.destroy(id);
+    await requestDestroy(ctx, market, id);
   } catch (error) {
     ctx.log.warn(`Destroying ${row.label} failed and will be tried again: ${messageOf(error)}`);
     // A look-up may not show a new machine yet, so its absence proves nothing beside a failed destroy.

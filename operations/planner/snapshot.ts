@@ -14,7 +14,8 @@ import { dayMs, toIso } from '../../domain/time.js';
 import { pausesInForce } from '../budget/pauses.js';
 import type { Needs } from '../context.js';
 import { currentDemand } from '../demand/poll.js';
-import { findOffers, fleetQuery, storedOffers } from '../market/offers.js';
+import { whyNoOffers } from '../market/no-offers.js';
+import { findOffers, fleetQuery, type OfferSearch, storedOffers } from '../market/offers.js';
 
 type Deps = Needs<'dataDir' | 'fleet' | 'markets' | 'node' | 'webhook' | 'workload'>;
 
@@ -92,7 +93,7 @@ export async function lastOffers(ctx: Deps, settings: Settings): Promise<Offer[]
 async function offersFor(ctx: Deps, settings: Settings): Promise<Pick<Snapshot, 'offers' | 'offers_problem'>> {
   const missing = whatIsMissing(ctx, settings);
   if (missing.length > 0) return { offers: [], offers_problem: missing.join('. ') };
-  const searches: Search[] = [];
+  const searches: OfferSearch[] = [];
   const problems: string[] = [];
   for (const market of ctx.markets.all) {
     try {
@@ -103,5 +104,7 @@ async function offersFor(ctx: Deps, settings: Settings): Promise<Pick<Snapshot, 
     }
   }
   const offers = await unbanned(ctx, searches);
-  return offers.length === 0 && problems.length > 0 ? { offers, offers_problem: problems.join(' ') } : { offers };
+  if (offers.length > 0 || (problems.length === 0 && searches.some(({ matched }) => matched > 0))) return { offers };
+  const problem = problems.join(' ') || (await whyNoOffers(ctx, fleetQuery(settings)));
+  return problem === null ? { offers } : { offers, offers_problem: problem };
 }

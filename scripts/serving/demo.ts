@@ -78,6 +78,7 @@ export function demoEnvironment(real: Environment, marketUrl: string): Environme
     demandUrl: `${marketUrl}/demand`,
     alertWebhookUrl: null,
     wantsDemo: true,
+    warnings: real.warnings,
     secrets: real.secrets.filter((secret) =>
       takenTexts.some((text) => text?.includes(secret) || decoded(text ?? '').includes(secret)),
     ),

@@ -2,7 +2,7 @@ import { type Document, isMap, isPair, isScalar, LineCounter, parseDocument, vis
 import { DroverError, messageOf } from '../../domain/errors.js';
 import { oneLine } from '../../domain/format.js';
 import { parseSettingsPatch, type Settings } from '../../domain/schemas/settings/index.js';
-import { filterProblem } from '../../workers/markets/filters.js';
+import { syntaxProblem } from '../../workers/markets/filters.js';
 import { nameOfInput, readInputFile } from '../client/input-file.js';
 import { plainLines } from '../client/output.js';
 import { mendLayout } from './fleet-file-layout.js';
@@ -57,7 +57,8 @@ export function parseFleetFile(text: string): Partial<Settings> {
   if (!isMap(document.contents)) throw new Error('it must hold settings, one on each line, such as "max_dph: 5".');
   refuseDuplicates(document, lineOf);
   keepAsTyped(document);
-  return parseSettingsPatch(document.toJS(), filterProblem);
+  // Places are left to whoever uses the file, since the filter in force may name an unknown one.
+  return parseSettingsPatch(document.toJS(), syntaxProblem);
 }
 
 /** The checked settings of a YAML or JSON file, or of standard input for `-`. */
