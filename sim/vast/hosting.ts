@@ -87,6 +87,7 @@ export class Hosting {
     return {
       label: `C.${rental.id}`,
       offer: offerOf(rental.offer),
+      diskGb: rental.diskGb,
       heartbeatMs: (heartbeatSeconds ?? Math.max(0.5, startupSeconds / 8)) * 1000,
       signal,
       node: this.nodeClientOf(rental, signal),
