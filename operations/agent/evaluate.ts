@@ -53,9 +53,20 @@ function toFleetView(scene: Scene, own: Partial<Settings>): FleetView {
 
 function healthOf({ uuid, label, state, bench_rate }: Instance, log: readonly string[]): InstanceHealth {
   const recent_logs = log.map((text, index) => ({ seq: index + 1, src: 'run', text, ts: Date.parse(sceneNow) }));
-  const unknown = { hardware: null, download: null, observed_rate: null, proofs: null, prover: null, cuzk: null };
+  const unknown = { download: null, observed_rate: null, proofs: null, prover: null, cuzk: null };
   const sound = { verdict: 'healthy', vast_status: 'running', heartbeat_age_s: 12 } as const;
-  return { uuid, label, state, bench_rate, recent_logs, findings: [], ...sound, ...unknown };
+  return {
+    uuid,
+    label,
+    state,
+    bench_rate,
+    recent_logs,
+    findings: [],
+    hardware: null,
+    gpus: null,
+    ...sound,
+    ...unknown,
+  };
 }
 
 function sceneFleet(scene: Scene, { snapshot, settings }: FleetView): RehearsalFleet {
