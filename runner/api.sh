@@ -13,7 +13,7 @@ call() { # PATH [CURL_OPTION...]
   local path=$1 answer
   shift
   answer=$(curl -qs -K <(node_credentials) --connect-timeout 10 -m 30 -w '%{http_code}' "$@" \
-    "${DROVER_NODE_URL%/}$path") || answer=000
+    "${DROVER_NODE_URL%/}$path") || answer="$(curl_trouble $?)000"
   HTTP_CODE=${answer: -3}
   REPLY_BODY=${answer%???}
   IN_TOUCH=''
@@ -25,6 +25,17 @@ call() { # PATH [CURL_OPTION...]
   [[ $LAST_PROBLEM == "$HTTP_CODE" ]] || say "$path answered ${HTTP_CODE/000/nothing}. ${REPLY_BODY:0:200}"
   LAST_PROBLEM=$HTTP_CODE
   return 1
+}
+
+curl_trouble() { # CURL_EXIT
+  case $1 in
+    5 | 6) echo 'The name does not resolve.' ;;
+    7) echo 'No connection could be made.' ;;
+    28) echo 'It timed out.' ;;
+    60 | 77) printf 'The certificate is not trusted. The clock says %(%F %T)T.' -1 ;;
+    90) echo 'The key is not the one in DROVER_NODE_PIN.' ;;
+    *) echo "curl exited with $1." ;;
+  esac
 }
 
 node_credentials() {
@@ -60,25 +71,29 @@ field() { # NAME
 json_text() { # TEXT
   local text=${1//\\/\\\\}
   text=${text//\"/\\\"}
+  text=${text//$'\n'/\\n}
   printf '"%s"' "${text//[[:cntrl:]]/ }"
 }
 
 # An empty file stands for a command that is not set.
 fetch_command() { # STEP
-  call "/runner/commands/$1" && printf %s "$REPLY_BODY" >"$DIR/command.part" && mv "$DIR/command.part" "$DIR/$1.command"
+  local trouble
+  call "/runner/commands/$1" || return
+  trouble=$({ printf %s "$REPLY_BODY" >"$DIR/command.part" && mv "$DIR/command.part" "$DIR/$1.command"; } 2>&1) ||
+    fail disk "$DIR cannot be written: ${trouble##*: }"
 }
 
 # Silence is added up while the runner runs, so a container that was stopped or frozen gets its full time to call.
 watch_for_orphaning() {
-  local passed=$((SECONDS - WATCHED_AT)) limit=$ORPHAN_TIMEOUT
+  local passed=$((NOW - WATCHED_AT)) limit=$ORPHAN_TIMEOUT
   ((passed != 0)) || return 0
-  WATCHED_AT=$SECONDS
+  WATCHED_AT=$NOW
   [[ -z $IN_TOUCH ]] || return 0
   save SILENT_SECONDS $((SILENT_SECONDS + (passed < 0 || passed > 120 ? 1 : passed)))
   [[ -z $IN_SERVICE ]] || limit=$RUNNING_ORPHAN_TIMEOUT
-  [[ -n $limit ]] && ((SILENT_SECONDS > limit && SECONDS >= DESTROY_AT)) || return 0
+  [[ -n $limit ]] && ((SILENT_SECONDS > limit && NOW >= DESTROY_AT)) || return 0
   # The market may refuse, or accept and do nothing. For as long as this runs, the machine is not gone.
-  DESTROY_AT=$((SECONDS + 10))
+  DESTROY_AT=$((NOW + 10))
   say "No word from drover for $SILENT_SECONDS s, so this machine destroys itself."
   destroy_self >&2
 }

@@ -32,8 +32,8 @@ last_words() { # SOURCE...
 }
 
 ship_logs() { # [now]
-  [[ -n ${1-} ]] || ((SECONDS >= SHIP_AT)) || return 0
-  SHIP_AT=$((SECONDS + (HEARTBEAT_SECONDS < 5 ? HEARTBEAT_SECONDS : 5)))
+  [[ -n ${1-} ]] || ((NOW >= SHIP_AT)) || return 0
+  SHIP_AT=$((NOW + (HEARTBEAT_SECONDS < 5 ? HEARTBEAT_SECONDS : 5)))
   local file
   for file in "$LOGS"/*.log; do
     [[ -f $file ]] && ship_log "$file" "${1-}"

@@ -11,14 +11,15 @@ REPORT_DELAY=0
 HEARTBEAT_AT=0
 HEARTBEAT_SECONDS=5
 RECEIVED_BYTES=''
+HARDWARE=''
 
 send_reports() {
-  ((SECONDS >= REPORT_AT)) || return 0
+  ((NOW >= REPORT_AT)) || return 0
   while [[ -n $FAILURE ]] || { [[ $PASSED != false ]] && ! has_reached "$ACKNOWLEDGED" "$REACHED"; }; do
     send_next_report && REPORT_DELAY=0 && continue
     [[ $HTTP_CODE != 409 ]] || ACKNOWLEDGED=loading
     REPORT_DELAY=$((REPORT_DELAY < 10 ? REPORT_DELAY + 1 : 10))
-    REPORT_AT=$((SECONDS + REPORT_DELAY))
+    REPORT_AT=$((NOW + REPORT_DELAY))
     return
   done
 }
@@ -36,9 +37,13 @@ send_next_report() {
   esac
 }
 
+# The hardware is judged once, before the download has used any of the disk.
 register() {
   local name=${VAST_CONTAINERLABEL:-C.${CONTAINER_ID:-0}} uuid
-  post /register "\"label\":$(json_text "$name")" && uuid=$(field uuid) || return
+  [[ -n $UUID$HARDWARE ]] || read_hardware
+  post /register "\"label\":$(json_text "$name")${HARDWARE:+,\"hardware\":$HARDWARE}" && uuid=$(field uuid) || return
+  HARDWARE=''
+  [[ $(field passed) != false ]] || save PASSED false
   save LABEL "$name"
   save RUNNER_ID "$(field runner_id)"
   save UUID "$uuid"
@@ -55,8 +60,9 @@ report_benchmark() {
 }
 
 send_heartbeat() {
-  [[ -n $UUID ]] && ((SECONDS >= HEARTBEAT_AT)) || return 0
-  local fields="\"crashes\":$CRASHES" status
+  [[ -n $UUID ]] && ((NOW >= HEARTBEAT_AT)) || return 0
+  read_gpus 2
+  local fields="\"crashes\":$CRASHES,\"gpus\":$GPUS" status
   if [[ $REACHED == registered ]]; then
     measure_download
     fields+=",\"progress_bytes\":$DOWNLOADED_BYTES"
@@ -67,7 +73,7 @@ send_heartbeat() {
     { [[ -n $status && $HTTP_CODE =~ 400|413 ]] && post /heartbeat "$fields"; }; then
     obey_heartbeat
   fi
-  HEARTBEAT_AT=$((SECONDS + HEARTBEAT_SECONDS))
+  HEARTBEAT_AT=$((NOW + HEARTBEAT_SECONDS))
 }
 
 obey_heartbeat() {
@@ -90,10 +96,10 @@ worker_status() {
 
 # The size of DROVER_PARAMS_DIR if that is set, and otherwise what the container has received.
 measure_download() {
-  local kilobytes counter bytes total=0
+  local size=$'(^|\n)([0-9]+)\t' counter bytes total=0
   if [[ -n ${DROVER_PARAMS_DIR-} ]]; then
-    read -r kilobytes _ < <(du -sk "$DROVER_PARAMS_DIR/" 2>/dev/null)
-    save DOWNLOADED_BYTES $((${kilobytes:-0} * 1024))
+    probe 2 du -sk "$DROVER_PARAMS_DIR/" && [[ $PROBE_OUTPUT =~ $size ]] &&
+      save DOWNLOADED_BYTES $((BASH_REMATCH[2] * 1024))
     return
   fi
   for counter in /sys/class/net/*/statistics/rx_bytes; do

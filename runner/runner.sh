@@ -1,12 +1,14 @@
 #!/usr/bin/env bash
-# Walks a rented machine from registering to drained: see docs/runner.md. It needs bash, curl and the basic file tools.
+# Walks a rented machine from registering to drained: see docs/runner.md. It needs bash, curl, grep and coreutils.
 # The node API serves it as one script, with each `source` line replaced by its file.
 #
 # It is one process. Whatever waits calls `tick`, which sends what is due and so keeps drover informed.
-set -u
+set -u +ae
 
 # The market's own destroy_self goes here.
+source "${BASH_SOURCE[0]%/*}/environment.sh"
 source "${BASH_SOURCE[0]%/*}/state.sh"
+source "${BASH_SOURCE[0]%/*}/host.sh"
 source "${BASH_SOURCE[0]%/*}/api.sh"
 source "${BASH_SOURCE[0]%/*}/logs.sh"
 source "${BASH_SOURCE[0]%/*}/processes.sh"
@@ -23,7 +25,7 @@ tick() {
   send_heartbeat
   ship_logs
   watch_for_orphaning
-  sleep 0.25 2>/dev/null || sleep 1
+  nap
 }
 
 # The machine stays up and in touch: drover destroys it, unless the operator holds it for debugging.
@@ -47,15 +49,21 @@ fetch_commands() {
 }
 
 pause() { # SECONDS
-  local end=$((SECONDS + $1))
-  while ((SECONDS < end)); do tick; done
+  local end=$((NOW + $1))
+  while ((NOW < end)); do tick; done
 }
 
 run_step() { # STEP STDOUT_LOG STDERR_LOG
+  local code
   say "Starting $1_command."
   start_command "$@"
   while command_is_alive; do tick; done
-  reap_command || fail "$1" "$1_command exited with $?: $(last_words "$3" "$2")"
+  wait "$COMMAND_PID" 2>/dev/null
+  code=$?
+  explain_exit "$code"
+  spare_detached
+  stop_command
+  ((code == 0)) || fail "$1" "$1_command exited with $ENDING: $(last_words "$3" "$2")"
 }
 
 download_params() {
@@ -76,36 +84,60 @@ benchmark() {
   save REACHED bench_done
 }
 
-# Runs run_command until it exits, or until a drain has let all of its processes finish.
-run_once() {
-  local began=$SECONDS
-  say 'Starting run_command.'
-  start_command run run run
-  while command_is_alive && [[ $DRAIN != stop ]]; do
-    ((SECONDS - began <= START_SECONDS)) || has_reached "$REACHED" running || save REACHED running
-    ((SECONDS - began < STABLE_SECONDS)) || CRASHES=0
+# Stays while the test holds, or until a drain asks the worker to stop.
+serve_while() { # TEST
+  while "$1" && [[ $DRAIN != stop ]]; do
+    ((NOW - BEGAN_AT <= START_SECONDS)) || has_reached "$REACHED" running || save REACHED running
+    ((NOW - BEGAN_AT < STABLE_SECONDS)) || CRASHES=0
     tick
   done
-  if [[ $DRAIN == stop ]]; then
-    say 'Draining: asking run_command to finish.'
-    signal_group TERM "$COMMAND_PID"
-    while group_is_alive "$COMMAND_PID"; do tick; done
+}
+
+drain() { # SIGNALLER TEST
+  say 'Draining: asking run_command to finish.'
+  "$1" TERM
+  while "$2"; do tick; done
+}
+
+# A start script detaches its worker and soon exits with 0. The pause lets a worker that was only just started detach.
+was_start_script() { # CODE
+  (($1 == 0 && NOW - BEGAN_AT < STABLE_SECONDS)) && anything_is_alive && pause 2 && find_detached
+}
+
+# Runs the worker until it exits, or until a drain has let it finish. It leaves no process, and its exit in ENDING.
+run_once() {
+  local code
+  say 'Starting run_command.'
+  start_command run run run
+  BEGAN_AT=$NOW
+  serve_while command_is_alive
+  [[ $DRAIN != stop ]] || drain signal_group group_is_alive
+  wait "$COMMAND_PID" 2>/dev/null
+  code=$?
+  explain_exit "$code"
+  if was_start_script "$code"; then
+    say 'run_command has ended, so the processes that it detached count as the worker.'
+    serve_while find_detached
+    ENDING='0 (and then what it had detached ended)'
+  elif ((code == 0)) && anything_is_alive; then
+    ENDING='0 (what it left in the background is stopped, so keep the worker in the foreground)'
   fi
-  reap_command
+  # What was detached goes last, since the worker may need it to finish.
+  [[ $DRAIN != stop ]] || ! anything_is_alive || drain signal_all anything_is_alive
+  stop_command
 }
 
 # Once the machine has been running, a crash may be the whole fleet's, so it is drover that judges it.
 supervise() {
-  local code delay
+  local delay
   while [[ -z $DRAIN ]]; do
     run_once
-    code=$?
     [[ -z $DRAIN ]] || break
     CRASHES=$((CRASHES + 1))
     has_reached "$REACHED" running || ((CRASHES < MAX_FAILED_STARTS)) ||
-      fail run "run_command exited $CRASHES times at its start, last with $code: $(last_words run)"
+      fail run "run_command exited $CRASHES times at its start, last with $ENDING: $(last_words run)"
     delay=$((CRASHES > 6 ? 60 : 1 << (CRASHES - 1)))
-    say "run_command exited with $code. It starts again in $delay s."
+    say "run_command exited with $ENDING. It starts again in $delay s."
     while ((delay-- > 0)) && [[ -z $DRAIN ]]; do pause 1; done
   done
 }
@@ -121,11 +153,17 @@ report_drained() {
 }
 
 main() {
+  read_clock
+  WATCHED_AT=$NOW
   open_state
   take_over
-  trap 'stop_group "$COMMAND_PID"; exit 0' TERM INT
+  # The bootstrap starts the runner again, unless the whole container is stopping.
+  trap 'stop_command; exit 1' TERM INT
+  trap : HUP PIPE
   say "The runner starts at $REACHED."
   until [[ -n $UUID ]]; do tick; done
+  share_with_logins
+  [[ $PASSED != false ]] || halt
   fetch_commands
   has_reached "$REACHED" params_done || download_params
   has_reached "$REACHED" bench_done || benchmark

@@ -1,10 +1,28 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 
-/** Stands in for a rented container: it runs a real `onstart` on this machine, in a folder of its own. */
+export const dfOutput = (sizeGb: number, freeGb: number): string =>
+  `echo Filesystem 1024-blocks Used Available Capacity Mounted on; echo overlay ${sizeGb * 1e6} 1 ${freeGb * 1e6} 1% /`;
+
+/**
+ * Stands in for a rented container: it runs a real `onstart` on this machine, in a folder of its own. Its hardware is
+ * made up, and more than any offer's: `tool` replaces `nvidia-smi` and `df`, and `write` the files under `host/`. Its
+ * package managers install nothing.
+ */
 export class Container {
   readonly dir = mkdtempSync(join(tmpdir(), 'drover-container-'));
   private onstart: ChildProcess | null = null;
@@ -12,12 +30,25 @@ export class Container {
   constructor(
     private readonly script: string,
     private readonly env: Record<string, string>,
-  ) {}
+  ) {
+    this.tool('nvidia-smi', 'for i in 0 1 2 3 4 5 6 7; do echo "$i, 97, 20480, 183359, 64, 612.40, NVIDIA B200"; done');
+    this.tool('df', dfOutput(4000, 4000));
+    this.tool('apt-get', 'echo "E: Unable to locate package curl"; exit 100');
+    this.write('host/proc/meminfo', 'MemTotal:       4000000000 kB\n');
+    this.write('host/proc/self/cgroup', '0::/\n');
+    this.write('host/sys/fs/cgroup/memory.max', 'max\n');
+  }
 
   start(env: Record<string, string> = {}): this {
-    const own = { PATH: process.env.PATH, DROVER_STATE_DIR: join(this.dir, 'state'), DROVER_START_SECONDS: '0' };
+    const own = {
+      PATH: `${join(this.dir, 'bin')}:${process.env.PATH}`,
+      HOME: this.dir,
+      DROVER_STATE_DIR: join(this.dir, 'state'),
+      DROVER_HOST_ROOT: join(this.dir, 'host'),
+      DROVER_START_SECONDS: '0',
+    };
     const options = { cwd: this.dir, env: { ...own, ...this.env, ...env }, detached: true, stdio: 'ignore' } as const;
-    this.onstart = spawn('sh', ['-c', this.script], options);
+    this.onstart = spawn('/bin/sh', ['-c', this.script], options);
     return this;
   }
 
@@ -31,15 +62,26 @@ export class Container {
     if (onstart?.pid === undefined || onstart.exitCode !== null || onstart.signalCode !== null) return;
     process.kill(-onstart.pid, 'SIGKILL');
     await once(onstart, 'exit');
-    const command = this.livePid('COMMAND');
-    if (command !== null) process.kill(-command, 'SIGKILL');
+    for (let left = this.processes(); left.length > 0; left = this.processes()) {
+      for (const pid of left) unlessGone(() => process.kill(pid, 'SIGKILL'));
+    }
+  }
+
+  /** Whatever works in the container's folder, or has its variables. */
+  private processes(): number[] {
+    const isOurs = (pid: number) =>
+      readlinkSync(`/proc/${pid}/cwd`) === this.dir ||
+      readFileSync(`/proc/${pid}/environ`, 'utf8').includes(`DROVER_HOST_ROOT=${this.dir}/`);
+    return readdirSync('/proc')
+      .map(Number)
+      .filter((pid) => pid > 0 && unlessGone(() => isOurs(pid)));
   }
 
   /** As the kernel does when memory runs out: the command lives on. */
-  killRunner(): void {
-    const runner = this.livePid('RUNNER');
+  killRunner(signal: NodeJS.Signals = 'SIGKILL'): void {
+    const runner = this.runnerPid();
     if (runner === null) throw new Error('The runner is not running.');
-    process.kill(runner, 'SIGKILL');
+    process.kill(runner, signal);
   }
 
   async remove(): Promise<void> {
@@ -54,13 +96,29 @@ export class Container {
   }
 
   write(name: string, text = ''): void {
+    mkdirSync(dirname(join(this.dir, name)), { recursive: true });
     writeFileSync(join(this.dir, name), text);
   }
 
-  private livePid(whose: 'RUNNER' | 'COMMAND'): number | null {
-    const [pid, startTime] = this.read(`state/saved/${whose}_IDENTITY`).trim().split(' ');
+  /** Puts a shell script first on the container's PATH. */
+  tool(name: string, script: string): void {
+    this.write('bin/new', `#!/bin/sh\n${script}\n`);
+    chmodSync(join(this.dir, 'bin/new'), 0o755);
+    renameSync(join(this.dir, 'bin/new'), join(this.dir, 'bin', name));
+  }
+
+  private runnerPid(): number | null {
+    const [pid, startTime] = this.read('state/saved/RUNNER_IDENTITY').trim().split(' ');
     const stat = `/proc/${pid}/stat`;
     return pid && existsSync(stat) && readFileSync(stat, 'utf8').includes(` ${startTime} `) ? Number(pid) : null;
+  }
+}
+
+function unlessGone<T>(action: () => T): T | null {
+  try {
+    return action();
+  } catch {
+    return null;
   }
 }
 

@@ -18,6 +18,7 @@ export class NodeStandIn {
   override: Answer | null = null;
   overridden = 0;
   heartbeatReply: object = {};
+  refusesHardware = false;
   readonly received: { path: string; body: Record<string, unknown> }[] = [];
   readonly logs: Record<string, string> = {};
   private readonly server = createServer(async (request, reply) => {
@@ -71,6 +72,7 @@ export class NodeStandIn {
     this.received.push({ path, body });
     if (path === '/heartbeat') return [200, { state: this.state, interval: 1, ...this.heartbeatReply }];
     if (path === '/failed') return [200, { ok: true }];
+    if (path === '/register' && this.refusesHardware) return [200, { uuid: 'u-1', runner_id: 7, passed: false }];
     const ruling = ruleOnStep(this.state, path.slice(1) as Step);
     if (ruling.kind === 'skipped') return [409, { error: 'Skipped a step.' }];
     if (ruling.kind === 'advance') this.state = ruling.to;

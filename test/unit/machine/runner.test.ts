@@ -1,52 +1,16 @@
 import { readFileSync } from 'node:fs';
-import { describe, it, type TestContext, vi } from 'vitest';
-import { selfDestructScript } from '../../../adapters/vast/self-destruct.js';
-import { bootstrapScript } from '../../../domain/instance/bootstrap.js';
-import { defaultSettings } from '../../../domain/schemas/settings/index.js';
-import { offerRow, startMarket } from '../../../sim/vast/index.js';
-import { Container, untilFile } from '../../support/container.js';
+import { describe, it, vi } from 'vitest';
+import { untilFile } from '../../support/container.js';
 import { type Commands, NodeStandIn, nodeToken } from './node-stand-in.js';
+import { rent, todaysBootstrap, until } from './rented.js';
 import { hasOpenssl, tlsProxy } from './tls-proxy.js';
 
 vi.setConfig({ testTimeout: 90_000, maxConcurrency: 20 });
-const until = (condition: () => unknown): Promise<unknown> =>
-  vi.waitUntil(condition, { timeout: 80_000, interval: 50 });
-
-const idle = 'echo $$ >>starts; sleep 600';
-
-const todaysBootstrap = (origin: string) =>
-  bootstrapScript({ ...defaultSettings, orphan_timeout: 2 }, selfDestructScript(origin));
 
 /** As the machines of a recorded fleet were given it. */
 function releasedBootstrap(origin: string): string {
   const { port, records } = JSON.parse(readFileSync('test/fixtures/releases/0.1.0/market.json', 'utf8'));
   return records.rentals[0].onstart.replace(`http://127.0.0.1:${port}`, origin).replace(/(?<=ORPHAN_TIMEOUT=)\d+/, '2');
-}
-
-async function rent({ onTestFinished }: TestContext, commands: Commands, env = {}, bootstrap = todaysBootstrap) {
-  const market = await startMarket({ offers: [offerRow({ id: 1 })], machines: 'manual' });
-  const node = await new NodeStandIn(
-    { bench: 'echo 50', run: idle, ...commands },
-    selfDestructScript(market.url),
-  ).start();
-  const request = { method: 'PUT', headers: { authorization: 'Bearer key' }, body: '{"image":"x"}' };
-  await fetch(`${market.url}/api/v0/asks/1/`, request);
-  const [rental] = market.live();
-  if (rental === undefined) throw new Error('Nothing was rented.');
-  const container = new Container(bootstrap(market.url), {
-    DROVER_NODE_URL: node.url,
-    DROVER_NODE_TOKEN: nodeToken,
-    MIN_RATE: '30',
-    CONTAINER_ID: String(rental.id),
-    CONTAINER_API_KEY: rental.apiKey,
-    ...env,
-  });
-  onTestFinished(async () => {
-    await container.remove();
-    node.close();
-    await market.close();
-  });
-  return { node, market, rental, container };
 }
 
 describe.concurrent('the runner', () => {
