@@ -1,9 +1,12 @@
 import type { ColumnType } from 'kysely';
 import type { Vitals } from '../../domain/health/vitals.js';
 
+export const jsonColumns = ['download', 'work', 'hardware', 'gpus', 'gpu_loss'] as const;
+export type JsonColumn = (typeof jsonColumns)[number];
+
 /** Every column has a default, and JSON is written as text. */
 type VitalsTable = { uuid: string } & {
-  [K in keyof Vitals]: K extends 'download' | 'work'
+  [K in keyof Vitals]: K extends JsonColumn
     ? ColumnType<Vitals[K], string | undefined, string>
     : ColumnType<Vitals[K], Vitals[K] | undefined>;
 };

@@ -1,7 +1,9 @@
 import { sql } from 'kysely';
+import type { HardwareCheck } from '../../domain/health/hardware.js';
 import { noVitals, type Vitals } from '../../domain/health/vitals.js';
+import type { Offer } from '../../domain/market/offer.js';
 import { type Db, json } from './database.js';
-import type { HealthTables } from './health-tables.js';
+import { type HealthTables, type JsonColumn, jsonColumns } from './health-tables.js';
 
 export async function readVitals(db: Db, uuid: string): Promise<Vitals> {
   return (await db.selectFrom('vitals').selectAll().where('uuid', '=', uuid).executeTakeFirst()) ?? noVitals;
@@ -19,17 +21,29 @@ export async function withVitals<T extends { uuid: string }>(
 }
 
 /** Writes only the columns given, so a heartbeat and a reading of the queue never undo each other. */
-export async function saveVitals(db: Db, uuid: string, { download, work, ...plain }: Partial<Vitals>): Promise<void> {
-  const change = {
-    ...plain,
-    ...(download !== undefined && { download: json(download) }),
-    ...(work !== undefined && { work: json(work) }),
-  };
+export async function saveVitals(db: Db, uuid: string, given: Partial<Vitals>): Promise<void> {
+  const change: Partial<Omit<Vitals, JsonColumn> & Record<JsonColumn, string>> = Object.fromEntries(
+    Object.entries(given).map(([column, value]) => [
+      column,
+      value !== null && jsonColumns.some((each) => each === column) ? json(value) : value,
+    ]),
+  );
   await db
     .insertInto('vitals')
     .values({ uuid, ...change })
     .onConflict((conflict) => conflict.column('uuid').doUpdateSet(change))
     .execute();
+}
+
+/** The machines that were launched last, of those whose hardware has been checked. The newest comes first. */
+export async function latestHardwareChecks(
+  db: Db,
+  count: number,
+): Promise<{ uuid: string; offer: Offer; hardware: HardwareCheck }[]> {
+  const { rows } = await sql<{ uuid: string; offer: Offer; hardware: HardwareCheck }>`
+    select uuid, offer, hardware from vitals join instances using (uuid)
+    where hardware is not null order by runner_id desc limit ${count}`.execute(db);
+  return rows;
 }
 
 type WorkerStatus = HealthTables['worker_statuses'];

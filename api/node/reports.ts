@@ -1,22 +1,28 @@
 import { z } from 'zod';
 import { numberIn } from '../../domain/schemas/values.js';
 import type { Context } from '../../operations/context.js';
+import { admitHardware } from '../../operations/health/hardware.js';
 import { instancePassMark } from '../../operations/instance/rent.js';
 import { noteClaimedId, submitReport } from '../../operations/instance/reports.js';
 import { readSettings } from '../../operations/settings.js';
 import { instanceName } from '../schemas.js';
 import { ok, type Server } from '../server.js';
 import { identifyCaller } from './caller.js';
+import { hardwareReport } from './hardware.js';
 
 const byUuid = z.object({ uuid: instanceName });
 
 export function reportRoutes(server: Server, ctx: Context): void {
   // vast-manager also took a min_rate here. A machine does not get to choose its own pass mark.
-  server.post('/register', { schema: { body: z.object({ label: instanceName }) } }, async (request) => {
-    const caller = await identifyCaller(ctx, request, request.body.label);
-    await noteClaimedId(ctx, caller, request.body.label);
+  const registration = z.object({ label: instanceName, hardware: hardwareReport(ctx) });
+  server.post('/register', { schema: { body: registration } }, async (request) => {
+    const { label, hardware } = request.body;
+    const caller = await identifyCaller(ctx, request, label);
+    await noteClaimedId(ctx, caller, label);
+    const identity = { uuid: caller.uuid, runner_id: caller.runner_id };
+    if (hardware && !(await admitHardware(ctx, caller, hardware))) return { ...identity, passed: false };
     await submitReport(ctx, caller, { step: 'register' });
-    return { uuid: caller.uuid, runner_id: caller.runner_id };
+    return identity;
   });
 
   for (const step of ['param-done', 'running', 'drained'] as const) {
@@ -35,12 +41,18 @@ export function reportRoutes(server: Server, ctx: Context): void {
     return { ...ok, passed: await submitReport(ctx, caller, { step: 'bench-done', rate: Math.max(rate, least) }) };
   });
 
-  const failure = byUuid.extend({ step: z.string().max(40).default('a step'), message: z.string().default('') });
+  const failure = byUuid
+    .partial()
+    .extend({ step: z.string().max(40).default('a step'), message: z.string().default('') });
   server.post('/failed', { schema: { body: failure } }, async (request) => {
     const { uuid, step, message } = request.body;
-    await submitReport(ctx, await identifyCaller(ctx, request, uuid), {
+    const caller = await identifyCaller(ctx, request, uuid);
+    // The image is the operator's choice. A machine that has registered has shown that its image will do.
+    const isImagesFault = step === 'image' && caller.state === 'loading';
+    await submitReport(ctx, caller, {
       step: 'failed',
       message: `${step} failed: ${message}`,
+      ...(isImagesFault && { blameless: true }),
     });
     return ok;
   });

@@ -8,6 +8,7 @@ import { commandFor, runnerScript, runnerSteps } from '../../operations/instance
 import { instanceName } from '../schemas.js';
 import { bodyLimitBytes, type Server } from '../server.js';
 import { identifyCaller, tokenOwner } from './caller.js';
+import { gpuQuery } from './hardware.js';
 
 /** A longer push is cut, as vast-manager did. Only one far beyond that is refused. */
 const largestPushBytes = 16 * bodyLimitBytes;
@@ -27,6 +28,7 @@ export function runnerRoutes(server: Server, ctx: Context, runnerDir: string): v
     uuid: instanceName,
     progress_bytes: figure,
     crashes: figure,
+    gpus: gpuQuery(ctx),
     status: z.unknown().optional(),
   });
   server.post('/heartbeat', { schema: { body } }, async (request) =>

@@ -25,7 +25,7 @@ export interface Downtime {
 }
 
 export interface Symptom {
-  kind: 'down' | 'silent' | 'crashing' | 'slow';
+  kind: 'down' | 'silent' | 'gpu_lost' | 'crashing' | 'slow';
   /** It has lasted long enough to kill for. */
   fatal: boolean;
   text: string;
@@ -43,6 +43,7 @@ export function findSymptoms(watched: InstanceWithVitals, settings: Settings, no
   return [
     downtime(watched, settings, nowMs),
     silence(watched, settings, nowMs),
+    gpuLoss(watched, settings, nowMs),
     crashing(watched, settings, nowMs),
     slowness(watched, settings),
   ]
@@ -80,6 +81,16 @@ function silence({ vitals }: InstanceWithVitals, { heartbeat_timeout }: Settings
   const seconds = (nowMs - Date.parse(vitals.heartbeat_at)) / 1000;
   if (seconds <= heartbeat_timeout / 2) return null;
   return { kind: 'silent', fatal: seconds > heartbeat_timeout, text: `no heartbeat for ${formatDuration(seconds)}` };
+}
+
+/** A worker that already holds its GPU can outlive `nvidia-smi`, so a machine whose proofs keep coming is kept. */
+function gpuLoss({ instance, vitals }: InstanceWithVitals, settings: Settings, nowMs: number): Symptom | null {
+  if (vitals.gpu_loss === null || settings.hardware_check === 'warn') return null;
+  const seconds = Math.max(0, nowMs - Date.parse(vitals.gpu_loss.since)) / 1000;
+  const lately = rateOver(vitals.work, judgedSeconds(instance.bench_rate, settings) / 4) ?? 0;
+  const isWorking = lately > (instance.bench_rate ?? 0) * settings.slow_share;
+  const text = `for ${formatDuration(seconds)}, ${vitals.gpu_loss.text}`;
+  return { kind: 'gpu_lost', fatal: seconds > settings.heartbeat_timeout && !isWorking, text };
 }
 
 function crashing({ vitals }: InstanceWithVitals, { heartbeat_timeout }: Settings, nowMs: number): Symptom | null {

@@ -2,6 +2,8 @@ import type { State } from '../instance/lifecycle.js';
 import type { Settings } from '../schemas/settings/index.js';
 import type { LogLine } from '../views/replies.js';
 import type { Download } from './download.js';
+import type { GpuReading, GpuReport } from './gpus.js';
+import type { HardwareCheck, HardwareVerdict } from './hardware.js';
 import type { WorkSample } from './work.js';
 
 /** What a machine and its queue have said about it. Times are RFC 3339 in UTC. */
@@ -10,6 +12,11 @@ export interface Vitals {
   /** Since when its `run_command` keeps exiting. */
   crashing_since: string | null;
   download: Download | null;
+  hardware: HardwareCheck | null;
+  /** From its last heartbeat. */
+  gpus: GpuReport | null;
+  /** Set from the first heartbeat that lacks a GPU until one has them all. */
+  gpu_loss: { since: string; text: string } | null;
   /** What the queue knows it as, the operator's choice of that, and why there is no match. */
   prover_address: string | null;
   prover_choice: string | null;
@@ -26,6 +33,9 @@ export const noVitals: Vitals = {
   heartbeat_at: null,
   crashing_since: null,
   download: null,
+  hardware: null,
+  gpus: null,
+  gpu_loss: null,
   prover_address: null,
   prover_choice: null,
   match_problem: null,
@@ -73,7 +83,9 @@ export interface InstanceHealth {
   vast_status: string | null;
   heartbeat_age_s: number | null;
   /** How its GPUs, memory and disk compared with the offer at its start. Null until its runner has reported them. */
-  hardware: { verdict: 'fits' | 'short' | 'unknown'; detail: string } | null;
+  hardware: { verdict: HardwareVerdict; detail: string } | null;
+  /** As of the last heartbeat. Null when that had no readings. */
+  gpus: GpuReading[] | null;
   download: { gb: number; of_gb: number; mbps: number | null } | null;
   bench_rate: number | null;
   observed_rate: number | null;

@@ -5,12 +5,13 @@ import { type ReportStep, type State, stages } from './lifecycle.js';
 export type Report =
   | { step: Exclude<ReportStep, 'bench-done'> }
   | { step: 'bench-done'; rate: number }
-  | { step: 'failed'; message: string };
+  | { step: 'failed'; message: string; blameless?: true };
 
 /** Anybody can send an update, so the workflow takes only what has a report's shape, and nothing beside it. */
 export function isReport(input: unknown): input is Report {
-  const { step, rate, message, ...rest } = (input ?? {}) as Record<string, unknown>;
+  const { step, rate, message, blameless, ...rest } = (input ?? {}) as Record<string, unknown>;
   if (Object.keys(rest).length > 0) return false;
+  if (blameless !== undefined && (blameless !== true || step !== 'failed')) return false;
   if (step === 'failed') return typeof message === 'string' && message.length <= 1000 && rate === undefined;
   if (step === 'bench-done') return typeof rate === 'number' && rate >= 0 && message === undefined;
   return Object.values(stages).some(({ report }) => report === step) && rate === undefined && message === undefined;

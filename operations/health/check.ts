@@ -41,10 +41,14 @@ export async function checkHealth(ctx: Deps, name: string | number): Promise<Ins
   const symptoms = findSymptoms(watched, settings, ctx.clock.nowMs());
   const secondsSince = (at: string): number => Math.max(0, ctx.clock.nowMs() - Date.parse(at)) / 1000;
   const isDown = machine?.condition === 'down';
+  const { hardware, gpus, gpu_loss } = vitals;
   const findings = [
     ...symptoms.map((symptom) => symptom.text),
     isDown && !symptoms.some(({ kind }) => kind === 'down') && 'the market shows it as not running',
     symptoms.length > 0 && (await fleetFaultSince(ctx.db)) !== null && 'most of the fleet is failing too',
+    hardware?.verdict === 'short' && 'its hardware falls short of its offer',
+    !symptoms.some(({ kind }) => kind === 'gpu_lost') && (gpu_loss?.text ?? false),
+    gpus?.gpus === null && `its GPUs cannot be read (${gpus.complaint})`,
     vitals.proofs_failed > vitals.proofs_completed && 'more of its attempts fail than succeed',
     vitals.match_problem !== null && 'it cannot be matched to the queue, so its proofs are not counted',
   ];
@@ -57,7 +61,8 @@ export async function checkHealth(ctx: Deps, name: string | number): Promise<Ins
     findings: state === 'killed' ? [] : findings.filter((finding) => finding !== false),
     vast_status: machine?.status ?? null,
     heartbeat_age_s: heartbeat_at === null ? null : Math.round(secondsSince(heartbeat_at)),
-    hardware: null,
+    hardware: hardware && { verdict: hardware.verdict, detail: hardware.detail },
+    gpus: gpus?.gpus ?? null,
     download:
       download === null || state !== 'registered'
         ? null

@@ -95,7 +95,8 @@ async function endFault(ctx: Deps, fault: FleetFault, examined: readonly Examine
   await transact(ctx, async (tx) => {
     await faultFact.write(tx.db, { ...fault, ended_at: ctx.clock.now() });
     // What a machine did during the fault says nothing about it.
-    for (const { instance } of examined) await saveVitals(tx.db, instance.uuid, { work: [], crashing_since: null });
+    for (const { instance } of examined)
+      await saveVitals(tx.db, instance.uuid, { work: [], crashing_since: null, gpu_loss: null });
     await tx.notify(fleetNotice('Most of the fleet is no longer failing'));
   });
   await resolveAlert(ctx, alertKey);

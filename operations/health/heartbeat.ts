@@ -2,6 +2,7 @@ import { readSettings } from '../../adapters/postgres/fleet.js';
 import type { InstanceRow } from '../../adapters/postgres/instances.js';
 import { readVitals, saveVitals, saveWorkerStatus } from '../../adapters/postgres/vitals.js';
 import { extendDownload, trackDownload } from '../../domain/health/download.js';
+import { type GpuQuery, missingGpus, readGpus } from '../../domain/health/gpus.js';
 import { type HeartbeatReply, heartbeatSeconds, noVitals } from '../../domain/health/vitals.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { toIso } from '../../domain/time.js';
@@ -12,6 +13,7 @@ export interface Heartbeat {
   progress_bytes?: number | null | undefined;
   /** How often in a row `run_command` has exited soon after its start. */
   crashes?: number | null | undefined;
+  gpus?: GpuQuery | null | undefined;
   status?: unknown;
 }
 
@@ -27,11 +29,16 @@ export async function recordHeartbeat(
   const settings = await readSettings(ctx.db);
   const bytes = row.state === 'registered' ? beat.progress_bytes : null;
   const isCrashing = (beat.crashes ?? 0) >= crashLoopLength;
+  const gpus = beat.gpus ? readGpus(beat.gpus) : null;
+  const missing = gpus && missingGpus(gpus, row.offer.num_gpus);
   // Nearly every heartbeat is a healthy running machine's, and that needs no reading.
-  const vitals = isCrashing || bytes != null ? await readVitals(ctx.db, row.uuid) : noVitals;
+  const vitals = isCrashing || missing !== null || bytes != null ? await readVitals(ctx.db, row.uuid) : noVitals;
   await saveVitals(ctx.db, row.uuid, {
     heartbeat_at: at,
     crashing_since: isCrashing ? (vitals.crashing_since ?? at) : null,
+    gpus,
+    // A tool that cannot tell neither starts a loss nor ends one.
+    ...(gpus?.gpus && { gpu_loss: missing === null ? null : { since: vitals.gpu_loss?.since ?? at, text: missing } }),
     ...(bytes != null && { download: trackDownload(vitals.download, bytes, nowMs, settings) }),
   });
   if (beat.status != null)

@@ -18,7 +18,7 @@ type Deps = Needs<'dataDir' | 'fleet' | 'markets' | 'temporal' | 'webhook' | 'wo
 
 const contradictionAlertKey = 'health:shown_down';
 
-/** Kills the machines that are down, silent, crashing or slow, unless the fault may not be theirs. */
+/** Kills the machines that are down, silent, short of a GPU, crashing or slow, unless the fault may not be theirs. */
 export async function killUnhealthy(ctx: Deps): Promise<void> {
   const [settings, reach] = [await readSettings(ctx.db), await reachability(ctx)];
   const watched = await readWatched(ctx, await billingInstances(ctx.db), reach);

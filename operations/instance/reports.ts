@@ -97,7 +97,8 @@ function moveFor(row: InstanceRow, report: Report, settings: Settings, nowMs: nu
       return { to: 'killed', cause: row.drain_cause ?? 'stopped', reason: `${row.drain_reason}; drained in ${took}` };
     case 'failed': {
       const cause = row.drain_cause ?? (row.state === 'params_done' ? 'bench_failed' : 'unhealthy');
-      return { to: 'killed', cause, reason: `the machine reported ${JSON.stringify(report.message)}` };
+      const reason = `the machine reported ${JSON.stringify(report.message)}`;
+      return { to: 'killed', cause, reason, change: { blameless: report.blameless ?? false } };
     }
   }
 }

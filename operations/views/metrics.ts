@@ -1,6 +1,10 @@
 import { Counter, Gauge, Registry } from 'prom-client';
+import { readSettings } from '../../adapters/postgres/fleet.js';
+import { billingInstances } from '../../adapters/postgres/instances.js';
 import { type CounterName, countOpenAlerts, readCounts, stageSeconds } from '../../adapters/postgres/metrics.js';
 import { countPending } from '../../adapters/postgres/notifications.js';
+import { withVitals } from '../../adapters/postgres/vitals.js';
+import type { GpuReading } from '../../domain/health/gpus.js';
 import { dayMs, toIso } from '../../domain/time.js';
 import type { Needs } from '../context.js';
 import { parts, whatIsDown } from '../monitor/readiness.js';
@@ -86,6 +90,27 @@ async function fleetReadings(ctx: Deps): Promise<Reading[]> {
   ];
 }
 
+const gpuGauges: [name: string, help: string, figure: keyof GpuReading, scale: (value: number) => number][] = [
+  ['gpu_load_ratio', 'The share of the time in which the GPU was busy.', 'load_percent', (percent) => percent / 100],
+  ['gpu_memory_used_bytes', "The GPU's memory in use.", 'memory_used_mib', (mib) => mib * 2 ** 20],
+  ['gpu_memory_total_bytes', "All of the GPU's memory.", 'memory_total_mib', (mib) => mib * 2 ** 20],
+  ['gpu_temperature_celsius', "The GPU's temperature.", 'temperature_c', Number],
+  ['gpu_power_watts', 'The power that the GPU draws.', 'power_w', Number],
+];
+
+/** A machine that has gone silent gives no samples, so that its last ones are not taken for the present. */
+async function gpuReadings(ctx: Deps): Promise<Reading[]> {
+  const oldestMs = ctx.clock.nowMs() - (await readSettings(ctx.db)).heartbeat_timeout * 500;
+  const gpus = (await withVitals(ctx.db, await billingInstances(ctx.db)))
+    .filter(({ instance, vitals }) => instance.state !== 'killed' && Date.parse(vitals.heartbeat_at ?? '') >= oldestMs)
+    .flatMap(({ instance, vitals }) => (vitals.gpus?.gpus ?? []).map((gpu) => ({ machine: instance.label, gpu })));
+  return gpuGauges.map(([name, help, figure, scale]) => [
+    name,
+    help,
+    gpus.map(({ machine, gpu }): Sample => [{ machine, gpu: String(gpu.index) }, gpu[figure] && scale(gpu[figure])]),
+  ]);
+}
+
 function addGauge(registry: Registry, [name, help, given]: Reading): void {
   const samples: Sample[] = Array.isArray(given) ? given : [[{}, given]];
   const known = samples.filter((sample): sample is [Sample[0], number] => sample[1] != null);
@@ -112,7 +137,7 @@ export async function metricsText(ctx: Deps): Promise<string> {
   const samples = parts.map((part): Sample => [{ part }, Number(down.includes(part))]);
   addGauge(registry, ['down', '1 for each part that is known to be down.', samples]);
   if (!down.includes('postgres')) {
-    for (const reading of await fleetReadings(ctx)) addGauge(registry, reading);
+    for (const reading of [...(await fleetReadings(ctx)), ...(await gpuReadings(ctx))]) addGauge(registry, reading);
     await addCounters(registry, ctx);
   }
   return registry.metrics();

@@ -1,12 +1,13 @@
 import type { Command } from 'commander';
 import { formatDuration, formatRate } from '../../domain/format.js';
+import { describeGpu } from '../../domain/health/gpus.js';
 import type { InstanceHealth } from '../../domain/health/vitals.js';
 import { connect } from '../client/connect.js';
 import { clientCommand, type JsonOption, print } from '../client/output.js';
 import { fields } from '../client/table.js';
 
 export function register(program: Command): void {
-  clientCommand(program, 'health', "show a machine's heartbeat, download, proofs and symptoms")
+  clientCommand(program, 'health', "show a machine's heartbeat, hardware, download, proofs and symptoms")
     .argument('<instance>', 'a label, a Vast id or a uuid')
     .action(async (instance: string, options: JsonOption) =>
       print(options, await connect().health(instance), describe),
@@ -14,12 +15,14 @@ export function register(program: Command): void {
 }
 
 function describe(health: InstanceHealth): string {
-  const { heartbeat_age_s, download, bench_rate, observed_rate, proofs, cuzk } = health;
+  const { heartbeat_age_s, hardware, gpus, download, bench_rate, observed_rate, proofs, cuzk } = health;
   return fields([
     [health.label, `${health.state}, ${health.verdict}`],
     ['Findings', health.findings.join('; ') || null],
     ['Vast', health.vast_status],
     ['Heartbeat', heartbeat_age_s === null ? 'none yet' : `${formatDuration(heartbeat_age_s)} ago`],
+    ['Hardware', hardware && `${hardware.verdict}: ${hardware.detail}`],
+    ...(gpus ?? []).map((gpu): [string, string] => [`GPU ${gpu.index}`, describeGpu(gpu)]),
     ['Download', download && `${download.gb} of ${download.of_gb} GB at ${download.mbps ?? '?'} Mbit/s`],
     ['Benchmark', bench_rate !== null && `${formatRate(bench_rate)} proofs/h`],
     ['Observed', observed_rate !== null && `${formatRate(observed_rate)} proofs/h`],

@@ -4,6 +4,7 @@ import type { Offer } from '../../domain/market/offer.js';
 import { type StartingState, startingStates } from '../model/index.js';
 import { cuzkStatus } from './cuzk-status.js';
 import type { MachineProgress } from './fate.js';
+import { gpuQuery, hardwareReport } from './hardware.js';
 import { type LogLines, linesOnLeaving, linesOnProof } from './log-lines.js';
 import { type NodeClient, Rejected } from './node-client.js';
 import type { Prover, WorkQueue } from './work-queue.js';
@@ -14,6 +15,7 @@ export const paramsGb = 144;
 export interface Container {
   label: string;
   offer: Offer;
+  diskGb: number;
   heartbeatMs: number;
   signal: AbortSignal;
   /** Null for a machine that only boots. */
@@ -65,7 +67,7 @@ export class Machine {
     return mishap === null;
   }
 
-  /** False if its benchmark was turned down. */
+  /** False if its hardware or its benchmark was turned down. */
   private async report(state: StartingState, node: NodeClient): Promise<boolean> {
     const { uuid, fate } = this.progress;
     const lines = linesOnLeaving(state, this.container.offer, fate);
@@ -80,10 +82,11 @@ export class Machine {
 
   private send(state: StartingState, node: NodeClient): Promise<{ uuid?: string; passed?: boolean }> {
     const { uuid, fate } = this.progress;
+    const { label, offer, diskGb } = this.container;
     const rate = state === 'params_done' ? fate.benchRate : undefined;
     return node.report(
       `/${stages[state].report}`,
-      state === 'loading' ? { label: this.container.label } : { uuid, rate },
+      state === 'loading' ? { label, hardware: hardwareReport(offer, diskGb) } : { uuid, rate },
     );
   }
 
@@ -139,7 +142,8 @@ export class Machine {
     const [{ uuid }, { node }] = [this.progress, this.container];
     if (uuid === null || node === null) return undefined;
     try {
-      const state = (await node.tryOnce<{ state: string }>('/heartbeat', { uuid, ...news }))?.state;
+      const gpus = gpuQuery(this.container.offer, this.prover?.progress != null);
+      const state = (await node.tryOnce<{ state: string }>('/heartbeat', { uuid, gpus, ...news }))?.state;
       if (state !== undefined) await this.repeatReports(state, node);
       return state;
     } catch (error) {

@@ -7,6 +7,7 @@ import { countersMigration } from './0006-counters.js';
 import { coreMigration } from './0007-core.js';
 import { processesMigration } from './0008-processes.js';
 import { teamMigration } from './0009-team.js';
+import { hardwareMigration } from './0010-hardware.js';
 
 /** Statements by migration name, applied in the order of the names. A released migration never changes. */
 export const migrations: Record<string, readonly string[]> = {
@@ -19,4 +20,5 @@ export const migrations: Record<string, readonly string[]> = {
   '0007-core': coreMigration,
   '0008-processes': processesMigration,
   '0009-team': teamMigration,
+  '0010-hardware': hardwareMigration,
 };

@@ -1,4 +1,4 @@
-import { amount, count, days, duration, hours, minutes } from './kinds.js';
+import { amount, choice, count, days, duration, hours, minutes } from './kinds.js';
 
 export const healthSettings = {
   heartbeat_timeout: duration(minutes(10), 'How long a machine may stay silent, once it has sent a heartbeat.'),
@@ -8,6 +8,10 @@ export const healthSettings = {
   download_grace: duration(minutes(30), 'Time beyond params_timeout for a download that will finish within it.', {
     min: 0,
   }),
+  hardware_check: choice(
+    ['enforce', 'warn'],
+    'Whether a machine that falls short of its offer, or loses a GPU, is killed or only reported.',
+  ),
   slow_share: amount(0.3, 'A machine below this share of its benchmark while work waits is killed. 0 never kills.', {
     max: 1,
   }),

@@ -53,6 +53,23 @@ describe('a machine', () => {
     expect(await verdictOf(ops, recovered)).toBe('healthy');
   });
 
+  it('is killed when a GPU vanishes and stays away, but not for a tool that hangs, nor under hardware_check=warn', async () => {
+    const { ops, machines } = await beating(2, { hardware_check: 'warn' });
+    const [lost, back] = machines;
+    const hung = { gpus: { exit: null, output: '' } };
+    await ops.heartbeat(machines, { gpus: { exit: 255, output: 'Failed to initialize NVML: Unknown Error' } });
+    await ops.heartbeat([back], { gpus: { exit: 0, output: '0, 97, 20480, 24564, 64, 412.40, RTX 4090' } });
+    await ops.advance(minutes(11));
+    await ops.heartbeat(machines, hung);
+    await monitor(ops, 0);
+    expect((await checkHealth(ops.ctx, lost.uuid)).findings).toContainEqual(matching(/0 of 1 GPUs found/));
+    expect(await ops.states(machines)).toEqual(['running', 'running']);
+    await ops.set({ hardware_check: 'enforce' });
+    await monitor(ops, 0);
+    expect((await ops.read(lost)).kill_reason).toMatch(/11m, 0 of 1 GPUs found.*Failed to initialize NVML/);
+    expect(await verdictOf(ops, back)).toBe('healthy');
+  });
+
   it('is spared by a pause and by a hold, until they end', async () => {
     const { ops, machines } = await beating(2);
     await hold(ops.ctx, machines[1].uuid, 3600);

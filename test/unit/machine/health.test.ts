@@ -41,6 +41,12 @@ describe("a machine's health", () => {
     ['a short silence is a suspicion', machine({ heartbeat_at: ago(6) }), false],
     ['a silence past the timeout is fatal', machine({ heartbeat_at: ago(11) }), true],
     ['a command that keeps exiting is fatal after the same time', machine({ crashing_since: ago(11) }), true],
+    ['a lost GPU is fatal after the same time', machine({ gpu_loss: { since: ago(11), text: '' } }), true],
+    [
+      'but not while proofs keep coming',
+      machine({ gpu_loss: { since: ago(11), text: '' }, work: worked([70, 60]) }),
+      false,
+    ],
     ['half the benchmark is no symptom', machine({ work: worked([70, 30]) }), undefined],
     ['a stall is a suspicion first', machine({ work: worked([60, 60], [20, 0]) }), false],
     ['an hour far below the benchmark is fatal', machine({ work: worked([65, 10]) }), true],

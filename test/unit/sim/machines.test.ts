@@ -35,7 +35,10 @@ describe('a simulated machine', () => {
       expect(steps()).toEqual(['/register', '/param-done', '/bench-done', '/running', '/drained']),
     );
 
-    expect(to('/register')[0]?.body).toEqual({ label: `C.${id}` });
+    expect(to('/register')[0]?.body).toEqual({
+      label: `C.${id}`,
+      hardware: expect.objectContaining({ gpus: { exit: 0, output: expect.stringContaining('NVIDIA') } }),
+    });
     expect(to('/bench-done')[0]?.body).toEqual({ uuid: 'u-1', rate: 72 });
     expect(new Set(node.calls.map(({ headers }) => headers.authorization))).toEqual(new Set(['Bearer token']));
     const sources = to('/api/log-push').map(({ headers }) => headers['x-log-source']);
