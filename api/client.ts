@@ -18,6 +18,7 @@ import type { Rollout, RolloutRequest } from '../domain/rollout/rollout.js';
 import type { SavedFleet } from '../domain/schemas/saved-fleet.js';
 import type { SettingDescription, SettingKey, Settings } from '../domain/schemas/settings/index.js';
 import type { Takeover } from '../domain/takeover/takeover.js';
+import type { TrialQuote, TrialReport } from '../domain/trial/trial.js';
 import type { Changes, MachineReadings, Series } from '../domain/views/page-data.js';
 import type { ReleasedSnapshot } from '../domain/views/released.js';
 import type {
@@ -144,6 +145,11 @@ export class DroverClient {
     this.request('POST', `/api/instances/${segment(instance)}/hold`, { body: { for: duration } });
   release = (instance: string): Promise<InstanceView> =>
     this.request('POST', `/api/instances/${segment(instance)}/release`, { body: {} });
+
+  quoteTrial = (): Promise<TrialQuote> => this.request('POST', '/api/trials/quote', { body: {} });
+  startTrial = ({ offer_id, dph }: TrialQuote): Promise<TrialReport> =>
+    this.request('POST', '/api/trials', { body: { offer_id, max_price_dph: dph } });
+  trial = (instance: string): Promise<TrialReport> => this.request('GET', `/api/trials/${segment(instance)}`);
 
   health = (instance: string): Promise<InstanceHealth> =>
     this.request('GET', `/api/instances/${segment(instance)}/health`);

@@ -18,6 +18,7 @@ import { pageDataRoutes } from './page-data.js';
 import { rolloutRoutes } from './rollout.js';
 import { spendRoutes } from './spend.js';
 import { teamRoutes } from './team.js';
+import { trialRoutes } from './trial.js';
 
 export interface OperatorServerOptions extends Access {
   version: string;
@@ -40,6 +41,7 @@ const routes: ((server: Server, ctx: Context) => void)[] = [
   metricsRoutes,
   pageDataRoutes,
   teamRoutes,
+  trialRoutes,
 ];
 
 /** The page's files hold no data, so they need no token: the page asks for one. */

@@ -17,6 +17,7 @@ import { type Spec, toSpec } from '../../domain/instance/spec.js';
 import { hostId, hostName, type Offer, type OfferId } from '../../domain/market/offer.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { toIso } from '../../domain/time.js';
+import { trialLauncher } from '../../domain/trial/trial.js';
 import { audit } from '../audit/record.js';
 import type { Needs } from '../context.js';
 import { cannotLaunch, type PricedOffer, quoteForAgent, quoteForOperator } from '../market/quotes.js';
@@ -31,7 +32,7 @@ export interface LaunchRequest {
   /** What bounds the price. The agent's launches are always bounded, by default by what it was last shown. */
   agreed?: AgreedPrice | undefined;
   /** The agent may rent only what passes `offer_filter`, on a host that is not shunned. */
-  by: 'agent' | 'operator';
+  by: 'agent' | 'operator' | typeof trialLauncher;
   reason: string;
   /** A second launch with this key answers with the first. */
   key?: string;
@@ -40,7 +41,13 @@ export interface LaunchRequest {
   holdSeconds?: number | undefined;
   /** The uuid of the instance to drain once this one is running. */
   replaces?: string;
-  overrides?: { image?: string; env?: Record<string, string>; diskGb?: number; minRate?: number };
+  overrides?: {
+    image?: string;
+    env?: Record<string, string>;
+    diskGb?: number;
+    minRate?: number;
+    commands?: Partial<Spec>;
+  };
 }
 
 const findEarlier = async (db: Db, key: string | undefined): Promise<InstanceRow | null> =>
@@ -64,8 +71,8 @@ export async function onceForKey(
 
 function specFor({ overrides = {} }: LaunchRequest, settings: Settings): Spec {
   const spec = toSpec(settings);
-  const { image = spec.image, diskGb = spec.disk_gb, env } = overrides;
-  return { ...spec, image, disk_gb: diskGb, env: { ...spec.env, ...env } };
+  const { image = spec.image, diskGb = spec.disk_gb, env, commands } = overrides;
+  return { ...spec, ...commands, image, disk_gb: diskGb, env: { ...spec.env, ...env } };
 }
 
 async function quote(ctx: Deps, request: LaunchRequest): Promise<PricedOffer & { spec: Spec }> {
@@ -95,7 +102,8 @@ async function guard(ctx: Deps, tx: Transaction, request: LaunchRequest, offer: 
   ) {
     throw cannotLaunch(request.offerId, 'another launch is renting it already. See: drover instances');
   }
-  const launcher: Launcher = request.holdSeconds === undefined ? request.by : 'debugger';
+  const launcher: Launcher =
+    request.holdSeconds === undefined && request.by !== trialLauncher ? request.by : 'debugger';
   const refusal = refuseLaunch(
     limitUsage(await readFleetRecords(ctx, tx.db, fleet), settings),
     offer,
@@ -133,7 +141,7 @@ async function reserve(
     quoted_dph: offer.dph,
     spec: json(spec),
     min_rate: request.overrides?.minRate ?? null,
-    download_usd: downloadUsd(offer, settings),
+    download_usd: request.by === trialLauncher ? 0 : downloadUsd(offer, settings),
     launched_at: toIso(nowMs),
     state_since: toIso(nowMs),
     held_until: request.holdSeconds === undefined ? null : toIso(nowMs + request.holdSeconds * 1000),

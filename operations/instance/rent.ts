@@ -11,12 +11,14 @@ import { rentalPhase } from '../../domain/instance/report.js';
 import { marketLabel } from '../../domain/market/label.js';
 import type { Machine, Provider, RentOrder } from '../../domain/market/provider.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
+import { isTrial } from '../../domain/trial/trial.js';
 import { pausesInForce } from '../budget/pauses.js';
 import type { Needs } from '../context.js';
 import { hasCaughtUp } from '../market/catching-up.js';
 import { type PriceCheck, recheckPrice } from '../market/quotes.js';
 import { countFailedCreate, endRefusals, recordRefusal } from '../market/refusals.js';
 import { transact } from '../transaction.js';
+import { noteSentVariables } from '../trial/record.js';
 import { findInstance } from './find.js';
 import { hashNodeToken, newNodeToken } from './node-token.js';
 import { closeUnrented, recordMachine } from './rental-record.js';
@@ -95,9 +97,11 @@ async function create(ctx: Deps, row: InstanceRow, settings: Settings): Promise<
   const claimLastsMs = Math.min(longestClaimMs, settings.settle_time * 500);
   let claimedMs = 0;
   const isStale = (): boolean => ctx.clock.nowMs() - claimedMs > claimLastsMs;
-  const outcome = await market.rent({ ...orderFor(ctx, row, settings, token), isStale }, async () => {
+  const order = { ...orderFor(ctx, row, settings, token), isStale };
+  const outcome = await market.rent(order, async () => {
     const claimedAt = await claimCreate(ctx, row.uuid, token, await recheckPrice(ctx, row));
     claimedMs = claimedAt === null ? 0 : Date.parse(claimedAt);
+    if (claimedAt !== null && isTrial(row)) await noteSentVariables(ctx.db, row.uuid, token, order.env);
     return claimedAt !== null;
   });
   switch (outcome.kind) {

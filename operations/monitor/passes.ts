@@ -13,6 +13,7 @@ import { watchMachines } from '../market/listing.js';
 import { superviseRollout } from '../rollout/requests.js';
 import { readSettings } from '../settings.js';
 import { watchMoney } from '../spend/watch.js';
+import { advanceTrials, lookUpTrial } from '../trial/advance.js';
 import { sampleFleet } from '../views/series.js';
 import { expireAlerts, pruneTables } from './housekeeping.js';
 import { resendNotifications, restoreLostWorkflows } from './outbox.js';
@@ -44,7 +45,7 @@ interface Pass {
 
 const passes: Record<PassName, Pass> = {
   /** Whatever waits for a market. */
-  watchMarket: { steps: [watchMachines, watchMoney], stepLimitMs: 10 * minuteMs },
+  watchMarket: { steps: [watchMachines, lookUpTrial, watchMoney], stepLimitMs: 10 * minuteMs },
   /** Only the database and Temporal. */
   tendFleet: {
     steps: [
@@ -53,6 +54,7 @@ const passes: Record<PassName, Pass> = {
       superviseRollout,
       resendNotifications,
       tendPauses,
+      advanceTrials,
       tendHolds,
       withdrawApprovals,
       warnOfFailedLaunches,

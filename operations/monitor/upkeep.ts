@@ -6,6 +6,7 @@ import { fleetNotice } from '../../domain/agent/notification.js';
 import { formatDph, formatDuration } from '../../domain/format.js';
 import { failurePause, failureStreak } from '../../domain/health/failures.js';
 import { minuteMs } from '../../domain/time.js';
+import { isTrial } from '../../domain/trial/trial.js';
 import { keepAlerts, type NewAlert, raiseAlert, resolveAlert } from '../alerts/alerts.js';
 import { pausesInForce } from '../budget/pauses.js';
 import type { Needs } from '../context.js';
@@ -41,8 +42,9 @@ export async function tendPauses(ctx: Deps): Promise<void> {
 
 export async function tendHolds(ctx: Deps): Promise<void> {
   const alerts: NewAlert[] = [];
-  for (const { uuid, label, held_until, offer } of await billingInstances(ctx.db)) {
-    if (held_until === null) continue;
+  for (const row of await billingInstances(ctx.db)) {
+    const { uuid, label, held_until, offer } = row;
+    if (held_until === null || isTrial(row)) continue;
     const leftMs = Date.parse(held_until) - ctx.clock.nowMs();
     if (leftMs <= 0) await release(ctx, uuid, ctx.clock.now());
     else if (leftMs < holdWarningMs) {

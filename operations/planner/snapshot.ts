@@ -11,6 +11,7 @@ import { ProviderError } from '../../domain/market/provider.js';
 import type { Snapshot } from '../../domain/planner/snapshot.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { dayMs, toIso } from '../../domain/time.js';
+import { isTrial, withoutLessons } from '../../domain/trial/trial.js';
 import { pausesInForce } from '../budget/pauses.js';
 import type { Needs } from '../context.js';
 import { currentDemand } from '../demand/poll.js';
@@ -33,7 +34,9 @@ export async function readFleetRecords(ctx: Deps, db: Db, fleet: FleetRow): Prom
   const unknown = pauses.some(({ kind }) => kind === 'unadopted') ? await unknownMachinesFact.read(db) : null;
   return {
     now,
-    instances: (await recentInstances(db, dayAgo, pastRentals)).map(toInstance),
+    instances: (await recentInstances(db, dayAgo, pastRentals)).map((row) =>
+      isTrial(row) ? withoutLessons(toInstance(row)) : toInstance(row),
+    ),
     spent_24h_usd: await spentBetween(db, dayAgo, now),
     pauses,
     ...(unknown !== null && { unadopted: unknown.unadopted }),

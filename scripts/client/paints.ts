@@ -1,5 +1,6 @@
 import type { Severity } from '../../domain/alerts/alert.js';
 import { isStarting, type State } from '../../domain/instance/lifecycle.js';
+import type { TrialCheck } from '../../domain/trial/trial.js';
 import { colours, type Paint } from './table.js';
 
 export function statePaint(state: State): Paint {
@@ -12,4 +13,12 @@ export const severityPaints: Record<Severity, Paint> = {
   info: colours.cyan,
   warning: colours.yellow,
   critical: colours.red,
+};
+
+export const verdictPaints: Record<TrialCheck['verdict'], Paint> = {
+  ok: colours.green,
+  warning: colours.yellow,
+  failed: colours.red,
+  skipped: colours.dim,
+  pending: colours.dim,
 };

@@ -1,20 +1,27 @@
 import type { Command } from 'commander';
-import colours from 'picocolors';
+import { DroverError } from '../../domain/errors.js';
 import { plural } from '../../domain/format.js';
+import type { YesOption } from '../client/confirm.js';
 import { type JsonOption, print } from '../client/output.js';
+import { verdictPaints } from '../client/paints.js';
 import { table } from '../client/table.js';
 import type { Examination } from '../doctor/index.js';
-
-const paints = { ok: colours.green, warning: colours.yellow, failed: colours.red, skipped: colours.dim };
 
 const describe = (findings: Examination): string =>
   table(findings, [
     { title: 'check', cell: ({ check }) => check },
-    { title: 'verdict', cell: ({ verdict }) => verdict, paint: ({ verdict }) => paints[verdict] },
+    { title: 'verdict', cell: ({ verdict }) => verdict, paint: ({ verdict }) => verdictPaints[verdict] },
     { title: 'detail', cell: ({ detail }) => detail, maxWidth: 2000 },
   ]);
 
-async function doctor(file: string | undefined, options: JsonOption): Promise<void> {
+async function doctor(file: string | undefined, options: JsonOption & YesOption & { rent?: boolean }): Promise<void> {
+  if (options.rent) {
+    if (file === undefined) return (await import('../doctor/rent.js')).rentForTrial(options);
+    throw new DroverError(
+      'invalid',
+      "--rent tries the running drover's settings. Apply the file first, with a target of 0.",
+    );
+  }
   const { readEnvironment } = await import('../../workers/environment.js');
   const { readFleetFile } = await import('../setup/fleet-file.js');
   const { examine } = await import('../doctor/index.js');
@@ -29,8 +36,10 @@ async function doctor(file: string | undefined, options: JsonOption): Promise<vo
 export function register(program: Command): void {
   program
     .command('doctor')
-    .description('try Vast, the LLM, the servers, the node URL and the webhook; it rents nothing')
+    .description('try Vast, the LLM, the servers, the node URL and the webhook; without --rent it rents nothing')
     .argument('[file]', 'a fleet file, to check as if it were applied')
+    .option('--rent', 'with drover running: rent one machine for some minutes, and check each step of its life')
+    .option('-y, --yes', 'do not ask before renting')
     .option('--json', 'print the findings as JSON')
     .action(doctor);
 }
