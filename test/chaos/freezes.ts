@@ -18,19 +18,31 @@ const claimGate = `
     end if;
   end'`;
 
+interface Trap {
+  statements: string[];
+  /** What Postgres calls the wait for that lock, at the head of the queue or further back. */
+  waitEvents: string[];
+}
+
+const fleetLock: Trap = {
+  statements: ['begin', 'select from fleet for update'],
+  waitEvents: ['transactionid', 'tuple'],
+};
+const claimCommit: Trap = { statements: [claimGate, `select pg_advisory_lock(${gateKey})`], waitEvents: ['advisory'] };
+
 /**
  * A signal sent at random would hardly ever land in the millisecond that matters. So this takes a lock, freezes the first
  * of `hosts` that waits for it, and lets go: Postgres then carries out the statement of a process that stands still.
  */
-async function freezeAtLock(stage: Stage, hosts: Host[], lock: string[], forMs: number): Promise<boolean> {
+async function freezeAtLock(stage: Stage, hosts: Host[], trap: Trap, forMs: number): Promise<boolean> {
   const db = new pg.Client(databaseUrl(stage.postgres.url)).on('error', () => {});
-  const waiting = 'select usename from pg_stat_activity where pg_backend_pid() = any(pg_blocking_pids(pid))';
+  const waiting = 'select usename from pg_stat_activity where wait_event = any($1)';
   try {
     await db.connect();
-    for (const statement of lock) await db.query(statement);
+    for (const statement of trap.statements) await db.query(statement);
     for (const endMs = Date.now() + trapMs; Date.now() < endMs; await sleep(20)) {
       await db.query('select pg_stat_clear_snapshot()');
-      const names = (await db.query(waiting)).rows.map(({ usename }) => usename);
+      const names = (await db.query(waiting, [trap.waitEvents])).rows.map(({ usename }) => usename);
       const caught = hosts.find(({ process }) => process.isReady && names.includes(process.name));
       // Not awaited, so that the lock is let go at once.
       if (caught !== undefined) return caught.process.freeze(forMs);
@@ -42,11 +54,11 @@ async function freezeAtLock(stage: Stage, hosts: Host[], lock: string[], forMs: 
 }
 
 export function freezeApiWithLock(stage: Stage, random: Random): Promise<boolean> {
-  return freezeAtLock(stage, stage.apis, ['begin', 'select from fleet for update'], random.between(5000, 15_000));
+  return freezeAtLock(stage, stage.apis, fleetLock, random.between(5000, 15_000));
 }
 
 /** For less than a query's timeout, which would end the attempt before it came to the create. */
 export function freezeWorkerBeforeCreate(stage: Stage, random: Random): Promise<boolean> {
   const forMs = (settleSeconds + random.between(1, 10)) * 1000;
-  return freezeAtLock(stage, stage.workers, [claimGate, `select pg_advisory_lock(${gateKey})`], forMs);
+  return freezeAtLock(stage, stage.workers, claimCommit, forMs);
 }
