@@ -49,6 +49,10 @@ export interface SettingsChange {
   changes: SettingChange[];
 }
 
+/** A secret that was pasted into a setting, and taken out again, must not live on in its history. */
+const withoutSecrets = ({ redact }: Pick<Deps, 'redact'>, changes: SettingChange[]): SettingChange[] =>
+  JSON.parse(JSON.stringify(changes), (_key, value: unknown) => (typeof value === 'string' ? redact(value) : value));
+
 /** The one way to change settings, which records and notifies of each that it really changes. `fleet` must be locked. */
 export async function writeSettings(
   tx: Transaction,
@@ -77,7 +81,7 @@ export async function writeSettings(
   for (const row of await reviseAllIn(tx.db, affected)) {
     tx.wake({ row, reason: `${actorInProse(tx.actor)} changed its timeout` });
   }
-  return { settings: after, changes };
+  return { settings: after, changes: withoutSecrets(tx, changes) };
 }
 
 async function changing(
@@ -99,7 +103,7 @@ export async function applySettings(ctx: Deps, input: unknown, key?: string): Pr
     const earlier = applied.find((each) => each.key === key);
     if (earlier !== undefined) {
       const [first] = earlier.id === null ? [] : await pageOfConfigChanges(tx.db, { limit: 1, before: earlier.id + 1 });
-      return { settings: fleetSettings(fleet), changes: first?.changes ?? [] };
+      return { settings: fleetSettings(fleet), changes: withoutSecrets(tx, first?.changes ?? []) };
     }
     const change = await writeSettings(tx, fleet, patch);
     const id = change.changes.length === 0 ? null : ((await lastChange(tx.db))?.id ?? null);
@@ -111,8 +115,15 @@ export async function applySettings(ctx: Deps, input: unknown, key?: string): Pr
 export const changeSettings = async (ctx: Deps, input: unknown): Promise<Settings> =>
   (await applySettings(ctx, input)).settings;
 
-export const settingsHistory = (ctx: Deps, page: Parameters<typeof pageOfConfigChanges>[1]): Promise<ConfigChange[]> =>
-  pageOfConfigChanges(ctx.db, page);
+export async function settingsHistory(
+  ctx: Deps,
+  page: Parameters<typeof pageOfConfigChanges>[1],
+): Promise<ConfigChange[]> {
+  return (await pageOfConfigChanges(ctx.db, page)).map((each) => ({
+    ...each,
+    changes: withoutSecrets(ctx, each.changes),
+  }));
+}
 
 const lastChange = async (db: Db): Promise<ConfigChange | undefined> =>
   (await pageOfConfigChanges(db, { limit: 1 }))[0];

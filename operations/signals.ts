@@ -7,7 +7,7 @@ import { oneLine } from '../domain/format.js';
 import { didYouMean } from '../domain/suggest.js';
 import { dayMs } from '../domain/time.js';
 import { raiseAlert } from './alerts/alerts.js';
-import { actingAs } from './audit/record.js';
+import { AlreadyApplied, actingAs } from './audit/record.js';
 import type { Needs } from './context.js';
 
 // What every workflow does with a person's signal.
@@ -70,10 +70,11 @@ export async function receiveSignal<Ctx extends Deps>(
   recipient: Recipient<Ctx>,
   signal: QueuedSignal,
 ): Promise<SignalOutcome> {
-  const ctx = actingAs(shared, temporalActor(signal.identity));
+  const ctx = actingAs(shared, { ...temporalActor(signal.identity), request: signal.key });
   try {
     return await apply(ctx, recipient, signal);
   } catch (error) {
+    if (error instanceof AlreadyApplied) return { outcome: error.message };
     if (isDatabaseDown(error)) throw error;
     if (!signal.isUpdate) await reportRefusal(ctx, recipient.name, signal, error);
     throw new SignalRefused(messageOf(error));

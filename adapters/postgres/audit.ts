@@ -11,15 +11,19 @@ const keptEntries = 100_000;
 /** Counted apart, so that a busy fleet's launches do not push the settings' history out. */
 const keptConfigChanges = 10_000;
 
+/** False when an entry has this key already. */
 export async function insertAuditEntry(
   db: Db,
-  entry: Omit<AuditEntry, 'id'>,
+  entry: Omit<AuditEntry, 'id'> & { key: string | null },
   changes: readonly SettingChange[] | undefined,
-): Promise<void> {
-  await db
+): Promise<boolean> {
+  const row = await db
     .insertInto('audit')
     .values({ ...entry, changes: changes === undefined ? null : json(changes) })
-    .execute();
+    .onConflict((conflict) => conflict.column('key').doNothing())
+    .returning('id')
+    .executeTakeFirst();
+  return row !== undefined;
 }
 
 /** Newest first. A launch has no label yet, so an instance is shown under its present one. */

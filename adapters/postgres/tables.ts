@@ -148,6 +148,8 @@ export interface FleetTables {
   audit: Omit<AuditEntry, 'id'> & {
     id: Generated<number>;
     changes: ColumnType<SettingChange[] | null, string | null, never>;
+    /** Makes a repeated request find the first. */
+    key: string | null;
   };
   tokens: TokenView & { hash: string };
   pauses: Pause;

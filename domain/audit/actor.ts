@@ -13,6 +13,8 @@ export interface Actor {
   user?: string;
   /** Why, where the channel itself carries that. */
   reason?: string;
+  /** Names a request that may arrive again, such as a signal. Each kind of its writes is made once. */
+  request?: string;
 }
 
 export const droverItself: Actor = { by: 'drover', via: 'drover' };

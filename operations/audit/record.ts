@@ -8,19 +8,26 @@ import type { Needs } from '../context.js';
 type Writer = Pick<Needs, 'actor' | 'clock' | 'db' | 'redact'>;
 
 /** The same context or transaction, with its writes put down to `actor`, whose words may be anybody's. */
-export function actingAs<T extends Pick<Writer, 'actor' | 'redact'>>(ctx: T, { by, via, user, reason }: Actor): T {
+export function actingAs<T extends Pick<Writer, 'actor' | 'redact'>>(
+  ctx: T,
+  { by, via, user, reason, request }: Actor,
+): T {
   const clean = (text: string, length: number): string => oneLine(ctx.redact(text), length);
   const actor: Actor = {
     by: clean(by, 100),
     via,
+    request,
     ...(user && { user: clean(user, 100) }),
     ...(reason && { reason: clean(reason, 500) }),
   };
   return { ...ctx, actor };
 }
 
+/** The request's write was made before. Throwing this takes the repeat back with its transaction. */
+export class AlreadyApplied extends Error {}
+
 /** Records a write. Call it in the write's transaction, so that neither is kept without the other. */
-export function audit(
+export async function audit(
   { actor, clock, db, redact }: Writer,
   action: AuditAction,
   target: string | Pick<Instance, 'label' | 'uuid'>,
@@ -36,8 +43,9 @@ export function audit(
     target: oneLine(isInstance ? target.label : target),
     instance: isInstance ? target.uuid : null,
     reason: oneLine(redact([reason, actor.reason].filter(Boolean).join(': ')), 1000) || null,
+    key: actor.request === undefined ? null : `${actor.request} ${action}`,
   };
-  return insertAuditEntry(db, entry, changes);
+  if (!(await insertAuditEntry(db, entry, changes))) throw new AlreadyApplied('It has been applied already');
 }
 
 export const listAudit = (ctx: Needs, page: Parameters<typeof pageOfAudit>[1]): Promise<AuditEntry[]> =>

@@ -11,6 +11,8 @@ export interface Panic {
   patienceMs: number;
   /** The wait before trying again, and between the two listings that must agree that nothing is left. */
   pauseMs: number;
+  /** By `performance.now()`. An empty listing before this does not show that nothing is left. */
+  quietFromMs?: number;
   onGone(machine: Machine): void;
   onProblem(message: string): void;
 }
@@ -51,6 +53,8 @@ class Attempts {
   }
 }
 
+const mayBeQuiet = ({ quietFromMs = 0 }: Panic): boolean => performance.now() >= quietFromMs;
+
 /** Whichever installation rented them, dearest first. */
 async function listFleet({ market, fleet }: Panic): Promise<Machine[]> {
   const machines = (await market.list()).filter((machine) => parseMarketLabel(machine.label)?.fleet === fleet);
@@ -63,7 +67,7 @@ export async function findMachines(panic: Panic): Promise<Machine[] | null> {
   for (let wasEmpty = false; attempts.mayGoOn; await sleep(panic.pauseMs)) {
     const listing = await attempts.try(() => listFleet(panic));
     if (listing === null) continue;
-    if (listing.answer.length > 0 || wasEmpty) return listing.answer;
+    if (listing.answer.length > 0 || (wasEmpty && mayBeQuiet(panic))) return listing.answer;
     wasEmpty = true;
     attempts.progressed();
   }
@@ -111,7 +115,7 @@ export async function destroyFleet(panic: Panic, machines: readonly Machine[]): 
     const wasQuiet = listed !== undefined && (left.size === 0 || listed.length === 0);
     for (const machine of [...left.values()]) await confirm(machine);
     quietListings = wasQuiet && left.size === 0 ? quietListings + 1 : 0;
-    if (quietListings === 2) break;
+    if (quietListings >= 2 && mayBeQuiet(panic)) break;
     await sleep(panic.pauseMs);
   }
   const gone = [...seen.values()].filter((machine) => !left.has(machine.id));

@@ -87,13 +87,13 @@ export async function resume(ctx: Deps): Promise<string | null> {
   const left = await transact(ctx, async (tx) => {
     const now = ctx.clock.now();
     await lockFleet(tx.db);
+    await audit(tx, 'resume', 'fleet');
     await updateFleet(tx.db, { failures_forgiven_at: now });
     await resumedAt.write(tx.db, now);
     await removePauses(tx.db, { except: 'unadopted' });
     await forgiveRefusals(tx.db);
     await removePanicMarker(ctx.dataDir);
     const [left] = await storedPauses(tx.db, now);
-    await audit(tx, 'resume', 'fleet');
     const outcome = left === undefined ? 'no pause is in force' : `launches still wait, because ${left.reason}`;
     await tx.notify(fleetNotice(`Resumed by ${actorInProse(tx.actor)}: ${outcome}`));
     return left;

@@ -8,6 +8,7 @@ import {
   updateInstance,
 } from '../../adapters/postgres/instances.js';
 import { addDownloadCost, openLedgerEntry } from '../../adapters/postgres/ledger.js';
+import { storedPauses } from '../../adapters/postgres/pauses.js';
 import { describeRental } from '../../domain/agent/notification.js';
 import type { KillCause } from '../../domain/instance/instance.js';
 import { hostId, hostName } from '../../domain/market/offer.js';
@@ -49,6 +50,11 @@ export async function recordMachine(
     }
     if (failureToStart !== undefined && row.state !== 'killed') {
       row = await transition(tx, row, { to: 'killed', cause: 'rent_failed', reason: failureToStart });
+    }
+    // Its create was under way when drover panic looked for machines.
+    const isLate = !isKnown && locked.token_hash !== null && row.state !== 'killed';
+    if (isLate && (await storedPauses(tx.db, tx.clock.now())).some(({ kind }) => kind === 'panic')) {
+      row = await transition(tx, row, { to: 'killed', cause: 'manual', reason: 'it was rented during drover panic' });
     }
     return { row, isNews: !isKnown };
   });

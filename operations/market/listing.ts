@@ -48,7 +48,8 @@ async function compareListing(ctx: Deps, market: Provider): Promise<void> {
   // Only now, so that no create goes before the pause for an unknown machine is stored.
   await listingFact(market.name).write(ctx.db, { listed_at, failing_since: null, unseen });
 
-  const unlisted = stillUnknown.filter((each) => each.market === market.name && !unmatched.has(each.id));
+  const listedIds = new Set(unknown.map(({ id }) => id));
+  const unlisted = stillUnknown.filter((each) => each.market === market.name && !listedIds.has(each.id));
   const lookUps = [
     ...returned.map((row) => () => reopenIfPresent(ctx, market, row)),
     () => confirmLosses(ctx, market, missing, settings),

@@ -58,9 +58,8 @@ async function recordLosses(
     const unseen = new Set((await listingFact(market.name).read(tx.db))?.unseen);
     const pauses = (await pausesInForce(ctx, tx.db)).map(({ kind }) => kind);
     // Machines that were rented after a backup show that the fleet went on, and explain why older ones have gone.
-    const fault = pauses.includes('unadopted')
-      ? null
-      : findFleetFault(await lostLately(tx, market, vanishing, settings));
+    const explained = pauses.includes('unadopted') ? unseen : new Set<string>();
+    const fault = findFleetFault(await lostLately(tx, market, vanishing, explained, settings));
     // The pause is committed with the kills, so that the agent cannot hear of them and buy the fleet again first.
     if (fault !== null) await respondToMassLoss(tx, market, fault);
     const isFleetWide = fault !== null || pauses.includes('panic') || pauses.includes('mass_loss');
@@ -102,6 +101,7 @@ async function lostLately(
   tx: Transaction,
   market: Provider,
   vanishing: readonly InstanceRow[],
+  explained: ReadonlySet<string>,
   settings: Settings,
 ): Promise<Group<InstanceRow>> {
   const now = tx.clock.nowMs();
@@ -109,7 +109,9 @@ async function lostLately(
   const uuids = new Set(vanishing.map((row) => row.uuid));
   const isLost = (row: InstanceRow): boolean =>
     row.killed_at === null ? uuids.has(row.uuid) : row.kill_cause === 'disappeared' && row.killed_at >= windowStart;
-  const rows = (await recentInstances(tx.db, windowStart, 0)).filter((row) => row.market === market.name);
+  const rows = (await recentInstances(tx.db, windowStart, 0)).filter(
+    (row) => row.market === market.name && !explained.has(row.uuid),
+  );
   const lost = rows.filter(isLost);
   // Replacements that were launched since the first loss do not make the fleet look larger.
   const firstLossAt = lost.map((row) => row.killed_at ?? toIso(now)).sort()[0] ?? toIso(now);

@@ -70,11 +70,17 @@ function describe(ctx: Deps, machines: readonly UnknownMachine[]): string {
   const advice =
     ours === 0
       ? 'They are left alone, since another drover may own them. If none does, take them over with: drover adopt'
-      : `This installation rented ${ours === machines.length ? 'them' : `${ours} of them`}, probably after the backup that was restored. Launches wait until those are adopted or gone. Take them over with: drover adopt`;
+      : `This installation rented ${ours === machines.length ? 'them' : `${ours} of them`}, probably after the backup that was restored. Launches wait until those are adopted or gone. They count toward the limits, which are now the backup's: raise any that is too low, or other machines are shed after scale_down_delay. Take them over with: drover adopt`;
   return (
     `${titles.join(' and ')} has ${plural(machines.length, 'machine')} under this fleet's name that this database does not know, at ` +
     `${formatDph(dphOf(machines))}: ${names.join(', ')}${machines.length > names.length ? ', …' : ''}. ${advice}`
   );
+}
+
+/** For the transaction that adopts them, so that no machine is counted twice before the next revision. */
+export async function uncountUnknown(tx: Transaction): Promise<void> {
+  const unknown = await unknownMachinesFact.read(tx.db);
+  if (unknown !== null) await unknownMachinesFact.write(tx.db, { ...unknown, unadopted: { dph: 0, instances: 0 } });
 }
 
 /** Adds the machines that a listing shows, drops those that `gone` names or that have an instance, and says what is left. */

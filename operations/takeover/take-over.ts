@@ -18,6 +18,7 @@ import { lackOfRoom, refusalFor, warningFor } from '../../domain/takeover/room.j
 import { type Adoptee, leftAlone, lineFor, type Sorting, type Takeover } from '../../domain/takeover/takeover.js';
 import { audit } from '../audit/record.js';
 import type { Needs } from '../context.js';
+import { uncountUnknown } from '../market/unknown.js';
 import { fleetSnapshot } from '../planner/snapshot.js';
 import { writeSettings } from '../settings.js';
 import { type Transaction, transact } from '../transaction.js';
@@ -103,6 +104,7 @@ async function adopt(ctx: Deps, tx: Transaction, request: TakeoverRequest): Prom
   if (refusal !== null) throw new DroverError('refused', refusal);
 
   await keepKnowledge(tx, fleet, request);
+  await uncountUnknown(tx);
   await audit(tx, 'adopt', adoptees.map(({ machine }) => machine.name).join(', ') || 'fleet', {
     reason: `from ${request.source}`,
   });

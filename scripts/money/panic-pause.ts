@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { readFleet } from '../../adapters/postgres/fleet.js';
+import { ApiError } from '../../api/client.js';
 import { messageOf } from '../../domain/errors.js';
 import { oneLine } from '../../domain/format.js';
 import { createClock } from '../../domain/time.js';
@@ -8,6 +9,7 @@ import type { Overview } from '../../domain/views/replies.js';
 import { leavePanicMarker, panicMarkerPath } from '../../operations/budget/panic-marker.js';
 import { storePanic } from '../../operations/budget/pauses.js';
 import { readClientEnvironment } from '../../workers/client-environment.js';
+import { dataDirHolder } from '../../workers/embedded/data-lock.js';
 import { embeddedDatabaseDir } from '../../workers/embedded/postgres.js';
 import { isLoopback, type PanicEnvironment, readDatabaseUrl } from '../../workers/environment.js';
 import { localUser } from '../../workers/local-user.js';
@@ -39,26 +41,36 @@ async function throughDatabase({ fleet }: PanicEnvironment): Promise<void> {
   if (!isStored) throw new Error('it did not answer in time');
 }
 
-/** The embedded database serves one process, which reads the marker beside it. */
-async function throughMarker({ dataDir }: PanicEnvironment): Promise<void> {
-  await leavePanicMarker(dataDir).catch((error: unknown) => {
-    throw new Error(`cannot write ${panicMarkerPath(dataDir)}: ${messageOf(error)}`);
-  });
+/**
+ * The embedded database serves one process, which reads the marker beside it. But the folder may be left over from an
+ * earlier drover, so unless a process holds it, no other drover may have answered.
+ */
+async function throughMarker({ dataDir }: PanicEnvironment, apiFailure: unknown): Promise<void> {
   const isLocal = readDatabaseUrl() === null && isLoopback(new URL(readClientEnvironment().managerUrl).hostname);
-  if (isLocal && existsSync(embeddedDatabaseDir(dataDir))) return;
+  const isSilent = apiFailure instanceof ApiError && apiFailure.status === 0;
+  if (isLocal && existsSync(embeddedDatabaseDir(dataDir)) && (isSilent || (await dataDirHolder(dataDir)) !== null))
+    return;
   throw new Error(`only a drover with the data folder ${dataDir} sees it`);
 }
 
-/** Null once launching is paused on every host. Otherwise why that is not sure, a line for each way. */
-export async function pauseEveryHost(environment: PanicEnvironment): Promise<string | null> {
-  const attempt = (name: string, way: typeof throughApi): Promise<string | null> =>
-    way(environment).then(
+/** `where` completes "Launching is paused". `doubt` has a line for each way that failed. */
+export type PanicPause = { where: string } | { doubt: string };
+
+export async function pauseEveryHost(environment: PanicEnvironment): Promise<PanicPause> {
+  const { dataDir } = environment;
+  const failureOf = (way: Promise<void>): Promise<unknown> =>
+    way.then(
       () => null,
-      (error: unknown) => `- ${name}: ${oneLine(messageOf(error).split('\n')[0] ?? '', 300)}`,
+      (error: unknown) => error,
     );
-  const marker = await attempt('The marker file', throughMarker);
-  const api = await attempt('The operator API', throughApi);
-  if (api === null || marker === null) return null;
-  const database = await attempt('Postgres', throughDatabase);
-  return database && [api, database, marker].join('\n');
+  const unwritten = await failureOf(leavePanicMarker(dataDir));
+  const api = await failureOf(throughApi(environment));
+  const database = api && (await failureOf(throughDatabase(environment)));
+  if (database === null) return { where: 'on every host' };
+  const marker = unwritten ?? (await failureOf(throughMarker(environment, api)));
+  if (marker === null) return { where: `for the drover of ${dataDir}` };
+  const lines = Object.entries({ 'The operator API': api, Postgres: database, [panicMarkerPath(dataDir)]: marker }).map(
+    ([way, error]) => `- ${way}: ${oneLine(messageOf(error).split('\n')[0] ?? '', 300)}`,
+  );
+  return { doubt: lines.join('\n') };
 }

@@ -79,17 +79,23 @@ async function destroyAll(task: Panic, options: PanicOptions): Promise<void> {
 export async function panic(options: PanicOptions): Promise<void> {
   const environment = readPanicEnvironment();
   const task = panicOf(environment, options.patience);
-  const paused = 'Launching is paused until: drover resume';
-  let doubt = await pauseEveryHost(environment);
-  console.log(doubt === null ? paused : 'Launching may NOT be paused. drover tries that again at the end.');
+  const pause = await pauseEveryHost(environment);
+  const paused = (where: string): string => `Launching is paused ${where} until: drover resume`;
+  console.log(
+    'where' in pause ? paused(pause.where) : 'Launching may NOT be paused. drover tries that again at the end.',
+  );
 
+  // A create that was claimed just before the pause can still go out, and takes a moment to be listed.
+  const quietFromMs = performance.now() + (environment.vast.pacing ? 15_000 : 0);
   const problems: string[] = [];
-  await destroyAll(task, options).catch((error: unknown) => problems.push(messageOf(error)));
-  if (doubt !== null) {
-    doubt = await pauseEveryHost(environment);
-    const late = `${paused}. Machines may have been rented until now: run drover panic again.`;
-    const unsure = `drover cannot be sure that launching is paused, so a worker may rent the fleet again.\n${doubt}\nStop every drover worker, or run drover panic again where VAST_MANAGER_URL or DATABASE_URL reaches the fleet.`;
-    problems.push(doubt === null ? late : unsure);
+  await destroyAll({ ...task, quietFromMs }, options).catch((error: unknown) => problems.push(messageOf(error)));
+  const late = 'doubt' in pause ? await pauseEveryHost(environment) : null;
+  if (late !== null) {
+    problems.push(
+      'where' in late
+        ? `${paused(late.where)}. Machines may have been rented until now: run drover panic again.`
+        : `drover cannot be sure that launching is paused, so a worker may rent the fleet again.\n${late.doubt}\nStop every drover worker, or run drover panic again where VAST_MANAGER_URL or DATABASE_URL reaches the fleet.`,
+    );
   }
   if (problems.length > 0) throw new DroverError('unavailable', problems.join('\n'));
 }

@@ -9,7 +9,8 @@ export const teamMigration = [
     target text not null,
     instance uuid,
     reason text,
-    changes json
+    changes json,
+    key text unique
   )`,
   'create index audit_config on audit (id) where changes is not null',
   `create table tokens (

@@ -176,6 +176,12 @@ describe('drover config', () => {
     await expect(fleet.api.undoConfig(last.id)).rejects.toThrow('is not the last');
   });
 
+  it('keeps a secret that was pasted into a setting out of the history', async () => {
+    await fleet.api.setConfig({ run_command: `prove --key ${fleet.env.VAST_API_KEY}` });
+    const said = JSON.stringify([await fleet.api.undoConfig(), await fleet.api.configHistory()]);
+    expect([said.includes('prove --key [secret]'), said.includes(fleet.env.VAST_API_KEY)]).toEqual([true, false]);
+  });
+
   it('finds drift from a fleet file, in what it leaves out too', async () => {
     const file = join(scratchDir(), 'fleet.json');
     const { min_rate: _leftOut, ...rest } = await fleet.api.setConfig({ min_rate: 77 });

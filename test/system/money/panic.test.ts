@@ -59,7 +59,11 @@ describe('drover panic', () => {
       code: 0,
       stdout: expect.stringContaining('Launching is paused'),
     });
-    expect((await runDrover(['panic', '--yes'], env)).code).toBe(1);
+    const { origin } = await scriptedServer((response) => response.writeHead(401).end('{"error":"Send a token"}'));
+    const leftOver = [env, { ...embedded, VAST_MANAGER_URL: origin }].map((each) =>
+      runDrover(['panic', '--yes'], each),
+    );
+    expect((await Promise.all(leftOver)).map(({ code }) => code)).toEqual([1, 1]);
   });
 
   it('exits 1 and names the machines that Vast keeps', async () => {

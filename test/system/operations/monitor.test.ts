@@ -4,6 +4,8 @@ import { findApproval } from '../../../adapters/postgres/agent/approvals.js';
 import { readSettings } from '../../../adapters/postgres/fleet.js';
 import { askApproval } from '../../../operations/agent/approvals.js';
 import { applySignal } from '../../../operations/agent/signals.js';
+import { listAudit } from '../../../operations/audit/record.js';
+import { storePanic } from '../../../operations/budget/pauses.js';
 import { Monitor } from '../../../operations/monitor/passes.js';
 import { whatIsDown } from '../../../operations/monitor/readiness.js';
 import { restartStalled } from '../../../operations/monitor/restart.js';
@@ -13,6 +15,7 @@ import { eventually } from '../../support/fleet.js';
 import { operationsForTest, type TestOperations } from '../../support/operations.js';
 import { scriptedServer } from '../../support/scripted-server.js';
 import { hasRealPostgres } from '../../support/servers.js';
+import { pauseKinds } from './steps.js';
 
 /** Operations whose source of demand never answers, so that a step hangs. */
 async function withHangingDemand() {
@@ -93,6 +96,16 @@ describe('a signal', () => {
     const [older, newer] = [5, 0].map((max_dph) => ({ key: `k${max_dph}`, name: 'setConfig', input: { max_dph } }));
     for (const signal of [older, newer, older]) await applySignal(ctx, signal);
     expect((await readSettings(ctx.db)).max_dph).toBe(0);
+  });
+
+  it('that comes again does not undo what was done since, and is recorded once', async () => {
+    const ops = await operationsForTest();
+    const signal = { key: 'k', name: 'resume' };
+    await applySignal(ops.ctx, signal);
+    await storePanic(ops.ctx);
+    expect(await applySignal(ops.ctx, signal)).toEqual({ outcome: 'It has been applied already' });
+    expect([await pauseKinds(ops), await alertTexts(ops)]).toEqual([['panic'], []]);
+    expect((await listAudit(ops.ctx, { limit: 2 })).map(({ action }) => action)).toEqual(['panic', 'resume']);
   });
 
   it('that fails for an unforeseen cause raises an alert, and does not hold up the next', async () => {

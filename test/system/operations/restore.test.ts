@@ -2,7 +2,7 @@ import { sql } from 'kysely';
 import { describe, expect, it } from 'vitest';
 import { type DumpRecord, dumpDatabase, loadDump } from '../../../adapters/postgres/dump.js';
 import { NotYet } from '../../../domain/errors.js';
-import { resume } from '../../../operations/budget/pauses.js';
+import { resume, storePanic } from '../../../operations/budget/pauses.js';
 import { findTokenOwner } from '../../../operations/instance/node-auth.js';
 import { findRentedMachine, sendCreate } from '../../../operations/instance/rent.js';
 import { hostRecords } from '../../../operations/market/hosts.js';
@@ -72,10 +72,11 @@ describe.each(tools)('a restore by %s, after the fleet has grown', (tool) => {
     expect((await ops.rent(4)).runner_id).toBeGreaterThan(newer[1].runner_id);
   });
 
-  it('rents again once they are gone', async () => {
+  it('rents again once they are gone, or relabelled to be kept outside', async () => {
     const { ops, newer } = await restored();
     await monitor(ops);
-    for (const { market_id } of newer) await ops.ctx.markets.all[0].destroy(market_id);
+    await ops.ctx.markets.all[0].destroy(newer[0].market_id);
+    await ops.ctx.markets.all[0].relabel(newer[1].market_id, 'notebook');
     await monitor(ops);
     expect([await pauseKinds(ops), await alertTexts(ops), await committedDph(ops)]).toEqual([[], [], 0.5]);
     expect((await ops.rent(4)).runner_id).toBeGreaterThan(newer[1].runner_id);
@@ -115,6 +116,26 @@ it.each(tools)(
     expect((await hostRecords(ops.ctx)).filter(({ shunned_until }) => shunned_until !== null)).toEqual([]);
   },
 );
+
+it('the loss of machines that were listed after a restore still pauses the fleet', async () => {
+  const ops = await operationsForTest();
+  const known = await ops.runAll(1, 2, 3);
+  const restore = await backUp(ops);
+  const newer = await ops.run(4);
+  await restore();
+  await monitor(ops);
+  for (const { market_id } of [...known, newer]) await ops.ctx.markets.all[0].destroy(market_id);
+  await monitor(ops);
+  expect(await pauseKinds(ops)).toEqual(['mass_loss']);
+});
+
+it('a machine whose create was claimed just before a panic is killed', async () => {
+  const ops = await operationsForTest();
+  const [vast] = ops.ctx.markets.all;
+  const { rent } = vast;
+  vast.rent = (order, claim) => rent(order, () => claim().finally(() => storePanic(ops.ctx)));
+  expect(await ops.rent(1)).toMatchObject({ state: 'killed', market_id: expect.any(String) });
+});
 
 describe('a create that was waiting at the backup', () => {
   it.each(tools)('keeps the machine that it made since, with its token, after a restore by %s', async (tool) => {

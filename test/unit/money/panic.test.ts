@@ -1,4 +1,4 @@
-import { describe, expect, it, onTestFinished } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { createVast } from '../../../adapters/vast/index.js';
 import { destroyFleet, findMachines, type Panic } from '../../../operations/budget/panic.js';
 import type { FaultName } from '../../../sim/vast/faults.js';
@@ -23,6 +23,15 @@ const standing = (market: Market): (string | null)[] =>
   market.foreign().flatMap((rental) => (rental.destroyedAtMs === null ? [rental.label] : []));
 
 describe('panic', () => {
+  it('goes on looking until a create that was claimed just before it would show', async () => {
+    const { market, panic } = await fleetOnMarket();
+    const late = { ...panic, fleet: 'us', quietFromMs: Infinity };
+    const finding = findMachines(late);
+    await vi.waitFor(() => expect(market.requests('list')).toBeGreaterThan(4), 20_000);
+    market.addForeign({ label: 'drover:us:aaaa:9' });
+    expect(await finding).toHaveLength(1);
+  });
+
   it.each<FaultName>([
     ...['destroy-throttled', 'destroy-refused', 'destroy-ignored', 'destroy-then-drop', 'outage'],
     ...['list-empty', 'list-502', 'list-error-200', 'show-502', 'show-bare-404'],
