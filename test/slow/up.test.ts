@@ -103,7 +103,9 @@ describe('drover up on the embedded servers', { timeout: 300_000 }, () => {
 
     await fleet.api.kill(running.uuid);
     await fleet.until(running, 'destroyed');
-    expect((await fleet.launch()).runner_id).toBeGreaterThan(starting.runner_id);
+    await expect(fleet.launch()).rejects.toThrow('drover adopt');
+    await fleet.api.adopt();
+    expect((await fleet.launch()).runner_id).toBeGreaterThan(later.runner_id);
   });
 
   it("keeps its machines and starts their workflows again when Temporal's file is damaged, at rest or in use", async () => {

@@ -123,7 +123,7 @@ describeInBrowser('what the dashboard shows', () => {
     const page = await visit(fleet, '/');
     const chart = page.getByRole('slider', { name: 'Dollars an hour over time' });
     await chart.press('Home');
-    await expectText(page.locator('.chart-tip'), '(set by operator)');
+    await expectText(page.locator('.chart-tip'), '(set by drover)');
     await page.keyboard.press('?');
     await expectText(page.getByRole('dialog'), /B\s+Hosts/);
     await page.keyboard.press('Escape');
