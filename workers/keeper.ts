@@ -63,6 +63,7 @@ export async function keepWorkflowsRunning(ctx: Context, closers: Closers): Prom
 export function keepWatchForOutages(ctx: Context, roles: readonly Role[], closers: Closers): void {
   const outages = new OutageWatch(ctx, { roles: [...roles], host: hostname(), pid: process.pid });
   closers.add(() => Promise.race([outages.close(), sleep(1000)]));
+  repeat(ctx, closers, 'report an outage', 5000, () => outages.check());
 }
 
 /** These run outside Temporal, because they must work while it is down. `setAside` gathers news of damaged files. */

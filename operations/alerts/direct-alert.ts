@@ -17,7 +17,8 @@ export class DirectAlert {
 
   /** For the log alone, when another process tells the webhook. */
   log(message: string): void {
-    if (this.logged === null) this.ctx.log.error(`Alert: ${message}`);
+    if (this.logged === null)
+      this.ctx.log.error(`Alert: ${message}`, { event: 'alert', key: this.key, severity: 'critical' });
     this.logged ??= message;
   }
 
@@ -30,7 +31,7 @@ export class DirectAlert {
   }
 
   async resolve(): Promise<void> {
-    if (this.logged !== null) this.ctx.log.info(`Resolved: ${this.logged}`);
+    if (this.logged !== null) this.ctx.log.info(`Resolved: ${this.logged}`, { event: 'resolved', key: this.key });
     this.logged = null;
     if (this.sent !== null) await this.send(this.sent, true);
     this.sent = null;

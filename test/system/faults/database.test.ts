@@ -3,6 +3,7 @@ import { describe, expect, it, onTestFinished } from 'vitest';
 import { connectDatabase, type Db, isDatabaseDown, ping } from '../../../adapters/postgres/database.js';
 import { lockFleet } from '../../../adapters/postgres/fleet.js';
 import { lockInstance } from '../../../adapters/postgres/instances.js';
+import { listProcesses } from '../../../adapters/postgres/processes.js';
 import { checkDatabase } from '../../../scripts/doctor/servers.js';
 import { readEnvironment } from '../../../workers/environment.js';
 import { eventually, fleetForTest } from '../../support/fleet.js';
@@ -46,6 +47,8 @@ describe.skipIf(!hasRealPostgres)('a read-only Postgres (needs Postgres)', () =>
     expect((await fleet.walk(instance)).state).toBe('running');
     await eventually(async () => expect(await readyz()).toEqual({ ok: true }));
     expect((await doctor()).verdict).toBe('ok');
+    // The watch for outages is running: each of its checks records the process.
+    await eventually(async () => expect(await listProcesses(fleet.ctx.db)).toMatchObject([{ reaches_temporal: true }]));
   });
 
   it('costs one failed write after it is writable again, however many read-only sessions are pooled', async () => {
