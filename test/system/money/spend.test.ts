@@ -98,7 +98,7 @@ describe('the spend', () => {
   });
 
   it('catches up on past days by itself, and reads no settled day twice', async () => {
-    const startMs = startOfDayMs(Date.now()) - 7 * dayMs;
+    const startMs = startOfDayMs(Date.now()) - 14 * dayMs;
     const span = { started_at: toIso(startMs + 22 * hourMs), ended_at: toIso(startMs + 25 * hourMs) };
     const rental = {
       uuid: randomUUID(),
