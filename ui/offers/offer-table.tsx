@@ -101,7 +101,7 @@ const valueColumns: Column<OfferView>[] = [
   },
 ];
 
-export function OfferTable({ offers }: { offers: OfferView[] }): ReactElement {
+export function OfferTable({ offers, whyEmpty }: { offers: OfferView[]; whyEmpty: string | undefined }): ReactElement {
   const hosts = new Map(useHosts().data?.map((host) => [host.machine_id, host]));
   const selected = useSet<number>();
   const chosen = offers.filter((row) => selected.has(row.id));
@@ -163,7 +163,7 @@ export function OfferTable({ offers }: { offers: OfferView[] }): ReactElement {
           rows={offers}
           columns={columns}
           keyOf={(row) => row.id}
-          empty="No offer passes this filter."
+          empty={whyEmpty ?? 'No offer passes this filter.'}
         />
       </div>
       {chosen.length > 0 && (

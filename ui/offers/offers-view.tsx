@@ -84,7 +84,9 @@ export function OffersView(): ReactElement {
       <FilterForm onSearched={setFilter} />
       {problem && <Notice tone="orange">{problem}</Notice>}
       <Loaded query={stored}>
-        {({ offers }) => <OfferTable offers={offers.filter((row) => !(hidesBanned && row.is_bad_host))} />}
+        {({ offers, why_empty }) => (
+          <OfferTable whyEmpty={why_empty} offers={offers.filter((row) => !(hidesBanned && row.is_bad_host))} />
+        )}
       </Loaded>
     </View>
   );
