@@ -5,7 +5,7 @@
 # It is one process. Whatever waits calls `tick`, which sends what is due and so keeps drover informed.
 set -u +ae
 
-# The market's own destroy_self goes here.
+# The market's own destroy_self and check_own_key go here.
 source "${BASH_SOURCE[0]%/*}/environment.sh"
 source "${BASH_SOURCE[0]%/*}/state.sh"
 source "${BASH_SOURCE[0]%/*}/host.sh"
@@ -14,6 +14,7 @@ source "${BASH_SOURCE[0]%/*}/logs.sh"
 source "${BASH_SOURCE[0]%/*}/processes.sh"
 source "${BASH_SOURCE[0]%/*}/rate.sh"
 source "${BASH_SOURCE[0]%/*}/reports.sh"
+source "${BASH_SOURCE[0]%/*}/trial.sh"
 
 # run_command counts as started once it has lasted this long, and as stable after a minute.
 START_SECONDS=${DROVER_START_SECONDS:-5}
@@ -164,6 +165,7 @@ main() {
   until [[ -n $UUID ]]; do tick; done
   share_with_logins
   [[ $PASSED != false ]] || halt
+  report_trial
   fetch_commands
   has_reached "$REACHED" params_done || download_params
   has_reached "$REACHED" bench_done || benchmark

@@ -8,5 +8,5 @@ report_trial() {
     read -r digest _ < <(printf %s "${DROVER_NODE_TOKEN-}${!name-}" | sha256sum 2>/dev/null) || break
     say "trial: variable $name ${digest:0:16}"
   done < <(compgen -e)
-  say "trial: own-key $(show_self 2>/dev/null)"
+  say "trial: own-key $(check_own_key 2>/dev/null)"
 }

@@ -1,11 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 
-/** The runner as one script: `runner.sh` with each `source` line replaced by its file, and the market's self-destruct script. */
-export function assembleRunner(runnerDir: string, selfDestructScript: string): string {
+/** The runner as one script: `runner.sh` with each `source` line replaced by its file, and the market's own functions. */
+export function assembleRunner(runnerDir: string, marketScript: string): string {
   const read = (name: string): string => readFileSync(join(runnerDir, name), 'utf8').replaceAll('\r\n', '\n');
   return read('runner.sh')
-    .replace(/^# The market's own destroy_self goes here\.$/m, () => selfDestructScript)
+    .replace(/^# The market's own destroy_self and check_own_key go here\.$/m, () => marketScript)
     .replace(/^source ".*\/([\w-]+\.sh)"$/gm, (_line, name: string) => read(name));
 }
 

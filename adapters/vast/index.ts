@@ -12,7 +12,7 @@ import { createPacer, noPacing } from './pacing.js';
 import { readingsOf } from './readings.js';
 import { rent } from './rent.js';
 import { localCount, type QuotaCount, SearchQuota } from './search-quota.js';
-import { selfDestructScript } from './self-destruct.js';
+import { ownKeyScript, selfDestructScript } from './self-destruct.js';
 import { createTransport } from './transport.js';
 
 export { localPace } from './pacing.js';
@@ -60,6 +60,7 @@ export function createVast(options: VastOptions): Provider {
     words,
     capabilities: { bids: false, parking: false, knownHosts: true, sells: 'single_offers' },
     selfDestructScript: selfDestructScript(client.origin),
+    ownKeyScript,
     ownsOffer: (offerId) => typeof offerId === 'number',
     machineName,
     machineIdIn,

@@ -7,3 +7,8 @@ destroy_self() {
     curl -qsS -K - -m 30 -X DELETE -H 'Content-Type: application/json' -d '{}' \\
       "$DROVER_VAST_URL/api/v0/instances/\${CONTAINER_ID-}/"
 }`;
+
+export const ownKeyScript = `check_own_key() {
+  printf 'header = "Authorization: Bearer %s"\\n' "\${CONTAINER_API_KEY-}" |
+    curl -qs -K - -m 30 -o /dev/null -w '%{http_code}' "$DROVER_VAST_URL/api/v0/instances/\${CONTAINER_ID-}/"
+}`;

@@ -14,7 +14,12 @@ import { gpuQuery } from './hardware.js';
 const largestPushBytes = 16 * bodyLimitBytes;
 
 export function runnerRoutes(server: Server, ctx: Context, runnerDir: string): void {
-  const scripts = new Map(ctx.markets.all.map((each) => [each.name, runnerScript(runnerDir, each.selfDestructScript)]));
+  const scripts = new Map(
+    ctx.markets.all.map((each) => [
+      each.name,
+      runnerScript(runnerDir, `${each.selfDestructScript}\n${each.ownKeyScript}`),
+    ]),
+  );
   server.get('/runner', async (request) => scripts.get(tokenOwner(request)?.market ?? releasedMarket));
 
   const params = z.object({ step: z.enum(runnerSteps, { error: `must be one of ${runnerSteps.join(', ')}` }) });

@@ -130,6 +130,8 @@ export interface Provider {
   readonly capabilities: Capabilities;
   /** POSIX shell that defines `destroy_self`, with which a machine ends its own rental. It holds no secret. */
   readonly selfDestructScript: string;
+  /** Follows it in the runner, and defines `check_own_key`: it tries that key harmlessly, and prints the HTTP status. */
+  readonly ownKeyScript: string;
 
   /** Whether an offer with this id would be one of this market's. */
   ownsOffer(offerId: OfferId): boolean;

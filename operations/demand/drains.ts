@@ -7,6 +7,7 @@ import { formatDuration, plural } from '../../domain/format.js';
 import type { Vitals } from '../../domain/health/vitals.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { minuteMs } from '../../domain/time.js';
+import { isTrial } from '../../domain/trial/trial.js';
 import { keepAlerts, type NewAlert } from '../alerts/alerts.js';
 import type { Needs } from '../context.js';
 import { endInstance } from '../instance/end.js';
@@ -29,7 +30,9 @@ export async function advanceDrains(ctx: Deps): Promise<void> {
   const alerts: NewAlert[] = [];
   if (workload !== null) {
     const settings = await readSettings(ctx.db);
-    const working = (await billingInstances(ctx.db)).filter(({ state }) => state === 'running' || state === 'draining');
+    const working = (await billingInstances(ctx.db)).filter(
+      (row) => (row.state === 'running' || row.state === 'draining') && !isTrial(row),
+    );
     const watched = await withVitals(ctx.db, working);
     alerts.push(...watched.flatMap((each) => unmatchedAlert(each, workload.cordon !== null, ctx.clock.nowMs())));
     if (workload.cordon !== null) alerts.push(...(await drainAll(ctx, workload.cordon, watched, settings)));

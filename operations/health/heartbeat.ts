@@ -6,6 +6,7 @@ import { type GpuQuery, missingGpus, readGpus } from '../../domain/health/gpus.j
 import { type HeartbeatReply, heartbeatSeconds, noVitals } from '../../domain/health/vitals.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { toIso } from '../../domain/time.js';
+import { isTrial } from '../../domain/trial/trial.js';
 import type { Needs } from '../context.js';
 import type { Extension } from '../instance/timeouts.js';
 
@@ -43,12 +44,14 @@ export async function recordHeartbeat(
   });
   if (beat.status != null)
     await saveWorkerStatus(ctx.db, { uuid: row.uuid, at, status: redactedJson(ctx, beat.status) });
+  // A trial does no work that would be worth keeping it for.
+  const runningOrphanTimeout = isTrial(row) ? settings.orphan_timeout : settings.running_orphan_timeout;
   return {
     state: row.state,
-    ...(row.state === 'draining' && { drain: ctx.workload?.cordon ? 'wait' : 'stop' }),
+    ...(row.state === 'draining' && { drain: ctx.workload?.cordon && !isTrial(row) ? 'wait' : 'stop' }),
     interval: heartbeatSeconds(settings),
     orphan_timeout: Math.ceil(settings.orphan_timeout),
-    running_orphan_timeout: settings.running_orphan_timeout && Math.ceil(settings.running_orphan_timeout),
+    running_orphan_timeout: runningOrphanTimeout && Math.ceil(runningOrphanTimeout),
   };
 }
 

@@ -8,6 +8,7 @@ import { ruleOnStep } from '../../domain/instance/lifecycle.js';
 import type { Report, Ruling, Verdict } from '../../domain/instance/report.js';
 import { hostId } from '../../domain/market/offer.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
+import { isTrial } from '../../domain/trial/trial.js';
 import type { Needs } from '../context.js';
 import { type Transaction, transact } from '../transaction.js';
 import { instancePassMark } from './rent.js';
@@ -66,7 +67,7 @@ export function applyReport(ctx: Deps, uuid: string, report: Report): Promise<Ru
 
     const move = moveFor(row, report, settings, ctx.clock.nowMs());
     if (report.step === 'bench-done') await recordBenchmark(tx, row, report.rate, move.to !== 'killed');
-    const isSpared = move.to === 'killed' && isHeld(row, ctx.clock.nowMs());
+    const isSpared = move.to === 'killed' && isHeld(row, ctx.clock.nowMs()) && !isTrial(row);
     if (isSpared) await remark(tx, row, `${move.reason}, but it is held`);
     const after = isSpared ? row : await transition(tx, row, move);
     return {
@@ -106,7 +107,7 @@ function moveFor(row: InstanceRow, report: Report, settings: Settings, nowMs: nu
 /** A failed benchmark stays with its instance, which may yet be found blameless. The host's own record outlives that. */
 async function recordBenchmark(tx: Transaction, row: InstanceRow, rate: number, passed: boolean): Promise<void> {
   await updateInstance(tx.db, row.uuid, { bench_rate: rate });
-  if (!passed || rate === 0) return;
+  if (!passed || rate === 0 || isTrial(row)) return;
   const { gpu_name, num_gpus, cpu_ram_gb } = row.offer;
   const measured_at = tx.clock.now();
   await saveHostRate(tx.db, { host: hostId(row.offer), gpu_name, num_gpus, cpu_ram_gb, bench_rate: rate, measured_at });

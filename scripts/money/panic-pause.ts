@@ -43,7 +43,10 @@ async function throughDatabase({ fleet, databaseUrl }: PanicEnvironment): Promis
  * The embedded database serves one process, which reads the marker beside it. But the folder may be left over from an
  * earlier drover, so unless a process holds it, no other drover may have answered.
  */
-async function throughMarker({ dataDir, databaseUrl, managerUrl }: PanicEnvironment, apiFailure: unknown): Promise<void> {
+async function throughMarker(
+  { dataDir, databaseUrl, managerUrl }: PanicEnvironment,
+  apiFailure: unknown,
+): Promise<void> {
   const isLocal = databaseUrl() === null && isLoopback(new URL(managerUrl()).hostname);
   const isSilent = apiFailure instanceof ApiError && apiFailure.status === 0;
   if (isLocal && existsSync(embeddedDatabaseDir(dataDir)) && (isSilent || (await dataDirHolder(dataDir)) !== null))

@@ -7,6 +7,7 @@ import type { MachineProgress } from './fate.js';
 import { gpuQuery, hardwareReport } from './hardware.js';
 import { type LogLines, linesOnLeaving, linesOnProof } from './log-lines.js';
 import { type NodeClient, Rejected } from './node-client.js';
+import { trialLines } from './trial.js';
 import type { Prover, WorkQueue } from './work-queue.js';
 
 export const paramsGb = 144;
@@ -16,6 +17,7 @@ export interface Container {
   label: string;
   offer: Offer;
   diskGb: number;
+  env: Record<string, string>;
   heartbeatMs: number;
   signal: AbortSignal;
   /** Null for a machine that only boots. */
@@ -76,7 +78,7 @@ export class Machine {
     const reply = await this.insist(() => this.send(state, node));
     if (reply.passed === false) return false;
     this.advance({ state: stages[state].next, uuid: uuid ?? reply.uuid ?? null });
-    if (uuid === null) await this.log(lines);
+    if (uuid === null) await this.log([...lines, ...trialLines(this.container.env).start]);
     return true;
   }
 
@@ -121,6 +123,7 @@ export class Machine {
         await this.wait(heartbeatMs);
         if (Date.now() > this.enteredAtMs + lifetimeSeconds * 1000) return this.container.vanished();
       }
+      await this.log(trialLines(this.container.env).drain);
       await this.log([['curio', ['INFO harmonytask: cordoned, finishing the proofs in hand']]]);
       await this.wait(heartbeatMs);
     } finally {

@@ -88,6 +88,7 @@ export class Hosting {
       label: `C.${rental.id}`,
       offer: offerOf(rental.offer),
       diskGb: rental.diskGb,
+      env: rental.env,
       heartbeatMs: (heartbeatSeconds ?? Math.max(0.5, startupSeconds / 8)) * 1000,
       signal,
       node: this.nodeClientOf(rental, signal),

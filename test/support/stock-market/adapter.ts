@@ -70,6 +70,7 @@ export function stockProvider(origin: string, key: string): Provider {
     selfDestructScript: `destroy_self() {
   printf 'header = "Authorization: Bearer %s"\\n' "$POD_KEY" | curl -qsS -K - -d '{}' '${origin}/leave'
 }`,
+    ownKeyScript: '',
     ownsOffer: (offerId) => String(offerId).startsWith(`${name}:`),
     machineName,
     machineIdIn: (text) => /^(?:S\.)?(pod-\w+)$/.exec(text)?.[1] ?? null,
