@@ -23,6 +23,13 @@ export interface HardwareCheck {
   short: Part[];
 }
 
+/** A listing may give the whole host's memory, and today's `disk_gb` may not be what an adopted machine was rented with. */
+export const adoptedHardware: HardwareCheck = {
+  verdict: 'unknown',
+  detail: 'it was adopted, so there is no offer to compare it with',
+  short: [],
+};
+
 export interface Rented {
   offer: Pick<Offer, 'num_gpus' | 'gpu_ram_gb' | 'cpu_ram_gb'>;
   diskGb: number;

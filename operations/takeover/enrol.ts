@@ -3,7 +3,9 @@ import { insertEvent } from '../../adapters/postgres/events.js';
 import { type InstanceRow, insertInstance } from '../../adapters/postgres/instances.js';
 import { openLedgerEntry } from '../../adapters/postgres/ledger.js';
 import { saveMachines } from '../../adapters/postgres/machines.js';
+import { saveVitals } from '../../adapters/postgres/vitals.js';
 import { instanceNotice } from '../../domain/agent/notification.js';
+import { adoptedHardware } from '../../domain/health/hardware.js';
 import type { State } from '../../domain/instance/lifecycle.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { instanceFor } from '../../domain/takeover/room.js';
@@ -52,6 +54,7 @@ export async function enrol(
   await insertEvent(tx.db, { uuid, at: now, from_state: previous, to_state: state, reason });
   await openLedgerEntry(tx.db, row, isOwnFleet ? launched_at : now);
   await saveMachines(tx.db, [{ uuid, machine: { ...machine, status: tx.redact(machine.status) } }], now);
+  await saveVitals(tx.db, uuid, { hardware: adoptedHardware });
   await tx.notify(instanceNotice(row, null, reason));
   tx.wake({ row, reason });
   return row;

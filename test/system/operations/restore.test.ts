@@ -3,6 +3,7 @@ import { describe, expect, it } from 'vitest';
 import { type DumpRecord, dumpDatabase, loadDump } from '../../../adapters/postgres/dump.js';
 import { NotYet } from '../../../domain/errors.js';
 import { resume, storePanic } from '../../../operations/budget/pauses.js';
+import { admitHardware } from '../../../operations/health/hardware.js';
 import { findTokenOwner } from '../../../operations/instance/node-auth.js';
 import { findRentedMachine, sendCreate } from '../../../operations/instance/rent.js';
 import { hostRecords } from '../../../operations/market/hosts.js';
@@ -70,6 +71,18 @@ describe.each(tools)('a restore by %s, after the fleet has grown', (tool) => {
     expect((await instancesOf(ops)).map(({ cost_usd }) => cost_usd > 0.005)).toEqual([true, true, true]);
     await monitor(ops);
     expect((await ops.rent(4)).runner_id).toBeGreaterThan(newer[1].runner_id);
+  });
+
+  it("does not hold one that is still loading to today's disk_gb", async () => {
+    const ops = await operationsForTest({ settings: { disk_gb: 500 }, market: { startupSeconds: 3600 } });
+    const restore = await backUp(ops, tool);
+    await ops.set({ disk_gb: 50 });
+    const loading = await ops.rent(1);
+    await restore();
+    await adoptLost(ops.ctx, false);
+    const adopted = await ops.read(loading);
+    expect(adopted.state).toBe('loading');
+    expect(await admitHardware(ops.ctx, adopted, { disk_bytes: 50e9, disk_free_bytes: 50e9 })).toBe(true);
   });
 
   it('rents again once they are gone, or relabelled to be kept outside', async () => {
