@@ -2,6 +2,7 @@ import { cancellationSignal } from '@temporalio/activity';
 import type { Schedule } from '../domain/agent/state.js';
 import type { Committed, Observation, QueuedSignal, SignalOutcome, Wake } from '../domain/agent/steps.js';
 import type { CallRef, LlmFailure, RunEnding, Turn } from '../domain/agent/tool-loop.js';
+import { DroverError } from '../domain/errors.js';
 import { askLlm } from '../operations/agent/ask.js';
 import { callTool } from '../operations/agent/call.js';
 import { commitRun } from '../operations/agent/commit.js';
@@ -25,9 +26,12 @@ export interface AgentActivities {
   commitRun(run: number, ending: RunEnding): Promise<Committed>;
 }
 
+/** A restore has taken the run's latest steps away, and no retry brings them back. */
+const isNotStored = (error: unknown): boolean => error instanceof DroverError && error.kind === 'not_found';
+
 export function createAgentActivities(ctx: Context): AgentActivities {
   const inRun = <T>(run: number, operation: (ctx: Context) => Promise<T>): Promise<T> =>
-    asActivity(ctx, () => operation(logging(ctx, { run })));
+    asActivity(ctx, () => operation(logging(ctx, { run })), isNotStored);
   return {
     readAgentSchedule: () => asActivity(ctx, () => readSchedule(ctx)),
     applyAgentSignal: (order) => asActivity(ctx, () => applySignal(ctx, order)),
@@ -36,6 +40,6 @@ export function createAgentActivities(ctx: Context): AgentActivities {
     askLlm: (run, step) => inRun(run, (ctx) => askLlm(ctx, run, step, cancellationSignal())),
     callTool: (run, callId) => inRun(run, (ctx) => callTool(ctx, run, callId)),
     standIn: (run, failure) => inRun(run, (ctx) => standIn(ctx, run, failure)),
-    commitRun: (run, ending) => inRun(run, (ctx) => commitRun(ctx, run, ending)),
+    commitRun: (run, ending) => asActivity(ctx, () => commitRun(logging(ctx, { run }), run, ending)),
   };
 }

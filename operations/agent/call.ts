@@ -4,6 +4,7 @@ import { tokenShare } from '../../domain/agent/budget.js';
 import { plannedCalls } from '../../domain/agent/proposal.js';
 import { roomFor } from '../../domain/agent/turn.js';
 import type { AgentAction } from '../../domain/agent/views.js';
+import { DroverError } from '../../domain/errors.js';
 import { oneLine } from '../../domain/format.js';
 import { actingAs } from '../audit/record.js';
 import type { Needs } from '../context.js';
@@ -31,7 +32,8 @@ export async function callTool(ctx: Deps, run: number, callId: string): Promise<
   if (open === null) return 'not made: the run has ended';
   const asked = callsIn(exchangesIn(steps)).find(({ id }) => id === callId);
   const call = asked ?? plannedCalls(open.work.situation.proposal).find(({ id }) => id === callId);
-  if (call === undefined) throw new Error(`Run ${run} has no call ${callId}.`);
+  if (call === undefined)
+    throw new DroverError('not_found', `Run ${run} has no call ${callId}: the database is older than the run.`);
 
   if (isActing(call.name)) await updateWork(ctx.db, run, { ...open.work, attempting: callId });
   const settings = await readSettings(ctx);

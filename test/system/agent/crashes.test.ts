@@ -1,6 +1,7 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
+import { sql } from 'kysely';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { askLlm } from '../../../operations/agent/ask.js';
 import { callTool } from '../../../operations/agent/call.js';
@@ -10,7 +11,7 @@ import { applySignal } from '../../../operations/agent/signals.js';
 import { currentRun, type Script, standIn } from '../../../sim/llm/index.js';
 import { packageRoot } from '../../../workers/package-files.js';
 import { atRest, calls, held, launchCall } from '../../support/agent.js';
-import { prepareFleet, type TestFleet, testSettings } from '../../support/fleet.js';
+import { eventually, prepareFleet, type TestFleet, testSettings } from '../../support/fleet.js';
 
 async function fleetWithoutWorker(llm: Script, target_proofs_hr: number): Promise<TestFleet> {
   const fleet = await prepareFleet({ llm, market: { machines: 'manual' } });
@@ -84,5 +85,22 @@ describe('a worker that dies in a run', () => {
     expect(await fleet.api.notes()).toHaveLength(1);
     expect(await fleet.api.alerts()).toHaveLength(1);
     expect((await fleet.api.notifications()).filter(({ text }) => text.startsWith('[Operator]'))).toHaveLength(1);
+  });
+});
+
+describe('a run whose latest steps a restore has taken away', () => {
+  it('ends at once, and leaves its notifications to the next', async () => {
+    const fleet = await fleetWithoutWorker(standIn, 20);
+    await sql`
+      create function lose() returns trigger language plpgsql as 'begin return null; end';
+      create trigger lose before insert on agent_steps for each row when (new.run = 1) execute function lose();
+    `.execute(fleet.ctx.db);
+    startWorker(fleet);
+
+    await eventually(async () => expect(await fleet.api.instances()).toHaveLength(1));
+    expect((await fleet.api.agentRuns()).find(({ run }) => run === 1)).toMatchObject({
+      error: expect.stringContaining('the database is older than the run'),
+      notifications_consumed: 0,
+    });
   });
 });
