@@ -19,6 +19,7 @@ source "${BASH_SOURCE[0]%/*}/trial.sh"
 # run_command counts as started once it has lasted this long, and as stable after a minute.
 START_SECONDS=${DROVER_START_SECONDS:-5}
 STABLE_SECONDS=60
+START_SCRIPT_SECONDS=900
 MAX_FAILED_STARTS=3
 
 tick() {
@@ -100,9 +101,12 @@ drain() { # SIGNALLER TEST
   while "$2"; do tick; done
 }
 
-# A start script detaches its worker and soon exits with 0. The pause lets a worker that was only just started detach.
+# A start script detaches its worker and exits with 0. One that says `exec PROGRAM` has become the worker itself.
+# The pause lets a worker that was only just started detach.
 was_start_script() { # CODE
-  (($1 == 0 && NOW - BEGAN_AT < STABLE_SECONDS)) && anything_is_alive && pause 2 && find_detached
+  (($1 == 0 && NOW - BEGAN_AT < START_SCRIPT_SECONDS)) &&
+    ! grep -Eq '(^|[;&])[[:space:]]*exec[[:space:]]+[^<>&{0-9[:space:]]' "$DIR/run.command" &&
+    anything_is_alive && pause 2 && find_detached
 }
 
 # Runs the worker until it exits, or until a drain has let it finish. It leaves no process, and its exit in ENDING.

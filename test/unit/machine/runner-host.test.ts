@@ -75,7 +75,7 @@ describe.concurrent('a run_command that detaches its worker', () => {
     echo start >>events; until rm crash 2>/dev/null; do sleep 0.2; done; echo crash >>events`;
 
   it('has one worker, which is restarted when it ends and drained like any other', async (context) => {
-    const { node, container } = await rent(context, { run: 'env -i setsid sh worker & sleep 1' });
+    const { node, container } = await rent(context, { run: 'exec 2>&1; env -i setsid sh worker & sleep 1' });
     container.write('worker', worker);
     container.start();
     await until(() => node.state === 'running' && node.logs.setup?.includes('count as the worker'));
@@ -111,6 +111,14 @@ describe.concurrent('a run_command that detaches its worker', () => {
     container.start();
     await until(() => node.last('/failed'));
     context.expect(node.last('/failed')?.message).toContain('keep the worker in the foreground');
+  });
+
+  it('does not take a detached helper for a worker that the command became', async (context) => {
+    const run = "exec 2>&1; setsid sleep 600 & exec sh -c 'echo start >>events; sleep 1'";
+    const { node, container } = await rent(context, { run });
+    container.start();
+    await until(() => container.read('events').startsWith('start\nstart\n'));
+    context.expect(node.logs.setup).not.toContain('count as the worker');
   });
 
   it('leaves alone what an earlier step detached', async (context) => {
