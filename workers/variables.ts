@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { parse } from 'dotenv';
 import { DroverError, messageOf } from '../domain/errors.js';
@@ -57,7 +57,9 @@ export class Variables {
   /** Reads a token's file again. Null while the file is missing or holds no token, as it may while it is replaced. */
   renewedToken(name: string): string | null {
     try {
-      return this.token(name);
+      // A second read of a named pipe would wait for ever.
+      const path = this.text(`${name}_FILE`);
+      return path !== null && statSync(resolve(this.cwd, path)).isFile() ? this.token(name) : null;
     } catch {
       return null;
     }
@@ -111,7 +113,12 @@ export class Variables {
     } catch (error) {
       const { code } = error as NodeJS.ErrnoException;
       if (code !== 'ENOENT' && code !== 'EISDIR') {
-        this.complain(invalidVariable(`Cannot read ${path}: ${messageOf(error)}.`), 'Going on without it.');
+        const problem = `Cannot read ${path}: ${messageOf(error)}.`;
+        if (this.isLenient && !this.env.DROVER_FLEET?.trim())
+          throw invalidVariable(
+            `${problem} It may name the fleet. To go on without it, set DROVER_FLEET, as in DROVER_FLEET=default.`,
+          );
+        this.complain(invalidVariable(problem), 'Going on without it.');
       }
       return {};
     }

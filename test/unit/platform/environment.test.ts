@@ -149,7 +149,8 @@ describe('.env', () => {
     symlinkSync('.env', join(cwd, '.env'));
     expect(() => readEnvironment({}, cwd)).toThrow('Cannot read');
     const env = { VAST_API_KEY: 'k', VAST_API_KEY_FILE: 'key', VAST_PACING: 'no', DROVER_TOKEN_FILE: 'none' };
-    const { vast, warnings } = readPanicEnvironment(env, cwd);
+    expect(() => readPanicEnvironment(env, cwd)).toThrow('set DROVER_FLEET');
+    const { vast, warnings } = readPanicEnvironment({ ...env, DROVER_FLEET: 'staging' }, cwd);
     expect(vast).toMatchObject({ apiKey: 'k', pacing: true });
     expect(warnings.join('\n')).toMatch(/Cannot read.*\nVAST_PACING.*\n.*Taking VAST_API_KEY/);
   });
