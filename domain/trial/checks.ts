@@ -14,6 +14,8 @@ export interface TrialEvidence {
   listedAs: string | null;
   /** A direct look-up has shown it under its label. */
   wasLookedUp: boolean;
+  /** A person or a limit ended it, so what it has not shown is no fault. */
+  wasInterrupted: boolean;
   /** The digest of each variable that the create carried. */
   sent: Record<string, string>;
   log: readonly string[];
@@ -143,7 +145,11 @@ export function judgeTrial(evidence: TrialEvidence): TrialCheck[] {
         ? { verdict: 'pending', detail: '' }
         : isUntried
           ? { verdict: 'skipped', detail: 'It was not reached.' }
-          : failed(lacking(evidence));
+          : failed(
+              evidence.wasInterrupted
+                ? `It was stopped before this could show. ${ending(evidence)}`
+                : lacking(evidence),
+            );
     found.set(name, judge(evidence) ?? unsettled);
   }
   found.set('Destroy', judgeDestroy(evidence));

@@ -56,6 +56,9 @@ async function nextEnding(ctx: Deps, row: InstanceRow): Promise<Pick<EndRequest,
 export async function advanceTrials(ctx: Deps): Promise<void> {
   for (const row of await liveTrials(ctx)) {
     const ending = await nextEnding(ctx, row);
-    if (ending !== null) await transact(ctx, (tx) => endInstance(tx, row.uuid, { cause: 'manual', ...ending }));
+    if (ending === null) continue;
+    const stored = await trialFact.read(ctx.db);
+    if (stored?.uuid === row.uuid) await trialFact.write(ctx.db, { ...stored, isOver: true });
+    await transact(ctx, (tx) => endInstance(tx, row.uuid, { cause: 'manual', ...ending }));
   }
 }

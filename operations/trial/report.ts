@@ -5,6 +5,7 @@ import type { InstanceRow } from '../../adapters/postgres/instances.js';
 import { readCosts } from '../../adapters/postgres/ledger.js';
 import { describeRental } from '../../domain/agent/notification.js';
 import { DroverError } from '../../domain/errors.js';
+import type { KillCause } from '../../domain/instance/instance.js';
 import { toIso } from '../../domain/time.js';
 import { judgeTrial } from '../../domain/trial/checks.js';
 import { destroySeconds, isTrial, type TrialReport, trialSeconds } from '../../domain/trial/trial.js';
@@ -14,6 +15,8 @@ import { findInstance } from '../instance/find.js';
 import { trialFact } from './record.js';
 
 type Deps = Needs<'markets' | 'temporal'>;
+
+const interruptions: (KillCause | null)[] = ['manual', 'stopped', 'budget'];
 
 /** How far a trial has come, from the database alone. */
 export async function reportOn(ctx: Deps, row: InstanceRow): Promise<TrialReport> {
@@ -30,6 +33,7 @@ export async function reportOn(ctx: Deps, row: InstanceRow): Promise<TrialReport
     reached: (await readEvents(ctx.db, uuid)).map(({ to_state }) => to_state),
     listedAs: health.vast_status,
     wasLookedUp,
+    wasInterrupted: stored?.uuid === uuid && !stored.isOver && interruptions.includes(row.kill_cause),
     sent,
     log: (await readLog(ctx.db, uuid, {})).map(({ text }) => text),
     hardware: health.hardware,

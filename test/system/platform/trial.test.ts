@@ -11,7 +11,12 @@ let fleet: TestFleet;
 beforeAll(async () => {
   fleet = await startFleet({
     market: { machines: 'manual', offers: [0.9, 0.3, 0.6].map((dph, index) => offerRow({ id: index + 1, dph })) },
-    settings: { env: { AWKWARD: awkward }, run_command: 'echo real >>ran', monitor_interval: 1, heartbeat_interval: 1 },
+    settings: {
+      env: { AWKWARD: awkward, GPUS: 'all', LABEL: 'mine' },
+      run_command: 'echo real >>ran',
+      monitor_interval: 1,
+      heartbeat_interval: 1,
+    },
     env: { DROVER_NODE_ENV_QUEUE_PASSWORD: secret },
   });
 });
@@ -75,7 +80,10 @@ describe('drover doctor --rent', () => {
     await rented();
     await expect(fleet.api.quoteTrial()).rejects.toThrow('under way');
     interrupted.signal('SIGINT');
-    expect(await interrupted.ended).toMatchObject({ code: 1, stdout: expect.stringContaining('No machine is left') });
+    const { code, stdout } = await interrupted.ended;
+    expect(code).toBe(1);
+    expect(stdout).toMatch(/stopped before this could show.*No machine is left/s);
+    expect(stdout).not.toContain('never registered');
     expect(fleet.market.live()).toEqual([]);
 
     const killed = spawnDrover(['doctor', '--rent', '--yes'], fleet.env);
