@@ -18,8 +18,21 @@ import { visitUrl } from '../../workers/visit-database.js';
 
 const timeoutMs = 5000;
 
+/** A token that cannot be read is left out, so that the request still shows whether an API is there. */
+function ifReadable(token: PanicEnvironment['token']): string | null {
+  try {
+    return token();
+  } catch {
+    return null;
+  }
+}
+
 async function throughApi({ fleet, managerUrl, token }: PanicEnvironment): Promise<void> {
-  const client = new DroverClient({ url: managerUrl(), token: token(), headers: { 'user-agent': 'drover-cli' } });
+  const client = new DroverClient({
+    url: managerUrl(),
+    token: ifReadable(token),
+    headers: { 'user-agent': 'drover-cli' },
+  });
   const overview = await client.request<Overview>('GET', '/api/overview', { timeoutMs });
   if (overview.fleet !== fleet || overview.demo) {
     throw new Error(`it serves ${overview.demo ? 'the demo' : `the fleet "${overview.fleet}"`}`);
