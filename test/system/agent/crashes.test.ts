@@ -2,7 +2,7 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { sql } from 'kysely';
-import { describe, expect, it, onTestFinished } from 'vitest';
+import { describe, expect, it, onTestFailed, onTestFinished } from 'vitest';
 import { askLlm } from '../../../operations/agent/ask.js';
 import { callTool } from '../../../operations/agent/call.js';
 import { commitRun } from '../../../operations/agent/commit.js';
@@ -21,8 +21,11 @@ async function fleetWithoutWorker(llm: Script, target_proofs_hr: number): Promis
 }
 
 function startWorker({ env }: TestFleet): ChildProcess {
-  const options = { env: { PATH: process.env.PATH, ...env }, cwd: env.DROVER_DATA_DIR, stdio: 'ignore' } as const;
+  const options = { env: { PATH: process.env.PATH, ...env }, cwd: env.DROVER_DATA_DIR };
   const worker = spawn(process.execPath, [join(packageRoot, 'bin/drover.js'), 'worker'], options);
+  let output = '';
+  for (const stream of [worker.stdout, worker.stderr]) stream.on('data', (text) => (output += text));
+  onTestFailed(() => console.error(output));
   onTestFinished(() => void worker.kill('SIGKILL'));
   return worker;
 }
