@@ -15,6 +15,12 @@ declare module 'vitest' {
   }
 }
 
+/** Every test leaves task queues behind, and with the usual four partitions each they double the server's CPU. */
+const onePartition = ['Read', 'Write'].flatMap((use) => [
+  '--dynamic-config-value',
+  `matching.numTaskqueue${use}Partitions=1`,
+]);
+
 /** Builds drover, and starts the Temporal and Postgres servers that the system tests share. */
 export default async function setup(project: TestProject): Promise<() => Promise<void>> {
   if (!hasRealPostgres) {
@@ -23,7 +29,10 @@ export default async function setup(project: TestProject): Promise<() => Promise
   }
   execFileSync(process.execPath, [join(packageRoot, 'scripts/build/build.js')], { stdio: 'inherit' });
 
-  const [temporal, postgres] = await Promise.all([privateTemporal(), hasRealPostgres ? privatePostgres() : null]);
+  const [temporal, postgres] = await Promise.all([
+    privateTemporal(onePartition),
+    hasRealPostgres ? privatePostgres() : null,
+  ]);
   const scratchDir = mkdtempSync(join(tmpdir(), 'drover-test-'));
   project.provide('temporalAddress', temporal.address);
   project.provide('postgresUrl', postgres?.url ?? null);

@@ -8,9 +8,16 @@ import type { PrivateServer } from './real-postgres.js';
 export const temporalPid = (dataDir: string): number =>
   Number(readFileSync(join(embeddedTemporalDir(dataDir), 'server.pid'), 'utf8'));
 
-export async function privateTemporal(): Promise<PrivateServer & { address: string; uiUrl: string }> {
+export async function privateTemporal(
+  flags: string[] = [],
+): Promise<PrivateServer & { address: string; uiUrl: string }> {
   const dataDir = mkdtempSync(join(tmpdir(), 'drover-test-temporal-'));
-  const options = { dataDir, cli: process.env.DROVER_TEMPORAL_CLI, ...(await findPorts({ port: 0, uiPort: 0 })) };
+  const options = {
+    dataDir,
+    flags,
+    cli: process.env.DROVER_TEMPORAL_CLI,
+    ...(await findPorts({ port: 0, uiPort: 0 })),
+  };
   let server = await startEmbeddedTemporal({ ...options, onProgress: console.error });
   return {
     address: server.address,

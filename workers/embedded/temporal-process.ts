@@ -13,6 +13,7 @@ export interface Launch {
   port: number;
   uiPort: number;
   namespace: string;
+  flags: string[];
 }
 
 export interface ServerProcess extends Running {
@@ -37,17 +38,21 @@ const neverGiveUp = ['--dynamic-config-value', 'history.TaskDLQEnabled=false'];
 
 /** Its output passes through drover on the way to the log file, so that it is heard on a full disk too. */
 export function spawnServer(launch: Launch, onLine: (line: string) => void): ServerProcess {
-  const { cli, files, port, uiPort, namespace } = launch;
+  const { cli, files, port, uiPort, namespace, flags } = launch;
   const listen = ['--ip', '127.0.0.1', '--port', String(port), '--ui-port', String(uiPort)];
   const storage = ['--db-filename', files.database, '--namespace', namespace, ...neverGiveUp];
   const writeLog = openLog(files.log);
   if (!existsSync(files.database)) writeFileSync(files.firstStart, '');
-  const child = spawn(cli, ['server', 'start-dev', ...listen, ...storage, ...tuning, '--log-level', 'error'], {
-    // In its own process group a terminal's Ctrl-C passes it by, so that the worker can finish first.
-    detached: true,
-    stdio: ['ignore', 'pipe', 'pipe'],
-    env: { PATH: process.env.PATH, HOME: process.env.HOME, TMPDIR: process.env.TMPDIR },
-  });
+  const child = spawn(
+    cli,
+    ['server', 'start-dev', ...listen, ...storage, ...tuning, ...flags, '--log-level', 'error'],
+    {
+      // In its own process group a terminal's Ctrl-C passes it by, so that the worker can finish first.
+      detached: true,
+      stdio: ['ignore', 'pipe', 'pipe'],
+      env: { PATH: process.env.PATH, HOME: process.env.HOME, TMPDIR: process.env.TMPDIR },
+    },
+  );
   const outputs = [child.stdout, child.stderr];
   for (const input of outputs) createInterface({ input }).on('line', writeLog).on('line', onLine);
 

@@ -19,6 +19,8 @@ export interface EmbeddedTemporalOptions {
   uiPort: number;
   namespace?: string;
   cli?: string | null;
+  /** More flags for `temporal server start-dev`. */
+  flags?: string[];
   onProgress?: (message: string) => void;
   /** Told, as `onProgress` is, when a damaged file is set aside: during the start, or at any time after it. */
   onSetAside?: (text: string) => void;
@@ -112,14 +114,14 @@ export async function endLeftoverTemporal(dataDir: string): Promise<void> {
 }
 
 async function prepareLaunch(options: EmbeddedTemporalOptions): Promise<Launch> {
-  const { dataDir, namespace = 'default', onProgress } = options;
+  const { dataDir, namespace = 'default', flags = [], onProgress } = options;
   const cli = await findTemporalCli({ cli: options.cli, onProgress });
   await endLeftoverTemporal(dataDir);
   const { DROVER_TEMPORAL_PORT: port, DROVER_TEMPORAL_UI_PORT: uiPort } = await findPorts({
     DROVER_TEMPORAL_PORT: options.port,
     DROVER_TEMPORAL_UI_PORT: options.uiPort,
   });
-  return { cli, files: temporalFilesIn(dataDir), port, uiPort, namespace };
+  return { cli, files: temporalFilesIn(dataDir), port, uiPort, namespace, flags };
 }
 
 /** Explains the errors of drover's own work on the server's files. */
