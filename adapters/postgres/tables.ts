@@ -4,7 +4,7 @@ import type { Alert } from '../../domain/alerts/alert.js';
 import type { AuditEntry, SettingChange, TokenView } from '../../domain/audit/entry.js';
 import type { AgreedPrice } from '../../domain/budget/agreed-price.js';
 import type { Pause } from '../../domain/budget/pauses.js';
-import type { KillCause } from '../../domain/instance/instance.js';
+import type { KillCause, Suspicion } from '../../domain/instance/instance.js';
 import type { State } from '../../domain/instance/lifecycle.js';
 import type { Spec } from '../../domain/instance/spec.js';
 import type { HostId, Offer } from '../../domain/market/offer.js';
@@ -78,6 +78,8 @@ export interface InstancesTable {
   short_stop_at: string | null;
   blameless: Generated<boolean>;
   replaces: string | null;
+  symptom: ColumnType<Suspicion | null, never, string | null>;
+  unproven: Generated<boolean>;
   /** The outbox for its workflow, which has news to hear while `revision` is ahead of the acknowledged one. */
   revision: Generated<number>;
   acknowledged_revision: Generated<number>;

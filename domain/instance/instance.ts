@@ -13,6 +13,14 @@ export const killCauses = [
 ] as const;
 export type KillCause = (typeof killCauses)[number];
 
+export const symptomKinds = ['down', 'silent', 'gpu_lost', 'crashing', 'failing', 'slow'] as const;
+
+/** The worst thing that health has found wrong with a machine. */
+export interface Suspicion {
+  kind: (typeof symptomKinds)[number];
+  text: string;
+}
+
 /** drover's record of one rental. Times are RFC 3339 in UTC. */
 export interface Instance {
   uuid: string;
@@ -43,8 +51,12 @@ export interface Instance {
   blameless?: boolean;
   /** When the agent stopped it although that left less than the goal. */
   short_stop_at?: string | null;
-  /** The uuid of the instance that drains once this one is running. */
+  /** The uuid of the instance that drains once this one has proved itself. */
   replaces?: string | null;
+  /** As of the monitor's last pass, or of its kill. */
+  symptom?: Suspicion | null;
+  /** It has reached `running`, but has yet to show that it works. */
+  unproven?: boolean;
 }
 
 /** It costs money, or may: nothing has confirmed yet that its machine is gone. */

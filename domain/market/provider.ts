@@ -66,6 +66,8 @@ export interface Machine {
   condition: 'starting' | 'up' | 'down';
   /** The market's own words for it. Hosts write part of this. */
   status: string;
+  /** The market's words, when it says that the image cannot be pulled. */
+  imageProblem?: string;
   /** What it bills, disk included. Null when the market did not say. */
   dph: number | null;
   startedAtMs: number | null;

@@ -8,6 +8,7 @@ import { coreMigration } from './0007-core.js';
 import { processesMigration } from './0008-processes.js';
 import { teamMigration } from './0009-team.js';
 import { hardwareMigration } from './0010-hardware.js';
+import { workMigration } from './0011-work.js';
 
 /** Statements by migration name, applied in the order of the names. A released migration never changes. */
 export const migrations: Record<string, readonly string[]> = {
@@ -21,4 +22,5 @@ export const migrations: Record<string, readonly string[]> = {
   '0008-processes': processesMigration,
   '0009-team': teamMigration,
   '0010-hardware': hardwareMigration,
+  '0011-work': workMigration,
 };
