@@ -1,6 +1,7 @@
 import type { Context } from '../../operations/context.js';
 import { createServer, type Server } from '../server.js';
 import { requireNodeToken } from './caller.js';
+import { logPushRoute } from './log-push.js';
 import { reportRoutes } from './reports.js';
 import { runnerRoutes } from './runner.js';
 
@@ -13,5 +14,6 @@ export async function createNodeServer(ctx: Context, runnerDir: string): Promise
   requireNodeToken(server, ctx);
   reportRoutes(server, ctx);
   runnerRoutes(server, ctx, runnerDir);
+  server.register(async (scope: Server) => logPushRoute(scope, ctx));
   return server;
 }

@@ -3,15 +3,11 @@ import { numberIn } from '../../domain/schemas/values.js';
 import { releasedMarket } from '../../domain/views/released.js';
 import type { Context } from '../../operations/context.js';
 import { recordHeartbeat } from '../../operations/health/heartbeat.js';
-import { pushLog } from '../../operations/health/logs.js';
 import { commandFor, runnerScript, runnerSteps } from '../../operations/instance/runner.js';
 import { instanceName } from '../schemas.js';
-import { bodyLimitBytes, type Server } from '../server.js';
+import type { Server } from '../server.js';
 import { identifyCaller, tokenOwner } from './caller.js';
 import { gpuQuery } from './hardware.js';
-
-/** A longer push is cut, as vast-manager did. Only one far beyond that is refused. */
-const largestPushBytes = 16 * bodyLimitBytes;
 
 export function runnerRoutes(server: Server, ctx: Context, runnerDir: string): void {
   const scripts = new Map(
@@ -39,18 +35,4 @@ export function runnerRoutes(server: Server, ctx: Context, runnerDir: string): v
   server.post('/heartbeat', { schema: { body } }, async (request) =>
     recordHeartbeat(ctx, await identifyCaller(ctx, request, request.body.uuid), request.body),
   );
-
-  server.register(async (scope: Server) => logPushRoute(scope, ctx));
-}
-
-function logPushRoute(scope: Server, ctx: Context): void {
-  scope.removeAllContentTypeParsers();
-  scope.addContentTypeParser('text/plain', { parseAs: 'buffer' }, (_request, body, done) => done(null, body));
-  const headers = z.looseObject({ 'x-instance-uuid': instanceName.optional(), 'x-log-source': z.string().optional() });
-  scope.post('/api/log-push', { bodyLimit: largestPushBytes, schema: { headers } }, async (request, reply) => {
-    const caller = await identifyCaller(ctx, request, request.headers['x-instance-uuid']);
-    const text = Buffer.isBuffer(request.body) ? request.body.toString('utf8', 0, bodyLimitBytes) : '';
-    await pushLog(ctx, caller, request.headers['x-log-source'], text);
-    return reply.status(204).send();
-  });
 }
