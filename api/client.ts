@@ -184,7 +184,9 @@ export class DroverClient {
   /** `still_paused` says why launches go on waiting. */
   resume = (): Promise<Ok & { still_paused?: string }> => this.request('POST', '/api/resume', { body: {} });
   alerts = (query: Page & { open?: boolean } = {}): Promise<Alert[]> => this.request('GET', '/api/alerts', { query });
-  dismissAlert = (id: number): Promise<Ok> => this.request('POST', `/api/alerts/${id}/dismiss`, { body: {} });
+  /** `dismissed` is false if no such alert was open. */
+  dismissAlert = (id: number): Promise<Ok & { dismissed?: boolean }> =>
+    this.request('POST', `/api/alerts/${id}/dismiss`, { body: {} });
 
   agent = (): Promise<AgentStatus> => this.request('GET', '/api/agent');
   agentTools = (): Promise<ToolView[]> => this.request('GET', '/api/agent/tools');

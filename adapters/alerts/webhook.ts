@@ -1,13 +1,15 @@
+import type { AlertEnding, Severity } from '../../domain/alerts/alert.js';
 import { DroverError } from '../../domain/errors.js';
 import { oneLine } from '../../domain/format.js';
 import { createHttpClient } from '../http/client.js';
 
 export interface AlertMessage {
-  severity: 'info' | 'warning' | 'critical';
+  severity: Severity;
   text: string;
   fleet: string;
   key: string;
-  resolved: boolean;
+  /** Null while the alert is open. */
+  ending: AlertEnding | null;
 }
 
 export interface Webhook {
@@ -28,7 +30,8 @@ function shortened(text: string): string {
 function bodyOf(message: AlertMessage): object {
   const text = shortened(oneLine(message.text, 100_000));
   const fleet = oneLine(message.fleet, 64);
-  const state = message.resolved ? 'resolved' : message.severity;
+  const { severity, ending } = message;
+  const state = ending ?? severity;
   const block = `\`\`\`\n${`[drover ${fleet}] ${state}: ${text}`.replaceAll('`', "'")}\n\`\`\``;
   return {
     // Slack reads these, and takes <…> for a link or a mention even in a code block.
@@ -40,7 +43,7 @@ function bodyOf(message: AlertMessage): object {
     content: block,
     allowed_mentions: { parse: [] },
     // For any other receiver.
-    alert: { fleet, key: oneLine(message.key, 200), severity: message.severity, resolved: message.resolved, text },
+    alert: { fleet, key: oneLine(message.key, 200), severity, resolved: ending === 'resolved', ending, text },
   };
 }
 

@@ -1,9 +1,9 @@
-import { type Selectable, sql } from 'kysely';
-import type { Alert } from '../../domain/alerts/alert.js';
+import { type Expression, type Selectable, type SqlBool, sql } from 'kysely';
+import type { Alert, AlertEnding } from '../../domain/alerts/alert.js';
 import type { Db } from './database.js';
 import type { AlertsTable } from './tables.js';
 
-const columns = ['id', 'key', 'severity', 'message', 'at', 'last_seen_at', 'resolved_at'] as const;
+const columns = ['id', 'key', 'severity', 'message', 'at', 'last_seen_at', 'resolved_at', 'ending', 'outcome'] as const;
 
 /** Opens an alert, or refreshes the open one with that key. True when it is new. */
 export async function upsertAlert(
@@ -28,14 +28,31 @@ export async function upsertAlert(
 export type AlertChoice =
   { id: number } | { key: string } | { prefix: string; except: readonly string[] } | { expiredBy: string };
 
-/** Answers with the alerts that it closed. The webhook hears of it, unless the alert merely expired. */
-export function closeAlerts(db: Db, which: AlertChoice, at: string): Promise<Alert[]> {
-  const open = db.updateTable('alerts').set({ resolved_at: at }).where('resolved_at', 'is', null).returning(columns);
-  if ('expiredBy' in which) return open.where('expires_at', '<=', which.expiredBy).execute();
-  const told = open.set({ send_at: sql`coalesce(send_at, ${at})` });
-  if ('id' in which) return told.where('id', '=', which.id).execute();
-  if ('key' in which) return told.where('key', '=', which.key).execute();
-  return told.where(sql<boolean>`starts_with(key, ${which.prefix}) and key <> all(${which.except}::text[])`).execute();
+function isOpenAnd(which: AlertChoice): Expression<SqlBool> {
+  const open = (condition: Expression<unknown>): Expression<SqlBool> => sql`resolved_at is null and ${condition}`;
+  if ('expiredBy' in which) return open(sql`expires_at <= ${which.expiredBy}`);
+  if ('id' in which) return open(sql`id = ${which.id}`);
+  if ('key' in which) return open(sql`key = ${which.key}`);
+  return open(sql`starts_with(key, ${which.prefix}) and key <> all(${which.except}::text[])`);
+}
+
+export function openAlerts(db: Db, which: AlertChoice): Promise<Alert[]> {
+  return db.selectFrom('alerts').select(columns).where(isOpenAnd(which)).orderBy('id').execute();
+}
+
+/** Answers with the alerts that it closed, whose end is then due for the webhook. */
+export function closeAlerts(
+  db: Db,
+  which: AlertChoice,
+  at: string,
+  how: { ending: AlertEnding; outcome?: string },
+): Promise<Alert[]> {
+  return db
+    .updateTable('alerts')
+    .set({ ...how, resolved_at: at, send_at: sql`coalesce(send_at, ${at})` })
+    .where(isOpenAnd(which))
+    .returning(columns)
+    .execute();
 }
 
 export async function pageOfAlerts(

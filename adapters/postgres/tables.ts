@@ -1,6 +1,6 @@
 import type { ColumnType, Generated } from 'kysely';
 import type { Subject } from '../../domain/agent/notification.js';
-import type { Alert } from '../../domain/alerts/alert.js';
+import type { Alert, AlertEnding } from '../../domain/alerts/alert.js';
 import type { AuditEntry, SettingChange, TokenView } from '../../domain/audit/entry.js';
 import type { AgreedPrice } from '../../domain/budget/agreed-price.js';
 import type { Pause } from '../../domain/budget/pauses.js';
@@ -129,14 +129,20 @@ export interface LedgerTable {
   proofs: number | null;
 }
 
-export interface AlertsTable extends Omit<Alert, 'id'> {
+export interface AlertsTable extends Omit<Alert, 'id' | 'ending' | 'outcome'> {
   id: Generated<number>;
+  ending: AlertEnding | null;
+  outcome: string | null;
   /** For an alert about an event, whose cause has no end that drover could see. */
   expires_at: string | null;
   /** What the webhook has been told, and when to tell it more. */
   sent: Generated<'nothing' | 'raised' | 'resolved'>;
   send_attempts: Generated<number>;
   send_at: string | null;
+  /** The same for the pager. */
+  paged: AlertsTable['sent'];
+  page_attempts: Generated<number>;
+  page_at: string | null;
 }
 
 export interface FleetTables {

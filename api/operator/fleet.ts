@@ -62,8 +62,7 @@ export function fleetRoutes(server: Server, ctx: Context): void {
     '/api/alerts/:id/dismiss',
     { schema: { summary: 'Close an alert. It is raised again if its cause lasts', params: z.object({ id }) } },
     async ({ acting, params }) => {
-      await dismissAlert(acting, params.id);
-      return ok;
+      return { ...ok, dismissed: await dismissAlert(acting, params.id) };
     },
   );
 

@@ -3,12 +3,13 @@ import {
   claimAlert,
   closeAlerts,
   markSent,
+  openAlerts,
   pageOfAlerts,
   postponeAlert,
   upsertAlert,
 } from '../../adapters/postgres/alerts.js';
 import type { Db } from '../../adapters/postgres/database.js';
-import type { Alert, Severity } from '../../domain/alerts/alert.js';
+import { type Alert, type AlertEnding, alertText, type Severity } from '../../domain/alerts/alert.js';
 import { messageOf } from '../../domain/errors.js';
 import { oneLine } from '../../domain/format.js';
 import { dayMs, minuteMs, toIso } from '../../domain/time.js';
@@ -28,6 +29,8 @@ export interface NewAlert {
   expiresInMs?: number;
 }
 
+const storedKey = (ctx: Deps, key: string): string => oneLine(ctx.redact(key), 200);
+
 export async function raiseAlert(
   ctx: Deps,
   { key, severity, expiresInMs, ...alert }: NewAlert,
@@ -36,34 +39,73 @@ export async function raiseAlert(
   const nowMs = ctx.clock.nowMs();
   const message = oneLine(ctx.redact(alert.message), 2000);
   const expires_at = expiresInMs === undefined ? null : toIso(nowMs + expiresInMs);
-  const isNew = await upsertAlert(
-    db,
-    { key: oneLine(ctx.redact(key), 200), severity, message, expires_at },
-    toIso(nowMs),
-  );
+  const isNew = await upsertAlert(db, { key: storedKey(ctx, key), severity, message, expires_at }, toIso(nowMs));
   if (isNew)
     ctx.log[severity === 'critical' ? 'error' : 'warn'](`Alert: ${message}`, { event: 'alert', key, severity });
 }
 
-/** Takes a key, or any other choice of alerts. True if one was open. */
-export async function resolveAlert(ctx: Deps, which: string | AlertChoice): Promise<boolean> {
-  const choice = typeof which === 'string' ? { key: which } : which;
-  const closed = await closeAlerts(ctx.db, choice, ctx.clock.now());
-  for (const alert of closed) ctx.log.info(`Resolved: ${alert.message}`, { event: 'resolved', key: alert.key });
+/** A key, or any other choice of alerts. */
+type Which = string | AlertChoice;
+
+const logWords: Record<AlertEnding, string> = {
+  resolved: 'Resolved',
+  ended: 'Alert ended',
+  dismissed: 'Alert dismissed',
+  expired: 'Alert expired',
+};
+
+async function close(ctx: Deps, db: Db, which: Which, ending: AlertEnding, outcome?: string): Promise<boolean> {
+  const choice = typeof which === 'string' ? { key: storedKey(ctx, which) } : which;
+  const how = { ending, ...(outcome !== undefined && { outcome: oneLine(ctx.redact(outcome), 500) }) };
+  const closed = await closeAlerts(db, choice, ctx.clock.now(), how);
+  for (const alert of closed) {
+    const fields = { event: ending, key: alert.key };
+    ctx.log[ending === 'ended' ? 'warn' : 'info'](`${logWords[ending]}: ${alertText(alert)}`, fields);
+  }
   return closed.length > 0;
 }
 
-/** The operator closes an alert. It is raised again if its cause lasts. */
-export async function dismissAlert(ctx: Deps, id: number): Promise<void> {
-  await transact(ctx, async (tx) => {
-    if (await resolveAlert({ ...ctx, db: tx.db }, { id })) await audit(tx, 'dismiss_alert', `alert ${id}`);
+/** Only for trouble that is over. True if an alert was open. */
+export function resolveAlert(ctx: Deps, which: Which, db: Db = ctx.db): Promise<boolean> {
+  return close(ctx, db, which, 'resolved');
+}
+
+/** For trouble that grew worse or was overtaken. `outcome` says what happened: "destroyed 3 machines; capacity is 0". */
+export function endAlert(ctx: Deps, which: Which, outcome: string, db: Db = ctx.db): Promise<boolean> {
+  return close(ctx, db, which, 'ended', outcome);
+}
+
+/** The operator closes an alert. It is raised again if its cause lasts. False if no such alert was open. */
+export function dismissAlert(ctx: Deps, id: number): Promise<boolean> {
+  return transact(ctx, async (tx) => {
+    const wasOpen = await close(ctx, tx.db, { id }, 'dismissed');
+    if (wasOpen) await audit(tx, 'dismiss_alert', `alert ${id}`);
+    return wasOpen;
   });
 }
 
-/** Makes `alerts` the only open ones whose key starts with `prefix`. */
-export async function keepAlerts(ctx: Deps, prefix: string, alerts: readonly NewAlert[]): Promise<void> {
+export async function expireAlerts(ctx: Deps): Promise<void> {
+  await close(ctx, ctx.db, { expiredBy: ctx.clock.now() }, 'expired');
+}
+
+/**
+ * Makes `alerts` the only open ones whose key starts with `prefix`. Each of the others ends with the outcome that
+ * `outcomeOf` gives for its key, or is resolved if that is null.
+ */
+export async function keepAlerts(
+  ctx: Deps,
+  prefix: string,
+  alerts: readonly NewAlert[],
+  outcomeOf: (key: string) => string | null | Promise<string | null> = () => null,
+): Promise<void> {
   for (const alert of alerts) await raiseAlert(ctx, alert);
-  await resolveAlert(ctx, { prefix, except: alerts.map((alert) => alert.key) });
+  for (const { id, key } of await openAlerts(ctx.db, {
+    prefix,
+    except: alerts.map(({ key }) => storedKey(ctx, key)),
+  })) {
+    const outcome = await outcomeOf(key);
+    await (outcome === null ? resolveAlert(ctx, { id }) : endAlert(ctx, { id }, outcome));
+  }
 }
 
 export function listAlerts(ctx: Deps, page: Parameters<typeof pageOfAlerts>[1]): Promise<Alert[]> {
@@ -76,10 +118,11 @@ export async function deliverAlerts(ctx: Deps): Promise<void> {
     const nowMs = ctx.clock.nowMs();
     const alert = await claimAlert(ctx.db, toIso(nowMs), toIso(nowMs + 20_000));
     if (alert === null) return;
-    const { id, key, severity, message: text } = alert;
-    const resolved = alert.sent !== 'nothing';
+    const { id, key, severity } = alert;
+    const ending = alert.sent === 'nothing' ? null : (alert.ending ?? 'ended');
+    const text = ending === null ? alert.message : alertText(alert);
     try {
-      await ctx.webhook?.send({ key, severity, text, resolved, fleet: ctx.fleet });
+      await ctx.webhook?.send({ key, severity, text, ending, fleet: ctx.fleet });
     } catch (error) {
       ctx.log.warn(messageOf(error));
       const waitMs = Math.min(1000 * 2 ** (alert.send_attempts - 1), 10 * minuteMs);
@@ -87,6 +130,6 @@ export async function deliverAlerts(ctx: Deps): Promise<void> {
       await postponeAlert(ctx.db, id, isHopeless ? null : toIso(ctx.clock.nowMs() + waitMs));
       return;
     }
-    await markSent(ctx.db, id, resolved ? 'resolved' : 'raised', ctx.clock.now());
+    await markSent(ctx.db, id, ending === null ? 'raised' : 'resolved', ctx.clock.now());
   }
 }

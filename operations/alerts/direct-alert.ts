@@ -39,6 +39,12 @@ export class DirectAlert {
 
   private async send(message: string, resolved: boolean): Promise<void> {
     const { webhook, fleet, redact } = this.ctx;
-    await webhook?.send({ key: this.key, severity: 'critical', text: redact(message), resolved, fleet });
+    await webhook?.send({
+      key: this.key,
+      severity: 'critical',
+      text: redact(message),
+      ending: resolved ? 'resolved' : null,
+      fleet,
+    });
   }
 }

@@ -1,7 +1,6 @@
 import { fact } from '../../adapters/postgres/facts.js';
 import { pruneFleetTables } from '../../adapters/postgres/retention.js';
 import { minuteMs, toIso } from '../../domain/time.js';
-import { resolveAlert } from '../alerts/alerts.js';
 import type { Needs } from '../context.js';
 import { pruneOldLogs } from '../health/logs.js';
 import { readSettings } from '../settings.js';
@@ -10,10 +9,6 @@ import { pruneOldSamples } from '../views/series.js';
 type Deps = Needs<'dataDir' | 'fleet' | 'markets' | 'node' | 'webhook' | 'workload'>;
 
 const prunedAtMs = fact<number>('pruned_at');
-
-export async function expireAlerts(ctx: Deps): Promise<void> {
-  await resolveAlert(ctx, { expiredBy: ctx.clock.now() });
-}
 
 export async function pruneTables(ctx: Deps): Promise<void> {
   const nowMs = ctx.clock.nowMs();

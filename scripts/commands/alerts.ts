@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
-import type { Alert } from '../../domain/alerts/alert.js';
+import { type Alert, alertText } from '../../domain/alerts/alert.js';
+import { DroverError } from '../../domain/errors.js';
 import { wholeNumber } from '../client/arguments.js';
 import { connect } from '../client/connect.js';
 import { clientCommand, type JsonOption, print, relativeTime } from '../client/output.js';
@@ -12,8 +13,11 @@ function alertTable(alerts: readonly Alert[]): string {
     { title: 'id', cell: ({ id }) => id, align: 'right' },
     { title: 'severity', cell: ({ severity }) => severity, paint: ({ severity }) => severityPaints[severity] },
     { title: 'raised', cell: ({ at }) => relativeTime(at) },
-    { title: 'state', cell: ({ resolved_at }) => (resolved_at ? `ended ${relativeTime(resolved_at)}` : 'open') },
-    { title: 'message', cell: ({ message }) => message, maxWidth: 2000 },
+    {
+      title: 'state',
+      cell: ({ resolved_at, ending }) => (resolved_at ? `${ending ?? 'ended'} ${relativeTime(resolved_at)}` : 'open'),
+    },
+    { title: 'message', cell: (alert) => alertText(alert), maxWidth: 2000 },
   ]);
 }
 
@@ -21,6 +25,8 @@ async function alerts(options: JsonOption & { all?: boolean; dismiss?: number })
   const drover = connect();
   if (options.dismiss !== undefined) {
     const reply = await drover.dismissAlert(options.dismiss);
+    if (reply.dismissed === false)
+      throw new DroverError('not_found', `No open alert has the id ${options.dismiss}. See: drover alerts --all`);
     return print(options, reply, () => `Dismissed alert ${options.dismiss}. It comes back if its cause persists.`);
   }
   const found = await allPages(

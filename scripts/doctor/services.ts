@@ -82,7 +82,7 @@ export async function checkWebhook({ alertWebhookUrl, fleet }: Environment): Pro
   if (alertWebhookUrl === null) return warning('Alerts reach only the dashboard and the log. Set ALERT_WEBHOOK_URL.');
   const text = 'A test from drover doctor.';
   return createWebhook(alertWebhookUrl)
-    .send({ severity: 'info', text, fleet, key: 'doctor', resolved: false })
+    .send({ severity: 'info', text, fleet, key: 'doctor', ending: null })
     .then(
       () => ok('It accepted a test message.'),
       (error) => failure(error, 'Copy the URL from your chat again.'),

@@ -1,6 +1,6 @@
 import { Button } from '@mantine/core';
 import type { ReactElement } from 'react';
-import type { Alert, Severity } from '../../domain/alerts/alert.js';
+import { type Alert, alertText, type Severity } from '../../domain/alerts/alert.js';
 import { useAction } from '../data/action.js';
 import { useLive, useOverview } from '../data/queries.js';
 import { client } from '../data/session.js';
@@ -30,12 +30,12 @@ function AlertList({ alerts, empty }: { alerts: Alert[]; empty: string }): React
       {alerts.toReversed().map((alert) => (
         <li key={alert.id}>
           <div className="prose">
-            {alert.message}
+            {alertText(alert)}
             <p className="muted">
               <Tag tone={severityTones[alert.severity]}>{alert.severity}</Tag> Raised <Ago at={alert.at} />
               {alert.resolved_at && (
                 <>
-                  , resolved <Ago at={alert.resolved_at} />
+                  , {alert.ending ?? 'ended'} <Ago at={alert.resolved_at} />
                 </>
               )}
             </p>
@@ -58,7 +58,7 @@ export function AlertsView(): ReactElement {
             {({ alerts }) => <AlertList alerts={withoutApprovals(alerts)} empty="No alert is open." />}
           </Loaded>
         </Panel>
-        <Panel title="Resolved" flush>
+        <Panel title="Closed" flush>
           <Loaded query={recent}>
             {(alerts) => <AlertList alerts={alerts.filter((alert) => alert.resolved_at !== null)} empty="None yet." />}
           </Loaded>

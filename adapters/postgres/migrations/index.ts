@@ -9,6 +9,7 @@ import { processesMigration } from './0008-processes.js';
 import { teamMigration } from './0009-team.js';
 import { hardwareMigration } from './0010-hardware.js';
 import { workMigration } from './0011-work.js';
+import { alertsMigration } from './0012-alerts.js';
 
 /** Statements by migration name, applied in the order of the names. A released migration never changes. */
 export const migrations: Record<string, readonly string[]> = {
@@ -23,4 +24,5 @@ export const migrations: Record<string, readonly string[]> = {
   '0009-team': teamMigration,
   '0010-hardware': hardwareMigration,
   '0011-work': workMigration,
+  '0012-alerts': alertsMigration,
 };

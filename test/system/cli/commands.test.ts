@@ -83,7 +83,9 @@ describe('the client commands', () => {
     const [{ id }] = await json('alerts');
     await drover('alerts', '--dismiss', String(id));
     expect(await drover('alerts')).toBe('No alert is open.\n');
-    expect(await drover('alerts', '--all')).toMatch(/warning .*ended .*Look at this/);
+    expect(await drover('alerts', '--all')).toMatch(/warning .*dismissed .*Look at this/);
+    for (const gone of [id, 9999])
+      expect(await failure('alerts', '--dismiss', String(gone))).toContain(`No open alert has the id ${gone}`);
   });
 
   it('set, get and restore settings, all or none', async () => {

@@ -50,7 +50,7 @@ async function fleetOf(...roles: Role[]) {
     pass,
     sent,
     databaseUrl,
-    told: () => sent.map(({ key, resolved }) => (resolved ? `resolved ${key}` : key)),
+    told: () => sent.map(({ key, ending }) => (ending ? `${ending} ${key}` : key)),
     /** One process after another, as they notice in real life. */
     async inTurn(change: (process: (typeof processes)[number]) => unknown) {
       for (const each of processes) {

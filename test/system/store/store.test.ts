@@ -160,7 +160,7 @@ describe.each(databaseEngines)('the store on %s', (engine) => {
     expect([await upsertAlert(db, alert, now), await upsertAlert(db, alert, now)]).toEqual([true, false]);
     const claims = (await Promise.all([1, 2].map(() => claimAlert(db, now, hoursAgo(-1))))).filter(Boolean);
     expect(claims).toHaveLength(1);
-    await closeAlerts(db, { prefix: 'disk:', except: [] }, now);
+    await closeAlerts(db, { prefix: 'disk:', except: [] }, now, { ending: 'resolved' });
     await markSent(db, claims[0].id, 'raised', now);
     expect(await claimAlert(db, now, hoursAgo(-1))).toMatchObject({ sent: 'raised', resolved_at: now });
     expect(await pageOfAlerts(db, { limit: 10, open: true })).toEqual([]);

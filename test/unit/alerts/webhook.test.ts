@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { type AlertMessage, createWebhook } from '../../../adapters/alerts/webhook.js';
 import { type Scripted, scriptedServer } from '../../support/scripted-server.js';
 
-const alert: AlertMessage = { severity: 'critical', text: 'No credit.', fleet: 'eu', key: 'credit', resolved: false };
+const alert: AlertMessage = { severity: 'critical', text: 'No credit.', fleet: 'eu', key: 'credit', ending: null };
 
 async function posted(changes: Partial<AlertMessage>): Promise<Record<string, unknown>> {
   const { origin, requests } = await scriptedServer({ status: 204, body: '' });
@@ -16,8 +16,11 @@ describe('the alert webhook', () => {
     expect(await posted({})).toMatchObject({ text: block, content: block, alert });
   });
 
-  it('says that an alert is resolved', async () => {
-    expect((await posted({ resolved: true })).content).toContain('resolved: No credit.');
+  it.each(['resolved', 'ended', 'dismissed', 'expired'] as const)('says that an alert is %s', async (ending) => {
+    expect(await posted({ ending })).toMatchObject({
+      content: expect.stringContaining(`${ending}: No credit.`),
+      alert: { ending, resolved: ending === 'resolved' },
+    });
   });
 
   it("lets a host's words neither ping nor link", async () => {
