@@ -29,6 +29,7 @@ export type Server = FastifyInstance<
 export const ok = { ok: true } as const;
 export const bodyLimitBytes = 256 * 1024;
 export const rateWindowSeconds = 10;
+const sendingTimeMs = 30_000;
 
 const statusOf = { invalid: 400, unauthorized: 401, not_found: 404, refused: 409, unavailable: 503 } as const;
 
@@ -71,10 +72,16 @@ function replyFor(ctx: Context, error: FastifyError, request: FastifyRequest): {
 }
 
 /** What the operator port and the node port share: limits, JSON whatever the Content-Type, and `{error}` replies. */
-export async function createServer(ctx: Context, requestsPerWindow: number): Promise<Server> {
+export async function createServer(
+  ctx: Context,
+  requestsPerWindow: number,
+  hasOwnLimit: (request: FastifyRequest) => boolean = () => false,
+): Promise<Server> {
   const server = Fastify({
     bodyLimit: bodyLimitBytes,
-    requestTimeout: 30_000,
+    requestTimeout: sendingTimeMs,
+    // Node gives the whole request the longer of the two times, and by default looks only every 30 seconds.
+    http: { headersTimeout: sendingTimeMs, connectionsCheckingInterval: 500 },
     forceCloseConnections: true,
     frameworkErrors: (error, _request, reply: FastifyReply) =>
       void reply.status(error.statusCode ?? 400).send({ error: ctx.redact(oneLine(error.message, 200)) }),
@@ -84,6 +91,7 @@ export async function createServer(ctx: Context, requestsPerWindow: number): Pro
   await server.register(rateLimit, {
     global: false,
     max: requestsPerWindow,
+    allowList: hasOwnLimit,
     timeWindow: rateWindowSeconds * 1000,
     errorResponseBuilder: () => tooManyRequests(requestsPerWindow),
   });

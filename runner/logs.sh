@@ -2,6 +2,8 @@
 # Every NAME.log in the log folder goes to drover as the source NAME, at least once.
 
 CHUNK_BYTES=200000
+# drover counts pushes of up to 8 KiB apart, so one gets through while it refuses larger ones.
+ENDING_BYTES=8000
 ROTATE_BYTES=16000000
 SHIP_AT=0
 
@@ -55,8 +57,13 @@ ship_log() { # FILE [now]
   length=$((size - sent > CHUNK_BYTES ? CHUNK_BYTES : size - sent))
   ((length == 0)) || [[ -n $2 ]] || length=$(whole_lines "$file" "$sent" "$length")
   if ((length > 0)) && [[ -n $UUID && -n $IN_TOUCH ]]; then
-    call /api/log-push -H "X-Instance-UUID: $UUID" -H "X-Log-Source: $name" -H 'Content-Type: text/plain' \
-      --data-binary @- < <(slice "$file" "$sent" "$length") && sent=$((sent + length))
+    push_log "$name" "$file" "$sent" "$length" && sent=$((sent + length))
+    # The machine may be destroyed next, so the end of the log goes ahead of whatever is still owed.
+    if [[ -n $2 && -n $IN_TOUCH ]] && ((size - sent > ENDING_BYTES)) &&
+      push_log "$name" "$file" $((size - ENDING_BYTES)) "$ENDING_BYTES"; then
+      say "Skipped $((size - sent - ENDING_BYTES)) bytes of the log $name, to send its end at once."
+      sent=$size
+    fi
   fi
   if ((size > ROTATE_BYTES)); then
     # The command keeps the file open, so it is emptied in place. What was not sent yet goes back in.
@@ -66,6 +73,11 @@ ship_log() { # FILE [now]
     sent=0
   fi
   save "$mark" "$sent"
+}
+
+push_log() { # SOURCE FILE OFFSET LENGTH
+  call /api/log-push -H "X-Instance-UUID: $UUID" -H "X-Log-Source: $1" -H 'Content-Type: text/plain' \
+    --data-binary @- < <(slice "${@:2}")
 }
 
 slice() { # FILE OFFSET LENGTH

@@ -1,4 +1,4 @@
-import type { ColumnType } from 'kysely';
+import type { ColumnType, Generated } from 'kysely';
 import type { Vitals } from '../../domain/health/vitals.js';
 
 export const jsonColumns = ['download', 'work', 'hardware', 'gpus', 'gpu_loss'] as const;
@@ -15,6 +15,6 @@ export interface HealthTables {
   vitals: VitalsTable;
   /** The JSON that came with a machine's last heartbeat, such as cuzk's status. */
   worker_statuses: { uuid: string; at: string; status: string };
-  log_heads: { uuid: string; last_seq: number };
+  log_heads: { uuid: string; last_seq: number; kept_bytes: Generated<number> };
   log_lines: { uuid: string; seq: number; at: string; src: string; text: string };
 }

@@ -1,30 +1,35 @@
 import type { FastifyRequest } from 'fastify';
 import type { Context } from '../../operations/context.js';
 import { findTokenOwner, identify, type ReportingInstance } from '../../operations/instance/node-auth.js';
-import { bearerToken, rateWindowSeconds, type Server, tooManyRequests } from '../server.js';
+import { bearerToken, type Server } from '../server.js';
+import type { Admission, Ticket } from './admission.js';
 
-const requestsPerToken = 500;
-const bearers = new WeakMap<FastifyRequest, ReportingInstance | null>();
+const callers = new WeakMap<FastifyRequest, { ticket: Ticket; owner: ReportingInstance | null }>();
 
-/** Refuses a wrong or a too eager token before the body is read. */
-export function requireNodeToken(server: Server, ctx: Context): void {
-  const countRequest = server.createRateLimit({
-    max: requestsPerToken,
-    timeWindow: rateWindowSeconds * 1000,
-    keyGenerator: (request) => bearerToken(request) ?? '',
-  });
-  server.addHook('onRequest', async (request) => {
+/** Refuses a sender that is over its quota, and then a wrong token, before the body is read. */
+export function requireNodeToken(server: Server, ctx: Context, admission: Admission): void {
+  server.addHook('onRequest', async (request, reply) => {
     if (request.is404) return;
-    const token = bearerToken(request);
-    const use = token === null ? null : await countRequest(request);
-    if (use?.isAllowed === false && use.isExceeded) throw tooManyRequests(requestsPerToken);
-    bearers.set(request, await findTokenOwner(ctx, token));
+    const ticket = admission.admit(request, reply);
+    callers.set(request, { ticket, owner: await ticket.lookUp(() => findTokenOwner(ctx, bearerToken(request))) });
   });
+  server.addHook('preParsing', async (request, _reply, body) => callers.get(request)?.ticket.metered(body) ?? body);
 }
 
-export const tokenOwner = (request: FastifyRequest): ReportingInstance | null => bearers.get(request) ?? null;
+export const tokenOwner = (request: FastifyRequest): ReportingInstance | null => callers.get(request)?.owner ?? null;
+
+export function ticketOf(request: FastifyRequest): Ticket {
+  const caller = callers.get(request);
+  if (caller === undefined) throw new Error('The request has not been admitted.');
+  return caller.ticket;
+}
 
 /** The live instance that is calling. `name` is the uuid or label that the request gives, if it gives one. */
-export function identifyCaller(ctx: Context, request: FastifyRequest, name?: string): Promise<ReportingInstance> {
-  return identify(ctx, tokenOwner(request), name);
+export async function identifyCaller(ctx: Context, request: FastifyRequest, name?: string): Promise<ReportingInstance> {
+  const owner = tokenOwner(request);
+  if (owner !== null) return identify(ctx, owner, name);
+  const ticket = ticketOf(request);
+  const caller = await ticket.lookUp(() => identify(ctx, null, name));
+  ticket.chargeTo(caller.uuid);
+  return caller;
 }

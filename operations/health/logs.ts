@@ -2,7 +2,7 @@ import { readSettings } from '../../adapters/postgres/fleet.js';
 import { appendLog, pruneLogs, readLog } from '../../adapters/postgres/instance-logs.js';
 import type { InstanceRow } from '../../adapters/postgres/instances.js';
 import { DroverError } from '../../domain/errors.js';
-import { logLinesOf, logSourceOf } from '../../domain/health/log-lines.js';
+import { keptLogBytes, logLinesOf, logSourceOf } from '../../domain/health/log-lines.js';
 import type { InstanceLogLine, LogQuery } from '../../domain/health/vitals.js';
 import { dayMs, toIso } from '../../domain/time.js';
 import type { Needs } from '../context.js';
@@ -10,16 +10,29 @@ import { findInstance } from '../instance/find.js';
 
 const keptAfterDestructionMs = 7 * dayMs;
 
-export async function pushLog(
+/** About what the database needs for a line besides its text. */
+const bytesPerRow = 64;
+
+export interface LogPush {
+  storedBytes: number;
+  store(): Promise<void>;
+}
+
+/** Turns what a machine pushed into lines, and says what they take before they are stored. */
+export async function readLogPush(
   ctx: Needs<'markets'>,
-  row: InstanceRow,
+  { uuid }: InstanceRow,
   source: string | undefined,
   text: string,
-): Promise<void> {
+): Promise<LogPush> {
   const { max_log_lines } = await readSettings(ctx.db);
   const src = logSourceOf(ctx.redact(source ?? ''));
-  const batch = { uuid: row.uuid, at: ctx.clock.now(), src, lines: logLinesOf(ctx.redact(text)) };
-  await appendLog(ctx.db, batch, max_log_lines);
+  const lines = logLinesOf(ctx.redact(text), max_log_lines);
+  const kept = { lines: max_log_lines, bytes: keptLogBytes(max_log_lines) };
+  return {
+    storedBytes: lines.reduce((bytes, line) => bytes + Buffer.byteLength(line) + bytesPerRow, 0),
+    store: () => appendLog(ctx.db, { uuid, at: ctx.clock.now(), src, lines }, kept),
+  };
 }
 
 /** An unknown instance has an empty log, as it had in vast-manager. */

@@ -10,6 +10,7 @@ import { teamMigration } from './0009-team.js';
 import { hardwareMigration } from './0010-hardware.js';
 import { workMigration } from './0011-work.js';
 import { alertsMigration } from './0012-alerts.js';
+import { logBytesMigration } from './0013-log-bytes.js';
 
 /** Statements by migration name, applied in the order of the names. A released migration never changes. */
 export const migrations: Record<string, readonly string[]> = {
@@ -25,4 +26,5 @@ export const migrations: Record<string, readonly string[]> = {
   '0010-hardware': hardwareMigration,
   '0011-work': workMigration,
   '0012-alerts': alertsMigration,
+  '0013-log-bytes': logBytesMigration,
 };

@@ -19,6 +19,9 @@ export class NodeStandIn {
   overridden = 0;
   heartbeatReply: object = {};
   refusesHardware = false;
+  /** A longer push of a log gets 429. */
+  longestPush = Number.POSITIVE_INFINITY;
+  refusedPushes = 0;
   readonly received: { path: string; body: Record<string, unknown> }[] = [];
   readonly logs: Record<string, string> = {};
   private readonly server = createServer(async (request, reply) => {
@@ -57,6 +60,10 @@ export class NodeStandIn {
       return command === undefined ? [204, ''] : [200, commandScript(command)];
     }
     if (path === '/api/log-push') {
+      if (sent.length > this.longestPush) {
+        this.refusedPushes += 1;
+        return [429, { error: 'Too much data.' }];
+      }
       const source = String(headers['x-log-source']);
       this.logs[source] = (this.logs[source] ?? '') + sent;
       return [204, ''];

@@ -79,6 +79,24 @@ describe.concurrent('the runner', () => {
     context.expect(node.logs.run?.length).toBeLessThan(2_000_000);
   });
 
+  it('sends a log again that got 429, and loses none of it', async (context) => {
+    const { node, container } = await rent(context, { run: 'seq 20000; sleep 600' });
+    node.longestPush = 0;
+    container.start();
+    await until(() => node.state === 'running' && node.refusedPushes > 3);
+    node.longestPush = Number.POSITIVE_INFINITY;
+    await until(() => node.logs.run?.endsWith('20000\n'));
+    context.expect(node.logs.run).toBe(Array.from({ length: 20_000 }, (_, n) => `${n + 1}\n`).join(''));
+  });
+
+  it('gets the end of its log through before it reports a failure, while large pushes get 429', async (context) => {
+    const { node, container } = await rent(context, { params: 'seq 60000; echo the cause; exit 3' });
+    node.longestPush = 8192;
+    container.start();
+    await until(() => node.last('/failed'));
+    context.expect(node.logs.setup).toContain('60000\nthe cause\n');
+  });
+
   it('reports the download and the status, and keeps beating when the status is broken', async (context) => {
     const status = await new NodeStandIn({}).start();
     context.onTestFinished(() => status.close());
