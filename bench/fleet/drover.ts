@@ -23,11 +23,17 @@ const settings = {
   agent_debounce: 0,
 } as const;
 
+interface Identity {
+  uuid: string;
+  headers: { authorization: string };
+}
+
 export interface DroverSubject extends Subject {
   api: DroverClient;
   env: Variables;
   processes: ChildProcess[];
   heartbeat(instance: number): Promise<void>;
+  identity(instance: number): Identity;
   /** Reports for which no consumed notification exists. */
   lostReports(): Promise<number>;
 }
@@ -52,9 +58,14 @@ async function variablesFor(market: Market, llmUrl: string, closers: Closers): P
   };
 }
 
+const identityOf = ({ label, env }: Readonly<Rental>): Identity => ({
+  uuid: label?.split(':').at(-1) ?? '',
+  headers: { authorization: `Bearer ${env.DROVER_NODE_TOKEN}` },
+});
+
 async function post(url: string, rental: Readonly<Rental>, body: object): Promise<void> {
-  const headers = { authorization: `Bearer ${rental.env.DROVER_NODE_TOKEN}` };
-  const names = { uuid: rental.label?.split(':').at(-1), label: `C.${rental.id}` };
+  const { uuid, headers } = identityOf(rental);
+  const names = { uuid, label: `C.${rental.id}` };
   const reply = await request(url, { method: 'POST', headers, body: JSON.stringify({ ...names, ...body }) });
   const text = await reply.body.text();
   if (reply.statusCode !== 200) throw new Error(`${url} answered ${reply.statusCode}: ${text}`);
@@ -114,6 +125,7 @@ export async function startSubject(servers: Record<string, string> | null, close
       await post(`${env.DROVER_NODE_URL}${steps[machine(instance).step++]}`, machine(instance).rental, { rate: 100 });
     },
     heartbeat: (instance) => post(`${env.DROVER_NODE_URL}/heartbeat`, machine(instance).rental, {}),
+    identity: (instance) => identityOf(machine(instance).rental),
     async retire(instances) {
       await inParallel(instances, (instance) => api.kill(String(machine(instance).rental.id)), 4);
       await until(async () => (await api.instances({ live: true })).length === 0, 'the destroys', 200);

@@ -1,8 +1,9 @@
-import { type ChildProcess, execFileSync, spawn } from 'node:child_process';
+import { type ChildProcess, execFile, execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
+import { promisify } from 'node:util';
 import { packageRoot } from '../../workers/package-files.js';
 
 export type Variables = Record<string, string> & { DROVER_DATA_DIR: string };
@@ -30,6 +31,9 @@ export function startDrover(command: 'api' | 'worker' | 'up', env: Variables): P
 export async function stopDrover(child: ChildProcess): Promise<void> {
   if (child.exitCode === null && child.kill()) await once(child, 'exit');
 }
+
+export const runCommand = (args: string[], env: Variables): Promise<unknown> =>
+  promisify(execFile)(process.execPath, [bin, ...args], optionsFor(env));
 
 export function commandSeconds(args: string[], env: Variables): number {
   const startMs = performance.now();

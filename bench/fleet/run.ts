@@ -4,22 +4,20 @@ import { parseArgs } from 'node:util';
 import { privateTemporal } from '../../test/support/private-temporal.js';
 import { privatePostgres } from '../../test/support/real-postgres.js';
 import { Closers } from '../../workers/closers.js';
+import { measureFloods, measureHistory } from './crowding.js';
 import { type DroverSubject, startSubject } from './drover.js';
 import { startFloor } from './floor.js';
 import { commandSeconds, cpuSeconds, peakMemoryMb, startDrover, stopDrover } from './processes.js';
-import { latencyMs, percentile, type Subject, transitionsPerSecond } from './subject.js';
+import { latencyMs, percentile, type Subject, show, transitionsPerSecond } from './subject.js';
 
 const { values } = parseArgs({
-  options: { instances: { type: 'string', default: '1000' }, only: { type: 'string', default: 'floor,fleet,start' } },
+  options: {
+    instances: { type: 'string', default: '1000' },
+    only: { type: 'string', default: 'floor,fleet,start,flood,history' },
+  },
 });
 const size = Number(values.instances);
 const heartbeatSeconds = 30;
-
-function show(measure: string, value: number, unit: string): void {
-  console.log(
-    `${measure.padEnd(64)}${value.toFixed(value < 10 && !Number.isInteger(value) ? 2 : 0).padStart(8)} ${unit}`,
-  );
-}
 
 async function using<T>(work: (closers: Closers) => Promise<T>): Promise<T> {
   const closers = new Closers();
@@ -118,3 +116,5 @@ async function measureStart(closers: Closers): Promise<void> {
 console.log(`${cpus().length} cores of ${cpus()[0]?.model}, Node ${process.version}`);
 if (/floor|fleet/.test(values.only)) await using(measureFleet);
 if (values.only.includes('start')) await using(measureStart);
+if (values.only.includes('flood')) await using(measureFloods);
+if (values.only.includes('history')) await using(measureHistory);

@@ -14,6 +14,12 @@ export interface Subject {
 
 const clients = 32;
 
+export function show(measure: string, value: number, unit: string): void {
+  console.log(
+    `${measure.padEnd(64)}${value.toFixed(value < 10 && !Number.isInteger(value) ? 2 : 0).padStart(8)} ${unit}`,
+  );
+}
+
 export async function inParallel<T>(
   items: readonly T[],
   each: (item: T) => Promise<unknown>,
