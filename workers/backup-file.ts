@@ -1,5 +1,6 @@
 import { createReadStream, createWriteStream, existsSync } from 'node:fs';
-import { rename, rm } from 'node:fs/promises';
+import { rename } from 'node:fs/promises';
+import { dirname } from 'node:path';
 import { pipeline as pipeTo } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { createGunzip, createGzip } from 'node:zlib';
@@ -8,6 +9,7 @@ import type { DumpRecord } from '../adapters/postgres/dump.js';
 import { DroverError, messageOf } from '../domain/errors.js';
 import { oneLine } from '../domain/format.js';
 import { readManifest } from './package-files.js';
+import { removeAbandonedScratch, withScratch } from './scratch.js';
 
 // A backup is gzipped JSON, a record a line: a header, the dump, and an end mark that shows it to be whole.
 
@@ -26,13 +28,19 @@ export interface Backup {
   records: AsyncIterable<DumpRecord>;
 }
 
+type Dump = (write: (record: DumpRecord) => Promise<void>) => Promise<void>;
+
 /** The file appears whole or not at all, and never replaces another. */
-export async function writeBackupFile(
-  path: string,
-  dump: (write: (record: DumpRecord) => Promise<void>) => Promise<void>,
-): Promise<void> {
+export async function writeBackupFile(path: string, dump: Dump): Promise<void> {
   if (existsSync(path)) throw new DroverError('refused', `${path} already exists. Choose another name.`);
-  const partial = `${path}.partial`;
+  await removeAbandonedScratch(dirname(path));
+  await withScratch(path, async (partial) => {
+    await writeRecords(partial, path, dump);
+    await rename(partial, path);
+  });
+}
+
+async function writeRecords(partial: string, path: string, dump: Dump): Promise<void> {
   const gzip = createGzip();
   const saved = pipeline(gzip, createWriteStream(partial, { mode: 0o600, flush: true })).catch((error) => {
     throw new DroverError('invalid', `Cannot write ${path}: ${messageOf(error)}`);
@@ -45,11 +53,9 @@ export async function writeBackupFile(
     await write({ kind: 'end' });
     gzip.end();
     await saved;
-    await rename(partial, path);
   } catch (error) {
     gzip.destroy();
     await saved.catch(() => {});
-    await rm(partial, { force: true });
     throw error;
   }
 }

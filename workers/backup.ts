@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { mkdir, mkdtemp, rename, rm } from 'node:fs/promises';
+import { mkdir, rename } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import type { Db } from '../adapters/postgres/database.js';
 import { dumpDatabase, loadDump } from '../adapters/postgres/dump.js';
@@ -12,7 +12,8 @@ import { embeddedDatabaseDir } from './embedded/postgres.js';
 import { embeddedTemporalDir, endLeftoverTemporal } from './embedded/temporal.js';
 import type { Environment } from './environment.js';
 import { localUser } from './local-user.js';
-import { visitDatabase, visitEmbedded, visitUrl } from './visit-database.js';
+import { withScratch } from './scratch.js';
+import { visitEmbedded, visitSnapshot, visitUrl } from './visit-database.js';
 
 export interface Restored {
   fleet: string;
@@ -23,7 +24,7 @@ export interface Restored {
 
 /** Temporal's state is left out: workflows are started again from their rows. */
 export function backUp(environment: Environment, path: string): Promise<void> {
-  return writeBackupFile(path, (write) => visitDatabase(environment, (db) => dumpDatabase(db, write)));
+  return writeBackupFile(path, (write) => visitSnapshot(environment, (db) => dumpDatabase(db, write)));
 }
 
 /** A restore that fails changes nothing, and one that succeeds deletes nothing. */
@@ -45,15 +46,12 @@ export async function restore(environment: Environment, path: string, replace: b
     if (!replace && existsSync(embeddedDatabaseDir(dataDir))) {
       throw new DroverError('refused', `${dataDir} already holds a database. Add --replace to set it aside.`);
     }
-    const staging = await mkdtemp(join(dataDir, 'restoring-'));
-    try {
+    return withScratch(join(dataDir, 'restoring'), async (staging) => {
       const fleet = await visitEmbedded(staging, load);
       const setAsideIn = await setAside(dataDir);
       await rename(embeddedDatabaseDir(staging), embeddedDatabaseDir(dataDir));
       return { fleet, takenAt, setAsideIn };
-    } finally {
-      await rm(staging, { recursive: true, force: true });
-    }
+    });
   });
 }
 

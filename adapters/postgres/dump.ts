@@ -67,6 +67,10 @@ export async function loadDump(
   });
 }
 
+export async function checkpoint(db: Db): Promise<void> {
+  await sql`checkpoint`.execute(db);
+}
+
 export async function hasFleet(db: Db): Promise<boolean> {
   if ((await appliedMigrations(db)).length === 0) return false;
   return (await db.selectFrom('fleet').select('name').executeTakeFirst()) !== undefined;

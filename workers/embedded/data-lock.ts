@@ -1,9 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { readdirSync, rmSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
 import { DroverError } from '../../domain/errors.js';
+import { removeAbandonedScratch } from '../scratch.js';
 import { openSocketDir } from './socket-dir.js';
 
 export interface DataLock {
@@ -25,12 +27,23 @@ export async function lockDataDir(dataDir: string): Promise<DataLock> {
   };
 
   const holder = await findHolder(dir.path, claim);
-  if (holder === null) return { release };
+  if (holder === null) {
+    await removeLeftovers(dataDir);
+    return { release };
+  }
   await release();
   throw new DroverError(
     'refused',
     `Another drover (process ${holder}) is using ${dataDir}. Stop it, or give this one another DROVER_DATA_DIR.`,
   );
+}
+
+/** A restore holds the lock, so one whose folder is still here was killed. */
+async function removeLeftovers(dataDir: string): Promise<void> {
+  await removeAbandonedScratch(dataDir);
+  for (const name of readdirSync(dataDir).filter((each) => /^restoring(-\w{6}|\..+\.partial)$/.test(each))) {
+    await rm(join(dataDir, name), { recursive: true, force: true, maxRetries: 5 }).catch(() => {});
+  }
 }
 
 export async function whileLocked<T>(dataDir: string, work: () => Promise<T>): Promise<T> {
