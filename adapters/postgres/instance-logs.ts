@@ -1,5 +1,6 @@
 import { type RawBuilder, sql } from 'kysely';
 import type { InstanceLogLine, LogQuery } from '../../domain/health/vitals.js';
+import { deleteInBatches } from './batches.js';
 import type { Db } from './database.js';
 
 export interface LogBatch {
@@ -103,9 +104,17 @@ export async function logLengths(db: Db, uuids: readonly string[]): Promise<Map<
   return new Map(rows.map((row) => [row.uuid, row.last_seq]));
 }
 
+const logsAtOnce = 50;
+
 /** Removes the logs and statuses of the instances that were destroyed before `cutoff`. */
 export async function pruneLogs(db: Db, cutoff: string): Promise<void> {
-  const gone = db.selectFrom('instances').select('uuid').where('destroyed_at', '<', cutoff);
-  await db.deleteFrom('log_heads').where('uuid', 'in', gone).execute();
-  await db.deleteFrom('worker_statuses').where('uuid', 'in', gone).execute();
+  const gone = sql<string>`select uuid from instances where destroyed_at < ${cutoff}`;
+  const { rows } = await sql<{ uuid: string }>`select uuid from log_heads where uuid in (${gone})`.execute(db);
+  for (let start = 0; start < rows.length; start += logsAtOnce) {
+    const uuids = rows.slice(start, start + logsAtOnce).map(({ uuid }) => uuid);
+    const isTheirs = sql<boolean>`uuid = any(${uuids}::uuid[])`;
+    await deleteInBatches(db, 'log_lines', isTheirs);
+    await db.deleteFrom('log_heads').where(isTheirs).execute();
+  }
+  await deleteInBatches(db, 'worker_statuses', sql`uuid in (${gone})`, 200);
 }

@@ -1,15 +1,18 @@
 import { sql } from 'kysely';
 import { dayMs, toIso } from '../../domain/time.js';
 import { pruneAudit } from './audit.js';
+import { deleteInBatches } from './batches.js';
 import type { Db } from './database.js';
+import { pruneLogs } from './instance-logs.js';
 
 const ownLogLines = 5000;
 
 /** Removes what ended before `cutoff`. The ledger, the bad hosts and whatever is still open or pending stay. */
 export async function pruneFleetTables(db: Db, cutoff: string, nowMs: number): Promise<void> {
-  await db.deleteFrom('instances').where('destroyed_at', '<', cutoff).execute();
-  await db.deleteFrom('notifications').where('consumed_by_run', 'is not', null).where('at', '<', cutoff).execute();
-  await db.deleteFrom('alerts').where('resolved_at', '<', cutoff).execute();
+  await pruneLogs(db, cutoff);
+  await deleteInBatches(db, 'instances', sql`destroyed_at < ${cutoff}`, 100);
+  await deleteInBatches(db, 'notifications', sql`consumed_by_run is not null and at < ${cutoff}`);
+  await deleteInBatches(db, 'alerts', sql`resolved_at < ${cutoff}`);
   await db.deleteFrom('refused_offers').where('until', '<', toIso(nowMs)).execute();
   await db
     .deleteFrom('searches')

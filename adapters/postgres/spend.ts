@@ -1,4 +1,4 @@
-import { sql } from 'kysely';
+import { type RawBuilder, sql } from 'kysely';
 import type { DayCharge, LedgerEntry } from '../../domain/spend/ledger.js';
 import { dayOf, type Period, startOfDayMs } from '../../domain/spend/period.js';
 import { dayMs, toIso } from '../../domain/time.js';
@@ -10,13 +10,28 @@ export const chargesFact = fact<{ tried_at: string; problem: string | null }>('c
 
 const daysOf = ({ fromMs, toMs }: Period): [string, string] => [dayOf(fromMs), dayOf(toMs - 1)];
 
-export async function ledgerEntriesTouching(db: Db, period: Period): Promise<LedgerEntry[]> {
-  const [from, to] = [startOfDayMs(period.fromMs), startOfDayMs(period.toMs - 1) + dayMs].map(toIso);
+function touchesDaysOf({ fromMs, toMs }: Period): RawBuilder<boolean> {
+  const [from, to] = [startOfDayMs(fromMs), startOfDayMs(toMs - 1) + dayMs].map(toIso);
+  return sql`(ended_at is null or ended_at >= ${from}) and started_at < ${to}`;
+}
+
+/** The rentals with an entry or a charge on the period's days. One text, because many rows are slow to send. */
+export async function labelsWithSpend(db: Db, period: Period): Promise<string[]> {
+  const [first, last] = daysOf(period);
+  const { rows } = await sql<{ labels: string[] | null }>`
+    select json_agg(label) as labels from (
+      select label from ledger where ${touchesDaysOf(period)}
+      union all select label from charges where day between ${first} and ${last}
+    ) as spent`.execute(db);
+  return [...new Set(rows[0]?.labels)];
+}
+
+export async function ledgerEntriesTouching(db: Db, period: Period, labels: readonly string[]): Promise<LedgerEntry[]> {
   const { rows } = await sql<LedgerEntry>`
     select label, host, gpu_name, num_gpus, started_at, ended_at, gpu_dph, disk_dph, download_usd,
       downloaded_at, proofs,
       not ran and uuid not in (select uuid from ledger where ended_at is null) as wasted
-    from ledger where (ended_at is null or ended_at >= ${from}) and started_at < ${to}`.execute(db);
+    from ledger where label = any(${labels}::text[]) and ${touchesDaysOf(period)} order by id`.execute(db);
   return rows;
 }
 
@@ -33,12 +48,13 @@ export async function chargeReadings(db: Db, period: Period): Promise<Map<string
   return new Map(rows.map((row) => [row.day, row.read_at]));
 }
 
-/** The charges for machines that the ledger has. */
-export async function fleetCharges(db: Db, period: Period): Promise<DayCharge[]> {
+/** The charges for those of these machines that the ledger has. */
+export async function fleetCharges(db: Db, period: Period, labels: readonly string[]): Promise<DayCharge[]> {
   const [first, last] = daysOf(period);
   const { rows } = await sql<DayCharge>`
-    select distinct on (day, label) day, label, usd, host, gpu_name, num_gpus
-    from charges join ledger using (label) where day between ${first} and ${last} order by day, label`.execute(db);
+    select distinct on (day, label) day, label, usd, host, gpu_name, num_gpus from charges join ledger using (label)
+    where charges.label = any(${labels}::text[]) and ledger.label = any(${labels}::text[]) and day between ${first} and ${last}
+    order by day, label`.execute(db);
   return rows;
 }
 

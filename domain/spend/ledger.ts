@@ -1,7 +1,7 @@
-import { describeGpus, type HostId, hostName } from '../market/offer.js';
+import type { HostId } from '../market/offer.js';
 import { dayMs, hourMs } from '../time.js';
 import { dayOf, type Period, startOfDayMs } from './period.js';
-import type { SpendFigures, SpendGrouping, SpendRow } from './report.js';
+import type { SpendFigures } from './report.js';
 
 export interface Rental {
   /** The instance's. */
@@ -101,53 +101,6 @@ export function splitByRentalDay(records: SpendRecords, period: Period, nowMs: n
     if (!cut.has(keyOf(charge, charge.day))) entryOf(charge, charge.day).chargedUsd = charge.usd;
   }
   return [...entries].map(([key, entry]) => (cut.has(key) ? { ...entry, chargedUsd: null } : entry));
-}
-
-/** To a millionth, which drops the noise of floating point and keeps a price per proof. */
-const rounded = (value: number): number => Math.round(value * 1e6) / 1e6;
-
-export function sumSpend(entries: readonly RentalDay[]): SpendFigures {
-  const sum = (amountOf: (entry: RentalDay) => number): number =>
-    entries.reduce((total, entry) => total + amountOf(entry), 0);
-  const usdOf = (entry: RentalDay): number => entry.gpuUsd + entry.diskUsd + entry.downloadUsd;
-  const usd = sum(usdOf);
-  const wastedUsd = sum((entry) => (entry.wasted ? usdOf(entry) : 0));
-  const proofs = entries.some((entry) => entry.proofs !== null) ? sum((entry) => entry.proofs ?? 0) : null;
-  const countedUsd = sum((entry) => (entry.wasted || entry.proofs !== null ? usdOf(entry) : 0));
-  return {
-    rentals: new Set(entries.map((entry) => entry.label)).size,
-    hours: rounded(sum((entry) => entry.hours)),
-    gpu_usd: rounded(sum((entry) => entry.gpuUsd)),
-    disk_usd: rounded(sum((entry) => entry.diskUsd)),
-    download_usd: rounded(sum((entry) => entry.downloadUsd)),
-    usd: rounded(usd),
-    vast_usd: entries.some((entry) => entry.chargedUsd === null)
-      ? null
-      : rounded(sum((entry) => entry.chargedUsd ?? 0)),
-    wasted_usd: rounded(wastedUsd),
-    wasted_share: usd > 0 ? rounded(wastedUsd / usd) : 0,
-    proofs: proofs === null ? null : Math.round(proofs),
-    usd_per_proof: proofs ? rounded(countedUsd / proofs) : null,
-  };
-}
-
-const namings: Record<SpendGrouping, (entry: RentalDay) => Pick<SpendRow, 'key' | 'hardware'>> = {
-  day: (entry) => ({ key: entry.day, hardware: '' }),
-  instance: (entry) => ({ key: entry.label, hardware: describeGpus(entry) }),
-  host: (entry) => ({ key: hostName(entry.host), hardware: entry.gpu_name }),
-  gpu: (entry) => ({ key: entry.gpu_name, hardware: '' }),
-};
-
-export function spendBy(grouping: SpendGrouping, entries: readonly RentalDay[]): SpendRow[] {
-  const groups = new Map<string, { hardware: string; members: RentalDay[] }>();
-  for (const entry of entries) {
-    const { key, hardware } = namings[grouping](entry);
-    const group = groups.get(key) ?? { hardware, members: [] };
-    group.members.push(entry);
-    groups.set(key, group);
-  }
-  const rows = [...groups].map(([key, { hardware, members }]) => ({ key, hardware, ...sumSpend(members) }));
-  return rows.sort((a, b) => (grouping === 'day' ? 0 : b.usd - a.usd) || (a.key < b.key ? -1 : 1));
 }
 
 /**

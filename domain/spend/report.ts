@@ -37,6 +37,8 @@ export interface SpendReport {
   total: SpendFigures;
   /** The groupings asked for. Days come oldest first, without those of no spend, and the rest dearest first. */
   by: Partial<Record<SpendGrouping, SpendRow[]>>;
+  /** With `limit`, how many rows each grouping leaves out. `total` includes them. */
+  omitted?: Partial<Record<SpendGrouping, number>>;
   vast: {
     /** When the charges of the period's latest day were read. */
     read_at: string | null;
@@ -53,6 +55,8 @@ export interface SpendQuery {
   to?: string | undefined;
   /** By default all four. */
   by?: SpendGrouping | undefined;
+  /** Only so many of the dearest instances, hosts and GPUs. By default all. */
+  limit?: number | undefined;
   /** Reads Vast's latest charges first, which takes seconds. */
   refresh?: boolean | undefined;
 }

@@ -1,16 +1,22 @@
+import { setImmediate } from 'node:timers/promises';
 import {
   chargeReadings,
   chargesFact,
   fleetCharges,
+  labelsWithSpend,
   ledgerEntriesTouching,
   otherChargesUsd,
 } from '../../adapters/postgres/spend.js';
-import { spendBy, splitByRentalDay, sumSpend } from '../../domain/spend/ledger.js';
+import { splitByRentalDay } from '../../domain/spend/ledger.js';
 import { type Period, partWithin, readPeriod, startOfDayMs } from '../../domain/spend/period.js';
 import { type SpendQuery, type SpendReport, spendGroupings } from '../../domain/spend/report.js';
+import { SpendSums } from '../../domain/spend/sums.js';
 import { dayMs, toIso } from '../../domain/time.js';
 import type { Needs } from '../context.js';
 import { readCharges } from './charges.js';
+
+/** The ledger is read and summed in parts, so that neither the database nor this process keeps a machine waiting. */
+const rentalsAtOnce = 250;
 
 function wholeDaysOf({ fromMs, toMs }: Period, nowMs: number): Period {
   return { fromMs: startOfDayMs(fromMs + dayMs - 1), toMs: toMs >= nowMs ? toMs : startOfDayMs(toMs) };
@@ -25,18 +31,29 @@ export async function spendReport(ctx: Needs<'markets'>, query: SpendQuery): Pro
   if (query.refresh) await readCharges(ctx, period);
 
   const readings = await chargeReadings(ctx.db, period);
-  const records = {
-    ledgerEntries: await ledgerEntriesTouching(ctx.db, period),
-    charges: await fleetCharges(ctx.db, period),
-    readDays: new Set(readings.keys()),
-  };
-  const entries = splitByRentalDay(records, period, askedAtMs);
+  const readDays = new Set(readings.keys());
   const groupings = query.by === undefined ? spendGroupings : [query.by];
+  const sums = new SpendSums(groupings);
+  const labels = await labelsWithSpend(ctx.db, period);
+  for (let start = 0; start < labels.length; start += rentalsAtOnce) {
+    const part = labels.slice(start, start + rentalsAtOnce);
+    const ledgerEntries = await ledgerEntriesTouching(ctx.db, period, part);
+    const charges = await fleetCharges(ctx.db, period, part);
+    sums.add(splitByRentalDay({ ledgerEntries, charges, readDays }, period, askedAtMs));
+  }
+  const by: SpendReport['by'] = {};
+  const omitted: SpendReport['omitted'] = {};
+  for (const grouping of groupings) {
+    await setImmediate();
+    by[grouping] = sums.rows(grouping, query.limit);
+    omitted[grouping] = sums.count(grouping) - by[grouping].length;
+  }
   return {
     from: toIso(asked.fromMs),
     to: toIso(asked.toMs),
-    total: sumSpend(entries),
-    by: Object.fromEntries(groupings.map((grouping) => [grouping, spendBy(grouping, entries)])),
+    total: sums.total(),
+    by,
+    ...(query.limit !== undefined && { omitted }),
     vast: {
       read_at: [...readings.values()].at(-1) ?? null,
       problem: (await chargesFact.read(ctx.db))?.problem ?? null,

@@ -25,7 +25,10 @@ import { Panel, View } from '../parts/panel.js';
 import { Stat } from '../parts/stat.js';
 import { Ago } from '../parts/time.js';
 
-const readSpend = (query: SpendQuery): Promise<SpendReport> => client.request('GET', '/api/spend', { query });
+const dearestShown = 200;
+
+const readSpend = (query: SpendQuery): Promise<SpendReport> =>
+  client.request('GET', '/api/spend', { query: { ...query, limit: dearestShown } });
 
 const periods = [
   { value: 'today', label: 'Today' },
@@ -121,6 +124,7 @@ function DailyChart({ report }: { report: SpendReport }): ReactElement | false {
 function Breakdown({ report }: { report: SpendReport }): ReactElement {
   const [by, setBy] = useState<SpendGrouping>('day');
   const rows = report.by[by] ?? [];
+  const omitted = report.omitted?.[by] ?? 0;
   const keyColumn: Column<SpendRow> = {
     title: groupingNames[by],
     sortBy: (row) => row.key,
@@ -134,6 +138,11 @@ function Breakdown({ report }: { report: SpendReport }): ReactElement {
   return (
     <Panel
       title="Breakdown"
+      note={
+        omitted > 0
+          ? `The dearest ${rows.length} of ${formatCount(rows.length + omitted)}. All: drover spend --by ${by}`
+          : undefined
+      }
       controls={<SegmentedControl aria-label="Group by" data={choices} value={by} onChange={setBy} />}
       flush
     >

@@ -10,7 +10,13 @@ import { billingInstances, instanceBy, instanceOfMachine } from '../../../adapte
 import { migrate } from '../../../adapters/postgres/migrate.js';
 import { sharedPace } from '../../../adapters/postgres/pacing.js';
 import { unavailableOffers } from '../../../adapters/postgres/searches.js';
-import { billingDph, fleetCharges, ledgerEntriesTouching, otherChargesUsd } from '../../../adapters/postgres/spend.js';
+import {
+  billingDph,
+  fleetCharges,
+  labelsWithSpend,
+  ledgerEntriesTouching,
+  otherChargesUsd,
+} from '../../../adapters/postgres/spend.js';
 import { hostId } from '../../../domain/market/offer.js';
 import { defaultSettings } from '../../../domain/schemas/settings/index.js';
 import { fleetQuery, storedOffers } from '../../../operations/market/offers.js';
@@ -105,7 +111,7 @@ describe.each(databaseEngines)('a database of 0.1.0 on %s, once migrated,', (eng
   });
 
   it('keeps the ledger', async () => {
-    const entries = await ledgerEntriesTouching(db, recordedDay);
+    const entries = await ledgerEntriesTouching(db, recordedDay, await labelsWithSpend(db, recordedDay));
     expect(entries).toHaveLength(14);
     for (const { vast_id, machine_id, started_at, gpu_dph } of old.ledger) {
       const expected = { label: `C.${vast_id}`, host: `vast:${machine_id}`, started_at, gpu_dph };
@@ -116,7 +122,7 @@ describe.each(databaseEngines)('a database of 0.1.0 on %s, once migrated,', (eng
   });
 
   it("still tells the fleet's charges from those of the account's other machines", async () => {
-    expect(await fleetCharges(db, recordedDay)).toMatchObject([
+    expect(await fleetCharges(db, recordedDay, await labelsWithSpend(db, recordedDay))).toMatchObject([
       { label: 'C.33000001', usd: 0 },
       { label: 'C.33000002', usd: 1.25, host: 'vast:2' },
     ]);

@@ -1,12 +1,19 @@
 import { stripVTControlCharacters } from 'node:util';
 import { parse } from 'csv-parse/sync';
 import { describe, expect, it } from 'vitest';
-import { sumSpend } from '../../../domain/spend/ledger.js';
 import type { SpendReport, SpendRow } from '../../../domain/spend/report.js';
+import { SpendSums } from '../../../domain/spend/sums.js';
 import { spendCsv } from '../../../scripts/money/spend-csv.js';
 import { describeSpend } from '../../../scripts/money/spend-tables.js';
 
-const figures = { ...sumSpend([]), rentals: 1, usd: 1234.5, vast_usd: null, wasted_usd: 123.45, wasted_share: 0.1 };
+const figures = {
+  ...new SpendSums().total(),
+  rentals: 1,
+  usd: 1234.5,
+  vast_usd: null,
+  wasted_usd: 123.45,
+  wasted_share: 0.1,
+};
 const row = (key: string): SpendRow => ({ key, hardware: '', ...figures });
 const report = (by: SpendReport['by']): SpendReport => ({
   from: '2026-03-01T00:00:00.000Z',

@@ -1,9 +1,10 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { type LedgerEntry, type RentalDay, spendBy, splitByRentalDay, sumSpend } from '../../../domain/spend/ledger.js';
+import { type LedgerEntry, type RentalDay, splitByRentalDay } from '../../../domain/spend/ledger.js';
 import { readPeriod } from '../../../domain/spend/period.js';
-import { spendGroupings } from '../../../domain/spend/report.js';
+import { type SpendGrouping, spendGroupings } from '../../../domain/spend/report.js';
 import { creditLevel } from '../../../domain/spend/runway.js';
+import { SpendSums } from '../../../domain/spend/sums.js';
 import { hourMs, toIso } from '../../../domain/time.js';
 
 const startMs = Date.parse('2026-03-01T00:00Z');
@@ -30,6 +31,9 @@ function entries(
     nowMs,
   );
 }
+
+const sumSpend = (found: RentalDay[]) => new SpendSums().add(found).total();
+const spendBy = (grouping: SpendGrouping, found: RentalDay[]) => new SpendSums([grouping]).add(found).rows(grouping);
 
 describe('the spend report', () => {
   it('splits a rental at midnight UTC, and books its download on the day that it began', () => {
