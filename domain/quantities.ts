@@ -1,3 +1,5 @@
+import { formatDuration } from './format.js';
+
 const unitSeconds: [RegExp, number][] = [
   [/^(ms|milliseconds?)$/, 0.001],
   [/^(s|secs?|seconds?)$/, 1],
@@ -35,4 +37,10 @@ export function readDuration(text: string): number | null {
     seconds += amount * scale;
   }
   return Math.round(seconds * 1000) / 1000;
+}
+
+/** A duration with its unit, never rounded, so that it reads back as the same value. */
+export function spellDuration(seconds: number): string {
+  const rounded = formatDuration(seconds);
+  return readDuration(rounded) === seconds ? rounded : `${seconds}s`;
 }

@@ -1,3 +1,4 @@
+import type { Deadman } from '../adapters/alerts/deadman.js';
 import type { Webhook } from '../adapters/alerts/webhook.js';
 import type { Db } from '../adapters/postgres/database.js';
 import type { InstanceRow } from '../adapters/postgres/instances.js';
@@ -74,6 +75,8 @@ export interface Context {
   /** The queue that the fleet works for. */
   workload: Workload | null;
   webhook: Webhook | null;
+  pager: Webhook | null;
+  deadman: Deadman | null;
   /** What machines are given. `env` and `imageLogin` are secret. */
   node: { url: string | null; auth: 'token' | 'off'; env: Record<string, string>; imageLogin: string | null };
   log: Log;

@@ -1,4 +1,5 @@
 import { Client } from '@temporalio/client';
+import { createDeadman } from '../adapters/alerts/deadman.js';
 import { createWebhook } from '../adapters/alerts/webhook.js';
 import { createCurioWorkload } from '../adapters/curio/index.js';
 import { createUrlWorkload } from '../adapters/demand-url/index.js';
@@ -130,6 +131,8 @@ export async function openContext(options: ContextOptions): Promise<Context> {
     agentLogFile: environment.agentLogFile,
     workload,
     webhook: environment.alertWebhookUrl === null ? null : createWebhook(environment.alertWebhookUrl),
+    pager: environment.alertPagerUrl === null ? null : createWebhook(environment.alertPagerUrl, 'pager'),
+    deadman: environment.deadmanUrl === null ? null : createDeadman(environment.deadmanUrl),
     node: {
       url: environment.nodeUrl,
       auth: environment.nodeAuth,

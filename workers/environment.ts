@@ -32,6 +32,8 @@ export interface Environment extends ClientEnvironment {
   curioDbUrl: string | null;
   demandUrl: string | null;
   alertWebhookUrl: string | null;
+  alertPagerUrl: string | null;
+  deadmanUrl: string | null;
   /** Nothing real is named, so `drover up` runs the demo. */
   wantsDemo: boolean;
   /** Every secret value, for redaction. A renewed key is added to it. */
@@ -63,9 +65,12 @@ export function readEnvironment(env: NodeJS.ProcessEnv = process.env, cwd = proc
     curioDbUrl: variables.url('CURIO_DB_URL', postgres, 'postgres://reader:password@localhost:5433/yugabyte'),
     demandUrl: variables.url('DEMAND_URL', http, 'https://queue.example.com/demand'),
     alertWebhookUrl: variables.url('ALERT_WEBHOOK_URL', http, 'https://chat.example.com/hooks/abc'),
+    alertPagerUrl: variables.url('ALERT_PAGER_URL', http, 'https://pager.example.com/hooks/abc'),
+    deadmanUrl: variables.url('DEADMAN_URL', http, 'https://checks.example.com/ping/abc'),
   };
   // A webhook's address is its password.
-  if (values.alertWebhookUrl !== null) variables.hide(values.alertWebhookUrl);
+  for (const url of [values.alertWebhookUrl, values.alertPagerUrl, values.deadmanUrl])
+    if (url !== null) variables.hide(url);
   const realParts = [values.vast.apiKey, variables.text('VAST_URL'), values.databaseUrl, values.temporal.address];
   return {
     ...values,

@@ -1,11 +1,14 @@
 import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf } from '../domain/errors.js';
-import { dayMs } from '../domain/time.js';
-import { deliverAlerts, raiseAlert } from '../operations/alerts/alerts.js';
+import { receivers } from '../domain/alerts/receivers.js';
+import { dayMs, minuteMs } from '../domain/time.js';
+import { raiseAlert } from '../operations/alerts/alerts.js';
+import { tendDeadman } from '../operations/alerts/deadman.js';
+import { deliverAlerts } from '../operations/alerts/delivery.js';
 import { OutageWatch } from '../operations/alerts/outages.js';
 import { shareMarkedPanic } from '../operations/budget/pauses.js';
 import type { Context } from '../operations/context.js';
+import { Chore } from '../operations/monitor/chores.js';
 import { warnOfLowDisk } from '../operations/monitor/disk.js';
 import { repeatWakes } from '../operations/monitor/outbox.js';
 import { beat, beatMs, type Role } from '../operations/monitor/presence.js';
@@ -13,20 +16,12 @@ import { StallWatch } from '../operations/monitor/stalls.js';
 import type { Closers } from './closers.js';
 import type { ProcessLog } from './log.js';
 
-/** Repeats a chore until the process stops. Its failure is logged when it begins, not each time. */
-function repeat(ctx: Context, closers: Closers, what: string, everyMs: number, chore: () => Promise<unknown>): void {
+/** Repeats a chore until the process stops. */
+function repeat(ctx: Context, closers: Closers, what: string, everyMs: number, work: () => Promise<unknown>): void {
   const stopping = new AbortController();
+  const chore = new Chore(ctx, what, work);
   const loop = async (): Promise<void> => {
-    let isFailing = false;
-    while (await sleep(everyMs, true, { signal: stopping.signal }).catch(() => false)) {
-      try {
-        await chore();
-        isFailing = false;
-      } catch (error) {
-        if (!isFailing && !stopping.signal.aborted) ctx.log.warn(`Cannot ${what} for now: ${messageOf(error)}`);
-        isFailing = true;
-      }
-    }
+    while (await sleep(everyMs, true, { signal: stopping.signal }).catch(() => false)) await chore.run(stopping.signal);
   };
   const looping = loop();
   closers.add(() => {
@@ -70,11 +65,16 @@ export function keepWatchForOutages(ctx: Context, roles: readonly Role[], closer
 export function keepOperatorInformed(ctx: Context, log: ProcessLog, setAside: string[], closers: Closers): void {
   closers.add(() => log.store(ctx.db));
   repeat(ctx, closers, 'store the log', 500, () => log.store(ctx.db));
-  repeat(ctx, closers, 'send alerts', 1000, async () => {
-    for (const message of setAside.splice(0))
+  repeat(ctx, closers, 'report a damaged file', 1000, async () => {
+    for (const message of [...setAside]) {
       await raiseAlert(ctx, { key: 'set_aside', severity: 'warning', message, expiresInMs: dayMs });
-    await deliverAlerts(ctx);
+      setAside.shift();
+    }
   });
+  for (const to of receivers) {
+    repeat(ctx, closers, `send alerts to the ${to}`, ctx[to] === null ? minuteMs : 1000, () => deliverAlerts(ctx, to));
+  }
+  if (ctx.deadman !== null) repeat(ctx, closers, 'call DEADMAN_URL', 250, () => tendDeadman(ctx));
   repeat(ctx, closers, 'share a panic', 1000, () => shareMarkedPanic(ctx));
   repeat(ctx, closers, 'check the disk', 5000, () => warnOfLowDisk(ctx));
 }

@@ -11,6 +11,8 @@ const secretNames = [
   'CURIO_DB_URL',
   'DEMAND_URL',
   'ALERT_WEBHOOK_URL',
+  'ALERT_PAGER_URL',
+  'DEADMAN_URL',
 ];
 
 export const variableNames = [

@@ -1,4 +1,5 @@
 import type { AlertEnding, Severity } from '../../domain/alerts/alert.js';
+import { type Receiver, receiverVariables } from '../../domain/alerts/receivers.js';
 import { DroverError } from '../../domain/errors.js';
 import { oneLine } from '../../domain/format.js';
 import { createHttpClient } from '../http/client.js';
@@ -47,15 +48,20 @@ function bodyOf(message: AlertMessage): object {
   };
 }
 
-export function createWebhook(address: string, timeoutMs = 10_000): Webhook {
+const discordPath = /^\/api(\/v\d+)?\/webhooks\/[^/]+\/[^/]+/;
+
+export function createWebhook(address: string, to: Receiver = 'webhook', timeoutMs = 10_000): Webhook {
+  const variable = receiverVariables[to];
   const url = URL.canParse(address) ? new URL(address) : null;
   if (url === null || !['http:', 'https:'].includes(url.protocol)) {
-    throw new DroverError('invalid', 'ALERT_WEBHOOK_URL must be a URL that starts with https:// or http://.');
+    throw new DroverError('invalid', `${variable} must be a URL that starts with https:// or http://.`);
   }
+  // Otherwise Discord answers 204 before it has saved the message, and also when it then does not.
+  if (discordPath.test(url.pathname)) url.searchParams.set('wait', 'true');
   const http = createHttpClient(url, { timeoutMs, maxReplyMib: 1, usesProxy: true });
   const headers = { 'content-type': 'application/json' };
   const failure = (cause: string): DroverError =>
-    new DroverError('unavailable', `Cannot send the alert to ALERT_WEBHOOK_URL: ${cause}.`);
+    new DroverError('unavailable', `Cannot send the alert to ${variable}: ${cause}.`);
   return {
     async send(message) {
       const body = JSON.stringify(bodyOf(message));

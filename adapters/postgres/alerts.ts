@@ -1,24 +1,34 @@
-import { type Expression, type Selectable, type SqlBool, sql } from 'kysely';
+import { type Expression, type SqlBool, sql } from 'kysely';
 import type { Alert, AlertEnding } from '../../domain/alerts/alert.js';
 import type { Db } from './database.js';
 import type { AlertsTable } from './tables.js';
 
 const columns = ['id', 'key', 'severity', 'message', 'at', 'last_seen_at', 'resolved_at', 'ending', 'outcome'] as const;
 
-/** Opens an alert, or refreshes the open one with that key. True when it is new. */
+/** Opens an alert, or refreshes the open one with that key. True when it is new. One that turns critical is sent again. */
 export async function upsertAlert(
   db: Db,
   alert: Pick<AlertsTable, 'key' | 'severity' | 'message' | 'expires_at'>,
   at: string,
 ): Promise<boolean> {
+  const isCritical = alert.severity === 'critical';
+  const ifWasCritical = <T>(column: string, otherwise: T): Expression<T> =>
+    sql`case when alerts.severity = 'critical' then ${sql.ref(`alerts.${column}`)} else ${otherwise} end`;
+  const deliveries = isCritical
+    ? {
+        sent: ifWasCritical('sent', 'nothing' as const),
+        send_at: ifWasCritical('send_at', at),
+        page_at: ifWasCritical('page_at', at),
+      }
+    : { page_at: null, page_attempts: 0 };
   const row = await db
     .insertInto('alerts')
-    .values({ ...alert, at, last_seen_at: at, send_at: at })
+    .values({ ...alert, at, last_seen_at: at, send_at: at, page_at: isCritical ? at : null })
     .onConflict((conflict) =>
       conflict
         .column('key')
         .where('resolved_at', 'is', null)
-        .doUpdateSet({ ...alert, last_seen_at: at }),
+        .doUpdateSet({ ...alert, ...deliveries, last_seen_at: at }),
     )
     .returning(sql<boolean>`xmax = 0`.as('inserted'))
     .executeTakeFirstOrThrow();
@@ -40,7 +50,7 @@ export function openAlerts(db: Db, which: AlertChoice): Promise<Alert[]> {
   return db.selectFrom('alerts').select(columns).where(isOpenAnd(which)).orderBy('id').execute();
 }
 
-/** Answers with the alerts that it closed, whose end is then due for the webhook. */
+/** Answers with the alerts that it closed, whose end is then due for each receiver that was to hear of them. */
 export function closeAlerts(
   db: Db,
   which: AlertChoice,
@@ -49,7 +59,13 @@ export function closeAlerts(
 ): Promise<Alert[]> {
   return db
     .updateTable('alerts')
-    .set({ ...how, resolved_at: at, send_at: sql`coalesce(send_at, ${at})` })
+    .set({
+      ...how,
+      resolved_at: at,
+      send_at: sql`coalesce(send_at, ${at})`,
+      // A page that is being sent keeps its lease, and one that has failed keeps its wait.
+      page_at: sql`case when page_attempts > 0 then page_at when page_at is not null or paged = 'raised' then ${at} end`,
+    })
     .where(isOpenAnd(which))
     .returning(columns)
     .execute();
@@ -63,29 +79,4 @@ export async function pageOfAlerts(
   if (page.before !== undefined) query = query.where('id', '<', page.before);
   if (page.open) query = query.where('resolved_at', 'is', null);
   return (await query.execute()).reverse();
-}
-
-export type AlertRow = Selectable<AlertsTable>;
-
-/** Takes the oldest alert that is due for the webhook. No other process gets it before `leaseUntil`. */
-export async function claimAlert(db: Db, now: string, leaseUntil: string): Promise<AlertRow | null> {
-  const due = db.selectFrom('alerts').select('id').where('send_at', '<=', now).orderBy('id').limit(1);
-  const row = await db
-    .updateTable('alerts')
-    .set({ send_at: leaseUntil, send_attempts: sql`send_attempts + 1` })
-    .where('id', '=', due.forUpdate().skipLocked())
-    .returningAll()
-    .executeTakeFirst();
-  return row ?? null;
-}
-
-export async function postponeAlert(db: Db, id: number, sendAt: string | null): Promise<void> {
-  await db.updateTable('alerts').set({ send_at: sendAt }).where('id', '=', id).execute();
-}
-
-/** An alert that was resolved while its raising was under way stays due. */
-export async function markSent(db: Db, id: number, sent: 'raised' | 'resolved', now: string): Promise<void> {
-  const sendAt =
-    sent === 'raised' ? sql<string | null>`case when resolved_at is not null then ${now}::timestamptz end` : null;
-  await db.updateTable('alerts').set({ sent, send_attempts: 0, send_at: sendAt }).where('id', '=', id).execute();
 }

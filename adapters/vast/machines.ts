@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { plural } from '../../domain/format.js';
 import { type Machine, ProviderError } from '../../domain/market/provider.js';
 import { ask, askAllPages, type Call, type Client } from './client.js';
+import { isImageRefusal } from './image-problems.js';
 import { permissionRemedy } from './key-faults.js';
 import { machineName } from './names.js';
 import { hardwareFields, hardwareOf } from './offers.js';
@@ -67,6 +68,7 @@ function machineOf(row: Row, vastId: number): Machine {
     label: typeof row.label === 'string' && row.label !== '' ? row.label : null,
     condition: conditionOf(row),
     status: statusOf(row, message),
+    ...(row.actual_status !== 'running' && isImageRefusal(textIn(row.status_msg, 2000)) && { imageProblem: message }),
     dph,
     startedAtMs: startedAtMs > 0 && !Number.isNaN(new Date(startedAtMs).getTime()) ? startedAtMs : null,
     ssh: sshOf(row),

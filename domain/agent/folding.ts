@@ -1,6 +1,6 @@
 import { oneLine, plural } from '../format.js';
 import { clipToTokens, lineTokens, takeFitting } from './budget.js';
-import { type Notification, showSetting } from './notification.js';
+import { type Notification, showChange } from './notification.js';
 import { asData } from './outside-text.js';
 
 /** Notifications about one instance or one setting, oldest first. */
@@ -56,8 +56,8 @@ function inShort(thread: Thread): string {
   const { notifications, last } = thread;
   const first = notifications[0]?.subject;
   if (notifications.length > 1 && first?.kind === 'config' && last.subject.kind === 'config') {
-    const change = `${showSetting(first.from)} → ${showSetting(last.subject.to)}`;
-    return asData(`[Config changed] ${first.key}: ${change} in ${notifications.length} changes${undoneMark(thread)}`);
+    const change = showChange({ ...first, to: last.subject.to });
+    return asData(`[Config changed] ${change} in ${notifications.length} changes${undoneMark(thread)}`);
   }
   const earlier = notifications
     .slice(0, -1)

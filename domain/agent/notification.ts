@@ -1,8 +1,11 @@
 import { anonymous } from '../audit/actor.js';
+import type { SettingChange } from '../audit/entry.js';
 import { formatDph, oneLine } from '../format.js';
 import type { Instance, KillCause } from '../instance/instance.js';
 import type { State } from '../instance/lifecycle.js';
 import { describeGpus, type Offer } from '../market/offer.js';
+import { spellDuration } from '../quantities.js';
+import { kindOfSetting } from '../schemas/settings/index.js';
 
 /** What a notification is about, for folding many into few lines. `from` is null for a launch. */
 export type Subject =
@@ -36,12 +39,17 @@ export function instanceNotice(instance: Instance, from: State | null, reason: s
   };
 }
 
-export const showSetting = (value: unknown): string =>
-  oneLine(typeof value === 'string' ? value : JSON.stringify(value), 200);
+function showSetting(key: string, value: unknown): string {
+  if (typeof value === 'number' && kindOfSetting(key) === 'duration') return spellDuration(value);
+  return oneLine(typeof value === 'string' ? value : JSON.stringify(value), 200);
+}
+
+export const showChange = ({ key, from, to }: SettingChange): string =>
+  `${key}: ${showSetting(key, from)} → ${showSetting(key, to)}`;
 
 export function configNotice(key: string, from: unknown, to: unknown, by = anonymous): Notice {
   return {
-    text: `[Config changed] ${key}: ${showSetting(from)} → ${showSetting(to)} (set by ${by})`,
+    text: `[Config changed] ${showChange({ key, from, to })} (set by ${by})`,
     subject: { kind: 'config', key, from, to },
   };
 }

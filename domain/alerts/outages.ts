@@ -4,6 +4,8 @@ export const outageAfterMs = 30_000;
 export const notEnforced =
   'nothing is being enforced: machines bill and nothing watches them. Check with: drover doctor. To destroy them all without it: drover panic';
 
+export const cutOffPrefix = 'down:temporal:';
+
 export interface KnownProcess {
   name: string;
   isWorker: boolean;
@@ -37,7 +39,7 @@ export function findOutages(
         ? `No other worker is up, so ${notEnforced}`
         : 'Check on its host with: drover doctor';
       return {
-        key: `down:temporal:${name}`,
+        key: cutOffPrefix + name,
         message: `The ${name} cannot reach Temporal, although another process can. ${consequence}`,
         isCovered: isShared || !isHeard,
       };

@@ -14,7 +14,7 @@ import { DroverError } from '../../domain/errors.js';
 import { oneLine } from '../../domain/format.js';
 import { plan } from '../../domain/planner/index.js';
 import { minuteMs, toIso } from '../../domain/time.js';
-import { raiseAlert, resolveAlert } from '../alerts/alerts.js';
+import { endAlert, expireAlerts, raiseAlert, resolveAlert } from '../alerts/alerts.js';
 import { audit } from '../audit/record.js';
 import type { Needs } from '../context.js';
 import { stopInstance } from '../instance/agent-stop.js';
@@ -73,7 +73,6 @@ export async function askApproval(
 /** Gives an approval its outcome and tells the agent. Null when somebody else did so first. */
 async function close(ctx: Deps, approval: Approval, state: Approval['state'], said: string): Promise<Approval | null> {
   const outcome = oneLine(ctx.redact(said));
-  await resolveAlert(ctx, alertKey(approval.id));
   return transact(ctx, async (tx) => {
     const decided_at = approval.decided_at ?? ctx.clock.now();
     const closed = await moveApproval(tx.db, approval.id, approval.state, { state, decided_at, outcome });
@@ -81,12 +80,16 @@ async function close(ctx: Deps, approval: Approval, state: Approval['state'], sa
     if (state === 'rejected')
       await audit(tx, 'reject', `approval ${closed.id}`, { reason: `${closed.description}: ${outcome}` });
     await tx.notify(fleetNotice(`Approval ${closed.id} (${closed.description}) ${state}: ${outcome}`));
+    if (state === 'approved') await resolveAlert(ctx, alertKey(closed.id), tx.db);
+    else await endAlert(ctx, alertKey(closed.id), `Approval ${closed.id} ${state}: ${outcome}`, tx.db);
     return closed;
   });
 }
 
-const expire = (ctx: Deps, approval: Approval): Promise<unknown> =>
-  close(ctx, approval, 'expired', 'the operator did not decide in time');
+async function expire(ctx: Deps, approval: Approval): Promise<void> {
+  await expireAlerts(ctx);
+  await close(ctx, approval, 'expired', 'the operator did not decide in time');
+}
 
 async function read(ctx: Deps, id: number): Promise<Approval> {
   const approval = await findApproval(ctx.db, id);

@@ -19,7 +19,7 @@ import type { Committed } from '../../domain/agent/steps.js';
 import type { RunEnding } from '../../domain/agent/tool-loop.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { toIso } from '../../domain/time.js';
-import { raiseAlert, resolveAlert } from '../alerts/alerts.js';
+import { endAlert, raiseAlert, resolveAlert } from '../alerts/alerts.js';
 import type { Needs } from '../context.js';
 import { readSettings } from '../settings.js';
 import { describeNextRun, readNextRun } from './next-run.js';
@@ -31,6 +31,8 @@ type Deps = Needs<'agentLogFile' | 'dataDir' | 'fleet' | 'markets' | 'node' | 'w
 
 const ignoredAlertKey = 'planner_ignored';
 const declinesBeforeAlert = 3;
+export const agentFailingAlertKey = 'agent_failing';
+const failuresBeforeAlert = 3;
 const runsBetweenPrunings = 100;
 
 const fromOperator = (seen: readonly Notification[]): Notification[] =>
@@ -82,10 +84,21 @@ async function updateAlerts(
   outcome: Outcome,
   settings: Settings,
 ): Promise<void> {
-  const { outage, declined } = outcome.state;
-  if (before.outage !== null && !outage?.plannerStoodIn && outcome.commits) await resolveAlert(ctx, llmDownAlertKey);
+  const { outage, declined, failures } = outcome.state;
+  if (before.outage !== null && !outage?.plannerStoodIn && outcome.commits) {
+    if (run.ending.kind !== 'planned') await resolveAlert(ctx, llmDownAlertKey);
+    else await endAlert(ctx, llmDownAlertKey, 'No LLM is configured any more, so the planner decides alone');
+  }
+  if (run.ending.kind === 'interrupted' && failures >= failuresBeforeAlert) {
+    const message = `The agent's last ${failures} runs have failed, so it launches and stops nothing: ${run.ending.error} See: drover agent runs`;
+    await raiseAlert(ctx, { key: agentFailingAlertKey, severity: 'critical', message });
+  } else if (before.failures > 0 && (outcome.error === null || run.ending.kind === 'stood_in')) {
+    await resolveAlert(ctx, agentFailingAlertKey);
+  }
   const [timesBefore, times] = [before.declined?.times ?? 0, declined?.times ?? 0];
-  if (times < timesBefore) await resolveAlert(ctx, ignoredAlertKey);
+  if (times === 0 && timesBefore > 0) await resolveAlert(ctx, ignoredAlertKey);
+  else if (times < timesBefore)
+    await endAlert(ctx, ignoredAlertKey, 'The proposal has changed, and the LLM declined that too');
   if (times < declinesBeforeAlert || times === timesBefore || settings.autonomy === 'observe') return;
   const message = `The LLM has declined the planner's proposal ${times} times: ${run.situation.status}. See why with: drover agent runs`;
   await raiseAlert(ctx, { key: ignoredAlertKey, severity: 'warning', message });

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { isDatabaseDown } from '../../adapters/postgres/database.js';
-import { showSetting } from '../../domain/agent/notification.js';
+import { showChange } from '../../domain/agent/notification.js';
 import type { QueuedSignal, SignalOutcome } from '../../domain/agent/steps.js';
 import { messageOf } from '../../domain/errors.js';
 import { readDuration } from '../../domain/quantities.js';
@@ -40,7 +40,7 @@ const agent: Recipient<Deps> = {
   handlers: {
     async setConfig(ctx, { input, key }) {
       const { changes } = await applySettings(ctx, input, key);
-      const lines = changes.map(({ key, from, to }) => `${key}: ${showSetting(from)} → ${showSetting(to)}`);
+      const lines = changes.map(showChange);
       return { outcome: lines.length === 0 ? 'Nothing to change' : `Changed ${lines.join('; ')}`, changes };
     },
     async say(ctx, { input, key }) {

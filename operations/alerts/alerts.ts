@@ -1,18 +1,14 @@
 import {
   type AlertChoice,
-  claimAlert,
   closeAlerts,
-  markSent,
   openAlerts,
   pageOfAlerts,
-  postponeAlert,
   upsertAlert,
 } from '../../adapters/postgres/alerts.js';
 import type { Db } from '../../adapters/postgres/database.js';
 import { type Alert, type AlertEnding, alertText, type Severity } from '../../domain/alerts/alert.js';
-import { messageOf } from '../../domain/errors.js';
 import { oneLine } from '../../domain/format.js';
-import { dayMs, minuteMs, toIso } from '../../domain/time.js';
+import { toIso } from '../../domain/time.js';
 import { audit } from '../audit/record.js';
 import type { Needs } from '../context.js';
 import { transact } from '../transaction.js';
@@ -88,48 +84,32 @@ export async function expireAlerts(ctx: Deps): Promise<void> {
   await close(ctx, ctx.db, { expiredBy: ctx.clock.now() }, 'expired');
 }
 
-/**
- * Makes `alerts` the only open ones whose key starts with `prefix`. Each of the others ends with the outcome that
- * `outcomeOf` gives for its key, or is resolved if that is null.
- */
-export async function keepAlerts(
+/** What happened to the alert with this key, or null if its trouble is over. */
+type OutcomeOf = (key: string) => string | null | Promise<string | null>;
+
+export async function closeOthers(
   ctx: Deps,
-  prefix: string,
-  alerts: readonly NewAlert[],
-  outcomeOf: (key: string) => string | null | Promise<string | null> = () => null,
+  others: { prefix: string; except: readonly string[] },
+  outcomeOf: OutcomeOf,
 ): Promise<void> {
-  for (const alert of alerts) await raiseAlert(ctx, alert);
-  for (const { id, key } of await openAlerts(ctx.db, {
-    prefix,
-    except: alerts.map(({ key }) => storedKey(ctx, key)),
-  })) {
+  const except = others.except.map((key) => storedKey(ctx, key));
+  for (const { id, key } of await openAlerts(ctx.db, { ...others, except })) {
     const outcome = await outcomeOf(key);
     await (outcome === null ? resolveAlert(ctx, { id }) : endAlert(ctx, { id }, outcome));
   }
 }
 
-export function listAlerts(ctx: Deps, page: Parameters<typeof pageOfAlerts>[1]): Promise<Alert[]> {
-  return pageOfAlerts(ctx.db, page);
+/** Makes `alerts` the only open ones whose key starts with `prefix`. */
+export async function keepAlerts(
+  ctx: Deps,
+  prefix: string,
+  alerts: readonly NewAlert[],
+  outcomeOf: OutcomeOf = () => null,
+): Promise<void> {
+  for (const alert of alerts) await raiseAlert(ctx, alert);
+  await closeOthers(ctx, { prefix, except: alerts.map(({ key }) => key) }, outcomeOf);
 }
 
-/** Sends what is due to the webhook, at least once. A failed one is tried until a day after its end. */
-export async function deliverAlerts(ctx: Deps): Promise<void> {
-  for (let sent = 0; sent < 10; sent += 1) {
-    const nowMs = ctx.clock.nowMs();
-    const alert = await claimAlert(ctx.db, toIso(nowMs), toIso(nowMs + 20_000));
-    if (alert === null) return;
-    const { id, key, severity } = alert;
-    const ending = alert.sent === 'nothing' ? null : (alert.ending ?? 'ended');
-    const text = ending === null ? alert.message : alertText(alert);
-    try {
-      await ctx.webhook?.send({ key, severity, text, ending, fleet: ctx.fleet });
-    } catch (error) {
-      ctx.log.warn(messageOf(error));
-      const waitMs = Math.min(1000 * 2 ** (alert.send_attempts - 1), 10 * minuteMs);
-      const isHopeless = alert.resolved_at !== null && nowMs - Date.parse(alert.resolved_at) > dayMs;
-      await postponeAlert(ctx.db, id, isHopeless ? null : toIso(ctx.clock.nowMs() + waitMs));
-      return;
-    }
-    await markSent(ctx.db, id, ending === null ? 'raised' : 'resolved', ctx.clock.now());
-  }
+export function listAlerts(ctx: Deps, page: Parameters<typeof pageOfAlerts>[1]): Promise<Alert[]> {
+  return pageOfAlerts(ctx.db, page);
 }

@@ -1,50 +1,56 @@
+import { pageEveryMs, type Receiver, receivers } from '../../domain/alerts/receivers.js';
 import type { Needs } from '../context.js';
 
-/** A critical alert that cannot be stored, and so goes straight to the log and the webhook. */
+/** A critical alert that cannot be stored, and so goes straight to the log, the webhook and the pager. */
 export class DirectAlert {
   private logged: string | null = null;
-  private sent: string | null = null;
+  private readonly sent = new Map<Receiver, { message: string; atMs: number }>();
 
   constructor(
-    private readonly ctx: Needs<'fleet' | 'webhook'>,
+    private readonly ctx: Needs<'fleet' | Receiver>,
     private readonly key: string,
   ) {}
 
-  /** The webhook has heard of it, and not yet of its end. */
+  /** A receiver has heard of it, and not yet of its end. */
   get isSent(): boolean {
-    return this.sent !== null;
+    return this.sent.size > 0;
   }
 
-  /** For the log alone, when another process tells the webhook. */
+  /** For the log alone, when another process tells the receivers. */
   log(message: string): void {
     if (this.logged === null)
       this.ctx.log.error(`Alert: ${message}`, { event: 'alert', key: this.key, severity: 'critical' });
     this.logged ??= message;
   }
 
-  /** Like `resolve`, it throws when the webhook fails, and does nothing once it has succeeded. */
-  async raise(message: string): Promise<void> {
+  /** Call it for as long as the trouble lasts. Like `resolve`, it throws when a receiver fails, and sends only what is due. */
+  raise(message: string): Promise<void> {
     this.log(message);
-    if (this.sent !== null) return;
-    await this.send(message, false);
-    this.sent = message;
+    return this.forEachReceiver(async (to) => {
+      const [last, nowMs] = [this.sent.get(to), this.ctx.clock.nowMs()];
+      if (last !== undefined && (to !== 'pager' || nowMs - last.atMs < pageEveryMs)) return;
+      await this.send(to, message, null);
+      this.sent.set(to, { message, atMs: nowMs });
+    });
   }
 
-  async resolve(): Promise<void> {
+  resolve(): Promise<void> {
     if (this.logged !== null) this.ctx.log.info(`Resolved: ${this.logged}`, { event: 'resolved', key: this.key });
     this.logged = null;
-    if (this.sent !== null) await this.send(this.sent, true);
-    this.sent = null;
+    return this.forEachReceiver(async (to) => {
+      const last = this.sent.get(to);
+      if (last !== undefined) await this.send(to, last.message, 'resolved');
+      this.sent.delete(to);
+    });
   }
 
-  private async send(message: string, resolved: boolean): Promise<void> {
-    const { webhook, fleet, redact } = this.ctx;
-    await webhook?.send({
-      key: this.key,
-      severity: 'critical',
-      text: redact(message),
-      ending: resolved ? 'resolved' : null,
-      fleet,
-    });
+  private async forEachReceiver(tell: (to: Receiver) => Promise<void>): Promise<void> {
+    const results = await Promise.allSettled(receivers.filter((to) => this.ctx[to] !== null).map(tell));
+    for (const result of results) if (result.status === 'rejected') throw result.reason;
+  }
+
+  private async send(to: Receiver, message: string, ending: 'resolved' | null): Promise<void> {
+    const { fleet, redact } = this.ctx;
+    await this.ctx[to]?.send({ key: this.key, severity: 'critical', text: redact(message), ending, fleet });
   }
 }

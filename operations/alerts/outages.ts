@@ -1,16 +1,16 @@
 import type { Role } from '../../adapters/postgres/presence.js';
 import { deleteProcess, listProcesses, pruneProcesses, saveProcess } from '../../adapters/postgres/processes.js';
 import { outageClaimHolder } from '../../adapters/temporal/outage-claim.js';
-import { findOutages, notEnforced, type Outage, outageAfterMs } from '../../domain/alerts/outages.js';
+import { cutOffPrefix, findOutages, notEnforced, type Outage, outageAfterMs } from '../../domain/alerts/outages.js';
 import { minuteMs, toIso } from '../../domain/time.js';
 import type { Needs } from '../context.js';
 import { workerSinceMs } from '../monitor/presence.js';
 import { checkServers } from '../monitor/readiness.js';
-import { raiseAlert, resolveAlert } from './alerts.js';
+import { closeOthers, raiseAlert } from './alerts.js';
 import { DirectAlert } from './direct-alert.js';
 import { PostgresOutage } from './postgres-outage.js';
 
-type Deps = Needs<'embeddedDir' | 'fleet' | 'temporal' | 'webhook'>;
+type Deps = Needs<'embeddedDir' | 'fleet' | 'pager' | 'temporal' | 'webhook'>;
 
 /** Two checks, with their waits for a server that does not answer. */
 const heardForMs = 20_000;
@@ -79,6 +79,13 @@ export class OutageWatch {
       await raiseAlert(this.ctx, { key, severity: 'critical', message });
       this.dueMs.set(key, Number.POSITIVE_INFINITY);
     }
-    await resolveAlert(this.ctx, { prefix: 'down:', except: outages.map(({ key }) => key) });
+    const except = outages.map(({ key }) => key);
+    await closeOthers(this.ctx, { prefix: 'down:', except }, async (key) => {
+      if (!key.startsWith(cutOffPrefix)) return null;
+      const name = key.slice(cutOffPrefix.length);
+      return (await listProcesses(this.ctx.db)).some((each) => each.name === name)
+        ? null
+        : `The ${name} has stopped or crashed`;
+    });
   }
 }

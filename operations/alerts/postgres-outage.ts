@@ -11,7 +11,7 @@ const turnMs = 5 * minuteMs;
 
 /**
  * Reports that this process cannot use Postgres. It cannot tell whether the others can, so of all that cannot, only
- * the one with the claim tells the webhook.
+ * the one with the claim tells the webhook and the pager.
  */
 export class PostgresOutage {
   /** How many processes came before this one, when their list could last be read. */
@@ -22,7 +22,7 @@ export class PostgresOutage {
   private claimedMs: number | null = null;
 
   constructor(
-    private readonly ctx: Needs<'fleet' | 'temporal' | 'webhook'>,
+    private readonly ctx: Needs<'fleet' | 'pager' | 'temporal' | 'webhook'>,
     private readonly processName: string,
   ) {
     this.alert = new DirectAlert(ctx, 'down:postgres');
@@ -35,13 +35,14 @@ export class PostgresOutage {
     if (overdueMs < 0) return;
     const message = `The ${this.processName} cannot use Postgres. ${cause.replace(/\.?$/, '.')} If no other process can, ${notEnforced}`;
     this.alert.log(message);
+    if (this.ctx.webhook === null && this.ctx.pager === null) return;
     const isMine = await this.claim().catch(() => overdueMs >= this.place * turnMs);
     if (!isMine) return;
     try {
       await this.alert.raise(message);
     } catch (error) {
-      // Another process may be able to reach the webhook.
-      await this.release();
+      // Another process may be able to reach them. But it would repeat the alert to one that has it.
+      if (!this.alert.isSent) await this.release();
       throw error;
     }
   }

@@ -7,17 +7,20 @@ import { actorInProse } from '../../domain/audit/actor.js';
 import { freezesFleet, type Pause, remedyFor } from '../../domain/budget/pauses.js';
 import { formatDuration, oneLine } from '../../domain/format.js';
 import { toIso } from '../../domain/time.js';
-import { resolveAlert } from '../alerts/alerts.js';
+import { endAlert, resolveAlert } from '../alerts/alerts.js';
 import { audit } from '../audit/record.js';
 import type { Needs } from '../context.js';
 import { forgiveRefusals } from '../market/refusals.js';
 import { transact } from '../transaction.js';
 import { panicMarkerPath, panicMarkerTime, removePanicMarker } from './panic-marker.js';
+import { notePanicEnded } from './panic-victims.js';
 
 type Deps = Needs<'dataDir' | 'fleet' | 'webhook'>;
 
 /** A marker on another host cannot be removed by `resume`, so one older than this no longer counts. */
 const resumedAt = fact<string>('resumed_at');
+
+export const pauseAlertKey = (kind: Pause['kind']): string => `pause:fleet:${kind}`;
 
 const panicPause = (since: string): Pause => ({ kind: 'panic', reason: 'drover panic was run', since, until: null });
 
@@ -88,6 +91,7 @@ export async function resume(ctx: Deps): Promise<string | null> {
     const now = ctx.clock.now();
     await lockFleet(tx.db);
     await audit(tx, 'resume', 'fleet');
+    if ((await pausesInForce(ctx, tx.db)).some(({ kind }) => kind === 'panic')) await notePanicEnded(tx.db);
     await updateFleet(tx.db, { failures_forgiven_at: now });
     await resumedAt.write(tx.db, now);
     await removePauses(tx.db, { except: 'unadopted' });
@@ -96,8 +100,11 @@ export async function resume(ctx: Deps): Promise<string | null> {
     const [left] = await storedPauses(tx.db, now);
     const outcome = left === undefined ? 'no pause is in force' : `launches still wait, because ${left.reason}`;
     await tx.notify(fleetNotice(`Resumed by ${actorInProse(tx.actor)}: ${outcome}`));
+    // Those pauses were the whole trouble. Whether the cause of any other has gone, only new rentals can show.
+    for (const kind of ['panic', 'operator'] as const) await resolveAlert(ctx, pauseAlertKey(kind), tx.db);
+    const unproven = `Resumed by ${actorInProse(tx.actor)}. No new rental has shown yet that the cause is gone`;
+    await endAlert(ctx, { prefix: 'pause:', except: [] }, unproven, tx.db);
     return left;
   });
-  await resolveAlert(ctx, { prefix: 'pause:', except: [] });
   return left === undefined ? null : `${left.reason}. ${remedyFor(left)}`;
 }

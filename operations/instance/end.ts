@@ -3,6 +3,7 @@ import { pingTemporal } from '../../adapters/temporal/link.js';
 import { actorInProse } from '../../domain/audit/actor.js';
 import { DroverError, messageOf } from '../../domain/errors.js';
 import type { KillCause } from '../../domain/instance/instance.js';
+import { readPanicVictims } from '../budget/panic-victims.js';
 import type { Needs } from '../context.js';
 import { type Transaction, transact } from '../transaction.js';
 import { findInstance } from './find.js';
@@ -18,11 +19,16 @@ export interface EndRequest {
   change?: InstanceChange;
 }
 
+/** How a machine that `drover panic` has destroyed can look to drover. */
+const signsOfPanic: readonly KillCause[] = ['disappeared', 'timeout', 'unhealthy'];
+
 /** Locks the instance and ends it, unless it is that far already. */
 export async function endInstance(tx: Transaction, uuid: string, { drain, ...move }: EndRequest): Promise<InstanceRow> {
   const row = await lockInstance(tx.db, uuid);
   if (row.state === 'killed' || (drain && row.state === 'draining')) return row;
-  return transition(tx, row, { ...move, to: drain && row.state === 'running' ? 'draining' : 'killed' });
+  const isPanic = signsOfPanic.includes(move.cause) && (await readPanicVictims(tx.db, tx.clock.now()))(uuid);
+  const blame = isPanic && { cause: 'manual' as const, reason: `after drover panic, ${move.reason}` };
+  return transition(tx, row, { ...move, ...blame, to: drain && row.state === 'running' ? 'draining' : 'killed' });
 }
 
 /** A person's kill or drain. No pause, hold or limit stands in its way. */

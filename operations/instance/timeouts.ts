@@ -9,8 +9,9 @@ import type { Needs } from '../context.js';
 import { downloadExtension } from '../health/heartbeat.js';
 import { reachability } from '../monitor/presence.js';
 import { transact } from '../transaction.js';
+import { endInstance } from './end.js';
 import { findInstance } from './find.js';
-import { remark, transition } from './transition.js';
+import { remark } from './transition.js';
 
 type Deps = Needs<'markets' | 'temporal' | 'workload'>;
 
@@ -70,6 +71,6 @@ export function killOverdue(ctx: Deps, uuid: string, revision: number): Promise<
     const { timeout, report } = stages[row.state];
     const limit = `${timeout} (${formatDuration((await readSettings(tx.db))[timeout])})`;
     const reason = row.drain_reason === null ? `no /${report} within ${limit}` : `${row.drain_reason}; ${limit} passed`;
-    return transition(tx, row, { to: 'killed', cause: row.drain_cause ?? 'timeout', reason });
+    return endInstance(tx, uuid, { cause: row.drain_cause ?? 'timeout', reason, drain: false });
   });
 }

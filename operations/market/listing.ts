@@ -5,9 +5,11 @@ import { forEachDespiteFailures } from '../../domain/errors.js';
 import { type Machine, type Provider, ProviderError } from '../../domain/market/provider.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { raiseAlert, resolveAlert } from '../alerts/alerts.js';
+import { expectSurvivors } from '../budget/panic-victims.js';
 import type { Needs } from '../context.js';
 import { readSettings } from '../settings.js';
 import { hasCaughtUp } from './catching-up.js';
+import { followImages } from './images.js';
 import { confirmLosses } from './losses.js';
 import { followPrice } from './prices.js';
 import { reviseUnknown } from './unknown.js';
@@ -27,6 +29,7 @@ async function compareListing(ctx: Deps, market: Provider): Promise<void> {
   const rentedBefore = await readRented();
   const before = await listingFact(market.name).read(ctx.db);
   const isAfterOutage = !(await hasCaughtUp(ctx, market));
+  const noteSurvivors = await expectSurvivors(ctx.db);
   let listing = await listOrWarn(ctx, market, settings);
   // Creates are waiting for this one, and a listing can be wrongly empty.
   if (isAfterOutage && listing?.length === 0) listing = await listOrWarn(ctx, market, settings);
@@ -40,8 +43,13 @@ async function compareListing(ctx: Deps, market: Provider): Promise<void> {
     return machine === undefined ? [] : [{ row, uuid: row.uuid, machine }];
   });
   for (const { row, machine } of seen) await followPrice(ctx, market, row, machine);
+  // Before they are saved, so that health cannot blame a host for such a machine being down.
+  await followImages(ctx, market, seen);
   const listed_at = ctx.clock.now();
   await saveMachines(ctx.db, seen, listed_at);
+  await noteSurvivors(
+    [...missing, ...seen.filter(({ machine }) => machine.condition === 'down')].map(({ uuid }) => uuid),
+  );
   const unseen = missing.map(({ uuid }) => uuid).filter((uuid) => isAfterOutage || before?.unseen?.includes(uuid));
   const { unknown, returned } = await sortUnowned(ctx, market, [...unmatched.values()]);
   const stillUnknown = await reviseUnknown(ctx, { listed: unknown, unseen });

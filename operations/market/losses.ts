@@ -7,7 +7,8 @@ import { findFleetFault, type Group } from '../../domain/health/fleet-fault.js';
 import type { Provider } from '../../domain/market/provider.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { toIso } from '../../domain/time.js';
-import { pausesInForce } from '../budget/pauses.js';
+import { readPanicVictims } from '../budget/panic-victims.js';
+import { pausesInForce, shareMarkedPanic } from '../budget/pauses.js';
 import type { Needs } from '../context.js';
 import { respondToMassLoss } from '../health/fleet-fault.js';
 import { endInstance } from '../instance/end.js';
@@ -53,22 +54,29 @@ async function recordLosses(
   vanishing: readonly InstanceRow[],
   settings: Settings,
 ): Promise<void> {
+  await shareMarkedPanic(ctx);
   await transact(ctx, async (tx) => {
     await lockFleet(tx.db);
     const unseen = new Set((await listingFact(market.name).read(tx.db))?.unseen);
     const pauses = (await pausesInForce(ctx, tx.db)).map(({ kind }) => kind);
     // Machines that were rented after a backup show that the fleet went on, and explain why older ones have gone.
-    const explained = pauses.includes('unadopted') ? unseen : new Set<string>();
-    const fault = findFleetFault(await lostLately(tx, market, vanishing, explained, settings));
+    const isVictim = await readPanicVictims(tx.db, tx.clock.now());
+    const isExplained = (uuid: string): boolean => isVictim(uuid) || (pauses.includes('unadopted') && unseen.has(uuid));
+    const fault = findFleetFault(await lostLately(tx, market, vanishing, isExplained, settings));
     // The pause is committed with the kills, so that the agent cannot hear of them and buy the fleet again first.
     if (fault !== null) await respondToMassLoss(tx, market, fault);
     const isFleetWide = fault !== null || pauses.includes('panic') || pauses.includes('mass_loss');
-    for (const { uuid } of gone) {
+    for (const { uuid, drain_cause } of gone) {
       // Nobody knows why one went while drover was away. After a restore, drover itself may have destroyed it.
-      const when = pauses.includes('panic') ? ' after drover panic' : unseen.has(uuid) ? ' while drover was away' : '';
+      const when = unseen.has(uuid) ? ' while drover was away' : '';
       const reason = `it disappeared from ${market.words.title}${when}, and a direct look-up confirms that`;
       const change = { blameless: isFleetWide || unseen.has(uuid) };
-      await endInstance(tx, uuid, { cause: 'disappeared', reason, drain: false, change });
+      await endInstance(tx, uuid, {
+        cause: drain_cause === 'manual' ? drain_cause : 'disappeared',
+        reason,
+        drain: false,
+        change,
+      });
     }
     if (gone.some(({ uuid }) => unseen.has(uuid))) await updateFleet(tx.db, { failures_forgiven_at: tx.clock.now() });
   });
@@ -101,7 +109,7 @@ async function lostLately(
   tx: Transaction,
   market: Provider,
   vanishing: readonly InstanceRow[],
-  explained: ReadonlySet<string>,
+  isExplained: (uuid: string) => boolean,
   settings: Settings,
 ): Promise<Group<InstanceRow>> {
   const now = tx.clock.nowMs();
@@ -110,7 +118,7 @@ async function lostLately(
   const isLost = (row: InstanceRow): boolean =>
     row.killed_at === null ? uuids.has(row.uuid) : row.kill_cause === 'disappeared' && row.killed_at >= windowStart;
   const rows = (await recentInstances(tx.db, windowStart, 0)).filter(
-    (row) => row.market === market.name && !explained.has(row.uuid),
+    (row) => row.market === market.name && !isExplained(row.uuid),
   );
   const lost = rows.filter(isLost);
   // Replacements that were launched since the first loss do not make the fleet look larger.

@@ -11,6 +11,7 @@ import { raiseAlert, resolveAlert } from '../alerts/alerts.js';
 import type { Needs } from '../context.js';
 import { closeUnrented } from '../instance/rental-record.js';
 import { type Transaction, transact } from '../transaction.js';
+import { retryUnpulledOffers } from './images.js';
 import { forgetOffer } from './quotes.js';
 
 type Deps = Needs<'dataDir' | 'fleet' | 'markets' | 'node' | 'webhook' | 'workload'>;
@@ -66,6 +67,7 @@ export async function countFailedCreate(
 /** Ends the back-off, and lets the next one start short again. True if launches were waiting for it. */
 export async function forgiveRefusals(db: Db): Promise<boolean> {
   await streakFact.write(db, null);
+  await retryUnpulledOffers(db);
   return (await removePauses(db, 'refused')).length > 0;
 }
 

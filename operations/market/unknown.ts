@@ -8,7 +8,7 @@ import { formatDph, plural } from '../../domain/format.js';
 import { rentalPhase } from '../../domain/instance/report.js';
 import type { Unadopted } from '../../domain/planner/snapshot.js';
 import type { UnknownMachine } from '../../domain/takeover/lost.js';
-import { raiseAlert, resolveAlert } from '../alerts/alerts.js';
+import { endAlert, raiseAlert, resolveAlert } from '../alerts/alerts.js';
 import type { Needs } from '../context.js';
 import { closeUnrented } from '../instance/rental-record.js';
 import { type Transaction, transact } from '../transaction.js';
@@ -107,7 +107,9 @@ export async function reviseUnknown(
       await holdLaunches(tx, ours);
     });
   }
-  if (machines.length === 0) await resolveAlert(ctx, alertKey);
-  else await raiseAlert(ctx, { key: alertKey, severity: 'critical', message: describe(ctx, machines) });
+  if (machines.length > 0)
+    await raiseAlert(ctx, { key: alertKey, severity: 'critical', message: describe(ctx, machines) });
+  else if (gone.length === 0) await resolveAlert(ctx, alertKey);
+  else await endAlert(ctx, alertKey, `Gone without being adopted: ${gone.map(({ name }) => name).join(', ')}`);
   return machines;
 }

@@ -1,3 +1,4 @@
+import type { Db } from '../../adapters/postgres/database.js';
 import { type Fact, fact } from '../../adapters/postgres/facts.js';
 import { minuteMs } from '../../domain/time.js';
 import { keepAlerts, type NewAlert } from '../alerts/alerts.js';
@@ -51,7 +52,11 @@ export async function recordPass(ctx: Deps, name: PassName, failed: StepFailure[
       message: `The monitor's ${step} has failed ${times} times in a row, so that work is not being done: ${message} See: drover logs`,
     }),
   );
-  if (alerts.length > 0 || before.some(isLasting)) await keepAlerts(ctx, prefix, alerts);
+  const outcomeOf = (key: string): string | null => {
+    const failure = failures.find(({ step }) => prefix + step === key);
+    return failure === undefined ? null : `It now fails for another cause: ${failure.message}`;
+  };
+  if (alerts.length > 0 || before.some(isLasting)) await keepAlerts(ctx, prefix, alerts, outcomeOf);
   await passRecord(name).write(ctx.db, { next_due_ms: ctx.clock.nowMs() + intervalMs, failures });
 }
 
@@ -65,4 +70,20 @@ export async function isMonitorLate(ctx: Deps, workerSinceMs: number): Promise<b
 export async function isStepFailing(ctx: Deps): Promise<boolean> {
   const records = await Promise.all(passNames.map((name) => passRecord(name).read(ctx.db)));
   return records.some((record) => record?.failures.some((each) => !each.isMarketFault && isLasting(each)));
+}
+
+/** Changes whenever the pass that enforces the limits ends. */
+export const lastPassId = async (db: Db): Promise<number | null> =>
+  (await passRecord('tendFleet').read(db))?.next_due_ms ?? null;
+
+/** A pass that is overdue or has left work undone, in words. Null when all three keep up. */
+export async function troubleWithPasses(ctx: Deps, intervalMs: number): Promise<string | null> {
+  for (const name of passNames) {
+    const record = await passRecord(name).read(ctx.db);
+    const isOverdue = record === null || ctx.clock.nowMs() > record.next_due_ms + Math.max(3 * intervalMs, 10_000);
+    if (isOverdue) return `the monitor's ${name} has not finished lately`;
+    const failure = record.failures.find((each) => !each.isMarketFault || isLasting(each));
+    if (failure !== undefined) return `the monitor's ${failure.step} fails`;
+  }
+  return null;
 }

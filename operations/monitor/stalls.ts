@@ -5,7 +5,7 @@ import { describeRun, type RunReport } from '../../adapters/temporal/runs.js';
 import { forEachDespiteFailures } from '../../domain/errors.js';
 import { type WorkflowKind, whyStalled } from '../../domain/monitor/stalls.js';
 import { minuteMs } from '../../domain/time.js';
-import { keepAlerts, type NewAlert } from '../alerts/alerts.js';
+import { type NewAlert, raiseAlert, resolveAlert } from '../alerts/alerts.js';
 import type { Needs } from '../context.js';
 import { wakeInstance } from '../instance/wake.js';
 import { isMonitorLate } from './pass-records.js';
@@ -21,6 +21,7 @@ export const stalledFact = fact<{ workflowId: string; kind: WorkflowKind }[]>('s
 
 /** Each check asks about this many instances that give cause for doubt, and as many of the others, in turn. */
 const instancesPerCheck = 10;
+const alertPrefix = 'failing_step:';
 const doubtAfterMs = 5000;
 /** Steps are retried without end. This many attempts take half a minute or more. */
 const failingAttempts = 10;
@@ -32,7 +33,7 @@ function describeFailingStep({ kind, workflowId }: WatchedWorkflow, { activity }
   if (activity === null || activity.attempt < failingAttempts) return null;
   if (expectedFailures.includes(activity.failureType)) return null;
   const message = `The workflow ${workflowId} cannot go on, because its step ${activity.name} keeps failing: ${activity.failure} See: drover logs`;
-  return { key: `failing_step:${kind}`, severity: 'critical', message };
+  return { key: alertPrefix + kind, severity: 'critical', message };
 }
 
 /**
@@ -58,7 +59,11 @@ export class StallWatch {
     try {
       await forEachDespiteFailures(await this.choose(wasStalled), async (workflow) => {
         const { workflowId, kind } = workflow;
-        const run = await describeRun(ctx.temporal, workflowId);
+        const run = await describeRun(ctx.temporal, workflowId).catch((error: unknown) => {
+          // A workflow that cannot be seen has not been seen to work.
+          if (wasStalled(workflowId)) stalled.push({ workflowId, kind });
+          throw error;
+        });
         if (run.fate !== 'running') return;
         const why = await this.judge(workflow, run, sinceMs);
         const alert = describeFailingStep(workflow, run);
@@ -70,7 +75,8 @@ export class StallWatch {
     } finally {
       if (stalled.length + before.length > 0) {
         await stalledFact.write(ctx.db, stalled);
-        await keepAlerts(ctx, 'failing_step:', alerts);
+        for (const alert of alerts) await raiseAlert(ctx, alert);
+        await resolveAlert(ctx, { prefix: alertPrefix, except: stalled.map(({ kind }) => alertPrefix + kind) });
       }
       await forEachDespiteFailures(remedies, (remedy) => remedy());
     }

@@ -5,12 +5,13 @@ import { removePauses } from '../../adapters/postgres/pauses.js';
 import { fleetNotice } from '../../domain/agent/notification.js';
 import { formatDph, formatDuration } from '../../domain/format.js';
 import { failurePause, failureStreak } from '../../domain/health/failures.js';
-import { minuteMs } from '../../domain/time.js';
+import { dayMs, minuteMs } from '../../domain/time.js';
 import { isTrial } from '../../domain/trial/trial.js';
-import { keepAlerts, type NewAlert, raiseAlert, resolveAlert } from '../alerts/alerts.js';
-import { pausesInForce } from '../budget/pauses.js';
+import { endAlert, keepAlerts, type NewAlert, raiseAlert, resolveAlert } from '../alerts/alerts.js';
+import { pauseAlertKey, pausesInForce } from '../budget/pauses.js';
 import type { Needs } from '../context.js';
 import { destroyAlertPrefix } from '../instance/destroy.js';
+import { findInstance } from '../instance/find.js';
 import { release } from '../instance/holds.js';
 import { readFleetRecords } from '../planner/snapshot.js';
 import { readSettings } from '../settings.js';
@@ -31,13 +32,17 @@ export async function tendPauses(ctx: Deps): Promise<void> {
     return { expired, inForce: await pausesInForce(ctx, tx.db) };
   });
   if (expired.some((pause) => pause.kind === 'refused')) await ctx.singletons.nudgeAgent('launches may be tried again');
-  const alerts = inForce
-    .filter((pause) => pause.kind === 'panic' || pause.kind === 'mass_loss')
-    .map(({ kind, reason }): NewAlert => {
-      const message = `Nothing is launched, because ${reason}. When all is well again, run: drover resume`;
-      return { key: `pause:fleet:${kind}`, severity: 'critical', message };
-    });
-  await keepAlerts(ctx, 'pause:fleet:', alerts);
+  const alerts = inForce.flatMap(({ kind, reason, since, until }): NewAlert[] => {
+    const key = pauseAlertKey(kind);
+    const message = `Nothing is launched, because ${reason}. When all is well again, run: drover resume`;
+    if (kind === 'panic' || kind === 'mass_loss') return [{ key, severity: 'critical', message }];
+    if (kind !== 'operator' || until !== null || ctx.clock.nowMs() - Date.parse(since) < dayMs) return [];
+    const forgotten = `The fleet has been paused since ${since} (${reason}), so failed machines bill on and none is replaced. End that with: drover resume`;
+    return [{ key, severity: 'warning', message: forgotten }];
+  });
+  await keepAlerts(ctx, 'pause:fleet:', alerts, (key) =>
+    key === pauseAlertKey('operator') ? 'A new pause has taken its place' : 'The fleet was resumed',
+  );
 }
 
 export async function tendHolds(ctx: Deps): Promise<void> {
@@ -52,7 +57,13 @@ export async function tendHolds(ctx: Deps): Promise<void> {
       alerts.push({ key: `hold:${uuid}`, severity: 'warning', message });
     }
   }
-  await keepAlerts(ctx, 'hold:', alerts);
+  await keepAlerts(ctx, 'hold:', alerts, async (key) => {
+    const { label, held_until, kill_reason } = await findInstance(ctx, key.slice('hold:'.length));
+    if (held_until !== null) return null;
+    return kill_reason === null
+      ? `${label} is no longer held, and may be destroyed`
+      : `${label} was killed: ${kill_reason}`;
+  });
 }
 
 /** The guard does the pausing. This tells the operator, clears the hosts, and wakes the agent when it may probe. */
@@ -63,7 +74,11 @@ export async function warnOfFailedLaunches(ctx: Deps): Promise<void> {
   const { instances, failures_forgiven_at } = await readFleetRecords(ctx, ctx.db, fleet);
   const pause = failurePause(instances, settings, ctx.clock.nowMs(), failures_forgiven_at);
   if (pause === null) {
-    if (await resolveAlert(ctx, key)) await ctx.singletons.nudgeAgent('the pause after failed launches has ended');
+    // Otherwise the failures were only forgiven, or max_failed_launches was raised.
+    const hasSucceeded = failureStreak(instances, settings, ctx.clock.nowMs()).length === 0;
+    const unproven = 'Launches go on. No new rental has shown yet that the cause is gone';
+    const wasOpen = await (hasSucceeded ? resolveAlert(ctx, key) : endAlert(ctx, key, unproven));
+    if (wasOpen) await ctx.singletons.nudgeAgent('the pause after failed launches has ended');
     return;
   }
   const streak = failureStreak(instances, settings, ctx.clock.nowMs(), failures_forgiven_at);
@@ -71,6 +86,8 @@ export async function warnOfFailedLaunches(ctx: Deps): Promise<void> {
     ctx.db,
     streak.filter((each) => !each.blameless).map((each) => each.uuid),
   );
+  // These have an alert of their own, and the resume that ends them forgives the failures too.
+  if ((await pausesInForce(ctx)).some(({ kind }) => kind === 'panic' || kind === 'mass_loss')) return;
   const last = streak.at(-1)?.label ?? '';
   const probe =
     pause.until === null ? 'One machine at a time is being tried' : `One machine is tried at ${pause.until}`;
@@ -83,13 +100,18 @@ export async function warnOfFailedLaunches(ctx: Deps): Promise<void> {
 
 export async function warnOfSlowDestroys(ctx: Deps): Promise<void> {
   const { destroy_patience } = await readSettings(ctx);
-  const alerts = (await billingInstances(ctx.db)).flatMap(({ uuid, label, market, killed_at, offer }): NewAlert[] => {
+  const billing = await billingInstances(ctx.db);
+  const alerts = billing.flatMap(({ uuid, label, market, killed_at, offer }): NewAlert[] => {
     const seconds = killed_at === null ? 0 : (ctx.clock.nowMs() - Date.parse(killed_at)) / 1000;
     if (seconds <= destroy_patience) return [];
     const message = `${label} was killed ${formatDuration(seconds)} ago but may still bill ${formatDph(offer.dph)}. drover keeps trying; you can also destroy it on ${ctx.markets.named(market).words.site}. See: drover instances ${label}`;
     return [{ key: destroyAlertPrefix + uuid, severity: 'critical', message }];
   });
-  await keepAlerts(ctx, destroyAlertPrefix, alerts);
+  await keepAlerts(ctx, destroyAlertPrefix, alerts, (key) =>
+    billing.some(({ uuid }) => destroyAlertPrefix + uuid === key)
+      ? 'It may still bill, but destroy_patience was raised'
+      : null,
+  );
 }
 
 export async function warnOfUnreachableApi(ctx: Deps): Promise<void> {

@@ -8,7 +8,7 @@ import type { Settings } from '../../domain/schemas/settings/index.js';
 import { isOvercharged } from '../../domain/spend/ledger.js';
 import { creditLevel, runwayHours } from '../../domain/spend/runway.js';
 import { marketAlertKey } from '../../domain/views/released.js';
-import { keepAlerts, type NewAlert, raiseAlert, resolveAlert } from '../alerts/alerts.js';
+import { endAlert, keepAlerts, type NewAlert, raiseAlert, resolveAlert } from '../alerts/alerts.js';
 import type { Needs } from '../context.js';
 import { forgiveRefusals } from '../market/refusals.js';
 import { readCharges } from './charges.js';
@@ -39,14 +39,16 @@ async function checkCredit(ctx: Deps, market: Provider, settings: Settings): Pro
   if (level === 'empty' && (dph > 0 || settings.max_dph > 0)) {
     const message = `The ${title} credit has run out. ${title} stops the machines and goes on billing their disks. ${topUp}`;
     await raiseAlert(ctx, { key: emptyKey, severity: 'critical', message });
+    await endAlert(ctx, lowKey, 'The credit has run out');
     return;
   }
-  await resolveAlert(ctx, emptyKey);
+  const unneeded = `No machine is rented now, and the credit is ${formatUsd(creditUsd)}`;
+  await (level === 'empty' ? endAlert(ctx, emptyKey, unneeded) : resolveAlert(ctx, emptyKey));
   if (level === 'low') {
     const runway = formatDuration((runwayHours(creditUsd, dph) ?? 0) * 3600);
     const message = `The ${title} credit of ${formatUsd(creditUsd)} lasts ${runway} at ${formatDph(dph)}. ${topUp}`;
     await raiseAlert(ctx, { key: lowKey, severity: 'warning', message });
-  } else if (level !== 'marginal') await resolveAlert(ctx, lowKey);
+  } else if (level !== 'marginal') await (dph === 0 ? endAlert(ctx, lowKey, unneeded) : resolveAlert(ctx, lowKey));
 }
 
 /** Reads the markets' charges, and alerts for each day of the last week on which they exceed the ledger. */
@@ -59,7 +61,11 @@ export async function reconcileCharges(ctx: Deps): Promise<void> {
     const message = `${figures}. Find the machine with: drover spend --from ${day} --to ${day} --by instance`;
     return { key: `charges:${day}`, severity: 'warning', message };
   });
-  await keepAlerts(ctx, 'charges:', alerts);
+  await keepAlerts(ctx, 'charges:', alerts, (key) =>
+    by.day?.some((day) => `charges:${day.key}` === key && day.vast_usd != null)
+      ? null
+      : 'That day is no longer compared, and the difference remains',
+  );
 }
 
 /** For each pass of the monitor. The credit is due every 3 intervals, and the charges every 30. */

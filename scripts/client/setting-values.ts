@@ -1,5 +1,4 @@
-import { formatDuration } from '../../domain/format.js';
-import { readDuration } from '../../domain/quantities.js';
+import { spellDuration } from '../../domain/quantities.js';
 import type { SettingDescription } from '../../domain/schemas/settings/index.js';
 import type { ConfigPreview } from '../../domain/views/replies.js';
 import { plainLines } from './output.js';
@@ -9,10 +8,7 @@ type Kind = SettingDescription['kind'];
 
 /** A value as `config set` takes it. */
 export function spellValue(value: unknown, kind: Kind | undefined): string {
-  if (kind === 'duration' && typeof value === 'number') {
-    const rounded = formatDuration(value);
-    return readDuration(rounded) === value ? rounded : `${value}s`;
-  }
+  if (kind === 'duration' && typeof value === 'number') return spellDuration(value);
   return plainLines(typeof value === 'string' ? value : JSON.stringify(value));
 }
 

@@ -2,11 +2,12 @@ import { fleetSettings } from '../../adapters/postgres/fleet.js';
 import { defaultSettings, type Settings } from '../../domain/schemas/settings/index.js';
 import { createRedactor } from '../../operations/instance/node-token.js';
 import { type Environment, requireTokenOffLoopback } from '../../workers/environment.js';
+import { checkDeadman, checkPager, checkWebhook } from './alerts.js';
 import { type Finding, failed, failure, ok, skipped, warning } from './finding.js';
 import { checkOffers, checkSshKey, checkVast } from './market.js';
 import { checkNodeUrl } from './node-url.js';
 import { checkDatabase, checkTemporal } from './servers.js';
-import { checkCurio, checkDemandUrl, checkLlm, checkWebhook } from './services.js';
+import { checkCurio, checkDemandUrl, checkLlm } from './services.js';
 
 export type Examination = (Finding & { check: string })[];
 
@@ -31,6 +32,8 @@ export async function examine(environment: Environment, changes: Partial<Setting
     Curio: checkCurio(environment),
     'Demand URL': checkDemandUrl(environment),
     Webhook: checkWebhook(environment),
+    ...(environment.alertPagerUrl !== null && { Pager: checkPager(environment.alertPagerUrl, environment.fleet) }),
+    ...(environment.deadmanUrl !== null && { Deadman: checkDeadman(environment.deadmanUrl) }),
   };
   const redact = createRedactor(environment.secrets);
   return Promise.all(

@@ -1,4 +1,3 @@
-import { createWebhook } from '../../adapters/alerts/webhook.js';
 import { createCurioWorkload } from '../../adapters/curio/index.js';
 import { holdsSectors } from '../../adapters/curio/sectors.js';
 import { createUrlWorkload } from '../../adapters/demand-url/index.js';
@@ -76,15 +75,4 @@ async function readOnce(workload: Workload): Promise<Finding> {
   } finally {
     await workload.close();
   }
-}
-
-export async function checkWebhook({ alertWebhookUrl, fleet }: Environment): Promise<Finding> {
-  if (alertWebhookUrl === null) return warning('Alerts reach only the dashboard and the log. Set ALERT_WEBHOOK_URL.');
-  const text = 'A test from drover doctor.';
-  return createWebhook(alertWebhookUrl)
-    .send({ severity: 'info', text, fleet, key: 'doctor', ending: null })
-    .then(
-      () => ok('It accepted a test message.'),
-      (error) => failure(error, 'Copy the URL from your chat again.'),
-    );
 }

@@ -77,6 +77,8 @@ export function demoEnvironment(real: Environment, marketUrl: string): Environme
     curioDbUrl: null,
     demandUrl: `${marketUrl}/demand`,
     alertWebhookUrl: null,
+    alertPagerUrl: null,
+    deadmanUrl: null,
     wantsDemo: true,
     warnings: real.warnings,
     secrets: real.secrets.filter((secret) =>

@@ -51,6 +51,10 @@ DROVER_NODE_URL=
 
 ## A Slack, Discord or other webhook for alerts.
 # ALERT_WEBHOOK_URL=
+## A second webhook for critical alerts, which are repeated while they are open.
+# ALERT_PAGER_URL=
+## Gets a GET while drover does its job. Have its service alert you when the calls stop.
+# DEADMAN_URL=
 
 ## Secrets for the machines. This one reaches them as PAVAIL_SECRET.
 # DROVER_NODE_ENV_PAVAIL_SECRET=

@@ -27,6 +27,8 @@ export interface FaultOptions {
   stalled?: boolean;
   /** For `create-overbilled`: the real price over the offered one, 2 by default. */
   priceFactor?: number;
+  /** For `create-image-missing`: another refusal by the registry. */
+  message?: string;
   /** For `search-quota`: an hour by default. */
   retryAfterSeconds?: number;
 }
@@ -79,6 +81,12 @@ const rules = {
   }),
   'create-overbilled': afterRenting((rental, { marketState, options }) => {
     marketState.amend(rental, { dph: rental.dph * (options.priceFactor ?? 2) });
+    return undefined;
+  }),
+  'create-image-missing': afterRenting((rental, { marketState, options }) => {
+    const missing = `Error response from daemon: manifest for ${rental.image} not found: manifest unknown: manifest unknown`;
+    marketState.amend(rental, { stalled: true });
+    marketState.setStatus(rental, { actual: 'loading', message: options.message ?? missing });
     return undefined;
   }),
   'create-502': on('create', badGateway),

@@ -37,6 +37,10 @@ export const defaultSettings = Object.fromEntries(
   settingKeys.map((key) => [key, definitions[key].default]),
 ) as Settings;
 
+/** Undefined for a key that is no setting, as a stored change may hold. */
+export const kindOfSetting = (key: string): Setting<unknown>['kind'] | undefined =>
+  Object.hasOwn(definitions, key) ? definitions[key as SettingKey].kind : undefined;
+
 export interface SettingDescription extends Omit<Setting<unknown>, 'schema'> {
   key: SettingKey;
   group: string;

@@ -1,6 +1,5 @@
 import { describe, expect, it } from 'vitest';
 import {
-  deliverAlerts,
   dismissAlert,
   endAlert,
   expireAlerts,
@@ -9,6 +8,7 @@ import {
   raiseAlert,
   resolveAlert,
 } from '../../../operations/alerts/alerts.js';
+import { deliverAlerts } from '../../../operations/alerts/delivery.js';
 import { operationsForTest } from '../../support/operations.js';
 import { scriptedServer } from '../../support/scripted-server.js';
 
@@ -16,7 +16,7 @@ async function withWebhook() {
   const webhook = await scriptedServer({ body: 'ok' });
   const ops = await operationsForTest({ env: { ALERT_WEBHOOK_URL: webhook.origin } });
   async function ends() {
-    await deliverAlerts(ops.ctx);
+    await deliverAlerts(ops.ctx, 'webhook');
     return webhook.requests.map(({ body }) => body.alert).filter(({ ending }) => ending !== null);
   }
   return { ops, ctx: ops.ctx, ends };

@@ -4,7 +4,7 @@ import type { AlertMessage } from '../../../adapters/alerts/webhook.js';
 import { connectDatabase } from '../../../adapters/postgres/database.js';
 import { markPresent, type Role } from '../../../adapters/postgres/presence.js';
 import { createClock } from '../../../domain/time.js';
-import { deliverAlerts } from '../../../operations/alerts/alerts.js';
+import { deliverAlerts } from '../../../operations/alerts/delivery.js';
 import { OutageWatch } from '../../../operations/alerts/outages.js';
 import { operationsForTest } from '../../support/operations.js';
 import { execute, freePort, hasRealPostgres } from '../../support/servers.js';
@@ -41,7 +41,7 @@ async function fleetOf(...roles: Role[]) {
     for (let left = seconds; left > 0; left -= step) {
       nowMs += step * 1000;
       for (const each of processes) if (each.isRunning) await each.tick();
-      await deliverAlerts({ ...shared, clock, webhook }).catch((error) => expect(error.code).toBe('25006'));
+      await deliverAlerts({ ...shared, clock, webhook }, 'webhook').catch((error) => expect(error.code).toBe('25006'));
     }
   }
   await pass(10);
@@ -97,7 +97,7 @@ describe.skipIf(!hasRealPostgres)('one alert, resolved once (needs Postgres)', (
     processes[1].isRunning = false;
     await processes[1].watch.close();
     await pass(5);
-    expect(told()).toEqual(once(key));
+    expect(told()).toEqual([key, `ended ${key}`]);
   });
 
   it.each([

@@ -41,6 +41,13 @@ describe('drover doctor', () => {
     expect(await execute(fleet.env.DATABASE_URL, "select * from pg_tables where schemaname = 'public'")).toEqual([]);
   });
 
+  it('tests the pager, and reaches the deadman without telling it that all is well', async () => {
+    const [pager, deadman] = [await scriptedServer({ body: 'ok' }), await scriptedServer({ body: 'ok' })];
+    const found = await doctor({ ALERT_PAGER_URL: pager.origin, DEADMAN_URL: deadman.origin });
+    expect([found.Pager, found.Deadman]).toEqual(Array(2).fill(expect.stringMatching(/^ok/)));
+    expect([pager.requests.map(({ body }) => body.alert.resolved), deadman.requests]).toEqual([[false, true], []]);
+  });
+
   it('says how to fix each part that fails, exits 1, and prints no secret', async () => {
     const nobody = `127.0.0.1:${await freePort()}`;
     const stranger = await scriptedServer({ status: 401, body: { error: 'Who are you?' } });
@@ -53,6 +60,8 @@ describe('drover doctor', () => {
       TEMPORAL_ADDRESS: nobody,
       DROVER_NODE_URL: stranger.origin,
       ALERT_WEBHOOK_URL: `${stranger.origin}/hunter2-hook`,
+      ALERT_PAGER_URL: `${stranger.origin}/hunter2-pager`,
+      DEADMAN_URL: `http://${nobody}/hunter2-deadman`,
     });
     expect(code).toBe(1);
     expect(stdout).not.toContain('hunter2');
@@ -65,6 +74,8 @@ describe('drover doctor', () => {
       /Node URL +failed .*not the node API/,
       /Curio +failed .*CURIO_DB_URL/,
       /Webhook +failed .*401/,
+      /Pager +failed .*ALERT_PAGER_URL.*401/,
+      /Deadman +failed .*DEADMAN_URL/,
     ]) {
       expect(stdout).toMatch(line);
     }

@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { sql } from 'kysely';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { claimAlert, closeAlerts, markSent, pageOfAlerts, upsertAlert } from '../../../adapters/postgres/alerts.js';
+import { claimDelivery, markRaised } from '../../../adapters/postgres/alert-deliveries.js';
+import { closeAlerts, pageOfAlerts, upsertAlert } from '../../../adapters/postgres/alerts.js';
 import { connectDatabase, type Db, json } from '../../../adapters/postgres/database.js';
 import {
   ensureFleet,
@@ -158,11 +159,16 @@ describe.each(databaseEngines)('the store on %s', (engine) => {
   it('sends an alert through one process, and its end too if that came meanwhile', async () => {
     const alert = { key: 'disk:1', severity: 'warning', message: 'full', expires_at: null };
     expect([await upsertAlert(db, alert, now), await upsertAlert(db, alert, now)]).toEqual([true, false]);
-    const claims = (await Promise.all([1, 2].map(() => claimAlert(db, now, hoursAgo(-1))))).filter(Boolean);
+    const claims = (await Promise.all([1, 2].map(() => claimDelivery(db, 'webhook', now, hoursAgo(-1))))).filter(
+      Boolean,
+    );
     expect(claims).toHaveLength(1);
     await closeAlerts(db, { prefix: 'disk:', except: [] }, now, { ending: 'resolved' });
-    await markSent(db, claims[0].id, 'raised', now);
-    expect(await claimAlert(db, now, hoursAgo(-1))).toMatchObject({ sent: 'raised', resolved_at: now });
+    await markRaised(db, 'webhook', claims[0].alert.id, now, null);
+    expect(await claimDelivery(db, 'webhook', now, hoursAgo(-1))).toMatchObject({
+      isKnown: true,
+      alert: { resolved_at: now },
+    });
     expect(await pageOfAlerts(db, { limit: 10, open: true })).toEqual([]);
   });
 

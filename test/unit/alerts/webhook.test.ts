@@ -44,6 +44,17 @@ describe('the alert webhook', () => {
     expect(requests[0]?.headers.authorization).toBe(`Basic ${btoa('me:p@ss')}`);
   });
 
+  it.each([
+    ['/api/webhooks/1/token', '?wait=true'],
+    ['/api/v10/webhooks/1/token?thread_id=5', '?thread_id=5&wait=true'],
+    ['/api/webhooks/1/token?wait=false', '?wait=true'],
+    ['/services/T0/B0/token', ''],
+  ])('asks only Discord to wait for the message: %s', async (path, search) => {
+    const { origin, requests } = await scriptedServer({ body: 'ok' });
+    await createWebhook(origin + path).send(alert);
+    expect(requests[0]?.url.search).toBe(search);
+  });
+
   it.each<[string, Scripted]>([
     ['it answered HTTP 404', { status: 404, body: 'Cannot POST /s3cret' }],
     ['it answered HTTP 307', { status: 307, headers: { location: '/elsewhere' }, body: '' }],
@@ -57,7 +68,7 @@ describe('the alert webhook', () => {
 
   it('gives up on a receiver that hangs', async () => {
     const { origin } = await scriptedServer(() => {});
-    await expect(createWebhook(origin, 100).send(alert)).rejects.toThrow(/no answer in 100ms/);
+    await expect(createWebhook(origin, 'webhook', 100).send(alert)).rejects.toThrow(/no answer in 100ms/);
   });
 
   it('refuses an address that is no URL, without quoting it', () => {

@@ -61,6 +61,26 @@ describe('a machine', () => {
     expect((await shown(row))?.condition).toBe(condition);
   });
 
+  it.each([
+    ['manifest for a/b:2 not found: manifest unknown: manifest unknown', true],
+    ['manifest unknown', true],
+    ['no matching manifest for linux/amd64 in the manifest list entries', true],
+    ["pull access denied for a/b, repository does not exist or may require 'docker login'", true],
+    ['Head "https://registry.example/v2/a/b/manifests/2": denied', true],
+    ['Head "https://registry.example/v2/a/b/manifests/2": unauthorized', true],
+    ['unauthorized: authentication required', true],
+    ['toomanyrequests: You have reached your pull rate limit.', true],
+    ['Get "https://registry.example/v2/": net/http: TLS handshake timeout', false],
+    ['write /var/lib/docker/tmp/blob: no space left on device', false],
+    ['OCI runtime create failed: open /dev/nvidia0: permission denied', false],
+  ])('that Docker told "%s" has a problem with its image: %s', async (said, isImage) => {
+    const status_msg = `Error response from daemon: ${said}`;
+    expect((await shown({ actual_status: 'loading', status_msg }))?.imageProblem).toBe(
+      isImage ? status_msg : undefined,
+    );
+    expect((await shown({ actual_status: 'running', status_msg }))?.imageProblem).toBeUndefined();
+  });
+
   it('shows its price, start and hardware, and none of its secrets', async () => {
     const secrets = { extra_env: [['A', 's3cret']], onstart: 's3cret', jupyter_token: 's3cret' };
     const row = { dph_total: 0.35, start_date: 1.5, gpu_name: 'L4', status_msg: 'run -e TOKEN=s3cret failed' };
