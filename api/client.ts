@@ -12,7 +12,6 @@ import type {
 } from '../domain/agent/views.js';
 import type { Alert } from '../domain/alerts/alert.js';
 import type { AuditEntry, ConfigChange, SettingChange, TokenView } from '../domain/audit/entry.js';
-import type { Demand } from '../domain/demand/demand.js';
 import type { InstanceHealth, InstanceLogLine, LogQuery } from '../domain/health/vitals.js';
 import type { Rollout, RolloutRequest } from '../domain/rollout/rollout.js';
 import type { SavedFleet } from '../domain/schemas/saved-fleet.js';
@@ -24,6 +23,7 @@ import type { ReleasedSnapshot } from '../domain/views/released.js';
 import type {
   BadHost,
   ConfigPreview,
+  DemandView,
   Deployed,
   DeployRequest,
   HostRecord,
@@ -104,7 +104,7 @@ export class DroverClient {
   }
 
   overview = (): Promise<Overview> => this.request('GET', '/api/overview');
-  demand = (): Promise<Demand> => this.request('GET', '/api/demand');
+  demand = (): Promise<DemandView> => this.request('GET', '/api/demand');
   snapshot = (): Promise<ReleasedSnapshot> => this.request('GET', '/api/agent/snapshot');
   ownLog = (tail?: number): Promise<LogLine[]> => this.request('GET', '/api/manager-logs', { query: { tail } });
   /** With the last cursor, it waits up to 5 seconds for a change. */

@@ -19,10 +19,13 @@ export PYTHONUNBUFFERED=${PYTHONUNBUFFERED-1}
 # shellcheck disable=SC2046
 DROVER_EXPORTS=$(print_exports $(compgen -e))
 
-command_exports() {
+command_exports() { # [STEP]
   local -x DROVER_UUID=$UUID DROVER_LABEL=$LABEL DROVER_RUNNER_ID=$RUNNER_ID DROVER_LOG_DIR=$LOGS
+  # What a benchmark tells of is not work.
+  local -x DROVER_TASKS=/dev/null
+  [[ ${1-run} != run ]] || DROVER_TASKS=$TASKS_FILE
   printf '%s\n' "$DROVER_EXPORTS"
-  print_exports DROVER_UUID DROVER_LABEL DROVER_RUNNER_ID DROVER_LOG_DIR
+  print_exports DROVER_UUID DROVER_LABEL DROVER_RUNNER_ID DROVER_LOG_DIR DROVER_TASKS
 }
 
 # sshd gives a session none of the container's variables. The line goes first, because a .bashrc often returns early.

@@ -46,8 +46,9 @@ start_command() { # STEP STDOUT_LOG STDERR_LOG
   set -m
   (
     ulimit -S -x "$COMMAND_MARK"
-    set -- "${launch[@]}"
-    eval "$(command_exports)"
+    set -- "$(command_exports "$1")" "${launch[@]}"
+    eval "$1"
+    shift
     unset DROVER_NODE_TOKEN CONTAINER_API_KEY
     exec "$@"
   ) </dev/null >>"$LOGS/$2.log" 2>>"$LOGS/$3.log" &

@@ -62,7 +62,8 @@ report_benchmark() {
 send_heartbeat() {
   [[ -n $UUID ]] && ((NOW >= HEARTBEAT_AT)) || return 0
   read_gpus 2
-  local fields="\"crashes\":$CRASHES,\"gpus\":$GPUS" status
+  count_tasks
+  local fields="\"crashes\":$CRASHES,\"gpus\":$GPUS,$TASK_FIELDS" status
   if [[ $REACHED == registered ]]; then
     measure_download
     fields+=",\"progress_bytes\":$DOWNLOADED_BYTES"

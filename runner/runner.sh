@@ -13,6 +13,7 @@ source "${BASH_SOURCE[0]%/*}/api.sh"
 source "${BASH_SOURCE[0]%/*}/logs.sh"
 source "${BASH_SOURCE[0]%/*}/processes.sh"
 source "${BASH_SOURCE[0]%/*}/rate.sh"
+source "${BASH_SOURCE[0]%/*}/tasks.sh"
 source "${BASH_SOURCE[0]%/*}/reports.sh"
 source "${BASH_SOURCE[0]%/*}/trial.sh"
 
@@ -151,6 +152,9 @@ supervise() {
 report_drained() {
   say 'Drained.'
   ship_logs now
+  # For the last tasks' counts.
+  HEARTBEAT_AT=0
+  send_heartbeat
   while [[ -n $DRAIN ]]; do
     post /drained '' && exit 0
     pause 2
@@ -161,6 +165,7 @@ main() {
   read_clock
   WATCHED_AT=$NOW
   open_state
+  open_tasks
   take_over
   # The bootstrap starts the runner again, unless the whole container is stopping.
   trap 'stop_command; exit 1' TERM INT

@@ -24,7 +24,7 @@ async function replaceMachines(id: string): Promise<RolloutProgress> {
   while (progress.due !== null) {
     const { step: due, old } = progress.due;
     if (due === 'rent') progress = await step(`${old}: rent its replacement`).rentReplacement(id, old);
-    else if (due === 'prove') progress = await step(`${old}: wait until its replacement runs`).proveReplacement(id);
+    else if (due === 'prove') progress = await step(`${old}: prove its replacement`).proveReplacement(id);
     else progress = await step(`${old}: drain it`).drainReplaced(id);
   }
   return progress;

@@ -4,9 +4,10 @@ import { plural } from '../../domain/format.js';
 import { openCurioDatabase, type Query } from './connection.js';
 import { historyMark, type ProverCount, readHistory } from './history.js';
 import { readPipelines } from './pipelines.js';
-import { type CurioNode, groupTasks, isDead, listNodes, readMarket, type TaskGroup } from './queue.js';
+import { type CurioNode, groupTasks, isDead, listNodes, proofTasks, readMarket, type TaskGroup } from './queue.js';
+import { type NodeRates, nodeRates, readNodeRates } from './rates.js';
 
-const bookmarkSchema = z.object({ history: historyMark, marketWasFull: z.boolean() });
+const bookmarkSchema = z.object({ history: historyMark, marketWasFull: z.boolean(), rates: nodeRates.optional() });
 
 /** A Curio cluster, through its database. Cordoning is the only write. */
 export function createCurioWorkload(databaseUrl: string): Workload {
@@ -26,6 +27,12 @@ async function readCluster(query: Query, bookmark?: z.infer<typeof bookmarkSchem
   const market = await readMarket(query);
   const nodes = await listNodes(query);
   const history = await readHistory(query, nowMs, bookmark?.history);
+  const rates = await readNodeRates(
+    query,
+    nowMs,
+    nodes.map(({ address }) => address),
+    bookmark?.rates,
+  );
   const pipelines = await readPipelines(query, nowMs);
   const sum = (state: 'pending' | 'running'): number => tasks.reduce((total, group) => total + group[state], 0);
   const marketHasProver = nodes.some((node) => node.alive && !node.cordoned && takes(node, 'PSProve'));
@@ -47,15 +54,20 @@ async function readCluster(query: Query, bookmark?: z.infer<typeof bookmarkSchem
       failed_last_hour: history.lastHour.failed,
       warnings: warnings.filter((warning) => warning !== false),
     },
-    provers: proversOf(nodes, history.counts, tasks),
-    bookmark: { history: history.mark, marketWasFull: market.full },
+    provers: proversOf(nodes, history.counts, tasks, rates),
+    bookmark: { history: history.mark, marketWasFull: market.full, rates },
   };
 }
 
 const takes = (node: CurioNode, task: string): boolean => node.tasks?.includes(task) ?? true;
 
 /** Includes the nodes that Curio has swept away but whose last proofs are in its history. */
-function proversOf(nodes: readonly CurioNode[], counts: readonly ProverCount[], tasks: readonly TaskGroup[]): Prover[] {
+function proversOf(
+  nodes: readonly CurioNode[],
+  counts: readonly ProverCount[],
+  tasks: readonly TaskGroup[],
+  rates: NodeRates,
+): Prover[] {
   const addresses = new Set([...nodes, ...counts].map((each) => each.address));
   return [...addresses].map((address) => {
     const node = nodes.find((each) => each.address === address);
@@ -64,7 +76,9 @@ function proversOf(nodes: readonly CurioNode[], counts: readonly ProverCount[], 
     const hasWorkWaiting = tasks.some(({ owner, names, pending }) =>
       owner === null ? names.some(couldTake) : owner === address && pending > 0,
     );
-    return { address, name: node?.name ?? null, completed, failed, hasWorkWaiting };
+    const takesWork = node?.alive === true && proofTasks.some(couldTake);
+    const estimatedRate = rates.find((each) => each.address === address)?.rate ?? null;
+    return { address, name: node?.name ?? null, completed, failed, hasWorkWaiting, takesWork, estimatedRate };
   });
 }
 

@@ -3,6 +3,7 @@ import { arrivalBucketSeconds } from '../../domain/demand/demand.js';
 import type { Workload, WorkloadReading } from '../../domain/demand/workload.js';
 import { DroverError, messageOf } from '../../domain/errors.js';
 import { oneLine } from '../../domain/format.js';
+import { growth } from '../../domain/health/work.js';
 import { numberIn, textUpTo } from '../../domain/schemas/values.js';
 import { dayMs } from '../../domain/time.js';
 import { createHttpClient, textOf } from '../http/client.js';
@@ -23,6 +24,7 @@ const documentSchema = z.object(
     saturated: optional(z.boolean({ error: 'must be true or false' })),
     completed_last_hour: optional(tasks),
     failed_last_hour: optional(tasks),
+    outside_proofs_hr: optional(numberIn({ min: 0, max: 1e9 })),
     machines: optional(z.array(machine, { error: 'must be a list' })),
   },
   { error: 'must be an object such as {"pending":42,"running":6}' },
@@ -66,8 +68,6 @@ function parseDocument(text: string): DemandDocument {
   throw new Error(`${issue?.path.join('.') || 'the reply'} ${issue?.message}`);
 }
 
-const growth = (now = 0, before = 0): number => Math.round(now >= before ? now - before : now);
-
 function readingOf({ machines = [], ...document }: DemandDocument, bookmark: unknown): WorkloadReading {
   const counters = new Map(bookmarkSchema.safeParse(bookmark).data?.machines.map((each) => [each.name, each]));
   const provers = machines.map(({ name, completed, failed }) => ({
@@ -76,6 +76,8 @@ function readingOf({ machines = [], ...document }: DemandDocument, bookmark: unk
     completed: growth(completed, counters.get(name)?.completed),
     failed: growth(failed, counters.get(name)?.failed),
     hasWorkWaiting: document.pending > 0,
+    takesWork: true,
+    estimatedRate: null,
   }));
   // A machine that one reply leaves out keeps its counters, or its return would count all its proofs again.
   for (const each of machines) {

@@ -1,3 +1,4 @@
+import type { NodeUrlRecord } from '../../domain/health/node-url.js';
 import type { SharedValue } from '../../domain/market/provider.js';
 import type { Unadopted } from '../../domain/planner/snapshot.js';
 import type { UnknownMachine } from '../../domain/takeover/lost.js';
@@ -46,6 +47,8 @@ export const unknownMachinesFact = fact<{ machines: UnknownMachine[]; unadopted:
 
 /** The last restore into this database. Its `id` tells this copy from the one that the backup was taken of. */
 export const restoreFact = fact<{ id: string; by: string; taken_at: string; is_audited?: true }>('restore');
+
+export const nodeUrlFact = fact<NodeUrlRecord>('node_url');
 
 export const creditFact = marketFact<{ credit_usd: number; at: string }>('credit');
 

@@ -1,7 +1,16 @@
 import type { ColumnType, Generated } from 'kysely';
 import type { Vitals } from '../../domain/health/vitals.js';
 
-export const jsonColumns = ['download', 'work', 'hardware', 'gpus', 'gpu_loss'] as const;
+export const jsonColumns = [
+  'download',
+  'work',
+  'hardware',
+  'gpus',
+  'gpu_loss',
+  'attempts',
+  'own_counts',
+  'own_counts_booked',
+] as const;
 export type JsonColumn = (typeof jsonColumns)[number];
 
 /** Every column has a default, and JSON is written as text. */

@@ -39,6 +39,8 @@ export function toInstance(row: InstanceRow): Instance {
     blameless: row.blameless,
     short_stop_at: row.short_stop_at,
     replaces: row.replaces,
+    symptom: row.symptom,
+    unproven: row.unproven,
   };
 }
 

@@ -1,4 +1,5 @@
-import type { Rollout } from '../../domain/rollout/rollout.js';
+import { sql } from 'kysely';
+import { type Rollout, rolloutPrefix } from '../../domain/rollout/rollout.js';
 import type { Db } from './database.js';
 import { fact } from './facts.js';
 
@@ -17,7 +18,17 @@ export function pendingReplacements(db: Db): Promise<{ uuid: string; launch_key:
     .execute();
 }
 
-export async function killedSince(db: Db, since: string): Promise<Set<string>> {
-  const rows = await db.selectFrom('instances').select('uuid').where('killed_at', '>=', since).execute();
-  return new Set(rows.map(({ uuid }) => uuid));
+/** The uuids of the launches whose key starts so, oldest first. */
+export async function launchesWithKey(db: Db, prefix: string): Promise<string[]> {
+  const query = db.selectFrom('instances').select('uuid').where(sql<boolean>`starts_with(launch_key, ${prefix})`);
+  return (await query.orderBy('seq').execute()).map(({ uuid }) => uuid);
+}
+
+export async function killedReplacements(db: Db, { id, started_at }: Rollout): Promise<string[]> {
+  const query = db.selectFrom('instances').select('uuid').where('killed_at', '>=', started_at);
+  const rows = await query
+    .where(sql<boolean>`starts_with(launch_key, ${rolloutPrefix(id)})`)
+    .orderBy('killed_at')
+    .execute();
+  return rows.map(({ uuid }) => uuid);
 }

@@ -1,9 +1,11 @@
 import { sql } from 'kysely';
 import type { HardwareCheck } from '../../domain/health/hardware.js';
 import { noVitals, type Vitals } from '../../domain/health/vitals.js';
+import type { Suspicion } from '../../domain/instance/instance.js';
 import type { Offer } from '../../domain/market/offer.js';
 import { type Db, json } from './database.js';
 import { type HealthTables, type JsonColumn, jsonColumns } from './health-tables.js';
+import { billingInstances, type InstanceRow } from './instances.js';
 
 export async function readVitals(db: Db, uuid: string): Promise<Vitals> {
   return (await db.selectFrom('vitals').selectAll().where('uuid', '=', uuid).executeTakeFirst()) ?? noVitals;
@@ -18,6 +20,14 @@ export async function withVitals<T extends { uuid: string }>(
   const rows = await db.selectFrom('vitals').selectAll().where(sql<boolean>`uuid = any(${uuids}::uuid[])`).execute();
   const byUuid = new Map(rows.map((row) => [row.uuid, row]));
   return instances.map((instance) => ({ instance, vitals: byUuid.get(instance.uuid) ?? noVitals }));
+}
+
+/** The instances that have not been killed. */
+export async function liveWithVitals(db: Db): Promise<{ instance: InstanceRow; vitals: Vitals }[]> {
+  return withVitals(
+    db,
+    (await billingInstances(db)).filter(({ state }) => state !== 'killed'),
+  );
 }
 
 /** Writes only the columns given, so a heartbeat and a reading of the queue never undo each other. */
@@ -60,14 +70,16 @@ export async function readWorkerStatus(db: Db, uuid: string): Promise<WorkerStat
   return (await db.selectFrom('worker_statuses').selectAll().where('uuid', '=', uuid).executeTakeFirst()) ?? null;
 }
 
-/** Writes the columns that a reading of the queue changes, in one statement however large the fleet. */
+/** Writes the columns that a counting of tasks changes, in one statement however large the fleet. */
 export async function saveQueueVitals(db: Db, all: readonly (Vitals & { uuid: string })[]): Promise<void> {
   await sql`
     insert into vitals select * from jsonb_populate_recordset(null::vitals, ${json(all)}::jsonb)
     on conflict (uuid) do update set
       prover_address = excluded.prover_address, match_problem = excluded.match_problem,
       proofs_completed = excluded.proofs_completed, proofs_failed = excluded.proofs_failed,
-      work_waiting_since = excluded.work_waiting_since, work = excluded.work`.execute(db);
+      work_waiting_since = excluded.work_waiting_since, work = excluded.work, counted_by = excluded.counted_by,
+      completed_at = excluded.completed_at, attempts = excluded.attempts,
+      own_counts_booked = excluded.own_counts_booked, trusted_rate = excluded.trusted_rate`.execute(db);
 }
 
 /** Adds proofs to each instance's last entry in the ledger. Adding none says that they are being counted. */
@@ -76,6 +88,25 @@ export async function addProofs(db: Db, all: readonly { uuid: string; proofs: nu
     update ledger set proofs = coalesce(ledger.proofs, 0) + booked.proofs
     from jsonb_to_recordset(${json(all)}::jsonb) as booked (uuid uuid, proofs bigint)
     where ledger.id = (select max(id) from ledger entry where entry.uuid = booked.uuid)`.execute(db);
+}
+
+/** When any live machine last sent a heartbeat. */
+export async function lastHeartbeatAt(db: Db): Promise<string | null> {
+  const { rows } = await sql<{ at: string | null }>`
+    select max(heartbeat_at) as at from vitals join instances using (uuid) where destroyed_at is null`.execute(db);
+  return rows[0]?.at ?? null;
+}
+
+/** Stores what health has found. An instance that has ended keeps what it had at its kill. */
+export async function saveFindings(
+  db: Db,
+  all: readonly { uuid: string; symptom: Suspicion | null; proved: boolean }[],
+): Promise<void> {
+  if (all.length === 0) return;
+  await sql`
+    update instances set symptom = found.symptom, unproven = unproven and not found.proved
+    from jsonb_to_recordset(${json(all)}::jsonb) as found (uuid uuid, symptom jsonb, proved boolean)
+    where instances.uuid = found.uuid and killed_at is null`.execute(db);
 }
 
 export async function saveObservedRates(db: Db, all: readonly { uuid: string; rate: number | null }[]): Promise<void> {

@@ -25,10 +25,16 @@ export function runnerRoutes(server: Server, ctx: Context, runnerDir: string): v
   });
 
   const figure = numberIn({ min: 0, max: Number.MAX_SAFE_INTEGER }).nullish();
+  const count = z.int().min(0).max(1e9);
   const body = z.object({
     uuid: instanceName,
     progress_bytes: figure,
     crashes: figure,
+    // Counts that make no sense must not cost a machine its heartbeat.
+    tasks: z
+      .object({ completed: count, failed: count.default(0) })
+      .nullish()
+      .catch(null),
     gpus: gpuQuery(ctx),
     status: z.unknown().optional(),
   });

@@ -5,7 +5,7 @@ import { toReleasedSnapshot } from '../../domain/views/released.js';
 import { dismissAlert, listAlerts } from '../../operations/alerts/alerts.js';
 import { pause, resume, storePanic } from '../../operations/budget/pauses.js';
 import type { Context } from '../../operations/context.js';
-import { currentDemand } from '../../operations/demand/poll.js';
+import { showDemand } from '../../operations/demand/outside.js';
 import { ownLog, stopsEnforcement, whatIsDown } from '../../operations/monitor/readiness.js';
 import { takeSnapshot } from '../../operations/planner/snapshot.js';
 import { overview } from '../../operations/views/overview.js';
@@ -29,7 +29,7 @@ export function fleetRoutes(server: Server, ctx: Context): void {
     overview(ctx),
   );
 
-  server.get('/api/demand', { ...looks, schema: { summary: 'The work that is waiting' } }, () => currentDemand(ctx));
+  server.get('/api/demand', { ...looks, schema: { summary: 'The work that is waiting' } }, () => showDemand(ctx));
 
   server.get('/api/agent/snapshot', { schema: { summary: "The planner's input" } }, async () =>
     toReleasedSnapshot(await takeSnapshot(ctx)),

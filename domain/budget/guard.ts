@@ -30,7 +30,8 @@ export function refuseLaunch(usage: LimitUsage, offer: Offer, settings: Settings
   // An offer that claims to be free is still a rental, which a budget of 0 forbids.
   if (settings.max_dph === 0 && offer.dph === 0) return overLimit({ limit: 'max_dph', used: 1 }, 'max_dph is 0');
   const [breach] = findBreaches(afterLaunch(usage, offer, settings), settings, 'shed', 'refuse_launch');
-  return breach ? overLimit(breach, `${formatDph(offer.dph)} would bring the fleet to ${breach.text}`) : null;
+  const fleet = usage.includesReserve ? 'the fleet, with the room that is kept for the rollout,' : 'the fleet';
+  return breach ? overLimit(breach, `${formatDph(offer.dph)} would bring ${fleet} to ${breach.text}`) : null;
 }
 
 /**

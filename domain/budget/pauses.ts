@@ -2,11 +2,14 @@
  * - `operator`: `drover pause`.
  * - `panic`: `drover panic`.
  * - `mass_loss`: most of the fleet vanished at once.
- * - `failed_launches`: too many rentals in a row died young.
+ * - `failed_launches`: too many rentals in a row failed.
  * - `refused`: the market has refused, or not answered, several creates in a row.
+ * - `fleet_fault`: most of the fleet is failing at once.
+ * - `node_url`: the node URL no longer leads to the node API, so no new machine could register.
  * - `unadopted`: this installation rented machines that the database does not know, as after a restore.
  */
-export type PauseKind = 'operator' | 'panic' | 'mass_loss' | 'failed_launches' | 'refused' | 'unadopted';
+export type PauseKind =
+  'operator' | 'panic' | 'mass_loss' | 'failed_launches' | 'refused' | 'fleet_fault' | 'node_url' | 'unadopted';
 
 /** A reason not to launch. `drover status` shows them all, and `drover resume` clears all but `unadopted`. */
 export interface Pause {
@@ -31,13 +34,20 @@ const effects: Record<PauseKind, { holdsBack: readonly Launcher[]; freezes: bool
   mass_loss: { holdsBack: everybody, freezes: true },
   failed_launches: { holdsBack: ['agent', 'operator'], freezes: false },
   refused: { holdsBack: ['agent'], freezes: false },
+  fleet_fault: { holdsBack: ['agent', 'operator'], freezes: false },
+  node_url: { holdsBack: ['agent', 'operator'], freezes: false },
   unadopted: { holdsBack: everybody, freezes: false },
 };
 
 export const freezesFleet = (pause: Pause): boolean => effects[pause.kind].freezes;
 
-export const remedyFor = ({ kind }: Pause): string =>
-  kind === 'unadopted' ? 'Take them over with: drover adopt' : 'End it with: drover resume';
+const remedies: Partial<Record<PauseKind, string>> = {
+  fleet_fault: 'It ends when they recover or are gone. To launch all the same: drover resume',
+  node_url: 'It ends when the URL answers. Check it with: drover doctor',
+  unadopted: 'Take them over with: drover adopt',
+};
+
+export const remedyFor = ({ kind }: Pause): string => remedies[kind] ?? 'End it with: drover resume';
 
 export const pauseFor = (pauses: readonly Pause[], launcher: Launcher): Pause | null =>
   pauses.find(({ kind, mayProbe }) => !mayProbe && effects[kind].holdsBack.includes(launcher)) ?? null;

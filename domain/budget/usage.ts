@@ -19,11 +19,12 @@ export interface LimitUsage {
   /** The downloads that `windows` do not hold yet. */
   addedDownloadUsd: number;
   pauses: readonly Pause[];
+  includesReserve?: boolean;
 }
 
 export type FleetRecords = Pick<
   Snapshot,
-  'now' | 'instances' | 'spent_24h_usd' | 'pauses' | 'failures_forgiven_at' | 'unadopted'
+  'now' | 'instances' | 'spent_24h_usd' | 'pauses' | 'failures_forgiven_at' | 'unadopted' | 'reserved'
 >;
 
 /** Every reason not to launch: the stored pauses that still hold, and the one that follows from failed launches. */
@@ -49,6 +50,18 @@ export function limitUsage(records: FleetRecords, settings: Settings): LimitUsag
     windows: settings.max_usd_per_day === null ? [] : spendWindows(instances, settings, nowMs, spent_24h_usd),
     addedDownloadUsd: 0,
     pauses: allPauses(records, settings),
+  };
+}
+
+/** What the agent's own launches are judged against: they leave the room that is kept for a rollout. */
+export function agentUsage(records: FleetRecords, settings: Settings): LimitUsage {
+  const usage = limitUsage(records, settings);
+  const { dph = 0, instances = 0 } = records.reserved ?? {};
+  return {
+    ...usage,
+    dph: usage.dph + dph,
+    instances: usage.instances + instances,
+    includesReserve: dph + instances > 0,
   };
 }
 

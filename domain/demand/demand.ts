@@ -1,3 +1,5 @@
+import type { Peak } from './peak.js';
+
 export const arrivalBucketSeconds = 300;
 
 export interface Demand {
@@ -15,6 +17,10 @@ export interface Demand {
   saturated?: boolean;
   completed_last_hour?: number;
   failed_last_hour?: number;
+  /** The capacity of workers that take from the same queue, and are not the fleet's. */
+  outside_proofs_hr?: number;
+  /** The most that demand has called for lately. A fall below it has not lasted yet. */
+  recent_peak?: Peak;
   /** What the figures cannot show, for the operator and the LLM. */
   warnings?: string[];
   /** When the source last answered. */
@@ -23,4 +29,11 @@ export interface Demand {
   error?: string;
 }
 
-export const noDemand: Demand = { source: null, stale: false, pending: 0, running: 0, arrivals: [] };
+export const noDemand: Demand = {
+  source: null,
+  stale: false,
+  pending: 0,
+  running: 0,
+  arrivals: [],
+  outside_proofs_hr: 0,
+};

@@ -11,6 +11,10 @@ export interface Prover {
   failed: number;
   /** There is work in the queue that it could take, or that it has claimed and not begun. */
   hasWorkWaiting: boolean;
+  /** It is alive, and open for proofs. */
+  takesWork: boolean;
+  /** Its proofs an hour while it was busy, where the queue keeps such times. */
+  estimatedRate: number | null;
 }
 
 export type DemandFigures = Omit<Demand, 'source' | 'stale'>;

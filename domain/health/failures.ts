@@ -15,33 +15,63 @@ const timeOf = (at: string | null | undefined): number => (at == null ? 0 : Date
 export const hasFailed = (instance: Instance): boolean =>
   instance.market_id !== null && faults.includes(instance.kill_cause);
 
+const ageMs = (instance: Instance, nowMs: number): number =>
+  (instance.killed_at === null ? nowMs : timeOf(instance.killed_at)) - timeOf(instance.running_at);
+
 /** A machine that ends in a fault of the whole fleet counts at any age, because the grace outlasts its probation. */
-export function failedEarly(instance: Instance, settings: Settings): boolean {
+export function failedEarly(instance: Instance, probationMs: number): boolean {
   if (!hasFailed(instance)) return false;
   if (instance.kill_cause === 'unhealthy' && instance.blameless) return true;
-  return (
-    instance.running_at === null || timeOf(instance.killed_at) - timeOf(instance.running_at) < settings.probation * 1000
-  );
+  return instance.running_at === null || ageMs(instance, 0) < probationMs;
 }
 
-/** The rentals that died young since one last succeeded, oldest first. */
+const byKill = (a: Instance, b: Instance): number => timeOf(a.killed_at) - timeOf(b.killed_at);
+
+/** Hosts go silent, go down and vanish by themselves. That is a pattern only when it comes at about the same age. */
+const symptomsOfTheWork: readonly unknown[] = ['crashing', 'failing', 'slow', 'gpu_lost'];
+
+/**
+ * How long a machine must run before it counts as sound. That is `probation`, unless machines are being bought again
+ * and again only to fail alike at a greater age: then a machine must outlive that age.
+ */
+function probationOf(instances: readonly Instance[], settings: Settings, nowMs: number, forgivenMs: number): number {
+  const usualMs = settings.probation * 1000;
+  const ran = instances.filter(({ running_at }) => running_at !== null);
+  const failures = ran.filter((each) => hasFailed(each) && timeOf(each.killed_at) > forgivenMs).sort(byKill);
+  const wayOf = (instance: Instance | undefined): unknown => instance?.symptom?.kind ?? instance?.kill_cause;
+  const way = wayOf(failures.at(-1));
+  const alike = failures.filter((each) => wayOf(each) === way).slice(-Math.max(2, settings.max_failed_launches));
+  const boughtAgain = alike.filter((each) => timeOf(each.launched_at) >= timeOf(alike[0]?.killed_at));
+  if (alike.length < settings.max_failed_launches || boughtAgain.length === 0) return usualMs;
+
+  const ages = alike.map((each) => ageMs(each, nowMs));
+  if (!symptomsOfTheWork.includes(way) && Math.max(...ages) > 2 * Math.min(...ages)) return usualMs;
+  const fatalAgeMs = Math.max(...boughtAgain.map((each) => ageMs(each, nowMs)));
+  const firstMs = Math.min(...alike.map((each) => timeOf(each.running_at)));
+  const survivors = ran.filter((each) => timeOf(each.running_at) >= firstMs && ageMs(each, nowMs) > fatalAgeMs);
+  return survivors.filter((each) => !alike.includes(each)).length >= alike.length
+    ? usualMs
+    : Math.max(usualMs, 1.25 * fatalAgeMs);
+}
+
+/** The rentals that have failed since one last succeeded, oldest first. */
 export function failureStreak(
   instances: readonly Instance[],
   settings: Settings,
   nowMs: number,
   forgivenAt?: string,
 ): Instance[] {
+  const probationMs = probationOf(instances, settings, nowMs, timeOf(forgivenAt));
   const failuresAfter = (ms: number): Instance[] =>
-    instances
-      .filter((instance) => failedEarly(instance, settings) && timeOf(instance.killed_at) > ms)
-      .sort((a, b) => timeOf(a.killed_at) - timeOf(b.killed_at));
+    instances.filter((instance) => failedEarly(instance, probationMs) && timeOf(instance.killed_at) > ms).sort(byKill);
   let provenMs = timeOf(forgivenAt);
   let arrivedMs = provenMs;
   for (const instance of instances) {
-    if (instance.running_at === null || failedEarly(instance, settings)) continue;
+    if (instance.running_at === null || failedEarly(instance, probationMs)) continue;
     const runningMs = Date.parse(instance.running_at);
     arrivedMs = Math.max(arrivedMs, runningMs);
-    if (nowMs - runningMs >= settings.probation * 1000) provenMs = Math.max(provenMs, runningMs);
+    const isSound = ageMs(instance, nowMs) >= probationMs && (instance.state === 'killed' || instance.symptom == null);
+    if (isSound) provenMs = Math.max(provenMs, runningMs);
   }
   // Reaching `running` disproves a fault that strikes earlier. A fault that strikes later takes the whole probation.
   const sinceProven = failuresAfter(provenMs);

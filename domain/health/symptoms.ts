@@ -1,8 +1,6 @@
 import { formatDuration, formatRate } from '../format.js';
-import { type Instance, isHeld } from '../instance/instance.js';
-import { isLeaving } from '../instance/lifecycle.js';
+import type { Instance, Suspicion } from '../instance/instance.js';
 import type { Settings } from '../schemas/settings/index.js';
-import { findFleetFault, type Group } from './fleet-fault.js';
 import { heartbeatSeconds, type Vitals } from './vitals.js';
 import { rateOver } from './work.js';
 
@@ -24,16 +22,36 @@ export interface Downtime {
   listeningSeconds: number;
 }
 
-export interface Symptom {
-  kind: 'down' | 'silent' | 'gpu_lost' | 'crashing' | 'slow';
+export interface Symptom extends Suspicion {
   /** It has lasted long enough to kill for. */
+  hasLasted: boolean;
+  /** The queue has counted proofs of the machine since it began, and still does. */
+  isOverruled: boolean;
   fatal: boolean;
-  text: string;
+}
+
+interface Sign extends Suspicion, Pick<Symptom, 'hasLasted'> {
+  /** When it began. Set for the kinds that completed proofs overrule. */
+  since?: string;
+  /** The machine has had no chance to do better. */
+  isInDoubt?: boolean;
 }
 
 /** Below this many expected proofs, a low count is chance. */
 const fewestExpectedProofs = 4;
 const missedHeartbeats = 3;
+/** To be killed for failing, a machine must have failed this many of its latest attempts, and this share of them. */
+const fatalFailures = { count: 10, share: 0.8 };
+
+/** The rate that a machine is held to: its benchmark, as far as that is plausible. */
+export const expectedRate = ({ instance, vitals }: InstanceWithVitals): number | null =>
+  vitals.trusted_rate ?? instance.bench_rate;
+
+/** The time in which a machine that has work completes this many proofs. */
+export const secondsFor = (proofs: number, watched: InstanceWithVitals): number =>
+  (proofs * 3600) / (expectedRate(watched) || Number.POSITIVE_INFINITY);
+
+const secondsSince = (at: string, nowMs: number): number => Math.max(0, nowMs - Date.parse(at)) / 1000;
 
 /**
  * What is wrong with a machine, the worst first. A symptom shows well before it is fatal: machines that fail together
@@ -45,10 +63,22 @@ export function findSymptoms(watched: InstanceWithVitals, settings: Settings, no
     silence(watched, settings, nowMs),
     gpuLoss(watched, settings, nowMs),
     crashing(watched, settings, nowMs),
+    failing(watched, settings, nowMs),
     slowness(watched, settings),
   ]
-    .filter((symptom) => symptom !== null)
-    .sort((a, b) => Number(b.fatal) - Number(a.fatal));
+    .filter((sign) => sign !== null)
+    .map(({ since, isInDoubt, ...sign }) => {
+      const isOverruled = since !== undefined && hasWorkedSince(since, watched, settings, nowMs);
+      return { ...sign, isOverruled, fatal: sign.hasLasted && !isOverruled && !isInDoubt };
+    })
+    .sort((a, b) => Number(b.fatal) - Number(a.fatal) || Number(b.hasLasted) - Number(a.hasLasted));
+}
+
+function hasWorkedSince(since: string, watched: InstanceWithVitals, settings: Settings, nowMs: number): boolean {
+  const { counted_by, completed_at } = watched.vitals;
+  if (counted_by !== 'queue' || completed_at === null || completed_at < since) return false;
+  const patience = Math.max(settings.heartbeat_timeout, secondsFor(fewestExpectedProofs, watched));
+  return secondsSince(completed_at, nowMs) <= patience + Math.max(settings.demand_interval, settings.monitor_interval);
 }
 
 /** A machine whose heartbeats keep coming is alive, whatever the market shows. */
@@ -66,92 +96,70 @@ export function contradictsMarket(watched: InstanceWithVitals, settings: Setting
 }
 
 /** A boot that stops never resumes. A machine that has registered may come back, so it gets `offline_grace`. */
-function downtime(watched: InstanceWithVitals, settings: Settings, nowMs: number): Symptom | null {
+function downtime(watched: InstanceWithVitals, settings: Settings, nowMs: number): Sign | null {
   const { instance, down } = watched;
   if (down === undefined || isHeardFrom(watched, settings, nowMs)) return null;
-  return {
-    kind: 'down',
-    fatal: instance.state === 'loading' || down.seconds >= settings.offline_grace,
-    text: down.text,
-  };
+  const hasLasted = instance.state === 'loading' || down.seconds >= settings.offline_grace;
+  return { kind: 'down', hasLasted, since: down.since, text: down.text };
 }
 
-function silence({ vitals }: InstanceWithVitals, { heartbeat_timeout }: Settings, nowMs: number): Symptom | null {
-  if (vitals.heartbeat_at === null) return null;
-  const seconds = (nowMs - Date.parse(vitals.heartbeat_at)) / 1000;
+function silence({ vitals }: InstanceWithVitals, { heartbeat_timeout }: Settings, nowMs: number): Sign | null {
+  const since = vitals.heartbeat_at;
+  if (since === null) return null;
+  const seconds = secondsSince(since, nowMs);
   if (seconds <= heartbeat_timeout / 2) return null;
-  return { kind: 'silent', fatal: seconds > heartbeat_timeout, text: `no heartbeat for ${formatDuration(seconds)}` };
+  const text = `no heartbeat for ${formatDuration(seconds)}`;
+  return { kind: 'silent', hasLasted: seconds > heartbeat_timeout, since, text };
 }
 
-/** A worker that already holds its GPU can outlive `nvidia-smi`, so a machine whose proofs keep coming is kept. */
-function gpuLoss({ instance, vitals }: InstanceWithVitals, settings: Settings, nowMs: number): Symptom | null {
+function gpuLoss({ vitals }: InstanceWithVitals, settings: Settings, nowMs: number): Sign | null {
   if (vitals.gpu_loss === null || settings.hardware_check === 'warn') return null;
-  const seconds = Math.max(0, nowMs - Date.parse(vitals.gpu_loss.since)) / 1000;
-  const lately = rateOver(vitals.work, judgedSeconds(instance.bench_rate, settings) / 4) ?? 0;
-  const isWorking = lately > (instance.bench_rate ?? 0) * settings.slow_share;
+  const { since } = vitals.gpu_loss;
+  const seconds = secondsSince(since, nowMs);
   const text = `for ${formatDuration(seconds)}, ${vitals.gpu_loss.text}`;
-  return { kind: 'gpu_lost', fatal: seconds > settings.heartbeat_timeout && !isWorking, text };
+  return { kind: 'gpu_lost', hasLasted: seconds > settings.heartbeat_timeout, since, text };
 }
 
-function crashing({ vitals }: InstanceWithVitals, { heartbeat_timeout }: Settings, nowMs: number): Symptom | null {
-  if (vitals.crashing_since === null) return null;
-  const seconds = Math.max(0, nowMs - Date.parse(vitals.crashing_since)) / 1000;
+function crashing({ vitals }: InstanceWithVitals, { heartbeat_timeout }: Settings, nowMs: number): Sign | null {
+  const since = vitals.crashing_since;
+  if (since === null) return null;
+  const seconds = secondsSince(since, nowMs);
   const text = `run_command has kept exiting for ${formatDuration(seconds)}`;
-  return { kind: 'crashing', fatal: seconds > heartbeat_timeout, text };
+  return { kind: 'crashing', hasLasted: seconds > heartbeat_timeout, since, text };
+}
+
+/** It needs no waiting work, since a machine that fails every task at once keeps the queue empty. */
+function failing({ vitals }: InstanceWithVitals, { heartbeat_timeout }: Settings, nowMs: number): Sign | null {
+  if (vitals.attempts?.failing_since == null) return null;
+  const { completed, failed, failing_since, last_failed_at } = vitals.attempts;
+  const seconds = secondsSince(failing_since, nowMs);
+  const share = failed / (failed + completed);
+  // A machine that used to work may have met one batch of bad tasks, and no task since.
+  const wasOneBurst = secondsSince(failing_since, Date.parse(last_failed_at ?? failing_since)) < heartbeat_timeout / 2;
+  return {
+    kind: 'failing',
+    hasLasted: seconds > heartbeat_timeout && failed >= fatalFailures.count && share >= fatalFailures.share,
+    isInDoubt: wasOneBurst && vitals.proofs_completed > 0,
+    text: `${Math.round(share * 100)}% of its latest tasks failed (${vitals.proofs_completed} completed and ${vitals.proofs_failed} failed in all)`,
+  };
 }
 
 /** The time with work waiting that a rate is judged over: `slow_window`, or longer for a machine with few proofs. */
-export const judgedSeconds = (benchRate: number | null, settings: Settings): number =>
-  Math.max(settings.slow_window, benchRate ? (4 * fewestExpectedProofs * 3600) / benchRate : 0);
+export const judgedSeconds = (watched: InstanceWithVitals, settings: Settings): number =>
+  Math.max(settings.slow_window, secondsFor(4 * fewestExpectedProofs, watched));
 
-function slowness({ instance: { bench_rate, state }, vitals }: InstanceWithVitals, settings: Settings): Symptom | null {
-  if (state !== 'running' || bench_rate === null) return null;
-  const least = bench_rate * settings.slow_share;
-  const seconds = judgedSeconds(bench_rate, settings);
+function slowness(watched: InstanceWithVitals, settings: Settings): Sign | null {
+  const { instance, vitals } = watched;
+  const expected = expectedRate(watched);
+  if (instance.state !== 'running' || expected === null) return null;
+  const least = expected * settings.slow_share;
+  const seconds = judgedSeconds(watched, settings);
   const lately = rateOver(vitals.work, seconds / 4);
   if (lately === null || lately >= least) return null;
   const overall = rateOver(vitals.work, seconds);
-  const fatal = overall !== null && overall < least;
-  const pace = `${formatRate(fatal ? overall : lately)} proofs/h against a benchmark of ${formatRate(bench_rate)}`;
-  return {
-    kind: 'slow',
-    fatal,
-    text: `${pace}, over ${formatDuration(fatal ? seconds : seconds / 4)} with work waiting`,
-  };
-}
-
-export interface Examined extends InstanceWithVitals {
-  symptoms: Symptom[];
-}
-
-export interface FleetHealth {
-  /** Every machine that health may end. */
-  examined: Examined[];
-  /** Set when most of the fleet is failing at once. */
-  fault: Group<Examined> | null;
-}
-
-export function examineFleet(
-  watchedInstances: readonly InstanceWithVitals[],
-  settings: Settings,
-  nowMs: number,
-  isBelieved = (_symptom: Symptom): boolean => true,
-): FleetHealth {
-  const examined = watchedInstances
-    .filter(({ instance }) => !isLeaving(instance.state) && !isHeld(instance, nowMs))
-    .map((watched) => ({ ...watched, symptoms: findSymptoms(watched, settings, nowMs).filter(isBelieved) }));
-  // Machines that cannot show a symptom, such as those still starting, must not outvote the ones that do.
-  const groups = [
-    examined.filter(({ vitals }) => vitals.heartbeat_at !== null),
-    examined.filter(({ instance, vitals }) => instance.state === 'running' && vitals.heartbeat_at !== null),
-    examined.filter(
-      ({ instance, vitals }) => rateOver(vitals.work, judgedSeconds(instance.bench_rate, settings) / 4) !== null,
-    ),
-  ];
-  const isDown = ({ symptoms }: Examined): boolean => symptoms.some(({ kind }) => kind === 'down');
-  const fault = findFleetFault(
-    ...groups.map((group) => ({ failing: group.filter(({ symptoms }) => symptoms.length > 0), size: group.length })),
-    { failing: examined.filter(isDown), size: examined.filter(({ instance }) => instance.market_id !== null).length },
-  );
-  return { examined, fault };
+  const hasLasted = overall !== null && overall < least;
+  const yardstick = vitals.trusted_rate === null ? 'a benchmark of' : 'a plausible rate of';
+  const pace = `${formatRate(hasLasted ? overall : lately)} proofs/h against ${yardstick} ${formatRate(expected)}`;
+  const text = `${pace}, over ${formatDuration(hasLasted ? seconds : seconds / 4)} with work waiting`;
+  return { kind: 'slow', hasLasted, text };
 }

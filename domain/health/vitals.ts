@@ -4,13 +4,15 @@ import type { LogLine } from '../views/replies.js';
 import type { Download } from './download.js';
 import type { GpuReading, GpuReport } from './gpus.js';
 import type { HardwareCheck, HardwareVerdict } from './hardware.js';
-import type { WorkSample } from './work.js';
+import type { Attempts, TaskCounts, WorkSample } from './work.js';
 
 /** What a machine and its queue have said about it. Times are RFC 3339 in UTC. */
 export interface Vitals {
   heartbeat_at: string | null;
   /** Since when its `run_command` keeps exiting. */
   crashing_since: string | null;
+  /** The last heartbeat that told of a recent exit. */
+  crashed_at: string | null;
   download: Download | null;
   hardware: HardwareCheck | null;
   /** From its last heartbeat. */
@@ -21,8 +23,18 @@ export interface Vitals {
   prover_address: string | null;
   prover_choice: string | null;
   match_problem: string | null;
+  /** Whose word its tasks are counted on. The queue's outranks the machine's own. */
+  counted_by: 'queue' | 'machine' | null;
   proofs_completed: number;
   proofs_failed: number;
+  /** The start of the last interval between two countings in which it completed a task. */
+  completed_at: string | null;
+  attempts: Attempts | null;
+  /** The counters of its last heartbeat, and as they stood at the last counting. */
+  own_counts: TaskCounts | null;
+  own_counts_booked: TaskCounts | null;
+  /** What its benchmark counts as, when that is implausible. */
+  trusted_rate: number | null;
   /** When the queue was first seen to have work for it, without a break since. */
   work_waiting_since: string | null;
   work: WorkSample[];
@@ -32,6 +44,7 @@ export interface Vitals {
 export const noVitals: Vitals = {
   heartbeat_at: null,
   crashing_since: null,
+  crashed_at: null,
   download: null,
   hardware: null,
   gpus: null,
@@ -39,8 +52,14 @@ export const noVitals: Vitals = {
   prover_address: null,
   prover_choice: null,
   match_problem: null,
+  counted_by: null,
   proofs_completed: 0,
   proofs_failed: 0,
+  completed_at: null,
+  attempts: null,
+  own_counts: null,
+  own_counts_booked: null,
+  trusted_rate: null,
   work_waiting_since: null,
   work: [],
   cordoned_at: null,
@@ -76,7 +95,7 @@ export interface InstanceHealth {
   uuid: string;
   label: string;
   state: State;
-  /** `unknown` until the machine has sent a heartbeat or the queue has counted its proofs. */
+  /** `unknown` until the machine has sent a heartbeat or completed a proof. */
   verdict: 'healthy' | 'suspect' | 'unhealthy' | 'unknown' | 'ended';
   /** A sentence for each thing that is wrong or cannot be seen. */
   findings: string[];

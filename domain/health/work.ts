@@ -1,3 +1,37 @@
+export interface TaskCounts {
+  completed: number;
+  failed: number;
+}
+
+/** What a counter has gained. A drop is a restart from 0. */
+export const growth = (now = 0, before = 0): number => Math.round(now >= before ? now - before : now);
+
+/** A machine's latest attempts, the older ones fading as new ones come. */
+export interface Attempts extends TaskCounts {
+  /** Since when most of them have failed. */
+  failing_since: string | null;
+  last_failed_at: string | null;
+}
+
+const attemptsKept = 20;
+/** One bad task that is retried a few times is not the machine's fault. */
+const fewestFailures = 5;
+
+export function addAttempts(before: Attempts | null, added: TaskCounts, at: string): Attempts | null {
+  const count = added.completed + added.failed;
+  if (count === 0) return before;
+  const weight =
+    before === null ? 0 : Math.min(1, Math.max(0, attemptsKept - count) / (before.completed + before.failed));
+  const completed = added.completed + weight * (before?.completed ?? 0);
+  const failed = added.failed + weight * (before?.failed ?? 0);
+  return {
+    completed,
+    failed,
+    failing_since: failed >= fewestFailures && failed > completed ? (before?.failing_since ?? at) : null,
+    last_failed_at: added.failed > 0 ? at : (before?.last_failed_at ?? null),
+  };
+}
+
 /** Proofs completed during a stretch of time in which work was waiting. Idle time says nothing about a machine. */
 export interface WorkSample {
   seconds: number;

@@ -2,6 +2,8 @@ import type { Settings } from '../schemas/settings/index.js';
 
 const specKeys = ['image', 'env', 'params_command', 'bench_command', 'run_command', 'onstart'] as const;
 
+export const isSpecKey = (key: string): boolean => specKeys.some((each) => each === key);
+
 /** What a machine runs. An instance keeps the spec that it was launched with. */
 export type Spec = Pick<Settings, (typeof specKeys)[number] | 'disk_gb'>;
 

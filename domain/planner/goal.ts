@@ -18,6 +18,8 @@ export interface Goal {
   isBlind: boolean;
 }
 
+type SharedDemand = Demand & { outside_proofs_hr: number };
+
 const longestLookAheadHours = 6;
 /** A capped backlog hides how much work there is, so the fleet grows by this factor and looks again. */
 const saturatedStep = 1.25;
@@ -29,10 +31,15 @@ const runningRate = (fleet: readonly Candidate[]): number =>
   projectedRate(fleet.filter((each) => each.startHours === 0));
 
 /** The queue's length once a machine rented now would be running. */
-function backlogAfter(leadHours: number, pending: number, forecast: Forecast, fleet: readonly Candidate[]): number {
-  let backlog = pending;
+function backlogAfter(
+  leadHours: number,
+  demand: SharedDemand,
+  forecast: Forecast,
+  fleet: readonly Candidate[],
+): number {
+  let backlog = demand.pending;
   for (let hours = 0; hours < leadHours; hours += bucketHours) {
-    const capacity = sumOf(fleet, (each) => (each.startHours <= hours ? each.rate * each.arrivalChance : 0));
+    const capacity = demand.outside_proofs_hr + projectedRate(fleet.filter((each) => each.startHours <= hours));
     backlog = Math.max(0, backlog + (forecast.rateAt(hours) - capacity) * Math.min(bucketHours, leadHours - hours));
   }
   return backlog;
@@ -43,13 +50,14 @@ function ratesBetween(forecast: Forecast, fromHours: number, toHours: number): n
   return Array.from({ length: steps }, (_, step) => forecast.rateAt(Math.min(toHours, fromHours + step / 4)));
 }
 
-function followDemand(demand: Demand, fleet: readonly Candidate[], likely: readonly Candidate[]): Goal {
+/** The capacity that the queue needs, from the fleet and from outside workers together. */
+function followDemand(demand: SharedDemand, fleet: readonly Candidate[], likely: readonly Candidate[]): Goal {
   const typical = (amountOf: (prospect: Candidate) => number): number =>
     Math.min(longestLookAheadHours, medianOf(likely.map(amountOf)) ?? 1);
   const leadHours = typical((each) => each.startHours);
   const restartHours = typical((each) => each.startUsd / Math.max(0.01, each.offer.dph * each.arrivalChance));
   const forecast = forecastOf(demand);
-  const backlog = backlogAfter(leadHours, demand.pending, forecast, fleet);
+  const backlog = backlogAfter(leadHours, demand, forecast, fleet);
 
   const coming = ratesBetween(forecast, leadHours, leadHours + tuning.buyAheadHours);
   const comingRate = sumOf(coming, (rate) => rate) / coming.length;
@@ -59,7 +67,7 @@ function followDemand(demand: Demand, fleet: readonly Candidate[], likely: reado
   const floor = Math.max(
     // Without arrivals to go by, the queue's length is all that shows the load.
     demand.arrivals.length === 0 ? waitingRate : 0,
-    demand.saturated ? Math.max(1, saturatedStep * runningRate(fleet)) : 0,
+    demand.saturated ? Math.max(1, saturatedStep * (runningRate(fleet) + demand.outside_proofs_hr)) : 0,
   );
   const rate = Math.max(floor, needed(comingRate, backlog, tuning.easyWaitHours));
   const leadRate = forecast.rateAt(leadHours);
@@ -89,17 +97,20 @@ export function goalFor(
   if (settings.scaling === 'target') {
     return { rate: ceiling, leastRate: ceiling, keepRate: ceiling, isLasting: true, isBlind: false };
   }
-  const goal = followDemand(demand ?? noDemand, fleet, likely);
-  const bounded = (rate: number): number => clamp(Math.ceil(rate - 1e-6), floor, ceiling);
+  const outside = settings.outside_proofs_hr ?? demand?.outside_proofs_hr ?? 0;
+  const goal = followDemand({ ...(demand ?? noDemand), outside_proofs_hr: outside }, fleet, likely);
+  const bounded = (rate: number): number => clamp(Math.ceil(rate - outside - 1e-6), floor, ceiling);
   const [rate, leastRate, keepRate] = [bounded(goal.rate), bounded(goal.leastRate), bounded(goal.keepRate)];
   if (demand === undefined || demand.stale || demand.source === null) {
     const held = clamp(runningRate(fleet), rate, ceiling);
     return { rate: held, leastRate, keepRate: ceiling, isLasting: false, isBlind: true };
   }
+  // A fall must last before anything goes. Nothing is rented for what demand was.
+  const peak = demand.recent_peak ?? { goal_proofs_hr: 0, keep_proofs_hr: 0 };
   return {
-    rate,
+    rate: clamp(Math.min(peak.goal_proofs_hr, Math.floor(runningRate(fleet))), rate, ceiling),
     leastRate,
-    keepRate,
+    keepRate: clamp(peak.keep_proofs_hr, keepRate, ceiling),
     isLasting: goal.isLasting || keepRate === floor || leastRate === ceiling,
     isBlind: false,
   };

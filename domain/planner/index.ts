@@ -1,6 +1,8 @@
 import { refuseStop } from '../budget/guard.js';
 import { describeExcess } from '../budget/shedding.js';
 import { afterLaunch } from '../budget/usage.js';
+import type { Demand } from '../demand/demand.js';
+import type { Peak } from '../demand/peak.js';
 import { formatDuration, formatRate, oneLine, plural } from '../format.js';
 import type { Instance } from '../instance/instance.js';
 import type { Offer } from '../market/offer.js';
@@ -11,7 +13,7 @@ import { describeCapacity, whatBinds, whyFill, whyReplace, whySurplus, whySwap }
 import { admitted, without } from './room.js';
 import { type FleetMember, type PlanningInput, planningInput, withDefaults } from './situation.js';
 import type { Appraisal, Plan, Snapshot } from './snapshot.js';
-import { surplusOf } from './surplus.js';
+import { isInDoubt, surplusOf } from './surplus.js';
 import { departing, findSwap } from './swaps.js';
 
 type Decision = Partial<Pick<Plan, 'launch' | 'stop'>> & { verdict: string };
@@ -71,6 +73,9 @@ function whenCovered(input: PlanningInput): Decision {
   const excess = describeExcess(input.snapshot.instances, input.settings, input.nowMs);
   if (excess !== null) return { verdict: `The monitor sheds machines, because ${excess}` };
   if (input.goal.isBlind) return { verdict: 'Demand is unknown, so the fleet holds' };
+  if (input.fleet.some(isInDoubt) && input.projected > input.goal.keepRate) {
+    return { verdict: 'No action needed while a machine is suspect or has yet to prove itself' };
+  }
   return { verdict: input.projected < input.goal.rate ? 'The queue absorbs the gap' : 'No action needed' };
 }
 
@@ -91,6 +96,13 @@ export function plan(snapshot: Snapshot): Plan {
 
 /** The capacity that the fleet should have: the target or, under `scaling=demand`, what demand calls for. */
 export const goalOf = (snapshot: Snapshot): number => planningInput(snapshot).goal.rate;
+
+/** What this reading of demand alone calls for. */
+export function demandedCapacity(snapshot: Snapshot & { demand: Demand }): Peak {
+  const demand = { ...snapshot.demand, recent_peak: undefined };
+  const { goal } = planningInput({ ...snapshot, demand, config: { ...snapshot.config, min_proofs_hr: 0 } });
+  return { goal_proofs_hr: goal.rate, keep_proofs_hr: goal.keepRate };
+}
 
 export interface Appraiser {
   offer(offer: Offer): Appraisal;

@@ -8,7 +8,7 @@ import type { Offer } from '../market/offer.js';
 import { hostId } from '../market/offer.js';
 import type { Settings } from '../schemas/settings/index.js';
 import { hourMs } from '../time.js';
-import { learnRates, measuredRate, type RateEstimate, wasTooSlow } from './rates.js';
+import { learnRates, type RateEstimate, wasTooSlow } from './rates.js';
 import { learnRisks } from './risks.js';
 import type { Snapshot } from './snapshot.js';
 import { learnStartTimes } from './start-times.js';
@@ -65,7 +65,7 @@ function survivalChance(state: State, failureChance: number, hoursInState: numbe
 
 /** `lessons` are the instances to learn from. */
 function prospectorFrom(lessons: Instance[], snapshot: Snapshot, settings: Settings, nowMs: number): Prospector {
-  const rateOf = learnRates({ ...snapshot, instances: lessons }, settings.min_rate);
+  const rates = learnRates({ ...snapshot, instances: lessons }, settings.min_rate);
   const times = learnStartTimes(lessons, settings);
   const risks = learnRisks(lessons, nowMs);
   const shunned = shunnedHosts(snapshot.instances, settings, nowMs);
@@ -119,11 +119,11 @@ function prospectorFrom(lessons: Instance[], snapshot: Snapshot, settings: Setti
   };
 
   return {
-    ofOffer: (offer) => starting(offer, rateOf(offer), 'loading', 0),
+    ofOffer: (offer) => starting(offer, rates.ofOffer(offer), 'loading', 0),
 
     ofInstance(instance) {
       const { offer, state } = instance;
-      const estimate = measuredRate(instance) ?? rateOf(offer);
+      const estimate = rates.ofInstance(instance);
       if (state in failures)
         return starting(offer, estimate, state, (nowMs - Date.parse(instance.state_since)) / hourMs);
       return priced(offer, estimate, state === 'running' || instance.running_at !== null ? 1 : 0, 0, 0);

@@ -3,6 +3,7 @@ import type { Offer } from '../market/offer.js';
 import { type HostId, hostId } from '../market/offer.js';
 import { defaultSettings } from '../schemas/settings/index.js';
 import { hardwareReader, similarity } from './hardware.js';
+import { type Measurement, type Plausible, plausibility } from './plausible.js';
 import { regress } from './regression.js';
 import type { Appraisal, Snapshot } from './snapshot.js';
 import { clamp, medianOf } from './statistics.js';
@@ -16,13 +17,6 @@ export interface RateEstimate {
   isUntried?: boolean;
 }
 
-interface Measurement {
-  offer: Offer;
-  rate: number;
-  atMs: number;
-  hasFailed?: boolean;
-}
-
 /** Between hosts of the same hardware, between sizes of one host, and between rentals of one offer. */
 const spreads = { host: 0.2, size: 0.1, rental: 0.04 };
 /** The fit takes the cube of this in time. Older measurements still speak for their own hosts. */
@@ -31,9 +25,11 @@ const mostSamples = 64;
 const mostPriorLift = 4;
 
 /** What the machine itself has shown. Real throughput outranks a benchmark. */
-export function measuredRate(instance: Instance): RateEstimate | null {
-  if (instance.observed_rate != null) return { rate: instance.observed_rate, spread: 0, basis: 'observed' };
-  return instance.bench_rate === null ? null : { rate: instance.bench_rate, spread: 0, basis: 'benchmark' };
+function measuredRate({ observed_rate, bench_rate, offer }: Instance, plausible: Plausible): RateEstimate | null {
+  if (observed_rate != null) return { rate: observed_rate, spread: 0, basis: 'observed' };
+  if (bench_rate === null) return null;
+  const rate = plausible(offer, bench_rate);
+  return { rate, spread: 0, basis: rate === bench_rate ? 'benchmark' : 'similar' };
 }
 
 export const wasTooSlow = ({ kill_cause }: Instance): boolean =>
@@ -58,15 +54,23 @@ function importedMeasurements({ host_rates: imported = [], offers }: Snapshot): 
   });
 }
 
+export function measurementsOf(instances: readonly Instance[]): Measurement[] {
+  return instances.flatMap((instance) => {
+    const { offer, observed_rate, bench_rate, launched_at } = instance;
+    const rate = observed_rate ?? bench_rate;
+    if (rate === null) return [];
+    return {
+      offer,
+      rate,
+      atMs: Date.parse(launched_at),
+      hasFailed: wasTooSlow(instance),
+      isObserved: observed_rate != null,
+    };
+  });
+}
+
 /** For each host, the latest measurement of each size, newest first. A rate of zero is a failure, not a speed. */
-function recordsByHost(snapshot: Snapshot): Map<HostId, Measurement[]> {
-  const measurements = importedMeasurements(snapshot);
-  for (const instance of snapshot.instances) {
-    const rate = measuredRate(instance)?.rate;
-    if (rate === undefined) continue;
-    const hasFailed = wasTooSlow(instance);
-    measurements.push({ offer: instance.offer, rate, atMs: Date.parse(instance.launched_at), hasFailed });
-  }
+function recordsByHost(measurements: readonly Measurement[]): Map<HostId, Measurement[]> {
   const records = new Map<HostId, Measurement[]>();
   for (const measurement of measurements.filter(({ rate }) => rate > 0).sort((a, b) => b.atMs - a.atMs)) {
     const record = records.get(hostId(measurement.offer)) ?? [];
@@ -95,9 +99,18 @@ function priorLift(guesses: readonly number[], minRate: number): number {
   return Math.min(mostPriorLift, (1.1 * minRate) / (medianOf(guesses) as number));
 }
 
-/** Predicts an offer's rate from its host's own record, else from similar hardware, else from the prior. */
-export function learnRates(snapshot: Snapshot, minRate: number): (offer: Offer) => RateEstimate {
-  const records = recordsByHost(snapshot);
+export interface Rates {
+  /** From its host's own record, else from similar hardware, else from the prior. */
+  ofOffer(offer: Offer): RateEstimate;
+  ofInstance(instance: Instance): RateEstimate;
+}
+
+export function learnRates(snapshot: Snapshot, minRate: number): Rates {
+  const reported = [...importedMeasurements(snapshot), ...measurementsOf(snapshot.instances)];
+  const plausible = plausibility(reported);
+  const records = recordsByHost(
+    reported.map((each) => (each.isObserved ? each : { ...each, rate: plausible(each.offer, each.rate) })),
+  );
   const hardwareOf = hardwareReader([...snapshot.offers, ...snapshot.instances.map(({ offer }) => offer)]);
   const measurements = [...records.values()].flat();
   const verdicts = verdictsByGpu(measurements);
@@ -126,7 +139,7 @@ export function learnRates(snapshot: Snapshot, minRate: number): (offer: Offer) 
     };
   };
 
-  return (offer) => {
+  const ofOffer = (offer: Offer): RateEstimate => {
     const record = records.get(hostId(offer))?.filter((each) => each.offer.gpu_name === offer.gpu_name) ?? [];
     const same = record.find((each) => isSameSize(each.offer, offer));
     if (same !== undefined) return { rate: same.rate, spread: spreads.rental, basis: 'host' };
@@ -137,4 +150,5 @@ export function learnRates(snapshot: Snapshot, minRate: number): (offer: Offer) 
     const spread = Math.sqrt(estimate.spread ** 2 - hostVariance + spreads.size ** 2);
     return { rate: estimate.rate * hostFactor ** 0.85, spread, basis: 'host' };
   };
+  return { ofOffer, ofInstance: (instance) => measuredRate(instance, plausible) ?? ofOffer(instance.offer) };
 }

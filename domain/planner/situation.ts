@@ -1,4 +1,4 @@
-import { type LimitUsage, limitUsage } from '../budget/usage.js';
+import { agentUsage, type LimitUsage } from '../budget/usage.js';
 import { type Instance, isServing, occupiedHosts } from '../instance/instance.js';
 import { compareOfferIds, hostId } from '../market/offer.js';
 import { defaultSettings, type Settings } from '../schemas/settings/index.js';
@@ -86,7 +86,7 @@ export function planningInput(snapshot: Snapshot): PlanningInput {
     snapshot,
     settings,
     nowMs,
-    usage: limitUsage(snapshot, settings),
+    usage: agentUsage(snapshot, settings),
     fleet,
     candidates,
     objections,

@@ -22,6 +22,8 @@ export interface Snapshot {
   pauses?: Pause[];
   /** What machines of this installation that are not among `instances` take of the limits. */
   unadopted?: Unadopted;
+  /** What is kept free of the limits for the operator's rollout. */
+  reserved?: Unadopted;
   /** Failures before this time do not count toward `max_failed_launches`. */
   failures_forgiven_at?: string;
   /** Benchmarks known from outside `instances`, such as those imported from vast-manager. */

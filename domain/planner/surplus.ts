@@ -28,10 +28,17 @@ function wanted({ fleet, goal }: PlanningInput, isOptimistic: boolean): Set<Flee
   return new Set(cheapestCover(options, need, { dph: 0, slots: Infinity }).items);
 }
 
-/** The machines to stop. A running one goes only if those that run already cover the goal without it. */
+export const isInDoubt = (machine: FleetMember): boolean =>
+  isRunning(machine) && (machine.instance.unproven === true || machine.instance.symptom != null);
+
+/**
+ * The machines to stop. A running one goes only if those that run already cover the goal without it, and one that is
+ * known to work only if others that are known to work do.
+ */
 export function surplusOf(input: PlanningInput): FleetMember[] {
   const { fleet, goal, settings } = input;
   let { projected, running } = input;
+  let sound = running - projectedRate(fleet.filter(isInDoubt));
   if (projected < goal.keepRate) return [];
   const kept = wanted(input, true);
   for (const machine of wanted(input, false)) if (!isRunning(machine)) kept.add(machine);
@@ -42,10 +49,12 @@ export function surplusOf(input: PlanningInput): FleetMember[] {
     .sort((a, b) => usdPerProof(b) - usdPerProof(a))
     .filter((machine) => {
       const share = machine.rate * machine.arrivalChance;
-      const left = isRunning(machine) ? running - share : (projected - share) / (1 + cancelMargin);
+      const isSound = isRunning(machine) && !isInDoubt(machine);
+      const left = isRunning(machine) ? (isSound ? sound : running) - share : (projected - share) / (1 + cancelMargin);
       if (goal.keepRate > 0 && left < goal.keepRate) return false;
       projected -= share;
       if (isRunning(machine)) running -= share;
+      if (isSound) sound -= share;
       return true;
     });
 }

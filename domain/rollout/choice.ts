@@ -1,45 +1,101 @@
 import { refuseLaunch } from '../budget/guard.js';
-import { limitUsage } from '../budget/usage.js';
-import { type Instance, occupiedHosts } from '../instance/instance.js';
+import { afterLaunch, type LimitUsage, limitUsage } from '../budget/usage.js';
+import { formatRate, plural } from '../format.js';
+import { type Instance, isServing, occupiedHosts } from '../instance/instance.js';
 import { hostId, type Offer } from '../market/offer.js';
-import { appraiser } from '../planner/index.js';
+import { cheapestCover, type Room } from '../planner/cover.js';
+import { appraiser, plan } from '../planner/index.js';
+import { allowanceOf } from '../planner/room.js';
 import type { Snapshot } from '../planner/snapshot.js';
+import { sumOf } from '../planner/statistics.js';
 import type { Settings } from '../schemas/settings/index.js';
 
 type FullSnapshot = Snapshot & { config: Settings };
 
-/** Capacity that a replacement lacks must be bought with one more start, so it is priced above the best offer's. */
-const shortfallMarkup = 2;
+/** A replacement may be this much slower than it should be, which is within a benchmark's noise. */
+const noiseShare = 0.05;
+/** Even where the fleet can spare it, a machine is not replaced by one of under this share, if there is a choice. */
 const leastShare = 0.5;
 
-/** The offers that could take over from `old`, the cheapest way to keep its capacity first. */
-function candidatesFor(old: Instance, snapshot: FullSnapshot): Offer[] {
+/** The capacity that `old` has, and the part of it that must still be found before it may go without leaving the fleet short. */
+export function capacityToCover(old: Instance, snapshot: FullSnapshot): { rate: number; missing: number } {
   const appraise = appraiser(snapshot);
-  const needed = appraise.instance(old).expected_rate;
-  const occupied = occupiedHosts(snapshot.instances);
-  const fit = snapshot.offers
-    .filter((offer) => !occupied.has(hostId(offer)))
-    .map((offer) => ({ offer, ...appraise.offer(offer) }))
-    .filter(({ unfit }) => unfit === null);
-  const comparable = fit.filter(({ expected_rate }) => expected_rate >= needed * leastShare);
-  const shortfallUsd = shortfallMarkup * Math.min(...fit.map(({ usd_per_proof }) => usd_per_proof));
-  return (comparable.length > 0 ? comparable : fit)
-    .map(({ offer, expected_rate: rate, usd_per_proof }) => ({
-      offer,
-      dph: rate * usd_per_proof + Math.max(0, needed - rate) * shortfallUsd,
-    }))
-    .sort((a, b) => a.dph - b.dph)
-    .map(({ offer }) => offer);
+  const rateOf = (instance: Instance): number => appraise.instance(instance).expected_rate;
+  const serving = snapshot.instances.filter(
+    (each) => isServing(each, Date.parse(snapshot.now)) && each.uuid !== old.uuid,
+  );
+  const others = serving.filter(({ state, replaces }) => state === 'running' && replaces !== old.uuid);
+  const rate = rateOf(old);
+  const needed = Math.min(rate, plan({ ...snapshot, offers: [] }).goal_proofs_hr - sumOf(others, rateOf));
+  const covered = sumOf(
+    serving.filter(({ replaces }) => replaces === old.uuid),
+    rateOf,
+  );
+  return { rate, missing: Math.max(0, needed - noiseShare * rate - covered) };
 }
 
-/** The best replacement that the guard lets through beside `old`, or what stands in the way and its fix. */
-export function chooseReplacement(old: Instance, snapshot: FullSnapshot): { offer: Offer } | { obstacle: string } {
-  const usage = limitUsage(snapshot, snapshot.config);
-  let obstacle: string | undefined;
-  for (const offer of candidatesFor(old, snapshot)) {
-    const refusal = refuseLaunch(usage, offer, snapshot.config, 'agent');
-    if (refusal === null) return { offer };
-    obstacle ??= `${refusal.reason}. ${refusal.remedy}`;
+/** `obstacle` ends with its fix. `wanted` is what would be rented but for it. */
+export type Choice = { offers: [Offer, ...Offer[]] } | { obstacle: string; wanted: Offer[] };
+
+export const cannotReplace = (old: Instance, obstacle: string): string =>
+  `Cannot start a replacement beside ${old.label}: ${obstacle}`;
+
+function refusalOf(offers: readonly Offer[], usage: LimitUsage, settings: Settings): string | null {
+  const [last, ...rest] = offers;
+  const afterRest = rest.reduce((sum, offer) => afterLaunch(sum, offer, settings), usage);
+  // While launches are probed one at a time, the others may follow the first.
+  const refusal = last && refuseLaunch({ ...afterRest, pauses: usage.pauses }, last, settings, 'agent');
+  return refusal ? `${refusal.reason}. ${refusal.remedy}` : null;
+}
+
+/** The cheapest machines that cover what `old` does and that the guard lets through beside it, or what stands in the way. */
+export function chooseReplacements(old: Instance, snapshot: FullSnapshot): Choice {
+  const { config: settings } = snapshot;
+  const appraise = appraiser(snapshot);
+  const usage = limitUsage(snapshot, settings);
+  const allowance = allowanceOf(usage, settings);
+  const occupied = occupiedHosts(snapshot.instances);
+  const options = snapshot.offers
+    .filter((offer) => !occupied.has(hostId(offer)))
+    .map((offer) => ({ offer, ...appraise.offer(offer) }))
+    .filter(({ unfit }) => unfit === null)
+    .map(({ offer, expected_rate: rate, usd_per_proof }) => ({
+      item: offer,
+      group: hostId(offer),
+      rate,
+      cost: rate * usd_per_proof,
+      dph: allowance.dphOf(offer),
+      slots: 1,
+    }));
+  const { rate, missing } = capacityToCover(old, snapshot);
+  const cover = (need: number, room: Room): Offer[] => {
+    const found = cheapestCover(options, need, room);
+    return found.rate >= need ? found.items : [];
+  };
+
+  const isFirst = !snapshot.instances.some(
+    (each) => each.replaces === old.uuid && isServing(each, Date.parse(snapshot.now)),
+  );
+  const least = Math.max(missing, 1e-6);
+  // One machine of about the same size is preferred, even where the fleet could do with less.
+  const alike = isFirst ? [1 - noiseShare, leastShare].filter((share) => share * rate > least) : [];
+  const attempts = [
+    ...alike.map((share) => ({ need: share * rate, slots: 1 })),
+    { need: least, slots: Number.POSITIVE_INFINITY },
+  ];
+  for (const { need, slots } of attempts) {
+    const [first, ...rest] = cover(need, { dph: allowance.dph, slots: Math.min(slots, allowance.slots) });
+    if (first !== undefined && refusalOf([first, ...rest], usage, settings) === null)
+      return { offers: [first, ...rest] };
   }
-  return { obstacle: obstacle ?? snapshot.offers_problem ?? 'no offer is fit to rent. See why with: drover offers' };
+
+  const wanted = cover(least, { dph: Number.POSITIVE_INFINITY, slots: Number.POSITIVE_INFINITY });
+  const takes = `Covering ${formatRate(missing)} proofs/h takes ${plural(wanted.length, 'machine')}`;
+  const refusal = refusalOf(wanted, usage, settings);
+  if (refusal !== null) return { obstacle: wanted.length > 1 ? `${takes}: ${refusal}` : refusal, wanted };
+  const none =
+    options.length === 0
+      ? 'no offer is fit to rent'
+      : `the fit offers together do not cover ${formatRate(missing)} proofs/h`;
+  return { obstacle: snapshot.offers_problem ?? `${none}. See why with: drover offers`, wanted };
 }

@@ -1,3 +1,5 @@
+import { type Instance, isBilling } from '../instance/instance.js';
+
 export interface Named {
   uuid: string;
   label: string;
@@ -14,12 +16,27 @@ export interface Rollout {
   note: string;
   /** In order. The first is the one being replaced. */
   remaining: Named[];
-  replaced: (Named & { by: Named })[];
+  /** `also` are the further machines that it took to cover its capacity. */
+  replaced: (Named & { by: Named; also?: Named[] })[];
   skipped: (Named & { why: string })[];
   /** The creates that the market has refused for the first of `remaining`. */
   refusals: number;
-  /** The launches for it that drover took back itself, which count toward nothing. */
-  withdrawals?: number;
+  /** What its next launches take of the limits. The agent leaves that much free. `after` is a machine that will make room first. */
+  reserved?: { dph: number; instances: number; after?: string };
+}
+
+export const roomFor = (offers: readonly { dph: number }[]): Rollout['reserved'] =>
+  offers.length === 0 ? undefined : { dph: offers.reduce((sum, { dph }) => sum + dph, 0), instances: offers.length };
+
+/** What the agent must leave free now. Null when nothing is. */
+export function roomKept(
+  rollout: Rollout | null,
+  instances: readonly Instance[],
+): { dph: number; instances: number } | null {
+  if (rollout?.state !== 'active' || rollout.reserved === undefined) return null;
+  const { dph, instances: count, after } = rollout.reserved;
+  const leaving = instances.find((each) => each.uuid === after && isBilling(each));
+  return { dph: Math.max(0, dph - (leaving?.offer.dph ?? 0)), instances: leaving === undefined ? count : count - 1 };
 }
 
 export type RolloutStep = 'rent' | 'prove' | 'drain';
@@ -32,7 +49,7 @@ export interface RolloutProgress extends Pick<Rollout, 'state' | 'note'> {
 
 export type RolloutRequest = { instance: string } | { outdated: true };
 
-/** The launch key of the replacement that is due now, so that however many ask for it, one is rented. */
-export function replacementKey({ id, state, remaining: [old], refusals, withdrawals = 0 }: Rollout): string | null {
-  return state === 'active' && old !== undefined ? `rollout:${id}:${old.uuid}:${refusals + withdrawals}` : null;
-}
+export const rolloutPrefix = (id: string): string => `rollout:${id}:`;
+
+/** The launch keys of a machine's replacements are this and a count, so that however many ask for the next, one is rented. */
+export const replacementPrefix = (id: string, old: Named): string => `${rolloutPrefix(id)}${old.uuid}:`;

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { DroverError } from '../errors.js';
 import { oneLine } from '../format.js';
-import { killCauses } from '../instance/instance.js';
+import { killCauses, symptomKinds } from '../instance/instance.js';
 import { states } from '../instance/lifecycle.js';
 import type { Snapshot } from '../planner/snapshot.js';
 import { fromReleasedSnapshot } from '../views/released.js';
@@ -65,6 +65,8 @@ const instance = record({
   blameless: orAbsent(flag),
   short_stop_at: time.nullish(),
   replaces: orAbsent(text),
+  symptom: orAbsent(record({ kind: oneOf(symptomKinds), text })),
+  unproven: orAbsent(flag),
 });
 
 const demand = record({
@@ -76,6 +78,8 @@ const demand = record({
   upcoming: orAbsent(listOf(amount)),
   saturated: orAbsent(flag),
   completed_last_hour: orAbsent(amount),
+  outside_proofs_hr: orAbsent(amount),
+  recent_peak: orAbsent(record({ goal_proofs_hr: amount, keep_proofs_hr: amount })),
 });
 
 const pause = record({
@@ -105,6 +109,7 @@ const snapshot = record({
   config_changed_at: orAbsent(time),
   pauses: orAbsent(listOf(pause)),
   unadopted: orAbsent(record({ dph: amount, instances: amount })),
+  reserved: orAbsent(record({ dph: amount, instances: amount })),
   failures_forgiven_at: orAbsent(time),
   host_rates: orAbsent(listOf(hostRate)),
 });

@@ -1,4 +1,4 @@
-import { type Pause, type PauseKind, remedyFor } from '../budget/pauses.js';
+import { type Pause, remedyFor } from '../budget/pauses.js';
 import type { Instance } from '../instance/instance.js';
 import { type HostId, hostMarket, hostName, type Offer } from '../market/offer.js';
 import type { HostRate, Snapshot } from '../planner/snapshot.js';
@@ -25,15 +25,19 @@ export interface ReleasedInstance extends Omit<Instance, 'market' | 'market_id' 
 
 export type ReleasedHostRate = Omit<HostRate, 'host'> & { machine_id: number };
 
+const releasedPauseKinds = ['operator', 'panic', 'mass_loss', 'failed_launches', 'refused'] as const;
+
 export type ReleasedPause = Omit<Pause, 'kind'> & {
-  kind: Exclude<PauseKind, 'unadopted'>;
+  kind: (typeof releasedPauseKinds)[number];
   /** What ends it, when `drover resume` does not. */
   remedy?: string;
 };
 
 /** The released kinds are a closed list. Of those, `refused` is drover's own pause that ends with its cause. */
-export const toReleasedPause = (pause: Pause): ReleasedPause =>
-  pause.kind === 'unadopted' ? { ...pause, kind: 'refused', remedy: remedyFor(pause) } : { ...pause, kind: pause.kind };
+export function toReleasedPause(pause: Pause): ReleasedPause {
+  const kind = releasedPauseKinds.find((each) => each === pause.kind);
+  return kind === undefined ? { ...pause, kind: 'refused', remedy: remedyFor(pause) } : { ...pause, kind };
+}
 
 export interface ReleasedSnapshot extends Omit<Snapshot, 'instances' | 'offers' | 'host_rates' | 'pauses'> {
   pauses?: ReleasedPause[];

@@ -1,4 +1,5 @@
 import type { Alert } from '../alerts/alert.js';
+import type { Demand } from '../demand/demand.js';
 import type { State } from '../instance/lifecycle.js';
 import type { Appraisal } from '../planner/snapshot.js';
 import type { ReleasedInstance, ReleasedOffer, ReleasedPause } from './released.js';
@@ -21,6 +22,10 @@ export interface InstanceView extends ReleasedInstance {
   /** What it has cost so far. */
   cost_usd: number;
   proofs_done: number | null;
+  /** Null while nothing counts its tasks. */
+  proofs_failed?: number | null;
+  /** What its benchmark counts as, when that is implausible for its hardware. */
+  trusted_rate?: number | null;
   vast_status: string | null;
   ssh_command: string | null;
   image: string | null;
@@ -38,6 +43,27 @@ export interface InstanceEvent {
   from_state: State | null;
   to_state: State;
   reason: string;
+}
+
+/** What is really being done. A figure that nothing gives is null. */
+export interface WorkOverview {
+  /** Of the whole queue, at the last reading. */
+  waiting: number | null;
+  running: number | null;
+  stale: boolean;
+  completed_last_hour: number | null;
+  failed_last_hour: number | null;
+  outside_proofs_hr: number | null;
+  /** Of the live machines, since each one's start. */
+  completed: number | null;
+  failed: number | null;
+  /** The running machines whose real rate is known: how many, that rate, and their benchmarks. */
+  observed: { machines: number; proofs_hr: number; bench_proofs_hr: number } | null;
+}
+
+export interface DemandView extends Demand {
+  /** The measured workers behind `outside_proofs_hr`. */
+  outside_workers?: { name: string; proofs_hr: number }[];
 }
 
 export interface Overview {
@@ -70,6 +96,11 @@ export interface Overview {
   /** The open ones. */
   alerts: Alert[];
   pending_notifications: number;
+  work?: WorkOverview;
+  /** The live machines in which health has found something wrong. */
+  suspects?: { label: string; why: string }[];
+  /** How many live machines run each image. */
+  images?: { image: string | null; machines: number }[];
   vast: {
     /** The last whole listing. */
     listed_at: string | null;

@@ -6,7 +6,7 @@ import { type LoopEnding, runToolLoop, type Turn } from '../../domain/agent/tool
 import { roomFor, type TurnParts, takeTurn } from '../../domain/agent/turn.js';
 import type { AgentAction, TokenCount } from '../../domain/agent/views.js';
 import { refuseLaunch } from '../../domain/budget/guard.js';
-import { afterLaunch, limitUsage } from '../../domain/budget/usage.js';
+import { afterLaunch, agentUsage } from '../../domain/budget/usage.js';
 import { DroverError } from '../../domain/errors.js';
 import type { Instance } from '../../domain/instance/instance.js';
 import { isLeaving } from '../../domain/instance/lifecycle.js';
@@ -35,7 +35,7 @@ const pretend = (detail: string): Promise<Effect> => Promise.resolve({ outcome: 
 
 /** Tools answer as if they had acted, so that the model goes on as it really would. Its launches add up. */
 function pretendWorld(fleet: RehearsalFleet, { snapshot, settings }: FleetView): World {
-  let usage = limitUsage(snapshot, settings);
+  let usage = agentUsage(snapshot, settings);
   return {
     ...fleet,
     noteShown: async () => {},

@@ -1,5 +1,5 @@
 import { readSettings } from '../../adapters/postgres/fleet.js';
-import { billingInstances, type InstanceRow } from '../../adapters/postgres/instances.js';
+import { billingInstances, type InstanceRow, instanceBy } from '../../adapters/postgres/instances.js';
 import { saveVitals, withVitals } from '../../adapters/postgres/vitals.js';
 import type { Cordon } from '../../domain/demand/workload.js';
 import { messageOf } from '../../domain/errors.js';
@@ -21,6 +21,9 @@ interface Watched {
   vitals: Vitals;
 }
 
+const unmatchedPrefix = 'prover:unmatched:';
+const cordonAlertKey = 'prover:cordon';
+
 /** A prover may take this long after `running` to show in the queue. */
 const matchWaitMs = 5 * minuteMs;
 
@@ -37,15 +40,27 @@ export async function advanceDrains(ctx: Deps): Promise<void> {
     alerts.push(...watched.flatMap((each) => unmatchedAlert(each, workload.cordon !== null, ctx.clock.nowMs())));
     if (workload.cordon !== null) alerts.push(...(await drainAll(ctx, workload.cordon, watched, settings)));
   }
-  await keepAlerts(ctx, 'prover:', alerts);
+  await keepAlerts(ctx, 'prover:', alerts, (key) => outcomeOf(ctx, key));
+}
+
+/** Such an alert also goes when its machine does, or the queue, and then nothing was mended. */
+async function outcomeOf(ctx: Deps, key: string): Promise<string | null> {
+  if (ctx.workload === null) return 'the source of demand is no longer set';
+  if (key === cordonAlertKey) {
+    const isDraining = (await billingInstances(ctx.db)).some(({ state }) => state === 'draining');
+    return isDraining ? null : 'no machine is draining any more, and cordoning may still fail';
+  }
+  const row = await instanceBy(ctx.db, 'uuid', key.slice(unmatchedPrefix.length));
+  return row === null || row.state === 'killed' ? 'the machine ended without a match' : null;
 }
 
 function unmatchedAlert({ instance, vitals }: Watched, canCordon: boolean, nowMs: number): NewAlert[] {
   const isDue = instance.state === 'draining' || nowMs - Date.parse(instance.state_since) > matchWaitMs;
-  if (vitals.match_problem === null || !isDue) return [];
+  // A machine that counts its own tasks needs a match only to be cordoned.
+  if (vitals.match_problem === null || !isDue || (vitals.counted_by === 'machine' && !canCordon)) return [];
   const loss = `Its proofs are not counted${canCordon ? ', and it cannot be cordoned, so a drain waits out drain_timeout' : ''}`;
   const message = `${instance.label} cannot be matched to the queue: ${vitals.match_problem}. ${loss}. Set the match with: drover match ${instance.label} ADDRESS`;
-  return [{ key: `prover:unmatched:${instance.uuid}`, severity: 'warning', message }];
+  return [{ key: unmatchedPrefix + instance.uuid, severity: 'warning', message }];
 }
 
 async function drainAll(ctx: Deps, cordon: Cordon, watched: Watched[], settings: Settings): Promise<NewAlert[]> {
@@ -55,7 +70,7 @@ async function drainAll(ctx: Deps, cordon: Cordon, watched: Watched[], settings:
     // The others would fail the same way, each after the same wait.
     if (typeof closed === 'string') {
       const message = `Cannot cordon ${instance.label}, so it takes proofs until drain_timeout. ${closed} Check it with: drover doctor`;
-      return [{ key: 'prover:cordon', severity: 'warning', message }];
+      return [{ key: cordonAlertKey, severity: 'warning', message }];
     }
     if (closed.wasOpen || vitals.cordoned_at === null) await noteCordon(ctx, { instance, vitals }, closed.tasks);
     else if (

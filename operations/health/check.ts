@@ -3,6 +3,7 @@ import { readLog } from '../../adapters/postgres/instance-logs.js';
 import { readMachines } from '../../adapters/postgres/machines.js';
 import { readWorkerStatus } from '../../adapters/postgres/vitals.js';
 import { DroverError } from '../../domain/errors.js';
+import { formatRate } from '../../domain/format.js';
 import { summariseCuzk } from '../../domain/health/cuzk.js';
 import { findSymptoms, type InstanceWithVitals, type Symptom } from '../../domain/health/symptoms.js';
 import { type InstanceHealth, noVitals } from '../../domain/health/vitals.js';
@@ -43,14 +44,19 @@ export async function checkHealth(ctx: Deps, name: string | number): Promise<Ins
   const isDown = machine?.condition === 'down';
   const { hardware, gpus, gpu_loss } = vitals;
   const findings = [
-    ...symptoms.map((symptom) => symptom.text),
+    ...symptoms.map(({ text, isOverruled }) => (isOverruled ? `${text}, but the queue still counts its proofs` : text)),
+    vitals.trusted_rate !== null &&
+      `its benchmark is implausible for its hardware, so it counts as ${formatRate(vitals.trusted_rate)} proofs/h`,
     isDown && !symptoms.some(({ kind }) => kind === 'down') && 'the market shows it as not running',
     symptoms.length > 0 && (await fleetFaultSince(ctx.db)) !== null && 'most of the fleet is failing too',
     hardware?.verdict === 'short' && 'its hardware falls short of its offer',
     !symptoms.some(({ kind }) => kind === 'gpu_lost') && (gpu_loss?.text ?? false),
     gpus?.gpus === null && `its GPUs cannot be read (${gpus.complaint})`,
-    vitals.proofs_failed > vitals.proofs_completed && 'more of its attempts fail than succeed',
-    vitals.match_problem !== null && 'it cannot be matched to the queue, so its proofs are not counted',
+    vitals.proofs_failed > vitals.proofs_completed &&
+      vitals.attempts?.failing_since == null &&
+      'more of its attempts have failed than succeeded',
+    vitals.match_problem !== null &&
+      `it cannot be matched to the queue, so ${vitals.counted_by === 'machine' ? 'its proofs are counted on its own word' : 'its proofs are not counted'}`,
   ];
   const { download, heartbeat_at, prover_address, proofs_completed: completed, proofs_failed: failed } = vitals;
   return {
@@ -73,7 +79,7 @@ export async function checkHealth(ctx: Deps, name: string | number): Promise<Ins
           },
     bench_rate,
     observed_rate,
-    proofs: prover_address === null ? null : { completed, failed },
+    proofs: prover_address === null && vitals.counted_by === null ? null : { completed, failed },
     prover: prover_address,
     cuzk: status && summariseCuzk(JSON.parse(status.status), secondsSince(status.at)),
     recent_logs: await readLog(ctx.db, uuid, { tail: recentLogLines }),

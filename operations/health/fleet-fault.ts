@@ -1,25 +1,27 @@
 import type { Db } from '../../adapters/postgres/database.js';
-import { fact } from '../../adapters/postgres/facts.js';
+import { fact, nodeUrlFact } from '../../adapters/postgres/facts.js';
+import { lockFleet } from '../../adapters/postgres/fleet.js';
 import { type InstanceRow, markBlameless } from '../../adapters/postgres/instances.js';
-import { savePause } from '../../adapters/postgres/pauses.js';
+import { removePauses, savePause } from '../../adapters/postgres/pauses.js';
 import { saveVitals } from '../../adapters/postgres/vitals.js';
 import { fleetNotice } from '../../domain/agent/notification.js';
 import type { Group } from '../../domain/health/fleet-fault.js';
-import type { Examined, FleetHealth } from '../../domain/health/symptoms.js';
+import type { Examined, FleetHealth } from '../../domain/health/fleet-health.js';
 import { graceAfterOutageMs } from '../../domain/instance/deadline.js';
 import type { Provider } from '../../domain/market/provider.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { toIso } from '../../domain/time.js';
-import { raiseAlert, resolveAlert } from '../alerts/alerts.js';
+import { endAlert, raiseAlert, resolveAlert } from '../alerts/alerts.js';
 import { audit } from '../audit/record.js';
 import type { Needs } from '../context.js';
 import type { Transaction } from '../transaction.js';
 import { transact } from '../transaction.js';
+import { type Outcome, outcomeFor } from './outcome.js';
 
-type Deps = Needs<'fleet' | 'webhook'>;
+type Deps = Needs<'dataDir' | 'fleet' | 'markets' | 'node' | 'webhook' | 'workload'>;
 
-// The response to a fault of the whole fleet: the operator is told, no host is blamed, and the fleet is not bought
-// again in a hurry. Machines that still exist are kept for `fleet_fault_grace`. If they are gone, launches pause.
+// The response to a fault of the whole fleet: the operator is told, no host is blamed, and launches pause.
+// Machines that still exist are kept for `fleet_fault_grace`.
 
 /** The last time that most of the fleet failed at once. */
 interface FleetFault {
@@ -41,8 +43,8 @@ export async function fleetFaultSince(db: Db): Promise<string | null> {
 export type KillRule = 'none' | 'blameless' | 'usual';
 
 /** A boot that has stopped cannot be saved by waiting. */
-const wouldBeKilled = ({ instance, symptoms }: Examined): boolean =>
-  instance.state !== 'loading' && symptoms[0]?.fatal === true;
+const hasLasted = ({ instance, symptoms }: Examined): boolean =>
+  instance.state !== 'loading' && symptoms.some((symptom) => symptom.hasLasted);
 
 /**
  * Opens, keeps up or ends a fault of the whole fleet, and answers how health may kill now. Without `hasListened`
@@ -55,12 +57,11 @@ export async function followFleetFault(
   hasListened: boolean,
 ): Promise<KillRule> {
   let fault = await faultFact.read(ctx.db);
-  if (fault?.ended_at !== null && health.fault?.failing.some(wouldBeKilled)) {
+  if (fault?.ended_at !== null && health.fault?.failing.some(hasLasted)) {
     fault = await openFault(ctx, health.fault);
   }
   if (fault === null) return 'usual';
   if (fault.ended_at !== null) {
-    await resolveAlert(ctx, alertKey);
     // Machines come back one by one, and the last must not be killed because the others were quicker.
     return ctx.clock.nowMs() < Date.parse(fault.ended_at) + graceAfterOutageMs(settings.heartbeat_timeout)
       ? 'none'
@@ -70,36 +71,61 @@ export async function followFleetFault(
   const members = health.examined.filter(({ instance }) => fault.members.includes(instance.uuid));
   const isStillFailing = members.filter(({ symptoms }) => symptoms.length > 0).length * 2 > members.length;
   if (hasListened && health.fault === null && !isStillFailing) {
-    await endFault(ctx, fault, health.examined);
+    const outcome = await outcomeFor(ctx, fault.members);
+    if (outcome.kind !== 'pending') await endFault(ctx, fault, health.examined, outcome);
     return 'none';
   }
+  const joined = (health.fault?.failing ?? [])
+    .map(({ instance }) => instance.uuid)
+    .filter((uuid) => !fault.members.includes(uuid));
+  if (joined.length > 0) await faultFact.write(ctx.db, { ...fault, members: [...fault.members, ...joined] });
   const untilMs = Date.parse(fault.since) + settings.fleet_fault_grace * 1000;
-  const message = `${fault.summary} Nothing is killed for it until ${toIso(untilMs)}. Check the node API's address, the market, the queue and the logs, and to wait longer run: drover pause`;
+  const message = `${fault.summary} Nothing is launched, and nothing is killed for it until ${toIso(untilMs)}. Check the node API's address, the market, the queue and the logs, and to wait longer run: drover pause`;
   await raiseAlert(ctx, { key: alertKey, severity: 'critical', message });
   return ctx.clock.nowMs() < untilMs ? 'none' : 'blameless';
 }
 
+async function likelyCause(db: Db, failing: readonly Examined[]): Promise<string> {
+  const allShow = (kind: string): boolean =>
+    failing.every(({ symptoms }) => symptoms.some((each) => each.kind === kind));
+  if (allShow('failing')) return "the fault is probably the work's or the image's, and no host is blamed";
+  const probe = allShow('silent') ? await nodeUrlFact.read(db) : null;
+  return probe?.failing && probe.probe !== 'useless'
+    ? `the fault is probably the node URL's, which drover cannot reach either (${probe.failing.cause})`
+    : "the fault is probably not the hosts'";
+}
+
 async function openFault(ctx: Deps, { failing, size }: Group<Examined>): Promise<FleetFault> {
   const example = `${failing[0]?.instance.label}: ${failing[0]?.symptoms[0]?.text}`;
-  const summary = `${failing.length} of ${size} machines are failing at once (${example}), so the fault is probably not the hosts'.`;
+  const reason = `${failing.length} of ${size} machines are failing at once (${example})`;
+  const summary = `${reason}, so ${await likelyCause(ctx.db, failing)}.`;
   const members = failing.map(({ instance }) => instance.uuid);
   const fault = { since: ctx.clock.now(), ended_at: null, members, summary };
   await transact(ctx, async (tx) => {
+    await lockFleet(tx.db);
     await faultFact.write(tx.db, fault);
-    await tx.notify(fleetNotice(`${summary} Replacing them will not help`));
+    await savePause(tx.db, { kind: 'fleet_fault', reason: tx.redact(reason), since: fault.since, until: null });
+    await tx.notify(fleetNotice(`${summary} Replacing them will not help, so launches are paused`));
   });
   return fault;
 }
 
-async function endFault(ctx: Deps, fault: FleetFault, examined: readonly Examined[]): Promise<void> {
+async function endFault(ctx: Deps, fault: FleetFault, examined: readonly Examined[], outcome: Outcome): Promise<void> {
   await transact(ctx, async (tx) => {
+    await lockFleet(tx.db);
     await faultFact.write(tx.db, { ...fault, ended_at: ctx.clock.now() });
+    await removePauses(tx.db, 'fleet_fault');
     // What a machine did during the fault says nothing about it.
     for (const { instance } of examined)
-      await saveVitals(tx.db, instance.uuid, { work: [], crashing_since: null, gpu_loss: null });
-    await tx.notify(fleetNotice('Most of the fleet is no longer failing'));
+      await saveVitals(tx.db, instance.uuid, { work: [], attempts: null, crashing_since: null, gpu_loss: null });
+    if (outcome.kind === 'lost') {
+      await endAlert(ctx, alertKey, outcome.text, tx.db);
+      await tx.notify(fleetNotice(`The fleet did not recover: ${outcome.text}`));
+    } else {
+      await resolveAlert(ctx, alertKey, tx.db);
+      await tx.notify(fleetNotice('Most of the fleet is no longer failing'));
+    }
   });
-  await resolveAlert(ctx, alertKey);
 }
 
 /** Somebody may have destroyed the fleet on purpose, and it must not be bought again behind their back. */

@@ -5,7 +5,7 @@ import { checkHardware, failingAlike, type HardwareCheck, type HardwareReport } 
 import { hostId } from '../../domain/market/offer.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { dayMs } from '../../domain/time.js';
-import { raiseAlert, resolveAlert } from '../alerts/alerts.js';
+import { endAlert, raiseAlert, resolveAlert } from '../alerts/alerts.js';
 import type { Needs } from '../context.js';
 import { submitReport } from '../instance/reports.js';
 
@@ -20,7 +20,9 @@ export async function admitHardware(ctx: Deps, row: InstanceRow, report: Hardwar
   const settings = await readSettings(ctx.db);
   const { verdict, detail } = await recordHardware(ctx, row, report, settings);
   if (verdict !== 'short' || settings.hardware_check === 'warn') {
-    await resolveAlert(ctx, alertKey);
+    await (verdict === 'short'
+      ? endAlert(ctx, alertKey, 'hardware_check=warn lets such machines start')
+      : resolveAlert(ctx, alertKey));
     return true;
   }
   await submitReport(ctx, row, { step: 'failed', message: `the hardware check failed: ${detail}` });

@@ -4,6 +4,7 @@ import { readVitals, saveVitals, saveWorkerStatus } from '../../adapters/postgre
 import { extendDownload, trackDownload } from '../../domain/health/download.js';
 import { type GpuQuery, missingGpus, readGpus } from '../../domain/health/gpus.js';
 import { type HeartbeatReply, heartbeatSeconds, noVitals } from '../../domain/health/vitals.js';
+import type { TaskCounts } from '../../domain/health/work.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { toIso } from '../../domain/time.js';
 import { isTrial } from '../../domain/trial/trial.js';
@@ -14,6 +15,8 @@ export interface Heartbeat {
   progress_bytes?: number | null | undefined;
   /** How often in a row `run_command` has exited soon after its start. */
   crashes?: number | null | undefined;
+  /** What the worker has told the runner of, since the machine's start. */
+  tasks?: TaskCounts | null | undefined;
   gpus?: GpuQuery | null | undefined;
   status?: unknown;
 }
@@ -37,6 +40,8 @@ export async function recordHeartbeat(
   await saveVitals(ctx.db, row.uuid, {
     heartbeat_at: at,
     crashing_since: isCrashing ? (vitals.crashing_since ?? at) : null,
+    ...(beat.crashes && { crashed_at: at }),
+    ...(beat.tasks && { own_counts: beat.tasks }),
     gpus,
     // A tool that cannot tell neither starts a loss nor ends one.
     ...(gpus?.gpus && { gpu_loss: missing === null ? null : { since: vitals.gpu_loss?.since ?? at, text: missing } }),

@@ -2,11 +2,30 @@ import { listingFact } from '../../adapters/postgres/facts.js';
 import type { InstanceRow } from '../../adapters/postgres/instances.js';
 import { downMachines } from '../../adapters/postgres/machines.js';
 import { withVitals } from '../../adapters/postgres/vitals.js';
-import type { Downtime, InstanceWithVitals } from '../../domain/health/symptoms.js';
+import type { Downtime, InstanceWithVitals, Symptom } from '../../domain/health/symptoms.js';
+import { graceAfterOutageMs } from '../../domain/instance/deadline.js';
+import type { Settings } from '../../domain/schemas/settings/index.js';
 import type { Needs } from '../context.js';
 import type { Reachability } from '../monitor/presence.js';
 
 export type Watched = InstanceWithVitals & { instance: InstanceRow };
+
+export interface Belief {
+  /** Machines have been able to reach drover for long enough to have done so. */
+  hasListened: boolean;
+  isBelieved(symptom: Symptom, watched: InstanceWithVitals): boolean;
+}
+
+/** During drover's own outage, and soon after it, only what the market and the queue say of a machine can be believed. */
+export function beliefAfter(reach: Reachability, settings: Settings, nowMs: number): Belief {
+  const hasListened =
+    reach.absent.length === 0 && nowMs >= reach.sinceMs + graceAfterOutageMs(settings.heartbeat_timeout);
+  return {
+    hasListened,
+    isBelieved: ({ kind }, { vitals }) =>
+      hasListened || kind === 'down' || (vitals.counted_by === 'queue' && (kind === 'failing' || kind === 'slow')),
+  };
+}
 
 /** Each instance with what its machine, its queue and its market have said of it. */
 export async function readWatched(

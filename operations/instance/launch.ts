@@ -10,7 +10,7 @@ import type { AgreedPrice } from '../../domain/budget/agreed-price.js';
 import { downloadUsd } from '../../domain/budget/daily-spend.js';
 import { refuseLaunch } from '../../domain/budget/guard.js';
 import type { Launcher } from '../../domain/budget/pauses.js';
-import { limitUsage } from '../../domain/budget/usage.js';
+import { agentUsage, limitUsage } from '../../domain/budget/usage.js';
 import { messageOf } from '../../domain/errors.js';
 import { oneLine } from '../../domain/format.js';
 import { type Spec, toSpec } from '../../domain/instance/spec.js';
@@ -39,7 +39,7 @@ export interface LaunchRequest {
   /** Notify the agent of a launch that follows its rules but that it did not make in a run. */
   notify?: boolean;
   holdSeconds?: number | undefined;
-  /** The uuid of the instance to drain once this one is running. */
+  /** The uuid of the instance to drain once this one has proved itself. */
   replaces?: string;
   overrides?: {
     image?: string;
@@ -104,12 +104,8 @@ async function guard(ctx: Deps, tx: Transaction, request: LaunchRequest, offer: 
   }
   const launcher: Launcher =
     request.holdSeconds === undefined && request.by !== trialLauncher ? request.by : 'debugger';
-  const refusal = refuseLaunch(
-    limitUsage(await readFleetRecords(ctx, tx.db, fleet), settings),
-    offer,
-    settings,
-    launcher,
-  );
+  const usageOf = request.by === 'agent' && request.replaces === undefined ? agentUsage : limitUsage;
+  const refusal = refuseLaunch(usageOf(await readFleetRecords(ctx, tx.db, fleet), settings), offer, settings, launcher);
   if (refusal !== null) throw cannotLaunch(request.offerId, `${refusal.reason}.\n${refusal.remedy}`);
   return settings;
 }

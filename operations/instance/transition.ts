@@ -24,7 +24,7 @@ function stampsOf(move: Move, reason: string, at: string): InstanceChange {
   // The drain's end is appended to its reason.
   if (move.to === 'draining')
     return { drain_cause: move.cause, drain_reason: reason.replace(/\.$/, ''), held_until: null };
-  return move.to === 'running' ? { running_at: at } : {};
+  return move.to === 'running' ? { running_at: at, unproven: true } : {};
 }
 
 /**

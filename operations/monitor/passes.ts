@@ -10,6 +10,8 @@ import type { Needs } from '../context.js';
 import { advanceDrains } from '../demand/drains.js';
 import { pollDemand } from '../demand/poll.js';
 import { killUnhealthy } from '../health/kill-unhealthy.js';
+import { probeNodeUrl } from '../health/node-url.js';
+import { warnOfShortfall } from '../health/shortfall.js';
 import { watchMachines } from '../market/listing.js';
 import { superviseRollout } from '../rollout/requests.js';
 import { readSettings } from '../settings.js';
@@ -68,8 +70,11 @@ const passes: Record<PassName, Pass> = {
     ],
     stepLimitMs: minuteMs,
   },
-  /** Whatever waits for the source of demand. */
-  watchWork: { steps: [pollDemand, advanceDrains, killUnhealthy], stepLimitMs: 5 * minuteMs },
+  /** Whatever waits for the node URL or the source of demand. */
+  watchWork: {
+    steps: [probeNodeUrl, pollDemand, advanceDrains, killUnhealthy, warnOfShortfall],
+    stepLimitMs: 5 * minuteMs,
+  },
 };
 
 export type { PassName };

@@ -1,3 +1,4 @@
+import { nodeUrlFact } from '../../adapters/postgres/facts.js';
 import { markPresent, presences, type Role } from '../../adapters/postgres/presence.js';
 import { pingTemporal } from '../../adapters/temporal/link.js';
 import type { Needs } from '../context.js';
@@ -15,9 +16,9 @@ export async function beat(ctx: Needs<'temporal'>, role: Role, isFirst: boolean)
 }
 
 export interface Reachability {
-  /** The roles that no process fills now. While there is one, machines cannot report. */
-  absent: Role[];
-  /** When the last outage ended: of the node API, the workers, Temporal or the database. */
+  /** The roles that no process fills now, and the node URL if that is down. While there is one, machines cannot report. */
+  absent: (Role | 'node_url')[];
+  /** When the last outage ended: of the node URL, the node API, the workers, Temporal or the database. */
   sinceMs: number;
 }
 
@@ -27,9 +28,11 @@ async function presentRoles(ctx: Needs<'temporal'>): ReturnType<typeof presences
 
 export async function reachability(ctx: Needs<'temporal'>): Promise<Reachability> {
   const present = await presentRoles(ctx);
+  const nodeUrl = await nodeUrlFact.read(ctx.db);
+  const absent = (['api', 'worker'] as const).filter((role) => !present.some((each) => each.role === role));
   return {
-    absent: (['api', 'worker'] as const).filter((role) => !present.some((each) => each.role === role)),
-    sinceMs: Math.max(0, ...present.map((each) => Date.parse(each.up_since))),
+    absent: nodeUrl?.is_down ? [...absent, 'node_url'] : absent,
+    sinceMs: Math.max(nodeUrl?.recovered_ms ?? 0, ...present.map((each) => Date.parse(each.up_since))),
   };
 }
 

@@ -4,24 +4,27 @@ import { type FleetRow, fleetSettings, readFleet } from '../../adapters/postgres
 import { bansByHost, hostRates } from '../../adapters/postgres/hosts.js';
 import { recentInstances, toInstance } from '../../adapters/postgres/instances.js';
 import { spentBetween } from '../../adapters/postgres/ledger.js';
+import { rolloutFact } from '../../adapters/postgres/rollout.js';
 import type { Search } from '../../adapters/postgres/searches.js';
 import type { FleetRecords } from '../../domain/budget/usage.js';
+import type { Demand } from '../../domain/demand/demand.js';
 import { hostId, type Offer } from '../../domain/market/offer.js';
 import { ProviderError } from '../../domain/market/provider.js';
 import type { Snapshot } from '../../domain/planner/snapshot.js';
+import { roomKept } from '../../domain/rollout/rollout.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { dayMs, toIso } from '../../domain/time.js';
 import { isTrial, withoutLessons } from '../../domain/trial/trial.js';
 import { pausesInForce } from '../budget/pauses.js';
 import type { Needs } from '../context.js';
-import { currentDemand } from '../demand/poll.js';
+import { currentDemand } from '../demand/current.js';
 import { whyNoOffers } from '../market/no-offers.js';
 import { findOffers, fleetQuery, type OfferSearch, storedOffers } from '../market/offers.js';
 
 type Deps = Needs<'dataDir' | 'fleet' | 'markets' | 'node' | 'webhook' | 'workload'>;
 
 /** A snapshot with every setting. */
-export type FleetSnapshot = Snapshot & { config: Settings };
+export type FleetSnapshot = Snapshot & { config: Settings; demand: Demand };
 
 /** How many rentals from before the last day the planner learns from. */
 const pastRentals = 500;
@@ -32,11 +35,14 @@ export async function readFleetRecords(ctx: Deps, db: Db, fleet: FleetRow): Prom
   const [now, dayAgo] = [toIso(nowMs), toIso(nowMs - dayMs)];
   const pauses = await pausesInForce(ctx, db);
   const unknown = pauses.some(({ kind }) => kind === 'unadopted') ? await unknownMachinesFact.read(db) : null;
+  const instances = (await recentInstances(db, dayAgo, pastRentals)).map((row) =>
+    isTrial(row) ? withoutLessons(toInstance(row)) : toInstance(row),
+  );
+  const reserved = roomKept(await rolloutFact.read(db), instances);
   return {
     now,
-    instances: (await recentInstances(db, dayAgo, pastRentals)).map((row) =>
-      isTrial(row) ? withoutLessons(toInstance(row)) : toInstance(row),
-    ),
+    instances,
+    ...(reserved !== null && { reserved }),
     spent_24h_usd: await spentBetween(db, dayAgo, now),
     pauses,
     ...(unknown !== null && { unadopted: unknown.unadopted }),

@@ -11,15 +11,17 @@ import { plural } from '../../domain/format.js';
 import { isHeld, isServing } from '../../domain/instance/instance.js';
 import { isLeaving } from '../../domain/instance/lifecycle.js';
 import { isOutdated } from '../../domain/instance/spec.js';
-import type { Rollout, RolloutProgress, RolloutRequest } from '../../domain/rollout/rollout.js';
-import { resolveAlert } from '../alerts/alerts.js';
+import { cannotReplace, chooseReplacements } from '../../domain/rollout/choice.js';
+import { type Rollout, type RolloutProgress, type RolloutRequest, roomFor } from '../../domain/rollout/rollout.js';
+import { endAlert } from '../alerts/alerts.js';
 import { actingAs, audit } from '../audit/record.js';
 import type { Needs } from '../context.js';
 import { findInstance } from '../instance/find.js';
+import { takeSnapshot } from '../planner/snapshot.js';
 import { readSettings } from '../settings.js';
 import { transact } from '../transaction.js';
 import { haltedAlertKey, namedOf, RolloutReview } from './review.js';
-import { blockedAlertKey, offerToReplace, readRollout } from './steps.js';
+import { readRollout } from './steps.js';
 
 type Deps = Needs<'dataDir' | 'fleet' | 'instanceWorkflows' | 'markets' | 'node' | 'temporal' | 'webhook' | 'workload'>;
 
@@ -45,7 +47,20 @@ async function refuseSecond(db: Db): Promise<void> {
   throw new DroverError('refused', message);
 }
 
-/** Refuses when not even the first replacement could start, so that the operator learns of it while still there. */
+/** Refuses when not even one machine could be rented, so that the operator learns of it while still there. */
+async function roomToStart(ctx: Deps, old: InstanceRow): Promise<Rollout['reserved']> {
+  const snapshot = await takeSnapshot(ctx);
+  const choice = chooseReplacements(old, snapshot);
+  // With no goal to keep, any one machine will do.
+  const anyOne = chooseReplacements(old, {
+    ...snapshot,
+    config: { ...snapshot.config, target_proofs_hr: 0, min_proofs_hr: 0 },
+  });
+  if ('obstacle' in choice && 'obstacle' in anyOne)
+    throw new DroverError('refused', cannotReplace(old, choice.obstacle));
+  return roomFor('obstacle' in choice ? choice.wanted : choice.offers);
+}
+
 export async function startRollout(ctx: Deps, request: RolloutRequest): Promise<Rollout> {
   await refuseSecond(ctx.db);
   const machines = await machinesFor(ctx, request);
@@ -64,14 +79,14 @@ export async function startRollout(ctx: Deps, request: RolloutRequest): Promise<
   if (machines[0] === undefined) {
     return { ...rollout, state: 'done', ended_at: rollout.started_at, note: 'no machine in service is outdated' };
   }
-  await offerToReplace(ctx, machines[0]);
+  rollout.reserved = await roomToStart(ctx, machines[0]);
   await transact(ctx, async (tx) => {
     await lockFleet(tx.db);
     await refuseSecond(tx.db);
     await rolloutFact.write(tx.db, rollout);
     await audit(tx, 'replace', machines.map(({ label }) => label).join(', '));
   });
-  await resolveAlert(ctx, haltedAlertKey);
+  await endAlert(ctx, haltedAlertKey, 'another rollout has begun');
   await startRun(ctx.temporal, rolloutStart(ctx.temporal, rollout.id)).catch((error: unknown) =>
     ctx.log.warn(`The monitor will start the rollout's workflow: ${messageOf(error)}`),
   );
@@ -79,8 +94,8 @@ export async function startRollout(ctx: Deps, request: RolloutRequest): Promise<
 }
 
 /** Null when no rollout is under way, or when it is not the one with this `id`. */
-async function cancel(ctx: Deps, id?: string): Promise<Rollout | null> {
-  const cancelled = await transact(ctx, async (tx) => {
+function cancel(ctx: Deps, id?: string): Promise<Rollout | null> {
+  return transact(ctx, async (tx) => {
     const locked = await RolloutReview.lock(ctx, tx);
     if (locked?.rollout.state !== 'active' || locked.rollout.id !== (id ?? locked.rollout.id)) return null;
     await audit(tx, 'cancel_replace', `rollout ${locked.rollout.id}`);
@@ -88,8 +103,6 @@ async function cancel(ctx: Deps, id?: string): Promise<Rollout | null> {
     await locked.review();
     return locked.rollout;
   });
-  if (cancelled !== null) await resolveAlert(ctx, blockedAlertKey);
-  return cancelled;
 }
 
 /** Kills a replacement that is still starting. A machine that is draining goes on draining. */
@@ -108,6 +121,13 @@ export async function cancelRolloutById(ctx: Deps, id: string): Promise<RolloutP
 /** Gives a rollout that is under way a workflow again. A terminated one means "end this"; a missing one means nothing. */
 export async function superviseRollout(ctx: Deps): Promise<void> {
   const rollout = await rolloutFact.read(ctx.db);
+  if (
+    rollout?.state === 'halted' &&
+    rollout.scope === 'outdated' &&
+    (await machinesFor(ctx, { outdated: true })).length === 0
+  ) {
+    await endAlert(ctx, haltedAlertKey, 'no machine in service is outdated any more');
+  }
   if (rollout?.state !== 'active') return;
   const start = rolloutStart(ctx.temporal, rollout.id);
   const fate = await readFate(ctx.temporal, start.workflowId);

@@ -1,22 +1,21 @@
+import { pageOfConfigChanges } from '../../adapters/postgres/audit.js';
 import { fleetSettings, lockFleet } from '../../adapters/postgres/fleet.js';
-import { type InstanceRow, instanceBy, lockInstance, updateInstance } from '../../adapters/postgres/instances.js';
-import { killedSince, pendingReplacements, rolloutFact } from '../../adapters/postgres/rollout.js';
+import { type InstanceRow, instanceBy, updateInstance } from '../../adapters/postgres/instances.js';
+import { killedReplacements, pendingReplacements, rolloutFact } from '../../adapters/postgres/rollout.js';
 import { fleetNotice } from '../../domain/agent/notification.js';
 import { plural } from '../../domain/format.js';
-import { type Instance, isHeld } from '../../domain/instance/instance.js';
+import { type Instance, isBilling, isHeld } from '../../domain/instance/instance.js';
 import { isStarting } from '../../domain/instance/lifecycle.js';
-import { isOutdated } from '../../domain/instance/spec.js';
-import { diedOnProbation, nextMove } from '../../domain/rollout/moves.js';
-import { type Named, type Rollout, type RolloutStep, replacementKey } from '../../domain/rollout/rollout.js';
+import { isSpecKey } from '../../domain/instance/spec.js';
+import { countRefusals, diedOnProbation, haltFor, labelsOf, nextMove } from '../../domain/rollout/moves.js';
+import { type Named, type Rollout, type RolloutStep, replacementPrefix } from '../../domain/rollout/rollout.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
-import { raiseAlert } from '../alerts/alerts.js';
-import { isFrozen } from '../budget/pauses.js';
-import type { Needs } from '../context.js';
+import { endAlert, raiseAlert } from '../alerts/alerts.js';
 import { endInstance } from '../instance/end.js';
 import type { Transaction } from '../transaction.js';
+import { type HandoverDeps as Deps, readHandover } from './handover.js';
 
-type Deps = Needs<'dataDir' | 'fleet' | 'webhook'>;
-
+export const blockedAlertKey = 'rollout:blocked';
 export const haltedAlertKey = 'rollout:halted';
 
 /** The step that the rollout is at. */
@@ -50,91 +49,120 @@ export class RolloutReview {
   /** Records what has ended since. With `mayDrain` it also drains the old machine, if that is due. */
   async review({ mayDrain = false } = {}): Promise<void> {
     const casualty = this.rollout.state === 'active' ? await this.findCasualty() : null;
-    if (casualty !== null) await this.halt(casualty);
+    if (casualty !== null) await this.halt(haltFor(casualty));
     while (this.rollout.state === 'active' && (await this.move(mayDrain)));
     await this.dropOtherReplacements();
     await rolloutFact.write(this.tx.db, this.rollout);
   }
 
   async finish(state: Exclude<Rollout['state'], 'active'>, note: string): Promise<void> {
-    this.rollout = { ...this.rollout, state, note, ended_at: this.ctx.clock.now() };
+    this.rollout = { ...this.rollout, state, note, ended_at: this.ctx.clock.now(), reserved: undefined };
+    if (state !== 'done') await endAlert(this.ctx, blockedAlertKey, `the rollout is ${state}`, this.tx.db);
     await this.tx.notify(fleetNotice(`The operator's rollout is ${state}: ${note}`));
   }
 
   /** True when another move may follow at once. */
   private async move(mayDrain: boolean): Promise<boolean> {
-    const { remaining, scope, refusals, replaced, skipped } = this.rollout;
-    const [first, key] = [remaining[0], replacementKey(this.rollout)];
-    if (first === undefined || key === null) {
+    const { id, remaining, replaced, skipped } = this.rollout;
+    const [first] = remaining;
+    if (first === undefined) {
       await this.finish('done', `${plural(replaced.length, 'machine')} replaced`);
       return false;
     }
     const old = await instanceBy(this.tx.db, 'uuid', first.uuid);
     if (old === null) return this.goOn({ skipped: [...skipped, { ...first, why: 'it has ended' }] });
-    const found = await instanceBy(this.tx.db, 'launch_key', key);
-    // The lock keeps the replacement from dying between this look and the old machine's drain.
-    const replacement = found && (await lockInstance(this.tx.db, found.uuid));
-    const isWanted = scope === 'instance' || isOutdated(old.spec, this.settings);
-    const move = nextMove(
-      { old, isWanted, replacement, refusals, isFrozen: await isFrozen(this.ctx, this.tx.db) },
-      this.ctx.clock.nowMs(),
-    );
+    const handover = await readHandover(this.ctx, this.tx.db, this.rollout, old);
+    const move = nextMove(handover, this.ctx.clock.nowMs());
+    this.rollout.refusals = countRefusals(handover.launches);
+    await this.keepRoom(old, move.kind === 'launch' || (handover.isShort && old.state === 'running'));
 
     switch (move.kind) {
       case 'launch':
-        this.due = { step: 'rent', old, launchKey: key };
+        this.due = { step: 'rent', old, launchKey: replacementPrefix(id, old) + handover.launches.length };
         return false;
-      case 'try_another_offer':
-        this.rollout[move.after] = (this.rollout[move.after] ?? 0) + 1;
-        return true;
       case 'wait':
         this.rollout.note = move.note;
         this.due = { step: move.step, old };
         return false;
       case 'drain':
-        this.rollout.note = `${move.by.label} is running, so ${old.label} drains`;
-        if (mayDrain) await this.end(old.uuid, `replaced by ${move.by.label}`);
-        else this.due = { step: 'drain', old };
+        this.rollout.note = `${labelsOf(move.by)} can take over, so ${old.label} drains`;
+        if (!mayDrain) this.due = { step: 'drain', old };
+        else await this.handOver(old, move.by);
         return mayDrain;
-      case 'replaced':
-        return this.goOn({ replaced: [...replaced, { ...namedOf(old), by: namedOf(move.by) }] });
+      case 'replaced': {
+        const [by, ...also] = move.by;
+        const outcome = { ...namedOf(old), by: namedOf(by), ...(also.length > 0 && { also: also.map(namedOf) }) };
+        return this.goOn({ replaced: [...replaced, outcome] });
+      }
       case 'skip':
         return this.goOn({ skipped: [...skipped, { ...namedOf(old), why: move.why }] });
       case 'halt':
-        await this.halt(move.failed);
+        await this.halt(move);
         return false;
     }
   }
 
   private goOn(outcome: Partial<Rollout>): true {
-    this.rollout = {
-      ...this.rollout,
-      ...outcome,
-      remaining: this.rollout.remaining.slice(1),
-      refusals: 0,
-      withdrawals: undefined,
-    };
+    const remaining = this.rollout.remaining.slice(1);
+    this.rollout = { ...this.rollout, ...outcome, remaining, refusals: 0, reserved: undefined };
     return true;
   }
 
+  /** Until a choice of offers says better, a replacement is taken to cost what its old machine does. */
+  private async keepRoom(old: InstanceRow, mustLaunch: boolean): Promise<void> {
+    const [, second] = this.rollout.remaining;
+    const next = mustLaunch || second === undefined ? null : await instanceBy(this.tx.db, 'uuid', second.uuid);
+    if (mustLaunch) this.rollout.reserved ??= { dph: old.offer.dph, instances: 1 };
+    else
+      this.rollout.reserved =
+        next !== null && isBilling(next) ? { dph: next.offer.dph, instances: 1, after: old.uuid } : undefined;
+  }
+
+  private async handOver(old: Instance, by: readonly Instance[]): Promise<void> {
+    for (const { uuid } of by) await updateInstance(this.tx.db, uuid, { unproven: false });
+    await this.end(old.uuid, `replaced by ${labelsOf(by)}`);
+  }
+
+  /** A machine that has taken over may still die within its probation. */
   private async findCasualty(): Promise<InstanceRow | null> {
-    const killed = await killedSince(this.tx.db, this.rollout.started_at);
-    const key = replacementKey(this.rollout);
-    const current = key === null ? null : await instanceBy(this.tx.db, 'launch_key', key);
-    const uuids = [...this.rollout.replaced.map(({ by }) => by.uuid), current?.uuid ?? ''];
-    for (const uuid of uuids.filter((each) => killed.has(each))) {
+    for (const uuid of await killedReplacements(this.tx.db, this.rollout)) {
       const row = await instanceBy(this.tx.db, 'uuid', uuid);
       if (row !== null && diedOnProbation(row, this.settings)) return row;
     }
     return null;
   }
 
-  private async halt(failed: Instance & { drain_reason?: string | null }): Promise<void> {
-    const note = `the replacement ${failed.label} ended: ${failed.kill_reason ?? failed.drain_reason}`;
+  private async halt({ failed, why }: { failed: Instance; why: string }): Promise<void> {
+    const note = `the replacement ${failed.label} ${why}`;
     await this.finish('halted', note);
+    // Left running, it would go on failing tasks. The old machine works, so the fault is more likely the new settings'.
+    const ending = {
+      cause: 'unhealthy',
+      reason: `as a replacement it ${why}`,
+      drain: false,
+      change: { blameless: true },
+    } as const;
+    if (failed.state === 'running' && !isHeld(failed, this.ctx.clock.nowMs()))
+      await endInstance(this.tx, failed.uuid, ending);
     const again = this.rollout.scope === 'outdated' ? '--outdated' : this.rollout.remaining[0]?.label;
-    const message = `The rollout has halted, because ${note}. No other machine is replaced. Read: drover logs ${failed.label}, and after a fix run: drover replace ${again}`;
+    const message = `The rollout has halted, because ${note}. No other machine is replaced. Read: drover logs ${failed.label}, and after a fix run: drover replace ${again}.${await this.wayBack()}`;
     await raiseAlert(this.ctx, { key: haltedAlertKey, severity: 'critical', message }, this.tx.db);
+  }
+
+  /** `config undo` takes back only the last change, which may be another one, such as the room for this rollout. */
+  private async wayBack(): Promise<string> {
+    const history = await pageOfConfigChanges(this.tx.db, { limit: 100 });
+    const change = history.find(({ changes }) => changes.some(({ key }) => isSpecKey(key)));
+    if (change === undefined) return '';
+    const keys = change.changes
+      .map(({ key }) => key)
+      .filter(isSpecKey)
+      .join(', ');
+    const how =
+      change === history[0]
+        ? 'run: drover config undo'
+        : `set it as change ${change.id} of "drover config history" found it, since "drover config undo" would take back a later change`;
+    return ` New machines still get the new ${keys}. To go back, ${how}`;
   }
 
   /**
@@ -142,8 +170,10 @@ export class RolloutReview {
    * waits for is killed if it is starting, and otherwise becomes an ordinary machine.
    */
   private async dropOtherReplacements(): Promise<void> {
+    const { id, state, remaining } = this.rollout;
+    const prefix = state === 'active' && remaining[0] !== undefined ? replacementPrefix(id, remaining[0]) : null;
     for (const { uuid, launch_key } of await pendingReplacements(this.tx.db)) {
-      if (launch_key === replacementKey(this.rollout)) continue;
+      if (prefix !== null && launch_key?.startsWith(prefix)) continue;
       const row = await updateInstance(this.tx.db, uuid, { replaces: null });
       if (isStarting(row.state) && !isHeld(row, this.ctx.clock.nowMs()))
         await this.end(uuid, 'the rollout no longer needs it');

@@ -1,5 +1,4 @@
-import { lockFleet, readSettings } from '../../adapters/postgres/fleet.js';
-import { instanceBy } from '../../adapters/postgres/instances.js';
+import { readSettings } from '../../adapters/postgres/fleet.js';
 import { rolloutFact } from '../../adapters/postgres/rollout.js';
 import { shownPrice } from '../../domain/budget/agreed-price.js';
 import { DroverError, NotYet } from '../../domain/errors.js';
@@ -7,26 +6,17 @@ import { oneLine } from '../../domain/format.js';
 import type { Instance } from '../../domain/instance/instance.js';
 import type { Offer } from '../../domain/market/offer.js';
 import { ProviderError } from '../../domain/market/provider.js';
-import { chooseReplacement } from '../../domain/rollout/choice.js';
-import { type RolloutProgress, type RolloutStep, replacementKey } from '../../domain/rollout/rollout.js';
+import { cannotReplace, chooseReplacements } from '../../domain/rollout/choice.js';
+import { type RolloutProgress, type RolloutStep, roomFor } from '../../domain/rollout/rollout.js';
 import { minuteMs } from '../../domain/time.js';
 import { raiseAlert, resolveAlert } from '../alerts/alerts.js';
 import type { Needs } from '../context.js';
 import { launch } from '../instance/launch.js';
 import { takeSnapshot } from '../planner/snapshot.js';
 import { transact } from '../transaction.js';
-import { type DueStep, RolloutReview } from './review.js';
+import { blockedAlertKey, type DueStep, RolloutReview } from './review.js';
 
 type Deps = Needs<'dataDir' | 'fleet' | 'instanceWorkflows' | 'markets' | 'node' | 'temporal' | 'webhook' | 'workload'>;
-
-export const blockedAlertKey = 'rollout:blocked';
-
-/** Throws what stands in the way, with its fix. */
-export async function offerToReplace(ctx: Deps, old: Instance): Promise<Offer> {
-  const choice = chooseReplacement(old, await takeSnapshot(ctx));
-  if ('offer' in choice) return choice.offer;
-  throw new DroverError('refused', `Cannot start a replacement beside ${old.label}: ${choice.obstacle}`);
-}
 
 /** The row is reviewed even when it is another rollout's, since that also ends replacements that nothing waits for. */
 async function review(
@@ -60,28 +50,36 @@ async function unlessStillAt(ctx: Deps, step: RolloutStep, progress: RolloutProg
   return progress;
 }
 
-async function recordObstacle(ctx: Deps, key: string, obstacle: string): Promise<void> {
+/** Records what the launch with this key still lacks, unless the rollout has gone past it. */
+async function recordWait(ctx: Deps, key: string, obstacle: string, wanted: readonly Offer[]): Promise<void> {
   await transact(ctx, async (tx) => {
-    await lockFleet(tx.db);
-    const rollout = await rolloutFact.read(tx.db);
-    if (rollout === null || replacementKey(rollout) !== key) return;
+    const locked = await RolloutReview.lock(ctx, tx);
+    await locked?.review();
     // What stood in the way may be this very replacement, launched by an earlier attempt.
-    if ((await instanceBy(tx.db, 'launch_key', key)) !== null) return;
-    await rolloutFact.write(tx.db, { ...rollout, note: oneLine(ctx.redact(obstacle), 1000) });
+    if (locked?.due?.launchKey !== key) return;
+    const { rollout } = locked;
+    const reserved = roomFor(wanted) ?? rollout.reserved;
+    await rolloutFact.write(tx.db, { ...rollout, reserved, note: oneLine(ctx.redact(obstacle), 1000) });
     const message = `The rollout is waiting. ${obstacle}. Or give it up with: drover replace --cancel`;
     await raiseAlert(ctx, { key: blockedAlertKey, severity: 'warning', message }, tx.db);
   });
 }
 
+/** Launches the first of the machines that cover `old`, and only when there is room for them all. */
 async function launchReplacement(ctx: Deps, old: Instance, key: string): Promise<void> {
+  const choice = chooseReplacements(old, await takeSnapshot(ctx));
+  const waitBecause = async (why: string, wanted: readonly Offer[]): Promise<NotYet> => {
+    await recordWait(ctx, key, why, wanted);
+    return notYet(ctx, why);
+  };
+  if ('obstacle' in choice) throw await waitBecause(cannotReplace(old, choice.obstacle), choice.wanted);
+  const [{ offer_id: offerId, dph }] = choice.offers;
+  const reason = `the operator's replacement for ${old.label}`;
   try {
-    const { offer_id: offerId, dph } = await offerToReplace(ctx, old);
-    const reason = `the operator's replacement for ${old.label}`;
     await launch(ctx, { offerId, agreed: shownPrice(dph), by: 'agent', reason, key, notify: true, replaces: old.uuid });
   } catch (error) {
     if (!(error instanceof DroverError || error instanceof ProviderError)) throw error;
-    await recordObstacle(ctx, key, error.message);
-    throw await notYet(ctx, error.message);
+    throw await waitBecause(error.message, choice.offers);
   }
 }
 
@@ -89,7 +87,7 @@ async function launchReplacement(ctx: Deps, old: Instance, key: string): Promise
 
 export const readRollout = async (ctx: Deps, id: string): Promise<RolloutProgress> => (await review(ctx, id)).progress;
 
-/** Ends when the replacement for the machine labelled `old` has a machine, or when `old` is passed over. */
+/** Ends when the machine labelled `old` has enough replacements rented, or when `old` is passed over. */
 export async function rentReplacement(ctx: Deps, id: string, old: string): Promise<RolloutProgress> {
   const { due, progress } = await review(ctx, id);
   if (due?.old.label !== old) return progress;
@@ -98,7 +96,7 @@ export async function rentReplacement(ctx: Deps, id: string, old: string): Promi
   return unlessStillAt(ctx, 'rent', await readRollout(ctx, id));
 }
 
-/** Ends when the replacement is running, or has failed. */
+/** Ends when the replacements have proved themselves, when one has failed, or when one more is needed. */
 export const proveReplacement = async (ctx: Deps, id: string): Promise<RolloutProgress> =>
   unlessStillAt(ctx, 'prove', await readRollout(ctx, id));
 

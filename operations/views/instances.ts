@@ -2,6 +2,7 @@ import { readEvents } from '../../adapters/postgres/events.js';
 import { type InstanceRow, pageOfInstances, toInstance } from '../../adapters/postgres/instances.js';
 import { readCosts } from '../../adapters/postgres/ledger.js';
 import { readMachines } from '../../adapters/postgres/machines.js';
+import { withVitals } from '../../adapters/postgres/vitals.js';
 import { deadlineMs } from '../../domain/instance/deadline.js';
 import { isLeaving } from '../../domain/instance/lifecycle.js';
 import { isOutdated } from '../../domain/instance/spec.js';
@@ -29,15 +30,16 @@ function workflowUrl(ctx: Deps, workflowId: string): string | null {
 
 export async function toInstanceViews(ctx: Deps, rows: readonly InstanceRow[]): Promise<InstanceView[]> {
   const uuids = rows.map((row) => row.uuid);
-  const [settings, machines, costs] = await Promise.all([
+  const [settings, watched, machines, costs] = await Promise.all([
     readSettings(ctx),
+    withVitals(ctx.db, rows),
     readMachines(ctx.db, uuids),
     readCosts(ctx.db, uuids, ctx.clock.now()),
   ]);
-  return rows.map((row) => {
+  return watched.map(({ instance: row, vitals }) => {
     const machine = row.destroyed_at === null ? machines.get(row.uuid) : undefined;
     const dueMs = deadlineMs(row, settings);
-    const rate = row.observed_rate ?? row.bench_rate;
+    const rate = row.observed_rate ?? vitals.trusted_rate ?? row.bench_rate;
     const workflowId = ctx.temporal.names.instance(row.uuid);
     return {
       ...toReleasedInstance(toInstance(row)),
@@ -51,6 +53,8 @@ export async function toInstanceViews(ctx: Deps, rows: readonly InstanceRow[]): 
       usd_per_proof: rate ? row.offer.dph / rate : null,
       cost_usd: costs.get(row.uuid)?.usd ?? 0,
       proofs_done: costs.get(row.uuid)?.proofs ?? null,
+      proofs_failed: vitals.counted_by === null ? null : vitals.proofs_failed,
+      trusted_rate: vitals.trusted_rate,
       vast_status: machine?.status ?? null,
       ssh_command: sshCommand(machine?.ssh),
       image: row.spec.image,

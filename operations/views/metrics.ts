@@ -1,15 +1,15 @@
 import { Counter, Gauge, Registry } from 'prom-client';
 import { readSettings } from '../../adapters/postgres/fleet.js';
-import { billingInstances } from '../../adapters/postgres/instances.js';
 import { type CounterName, countOpenAlerts, readCounts, stageSeconds } from '../../adapters/postgres/metrics.js';
 import { countPending } from '../../adapters/postgres/notifications.js';
-import { withVitals } from '../../adapters/postgres/vitals.js';
+import { liveWithVitals } from '../../adapters/postgres/vitals.js';
 import type { GpuReading } from '../../domain/health/gpus.js';
 import { dayMs, toIso } from '../../domain/time.js';
 import type { Needs } from '../context.js';
 import { parts, whatIsDown } from '../monitor/readiness.js';
 import { marketStatuses } from './markets.js';
 import { overview } from './overview.js';
+import type { Machine } from './work.js';
 
 type Deps = Needs<
   | 'dataDir'
@@ -65,6 +65,7 @@ async function fleetReadings(ctx: Deps): Promise<Reading[]> {
   ]);
   const secondsSince = (at: string | null): Value => (at === null ? null : (ctx.clock.nowMs() - Date.parse(at)) / 1000);
   const capacity = { running: fleet.running_proofs_hr, projected: fleet.projected_proofs_hr };
+  const queue = fleet.work?.stale ? undefined : fleet.work;
   const stays = stages.flatMap(({ stage, ...stats }) =>
     Object.entries(stats).map(([stat, seconds]): Sample => [{ stage, stat }, seconds]),
   );
@@ -79,6 +80,12 @@ async function fleetReadings(ctx: Deps): Promise<Reading[]> {
     ['credit_usd', "The credit of the markets' accounts.", fleet.credit_usd],
     ['instances', 'Instances by state. A killed one counts until its machine is gone.', by('state', fleet.instances)],
     ['stage_duration_seconds', 'Time in each state that machines left in the last 24 hours.', stays],
+    ['tasks_waiting', 'Tasks in the queue that wait for a machine.', queue?.waiting],
+    ['tasks_running', 'Tasks in the queue that are being worked on.', queue?.running],
+    ['tasks_completed_last_hour', 'By all workers of the queue.', queue?.completed_last_hour],
+    ['tasks_failed_last_hour', 'By all workers of the queue.', queue?.failed_last_hour],
+    ['outside_proofs_hr', "The capacity of the queue's workers that are not the fleet's.", queue?.outside_proofs_hr],
+    ['suspect_machines', 'Machines in which health has found something wrong.', fleet.suspects?.length],
     ['pauses', 'Reasons for which launching is paused.', fleet.pauses.length],
     ['open_alerts', "drover's own open alerts.", by('severity', alerts)],
     ['pending_notifications', 'Notifications that no run has consumed.', pending.count],
@@ -98,11 +105,35 @@ const gpuGauges: [name: string, help: string, figure: keyof GpuReading, scale: (
   ['gpu_power_watts', 'The power that the GPU draws.', 'power_w', Number],
 ];
 
+const ifCounted = ({ vitals }: Machine, count: number): Value => (vitals.counted_by === null ? null : count);
+
+const machineGauges: [name: string, help: string, of: (machine: Machine) => Value][] = [
+  ['machine_benchmark_proofs_hr', 'Its benchmark, as it reported it.', ({ instance }) => instance.bench_rate],
+  ['machine_observed_proofs_hr', 'Its real rate while work was waiting.', ({ instance }) => instance.observed_rate],
+  ['machine_tasks_completed', 'Since its start.', (each) => ifCounted(each, each.vitals.proofs_completed)],
+  ['machine_tasks_failed', 'Since its start.', (each) => ifCounted(each, each.vitals.proofs_failed)],
+  ['machine_suspect', '1 while health finds something wrong.', ({ instance }) => Number(instance.symptom !== null)],
+];
+
+async function machineReadings(ctx: Deps): Promise<Reading[]> {
+  const machines = (await liveWithVitals(ctx.db)).filter(({ instance }) => instance.market_id !== null);
+  const about = machines.map(
+    ({ instance: { label, state, spec } }): Sample => [{ machine: label, state, image: spec.image ?? '' }, 1],
+  );
+  return [
+    ['machine_info', "Always 1. Its labels give each machine's state and image.", about],
+    ...machineGauges.map(
+      ([name, help, of]): Reading => [name, help, machines.map((each) => [{ machine: each.instance.label }, of(each)])],
+    ),
+    ...(await gpuReadings(ctx, machines)),
+  ];
+}
+
 /** A machine that has gone silent gives no samples, so that its last ones are not taken for the present. */
-async function gpuReadings(ctx: Deps): Promise<Reading[]> {
+async function gpuReadings(ctx: Deps, machines: readonly Machine[]): Promise<Reading[]> {
   const oldestMs = ctx.clock.nowMs() - (await readSettings(ctx.db)).heartbeat_timeout * 500;
-  const gpus = (await withVitals(ctx.db, await billingInstances(ctx.db)))
-    .filter(({ instance, vitals }) => instance.state !== 'killed' && Date.parse(vitals.heartbeat_at ?? '') >= oldestMs)
+  const gpus = machines
+    .filter(({ vitals }) => Date.parse(vitals.heartbeat_at ?? '') >= oldestMs)
     .flatMap(({ instance, vitals }) => (vitals.gpus?.gpus ?? []).map((gpu) => ({ machine: instance.label, gpu })));
   return gpuGauges.map(([name, help, figure, scale]) => [
     name,
@@ -137,7 +168,7 @@ export async function metricsText(ctx: Deps): Promise<string> {
   const samples = parts.map((part): Sample => [{ part }, Number(down.includes(part))]);
   addGauge(registry, ['down', '1 for each part that is known to be down.', samples]);
   if (!down.includes('postgres')) {
-    for (const reading of [...(await fleetReadings(ctx)), ...(await gpuReadings(ctx))]) addGauge(registry, reading);
+    for (const reading of [...(await fleetReadings(ctx)), ...(await machineReadings(ctx))]) addGauge(registry, reading);
     await addCounters(registry, ctx);
   }
   return registry.metrics();

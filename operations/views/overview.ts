@@ -1,4 +1,5 @@
 import { countPending } from '../../adapters/postgres/notifications.js';
+import { liveWithVitals } from '../../adapters/postgres/vitals.js';
 import { limitUsage } from '../../domain/budget/usage.js';
 import { type Instance, isBilling } from '../../domain/instance/instance.js';
 import { type State, states } from '../../domain/instance/lifecycle.js';
@@ -10,6 +11,7 @@ import { listAlerts } from '../alerts/alerts.js';
 import type { Needs } from '../context.js';
 import { fleetSnapshot, whatIsMissing } from '../planner/snapshot.js';
 import { type MarketStatus, marketStatuses } from './markets.js';
+import { workOverview } from './work.js';
 
 type Deps = Needs<'dataDir' | 'demo' | 'fleet' | 'llm' | 'markets' | 'node' | 'temporalUiUrl' | 'webhook' | 'workload'>;
 
@@ -41,8 +43,9 @@ function freshnessOf(markets: readonly MarketStatus[], staleBeforeMs: number): O
 
 /** The fleet at a glance, from the database alone. */
 export async function overview(ctx: Deps): Promise<Overview> {
-  const [snapshot, markets, alerts, pending] = await Promise.all([
+  const [snapshot, machines, markets, alerts, pending] = await Promise.all([
     fleetSnapshot(ctx),
+    liveWithVitals(ctx.db),
     marketStatuses(ctx),
     listAlerts(ctx, { limit: 100, open: true }),
     countPending(ctx.db),
@@ -75,6 +78,7 @@ export async function overview(ctx: Deps): Promise<Overview> {
     missing: whatIsMissing(ctx, config),
     alerts,
     pending_notifications: pending.count,
+    ...workOverview(machines, snapshot.demand),
     vast: freshnessOf(markets, Date.parse(now) - staleAfterMs),
     temporal_ui_url: ctx.temporalUiUrl,
   };

@@ -9,18 +9,17 @@ function noteOn(instance: InstanceView): string {
   if (instance.state === 'killed') return `${instance.destroyed_at ? '' : 'being destroyed; '}${instance.kill_reason}`;
   if (instance.state === 'draining') return instance.drain_reason ?? '';
   return [
+    instance.symptom && `suspect: ${instance.symptom.text}`,
+    instance.trusted_rate != null && `implausible benchmark, counts as ${formatRate(instance.trusted_rate)}`,
     instance.held_until && `held for ${distanceTo(instance.held_until)} more`,
     instance.outdated && 'outdated',
-    instance.replaces && instance.state !== 'running' && 'a replacement',
+    instance.replaces && (instance.state !== 'running' || instance.unproven) && 'a replacement',
   ]
     .filter(Boolean)
     .join(', ');
 }
 
-function rateOf({ observed_rate, bench_rate }: InstanceView): string | null {
-  const rate = observed_rate ?? bench_rate;
-  return rate === null ? null : formatRate(rate);
-}
+const shownRate = (rate: number | null | undefined): string | null => (rate == null ? null : formatRate(rate));
 
 export function instanceTable(instances: readonly InstanceView[]): string {
   return table(instances, [
@@ -30,9 +29,13 @@ export function instanceTable(instances: readonly InstanceView[]): string {
     { title: 'gpu', cell: (each) => describeGpus(each.offer) },
     { title: 'host', cell: (each) => each.offer.machine_id, align: 'right' },
     { title: '$/h', cell: (each) => formatUsd(each.offer.dph), align: 'right' },
-    { title: 'proofs/h', cell: rateOf, align: 'right' },
+    { title: 'bench/h', cell: (each) => shownRate(each.bench_rate), align: 'right' },
+    { title: 'real/h', cell: (each) => shownRate(each.observed_rate), align: 'right' },
+    { title: 'done', cell: (each) => each.proofs_done, align: 'right' },
+    { title: 'failed', cell: (each) => each.proofs_failed, align: 'right' },
     { title: '$/proof', cell: (each) => each.usd_per_proof && formatUsd(each.usd_per_proof), align: 'right' },
     { title: 'cost', cell: (each) => formatUsd(each.cost_usd), align: 'right' },
+    { title: 'image', cell: (each) => each.image, maxWidth: 40 },
     { title: 'note', cell: noteOn, maxWidth: 100 },
   ]);
 }
@@ -48,6 +51,7 @@ function details(instance: InstanceView): string {
     ['Uuid', instance.uuid],
     ['State', `${state} for ${distanceTo(instance.state_since)}${timeout}`, statePaint(state)],
     ['Ended', instance.kill_cause && `${instance.kill_cause}: ${noteOn(instance)}`],
+    ['Suspect', state !== 'killed' && instance.symptom?.text],
     ['Held until', held_until && `${utcTime(held_until)}, ${relativeTime(held_until)}`],
     ['Hardware', `${describeGpus(offer)}, ${memory}, ${Math.round(offer.cpu_cores)} cores`],
     ['Host', [offer.machine_id, offer.location, `${Math.round(offer.inet_down_mbps)} Mb/s`].filter(Boolean).join(', ')],
@@ -55,7 +59,13 @@ function details(instance: InstanceView): string {
     ['Cost so far', formatUsd(instance.cost_usd)],
     ['Benchmark', `${measured}, pass mark ${formatRate(instance.min_rate)}`],
     ['Observed', observed_rate != null && `${formatRate(observed_rate)} proofs/h`],
+    [
+      'Counts as',
+      instance.trusted_rate != null &&
+        `${formatRate(instance.trusted_rate)} proofs/h, since the benchmark is implausible`,
+    ],
     ['Proofs done', instance.proofs_done],
+    ['Proofs failed', instance.proofs_failed],
     ['Image', `${instance.image ?? 'unknown'}${instance.outdated ? ' (outdated)' : ''}`],
     ['Launched by', `${instance.launched_by}: ${instance.launch_reason}`],
     ['Replaces', instance.replaces],

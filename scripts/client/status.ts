@@ -31,6 +31,37 @@ function goalFields(status: Status): Field[] {
   ];
 }
 
+function workFields({ work, suspects = [], images = [] }: Status): Field[] {
+  if (work === undefined) return [];
+  const {
+    waiting,
+    completed_last_hour: lastHour,
+    failed_last_hour: failedLastHour,
+    outside_proofs_hr: outside,
+    observed,
+  } = work;
+  const queue = list(
+    waiting !== null && `${waiting} waiting, ${work.running} running`,
+    lastHour !== null &&
+      `${lastHour} completed${failedLastHour === null ? '' : ` and ${failedLastHour} failed`} in the last hour`,
+    !!outside && `${formatRate(outside)} proofs/h outside the fleet`,
+    work.stale && 'stale: the source does not answer',
+  );
+  const done = list(
+    work.completed !== null && `${work.completed} completed and ${work.failed} failed by the live machines`,
+    observed !== null &&
+      `really ${formatRate(observed.proofs_hr)} proofs/h on ${plural(observed.machines, 'machine')} benchmarked at ${formatRate(observed.bench_proofs_hr)}`,
+  );
+  const hidden = suspects.length - alertsShown;
+  return [
+    ['Images', list(...images.map(({ image, machines }) => `${image ?? 'unknown'} on ${machines}`)) || null],
+    ['Queue', queue || null, work.stale ? colours.yellow : undefined],
+    ['Work', done || null],
+    ...suspects.slice(0, alertsShown).map(({ label, why }): Field => ['Suspect', `${label}: ${why}`, colours.yellow]),
+    ['Suspects', hidden > 0 && `${hidden} more. See them with: drover instances`, colours.yellow],
+  ];
+}
+
 function moneyFields(status: Status): Field[] {
   const { usd_per_proof: perProof, max_usd_per_day: dailyLimit, credit_usd: credit, runway_hours: hours } = status;
   const price = `${formatDph(status.dph)} of max_dph ${formatUsd(status.max_dph)}`;
@@ -86,6 +117,7 @@ export function describeStatus(status: Status): string {
   return fields([
     ['Fleet', status.demo ? `${status.fleet} (DEMO: the market and its money are simulated)` : status.fleet],
     ...goalFields(status),
+    ...workFields(status),
     ...moneyFields(status),
     ...agentFields(status, nowMs),
     ['Rollout', rollout?.state === 'active' && `${plural(rollout.remaining.length, 'machine')} to go: ${rollout.note}`],

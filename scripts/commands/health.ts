@@ -26,7 +26,11 @@ function describe(health: InstanceHealth): string {
     ['Download', download && `${download.gb} of ${download.of_gb} GB at ${download.mbps ?? '?'} Mbit/s`],
     ['Benchmark', bench_rate !== null && `${formatRate(bench_rate)} proofs/h`],
     ['Observed', observed_rate !== null && `${formatRate(observed_rate)} proofs/h`],
-    ['Proofs', proofs && `${proofs.completed} completed and ${proofs.failed} failed, as ${health.prover}`],
+    [
+      'Proofs',
+      proofs &&
+        `${proofs.completed} completed and ${proofs.failed} failed, ${health.prover === null ? 'by its own count' : `as ${health.prover}`}`,
+    ],
     ['cuzk', cuzk && `${cuzk.gpus_proving} of ${cuzk.gpus} workers proving, ${cuzk.queue_depth ?? '?'} queued`],
     ['Last line', health.recent_logs.at(-1)?.text],
   ]);

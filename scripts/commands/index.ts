@@ -8,6 +8,7 @@ import { register as backtest } from './backtest.js';
 import { register as backup } from './backup.js';
 import { register as ban } from './ban.js';
 import { register as config } from './config.js';
+import { register as demand } from './demand.js';
 import { register as doctor } from './doctor.js';
 import { register as drain } from './drain.js';
 import { register as health } from './health.js';
@@ -41,6 +42,7 @@ export const commands: ((program: Command) => void)[] = [
   up,
   status,
   instances,
+  demand,
   offers,
   launch,
   kill,

@@ -1,6 +1,7 @@
 import { type Command, Option } from 'commander';
 import type { DroverClient } from '../../api/client.js';
 import { DroverError } from '../../domain/errors.js';
+import { labelsOf } from '../../domain/rollout/moves.js';
 import type { Rollout } from '../../domain/rollout/rollout.js';
 import { connect } from '../client/connect.js';
 import { clientCommand, type JsonOption, print, relativeTime } from '../client/output.js';
@@ -22,7 +23,7 @@ function describeRollout(rollout: Rollout | null): string {
   const fateAt = (place: number): string =>
     state !== 'active' ? 'not replaced' : place === 0 ? 'under way' : 'waiting';
   const rows = [
-    ...replaced.map(({ label, by }) => ({ label, fate: `replaced by ${by.label}` })),
+    ...replaced.map(({ label, by, also = [] }) => ({ label, fate: `replaced by ${labelsOf([by, ...also])}` })),
     ...skipped.map(({ label, why }) => ({ label, fate: `skipped: ${why}` })),
     ...remaining.map(({ label }, place) => ({ label, fate: fateAt(place) })),
   ];

@@ -1,8 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
-import { createHttpClient, textOf } from '../../adapters/http/client.js';
-import { wrongKeyCode } from '../../adapters/http/pinned-key.js';
+import { askNodeUrl, isNodeApi } from '../../adapters/http/node-url.js';
 import { messageOf } from '../../domain/errors.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { listenError } from '../../workers/embedded/ports.js';
@@ -26,24 +25,17 @@ export async function checkNodeUrl(environment: Environment, settings: Settings)
   const local = `http://${reachable.includes(':') ? `[${reachable}]` : reachable}:${port}`;
   const fix = `Make it lead to ${local} (DROVER_NODE_LISTEN), through a proxy or tunnel.`;
   try {
-    const direct = await ask(local).catch(() => '');
-    if (!/^4\d\d {"error":/.test(direct)) return failed(`Another program has ${local}. Change DROVER_NODE_LISTEN.`);
+    const direct = await askNodeUrl(local).catch(() => '');
+    if (!isNodeApi(direct)) return failed(`Another program has ${local}. Change DROVER_NODE_LISTEN.`);
     const pin = settings.env.DROVER_NODE_PIN ?? environment.nodeEnv.DROVER_NODE_PIN;
-    if ((await ask(nodeUrl, pin)) !== direct) return failed(`${nodeUrl} answers, but it is not the node API. ${fix}`);
+    if ((await askNodeUrl(nodeUrl, pin)) !== direct)
+      return failed(`${nodeUrl} answers, but it is not the node API. ${fix}`);
     return judgeReach(new URL(nodeUrl), environment);
   } catch (error) {
     return failure(`Cannot use ${nodeUrl}: ${messageOf(error)}`, fix);
   } finally {
     standIn.close().closeAllConnections();
   }
-}
-
-/** With a pin, it trusts that key in place of a certificate authority, as the runner does. */
-async function ask(origin: string, pin?: string): Promise<string> {
-  const options = { timeoutMs: 10_000, maxReplyMib: 1, pinnedKeys: pin?.split(';') };
-  const reply = await createHttpClient(new URL(`${origin}/runner-id`), options).send({ method: 'GET' });
-  if (reply.kind === 'answer') return `${reply.status} ${textOf(reply)}`;
-  throw new Error(reply.briefCause === wrongKeyCode ? 'its key is not the one in DROVER_NODE_PIN' : reply.cause);
 }
 
 function judgeReach({ origin, hostname, protocol }: URL, { vast }: Environment): Finding {

@@ -6,7 +6,16 @@ export const goalSettings = {
   }),
   scaling: choice(['target', 'demand'], 'Hold the target, or follow demand between min_proofs_hr and the target.'),
   min_proofs_hr: amount(0, 'The floor when scaling is demand.', { max: 1_000_000_000 }),
-  scale_down_delay: duration(minutes(10), 'How long a lowered target or limit must stand before machines go.', {
+  outside_proofs_hr: amount(
+    null,
+    "The capacity of workers that take from the same queue but are not the fleet's. Unset, it is measured.",
+    { max: 1_000_000_000 },
+  ),
+  shortfall_patience: duration(
+    hours(2),
+    'Alert when running capacity, or the work done while work waits, has been under 80% of the goal for this long.',
+  ),
+  scale_down_delay: duration(minutes(10), 'How long a lower target, limit or demand must stand before machines go.', {
     min: 0,
   }),
   min_rate: amount(30, 'The benchmark that a machine must reach, in proofs an hour.'),

@@ -1,5 +1,5 @@
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { currentDemand } from '../../../operations/demand/poll.js';
+import { currentDemand } from '../../../operations/demand/current.js';
 import { setMatch } from '../../../operations/demand/provers.js';
 import { checkHealth } from '../../../operations/health/check.js';
 import { recordHeartbeat } from '../../../operations/health/heartbeat.js';

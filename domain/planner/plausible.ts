@@ -1,0 +1,57 @@
+import { hostId, type Offer } from '../market/offer.js';
+import { medianOf } from './statistics.js';
+
+export interface Measurement {
+  offer: Offer;
+  rate: number;
+  atMs: number;
+  hasFailed?: boolean;
+  /** Counted work has borne it out. */
+  isObserved?: boolean;
+}
+
+export type Plausible = (offer: Offer, rate: number) => number;
+
+/** Only the latest hosts are compared, so that a faster image soon sets the new standard. */
+const peersCompared = 9;
+/** A rate may be this many times that of its peers. Few peers, or those of another GPU model, tell less. */
+const tolerance = { usual: 2, fewPeers: 1.5, otherModel: 2.5 };
+
+/** From the closest kind of machine to any. */
+const kindsOf = ({ gpu_name, num_gpus }: Offer): string[] => [`${num_gpus}x ${gpu_name}`, `any ${gpu_name}`, 'any'];
+
+/** Whatever the workload, a machine is at most as much faster than another as it has more of something. */
+function mostAdvantage(offer: Offer, peer: Offer): number {
+  const figures = ['num_gpus', 'cpu_ram_gb', 'cpu_cores'] as const;
+  const ratios = figures.map((figure) => (peer[figure] > 0 ? offer[figure] / peer[figure] : 1));
+  if (offer.gpu_name === peer.gpu_name) return Math.max(1, ...ratios);
+  return tolerance.otherModel * Math.max(1, ...ratios, peer.dph > 0 ? offer.dph / peer.dph : 1);
+}
+
+/**
+ * Hosts are strangers, and a rate that one reports may be false. Answers with what such a rate counts as: itself, or,
+ * when it is far above what other hosts of its kind have shown, their usual rate. With no other host it is believed.
+ */
+export function plausibility(measurements: readonly Measurement[]): Plausible {
+  const latestByKind = new Map<string, Measurement[]>();
+  const sound = measurements.filter(({ rate, hasFailed }) => rate > 0 && !hasFailed);
+  for (const measurement of sound.sort((a, b) => b.atMs - a.atMs)) {
+    for (const kind of kindsOf(measurement.offer)) {
+      const latest = latestByKind.get(kind) ?? [];
+      const isNewHost = (): boolean => latest.every(({ offer }) => hostId(offer) !== hostId(measurement.offer));
+      if (latest.length <= peersCompared && isNewHost()) latestByKind.set(kind, [...latest, measurement]);
+    }
+  }
+  return (offer, rate) => {
+    const peers = kindsOf(offer)
+      .map((kind) => (latestByKind.get(kind) ?? []).filter((peer) => hostId(peer.offer) !== hostId(offer)))
+      .find((group) => group.length > 0);
+    if (peers === undefined) return rate;
+    // Of two in the middle the lower counts, so that one false rate cannot vouch for another.
+    const usual = (scale: (peer: Offer) => number): number =>
+      -(medianOf(peers.map((peer) => -peer.rate * scale(peer.offer))) as number);
+    const leeway = tolerance.usual * (peers.length < 3 ? tolerance.fewPeers : 1);
+    if (rate <= leeway * usual((peer) => mostAdvantage(offer, peer))) return rate;
+    return usual((peer) => Math.max(1, offer.num_gpus) / Math.max(1, peer.num_gpus));
+  };
+}

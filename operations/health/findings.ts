@@ -1,0 +1,27 @@
+import { saveFindings } from '../../adapters/postgres/vitals.js';
+import type { Demand } from '../../domain/demand/demand.js';
+import { oneLine } from '../../domain/format.js';
+import type { Examined } from '../../domain/health/fleet-health.js';
+import { judgeProof, workAround } from '../../domain/health/proof.js';
+import { sameValue } from '../../domain/instance/spec.js';
+import type { Settings } from '../../domain/schemas/settings/index.js';
+import type { Needs } from '../context.js';
+
+/** Stores which machines are suspect and which have proved themselves, for the planner, rollouts and the views. */
+export async function recordFindings(
+  ctx: Needs,
+  examined: readonly Examined[],
+  demand: Demand,
+  settings: Settings,
+): Promise<void> {
+  const changes = examined.flatMap((each) => {
+    const { uuid, unproven, symptom: before = null } = each.instance;
+    const [worst] = each.symptoms;
+    const symptom = worst === undefined ? null : { kind: worst.kind, text: oneLine(ctx.redact(worst.text)) };
+    const proved =
+      unproven === true &&
+      judgeProof(each, workAround(each, examined, demand), settings, ctx.clock.nowMs()).kind === 'proved';
+    return proved || !sameValue(before, symptom) ? { uuid, symptom, proved } : [];
+  });
+  await saveFindings(ctx.db, changes);
+}

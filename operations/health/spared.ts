@@ -1,0 +1,57 @@
+import { fact } from '../../adapters/postgres/facts.js';
+import { plural } from '../../domain/format.js';
+import type { Examined } from '../../domain/health/fleet-health.js';
+import { contradictsMarket, type Symptom } from '../../domain/health/symptoms.js';
+import type { Settings } from '../../domain/schemas/settings/index.js';
+import { endAlert, raiseAlert, resolveAlert } from '../alerts/alerts.js';
+import type { Needs } from '../context.js';
+import { outcomeFor } from './outcome.js';
+
+type Deps = Needs<'dataDir' | 'fleet' | 'markets' | 'node' | 'webhook' | 'workload'>;
+
+const overruled = ({ symptoms }: Examined): Symptom | undefined =>
+  symptoms.find(({ hasLasted, isOverruled }) => hasLasted && isOverruled);
+
+/** Alerts on the machines that are kept although one of their signs says that they are dead. */
+export async function warnOfSpared(ctx: Deps, examined: readonly Examined[], settings: Settings): Promise<void> {
+  const beating = examined.filter((each) => contradictsMarket(each, settings, ctx.clock.nowMs()));
+  await follow(
+    ctx,
+    'health:shown_down',
+    examined,
+    beating,
+    ({ instance: { label }, down }) =>
+      `Heartbeats still come from ${plural(beating.length, 'machine')} that the market shows as down (${label}: ${down?.text}). They are kept while the heartbeats last. See: drover health ${label}`,
+  );
+  const working = examined.filter(overruled);
+  await follow(
+    ctx,
+    'health:still_working',
+    examined,
+    working,
+    (first) =>
+      `The queue still counts proofs from ${plural(working.length, 'machine')} that would otherwise be killed (${first.instance.label}: ${overruled(first)?.text}). They are kept while the proofs last. See: drover health ${first.instance.label}`,
+  );
+}
+
+/** The alert stays open until its machines are sound again, or gone. */
+async function follow(
+  ctx: Deps,
+  key: string,
+  examined: readonly Examined[],
+  machines: readonly Examined[],
+  messageAbout: (first: Examined) => string,
+): Promise<void> {
+  const membersFact = fact<string[]>(`members:${key}`);
+  const before = (await membersFact.read(ctx.db)) ?? [];
+  if (machines[0] !== undefined) {
+    const members = new Set([...before, ...machines.map(({ instance }) => instance.uuid)]);
+    if (members.size > before.length) await membersFact.write(ctx.db, [...members].slice(-1000));
+    return raiseAlert(ctx, { key, severity: 'warning', message: messageAbout(machines[0]) });
+  }
+  if (examined.some(({ instance, symptoms }) => symptoms.length > 0 && before.includes(instance.uuid))) return;
+  const outcome = await outcomeFor(ctx, before);
+  if (outcome.kind === 'pending') return;
+  await (outcome.kind === 'lost' ? endAlert(ctx, key, outcome.text) : resolveAlert(ctx, key));
+  if (before.length > 0) await membersFact.write(ctx.db, null);
+}

@@ -1,0 +1,56 @@
+import type { Command } from 'commander';
+import { arrivalBucketSeconds } from '../../domain/demand/demand.js';
+import { formatDuration, formatRate } from '../../domain/format.js';
+import type { DemandView } from '../../domain/views/replies.js';
+import { connect } from '../client/connect.js';
+import { clientCommand, type JsonOption, print, relativeTime } from '../client/output.js';
+import { colours, type Field, fields } from '../client/table.js';
+
+const bucketsInHour = 3600 / arrivalBucketSeconds;
+const sourceNames: Record<string, string> = { curio: "Curio's database", url: 'DEMAND_URL' };
+
+function inBuckets(buckets: readonly number[], when: string): string | false {
+  const total = buckets.reduce((sum, tasks) => sum + tasks, 0);
+  return (
+    buckets.length > 0 && `${formatRate(total)} in the ${when} ${formatDuration(buckets.length * arrivalBucketSeconds)}`
+  );
+}
+
+function describe(demand: DemandView): string {
+  const {
+    source,
+    read_at,
+    completed_last_hour: completed,
+    failed_last_hour: failed,
+    outside_proofs_hr: outside,
+  } = demand;
+  if (source === null) return 'No source of demand is set. Set CURIO_DB_URL or DEMAND_URL, and restart.';
+  const header: Field[] = [
+    [
+      'Source',
+      `${sourceNames[source] ?? source}, ${read_at === undefined ? 'not read yet' : `read ${relativeTime(read_at)}`}`,
+    ],
+    ['Stale', demand.stale && (demand.error ?? 'no recent reading'), colours.yellow],
+  ];
+  if (read_at === undefined) return fields(header);
+  return fields([
+    ...header,
+    ['Waiting', `${demand.pending}${demand.saturated ? ', and more: the backlog is capped and full' : ''}`],
+    ['Running', demand.running],
+    ['Arrived', inBuckets(demand.arrivals.slice(-bucketsInHour), 'last')],
+    ['Upcoming', inBuckets(demand.upcoming?.slice(0, bucketsInHour) ?? [], 'next')],
+    ['Completed', completed !== undefined && `${completed} in the last hour`],
+    ['Failed', failed !== undefined && `${failed} in the last hour`],
+    ['Outside', `${formatRate(outside ?? 0)} proofs/h from workers that are not the fleet's`],
+    ...(demand.outside_workers ?? []).map(
+      ({ name, proofs_hr }): Field => ['', `${name}: ${formatRate(proofs_hr)} proofs/h`],
+    ),
+    ...(demand.warnings ?? []).map((warning): Field => ['Warning', warning, colours.yellow]),
+  ]);
+}
+
+export function register(program: Command): void {
+  clientCommand(program, 'demand', "show the queue's waiting, completed and failed tasks, and outside capacity").action(
+    async (options: JsonOption) => print(options, await connect().demand(), describe),
+  );
+}
