@@ -1,4 +1,5 @@
 import type { WorkSample } from '../health/work.js';
+import { arrivalRate } from '../views/chart-samples.js';
 import type { Demand } from './demand.js';
 import type { Prover } from './workload.js';
 
@@ -8,8 +9,8 @@ export interface OutsideWorker {
   name: string | null;
   /** What it can do, as far as it has shown. Idle time does not lower it. */
   proofs_hr: number;
-  /** That was measured while work waited for it, which outranks any estimate. */
-  was_loaded: boolean;
+  /** `loaded` was measured while work waited for it, which outranks any estimate. Null until it is measured. */
+  basis: 'estimate' | 'loaded' | null;
   takes_work: boolean;
   /** The readings in a row that have left it out. */
   missed: number;
@@ -33,19 +34,20 @@ const plus = (a: WorkSample, b: WorkSample): WorkSample => ({
 });
 
 function measure(before: OutsideWorker, added: WorkSample, isWaiting: boolean, leastSeconds: number): OutsideWorker {
-  let { proofs_hr, was_loaded } = before;
+  let { proofs_hr, basis } = before;
   let stretch = plus(before.stretch, added);
   let loaded = isWaiting ? (before.loaded === null ? nothing : plus(before.loaded, added)) : null;
   const isTelling = ({ seconds, completed }: WorkSample): boolean =>
     seconds >= leastSeconds && (completed >= tasks.measured || seconds >= longestStretchSeconds);
-  if (isTelling(stretch)) [proofs_hr, stretch] = [Math.max(proofs_hr, perHour(stretch)), nothing];
+  if (isTelling(stretch))
+    [proofs_hr, basis, stretch] = [Math.max(proofs_hr, perHour(stretch)), basis ?? 'estimate', nothing];
   if (loaded !== null && loaded.seconds >= leastSeconds) {
     const expected = (proofs_hr * loaded.seconds) / 3600;
     if (expected >= (loaded.completed === 0 ? tasks.stalled : tasks.measured)) {
-      [proofs_hr, was_loaded, loaded, stretch] = [perHour(loaded), true, nothing, nothing];
+      [proofs_hr, basis, loaded, stretch] = [perHour(loaded), 'loaded', nothing, nothing];
     }
   }
-  return { ...before, proofs_hr, was_loaded, stretch, loaded };
+  return { ...before, proofs_hr, basis, stretch, loaded };
 }
 
 /** Follows the provers that are not the fleet's. `seconds` is the time since the last reading, or null after a break. */
@@ -59,9 +61,10 @@ export function followOutside(
   const listed = provers.map(({ address, name, completed, hasWorkWaiting, takesWork, estimatedRate }) => {
     const before = unlisted.get(address);
     unlisted.delete(address);
-    const past = { proofs_hr: 0, was_loaded: false, stretch: nothing, loaded: null, ...before };
-    const proofs_hr = past.was_loaded ? past.proofs_hr : Math.max(past.proofs_hr, estimatedRate ?? 0);
-    const worker = { ...past, address, name, proofs_hr, takes_work: takesWork, missed: 0 };
+    const past = { proofs_hr: 0, basis: null, stretch: nothing, loaded: null, ...before };
+    const proofs_hr = past.basis === 'loaded' ? past.proofs_hr : Math.max(past.proofs_hr, estimatedRate ?? 0);
+    const basis = past.basis ?? (estimatedRate === null ? null : 'estimate');
+    const worker = { ...past, address, name, proofs_hr, basis, takes_work: takesWork, missed: 0 };
     // A first count holds all that the worker has ever done.
     return before?.missed === 0 && seconds !== null && takesWork
       ? measure(worker, { seconds, completed }, hasWorkWaiting, leastSeconds)
@@ -83,11 +86,11 @@ export interface FleetShare {
 }
 
 export function outsideCapacity(workers: readonly OutsideWorker[], demand: Demand, fleet: FleetShare): number {
-  if (workers.some((each) => each.proofs_hr > 0 || each.was_loaded)) {
-    const total = workers.filter(isAtWork).reduce((sum, each) => sum + each.proofs_hr, 0);
-    return Math.max(0, total - fleet.unmatchedRate);
-  }
-  // No worker has been measured, but somebody keeps up with the queue, and it is not the fleet.
-  const keepsUp = demand.running > 0 && demand.pending <= demand.running;
-  return keepsUp && !fleet.hasRunLastHour ? (demand.completed_last_hour ?? 0) : 0;
+  const measured = workers.filter(isAtWork).reduce((sum, each) => sum + each.proofs_hr, 0) - fleet.unmatchedRate;
+  const isMeasuring = workers.some((each) => each.takes_work && each.missed === 0 && each.basis === null);
+  const keepsUp = demand.running > 0 && demand.pending <= demand.running && !fleet.hasRunLastHour;
+  if (!keepsUp || (workers.length > 0 && !isMeasuring)) return Math.max(0, measured);
+  // Somebody keeps up with the queue, and it is not the fleet.
+  const arrivals = isMeasuring ? arrivalRate(demand) : null;
+  return Math.max(measured, demand.completed_last_hour ?? arrivals ?? 0);
 }

@@ -76,7 +76,7 @@ export function chooseReplacements(old: Instance, snapshot: FullSnapshot): Choic
   const isFirst = !snapshot.instances.some(
     (each) => each.replaces === old.uuid && isServing(each, Date.parse(snapshot.now)),
   );
-  const least = Math.max(missing, 1e-6);
+  const least = Math.max(missing, Math.min(...options.map((option) => option.rate)));
   // One machine of about the same size is preferred, even where the fleet could do with less.
   const alike = isFirst ? [1 - noiseShare, leastShare].filter((share) => share * rate > least) : [];
   const attempts = [

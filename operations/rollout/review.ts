@@ -152,14 +152,14 @@ export class RolloutReview {
   /** `config undo` takes back only the last change, which may be another one, such as the room for this rollout. */
   private async wayBack(): Promise<string> {
     const history = await pageOfConfigChanges(this.tx.db, { limit: 100 });
-    const change = history.find(({ changes }) => changes.some(({ key }) => isSpecKey(key)));
+    const change = history.findLast(({ changes }) => changes.some(({ key }) => isSpecKey(key)));
     if (change === undefined) return '';
     const keys = change.changes
       .map(({ key }) => key)
       .filter(isSpecKey)
       .join(', ');
     const how =
-      change === history[0]
+      change === history.at(-1)
         ? 'run: drover config undo'
         : `set it as change ${change.id} of "drover config history" found it, since "drover config undo" would take back a later change`;
     return ` New machines still get the new ${keys}. To go back, ${how}`;

@@ -1,7 +1,7 @@
 import { takeFitting, textTokens } from '../../../domain/agent/budget.js';
 import { type Performance, performanceOf } from '../../../domain/agent/performance.js';
 import { refuseLaunch } from '../../../domain/budget/guard.js';
-import { limitUsage } from '../../../domain/budget/usage.js';
+import { agentUsage } from '../../../domain/budget/usage.js';
 import { arrivalBucketSeconds, noDemand } from '../../../domain/demand/demand.js';
 import { formatDuration, oneLine } from '../../../domain/format.js';
 import { describeGpu } from '../../../domain/health/gpus.js';
@@ -75,6 +75,7 @@ export const getFleet = defineTool({
       [instance.bench_rate === null ? 'expected_rate' : 'rate']: rounded(rate),
       usd_per_proof: rounded(usdPerProof),
       held_until: instance.held_until ?? undefined,
+      suspect: instance.symptom?.kind,
     });
     const facts = { states, dph: rounded(sum(live.map(({ offer }) => offer.dph))) };
     return listing(facts, 'instances', rated, rowOf, { skip, resultTokens }).result;
@@ -89,7 +90,7 @@ export const getOffers = defineTool({
   async read({ skip }, { world, resultTokens }) {
     const { snapshot, settings } = await world.look('with offers');
     const judge = appraiser(snapshot);
-    const usage = limitUsage(snapshot, settings);
+    const usage = agentUsage(snapshot, settings);
     const ranked = snapshot.offers
       .map((offer) => ({ offer, ...judge.offer(offer) }))
       .sort((a, b) => Number(a.unfit !== null) - Number(b.unfit !== null) || a.usd_per_proof - b.usd_per_proof);

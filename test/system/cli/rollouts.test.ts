@@ -81,7 +81,7 @@ describe('a rollout', () => {
       'Read how far the rollout has come',
       ...[first, second].flatMap(({ label }) => [
         `${label}: rent its replacement`,
-        `${label}: wait until its replacement runs`,
+        `${label}: prove its replacement`,
         `${label}: drain it`,
       ]),
     ]);

@@ -3,16 +3,12 @@ import { pause, resume } from '../../../operations/budget/pauses.js';
 import { checkHealth } from '../../../operations/health/check.js';
 import { killForOperator } from '../../../operations/instance/end.js';
 import { hold, release } from '../../../operations/instance/holds.js';
-import { hostRecords } from '../../../operations/market/hosts.js';
 import { operationsForTest } from '../../support/operations.js';
-import { alertTexts, matching, monitor, pauseKinds } from './steps.js';
+import { alertTexts, matching, monitor, pauseKinds, shunnedHosts } from './steps.js';
 
 const minutes = (count: number) => count * 60;
 const all = (machines, state: string) => machines.map(() => state);
 const verdictOf = async (ops, { uuid }) => (await checkHealth(ops.ctx, uuid)).verdict;
-
-const shunnedHosts = async (ops) =>
-  (await hostRecords(ops.ctx)).filter((host) => host.shunned_until !== null).map((host) => host.machine_id);
 
 function show(ops, machines, status: string) {
   for (const each of machines) ops.market.setStatus(ops.rentalOf(each).id, status, { message: null });

@@ -11,6 +11,7 @@ import { runTool } from '../../../operations/agent/tools/index.js';
 import { listRuns } from '../../../operations/agent/views.js';
 import { enforceLimits } from '../../../operations/budget/shedding.js';
 import { killUnhealthy } from '../../../operations/health/kill-unhealthy.js';
+import { hostRecords } from '../../../operations/market/hosts.js';
 import { watchMachines } from '../../../operations/market/listing.js';
 import { readSettings } from '../../../operations/settings.js';
 import { listInstances } from '../../../operations/views/instances.js';
@@ -27,6 +28,15 @@ export const instancesOf = (ops: TestOperations) => listInstances(ops.ctx, { lim
 export const committedDph = async (ops: TestOperations) => (await overview(ops.ctx)).dph;
 export const pauseKinds = async (ops: TestOperations) => (await overview(ops.ctx)).pauses.map(({ kind }) => kind);
 export const alertTexts = async (ops: TestOperations) => (await ops.alerts()).map(({ message }) => message);
+export const endedAlerts = (ops: TestOperations) =>
+  ops.ctx.db
+    .selectFrom('alerts')
+    .select(['key', 'ending', 'outcome'])
+    .where('resolved_at', 'is not', null)
+    .orderBy('id')
+    .execute();
+export const shunnedHosts = async (ops: TestOperations) =>
+  (await hostRecords(ops.ctx)).filter((host) => host.shunned_until !== null).map((host) => host.machine_id);
 export const matching = (pattern: RegExp) => expect.stringMatching(pattern);
 
 /** After `seconds`, the machines in `beating` send a heartbeat, and the monitor applies its rules once. */

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import type { Instance } from '../../../domain/instance/instance.js';
-import { chooseReplacement } from '../../../domain/rollout/choice.js';
+import { chooseReplacements } from '../../../domain/rollout/choice.js';
 import { diedOnProbation, type Handover, nextMove } from '../../../domain/rollout/moves.js';
 import { aFailure, anInstance, anOffer, hoursAgo, nowMs, settingsWith } from '../../support/rules.js';
 
@@ -12,20 +12,22 @@ const held = anInstance({ held_until: hoursAgo(-1) });
 describe("a rollout's next move", () => {
   it.each<[string, Partial<Handover>, string]>([
     ['the old machine ended before its turn', { old: gone }, 'skip'],
-    ['the old machine ended while its replacement starts', { old: gone, replacement: starting }, 'wait'],
-    ['the old machine is held after the launch', { old: held, replacement: anInstance() }, 'skip'],
-    ['the replacement is held', { replacement: held }, 'wait'],
-    ['the replacement ran, but is already draining', { replacement: anInstance({ state: 'draining' }) }, 'halt'],
-    ['a fourth create is refused', { replacement: refused, refusals: 3 }, 'try_another_offer'],
-    ['a fifth create is refused', { replacement: refused, refusals: 4 }, 'halt'],
-    ['the operator kills the launch before its create', { replacement: { ...refused, kill_cause: 'manual' } }, 'halt'],
+    ['the old machine ended while its replacement starts', { old: gone, launches: [starting] }, 'wait'],
+    ['the old machine is held after the launch', { old: held, launches: [anInstance()] }, 'skip'],
+    ['the replacement is held', { launches: [held] }, 'wait'],
+    ['the replacement ran, but is already draining', { launches: [anInstance({ state: 'draining' })] }, 'halt'],
+    ['a fourth create is refused', { launches: new Array(4).fill(refused) }, 'launch'],
+    ['a fifth create is refused', { launches: new Array(5).fill(refused) }, 'halt'],
+    ['the operator kills the launch before its create', { launches: [{ ...refused, kill_cause: 'manual' }] }, 'halt'],
     [
       'the old machine is killed but still bills',
-      { old: { ...gone, destroyed_at: null }, replacement: anInstance() },
+      { old: { ...gone, destroyed_at: null }, launches: [anInstance()] },
       'wait',
     ],
+    ['one of two replacements is still starting', { launches: [anInstance(), starting] }, 'wait'],
+    ['its replacement does not cover it', { launches: [anInstance()], isShort: true }, 'launch'],
   ])('when %s', (_case, changes, kind) => {
-    const handover = { old: anInstance(), isWanted: true, replacement: null, refusals: 0, isFrozen: false, ...changes };
+    const handover = { old: anInstance(), isWanted: true, launches: [], isShort: false, isFrozen: false, ...changes };
     expect(nextMove(handover, nowMs).kind).toBe(kind);
   });
 
@@ -52,21 +54,21 @@ describe('the offer for a replacement', () => {
     host: `vast:${each.offer_id}`,
     measured_at: hoursAgo(1),
   }));
-  const choose = (max_dph: number) =>
-    chooseReplacement(old, {
+  const choose = (max_dph: number, target_proofs_hr = 0) =>
+    chooseReplacements(old, {
       now: hoursAgo(0),
-      config: settingsWith({ max_dph }),
+      config: settingsWith({ max_dph, target_proofs_hr }),
       instances: [old],
       offers: market,
       host_rates: market,
     });
 
   it('is of about the same size, and not on the same host', () => {
-    expect(choose(100)).toMatchObject({ offer: { offer_id: 2 } });
+    expect(choose(100)).toMatchObject({ offers: [{ offer_id: 2 }] });
   });
 
-  it('may be slower to fit the budget, but not by half', () => {
-    expect(choose(0.96)).toMatchObject({ offer: { offer_id: 3 } });
-    expect(choose(0.7)).toEqual({ obstacle: expect.stringContaining('drover config set max_dph=1') });
+  it('may be slower to fit the budget, but only if the goal can spare the difference', () => {
+    expect(choose(0.96)).toMatchObject({ offers: [{ offer_id: 3 }] });
+    expect(choose(0.7, 100)).toMatchObject({ obstacle: expect.stringContaining('drover config set max_dph=') });
   });
 });

@@ -2,10 +2,11 @@ import { describe, expect, it } from 'vitest';
 import { matchProvers } from '../../../domain/demand/matching.js';
 import { summariseCuzk } from '../../../domain/health/cuzk.js';
 import { type Download, extendDownload, trackDownload } from '../../../domain/health/download.js';
+import { examineFleet } from '../../../domain/health/fleet-health.js';
 import { logLinesOf, logSourceOf } from '../../../domain/health/log-lines.js';
-import { examineFleet, findSymptoms, type InstanceWithVitals } from '../../../domain/health/symptoms.js';
+import { findSymptoms, type InstanceWithVitals } from '../../../domain/health/symptoms.js';
 import { noVitals, type Vitals } from '../../../domain/health/vitals.js';
-import { addWork, rateOver, type WorkSample } from '../../../domain/health/work.js';
+import { addAttempts, addWork, rateOver, type WorkSample } from '../../../domain/health/work.js';
 import type { Instance } from '../../../domain/instance/instance.js';
 import { defaultSettings as settings } from '../../../domain/schemas/settings/index.js';
 import { minuteMs, toIso } from '../../../domain/time.js';
@@ -31,6 +32,13 @@ function shownDown(watched: InstanceWithVitals, minutes: number, listeningSecond
   return { ...watched, down: { text: 'offline', since: ago(minutes), seconds: minutes * 60, listeningSeconds } };
 }
 
+const proving = (minutes: number) => ({ counted_by: 'queue', completed_at: ago(minutes) }) as const;
+
+/** Countings of [completed, failed], all of them 11 minutes ago. */
+const attempted = (...counts: [number, number][]) => ({
+  attempts: counts.reduce((before, [completed, failed]) => addAttempts(before, { completed, failed }, ago(11)), null),
+});
+
 const isFatal = (watched: InstanceWithVitals): boolean | undefined => findSymptoms(watched, settings, nowMs)[0]?.fatal;
 const failingAmong = (...machines: InstanceWithVitals[]): number | undefined =>
   examineFleet(machines, settings, nowMs).fault?.failing.length;
@@ -42,11 +50,15 @@ describe("a machine's health", () => {
     ['a silence past the timeout is fatal', machine({ heartbeat_at: ago(11) }), true],
     ['a command that keeps exiting is fatal after the same time', machine({ crashing_since: ago(11) }), true],
     ['a lost GPU is fatal after the same time', machine({ gpu_loss: { since: ago(11), text: '' } }), true],
-    [
-      'but not while proofs keep coming',
-      machine({ gpu_loss: { since: ago(11), text: '' }, work: worked([70, 60]) }),
-      false,
-    ],
+    ['but not while proofs keep coming', machine({ gpu_loss: { since: ago(11), text: '' }, ...proving(1) }), false],
+    ['nor is a silence', machine({ heartbeat_at: ago(11), ...proving(0.5) }), false],
+    ['nor a command that keeps exiting', machine({ crashing_since: ago(11), ...proving(0.5) }), false],
+    ["nor the market's status", shownDown(machine({ heartbeat_at: null, ...proving(0.5) }), 6), false],
+    ['a proof from before the silence does not count', machine({ heartbeat_at: ago(10.5), ...proving(10.7) }), true],
+    ['a few failed tasks are no symptom', machine(attempted([0, 4])), undefined],
+    ['nor are many among more that succeed', machine(attempted([600, 500])), undefined],
+    ['failing most tasks is a suspicion', machine(attempted([40, 60])), false],
+    ['failing nearly all is fatal, however well it did before', machine(attempted([9000, 0], [1, 30])), true],
     ['half the benchmark is no symptom', machine({ work: worked([70, 30]) }), undefined],
     ['a stall is a suspicion first', machine({ work: worked([60, 60], [20, 0]) }), false],
     ['an hour far below the benchmark is fatal', machine({ work: worked([65, 10]) }), true],

@@ -50,6 +50,18 @@ describe.concurrent('the runner', () => {
     context.expect(container.read('starts')).toBe('');
   });
 
+  it("sends the counts of the worker's tasks, each line once, and those of its last task before it has drained", async (context) => {
+    const lines = String.raw`done\nDONE job 7\r\nfailed: out of memory\n  ok\n"completed"\nokay then\n\ndo`;
+    const run = `trap 'echo ne >>"$DROVER_TASKS"; exit' TERM; printf '${lines}' >>"$DROVER_TASKS"; sleep 600 & wait`;
+    const { node, container } = await rent(context, { bench: 'echo done >>"$DROVER_TASKS"; echo 50', run });
+    container.start();
+    await until(() => node.state === 'running');
+    context.expect(node.last('/heartbeat')?.tasks).toEqual({ completed: 4, failed: 1 });
+    node.state = 'draining';
+    await until(() => node.last('/drained'));
+    context.expect(node.last('/heartbeat')?.tasks).toEqual({ completed: 5, failed: 1 });
+  });
+
   it('restarts a command that crashes in service, and tells drover how often', async (context) => {
     const { node, container } = await rent(context, { run: `${untilFile('crash')}; exit 1` });
     container.start();

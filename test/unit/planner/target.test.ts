@@ -96,7 +96,7 @@ describe('a budget that cannot reach the target', () => {
     const planWith = (changes: Partial<Instance>) =>
       plan(
         aSnapshot(config, {
-          instances: [past(fast, 250), past(filler, 35), { ...slow, ...changes }],
+          instances: [past(fast, 250, { observed_rate: 250 }), past(filler, 35), { ...slow, ...changes }],
           offers: [fast, filler],
         }),
       );

@@ -52,6 +52,45 @@ describe('failed launches', () => {
   });
 });
 
+describe('machines that are bought again and again, and fail alike after their probation', () => {
+  const slow = { kill_cause: 'unhealthy', symptom: { kind: 'slow', text: '' } };
+  /** One after another, each for these hours, the last until now. */
+  function inTurn(ages, changes) {
+    let endedHoursAgo = 0.1;
+    return ages.map((age) => {
+      const times = { running_at: hoursAgo(endedHoursAgo + age), launched_at: hoursAgo(endedHoursAgo + age + 1) };
+      const failure = aFailure(endedHoursAgo, { ...times, ...changes });
+      endedHoursAgo += age + 1;
+      return failure;
+    });
+  }
+
+  it.each([
+    ['slow after an hour or so', [1.2, 3, 1.5], slow],
+    ['slow after days', [60, 50, 70], slow],
+    ['gone at about the same age', [30, 31, 29], { kill_cause: 'disappeared' }],
+  ])('pause launching when they are %s, however well older machines run', (_name, ages, changes) => {
+    const veteran = anInstance({ running_at: hoursAgo(900) });
+    expect(pauseOf([veteran, ...inTurn(ages, changes)])?.reason).toMatch(/^[34] rentals in a row/);
+  });
+
+  it('do not when hosts vanish at all ages, fail in different ways, or are few among many that last', () => {
+    expect(pauseOf(inTurn([2, 40, 9], { kill_cause: 'disappeared' }))).toBeNull();
+    const [other, ...alike] = inTurn([2, 2, 2], slow);
+    expect(pauseOf([{ ...other, symptom: { kind: 'failing', text: '' } }, ...alike])).toBeNull();
+    const lasting = [1, 2, 3].map(() => anInstance({ running_at: hoursAgo(7.5) }));
+    expect(pauseOf([other, ...alike, ...lasting])).toBeNull();
+  });
+
+  it('go one at a time until one has outlived that age', () => {
+    const later = (hours) => {
+      const probe = anInstance({ running_at: hoursAgo(-1) });
+      return failurePause([...inTurn([2, 2, 2], slow), probe], settings, nowMs + (1 + hours) * hourMs);
+    };
+    expect([later(2.2)?.mayProbe, later(2.6)]).toEqual([false, null]);
+  });
+});
+
 describe('a host that fails', () => {
   const onHost = (hours, changes = {}) => aFailure(hours, { offer: anOffer({ machine_id: 7 }), ...changes });
   const hoursLeft = (instances) =>
