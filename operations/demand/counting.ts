@@ -62,7 +62,7 @@ export async function countWork(db: Db, queue: Queue, interval: Interval, settin
     db,
     counted.flatMap(({ instance: { uuid }, tally }) => (tally ? { uuid, proofs: tally.completed } : [])),
   );
-  await publishRates(db, counted, plausible, settings, interval.untilMs);
+  await publishRates(db, counted, rows, settings, interval.untilMs);
   return counted;
 }
 
@@ -126,17 +126,27 @@ function matchChange(match: Match | undefined): Partial<Vitals> {
 async function publishRates(
   db: Db,
   counted: readonly Counted[],
-  plausible: Plausible,
+  rows: readonly InstanceRow[],
   settings: Settings,
   nowMs: number,
 ): Promise<void> {
   const { examined, fault } = examineFleet(counted, settings, nowMs);
   const isWithheld = fault !== null || (await fleetFaultSince(db)) !== null;
-  const rates = examined.map((each) => {
-    const shown = isWithheld ? null : rateOver(each.vitals.work, judgedSeconds(each, settings));
-    // A machine's own counts are no more proof than its benchmark.
-    const rate = shown !== null && each.vitals.counted_by === 'machine' ? plausible(each.instance.offer, shown) : shown;
-    return { uuid: each.instance.uuid, rate: rate && Math.round(rate * 10) / 10 };
+  const shown = new Map(
+    examined.map((each) => [
+      each.instance.uuid,
+      isWithheld ? null : rateOver(each.vitals.work, judgedSeconds(each, settings)),
+    ]),
+  );
+  // A machine's own counts are no more proof than its benchmark. One without a benchmark has measured nothing yet.
+  const peers = rows
+    .map((row) => ({ ...row, observed_rate: shown.get(row.uuid) ?? row.observed_rate }))
+    .filter((row) => row.observed_rate !== null || row.spec.bench_command !== null);
+  const plausible = plausibility(measurementsOf(peers));
+  const rates = examined.map(({ instance: { uuid, offer }, vitals }) => {
+    const told = shown.get(uuid) ?? null;
+    const rate = told !== null && vitals.counted_by === 'machine' ? plausible(offer, told) : told;
+    return { uuid, rate: rate && Math.round(rate * 10) / 10 };
   });
   await saveObservedRates(db, rates);
 }

@@ -22,7 +22,8 @@ export const useLiveInstances = (): UseQueryResult<InstanceView[]> =>
 /** Until Vast has given an id the label is a whole uuid. */
 export const shortLabel = ({ label, uuid }: InstanceView): string => (label === uuid ? uuid.slice(0, 8) : label);
 
-const rateOf = (instance: InstanceView): number | null => instance.observed_rate ?? instance.bench_rate;
+const rateOf = (instance: InstanceView): number | null =>
+  instance.observed_rate ?? instance.trusted_rate ?? instance.bench_rate;
 
 const timeLeftOf = ({ state_since, deadline_at }: InstanceView): ReactElement | null =>
   deadline_at ? <TimeLeft since={state_since} deadline={deadline_at} /> : null;

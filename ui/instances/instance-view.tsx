@@ -41,7 +41,7 @@ function Figures({ instance }: { instance: Instance }): ReactElement {
           </p>
         )}
       </Stat>
-      <Stat name="Rate" value={shown(observed_rate ?? bench_rate, formatRate)} unit="proofs/h">
+      <Stat name="Rate" value={shown(observed_rate ?? instance.trusted_rate ?? bench_rate, formatRate)} unit="proofs/h">
         <p>
           {bench_rate === null ? 'No benchmark' : `Benchmark ${formatRate(bench_rate)}`}, pass mark{' '}
           {formatRate(instance.min_rate)}

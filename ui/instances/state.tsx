@@ -20,7 +20,7 @@ export const lookOf = (instance: InstanceView): { name: string; tone: Tone } =>
   instance.destroyed_at === null ? stateLooks[instance.state] : { name: 'ended', tone: 'gray' };
 
 export function StateTags({ instance }: { instance: InstanceView }): ReactElement {
-  const { state, held_until, outdated, kill_cause, kill_reason } = instance;
+  const { state, held_until, outdated, kill_cause, kill_reason, symptom } = instance;
   const { name, tone } = lookOf(instance);
   const isHeld = useClock((nowMs) => held_until != null && Date.parse(held_until) > nowMs);
   return (
@@ -28,6 +28,11 @@ export function StateTags({ instance }: { instance: InstanceView }): ReactElemen
       <Tag tone={tone} title={`State: ${state}`}>
         {name}
       </Tag>
+      {state !== 'killed' && symptom && (
+        <Tag tone="red" title={symptom.text}>
+          suspect
+        </Tag>
+      )}
       {state !== 'killed' && isHeld && <Tag tone="orange">held</Tag>}
       {state !== 'killed' && outdated && <Tag tone="gray">outdated</Tag>}
       {kill_cause && (

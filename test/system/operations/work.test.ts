@@ -158,6 +158,14 @@ describe("a machine's own counts", () => {
     expect(await ops.states(machines)).toEqual(['killed', 'running', 'running']);
   });
 
+  it('give the real rate of machines that have no benchmark', async () => {
+    const { ops, queue } = await queueForTest({ settings: { slow_window: '4m' } });
+    Object.assign(queue, { countsTasks: false, document: busy });
+    await queue.fleet(2, { completed: 50 }, 300);
+    await queue.play(6);
+    expect((await overview(ops.ctx)).work.observed).toEqual({ machines: 2, proofs_hr: 6000, bench_proofs_hr: 600 });
+  });
+
   it('count against no machine while no worker tells of any', async () => {
     const { ops, queue } = await queueForTest({ settings: { slow_window: '8m' } });
     Object.assign(queue, { countsTasks: false, document: busy });
