@@ -38,5 +38,6 @@ bench_command: |
   echo $((20 * 3600 / (SECONDS + 1)))
 
 # Started again whenever it exits. On SIGTERM it should take no new task, finish its own, and exit.
+# Have it add a line, done or failed, to the file $DROVER_TASKS for each task: drover then judges machines by their work.
 run_command: |
   exec worker serve --model /models/model.bin --queue "$QUEUE_URL" --name "$DROVER_LABEL"

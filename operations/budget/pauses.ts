@@ -38,6 +38,11 @@ export async function pausesInForce(ctx: Deps, db: Db = ctx.db): Promise<Pause[]
   return marked === null ? stored : [marked, ...stored];
 }
 
+/** A panic has one alert of its own, and what follows from it raises none. */
+export async function isPanicking(ctx: Deps, db: Db = ctx.db): Promise<boolean> {
+  return (await pausesInForce(ctx, db)).some(({ kind }) => kind === 'panic');
+}
+
 /** Whether the agent's stops and health kills are suspended. */
 export async function isFrozen(ctx: Deps, db: Db = ctx.db): Promise<boolean> {
   return (await pausesInForce(ctx, db)).some(freezesFleet);

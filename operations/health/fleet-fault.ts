@@ -13,6 +13,7 @@ import type { Settings } from '../../domain/schemas/settings/index.js';
 import { toIso } from '../../domain/time.js';
 import { endAlert, raiseAlert, resolveAlert } from '../alerts/alerts.js';
 import { audit } from '../audit/record.js';
+import { isPanicking } from '../budget/pauses.js';
 import type { Needs } from '../context.js';
 import type { Transaction } from '../transaction.js';
 import { transact } from '../transaction.js';
@@ -57,7 +58,7 @@ export async function followFleetFault(
   hasListened: boolean,
 ): Promise<KillRule> {
   let fault = await faultFact.read(ctx.db);
-  if (fault?.ended_at !== null && health.fault?.failing.some(hasLasted)) {
+  if (fault?.ended_at !== null && health.fault?.failing.some(hasLasted) && !(await isPanicking(ctx))) {
     fault = await openFault(ctx, health.fault);
   }
   if (fault === null) return 'usual';

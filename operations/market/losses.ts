@@ -65,7 +65,8 @@ async function recordLosses(
     const fault = findFleetFault(await lostLately(tx, market, vanishing, isExplained, settings));
     // The pause is committed with the kills, so that the agent cannot hear of them and buy the fleet again first.
     if (fault !== null) await respondToMassLoss(tx, market, fault);
-    const isFleetWide = fault !== null || pauses.includes('panic') || pauses.includes('mass_loss');
+    // A starting machine that cannot reach drover destroys itself.
+    const isFleetWide = fault !== null || pauses.some((kind) => ['panic', 'mass_loss', 'node_url'].includes(kind));
     for (const { uuid, drain_cause } of gone) {
       // Nobody knows why one went while drover was away. After a restore, drover itself may have destroyed it.
       const when = unseen.has(uuid) ? ' while drover was away' : '';

@@ -11,6 +11,7 @@ import { countRefusals, diedOnProbation, haltFor, labelsOf, nextMove } from '../
 import { type Named, type Rollout, type RolloutStep, replacementPrefix } from '../../domain/rollout/rollout.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { endAlert, raiseAlert } from '../alerts/alerts.js';
+import { isPanicking } from '../budget/pauses.js';
 import { endInstance } from '../instance/end.js';
 import type { Transaction } from '../transaction.js';
 import { type HandoverDeps as Deps, readHandover } from './handover.js';
@@ -144,6 +145,7 @@ export class RolloutReview {
     } as const;
     if (failed.state === 'running' && !isHeld(failed, this.ctx.clock.nowMs()))
       await endInstance(this.tx, failed.uuid, ending);
+    if (await isPanicking(this.ctx, this.tx.db)) return;
     const again = this.rollout.scope === 'outdated' ? '--outdated' : this.rollout.remaining[0]?.label;
     const message = `The rollout has halted, because ${note}. No other machine is replaced. Read: drover logs ${failed.label}, and after a fix run: drover replace ${again}.${await this.wayBack()}`;
     await raiseAlert(this.ctx, { key: haltedAlertKey, severity: 'critical', message }, this.tx.db);

@@ -10,6 +10,7 @@ import { cannotReplace, chooseReplacements } from '../../domain/rollout/choice.j
 import { type RolloutProgress, type RolloutStep, roomFor } from '../../domain/rollout/rollout.js';
 import { minuteMs } from '../../domain/time.js';
 import { raiseAlert, resolveAlert } from '../alerts/alerts.js';
+import { isPanicking } from '../budget/pauses.js';
 import type { Needs } from '../context.js';
 import { launch } from '../instance/launch.js';
 import { takeSnapshot } from '../planner/snapshot.js';
@@ -60,6 +61,7 @@ async function recordWait(ctx: Deps, key: string, obstacle: string, wanted: read
     const { rollout } = locked;
     const reserved = roomFor(wanted) ?? rollout.reserved;
     await rolloutFact.write(tx.db, { ...rollout, reserved, note: oneLine(ctx.redact(obstacle), 1000) });
+    if (await isPanicking(ctx, tx.db)) return;
     const message = `The rollout is waiting. ${obstacle}. Or give it up with: drover replace --cancel`;
     await raiseAlert(ctx, { key: blockedAlertKey, severity: 'warning', message }, tx.db);
   });

@@ -19,7 +19,7 @@ describe('a fall in demand', () => {
     const { ops, queue } = await queueForTest({ settings: { ...settings, ...more } });
     queue.document = { pending: 170, running: 3 };
     const machines = await queue.fleet(3, { completed: 2 });
-    await queue.play(15);
+    await queue.play(16, 4);
     queue.document = { pending: 0, running: 0, machines: [] };
     return { ops, queue, machines };
   }
@@ -37,7 +37,7 @@ describe('a fall in demand', () => {
     const { ops, queue } = await busyFleet({ scale_down_delay: 0 });
     const empty = queue.document;
     queue.document = null;
-    await queue.play(15);
+    await queue.play(16, 8);
     queue.document = empty;
     await queue.play(3);
     expect(await runAgent(ops)).toEqual([]);
@@ -56,7 +56,7 @@ describe("workers behind DEMAND_URL that are not the fleet's", () => {
       expect(await runAgent(ops)).toEqual([]);
     }
     for (const name of ['own-1', 'own-2']) queue.set(name, {});
-    await queue.play(70);
+    await queue.play(68, 4);
     expect(await outsideOf(ops)).toBeCloseTo(300, -1.5);
 
     queue.set('own-2', null);
@@ -86,7 +86,7 @@ describe("workers behind DEMAND_URL that are not the fleet's", () => {
     await queue.play(7);
     await killForOperator(ops.ctx, { instance: ended.uuid });
     await ops.destroy(ended);
-    await queue.play(65);
+    await queue.play(64, 4);
     expect(await outsideOf(ops)).toBe(0);
   });
 

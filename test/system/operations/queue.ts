@@ -34,16 +34,17 @@ export class PlayedQueue {
     return this.document && { ...(this.countsTasks && { machines }), ...this.document };
   }
 
-  async play(minutes: number) {
+  /** `stride` minutes pass between two readings. */
+  async play(minutes: number, stride = 1) {
     const { ops } = this;
-    for (let minute = 0; minute < minutes; minute++) {
-      await ops.advance(60);
+    for (let minute = 0; minute < minutes; minute += stride) {
+      await ops.advance(60 * stride);
       const live = await ops.ctx.db.selectFrom('instances').selectAll().where('killed_at', 'is', null).execute();
       for (const [name, worker] of this.workers) {
         const instance = live.find(({ label }) => label === name);
         if (instance === undefined && name.startsWith('C.')) continue;
-        worker.completed += worker.pace.completed ?? 0;
-        worker.failed += worker.pace.failed ?? 0;
+        worker.completed += stride * (worker.pace.completed ?? 0);
+        worker.failed += stride * (worker.pace.failed ?? 0);
         const beat = { crashes: worker.pace.crashes, ...(!this.countsTasks && { tasks: this.countsOf(worker) }) };
         if (instance !== undefined && !worker.pace.silent) await ops.heartbeat([instance], beat);
       }

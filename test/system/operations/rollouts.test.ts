@@ -1,5 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { NotYet } from '../../../domain/errors.js';
+import { storePanic } from '../../../operations/budget/pauses.js';
+import { killForOperator } from '../../../operations/instance/end.js';
 import { sendCreate } from '../../../operations/instance/rent.js';
 import { cancelRollout, currentRollout, startRollout } from '../../../operations/rollout/requests.js';
 import { drainReplaced, readRollout, rentReplacement } from '../../../operations/rollout/steps.js';
@@ -27,7 +29,9 @@ async function rented(ops) {
 }
 
 async function underWay(queueChanges = {}) {
-  const { ops, queue } = await queueForTest({ settings: { target_proofs_hr: 360 } });
+  const { ops, queue } = await queueForTest({
+    settings: { target_proofs_hr: 360, probation: '4m', heartbeat_timeout: '4m' },
+  });
   Object.assign(queue, { document: { pending: 20, running: 3 }, ...queueChanges });
   const old = await queue.fleet(3, queueChanges.pace ?? working);
   await queue.play(2);
@@ -57,7 +61,7 @@ describe.each([
   it.each([
     ['fails every task', { failed: 50 }, 1, /100% of its latest tasks failed/],
     ['crashes after 7 s', { crashes: 3 }, 1, /kept exiting/],
-    ['takes no task', {}, 27, /with work waiting|completed 0/],
+    ['takes no task', {}, 11, /with work waiting|completed 0/],
   ])('halts the rollout when it %s, and the old machines stay', async (_case, pace, minutes, why) => {
     const { ops, queue, old, replacement, play } = await underWay({ countsTasks });
     queue.set(replacement, pace);
@@ -76,7 +80,7 @@ describe('a replacement with no work to prove itself on', () => {
   it('takes over after running steadily', async () => {
     const { ops, queue, old, replacement, play } = await underWay(idle);
     queue.set(replacement, {});
-    await play(9);
+    await play(3);
     expect(await ops.states(old)).toEqual(['running', 'running', 'running']);
     await play(1);
     expect(await ops.states(old)).toEqual(['draining', 'running', 'running']);
@@ -85,11 +89,11 @@ describe('a replacement with no work to prove itself on', () => {
   it('halts the rollout when its worker exits every few minutes, and says that undo is for a later change', async () => {
     const { ops, queue, replacement, play } = await underWay(idle);
     await ops.set({ max_dph: 11 });
-    for (let round = 0; round < 6; round++) {
+    for (let round = 0; round < 4; round++) {
       queue.set(replacement, { crashes: 1 });
       await play(1);
       queue.set(replacement, {});
-      await play(4);
+      await play(2);
     }
     expect(await alertTexts(ops)).toEqual([matching(/without exiting.*drover config history.*a later change/)]);
   });
@@ -98,7 +102,7 @@ describe('a replacement with no work to prove itself on', () => {
     const { queue, replacement, play } = await underWay(idle);
     queue.set(replacement, {});
     queue.document = null;
-    expect(await play(30)).toMatchObject({ state: 'active', note: matching(/has proved itself/) });
+    expect(await play(12)).toMatchObject({ state: 'active', note: matching(/has proved itself/) });
   });
 });
 
@@ -154,4 +158,13 @@ it('keeps the room that an old machine gives back for the next replacement', asy
   await ops.destroy(old[0]);
   expect(await runAgent(ops)).toEqual([]);
   expect(await rented(ops)).toMatchObject({ replaces: old[1].uuid });
+});
+
+it('raises no alert beside that of a panic', async () => {
+  const { ops, queue, old, replacement, play } = await underWay();
+  await ops.set({ shortfall_patience: '1m' });
+  await storePanic(ops.ctx);
+  for (const each of old) queue.set(each, { silent: true });
+  await killForOperator(ops.ctx, { instance: replacement.uuid });
+  expect([(await play(6)).state, await alertTexts(ops)]).toEqual(['halted', []]);
 });

@@ -40,7 +40,7 @@ describe.each(readdirSync(join(packageRoot, 'test/frozen')))('a program written 
   it.each([
     ['an id became text', /\boffer_id: [^;]+;/g, 'offer_id: string;', /'string' is not assignable to type 'number'/],
     ['an optional field went', /\bcpu_name\?: [^;]+;/g, '', /cpu_name/],
-    ['a reply gained a value', /(['"])mass_loss\1 \|/g, "'mass_loss' | 'holiday' |", /holiday/],
+    ['a reply gained a value', /(['"])mass_loss\1,/g, "'mass_loss', 'holiday',", /holiday/],
     ['an input needed one more field', /\bdisk\?:/g, 'region: string; disk?:', /region/],
   ])('would not compile if %s', (_change, from, to, complaint) => {
     expect(typeErrors(packageWith(from, to), release)).toMatch(complaint);
