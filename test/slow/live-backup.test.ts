@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { PGlite } from '@electric-sql/pglite';
 import { sql } from 'kysely';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { connectDatabase, type Db, ping } from '../../adapters/postgres/database.js';
@@ -9,7 +10,9 @@ import { migrate } from '../../adapters/postgres/migrate.js';
 import { backUp } from '../../workers/backup.js';
 import { lockDataDir, whileLocked } from '../../workers/embedded/data-lock.js';
 import { copyLiveDatabase } from '../../workers/embedded/live-copy.js';
-import { embeddedDatabaseDir, startEmbeddedPostgres } from '../../workers/embedded/postgres.js';
+import { servePglite } from '../../workers/embedded/pglite-server.js';
+import { reclaimSpace } from '../../workers/embedded/pglite-upkeep.js';
+import { embeddedDatabaseDir, socketUrl, startEmbeddedPostgres } from '../../workers/embedded/postgres.js';
 import { readEnvironment } from '../../workers/environment.js';
 import { visitSnapshot } from '../../workers/visit-database.js';
 import { spawnDrover } from '../support/drover-process.js';
@@ -83,6 +86,24 @@ describe('a snapshot of a running embedded database', () => {
     expect(await during(copying, () => checkpoint(db))).toBe(false);
     expect(existsSync(copy)).toBe(false);
   });
+});
+
+it('reclaims dead rows in the upkeep, and answers a client before that has ended', async () => {
+  const dataDir = await dataDirWithDatabase();
+  const pglite = await PGlite.create(embeddedDatabaseDir(dataDir));
+  const server = await servePglite(pglite, join(dataDir, '.s.PGSQL.5432'));
+  const db = connectDatabase(socketUrl(dataDir));
+  onTestFinished(() =>
+    db
+      .destroy()
+      .then(server.close)
+      .then(() => pglite.close()),
+  );
+  await sql`create table "Dead" as select generate_series(1, 5000); delete from "Dead"`.execute(db);
+  let answers = 0;
+  await during(reclaimSpace(server), () => ping(db).then(() => (answers += 1)));
+  expect(answers).toBeGreaterThan(5);
+  expect((await sql`select pg_relation_size('"Dead"') as bytes`.execute(db)).rows).toEqual([{ bytes: 0 }]);
 });
 
 describe.each(['SIGINT', 'SIGTERM', 'SIGKILL'] as const)('after %s', (signal) => {

@@ -10,8 +10,8 @@ const sync = Buffer.from('S\0\0\0\x04', 'latin1');
 const readyAndIdle = Buffer.from('Z\0\0\0\x05I', 'latin1');
 
 export interface PgliteServer {
-  /** Runs statements between the clients' turns. */
-  run(statements: string[]): Promise<void>;
+  /** Runs a statement between the clients' turns. */
+  run<Row>(statement: string): Promise<Row[]>;
   close(): Promise<void>;
 }
 
@@ -29,10 +29,10 @@ export async function servePglite(db: PGlite, socketPath: string): Promise<Pglit
   });
   await once(server.listen(socketPath), 'listening');
   return {
-    async run(statements) {
+    async run<Row>(statement: string) {
       const endTurn = await takeTurn();
       try {
-        for (const statement of statements) await db.exec(statement);
+        return ((await db.exec(statement))[0]?.rows ?? []) as Row[];
       } finally {
         endTurn();
       }

@@ -3,9 +3,12 @@ import { rmSync } from 'node:fs';
 import { parentPort, workerData } from 'node:worker_threads';
 import { PGlite } from '@electric-sql/pglite';
 import { servePglite } from './pglite-server.js';
+import { reclaimSpace } from './pglite-upkeep.js';
 
 export type ThreadMessage = { kind: 'listening' } | { kind: 'crashed'; reason: string };
 
+/** The last makes the upkeep sample a tenth of the usual rows, which clients wait for. */
+const settings = ['shared_buffers=32MB', 'max_wal_size=128MB', 'default_statistics_target=10'];
 const upkeepIntervalMs = 5 * 60_000;
 const { databaseDir, socketPath } = workerData as { databaseDir: string; socketPath: string };
 
@@ -23,15 +26,14 @@ function endOnCrash(line: string): boolean {
 }
 
 const db = await PGlite.create(databaseDir, {
-  startParams: [...PGlite.defaultStartParams, '-c', 'shared_buffers=32MB', '-c', 'max_wal_size=128MB'],
+  startParams: [...PGlite.defaultStartParams, ...settings.flatMap((setting) => ['-c', setting])],
   onStderr: endOnCrash,
 });
 rmSync(socketPath, { force: true });
 const server = await servePglite(db, socketPath);
 
-// PGlite has no background processes, so nothing else would reclaim dead rows or recycle the write-ahead log.
 // A round that fails, as on a full disk, leaves the database readable, and the next round makes up for it.
-const upkeep = setInterval(() => server.run(['VACUUM (ANALYZE)', 'CHECKPOINT']).catch(() => {}), upkeepIntervalMs);
+const upkeep = setInterval(() => reclaimSpace(server).catch(() => {}), upkeepIntervalMs);
 
 parentPort?.once('message', async () => {
   clearInterval(upkeep);
