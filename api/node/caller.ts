@@ -1,8 +1,10 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { FastifyRequest } from 'fastify';
 import type { Context } from '../../operations/context.js';
 import { findTokenOwner, identify, type ReportingInstance } from '../../operations/instance/node-auth.js';
 import { bearerToken, type Server } from '../server.js';
 import type { Admission, Ticket } from './admission.js';
+import { OverQuota } from './quota.js';
 
 const callers = new WeakMap<FastifyRequest, { ticket: Ticket; owner: ReportingInstance | null }>();
 
@@ -12,6 +14,9 @@ export function requireNodeToken(server: Server, ctx: Context, admission: Admiss
     if (request.is404) return;
     const ticket = admission.admit(request, reply);
     callers.set(request, { ticket, owner: await ticket.lookUp(() => findTokenOwner(ctx, bearerToken(request))) });
+  });
+  server.addHook('onError', async (_request, _reply, error) => {
+    if (error instanceof OverQuota && error.holdMs > 0) await sleep(error.holdMs);
   });
   server.addHook('preParsing', async (request, _reply, body) => callers.get(request)?.ticket.metered(body) ?? body);
 }

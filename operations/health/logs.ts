@@ -11,7 +11,7 @@ import { findInstance } from '../instance/find.js';
 const keptAfterDestructionMs = 7 * dayMs;
 
 /** About what the database needs for a line besides its text. */
-const bytesPerRow = 64;
+const bytesPerRow = 100;
 
 export interface LogPush {
   storedBytes: number;

@@ -3,6 +3,7 @@ import { request } from 'node:http';
 import { sql } from 'kysely';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { appendLog, readLog } from '../../../adapters/postgres/instance-logs.js';
+import { Quota } from '../../../api/node/quota.js';
 import { operationsForTest } from '../../support/operations.js';
 import { serveOperations } from '../../support/without-worker.js';
 
@@ -90,6 +91,20 @@ describe('a quota', () => {
   it('counts a body of no declared length, even one that stores nothing', async () => {
     const { loud } = await twoMachines();
     expect(await countUntilRefused(() => loud.push(new Blob([' '.repeat(500_000)]).stream()))).toBeLessThan(20);
+  });
+
+  it('answers its first refusal at once, and spaces out a run of them up to a limit', () => {
+    const quota = new Quota('large');
+    quota.charge(10_000_000, 0);
+    const holdAt = (nowMs: number) => {
+      try {
+        quota.requireBytesLeft(0, nowMs);
+      } catch (error) {
+        return error.holdMs;
+      }
+    };
+    const holds = Array.from({ length: 1000 }, () => holdAt(0));
+    expect([holds[0], holds[1], holds[60], holds[999], holdAt(5000)]).toEqual([0, 5, 300, 2000, 0]);
   });
 
   it('refuses without asking the database', async () => {
