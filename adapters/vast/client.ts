@@ -1,15 +1,16 @@
 import { ProviderError } from '../../domain/market/provider.js';
-import { type Endpoint, gapsMs, type Pacer } from './pacing.js';
+import type { Pacer } from '../market/pacing.js';
+import type { Request, Transport } from '../market/transport.js';
+import { type Endpoint, gapsMs } from './pacing.js';
 import { failureOf, isSuccess, isThrottled, type Reply, readReply, thresholdMs } from './reply.js';
 import type { Row } from './rows.js';
 import type { SearchQuota } from './search-quota.js';
-import type { Request, Transport } from './transport.js';
 
 export interface Client {
   origin: string;
   apiKey: string;
   send: Transport;
-  pacer: Pacer;
+  pacer: Pacer<Endpoint>;
   quota: SearchQuota;
 }
 

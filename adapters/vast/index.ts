@@ -1,21 +1,23 @@
 import { DroverError } from '../../domain/errors.js';
 import type { Machine, PaceKeeper, Provider, SharedValue } from '../../domain/market/provider.js';
+import { filterProblem } from '../market/filter.js';
+import { joinable } from '../market/joinable.js';
+import { noPacing } from '../market/pacing.js';
+import { createTransport } from '../market/transport.js';
 import { account, hasSshKey } from './account.js';
 import { charges } from './charges.js';
 import type { Client } from './client.js';
-import { filterProblem } from './filter.js';
 import { checkMayDestroy, destroy, destroyMany, list, lookUp, relabel } from './machines.js';
 import { machineIdIn, machineName, marketName, words } from './names.js';
 import { whyNoOffers } from './no-offers.js';
 import { offersOfHost, quote, search } from './offers.js';
-import { createPacer, noPacing } from './pacing.js';
+import { createPacer } from './pacing.js';
 import { readingsOf } from './readings.js';
 import { rent } from './rent.js';
 import { localCount, type QuotaCount, SearchQuota } from './search-quota.js';
-import { ownKeyScript, selfDestructScript } from './self-destruct.js';
-import { createTransport } from './transport.js';
+import { identityScript, selfDestructScript } from './self-destruct.js';
 
-export { localPace } from './pacing.js';
+export { localPace } from '../market/pacing.js';
 
 export interface VastOptions {
   origin: string;
@@ -27,16 +29,6 @@ export interface VastOptions {
   /** Where the processes of a fleet count the search quota together. */
   quota?: SharedValue<QuotaCount>;
   nowMs?: () => number;
-}
-
-/** Lets a call join the same call already under way, so that retries cannot lengthen the queue that they wait in. */
-function joinable<T>(): (key: string, start: () => Promise<T>) => Promise<T> {
-  const underWay = new Map<string, Promise<T>>();
-  return (key, start) => {
-    const call = underWay.get(key) ?? start().finally(() => underWay.delete(key));
-    underWay.set(key, call);
-    return call;
-  };
 }
 
 export function createVast(options: VastOptions): Provider {
@@ -60,12 +52,13 @@ export function createVast(options: VastOptions): Provider {
     words,
     capabilities: { bids: false, parking: false, knownHosts: true, sells: 'single_offers' },
     selfDestructScript: selfDestructScript(client.origin),
-    ownKeyScript,
+    identityScript,
     ownsOffer: (offerId) => typeof offerId === 'number',
     machineName,
     machineIdIn,
     readings: readingsOf,
     filterProblem,
+    unjudgedTerms: () => [],
     account: () => account(client),
     checkMayDestroy: () => joinDestroy('none', () => checkMayDestroy(client)),
     hasSshKey: () => hasSshKey(client),

@@ -1,8 +1,8 @@
 import { oneLine } from '../../domain/format.js';
 import type { OfferQuery } from '../../domain/market/provider.js';
+import { conditionsIn, defaultTerms, type FilterTerm } from '../market/filter.js';
 import type { Client } from './client.js';
-import { defaultTerms, type FilterTerm } from './filter.js';
-import { conditionsIn, find } from './offers.js';
+import { find } from './offers.js';
 
 /** More than one, because Vast ignores some conditions, and a row may then fail them here. */
 const rowsPerSearch = 8;

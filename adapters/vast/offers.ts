@@ -1,9 +1,8 @@
-import { messageOf } from '../../domain/errors.js';
 import type { Offer } from '../../domain/market/offer.js';
-import { type MarketOffer, type OfferQuery, ProviderError, type Quote } from '../../domain/market/provider.js';
+import type { MarketOffer, OfferQuery, Quote } from '../../domain/market/provider.js';
+import { type Condition, conditionsIn } from '../market/filter.js';
+import { matches } from '../market/matching.js';
 import { ask, type Client } from './client.js';
-import { type Condition, type FilterTerm, parseOfferFilter } from './filter.js';
-import { matches } from './matching.js';
 import { marketName } from './names.js';
 import { failureOf, isSuccess } from './reply.js';
 import { amountIn, idIn, isRow, pickFields, type Row, textIn } from './rows.js';
@@ -113,14 +112,6 @@ export async function find(
   const found = rows.filter(isRow).flatMap((row) => offerOf(row, conditions, diskGb) ?? []);
   const distinct = [...new Map(found.map((each) => [each.offer.offer_id, each])).values()];
   return distinct.sort((a, b) => a.offer.dph - b.offer.dph);
-}
-
-export function conditionsIn(filter: string): FilterTerm[] {
-  try {
-    return parseOfferFilter(filter);
-  } catch (error) {
-    throw new ProviderError('rejected', `Cannot search offers: ${messageOf(error)}`);
-  }
 }
 
 export async function search(client: Client, { filter, diskGb }: OfferQuery): Promise<MarketOffer[]> {

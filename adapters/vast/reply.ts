@@ -1,10 +1,10 @@
 import { oneLine } from '../../domain/format.js';
 import { ProviderError } from '../../domain/market/provider.js';
 import { dayMs } from '../../domain/time.js';
+import { withoutSecrets } from '../market/secrets.js';
+import type { Answer } from '../market/transport.js';
 import { keyRemedyFor, permissionRemedy } from './key-faults.js';
 import { amountIn, isRow, type Row } from './rows.js';
-import { withoutSecrets } from './secrets.js';
-import type { Answer } from './transport.js';
 
 export interface Reply {
   status: number;

@@ -1,4 +1,4 @@
-const shellWord = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
+import { shellWord } from '../market/shell-word.js';
 
 /** Vast gives each container its id, and a key that can destroy only that one. The key goes to curl on standard input. */
 export const selfDestructScript = (origin: string): string => `export DROVER_VAST_URL=${shellWord(origin)}
@@ -8,7 +8,9 @@ destroy_self() {
       "$DROVER_VAST_URL/api/v0/instances/\${CONTAINER_ID-}/"
 }`;
 
-export const ownKeyScript = `check_own_key() {
+export const identityScript = `DROVER_OWN_KEY_NAME=CONTAINER_API_KEY
+machine_name() { printf %s "\${VAST_CONTAINERLABEL:-C.\${CONTAINER_ID:-0}}"; }
+check_own_key() {
   printf 'header = "Authorization: Bearer %s"\\n' "\${CONTAINER_API_KEY-}" |
     curl -qs -K - -m 30 -o /dev/null -w '%{http_code}' "$DROVER_VAST_URL/api/v0/instances/\${CONTAINER_ID-}/"
 }`;

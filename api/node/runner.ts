@@ -13,7 +13,7 @@ export function runnerRoutes(server: Server, ctx: Context, runnerDir: string): v
   const scripts = new Map(
     ctx.markets.all.map((each) => [
       each.name,
-      runnerScript(runnerDir, `${each.selfDestructScript}\n${each.ownKeyScript}`),
+      runnerScript(runnerDir, `${each.selfDestructScript}\n${each.identityScript}`),
     ]),
   );
   server.get('/runner', async (request) => scripts.get(tokenOwner(request)?.market ?? releasedMarket));

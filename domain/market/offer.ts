@@ -16,6 +16,7 @@ export interface Offer {
   gpu_ram_gb: number;
   cpu_ram_gb: number;
   cpu_cores: number;
+  /** Where `machine_id` is null, this and `reliability` are the adapter's assumptions, not the market's figures. */
   inet_down_mbps: number;
   usd_per_gb_down: number;
   reliability: number;

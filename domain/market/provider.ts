@@ -30,6 +30,8 @@ export interface SearchAllowance {
 
 export interface RentOrder {
   offerId: OfferId;
+  /** For a market that picks the host itself: what the offer promised, and `offer_filter` for what no offer shows. */
+  needs: Pick<Offer, 'cpu_ram_gb' | 'cpu_cores'> & { filter: string };
   label: string;
   image: string;
   imageLogin: string | null;
@@ -71,7 +73,8 @@ export interface Machine {
   /** What it bills, disk included. Null when the market did not say. */
   dph: number | null;
   startedAtMs: number | null;
-  ssh: { host: string; port: number } | null;
+  /** Without `user`, it is root. */
+  ssh: { host: string; port: number; user?: string } | null;
   /** Null when the market did not say. */
   image: string | null;
   /** SHA-256, in hex, of its DROVER_NODE_TOKEN, so that a machine of a lost installation can keep its token. */
@@ -132,8 +135,11 @@ export interface Provider {
   readonly capabilities: Capabilities;
   /** POSIX shell that defines `destroy_self`, with which a machine ends its own rental. It holds no secret. */
   readonly selfDestructScript: string;
-  /** Follows it in the runner, and defines `check_own_key`: it tries that key harmlessly, and prints the HTTP status. */
-  readonly ownKeyScript: string;
+  /**
+   * Follows it in the runner. `machine_name` prints the machine's name. `DROVER_OWN_KEY_NAME` names the variable with the
+   * machine's own key, which its commands do not get. `check_own_key` tries that key harmlessly, and prints the HTTP status.
+   */
+  readonly identityScript: string;
 
   /** Whether an offer with this id would be one of this market's. */
   ownsOffer(offerId: OfferId): boolean;
@@ -143,6 +149,8 @@ export interface Provider {
   readings(fields: MarketFields): MachineReadings;
   /** What is wrong with a new filter, or null. A search still takes every filter that an earlier release accepted. */
   filterProblem(filter: string): string | null;
+  /** The terms of a readable filter, as typed, that this market has no figure for. Its offers pass them all. */
+  unjudgedTerms(filter: string): string[];
 
   account(): Promise<{ id: string; creditUsd: number | null }>;
   /** Fails with `bad_key` when the key may not destroy a machine. It changes nothing. */

@@ -75,6 +75,7 @@ function orderFor(ctx: Deps, row: InstanceRow, settings: Settings, token: string
   if (ctx.node.url === null || spec.image === null) throw new NotYet('This worker has no DROVER_NODE_URL');
   return {
     offerId: row.offer.offer_id,
+    needs: { cpu_ram_gb: row.offer.cpu_ram_gb, cpu_cores: row.offer.cpu_cores, filter: settings.offer_filter },
     label: labelOnMarket(ctx, row.uuid),
     image: spec.image,
     imageLogin: ctx.node.imageLogin,

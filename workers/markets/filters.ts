@@ -1,10 +1,10 @@
-import { filterProblem, parseOfferFilter } from '../../adapters/vast/filter.js';
-import { matches } from '../../adapters/vast/matching.js';
+import { filterProblem, parseOfferFilter } from '../../adapters/market/filter.js';
+import { matches } from '../../adapters/market/matching.js';
 import { DroverError } from '../../domain/errors.js';
 
 // For commands that check `offer_filter` without a key, and without loading a market's client.
 
-export { filterProblem, syntaxProblem } from '../../adapters/vast/filter.js';
+export { filterProblem, syntaxProblem } from '../../adapters/market/filter.js';
 
 /** Whether a row of a saved Vast search passes a filter. */
 export function savedRowFilter(filter: string): (row: Record<string, unknown>) => boolean {

@@ -70,7 +70,11 @@ export function stockProvider(origin: string, key: string): Provider {
     selfDestructScript: `destroy_self() {
   printf 'header = "Authorization: Bearer %s"\\n' "$POD_KEY" | curl -qsS -K - -d '{}' '${origin}/leave'
 }`,
-    ownKeyScript: '',
+    identityScript: `DROVER_OWN_KEY_NAME=POD_KEY
+machine_name() { printf %s "S.$POD_ID"; }
+check_own_key() {
+  printf 'header = "Authorization: Bearer %s"\\n' "$POD_KEY" | curl -qs -K - -d '{}' -o /dev/null -w '%{http_code}' '${origin}/self'
+}`,
     ownsOffer: (offerId) => String(offerId).startsWith(`${name}:`),
     machineName,
     machineIdIn: (text) => /^(?:S\.)?(pod-\w+)$/.exec(text)?.[1] ?? null,
@@ -79,6 +83,7 @@ export function stockProvider(origin: string, key: string): Provider {
       ...{ cpu_load_percent: null, ram_used_gb: null, disk_gb: null, inet_up_mbps: null, address: null, message: null },
     }),
     filterProblem,
+    unjudgedTerms: (filter) => filter.split(/\s+/).filter((term) => /^(disk|gpu|cpu|inet|cuda)_/.test(term)),
     account: () => ask('account'),
     checkMayDestroy: async () => void (await ask('remove', { ids: [] })),
     hasSshKey: async () => (await ask('account')).hasSshKey ?? null,

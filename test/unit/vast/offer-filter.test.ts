@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { parseOfferFilter } from '../../../adapters/vast/filter.js';
+import { parseOfferFilter } from '../../../adapters/market/filter.js';
 
 const spelt = (filter: string): string[] =>
   parseOfferFilter(filter).map(({ field, op, value }) => `${field} ${op} ${JSON.stringify(value)}`);

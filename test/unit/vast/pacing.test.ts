@@ -1,9 +1,10 @@
 import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
-import { createPacer, type Endpoint, localPace, type Pacer } from '../../../adapters/vast/pacing.js';
+import { localPace, type Pacer } from '../../../adapters/market/pacing.js';
+import { createPacer, type Endpoint } from '../../../adapters/vast/pacing.js';
 
 let turns: Record<string, number>;
 
-function queue(pacer: Pacer, endpoint: Endpoint, name: string, isUrgent = false): void {
+function queue(pacer: Pacer<Endpoint>, endpoint: Endpoint, name: string, isUrgent = false): void {
   void pacer.turn(endpoint, isUrgent).then(() => {
     turns[name] = performance.now();
   });

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { filterProblem } from '../../../adapters/vast/filter.js';
+import { filterProblem } from '../../../adapters/market/filter.js';
 import { offerRow } from '../../../sim/vast/index.js';
 import { queryOf, offerRow as scriptedRow, vastThatAnswers } from './scripted-vast.js';
 import { simulatedVast } from './simulated.js';

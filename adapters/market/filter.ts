@@ -1,5 +1,6 @@
 import { messageOf } from '../../domain/errors.js';
 import { oneLine } from '../../domain/format.js';
+import { ProviderError } from '../../domain/market/provider.js';
 import { readNumber } from '../../domain/quantities.js';
 import { didYouMean } from '../../domain/suggest.js';
 import { driverNumber, type FieldKind, fieldAliases, fieldMultipliers, offerFields } from './filter-fields.js';
@@ -175,6 +176,15 @@ function withCountries(term: FilterTerm): FilterTerm {
 
 /** Reads a filter in the syntax of `vastai search offers`, its defaults included. Throws an Error that names a bad term. */
 export const parseOfferFilter = (filter: string): FilterTerm[] => readTerms(filter).map(withCountries);
+
+/** The same, for a search, which fails with a ProviderError. */
+export function conditionsIn(filter: string): FilterTerm[] {
+  try {
+    return parseOfferFilter(filter);
+  } catch (error) {
+    throw new ProviderError('rejected', `Cannot search offers: ${messageOf(error)}`);
+  }
+}
 
 function problemOf(read: () => unknown): string | null {
   try {

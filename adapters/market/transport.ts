@@ -1,7 +1,7 @@
 import { createHttpClient, textOf } from '../http/client.js';
 
 export interface Request {
-  method: 'GET' | 'POST' | 'PUT' | 'DELETE';
+  method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
   path: string;
   body?: object;
   isStale?(): boolean;
@@ -14,7 +14,7 @@ export interface Answer {
   text: string;
 }
 
-/** `unsent` is certain: no connection was made. After `lost`, Vast may have acted on the request. */
+/** `unsent` is certain: no connection was made. After `lost`, the market may have acted on the request. */
 export type Exchange = Answer | { kind: 'unsent' | 'lost'; cause: string };
 
 export type Transport = (request: Request) => Promise<Exchange>;

@@ -30,7 +30,7 @@ function isSame(field: string, actual: unknown, wanted: Scalar): boolean {
 function holds(row: Row, condition: Condition): boolean {
   const { field, op } = condition;
   const actual = (readers[field] ?? ((each) => each[field]))(row);
-  // A field that replies do not carry is Vast's alone to judge.
+  // A field that replies do not carry is left to the market.
   if (actual === undefined) return true;
   const wanted = [condition.value].flat();
   // What is not known is not known to differ either: a machine of no location may be in an excluded country.
@@ -42,6 +42,6 @@ function holds(row: Row, condition: Condition): boolean {
   return { gt: excess > 1e-9, gte: excess >= -1e-9, lt: excess < -1e-9, lte: excess <= 1e-9 }[op];
 }
 
-/** Checks an offer again, because Vast ignores some conditions without saying so. */
+/** Whether an offer passes, given as a row in the names and units of Vast's API. */
 export const matches = (row: Row, conditions: readonly Condition[]): boolean =>
   conditions.every((condition) => holds(row, condition));
