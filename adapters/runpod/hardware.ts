@@ -23,7 +23,10 @@ const filterNames = new Map([
 
 /** The name that `offer_filter` has for a GPU, so that one term and one measured rate serve every market. */
 export function gpuNameOf(gpuId: string): string {
-  const name = gpuId.replace(/^NVIDIA (GeForce )?/, '').replace(/ Ada Generation$/, 'Ada').replace(/ Blackwell$/, '');
+  const name = gpuId
+    .replace(/^NVIDIA (GeForce )?/, '')
+    .replace(/ Ada Generation$/, 'Ada')
+    .replace(/ Blackwell$/, '');
   return filterNames.get(name) ?? name;
 }
 

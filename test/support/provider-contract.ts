@@ -9,6 +9,7 @@ import { type Provider, ProviderError, type RentOrder } from '../../domain/marke
 import { defaultSettings } from '../../domain/schemas/settings/index.js';
 import { releasedMarket } from '../../domain/views/released.js';
 import { hashNodeToken } from '../../operations/instance/node-token.js';
+import { relay } from './relay.js';
 import { scriptedServer } from './scripted-server.js';
 
 export type Mishap =
@@ -46,7 +47,7 @@ export interface SimulatedMarket {
 export interface ProviderUnderTest {
   /** The adapter, without pacing. */
   connect(url: string, key: string): Provider;
-  /** A market for the current test. Its offers pass the default `offer_filter`, and have a free disk. */
+  /** A market for the current test. Its offers pass the default `offer_filter`, and cost this with the default disk. */
   start(prices: number[]): Promise<SimulatedMarket>;
 }
 
@@ -54,14 +55,16 @@ const query = { filter: defaultSettings.offer_filter, diskGb: defaultSettings.di
 const cheapQuery = { ...query, filter: 'dph<=0.6' };
 const nodeToken = 'drn_Zk81wQ7pLm3xVv92rT0aa';
 const registryPassword = 'hunt3r-9f2c41d7';
+const image = 'registry.example/prover:1';
 const yes = async () => true;
 /** More than a page of a listing, or one call of `destroyMany`, is likely to hold. */
 const many = Array(70).fill(0.5);
 
 const orderOf = (offerId: OfferId): RentOrder => ({
   offerId,
+  needs: { cpu_ram_gb: 256, cpu_cores: 32, filter: query.filter },
   label: marketLabel({ fleet: 'default', installation: 'a1b2c3d4', uuid: randomUUID() }),
-  image: 'example/prover:1',
+  image,
   imageLogin: `-u me -p ${registryPassword} registry.example`,
   diskGb: query.diskGb,
   env: { DROVER_NODE_TOKEN: nodeToken },
@@ -135,6 +138,15 @@ export function providerContract({ connect, start }: ProviderUnderTest): void {
       expect(await provider.whyNoOffers(cheapQuery)).toContain('dph<=0.6');
     });
 
+    it('pass the terms that the market says it cannot judge, and fail the others', async () => {
+      const { provider } = await open();
+      for (const term of ['dph<=0.001', 'cpu_ram>=100000', 'inet_down>100000', 'cuda_vers>=99']) {
+        const found = await provider.search({ ...query, filter: term });
+        expect(provider.unjudgedTerms(term)).toEqual(found.length > 0 ? [term] : []);
+      }
+      expect(provider.unjudgedTerms('')).toEqual([]);
+    });
+
     it('are not searched with a filter that cannot be read', async () => {
       const { provider } = await open();
       expect(provider.filterProblem(query.filter)).toBeNull();
@@ -149,7 +161,7 @@ export function providerContract({ connect, start }: ProviderUnderTest): void {
     it('makes one machine, with the label, image, token and price of the order', async () => {
       const { market, provider, offerId, rent } = await open([0.44]);
       const { id, label } = await rent(offerId);
-      const ordered = { label, image: 'example/prover:1', nodeTokenHash: hashNodeToken(nodeToken) };
+      const ordered = { label, image, nodeTokenHash: hashNodeToken(nodeToken) };
       const machine = { id, ...ordered, dph: 0.44, offer: { market: provider.name } };
       expect([await provider.lookUp(id), await provider.list()]).toMatchObject([machine, [machine]]);
       expect(market.creates()).toBe(1);
@@ -266,6 +278,18 @@ export function providerContract({ connect, start }: ProviderUnderTest): void {
       expect(await provider.charges(0, Date.parse('2020-01-01'))).toEqual([]);
     });
 
+    it('know their own name and key, from sh, with what the market gives them', async () => {
+      const { market, provider, offerId, rent } = await open();
+      const { id } = await rent(offerId);
+      const env = { PATH: process.env.PATH, ...market.machineEnv(id) };
+      const asking = 'echo "$(machine_name) $(check_own_key)"; printenv "$DROVER_OWN_KEY_NAME"';
+      const script = [provider.selfDestructScript, provider.identityScript, asking].join('\n');
+      const [answers, key] = (await promisify(execFile)('sh', ['-uc', script], { env })).stdout.split('\n');
+      expect(answers).toBe(`${provider.machineName(id)} 200`);
+      expect(key.length).toBeGreaterThan(id.length);
+      expect(market.machineIds()).toEqual([id]);
+    });
+
     it('can destroy themselves and no other, from sh, with what the market gives them', async () => {
       const { market, provider, rentAll } = await open();
       const [leaving, staying] = await rentAll();
@@ -350,17 +374,21 @@ export function providerContract({ connect, start }: ProviderUnderTest): void {
       const { market, offerId, errorsOf } = await everyCall();
       const provider = connect((await scriptedServer({ body: '<html>Sign in</html>' })).origin, market.key);
       for (const error of await errorsOf(provider)) expect(error).toBeInstanceOf(ProviderError);
-      expect(await provider.rent(orderOf(offerId), yes)).toMatchObject({ kind: 'unknown' });
+      expect(await provider.rent({ ...orderOf(offerId), imageLogin: null }, yes)).toMatchObject({ kind: 'unknown' });
     });
 
     it.each([400, 401, 500])('keeps secrets out of its errors when a %i quotes the request', async (status) => {
       const { market, offerId, errorsOf } = await everyCall();
-      const echo = await scriptedServer((response, { headers, body }) =>
-        response.writeHead(status).end(JSON.stringify([headers.authorization, body])),
-      );
-      const provider = connect(echo.origin, market.key);
-      const said = JSON.stringify([(await errorsOf(provider)).map(String), await provider.rent(orderOf(offerId), yes)]);
-      for (const secret of [market.key, nodeToken, registryPassword]) {
+      for (const secret of [market.key, registryPassword, nodeToken]) {
+        // Other requests reach the market, since a secret may be sent only after those have worked.
+        const echo = await scriptedServer((response, request) => {
+          const detail = JSON.stringify([request.headers.authorization, request.body]);
+          if (detail.includes(secret)) response.writeHead(status).end(JSON.stringify({ detail }));
+          else void relay(market.url, request, response);
+        });
+        const provider = connect(echo.origin, market.key);
+        const errors = secret === market.key ? (await errorsOf(provider)).map(String) : [];
+        const said = JSON.stringify([errors, await provider.rent(orderOf(offerId), yes)]);
         expect(JSON.stringify(echo.requests)).toContain(secret);
         expect(said).not.toContain(secret);
       }

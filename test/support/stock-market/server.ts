@@ -59,6 +59,7 @@ export async function startStockMarket(prices: number[]): Promise<SimulatedMarke
     if (call === 'create') creates += 1;
     if (call === 'remove' && !mayDestroy) return 401;
     const caller = live().find((pod) => bearer === `Bearer key-of-${pod.id}`);
+    if (call === 'self' && caller !== undefined) return { id: caller.id };
     if (call === 'leave' && caller !== undefined) return calls.remove({ ids: [caller.id] });
     return bearer === `Bearer ${key}` ? calls[call](body) : 401;
   }
@@ -80,7 +81,7 @@ export async function startStockMarket(prices: number[]): Promise<SimulatedMarke
     setPrice: (offerId, dph) => stock.set(offerId, dph),
     withdraw: (offerId) => stock.delete(offerId),
     setCondition: (id, condition) => Object.assign(find(id), { condition }),
-    machineEnv: (id) => ({ POD_KEY: `key-of-${id}` }),
+    machineEnv: (id) => ({ POD_ID: id, POD_KEY: `key-of-${id}` }),
     forbidDestroys() {
       mayDestroy = false;
     },
