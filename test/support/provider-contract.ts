@@ -388,7 +388,9 @@ export function providerContract({ connect, start }: ProviderUnderTest): void {
         });
         const provider = connect(echo.origin, market.key);
         const errors = secret === market.key ? (await errorsOf(provider)).map(String) : [];
-        const said = JSON.stringify([errors, await provider.rent(orderOf(offerId), yes)]);
+        // A login that the market has not seen, since it may have stored the last one.
+        const order = { ...orderOf(offerId), imageLogin: `-u new -p ${registryPassword} registry.example` };
+        const said = JSON.stringify([errors, await provider.rent(order, yes)]);
         expect(JSON.stringify(echo.requests)).toContain(secret);
         expect(said).not.toContain(secret);
       }
