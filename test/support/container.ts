@@ -21,14 +21,17 @@ export const dfOutput = (sizeGb: number, freeGb: number): string =>
 /**
  * Stands in for a rented container: it runs a real `onstart` on this machine, in a folder of its own. Its hardware is
  * made up, and more than any offer's: `tool` replaces `nvidia-smi` and `df`, and `write` the files under `host/`. Its
- * package managers install nothing.
+ * package managers install nothing. `script` is for sh, or is the first process's whole command line.
  */
 export class Container {
   readonly dir = mkdtempSync(join(tmpdir(), 'drover-container-'));
   private onstart: ChildProcess | null = null;
+  private isRemoved = false;
+  /** How often it has been started. */
+  starts = 0;
 
   constructor(
-    private readonly script: string,
+    private readonly script: string | string[],
     private readonly env: Record<string, string>,
   ) {
     this.tool('nvidia-smi', 'for i in 0 1 2 3 4 5 6 7; do echo "$i, 97, 20480, 183359, 64, 612.40, NVIDIA B200"; done');
@@ -48,8 +51,27 @@ export class Container {
       DROVER_START_SECONDS: '0',
     };
     const options = { cwd: this.dir, env: { ...own, ...this.env, ...env }, detached: true, stdio: 'ignore' } as const;
-    this.onstart = spawn('/bin/sh', ['-c', this.script], options);
+    const [program, ...args] = typeof this.script === 'string' ? ['/bin/sh', '-c', this.script] : this.script;
+    this.onstart = spawn(program, args, options);
+    this.starts += 1;
     return this;
+  }
+
+  /** As a pod: whenever the first process ends, it starts again, and only `state/` is left of its disk. */
+  startAsPod(): this {
+    this.start().onstart.once('exit', () => {
+      if (this.isRemoved) return;
+      this.killLeftovers();
+      const wiped = readdirSync(this.dir).filter((name) => !['state', 'bin', 'host'].includes(name));
+      for (const name of wiped) rmSync(join(this.dir, name), { recursive: true });
+      this.startAsPod();
+    });
+    return this;
+  }
+
+  /** Asks the first process to end, as a market does before it restarts a container. */
+  terminate(): void {
+    this.onstart.kill('SIGTERM');
   }
 
   get hasExited(): boolean {
@@ -62,6 +84,10 @@ export class Container {
     if (onstart?.pid === undefined || onstart.exitCode !== null || onstart.signalCode !== null) return;
     process.kill(-onstart.pid, 'SIGKILL');
     await once(onstart, 'exit');
+    this.killLeftovers();
+  }
+
+  private killLeftovers(): void {
     for (let left = this.processes(); left.length > 0; left = this.processes()) {
       for (const pid of left) unlessGone(() => process.kill(pid, 'SIGKILL'));
     }
@@ -85,6 +111,7 @@ export class Container {
   }
 
   async remove(): Promise<void> {
+    this.isRemoved = true;
     await this.kill();
     rmSync(this.dir, { recursive: true, force: true, maxRetries: 5 });
   }
