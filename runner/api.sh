@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Talking to drover and to Vast. Keys reach curl through a pipe, never on its command line.
+# Talking to drover, and giving up on it. Keys reach curl through a pipe, never on its command line.
 
 HTTP_CODE=000
 REPLY_BODY=''

@@ -5,7 +5,7 @@ print_exports() { # NAME...
   local quote="'\\''"
   while (($#)); do
     case $1 in
-      DROVER_NODE_TOKEN | CONTAINER_API_KEY | _ | PWD | OLDPWD | SHLVL | SHELLOPTS | BASHOPTS | HOME | TERM | SSH_*) ;;
+      DROVER_NODE_TOKEN | "$DROVER_OWN_KEY_NAME" | _ | PWD | OLDPWD | SHLVL | SHELLOPTS | BASHOPTS | HOME | TERM | SSH_*) ;;
       *) printf "export %s='%s'\n" "$1" "${!1//\'/$quote}" ;;
     esac
     shift

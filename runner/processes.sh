@@ -49,7 +49,7 @@ start_command() { # STEP STDOUT_LOG STDERR_LOG
     set -- "$(command_exports "$1")" "${launch[@]}"
     eval "$1"
     shift
-    unset DROVER_NODE_TOKEN CONTAINER_API_KEY
+    unset DROVER_NODE_TOKEN "$DROVER_OWN_KEY_NAME"
     exec "$@"
   ) </dev/null >>"$LOGS/$2.log" 2>>"$LOGS/$3.log" &
   COMMAND_PID=$!

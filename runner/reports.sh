@@ -39,7 +39,8 @@ send_next_report() {
 
 # The hardware is judged once, before the download has used any of the disk.
 register() {
-  local name=${VAST_CONTAINERLABEL:-C.${CONTAINER_ID:-0}} uuid
+  local name uuid
+  name=$(machine_name)
   [[ -n $UUID$HARDWARE ]] || read_hardware
   post /register "\"label\":$(json_text "$name")${HARDWARE:+,\"hardware\":$HARDWARE}" && uuid=$(field uuid) || return
   HARDWARE=''

@@ -5,7 +5,7 @@
 # It is one process. Whatever waits calls `tick`, which sends what is due and so keeps drover informed.
 set -u +ae
 
-# The market's own destroy_self and check_own_key go here.
+# The market's own destroy_self, machine_name, check_own_key and DROVER_OWN_KEY_NAME go here.
 source "${BASH_SOURCE[0]%/*}/environment.sh"
 source "${BASH_SOURCE[0]%/*}/state.sh"
 source "${BASH_SOURCE[0]%/*}/host.sh"
@@ -70,8 +70,26 @@ run_step() { # STEP STDOUT_LOG STDERR_LOG
 }
 
 download_params() {
-  [[ ! -s $DIR/params.command ]] || run_step params setup setup
-  save REACHED params_done
+  if [[ -s $DIR/params.command ]]; then
+    run_step params setup setup
+    mark_download
+  fi
+  has_reached "$REACHED" params_done || save REACHED params_done
+}
+
+# A restart may wipe the container's disk and keep the runner's state. A file on that disk shows whether it has.
+mark_download() {
+  local folder
+  for folder in "${HOME:-/var/tmp}" /var/tmp; do
+    : 2>/dev/null >"$folder/.drover-downloaded" && save DOWNLOAD_MARK "$folder/.drover-downloaded" && return
+  done
+}
+
+needs_download() {
+  has_reached "$REACHED" params_done || return 0
+  [[ -n $DOWNLOAD_MARK && ! -e $DOWNLOAD_MARK && -z $DRAIN ]] || return 1
+  say 'The disk was wiped, so the download starts again.'
+  return 0
 }
 
 benchmark() {
@@ -176,7 +194,7 @@ main() {
   [[ $PASSED != false ]] || halt
   report_trial
   fetch_commands
-  has_reached "$REACHED" params_done || download_params
+  if needs_download; then download_params; fi
   has_reached "$REACHED" bench_done || benchmark
   until [[ -n $PASSED ]]; do tick; done
   [[ $PASSED == true ]] || halt

@@ -17,6 +17,7 @@ open_state() {
   load IN_SERVICE ''
   load DRAIN ''
   load DOWNLOADED_BYTES 0
+  load DOWNLOAD_MARK ''
   load SILENT_SECONDS 0
   load ORPHAN_TIMEOUT "${DROVER_ORPHAN_TIMEOUT:-1800}"
   load RUNNING_ORPHAN_TIMEOUT ''

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 export function assembleRunner(runnerDir: string, marketScript: string): string {
   const read = (name: string): string => readFileSync(join(runnerDir, name), 'utf8').replaceAll('\r\n', '\n');
   return read('runner.sh')
-    .replace(/^# The market's own destroy_self and check_own_key go here\.$/m, () => marketScript)
+    .replace(/^# The market's own .* go here\.$/m, () => marketScript)
     .replace(/^source ".*\/([\w-]+\.sh)"$/gm, (_line, name: string) => read(name));
 }
 

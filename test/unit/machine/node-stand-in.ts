@@ -31,7 +31,7 @@ export class NodeStandIn {
 
   constructor(
     private readonly commands: Commands,
-    private readonly selfDestructScript = '',
+    private readonly marketScript = '',
   ) {}
 
   async start(): Promise<this> {
@@ -54,7 +54,7 @@ export class NodeStandIn {
       return this.override;
     }
     if (headers.authorization !== `Bearer ${nodeToken}`) return [401, { error: 'Wrong token.' }];
-    if (path === '/runner') return [200, assembleRunner('runner', this.selfDestructScript)];
+    if (path === '/runner') return [200, assembleRunner('runner', this.marketScript)];
     if (path.startsWith('/runner/commands/')) {
       const command = this.commands[path.split('/')[3] as keyof Commands];
       return command === undefined ? [204, ''] : [200, commandScript(command)];

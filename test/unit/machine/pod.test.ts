@@ -79,7 +79,8 @@ describe.concurrent('the runner in a pod', { timeout: 90_000 }, () => {
   });
 
   it("keeps the pod up after the fleet's own onstart has left a worker, and restarts one that failed", async (test) => {
-    const onstart = '[[ -e state/tried ]] || { mkdir -p state; touch state/tried; exit 3; }; (sleep 1; echo up >worker) &';
+    const onstart =
+      '[[ -e state/tried ]] || { mkdir -p state; touch state/tried; exit 3; }; (sleep 1; echo up >worker) &';
     const { container } = await rentPod(test, {}, onstart);
     container.startAsPod();
     await until(() => container.read('worker') === 'up\n');

@@ -1,5 +1,5 @@
 import { type TestContext, vi } from 'vitest';
-import { selfDestructScript } from '../../../adapters/vast/self-destruct.js';
+import { identityScript, selfDestructScript } from '../../../adapters/vast/self-destruct.js';
 import { bootstrapScript } from '../../../domain/instance/bootstrap.js';
 import { defaultSettings } from '../../../domain/schemas/settings/index.js';
 import { offerRow, startMarket } from '../../../sim/vast/index.js';
@@ -18,7 +18,7 @@ export async function rent({ onTestFinished }: TestContext, commands: Commands, 
   const market = await startMarket({ offers: [offerRow({ id: 1 })], machines: 'manual' });
   const node = await new NodeStandIn(
     { bench: 'echo 50', run: idle, ...commands },
-    selfDestructScript(market.url),
+    `${selfDestructScript(market.url)}\n${identityScript}`,
   ).start();
   const request = { method: 'PUT', headers: { authorization: 'Bearer key' }, body: '{"image":"x"}' };
   await fetch(`${market.url}/api/v0/asks/1/`, request);

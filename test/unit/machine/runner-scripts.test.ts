@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { describe, expect, it } from 'vitest';
 import { assembleRunner } from '../../../adapters/runner/script.js';
-import { selfDestructScript } from '../../../adapters/vast/self-destruct.js';
+import { identityScript, selfDestructScript } from '../../../adapters/vast/self-destruct.js';
 import { bootstrapScript } from '../../../domain/instance/bootstrap.js';
 import { defaultSettings } from '../../../domain/schemas/settings/index.js';
 
@@ -43,7 +43,7 @@ describe('the scripts', () => {
 
   it.skipIf(!hasShellcheck).each([
     ['bootstrap', bootstrap],
-    ['runner', assembleRunner('runner', selfDestruct)],
+    ['runner', assembleRunner('runner', `${selfDestruct}\n${identityScript}`)],
   ])('pass shellcheck, if that is installed: the %s', (_name, input) => {
     expect(spawnSync('shellcheck', ['-'], { input, encoding: 'utf8' })).toMatchObject({ status: 0, stdout: '' });
   });
