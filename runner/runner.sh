@@ -81,7 +81,7 @@ download_params() {
 mark_download() {
   local folder
   for folder in "${HOME:-/var/tmp}" /var/tmp; do
-    : 2>/dev/null >"$folder/.drover-downloaded" && save DOWNLOAD_MARK "$folder/.drover-downloaded" && return
+    true 2>/dev/null >"$folder/.drover-downloaded" && save DOWNLOAD_MARK "$folder/.drover-downloaded" && return
   done
 }
 
