@@ -28,7 +28,7 @@ import { meterLlm, meterMarket } from '../operations/monitor/metering.js';
 import { databaseIdOf, readDatabaseId, refuseSharedQueue } from '../operations/monitor/shared-queue.js';
 import type { Closers } from './closers.js';
 import type { Environment } from './environment.js';
-import { marketSources, type SharedMarketState } from './markets/index.js';
+import { keylessMarkets, marketSources, type SharedMarketState } from './markets/index.js';
 import { visitUrl } from './visit-database.js';
 
 /** An environment in which both servers have an address, whether embedded or not. */
@@ -85,7 +85,10 @@ async function openMarkets({ environment, clock, redact }: ContextOptions, db: D
   const prepare = async (adapter: Provider): Promise<Provider> =>
     requireDestroyRight(await bindMarket(db, meterMarket(db, adapter), redact), clock);
   const sources = marketSources(environment, { shared });
-  return new Markets(await Promise.all(sources.map((source) => followKey(db, source, prepare))));
+  return new Markets(
+    await Promise.all(sources.map((source) => followKey(db, source, prepare))),
+    keylessMarkets(environment),
+  );
 }
 
 function openWorkload({ curioDbUrl, demandUrl }: Environment): Workload | null {

@@ -1,7 +1,8 @@
 import { homedir } from 'node:os';
-import { basename, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import envPaths from 'env-paths';
 import { type ClientEnvironment, clientEnvironmentOf, managerUrlOf } from './client-environment.js';
+import { type MarketEnvironment, marketEnvironmentOf, namesMarket } from './market-environment.js';
 import { type TemporalConnection, temporalConnectionOf } from './temporal-environment.js';
 import { misspeltNames } from './variable-names.js';
 import { invalidVariable, Variables } from './variables.js';
@@ -13,7 +14,7 @@ export interface ListenAddress {
 }
 
 /** drover's variables, checked. Null means unset. `docs/environment.md` describes each. */
-export interface Environment extends ClientEnvironment {
+export interface Environment extends ClientEnvironment, MarketEnvironment {
   fleet: string;
   dataDir: string;
   listen: ListenAddress;
@@ -23,8 +24,6 @@ export interface Environment extends ClientEnvironment {
   nodeAuth: 'token' | 'off';
   nodeEnv: Record<string, string>;
   imageLogin: string | null;
-  /** `renewedKey` reads `VAST_API_KEY_FILE` again. */
-  vast: { origin: string; apiKey: string | null; renewedKey?(): string | null; pacing: boolean };
   llm: { baseUrl: string; apiKey: string | null; model: string | null } | null;
   agentLogFile: string | null;
   databaseUrl: string | null;
@@ -42,7 +41,6 @@ export interface Environment extends ClientEnvironment {
   warnings: string[];
 }
 
-export const vastOrigin = 'https://console.vast.ai';
 const http = ['http', 'https'];
 const postgres = ['postgres', 'postgresql'];
 
@@ -71,15 +69,14 @@ export function readEnvironment(env: NodeJS.ProcessEnv = process.env, cwd = proc
   // A webhook's address is its password.
   for (const url of [values.alertWebhookUrl, values.alertPagerUrl, values.deadmanUrl])
     if (url !== null) variables.hide(url);
-  const realParts = [values.vast.apiKey, variables.text('VAST_URL'), values.databaseUrl, values.temporal.address];
   return {
     ...values,
-    wantsDemo: realParts.every((part) => part === null),
+    wantsDemo: !namesMarket(variables) && values.databaseUrl === null && values.temporal.address === null,
     secrets: variables.secrets,
   };
 }
 
-type FleetEnvironment = Pick<Environment, 'fleet' | 'dataDir' | 'vast' | 'warnings'>;
+type FleetEnvironment = Pick<Environment, 'fleet' | 'dataDir' | 'warnings'> & MarketEnvironment;
 
 /** The functions throw if their variables are wrong, which costs only that way of pausing. */
 export interface PanicEnvironment extends FleetEnvironment {
@@ -106,16 +103,9 @@ function fleetEnvironmentOf(variables: Variables): FleetEnvironment {
   return {
     fleet: fleetOf(variables),
     dataDir: pathOf(variables, 'DROVER_DATA_DIR') ?? envPaths('drover', { suffix: '' }).data,
-    vast: vastOf(variables),
+    ...marketEnvironmentOf(variables),
     warnings: [...variables.warnings, ...misspeltNames(variables.dotEnvNames)],
   };
-}
-
-export function requireVastKey({ vast }: Pick<Environment, 'vast'>): string {
-  if (vast.apiKey !== null) return vast.apiKey;
-  throw invalidVariable(
-    'VAST_API_KEY is not set. Put your vast.ai key in .env (drover init writes one), or try the simulated market with: drover demo',
-  );
 }
 
 /** For the commands that serve the operator API, which spends money for whoever can reach it. */
@@ -184,21 +174,6 @@ function imageLoginOf(variables: Variables): string | null {
   const password = /(?:^|\s)(?:-p|--password)[ =]\s*['"]?([^\s'"]+)/.exec(login ?? '')?.[1];
   if (password !== undefined) variables.hide(password);
   return login;
-}
-
-function vastOf(variables: Variables): Environment['vast'] {
-  const origin = baseUrlOf(variables, 'VAST_URL', vastOrigin) ?? vastOrigin;
-  if (/\/api(\/|$)/.test(new URL(origin).pathname)) {
-    throw invalidVariable(`VAST_URL must be an origin without the /api path, such as ${new URL(origin).origin}.`);
-  }
-  const pacing = variables.choice('VAST_PACING', ['on', 'off']) === 'on';
-  if (basename(variables.text('VAST_API_KEY_FILE') ?? '') === 'vast_tfa_key') {
-    variables.warnings.push(
-      'VAST_API_KEY_FILE is the session key of "vastai tfa login". It expires, and until you log in again machines bill and cannot be destroyed.',
-    );
-  }
-  const renewedKey = (): string | null => variables.renewedToken('VAST_API_KEY');
-  return { origin, apiKey: variables.token('VAST_API_KEY'), renewedKey, pacing };
 }
 
 function llmOf(variables: Variables): Environment['llm'] {

@@ -12,10 +12,11 @@ import { sayEmbeddedCaveat } from './embedded/caveat.js';
 import { lockDataDir } from './embedded/data-lock.js';
 import { startEmbeddedPostgres } from './embedded/postgres.js';
 import { startEmbeddedTemporal } from './embedded/temporal.js';
-import { type Environment, requireTokenOffLoopback, requireVastKey } from './environment.js';
+import { type Environment, requireTokenOffLoopback } from './environment.js';
 import { type ApiUrls, serveApi } from './http.js';
 import { keepOperatorInformed, keepPresent, keepWatchForOutages, keepWorkflowsRunning } from './keeper.js';
 import { createLog, type LogOutput, standardOutput } from './log.js';
+import { requireMarketKey } from './market-environment.js';
 
 export interface ProcessOptions {
   environment: Environment;
@@ -89,7 +90,7 @@ export function startProcess(options: ProcessOptions): Promise<DroverProcess> {
   const { roles, demo = false, output = standardOutput() } = options;
   const closers = new Closers();
   return closers.starting(async () => {
-    requireVastKey(options.environment);
+    requireMarketKey(options.environment);
     if (roles.includes('api')) requireTokenOffLoopback(options.environment);
     const redact = createRedactor(options.environment.secrets);
     const log = createLog(output, redact, options.environment.fleet);

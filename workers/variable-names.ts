@@ -3,6 +3,7 @@ import { closest, distance } from 'fastest-levenshtein';
 /** Each of these may be given as `NAME_FILE` instead. */
 const secretNames = [
   'VAST_API_KEY',
+  'RUNPOD_API_KEY',
   'AGENT_LLM_API_KEY',
   'DROVER_TOKEN',
   'DROVER_IMAGE_LOGIN',
@@ -19,6 +20,8 @@ export const variableNames = [
   ...secretNames,
   'VAST_URL',
   'VAST_PACING',
+  'RUNPOD_URL',
+  'RUNPOD_PACING',
   'VAST_MANAGER_URL',
   'AGENT_LLM_BASE_URL',
   'AGENT_LLM_MODEL',

@@ -16,8 +16,6 @@ import { RateLimits } from './rate-limits.js';
 import { createRent } from './rent.js';
 import { unjudgedTerms } from './terms.js';
 
-export const runPodOrigin = 'https://api.runpod.io';
-
 export interface RunPodOptions {
   /** Without `/v2`. */
   origin: string;

@@ -17,8 +17,6 @@ import { rent } from './rent.js';
 import { localCount, type QuotaCount, SearchQuota } from './search-quota.js';
 import { identityScript, selfDestructScript } from './self-destruct.js';
 
-export { localPace } from '../market/pacing.js';
-
 export interface VastOptions {
   origin: string;
   apiKey: string;

@@ -11,7 +11,7 @@ import { gpuQuery } from './hardware.js';
 
 export function runnerRoutes(server: Server, ctx: Context, runnerDir: string): void {
   const scripts = new Map(
-    ctx.markets.all.map((each) => [
+    ctx.markets.known.map((each) => [
       each.name,
       runnerScript(runnerDir, `${each.selfDestructScript}\n${each.identityScript}`),
     ]),

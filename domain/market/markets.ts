@@ -1,22 +1,53 @@
 import { DroverError } from '../errors.js';
 import { oneLine } from '../format.js';
 import type { OfferId } from './offer.js';
-import type { Provider } from './provider.js';
+import { type Provider, ProviderError, wrapCalls } from './provider.js';
 
-/** The markets that this process can reach. */
+/** The values of the setting `markets`. Each has an adapter in `workers/markets/`. */
+export const marketNames = ['vast', 'runpod'] as const;
+export type MarketName = (typeof marketNames)[number];
+
+const marketTitles: Record<string, string> = { vast: 'Vast', runpod: 'RunPod' } satisfies Record<MarketName, string>;
+
+/** For a client, which has only a market's name. */
+export const marketTitle = (name: string): string => marketTitles[name] ?? oneLine(name, 40);
+
+export const missingKey = ({ words }: Provider): string => `${words.keyVariable} is not set`;
+
+/** The same market, whose every call fails for lack of a key. */
+export function withoutKey(market: Provider): Provider {
+  const refuse = (): Promise<never> =>
+    Promise.reject(new ProviderError('bad_key', `${missingKey(market)}. Set it, and restart drover.`));
+  return { ...wrapCalls(market, refuse), account: refuse, rent: refuse };
+}
+
 export class Markets {
-  constructor(readonly all: readonly Provider[]) {}
+  /** With those that this process has no key for, since the fleet may have had machines there, or still have. */
+  readonly known: readonly Provider[];
+
+  /** `all` are the markets that this process has a key for. */
+  constructor(
+    readonly all: readonly Provider[],
+    readonly keyless: readonly Provider[] = [],
+  ) {
+    this.known = [...all, ...keyless];
+  }
 
   named(name: string): Provider {
-    const market = this.all.find((each) => each.name === name);
+    const market = this.known.find((each) => each.name === name);
     if (market !== undefined) return market;
-    throw new DroverError('unavailable', `This process has no key for the market "${oneLine(name, 40)}".`);
+    throw new DroverError('unavailable', `This drover has no adapter for the market "${oneLine(name, 40)}".`);
   }
 
   selling(offerId: OfferId): Provider {
-    const market = this.all.find((each) => each.ownsOffer(offerId));
+    const market = this.known.find((each) => each.ownsOffer(offerId));
     if (market !== undefined) return market;
     throw new DroverError('not_found', `No market has an offer "${oneLine(String(offerId), 60)}". See: drover offers`);
+  }
+
+  /** Where drover may rent: those that the setting `markets` names, and that have a key. */
+  renting({ markets }: { markets: readonly string[] }): Provider[] {
+    return this.all.filter(({ name }) => markets.includes(name));
   }
 
   /** A filter must be one that every market can read. */

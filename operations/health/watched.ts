@@ -35,7 +35,7 @@ export async function readWatched(
 ): Promise<Watched[]> {
   const machines = await downMachines(ctx.db);
   const listedAt = new Map<string, string | null | undefined>();
-  for (const { name } of machines.size === 0 ? [] : ctx.markets.all) {
+  for (const { name } of machines.size === 0 ? [] : ctx.markets.known) {
     listedAt.set(name, (await listingFact(name).read(ctx.db))?.listed_at);
   }
 

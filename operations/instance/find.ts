@@ -13,7 +13,7 @@ export async function findInstance(
 ): Promise<InstanceRow> {
   const text = String(name).trim();
   let row = isUuid(text) ? await instanceBy(db, 'uuid', text) : null;
-  for (const market of ctx.markets.all) {
+  for (const market of ctx.markets.known) {
     const id = market.machineIdIn(text);
     if (id !== null) row ??= await instanceOfMachine(db, market.name, id);
   }

@@ -94,7 +94,9 @@ async function unbanned(ctx: Deps, searches: readonly Search[]): Promise<Offer[]
 
 /** The offers of the last search, however old. Null when there has been none. */
 export async function lastOffers(ctx: Deps, settings: Settings): Promise<Offer[] | null> {
-  const stored = await Promise.all(ctx.markets.all.map((market) => storedOffers(ctx, market, fleetQuery(settings))));
+  const stored = await Promise.all(
+    ctx.markets.renting(settings).map((market) => storedOffers(ctx, market, fleetQuery(settings))),
+  );
   const searches = stored.filter((search) => search !== null);
   return searches.length === 0 ? null : unbanned(ctx, searches);
 }
@@ -104,7 +106,7 @@ async function offersFor(ctx: Deps, settings: Settings): Promise<Pick<Snapshot, 
   if (missing.length > 0) return { offers: [], offers_problem: missing.join('. ') };
   const searches: OfferSearch[] = [];
   const problems: string[] = [];
-  for (const market of ctx.markets.all) {
+  for (const market of ctx.markets.renting(settings)) {
     try {
       searches.push(await findOffers(ctx, market, fleetQuery(settings)));
     } catch (error) {

@@ -1,5 +1,6 @@
 import type { FleetRow } from '../../adapters/postgres/fleet.js';
 import { formatDph, formatDuration, formatUsd, plural } from '../../domain/format.js';
+import type { Provider } from '../../domain/market/provider.js';
 import { ProviderError } from '../../domain/market/provider.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import type { Environment } from '../../workers/environment.js';
@@ -11,7 +12,7 @@ export async function checkVast(
   settings: Settings,
   fleet: FleetRow | null,
 ): Promise<Finding> {
-  const [market] = createMarkets(environment);
+  const market = createMarkets(environment)[0] as Provider;
   // A database that this version has not opened yet has no such column.
   const known = fleet?.accounts?.[market.name];
   const keptApart = 'Use that one, or give this one a DROVER_DATA_DIR or DATABASE_URL of its own.';
@@ -44,7 +45,7 @@ function judgeCredit(account: string, creditUsd: number | null, { max_dph, min_r
 
 /** Nothing that drover does needs SSH, so a missing key is only a warning. */
 export async function checkSshKey(environment: Environment): Promise<Finding> {
-  const [market] = createMarkets(environment);
+  const market = createMarkets(environment)[0] as Provider;
   const hasKey = await market.hasSshKey().catch(() => null);
   const when = 'A machine lets you in only with an SSH key that the account had before the machine was created.';
   if (hasKey === null) return skipped(`${market.words.title} does not say whether the account has one. ${when}`);
@@ -54,7 +55,7 @@ export async function checkSshKey(environment: Environment): Promise<Finding> {
 }
 
 export async function checkOffers(environment: Environment, settings: Settings): Promise<Finding> {
-  const [market] = createMarkets(environment);
+  const market = createMarkets(environment)[0] as Provider;
   const query = { filter: settings.offer_filter, diskGb: settings.disk_gb };
   const problem = market.filterProblem(query.filter);
   if (problem !== null) return failed(`offer_filter: ${problem}`);

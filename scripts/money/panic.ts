@@ -1,10 +1,10 @@
 import { DroverError, messageOf } from '../../domain/errors.js';
 import { formatDph, oneLine, plural } from '../../domain/format.js';
 import { describeGpus } from '../../domain/market/offer.js';
-import type { Machine } from '../../domain/market/provider.js';
+import type { Machine, Provider } from '../../domain/market/provider.js';
 import { readDuration } from '../../domain/quantities.js';
 import { destroyFleet, findMachines, type Panic, type PanicResult } from '../../operations/budget/panic.js';
-import { type Environment, readPanicEnvironment } from '../../workers/environment.js';
+import { type PanicEnvironment, readPanicEnvironment } from '../../workers/environment.js';
 import { createMarkets } from '../../workers/markets/index.js';
 import { confirm, type YesOption } from '../client/confirm.js';
 import { table } from '../client/table.js';
@@ -17,12 +17,12 @@ export interface PanicOptions extends YesOption {
 const priceOf = (machines: readonly Machine[]): string =>
   formatDph(machines.reduce((sum, machine) => sum + (machine.dph ?? 0), 0));
 
-function panicOf(environment: Pick<Environment, 'fleet' | 'vast'>, patience: string): Panic {
+function panicOf(environment: PanicEnvironment, patience: string): Panic {
   const seconds = readDuration(patience);
   if (seconds === null || seconds < 1) {
     throw new DroverError('invalid', `--patience "${oneLine(patience, 40)}" must be 1s or more, such as 90s or 5m.`);
   }
-  const [market] = createMarkets(environment, { timeoutMs: 15_000 });
+  const market = createMarkets(environment, { timeoutMs: 15_000 })[0] as Provider;
   const told = new Set<string>();
   return {
     market,

@@ -66,6 +66,7 @@ export function demoEnvironment(real: Environment, marketUrl: string): Environme
   return {
     ...taken,
     fleet: 'default',
+    runpod: { origin: marketUrl, apiKey: null, pacing: false },
     vast: { origin: marketUrl, apiKey: 'simulated-key', pacing: false },
     databaseUrl: null,
     temporal: { ...taken.temporal, address: null, namespace: 'default', connectionOptions: {}, uiUrl: null },

@@ -8,6 +8,7 @@ import type { Context, LogFields } from '../../operations/context.js';
 import type { Role } from '../../operations/monitor/presence.js';
 import { changeSettings } from '../../operations/settings.js';
 import { type Script, type SimLlm, startLlm } from '../../sim/llm/index.js';
+import { gpuType, type RunPodMarket, type RunPodOptions, startRunPod } from '../../sim/runpod/index.js';
 import { type Market, type MarketOptions, offerRow, type Rental, startMarket } from '../../sim/vast/index.js';
 import { readEnvironment } from '../../workers/environment.js';
 import { type DroverProcess, startProcess } from '../../workers/process.js';
@@ -21,6 +22,13 @@ export function eventually<T>(check: () => T | Promise<T>, timeout = 60_000): Pr
 /** Offers 1 to `count`, each on a host of its own, at $0.50/h. */
 export const plainOffers = (count: number) =>
   Array.from({ length: count }, (_, i) => offerRow({ id: i + 1, dph: 0.5 }));
+
+/** One type of pod that passes the default filter, at about $0.64/h with its disk. */
+export const plainPod = 'runpod:1xNVIDIA_GeForce_RTX_4090:EU-RO-1';
+export const plainStock = () => [gpuType({ ramGb: 256, cores: 32, dph: 0.6 })];
+
+export const runPodVariables = (runPod: RunPodMarket | null) =>
+  runPod && { RUNPOD_URL: runPod.url, RUNPOD_API_KEY: 'test-runpod-key-0123456789' };
 
 /** With no target and `observe`, the agent leaves alone what a test launches by hand. */
 export const testSettings: SettingsPatch = {
@@ -40,6 +48,8 @@ export interface FleetOptions {
   settings?: SettingsPatch;
   /** By default 20 `plainOffers`, whose machines benchmark 100 and run within a second. */
   market?: MarketOptions;
+  /** Adds RunPod and its key, by default with `plainStock`. Rent there with the setting `markets`. */
+  runPod?: RunPodOptions;
   /** Without one the planner decides alone. */
   llm?: Script;
   /** On top of the variables that point drover at the simulators. A function is given the market. */
@@ -68,6 +78,7 @@ export class TestFleet {
     /** Also fit for a `drover` child process. */
     readonly env: Record<string, string>,
     private readonly dropDatabase: () => Promise<void>,
+    readonly runPod: RunPodMarket | null = null,
   ) {
     this.url = `http://${env.DROVER_LISTEN}`;
     this.nodeUrl = `http://${env.DROVER_NODE_LISTEN}`;
@@ -99,7 +110,7 @@ export class TestFleet {
 
   async close() {
     await this.stop();
-    await Promise.all([this.market.close(), this.llm?.close(), this.dropDatabase()]);
+    await Promise.all([this.market.close(), this.runPod?.close(), this.llm?.close(), this.dropDatabase()]);
   }
 
   /** Prints drover's log if the current test fails. */
@@ -123,7 +134,9 @@ export class TestFleet {
 
   /** The market's own record of an instance's machine. */
   rentalOf({ uuid }: { uuid: string }): Readonly<Rental> {
-    const rental = this.market.rentals().find((each) => each.label?.endsWith(uuid));
+    const rental = [...this.market.rentals(), ...(this.runPod?.rentals() ?? [])].find((each) =>
+      each.label?.endsWith(uuid),
+    );
     if (rental === undefined) throw new Error(`The market has no rental for ${uuid}`);
     return rental;
   }
@@ -185,6 +198,10 @@ export async function prepareFleet(options: FleetOptions = {}): Promise<TestFlee
     fate: () => ({ benchRate: 100, rate: 100 }),
     ...options.market,
   });
+  const runPod =
+    options.runPod === undefined
+      ? null
+      : await startRunPod({ stock: plainStock(), fate: () => ({ benchRate: 100, rate: 100 }), ...options.runPod });
   const llm = options.llm === undefined ? null : await startLlm({ model: options.llm });
   const database = await freshDatabase(options.engine);
   const [port, nodePort] = [await freePort(), await freePort()];
@@ -198,12 +215,13 @@ export async function prepareFleet(options: FleetOptions = {}): Promise<TestFlee
     VAST_URL: market.url,
     VAST_API_KEY: 'test-vast-key-0123456789',
     VAST_PACING: 'off',
+    ...runPodVariables(runPod),
     DATABASE_URL: database.url,
     TEMPORAL_ADDRESS: temporalAddress(),
     ...(llm && { AGENT_LLM_BASE_URL: llm.url, AGENT_LLM_MODEL: 'scripted' }),
     ...(typeof options.env === 'function' ? options.env(market) : options.env),
   };
-  return new TestFleet(market, llm, env, database.drop);
+  return new TestFleet(market, llm, env, database.drop, runPod);
 }
 
 /** For a fleet that several tests share. Close it in `afterAll`. */

@@ -21,11 +21,13 @@ import { createRedactor } from '../../operations/instance/node-token.js';
 import { sendCreate } from '../../operations/instance/rent.js';
 import { applyReport } from '../../operations/instance/reports.js';
 import { changeSettings } from '../../operations/settings.js';
+import { type RunPodMarket, type RunPodOptions, startRunPod } from '../../sim/runpod/index.js';
 import { type Market, type MarketOptions, offerRow, type Rental, startMarket } from '../../sim/vast/index.js';
 import { Closers } from '../../workers/closers.js';
 import { openContext } from '../../workers/context.js';
 import { readEnvironment } from '../../workers/environment.js';
 import { createLog } from '../../workers/log.js';
+import { plainStock, runPodVariables } from './fleet.js';
 import {
   type DatabaseEngine,
   execute,
@@ -43,6 +45,8 @@ export interface OperationsOptions {
   settings?: SettingsPatch;
   /** By default offers 1 to 20, each on a host of its own, at $0.50/h. */
   market?: MarketOptions;
+  /** Adds RunPod and its key, by default with `plainStock`. Rent there with the setting `markets`. */
+  runPod?: RunPodOptions;
   /** Pacing and the offer cache, as in production. Move the clock between two calls of a kind, or the second waits. */
   pacing?: boolean;
   env?: Record<string, string> | ((market: Market) => Record<string, string>);
@@ -60,6 +64,7 @@ export class TestOperations {
     readonly databaseUrl: string,
     readonly log: string[],
     private readonly time: { nowMs: number; skippedMs: number },
+    readonly runPod: RunPodMarket | null,
   ) {}
 
   /** Moves drover's clock, and with it the pacing. With `away`, drover was not running in that time. */
@@ -136,7 +141,9 @@ export class TestOperations {
 
   /** The market's own record of an instance's machine. */
   rentalOf({ uuid }: Named): Readonly<Rental> {
-    const rental = this.market.rentals().find((each) => each.label?.endsWith(uuid));
+    const rental = [...this.market.rentals(), ...(this.runPod?.rentals() ?? [])].find((each) =>
+      each.label?.endsWith(uuid),
+    );
     if (rental === undefined) throw new Error(`The market has no rental for ${uuid}`);
     return rental;
   }
@@ -192,7 +199,11 @@ export async function operationsForTest(options: OperationsOptions = {}): Promis
     startMarket({ offers, machines: 'manual', ...options.market }),
     options.engine === 'pglite' || !hasRealPostgres ? freshDatabase('pglite') : migratedDatabase(),
   ]);
-  closers.add(() => Promise.all([market.close(), database.drop()]));
+  const runPod =
+    options.runPod === undefined
+      ? null
+      : await startRunPod({ stock: plainStock(), machines: 'manual', ...options.runPod });
+  closers.add(() => Promise.all([market.close(), runPod?.close(), database.drop()]));
 
   const dataDir = scratchDir();
   const variables = {
@@ -201,6 +212,7 @@ export async function operationsForTest(options: OperationsOptions = {}): Promis
     DROVER_NODE_URL: 'http://127.0.0.1:1',
     VAST_URL: market.url,
     VAST_API_KEY: 'test-vast-key-0123456789',
+    ...runPodVariables(runPod),
     ...(options.pacing ? {} : { VAST_PACING: 'off' }),
     ...(typeof options.env === 'function' ? options.env(market) : options.env),
   };
@@ -221,8 +233,9 @@ export async function operationsForTest(options: OperationsOptions = {}): Promis
 
   // drover has been listening for a day, so nothing is put down to an outage of its own.
   for (const role of ['api', 'worker'] as const) await markPresent(ctx.db, role, time.nowMs - dayMs, 0);
-  await listingFact('vast').write(ctx.db, { listed_at: toIso(time.nowMs - dayMs), failing_since: null });
-  const operations = new TestOperations(ctx, market, database.url, lines, time);
+  for (const { name } of ctx.markets.all)
+    await listingFact(name).write(ctx.db, { listed_at: toIso(time.nowMs - dayMs), failing_since: null });
+  const operations = new TestOperations(ctx, market, database.url, lines, time, runPod);
   await operations.set({ image: 'example/prover:1', max_dph: 10, max_launches_per_hour: 1000, ...options.settings });
   // What a test does comes after these settings, not at the same instant.
   await operations.advance(1);

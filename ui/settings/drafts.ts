@@ -9,6 +9,7 @@ export type Drafts = Partial<Record<SettingKey, string>>;
 /** A value as one would type it. Reading it back gives the same value. */
 export function textOf({ kind }: Pick<SettingDescription, 'kind'>, value: unknown): string {
   if (value === null || value === undefined) return '';
+  if (kind === 'text' && Array.isArray(value)) return value.join(', ');
   if (typeof value === 'object') return JSON.stringify(value, null, 2);
   if (kind !== 'duration' || typeof value !== 'number') return String(value);
   const rounded = formatDuration(value);

@@ -1,6 +1,9 @@
-import { createVast, localPace } from '../../adapters/vast/index.js';
+import { localPace } from '../../adapters/market/pacing.js';
+import { createRunPod } from '../../adapters/runpod/index.js';
+import { createVast, type VastOptions } from '../../adapters/vast/index.js';
+import { type MarketName, marketNames, withoutKey } from '../../domain/market/markets.js';
 import type { PaceKeeper, Provider, SharedValue } from '../../domain/market/provider.js';
-import { type Environment, requireVastKey } from '../environment.js';
+import { type MarketAccess, type MarketEnvironment, requireMarketKey } from '../market-environment.js';
 
 // This folder is the only one that may import a market's adapter.
 
@@ -19,40 +22,46 @@ interface MarketOptions {
 /** Gives a market's adapter for the key of the moment: the same one, until the key is renewed. */
 export type MarketSource = () => Provider;
 
-function vastSource(environment: Pick<Environment, 'vast'>, { shared, timeoutMs }: MarketOptions): MarketSource {
-  const { origin, pacing, renewedKey } = environment.vast;
-  const open = (apiKey: string): { apiKey: string; adapter: Provider } => ({
-    apiKey,
-    adapter: createVast({
-      origin,
-      apiKey,
-      pace: pacing ? (shared?.pace('vast') ?? localPace()) : null,
-      quota: shared?.value('vast', 'search_quota'),
-      nowMs: shared?.nowMs,
-      timeoutMs,
-    }),
-  });
-  let current = open(requireVastKey(environment));
-  return () => {
-    const apiKey = renewedKey?.() ?? current.apiKey;
-    if (apiKey !== current.apiKey) current = open(apiKey);
-    return current.adapter;
-  };
+const adapters: Record<MarketName, (options: Omit<VastOptions, 'quota'>, shared?: SharedMarketState) => Provider> = {
+  vast: (options, shared) => createVast({ ...options, quota: shared?.value('vast', 'search_quota') }),
+  runpod: createRunPod,
+};
+
+function openAdapter(
+  name: MarketName,
+  access: MarketAccess,
+  apiKey: string,
+  { shared, timeoutMs }: MarketOptions,
+): Provider {
+  const pace = access.pacing ? (shared?.pace(name) ?? localPace()) : null;
+  return adapters[name]({ origin: access.origin, apiKey, pace, nowMs: shared?.nowMs, timeoutMs }, shared);
 }
 
 /** A source for each market that the environment has a key for. */
-export function marketSources(
-  environment: Pick<Environment, 'vast'>,
-  options: MarketOptions = {},
-): [MarketSource, ...MarketSource[]] {
-  return [vastSource(environment, options)];
+export function marketSources(environment: MarketEnvironment, options: MarketOptions = {}): MarketSource[] {
+  requireMarketKey(environment);
+  return marketNames.flatMap((name) => {
+    const access = environment[name];
+    if (access.apiKey === null) return [];
+    const open = (apiKey: string): { apiKey: string; adapter: Provider } => ({
+      apiKey,
+      adapter: openAdapter(name, access, apiKey, options),
+    });
+    let current = open(access.apiKey);
+    return () => {
+      const apiKey = access.renewedKey?.() ?? current.apiKey;
+      if (apiKey !== current.apiKey) current = open(apiKey);
+      return current.adapter;
+    };
+  });
 }
 
-/** The adapters for the keys of this moment, for a command that ends soon. */
-export function createMarkets(
-  environment: Pick<Environment, 'vast'>,
-  options?: MarketOptions,
-): [Provider, ...Provider[]] {
-  const [first, ...others] = marketSources(environment, options);
-  return [first(), ...others.map((source) => source())];
-}
+/** The adapters for the keys of this moment, for a command that ends soon. There is at least one. */
+export const createMarkets = (environment: MarketEnvironment, options?: MarketOptions): Provider[] =>
+  marketSources(environment, options).map((source) => source());
+
+/** The markets that the environment has no key for. They have their words, and make no call. */
+export const keylessMarkets = (environment: MarketEnvironment): Provider[] =>
+  marketNames
+    .filter((name) => environment[name].apiKey === null)
+    .map((name) => withoutKey(openAdapter(name, environment[name], 'none', {})));

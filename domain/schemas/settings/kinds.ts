@@ -52,6 +52,24 @@ export function choice<const T extends string>(choices: readonly [T, ...T[]], he
   return { kind: 'choice', schema, default: choices[0], help, choices };
 }
 
+/** One or more of the choices, as a list, as its JSON, or as words with commas or spaces between them. */
+export function choices<const T extends string>(all: readonly [T, ...T[]], fallback: T[], help: string): Setting<T[]> {
+  const error = `must be one or more of ${all.join(', ')}, such as ${all.join(',')}`;
+  const wordsOf = (value: unknown): unknown[] =>
+    typeof value === 'string'
+      ? value
+          .toLowerCase()
+          .split(/[\s,;[\]"'“”]+/)
+          .filter((word) => word !== '')
+      : [value];
+  const schema = z
+    .preprocess((value) => [value].flat().flatMap(wordsOf), z.array(z.unknown()))
+    .refine((words) => words.length > 0 && words.every((word) => all.some((each) => each === word)), error)
+    .transform((words) => all.filter((each) => words.includes(each)));
+  // The released kinds are a closed list.
+  return { kind: 'text', schema, default: fallback, help };
+}
+
 export const minutes = (n: number): number => n * 60;
 export const hours = (n: number): number => n * 3600;
 export const days = (n: number): number => n * 86_400;

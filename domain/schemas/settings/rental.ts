@@ -1,5 +1,6 @@
+import { marketNames } from '../../market/markets.js';
 import { machineEnv, textUpTo } from '../values.js';
-import { amount, object, script, text } from './kinds.js';
+import { amount, choices, object, script, text } from './kinds.js';
 
 export const diskGbRange = { min: 8, max: 100_000 };
 
@@ -12,6 +13,11 @@ export const imageName = textUpTo(1024).refine(
 );
 
 export const rentalSettings = {
+  markets: choices(
+    marketNames,
+    ['vast'],
+    'Where to rent: any of vast and runpod. Machines on a market that is taken off the list are still watched and destroyed.',
+  ),
   offer_filter: text(
     'disk_space>=250 dph<=0.9 gpu_ram>12.5 cpu_ram>=240 cpu_cores>25 inet_down>100 cuda_vers>=13.0',
     'Which offers to consider, in the syntax of "vastai search offers".',

@@ -130,7 +130,10 @@ describe.each(databaseEngines)('a database of 0.1.0 on %s, once migrated,', (eng
   });
 
   it('serves its cached searches, in their order', async () => {
-    const [market] = createMarkets({ vast: { origin: 'http://127.0.0.1:1', apiKey: 'unused', pacing: false } });
+    const [market] = createMarkets({
+      vast: { origin: 'http://127.0.0.1:1', apiKey: 'unused', pacing: false },
+      runpod: { apiKey: null },
+    });
     const ctx = { db, clock: { now: () => recordedAt } };
     const { offers } = old.searches.find(({ offers }) => offers.length > 0);
     expect((await storedOffers(ctx, market, fleetQuery(defaultSettings))).offers).toEqual(

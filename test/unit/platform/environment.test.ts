@@ -8,8 +8,8 @@ import {
   readEnvironment,
   readPanicEnvironment,
   requireTokenOffLoopback,
-  requireVastKey,
 } from '../../../workers/environment.js';
+import { requireMarketKey } from '../../../workers/market-environment.js';
 import { packageRoot } from '../../../workers/package-files.js';
 import { variableNames } from '../../../workers/variable-names.js';
 import { tempDir } from '../../support/temp-dir.js';
@@ -36,7 +36,7 @@ describe('the environment', () => {
     'wants a key, not the demo, with %o',
     (env) => {
       expect(read(env).wantsDemo).toBe(false);
-      expect(() => requireVastKey(read(env))).toThrow('VAST_API_KEY is not set');
+      expect(() => requireMarketKey(read(env))).toThrow('VAST_API_KEY is not set');
     },
   );
 

@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { createVast, localPace } from '../../../adapters/vast/index.js';
+import { localPace } from '../../../adapters/market/pacing.js';
+import { createVast } from '../../../adapters/vast/index.js';
 import { type FaultName, offerRow } from '../../../sim/vast/index.js';
 import { type Mishap, providerContract } from '../../support/provider-contract.js';
 import { apiKey, order } from './scripted-vast.js';
