@@ -25,11 +25,11 @@ import type {
   ConfigPreview,
   DemandView,
   Deployed,
-  DeployRequest,
   HostRecord,
   InstanceEvent,
   InstanceView,
   LogLine,
+  MarketDeployRequest,
   OfferList,
   Overview,
   Page,
@@ -73,7 +73,7 @@ const takeoverTimeoutMs = 30 * 60_000;
 
 const segment = encodeURIComponent;
 
-/** The operator API. Wherever it takes an `instance`, that is a label, a Vast id or a uuid. */
+/** The operator API. Wherever it takes an `instance`, that is a label, a market's id or a uuid. */
 export class DroverClient {
   constructor(private readonly options: ClientOptions) {}
 
@@ -138,7 +138,7 @@ export class DroverClient {
     this.request('GET', `/api/instances/${segment(instance)}/events`);
   readings = (instance: string): Promise<MachineReadings> =>
     this.request('GET', `/api/instances/${segment(instance)}/readings`);
-  deploy = (body: DeployRequest): Promise<Deployed> => this.request('POST', '/api/deploy', { body });
+  deploy = (body: MarketDeployRequest): Promise<Deployed> => this.request('POST', '/api/deploy', { body });
   kill = (instance: string, options: { drain?: boolean; reason?: string } = {}): Promise<Ok> =>
     this.request('POST', '/api/kill', { body: { uuid: instance, ...options } });
   hold = (instance: string, duration: string | number): Promise<InstanceView> =>
@@ -169,7 +169,7 @@ export class DroverClient {
   adopt = (body: { dry_run?: boolean } = {}): Promise<Takeover> =>
     this.request('POST', '/api/adopt', { body, timeoutMs: takeoverTimeoutMs });
 
-  /** `stored` answers from the last search, however old, so that an open page uses none of Vast's quota. */
+  /** `stored` answers from the last search, however old, so that an open page uses no market's quota. */
   offers = (query: { filter?: string; stored?: boolean } = {}): Promise<OfferList> =>
     this.request('GET', '/api/offers', { query });
   hosts = (): Promise<HostRecord[]> => this.request('GET', '/api/hosts');

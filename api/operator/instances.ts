@@ -11,7 +11,7 @@ import { findInstance } from '../../operations/instance/find.js';
 import { hold, release } from '../../operations/instance/holds.js';
 import { deploy } from '../../operations/instance/operator-launch.js';
 import { listInstances, readTimeline, showInstance } from '../../operations/views/instances.js';
-import { flag, id, instanceName, instanceParams, limit } from '../schemas.js';
+import { flag, instanceName, instanceParams, limit, marketId } from '../schemas.js';
 import { ok, type Server } from '../server.js';
 import { looks } from './access.js';
 
@@ -20,7 +20,7 @@ const idOrNothing = wholeNumberIn({ min: 0, max: Number.MAX_SAFE_INTEGER }).null
 const amountOrNothing = numberIn({ min: -1_000_000, max: 1_000_000 }).nullish();
 
 const deployBody = z.strictObject({
-  offer_id: id.optional(),
+  offer_id: marketId.optional(),
   machine_id: idOrNothing,
   max_price_dph: numberIn({ min: 0, max: 1_000_000 }).optional(),
   key: textUpTo(200)
@@ -59,7 +59,7 @@ export function instanceRoutes(server: Server, ctx: Context): void {
 
   server.get(
     '/api/instances/:instance',
-    { ...looks, schema: { summary: 'One instance, by uuid, label or Vast id', params: instanceParams } },
+    { ...looks, schema: { summary: 'One instance, by uuid, label or market id', params: instanceParams } },
     (request) => showInstance(ctx, request.params.instance),
   );
 

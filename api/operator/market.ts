@@ -1,12 +1,11 @@
 import { z } from 'zod';
 import { reason } from '../../domain/schemas/requests.js';
 import { offerFilter } from '../../domain/schemas/settings/rental.js';
-import { releasedHostId } from '../../domain/views/released.js';
 import type { Context } from '../../operations/context.js';
-import { banHost, unbanHost } from '../../operations/market/bans.js';
+import { banHost, hostNamed, unbanHost } from '../../operations/market/bans.js';
 import { hostRecords, listBadHosts, listHostPerf } from '../../operations/market/hosts.js';
 import { listOffers } from '../../operations/views/offers.js';
-import { flag, id } from '../schemas.js';
+import { flag, marketId } from '../schemas.js';
 import { ok, type Server } from '../server.js';
 import { looks } from './access.js';
 
@@ -34,20 +33,20 @@ export function marketRoutes(server: Server, ctx: Context): void {
     {
       schema: {
         summary: "Ban a host, and stop this fleet's machines on it",
-        body: z.object({ machine_id: id, reason }),
+        body: z.object({ machine_id: marketId, reason }),
       },
     },
     async ({ acting, body }) => {
-      await banHost(acting, releasedHostId(body.machine_id), body.reason ?? '');
+      await banHost(acting, hostNamed(ctx, body.machine_id), body.reason ?? '');
       return ok;
     },
   );
 
   server.delete(
     '/bad-host/:machine_id',
-    { schema: { summary: 'Lift a ban', params: z.object({ machine_id: id }) } },
+    { schema: { summary: 'Lift a ban', params: z.object({ machine_id: marketId }) } },
     async ({ acting, params }) => {
-      await unbanHost(acting, releasedHostId(params.machine_id));
+      await unbanHost(acting, hostNamed(ctx, params.machine_id));
       return ok;
     },
   );

@@ -187,10 +187,15 @@ export interface DeployRequest {
   min_rate?: number;
 }
 
+/** The same for any market, whose offer id may be text. */
+export interface MarketDeployRequest extends Omit<DeployRequest, 'offer_id'> {
+  offer_id?: number | string;
+}
+
 export interface Deployed {
   ok: true;
   uuid: string;
-  /** Null when Vast has not answered in 30 seconds. */
+  /** Vast's id. Null on another market, and when Vast has not answered in 30 seconds. */
   instance_id: number | null;
 }
 

@@ -20,6 +20,6 @@ export async function findInstance(
   if (row !== null) return row;
   throw new DroverError(
     'not_found',
-    `There is no instance "${oneLine(text, 60)}". Give a label such as C.123, its id or a uuid from: drover instances`,
+    `There is no instance "${oneLine(text, 60)}". Give a label such as C.123 or R.7h9k2m4n6p, its id or a uuid from: drover instances`,
   );
 }

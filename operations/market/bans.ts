@@ -1,13 +1,23 @@
 import { lockFleet } from '../../adapters/postgres/fleet.js';
 import { removeBadHost, saveBadHost } from '../../adapters/postgres/hosts.js';
 import { billingInstances, type InstanceRow } from '../../adapters/postgres/instances.js';
+import { DroverError } from '../../domain/errors.js';
 import { oneLine } from '../../domain/format.js';
 import { isHeld } from '../../domain/instance/instance.js';
-import { type HostId, hostId, hostName } from '../../domain/market/offer.js';
+import { type HostId, hostId } from '../../domain/market/offer.js';
+import { releasedHostId, releasedMachineId } from '../../domain/views/released.js';
 import { audit } from '../audit/record.js';
 import type { Needs } from '../context.js';
 import { endInstance } from '../instance/end.js';
 import { type Transaction, transact } from '../transaction.js';
+
+/** The host that the operator means: a number, or the id of an offer that stands in for its host. */
+export function hostNamed({ markets }: Needs<'markets'>, id: number | string): HostId {
+  if (typeof id === 'number') return releasedHostId(id);
+  const market = markets.known.find((each) => each.ownsOffer(id));
+  if (market !== undefined) return hostId({ market: market.name, machine_id: null, offer_id: id });
+  throw new DroverError('not_found', `No market has a host "${oneLine(id, 60)}". See: drover hosts`);
+}
 
 /** A held machine stays until its hold ends. `bans` gives the operator's reason for each host. */
 export async function drainIfBanned(
@@ -26,7 +36,7 @@ export async function banHost(ctx: Needs, host: HostId, why: string): Promise<vo
   await transact(ctx, async (tx) => {
     await lockFleet(tx.db);
     await saveBadHost(tx.db, { host, reason, added_at: tx.clock.now() });
-    await audit(tx, 'ban', `host ${hostName(host)}`, { reason });
+    await audit(tx, 'ban', `host ${releasedMachineId(host)}`, { reason });
     for (const row of await billingInstances(tx.db)) await drainIfBanned(tx, row, new Map([[host, reason]]));
   });
 }
@@ -34,6 +44,6 @@ export async function banHost(ctx: Needs, host: HostId, why: string): Promise<vo
 export function unbanHost(ctx: Needs, host: HostId): Promise<void> {
   return transact(ctx, async (tx) => {
     await removeBadHost(tx.db, host);
-    await audit(tx, 'unban', `host ${hostName(host)}`);
+    await audit(tx, 'unban', `host ${releasedMachineId(host)}`);
   });
 }

@@ -1,7 +1,7 @@
 import { badHosts, bansByHost, hostRates } from '../../adapters/postgres/hosts.js';
 import { hasFailed, shunnedHosts } from '../../domain/health/failures.js';
 import type { Instance } from '../../domain/instance/instance.js';
-import { type HostId, hostId, hostName } from '../../domain/market/offer.js';
+import { type HostId, hostId } from '../../domain/market/offer.js';
 import type { HostRate } from '../../domain/planner/snapshot.js';
 import { toIso } from '../../domain/time.js';
 import { releasedMachineId, toReleasedHostRate } from '../../domain/views/released.js';
@@ -21,7 +21,7 @@ export async function listHostPerf(ctx: Deps): Promise<HostPerf[]> {
 }
 
 export async function listBadHosts(ctx: Deps): Promise<BadHost[]> {
-  return (await badHosts(ctx.db)).map(({ host, ...ban }) => ({ machine_id: hostName(host), ...ban }));
+  return (await badHosts(ctx.db)).map(({ host, ...ban }) => ({ machine_id: String(releasedMachineId(host)), ...ban }));
 }
 
 function byHost<T>(items: readonly T[], hostOf: (item: T) => HostId): Map<HostId, T[]> {

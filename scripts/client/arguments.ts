@@ -1,6 +1,7 @@
 import { InvalidArgumentError } from 'commander';
 import { DroverError } from '../../domain/errors.js';
 import { oneLine } from '../../domain/format.js';
+import { textIdPattern } from '../../domain/market/text-id.js';
 import { readDuration, readNumber } from '../../domain/quantities.js';
 
 /** Parses an id or a count for commander. */
@@ -9,6 +10,13 @@ export function wholeNumber(text: string): number {
     throw new InvalidArgumentError('It must be a whole number above 0.');
   }
   return Number(text);
+}
+
+/** Parses an offer's or a host's id for commander. */
+export function marketId(text: string): number | string {
+  if (textIdPattern.test(text.trim())) return text.trim();
+  if (/^\d+$/.test(text.trim())) return wholeNumber(text);
+  throw new InvalidArgumentError('It must be a whole number above 0, or an id such as runpod:2xNVIDIA_L40:EU-RO-1.');
 }
 
 /** Parses dollars for commander. */

@@ -25,7 +25,7 @@ async function end(names: string[], drain: boolean, options: JsonOption & { reas
 /** `kill` and `drain` differ only in whether a running machine may finish its proofs. */
 export function registerEnding(program: Command, name: 'kill' | 'drain', description: string): void {
   clientCommand(program, name, description)
-    .argument('<instance...>', 'labels, Vast ids or uuids')
+    .argument('<instance...>', 'labels, market ids or uuids')
     .option('--reason <text>', 'for the timeline and the agent')
     .action((names: string[], options) => end(names, name === 'drain', options));
 }

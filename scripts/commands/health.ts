@@ -8,7 +8,7 @@ import { fields } from '../client/table.js';
 
 export function register(program: Command): void {
   clientCommand(program, 'health', "show a machine's heartbeat, hardware, download, proofs and symptoms")
-    .argument('<instance>', 'a label, a Vast id or a uuid')
+    .argument('<instance>', 'a label, a market id or a uuid')
     .action(async (instance: string, options: JsonOption) =>
       print(options, await connect().health(instance), describe),
     );

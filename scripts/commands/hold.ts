@@ -16,7 +16,7 @@ async function hold(instance: string, options: JsonOption & { for: number }): Pr
 
 export function register(program: Command): void {
   clientCommand(program, 'hold', 'keep a machine for debugging: only you or a spending limit can end it')
-    .argument('<instance>', 'a label, a Vast id or a uuid')
+    .argument('<instance>', 'a label, a market id or a uuid')
     .addOption(new Option('--for <duration>', 'how long').default(4 * 3600, '4h').argParser(duration))
     .action(hold);
 }

@@ -22,7 +22,7 @@ async function showAll(options: JsonOption & { all?: boolean }): Promise<void> {
 
 export function register(program: Command): void {
   clientCommand(program, 'instances', "list the machines, or show one's details and timeline")
-    .argument('[instance]', 'a label, a Vast id or a uuid')
+    .argument('[instance]', 'a label, a market id or a uuid')
     .option('--all', 'include those whose machine is gone')
     .action((name: string | undefined, options) => (name === undefined ? showAll(options) : showOne(name, options)));
 }

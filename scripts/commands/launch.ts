@@ -3,9 +3,11 @@ import { type Command, Option } from 'commander';
 import type { DroverClient } from '../../api/client.js';
 import { DroverError } from '../../domain/errors.js';
 import { formatDph, oneLine } from '../../domain/format.js';
-import { describeGpus } from '../../domain/market/offer.js';
-import type { DeployRequest, InstanceView } from '../../domain/views/replies.js';
-import { assignments, duration, price, wholeNumber } from '../client/arguments.js';
+import { marketTitle } from '../../domain/market/markets.js';
+import { describeGpus, type OfferId } from '../../domain/market/offer.js';
+import { releasedMarket } from '../../domain/views/released.js';
+import type { InstanceView, MarketDeployRequest } from '../../domain/views/replies.js';
+import { assignments, duration, marketId, price, wholeNumber } from '../client/arguments.js';
 import { connect } from '../client/connect.js';
 import { clientCommand, distanceTo, type JsonOption, print } from '../client/output.js';
 
@@ -18,7 +20,10 @@ interface LaunchOptions extends JsonOption {
   wait: number;
 }
 
-function requestOf(offerId: number | undefined, { machine, maxPrice, hold, image, env }: LaunchOptions): DeployRequest {
+function requestOf(
+  offerId: OfferId | undefined,
+  { machine, maxPrice, hold, image, env }: LaunchOptions,
+): MarketDeployRequest {
   if (offerId === undefined && machine === undefined) {
     throw new DroverError(
       'invalid',
@@ -35,7 +40,7 @@ function requestOf(offerId: number | undefined, { machine, maxPrice, hold, image
   };
 }
 
-/** Vast names the SSH address some seconds after the rental. */
+/** A market names the SSH address some seconds after the rental. */
 async function awaitAddress(drover: DroverClient, uuid: string, seconds: number): Promise<InstanceView> {
   const giveUpAtMs = Date.now() + seconds * 1000;
   for (;;) {
@@ -47,16 +52,20 @@ async function awaitAddress(drover: DroverClient, uuid: string, seconds: number)
   }
 }
 
-function describeLaunch({ label, offer, vast_id, held_until, ssh_command }: InstanceView): string {
-  const rental = oneLine(`${describeGpus(offer)} on host ${offer.machine_id}, ${formatDph(offer.dph)}`);
+function describeLaunch({ label, offer, market_id, held_until, ssh_command }: InstanceView): string {
+  const title = marketTitle(offer.market ?? releasedMarket);
+  const place = offer.machine_id === null ? title : `host ${offer.machine_id}`;
+  const rental = oneLine(`${describeGpus(offer)} on ${place}, ${formatDph(offer.dph)}`);
   return [
-    vast_id === null ? `Launching ${label}: ${rental}. Vast has not answered yet.` : `Launched ${label}: ${rental}.`,
+    market_id === null
+      ? `Launching ${label}: ${rental}. ${title} has not answered yet.`
+      : `Launched ${label}: ${rental}.`,
     ...(held_until ? [`It is held for ${distanceTo(held_until)}. End it with: drover kill ${label}`] : []),
     ssh_command === null ? `Its SSH command will be in: drover instances ${label}` : oneLine(ssh_command),
   ].join('\n');
 }
 
-async function launch(offerId: number | undefined, options: LaunchOptions): Promise<void> {
+async function launch(offerId: OfferId | undefined, options: LaunchOptions): Promise<void> {
   const request = requestOf(offerId, options);
   const drover = connect();
   const deployed = await drover.deploy(request);
@@ -64,14 +73,19 @@ async function launch(offerId: number | undefined, options: LaunchOptions): Prom
   if (instance.state === 'killed') {
     throw new DroverError('refused', `${instance.label} ended at once: ${oneLine(instance.kill_reason ?? '')}`);
   }
-  const reply = { ...deployed, instance_id: instance.vast_id, ssh_command: instance.ssh_command };
+  const reply = {
+    ...deployed,
+    instance_id: instance.vast_id,
+    label: instance.label,
+    ssh_command: instance.ssh_command,
+  };
   print(options, reply, () => describeLaunch(instance));
 }
 
 export function register(program: Command): void {
   clientCommand(program, 'launch', 'rent an offer, within the limits, and print its SSH command')
-    .argument('[offer]', 'an id from "drover offers"', wholeNumber)
-    .option('--machine <id>', "rent this host's cheapest offer instead", wholeNumber)
+    .argument('[offer]', 'an id from "drover offers"', marketId)
+    .option('--machine <id>', "rent this Vast host's cheapest offer instead", wholeNumber)
     .option('--max-price <dollars>', 'refuse if it now costs more than this an hour', price)
     .addOption(new Option('--hold [duration]', 'keep it for debugging').preset('4h').argParser(duration))
     .option('--image <image>', 'in place of the setting')

@@ -22,7 +22,7 @@ const describe = ({ ts, src, text }: LogLine): string =>
 
 export function register(program: Command): void {
   clientCommand(program, 'logs', "show a machine's log, or drover's own")
-    .argument('[instance]', "a label, a Vast id or a uuid; without one, drover's own log")
+    .argument('[instance]', "a label, a market id or a uuid; without one, drover's own log")
     .option('-f, --follow', 'keep printing until the machine is gone; with --json, one object a line')
     .option('-n, --tail <lines>', 'start this many lines from the end', '200')
     .option('--source <name>', 'only one source, such as setup, benchout or run')

@@ -9,6 +9,6 @@ async function release(instance: string, options: JsonOption): Promise<void> {
 
 export function register(program: Command): void {
   clientCommand(program, 'release', "end a machine's hold")
-    .argument('<instance>', 'a label, a Vast id or a uuid')
+    .argument('<instance>', 'a label, a market id or a uuid')
     .action(release);
 }

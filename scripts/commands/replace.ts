@@ -51,7 +51,7 @@ async function replace(instance: string | undefined, options: ReplaceOptions): P
 
 export function register(program: Command): void {
   clientCommand(program, 'replace', 'replace machines one at a time, or with no argument show how far that has come')
-    .argument('[instance]', 'a label, a Vast id or a uuid')
+    .argument('[instance]', 'a label, a market id or a uuid')
     .option('--outdated', 'every machine whose image, variables or commands differ from the settings')
     .addOption(new Option('--cancel', 'end the rollout, and kill a replacement that is starting').conflicts('outdated'))
     .action(replace);
