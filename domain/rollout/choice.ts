@@ -2,6 +2,7 @@ import { refuseLaunch } from '../budget/guard.js';
 import { afterLaunch, type LimitUsage, limitUsage } from '../budget/usage.js';
 import { formatRate, plural } from '../format.js';
 import { type Instance, isServing, occupiedHosts } from '../instance/instance.js';
+import { isLeaving } from '../instance/lifecycle.js';
 import { hostId, type Offer } from '../market/offer.js';
 import { cheapestCover, type Room } from '../planner/cover.js';
 import { appraiser, plan } from '../planner/index.js';
@@ -17,20 +18,24 @@ const noiseShare = 0.05;
 /** Even where the fleet can spare it, a machine is not replaced by one of under this share, if there is a choice. */
 const leastShare = 0.5;
 
+/** A held one counts too: the rollout waits for it, and rents no other in its place. */
+const replacementsOf = (old: Instance, { instances }: Snapshot): Instance[] =>
+  instances.filter(({ replaces, state }) => replaces === old.uuid && !isLeaving(state));
+
 /** The capacity that `old` has, and the part of it that must still be found before it may go without leaving the fleet short. */
 export function capacityToCover(old: Instance, snapshot: FullSnapshot): { rate: number; missing: number } {
   const appraise = appraiser(snapshot);
   const rateOf = (instance: Instance): number => appraise.instance(instance).expected_rate;
-  const serving = snapshot.instances.filter(
-    (each) => isServing(each, Date.parse(snapshot.now)) && each.uuid !== old.uuid,
+  const others = snapshot.instances.filter(
+    (each) =>
+      each.state === 'running' &&
+      isServing(each, Date.parse(snapshot.now)) &&
+      each.uuid !== old.uuid &&
+      each.replaces !== old.uuid,
   );
-  const others = serving.filter(({ state, replaces }) => state === 'running' && replaces !== old.uuid);
   const rate = rateOf(old);
   const needed = Math.min(rate, plan({ ...snapshot, offers: [] }).goal_proofs_hr - sumOf(others, rateOf));
-  const covered = sumOf(
-    serving.filter(({ replaces }) => replaces === old.uuid),
-    rateOf,
-  );
+  const covered = sumOf(replacementsOf(old, snapshot), rateOf);
   return { rate, missing: Math.max(0, needed - noiseShare * rate - covered) };
 }
 
@@ -73,9 +78,7 @@ export function chooseReplacements(old: Instance, snapshot: FullSnapshot): Choic
     return found.rate >= need ? found.items : [];
   };
 
-  const isFirst = !snapshot.instances.some(
-    (each) => each.replaces === old.uuid && isServing(each, Date.parse(snapshot.now)),
-  );
+  const isFirst = replacementsOf(old, snapshot).length === 0;
   const least = Math.max(missing, Math.min(...options.map((option) => option.rate)));
   // One machine of about the same size is preferred, even where the fleet could do with less.
   const alike = isFirst ? [1 - noiseShare, leastShare].filter((share) => share * rate > least) : [];

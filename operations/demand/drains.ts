@@ -55,7 +55,9 @@ async function outcomeOf(ctx: Deps, key: string): Promise<string | null> {
 }
 
 function unmatchedAlert({ instance, vitals }: Watched, canCordon: boolean, nowMs: number): NewAlert[] {
-  const isDue = instance.state === 'draining' || nowMs - Date.parse(instance.state_since) > matchWaitMs;
+  const isDue =
+    (canCordon && instance.state === 'draining') ||
+    nowMs - Date.parse(instance.running_at ?? instance.state_since) > matchWaitMs;
   // A machine that counts its own tasks needs a match only to be cordoned.
   if (vitals.match_problem === null || !isDue || (vitals.counted_by === 'machine' && !canCordon)) return [];
   const loss = `Its proofs are not counted${canCordon ? ', and it cannot be cordoned, so a drain waits out drain_timeout' : ''}`;

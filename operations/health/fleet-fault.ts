@@ -2,7 +2,7 @@ import type { Db } from '../../adapters/postgres/database.js';
 import { fact, nodeUrlFact } from '../../adapters/postgres/facts.js';
 import { lockFleet } from '../../adapters/postgres/fleet.js';
 import { type InstanceRow, markBlameless } from '../../adapters/postgres/instances.js';
-import { removePauses, savePause } from '../../adapters/postgres/pauses.js';
+import { removePauses, savePause, storedPauses } from '../../adapters/postgres/pauses.js';
 import { saveVitals } from '../../adapters/postgres/vitals.js';
 import { fleetNotice } from '../../domain/agent/notification.js';
 import type { Group } from '../../domain/health/fleet-fault.js';
@@ -30,6 +30,8 @@ interface FleetFault {
   ended_at: string | null;
   members: string[];
   summary: string;
+  /** Absent in a fault that release 0.1.0 opened, which paused nothing. */
+  has_paused?: true;
 }
 
 const faultFact = fact<FleetFault>('fleet_fault');
@@ -68,6 +70,7 @@ export async function followFleetFault(
       ? 'none'
       : 'usual';
   }
+  if (fault.has_paused === undefined) fault = await pauseFor(ctx, fault, fault.summary.replace(/, so .*/, ''));
   // The members are judged too, or a fleet that shrank below three would seem to have recovered.
   const members = health.examined.filter(({ instance }) => fault.members.includes(instance.uuid));
   const isStillFailing = members.filter(({ symptoms }) => symptoms.length > 0).length * 2 > members.length;
@@ -81,9 +84,23 @@ export async function followFleetFault(
     .filter((uuid) => !fault.members.includes(uuid));
   if (joined.length > 0) await faultFact.write(ctx.db, { ...fault, members: [...fault.members, ...joined] });
   const untilMs = Date.parse(fault.since) + settings.fleet_fault_grace * 1000;
-  const message = `${fault.summary} Nothing is launched, and nothing is killed for it until ${toIso(untilMs)}. Check the node API's address, the market, the queue and the logs, and to wait longer run: drover pause`;
+  const isInGrace = ctx.clock.nowMs() < untilMs;
+  const isPaused = (await storedPauses(ctx.db, ctx.clock.now())).some(({ kind }) => kind === 'fleet_fault');
+  const message = [
+    fault.summary,
+    isPaused ? 'Nothing is launched.' : 'Launches have been resumed.',
+    isInGrace ? `Nothing is killed for it until ${toIso(untilMs)}.` : 'Machines that go on failing are now killed.',
+    `${whereToLook(members)}, and to wait longer run: drover pause`,
+  ].join(' ');
   await raiseAlert(ctx, { key: alertKey, severity: 'critical', message });
-  return ctx.clock.nowMs() < untilMs ? 'none' : 'blameless';
+  return isInGrace ? 'none' : 'blameless';
+}
+
+function whereToLook(members: readonly Examined[]): string {
+  const working = members.find(({ symptoms: [worst] }) => worst && worst.kind !== 'silent' && worst.kind !== 'down');
+  return working === undefined
+    ? "Check the node API's address and the market"
+    : `Check the queue and "drover logs ${working.instance.label}"`;
 }
 
 async function likelyCause(db: Db, failing: readonly Examined[]): Promise<string> {
@@ -101,12 +118,16 @@ async function openFault(ctx: Deps, { failing, size }: Group<Examined>): Promise
   const reason = `${failing.length} of ${size} machines are failing at once (${example})`;
   const summary = `${reason}, so ${await likelyCause(ctx.db, failing)}.`;
   const members = failing.map(({ instance }) => instance.uuid);
-  const fault = { since: ctx.clock.now(), ended_at: null, members, summary };
+  return pauseFor(ctx, { since: ctx.clock.now(), ended_at: null, members, summary }, reason);
+}
+
+async function pauseFor(ctx: Deps, found: FleetFault, reason: string): Promise<FleetFault> {
+  const fault = { ...found, has_paused: true } as const;
   await transact(ctx, async (tx) => {
     await lockFleet(tx.db);
     await faultFact.write(tx.db, fault);
     await savePause(tx.db, { kind: 'fleet_fault', reason: tx.redact(reason), since: fault.since, until: null });
-    await tx.notify(fleetNotice(`${summary} Replacing them will not help, so launches are paused`));
+    await tx.notify(fleetNotice(`${fault.summary} Replacing them will not help, so launches are paused`));
   });
   return fault;
 }

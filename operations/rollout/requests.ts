@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
+import { openAlerts } from '../../adapters/postgres/alerts.js';
 import type { Db } from '../../adapters/postgres/database.js';
 import { lockFleet } from '../../adapters/postgres/fleet.js';
-import { billingInstances, type InstanceRow } from '../../adapters/postgres/instances.js';
-import { rolloutFact } from '../../adapters/postgres/rollout.js';
+import { billingInstances, type InstanceRow, instanceBy } from '../../adapters/postgres/instances.js';
+import { launchesWithKey, rolloutFact } from '../../adapters/postgres/rollout.js';
 import { rolloutStart } from '../../adapters/temporal/rollouts.js';
 import { readFate, startRun } from '../../adapters/temporal/runs.js';
 import { readEnder } from '../../adapters/temporal/unseen.js';
@@ -12,7 +13,13 @@ import { isHeld, isServing } from '../../domain/instance/instance.js';
 import { isLeaving } from '../../domain/instance/lifecycle.js';
 import { isOutdated } from '../../domain/instance/spec.js';
 import { cannotReplace, chooseReplacements } from '../../domain/rollout/choice.js';
-import { type Rollout, type RolloutProgress, type RolloutRequest, roomFor } from '../../domain/rollout/rollout.js';
+import {
+  type Rollout,
+  type RolloutProgress,
+  type RolloutRequest,
+  replacementPrefix,
+  roomFor,
+} from '../../domain/rollout/rollout.js';
 import { endAlert } from '../alerts/alerts.js';
 import { actingAs, audit } from '../audit/record.js';
 import type { Needs } from '../context.js';
@@ -118,15 +125,26 @@ export async function cancelRolloutById(ctx: Deps, id: string): Promise<RolloutP
   return readRollout(ctx, id);
 }
 
+/** Why a halted rollout needs the operator no longer, or null while it does. */
+async function whyMoot(ctx: Deps, { id, scope, remaining: [first] }: Rollout): Promise<string | null> {
+  if (scope === 'outdated') {
+    const isAnyLeft = (await machinesFor(ctx, { outdated: true })).length > 0;
+    return isAnyLeft ? null : 'no machine in service is outdated any more';
+  }
+  const old = first && (await instanceBy(ctx.db, 'uuid', first.uuid));
+  if (!old) return null;
+  const uuid = (await launchesWithKey(ctx.db, replacementPrefix(id, old))).at(-1);
+  const tried = uuid === undefined ? null : await instanceBy(ctx.db, 'uuid', uuid);
+  const isTakenBack = tried !== null && isOutdated(tried.spec, await readSettings(ctx));
+  return isTakenBack ? 'new machines no longer get the settings that failed' : null;
+}
+
 /** Gives a rollout that is under way a workflow again. A terminated one means "end this"; a missing one means nothing. */
 export async function superviseRollout(ctx: Deps): Promise<void> {
   const rollout = await rolloutFact.read(ctx.db);
-  if (
-    rollout?.state === 'halted' &&
-    rollout.scope === 'outdated' &&
-    (await machinesFor(ctx, { outdated: true })).length === 0
-  ) {
-    await endAlert(ctx, haltedAlertKey, 'no machine in service is outdated any more');
+  if (rollout?.state === 'halted' && (await openAlerts(ctx.db, { key: haltedAlertKey })).length > 0) {
+    const outcome = await whyMoot(ctx, rollout);
+    if (outcome !== null) await endAlert(ctx, haltedAlertKey, outcome);
   }
   if (rollout?.state !== 'active') return;
   const start = rolloutStart(ctx.temporal, rollout.id);

@@ -6,12 +6,12 @@ import { fleetNotice } from '../../domain/agent/notification.js';
 import { plural } from '../../domain/format.js';
 import { type Instance, isBilling, isHeld } from '../../domain/instance/instance.js';
 import { isStarting } from '../../domain/instance/lifecycle.js';
-import { isSpecKey } from '../../domain/instance/spec.js';
+import { isOutdated, isSpecKey } from '../../domain/instance/spec.js';
 import { countRefusals, diedOnProbation, haltFor, labelsOf, nextMove } from '../../domain/rollout/moves.js';
 import { type Named, type Rollout, type RolloutStep, replacementPrefix } from '../../domain/rollout/rollout.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { endAlert, raiseAlert } from '../alerts/alerts.js';
-import { isPanicking } from '../budget/pauses.js';
+import { isFrozen, isPanicking } from '../budget/pauses.js';
 import { endInstance } from '../instance/end.js';
 import type { Transaction } from '../transaction.js';
 import { type HandoverDeps as Deps, readHandover } from './handover.js';
@@ -143,8 +143,8 @@ export class RolloutReview {
       drain: false,
       change: { blameless: true },
     } as const;
-    if (failed.state === 'running' && !isHeld(failed, this.ctx.clock.nowMs()))
-      await endInstance(this.tx, failed.uuid, ending);
+    const isKept = isHeld(failed, this.ctx.clock.nowMs()) || (await isFrozen(this.ctx, this.tx.db));
+    if (failed.state === 'running' && !isKept) await endInstance(this.tx, failed.uuid, ending);
     if (await isPanicking(this.ctx, this.tx.db)) return;
     const again = this.rollout.scope === 'outdated' ? '--outdated' : this.rollout.remaining[0]?.label;
     const message = `The rollout has halted, because ${note}. No other machine is replaced. Read: drover logs ${failed.label}, and after a fix run: drover replace ${again}.${await this.wayBack()}`;
@@ -153,6 +153,9 @@ export class RolloutReview {
 
   /** `config undo` takes back only the last change, which may be another one, such as the room for this rollout. */
   private async wayBack(): Promise<string> {
+    const [first] = this.rollout.remaining;
+    const old = first && (await instanceBy(this.tx.db, 'uuid', first.uuid));
+    if (old && !isOutdated(old.spec, this.settings)) return '';
     const history = await pageOfConfigChanges(this.tx.db, { limit: 100 });
     const change = history.findLast(({ changes }) => changes.some(({ key }) => isSpecKey(key)));
     if (change === undefined) return '';

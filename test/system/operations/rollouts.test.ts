@@ -1,9 +1,10 @@
 import { describe, expect, it } from 'vitest';
 import { NotYet } from '../../../domain/errors.js';
-import { storePanic } from '../../../operations/budget/pauses.js';
+import { pause, storePanic } from '../../../operations/budget/pauses.js';
 import { killForOperator } from '../../../operations/instance/end.js';
+import { hold } from '../../../operations/instance/holds.js';
 import { sendCreate } from '../../../operations/instance/rent.js';
-import { cancelRollout, currentRollout, startRollout } from '../../../operations/rollout/requests.js';
+import { cancelRollout, currentRollout, startRollout, superviseRollout } from '../../../operations/rollout/requests.js';
 import { drainReplaced, readRollout, rentReplacement } from '../../../operations/rollout/steps.js';
 import { undoSettings } from '../../../operations/settings.js';
 import { offerRow } from '../../../sim/vast/index.js';
@@ -167,4 +168,49 @@ it('raises no alert beside that of a panic', async () => {
   for (const each of old) queue.set(each, { silent: true });
   await killForOperator(ops.ctx, { instance: replacement.uuid });
   expect([(await play(6)).state, await alertTexts(ops)]).toEqual(['halted', []]);
+});
+
+it('waits for a replacement that is held, and rents no other', async () => {
+  const { ops, queue, replacement, play } = await underWay();
+  queue.set(replacement, working);
+  await hold(ops.ctx, replacement.uuid, 3600);
+  expect([(await play(2)).note, await instancesOf(ops)]).toMatchObject([
+    matching(/the hold on .* ends/),
+    { length: 4 },
+  ]);
+});
+
+it('halts but kills no failing replacement while the fleet is paused', async () => {
+  const { ops, queue, replacement, play } = await underWay();
+  await pause(ops.ctx, {});
+  queue.set(replacement, { failed: 50 });
+  expect([(await play(1)).state, await ops.states([replacement])]).toEqual(['halted', ['running']]);
+});
+
+describe('a halted rollout of one machine', () => {
+  async function halted(change: object) {
+    const { ops, queue } = await queueForTest();
+    const [old] = await queue.fleet(1, working);
+    await ops.set(change);
+    await startRollout(ops.ctx, { instance: old.uuid });
+    queue.set(await ops.walk(await rented(ops), 'running', 120), { failed: 50 });
+    await queue.play(1);
+    await step(ops);
+    await superviseRollout(ops.ctx);
+    return ops;
+  }
+
+  it('ends its alert when the change is taken back', async () => {
+    const ops = await halted({ image: 'example/prover:2' });
+    expect(await alertTexts(ops)).toEqual([matching(/drover config undo/)]);
+    await undoSettings(ops.ctx);
+    await superviseRollout(ops.ctx);
+    expect(await endedAlerts(ops)).toMatchObject([
+      { ending: 'ended', outcome: matching(/no longer get the settings/) },
+    ]);
+  });
+
+  it('names no change to take back when the old machine has the same settings', async () => {
+    expect(await alertTexts(await halted({ max_dph: 11 }))).toEqual([matching(/run: drover replace C\.\d+\.$/)]);
+  });
 });

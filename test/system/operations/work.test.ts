@@ -1,5 +1,8 @@
 import { describe, expect, it } from 'vitest';
+import { fact } from '../../../adapters/postgres/facts.js';
+import { resume } from '../../../operations/budget/pauses.js';
 import { checkHealth } from '../../../operations/health/check.js';
+import { hold } from '../../../operations/instance/holds.js';
 import { spendReport } from '../../../operations/spend/report.js';
 import { showInstance } from '../../../operations/views/instances.js';
 import { metricsText } from '../../../operations/views/metrics.js';
@@ -55,6 +58,38 @@ describe('a fleet whose machines all fail alike', () => {
     const outcome = `destroyed ${count} machines; capacity is 0`;
     expect(await endedAlerts(ops)).toEqual([{ key: 'health:fleet', ending: 'ended', outcome }]);
     expect([await shunnedHosts(ops), (await overview(ops.ctx)).pauses]).toEqual([[], []]);
+  });
+
+  async function inFault() {
+    const { ops, queue } = await queueForTest({ settings: { heartbeat_timeout: '2m' } });
+    const machines = await queue.fleet(2, failing);
+    await queue.play(4);
+    return { ops, queue, machines };
+  }
+
+  it('is not resolved by putting its machines on hold', async () => {
+    const { ops, queue, machines } = await inFault();
+    for (const { uuid } of machines) await hold(ops.ctx, uuid, 3600);
+    await queue.play(1);
+    expect(await endedAlerts(ops)).toMatchObject([
+      { ending: 'ended', outcome: '2 machines put on hold; capacity is 0' },
+    ]);
+  });
+
+  it('says so when the operator has resumed launches', async () => {
+    const { ops, queue } = await inFault();
+    await resume(ops.ctx);
+    await queue.play(1);
+    expect(await alertTexts(ops)).toEqual([matching(/Launches have been resumed.*drover logs C\./)]);
+  });
+
+  it('pauses launches for a fault that release 0.1.0 opened', async () => {
+    const { ops, queue } = await queueForTest();
+    const members = (await queue.fleet(2, failing)).map(({ uuid }) => uuid);
+    const summary = "2 of 2 machines are failing at once, so the fault is probably not the hosts'.";
+    await fact('fleet_fault').write(ops.ctx.db, { since: ops.ctx.clock.now(), ended_at: null, members, summary });
+    await queue.play(1);
+    await expect(ops.launch(9)).rejects.toThrow(/paused.*failing at once/);
   });
 
   it('is resolved only by working again, and is not killed for one batch of bad tasks', async () => {
