@@ -9,9 +9,10 @@ tests:
       - { series: 'drover_open_alerts{job="drover", instance="a", fleet="well", severity="critical"}', values: 0x300 }
       - { series: 'drover_open_alerts{job="drover", instance="a", fleet="well", severity="warning"}', values: 2x300 }
       - { series: 'drover_dph{job="drover", instance="a", fleet="well"}', values: 4x300 }
+      - { series: 'drover_market_dph{job="drover", instance="a", fleet="well", market="vast"}', values: 4x300 }
       - { series: 'drover_max_dph{job="drover", instance="a", fleet="well"}', values: 9x300 }
       - { series: 'drover_instances{job="drover", instance="a", fleet="well", state="killed"}', values: 0x300 }
-      - { series: 'drover_credit_usd{job="drover", instance="a", fleet="well"}', values: 100x300 }
+      - { series: 'drover_market_credit_usd{job="drover", instance="a", fleet="well", market="vast"}', values: 100x300 }
       - {
           series: 'drover_capacity_proofs_hr{job="drover", instance="a", fleet="well", kind="running"}',
           values: 0x120 500x180,
@@ -26,15 +27,19 @@ tests:
           series: 'drover_llm_requests_total{job="drover", instance="a", fleet="well", kind="answered"}',
           values: 0+1x300,
         }
-      - { series: 'drover_vast_listing_age_seconds{job="drover", instance="a", fleet="well"}', values: 30x300 }
+      - {
+          series: 'drover_market_listing_age_seconds{job="drover", instance="a", fleet="well", market="vast"}',
+          values: 30x300,
+        }
       - { series: 'drover_vast_search_quota_rows{job="drover", instance="a", fleet="well"}', values: 9000x300 }
       - { series: 'drover_down{job="drover", instance="b", fleet="ill", part="postgres"}', values: 0x300 }
       - { series: 'drover_down{job="drover", instance="b", fleet="ill", part="temporal"}', values: 1x300 }
       - { series: 'drover_open_alerts{job="drover", instance="b", fleet="ill", severity="critical"}', values: 1x300 }
       - { series: 'drover_dph{job="drover", instance="b", fleet="ill"}', values: 5x300 }
+      - { series: 'drover_market_dph{job="drover", instance="b", fleet="ill", market="vast"}', values: 5x300 }
       - { series: 'drover_max_dph{job="drover", instance="b", fleet="ill"}', values: 4x300 }
       - { series: 'drover_instances{job="drover", instance="b", fleet="ill", state="killed"}', values: 1x300 }
-      - { series: 'drover_credit_usd{job="drover", instance="b", fleet="ill"}', values: 40x300 }
+      - { series: 'drover_market_credit_usd{job="drover", instance="b", fleet="ill", market="vast"}', values: 40x300 }
       - {
           series: 'drover_capacity_proofs_hr{job="drover", instance="b", fleet="ill", kind="running"}',
           values: 300x300,
@@ -43,15 +48,19 @@ tests:
       - { series: 'drover_pending_notification_age_seconds{job="drover", instance="b", fleet="ill"}', values: 0+60x300 }
       - { series: 'drover_llm_requests_total{job="drover", instance="b", fleet="ill", kind="failed"}', values: 0+1x300 }
       - { series: 'drover_llm_requests_total{job="drover", instance="b", fleet="ill", kind="answered"}', values: 7x300 }
-      - { series: 'drover_vast_listing_age_seconds{job="drover", instance="b", fleet="ill"}', values: 0+60x300 }
+      - {
+          series: 'drover_market_listing_age_seconds{job="drover", instance="b", fleet="ill", market="vast"}',
+          values: 0+60x300,
+        }
       - { series: 'drover_vast_search_quota_rows{job="drover", instance="b", fleet="ill"}', values: 500x300 }
       - { series: 'drover_down{job="drover", instance="c", fleet="ill", part="postgres"}', values: 0x300 }
       - { series: 'drover_down{job="drover", instance="c", fleet="ill", part="temporal"}', values: 1x300 }
       - { series: 'drover_open_alerts{job="drover", instance="c", fleet="ill", severity="critical"}', values: 1x300 }
       - { series: 'drover_dph{job="drover", instance="c", fleet="ill"}', values: 5x300 }
+      - { series: 'drover_market_dph{job="drover", instance="c", fleet="ill", market="vast"}', values: 5x300 }
       - { series: 'drover_max_dph{job="drover", instance="c", fleet="ill"}', values: 4x300 }
       - { series: 'drover_instances{job="drover", instance="c", fleet="ill", state="killed"}', values: 1x300 }
-      - { series: 'drover_credit_usd{job="drover", instance="c", fleet="ill"}', values: 40x300 }
+      - { series: 'drover_market_credit_usd{job="drover", instance="c", fleet="ill", market="vast"}', values: 40x300 }
       - {
           series: 'drover_capacity_proofs_hr{job="drover", instance="c", fleet="ill", kind="running"}',
           values: 300x300,
@@ -60,7 +69,10 @@ tests:
       - { series: 'drover_pending_notification_age_seconds{job="drover", instance="c", fleet="ill"}', values: 0+60x300 }
       - { series: 'drover_llm_requests_total{job="drover", instance="c", fleet="ill", kind="failed"}', values: 0+1x300 }
       - { series: 'drover_llm_requests_total{job="drover", instance="c", fleet="ill", kind="answered"}', values: 7x300 }
-      - { series: 'drover_vast_listing_age_seconds{job="drover", instance="c", fleet="ill"}', values: 0+60x300 }
+      - {
+          series: 'drover_market_listing_age_seconds{job="drover", instance="c", fleet="ill", market="vast"}',
+          values: 0+60x300,
+        }
       - { series: 'drover_vast_search_quota_rows{job="drover", instance="c", fleet="ill"}', values: 500x300 }
     promql_expr_test:
       - expr: count by (alertname, fleet) (count_over_time(ALERTS{alertstate="firing"}[5h]))
@@ -74,7 +86,7 @@ tests:
           - { labels: '{alertname="DroverShortOfGoal", fleet="ill"}', value: 1 }
           - { labels: '{alertname="DroverAgentBehind", fleet="ill"}', value: 1 }
           - { labels: '{alertname="DroverLlmFailing", fleet="ill"}', value: 1 }
-          - { labels: '{alertname="DroverBlindToVast", fleet="ill"}', value: 1 }
+          - { labels: '{alertname="DroverBlindToMarket", fleet="ill"}', value: 1 }
           - { labels: '{alertname="DroverSearchQuotaLow", fleet="ill"}', value: 1 }
 
   - name: one fleet of three dies, and one loses one API of two
@@ -154,8 +166,11 @@ tests:
   - name: a small fleet is warned when another one drains their account
     interval: 1m
     input_series:
-      - { series: 'drover_dph{job="drover", instance="a", fleet="small"}', values: 1x300 }
-      - { series: 'drover_credit_usd{job="drover", instance="a", fleet="small"}', values: 150-0.2x300 }
+      - { series: 'drover_market_dph{job="drover", instance="a", fleet="small", market="vast"}', values: 1x300 }
+      - {
+          series: 'drover_market_credit_usd{job="drover", instance="a", fleet="small", market="vast"}',
+          values: 150-0.2x300,
+        }
     promql_expr_test:
       - expr: count by (alertname, fleet) (ALERTS{alertstate="firing"})
         eval_time: 4h
@@ -172,3 +187,19 @@ tests:
       - expr: 'count by (part) (count_over_time(ALERTS{alertname="DroverPartDown", alertstate="firing"}[10m]))'
         eval_time: 10m
         exp_samples: [{ labels: '{part="disk"}', value: 1 }, { labels: '{part="monitor"}', value: 1 }]
+
+  - name: one market's credit and listing raise alerts that name it, however well the other does
+    interval: 1m
+    input_series:
+      - { series: 'drover_market_dph{fleet="f", market="vast"}', values: 1x30 }
+      - { series: 'drover_market_credit_usd{fleet="f", market="vast"}', values: 900x30 }
+      - { series: 'drover_market_listing_age_seconds{fleet="f", market="vast"}', values: 0+60x30 }
+      - { series: 'drover_market_dph{fleet="f", market="runpod"}', values: 2x30 }
+      - { series: 'drover_market_credit_usd{fleet="f", market="runpod"}', values: 10x30 }
+      - { series: 'drover_market_listing_age_seconds{fleet="f", market="runpod"}', values: 20x30 }
+    promql_expr_test:
+      - expr: count by (alertname, market) (ALERTS{alertstate="firing"})
+        eval_time: 20m
+        exp_samples:
+          - { labels: '{alertname="DroverCreditLow", market="runpod"}', value: 1 }
+          - { labels: '{alertname="DroverBlindToMarket", market="vast"}', value: 1 }

@@ -57,17 +57,19 @@ groups:
         for: 20m
         labels: { severity: critical }
         annotations:
-          summary: A killed machine of the fleet {{ $labels.fleet }} is still on Vast.
+          summary: A killed machine of the fleet {{ $labels.fleet }} is still on its market.
 
       # Other fleets may spend from the same account, so the credit's own fall over 3 hours counts too.
       - alert: DroverCreditLow
         expr: |
-          min by (job, fleet) (drover_credit_usd / (drover_dph > 0)) < 12
-          or min by (job, fleet) (drover_credit_usd / ((drover_credit_usd offset 3h - drover_credit_usd) / 3 > 0)) < 12
+          min by (job, fleet, market) (drover_market_credit_usd / (drover_market_dph > 0)) < 12
+          or min by (job, fleet, market) (
+            drover_market_credit_usd / ((drover_market_credit_usd offset 3h - drover_market_credit_usd) / 3 > 0)
+          ) < 12
         for: 10m
         labels: { severity: warning }
         annotations:
-          summary: The Vast credit of the fleet {{ $labels.fleet }} lasts under 12 hours.
+          summary: The credit of the fleet {{ $labels.fleet }} on {{ $labels.market }} lasts under 12 hours.
 
       - alert: DroverShortOfGoal
         expr: |
@@ -93,11 +95,11 @@ groups:
         annotations:
           summary: Every request of the fleet {{ $labels.fleet }} to the LLM fails.
 
-      - alert: DroverBlindToVast
-        expr: max by (job, fleet) (drover_vast_listing_age_seconds) > 600
+      - alert: DroverBlindToMarket
+        expr: max by (job, fleet, market) (drover_market_listing_age_seconds) > 600
         labels: { severity: warning }
         annotations:
-          summary: Vast has given the fleet {{ $labels.fleet }} no whole listing for 10 minutes.
+          summary: The fleet {{ $labels.fleet }} has had no whole listing from {{ $labels.market }} for 10 minutes.
 
       - alert: DroverSearchQuotaLow
         expr: min by (job, fleet) (drover_vast_search_quota_rows) < 1000

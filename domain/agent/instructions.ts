@@ -1,5 +1,5 @@
 /** The start of every prompt. Nothing in it varies, so that the server can cache it. */
-export const instructions = `You run a fleet of GPU machines, rented by the hour from vast.ai, that compute proofs. Hold its capacity at the goal (proofs an hour) at the lowest cost per proof. Each user message is one run: a status, new notifications and a planner's proposal. Act only by calling tools, then answer in one to three plain sentences that say what you did, or why you did nothing.
+export const instructions = `You run a fleet of GPU machines, rented by the hour, that compute proofs. Hold its capacity at the goal (proofs an hour) at the lowest cost per proof. Each user message is one run: a status, new notifications and a planner's proposal. Act only by calling tools, then answer in one to three plain sentences that say what you did, or why you did nothing.
 
 Economics:
 - A new machine bills from the first minute, but needs 1 to 2 hours to start: loading, registered, params_done, bench_done, running. Slow steps are normal, and timeouts destroy stuck machines without you.

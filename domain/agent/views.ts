@@ -130,8 +130,10 @@ export interface ToolView {
   parameters: Record<string, unknown>;
 }
 
+/** `copy`, from 2 on, tells several launches of one offer apart. */
 export type ApprovalRequest =
-  { tool: 'launch_instance'; offer: ReleasedOffer } | { tool: 'stop_instance'; uuid: string; label: string };
+  | { tool: 'launch_instance'; offer: ReleasedOffer; copy?: number }
+  | { tool: 'stop_instance'; uuid: string; label: string };
 
 /** `expired` ran out of time or was withdrawn, as its outcome says. `refused` was approved, but the guard or the market then said no. */
 export const approvalStates = ['waiting', 'approved', 'rejected', 'expired', 'refused'] as const;

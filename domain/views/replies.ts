@@ -10,7 +10,7 @@ export interface InstanceView extends ReleasedInstance {
   runner_id: number;
   /** Its pass mark. */
   min_rate: number;
-  /** The offer's price at the launch. `offer.dph` is what Vast bills. */
+  /** The offer's price at the launch. `offer.dph` is what its market bills. */
   quoted_dph: number;
   launched_by: string;
   launch_reason: string;
@@ -26,6 +26,7 @@ export interface InstanceView extends ReleasedInstance {
   proofs_failed?: number | null;
   /** What its benchmark counts as, when that is implausible for its hardware. */
   trusted_rate?: number | null;
+  /** What its market says of it, whichever that is. */
   vast_status: string | null;
   ssh_command: string | null;
   image: string | null;
@@ -66,6 +67,24 @@ export interface DemandView extends Demand {
   outside_workers?: { name: string; proofs_hr: number }[];
 }
 
+/** A market that drover rents on, or still has machines on. */
+export interface MarketOverview {
+  name: string;
+  title: string;
+  /** The setting `markets` names it, and it has a key. */
+  renting: boolean;
+  /** Those not yet confirmed gone, and their price. */
+  machines: number;
+  dph: number;
+  credit_usd: number | null;
+  runway_hours: number | null;
+  /** The last whole listing. */
+  listed_at: string | null;
+  stale: boolean;
+  /** Why there are no offers, and when they return. */
+  offers_problem: string | null;
+}
+
 export interface Overview {
   now: string;
   fleet: string;
@@ -86,7 +105,9 @@ export interface Overview {
   max_usd_per_day: number | null;
   /** The fleet's price over its running capacity. */
   usd_per_proof: number | null;
+  /** Of all `markets` together. */
   credit_usd: number | null;
+  /** Of the market whose credit runs out first. */
   runway_hours: number | null;
   /** Machines not yet confirmed gone, so `killed` counts those still being destroyed. */
   instances: Record<State, number>;
@@ -101,6 +122,8 @@ export interface Overview {
   suspects?: { label: string; why: string }[];
   /** How many live machines run each image. */
   images?: { image: string | null; machines: number }[];
+  markets?: MarketOverview[];
+  /** Vast's entry of `markets`, or nothing amiss when it has none. */
   vast: {
     /** The last whole listing. */
     listed_at: string | null;

@@ -6,7 +6,7 @@ import {
   waitingApprovals,
 } from '../../adapters/postgres/agent/approvals.js';
 import { fleetNotice } from '../../domain/agent/notification.js';
-import { approvalTarget } from '../../domain/agent/proposal.js';
+import { approvalSubject, approvalTarget } from '../../domain/agent/proposal.js';
 import type { Approval, ApprovalRequest } from '../../domain/agent/views.js';
 import { plannedCapacity, reasonToWithdraw } from '../../domain/agent/withdrawal.js';
 import { shownPrice } from '../../domain/budget/agreed-price.js';
@@ -43,7 +43,10 @@ export async function askApproval(
   reason: string,
 ): Promise<Effect> {
   const current = await readApprovals(ctx);
-  const earlier = current.find((approval) => approvalTarget(approval) === approvalTarget({ request }));
+  const earlier = current.find((approval) => {
+    const keyOf = approval.state === 'rejected' ? approvalSubject : approvalTarget;
+    return keyOf(approval) === keyOf({ request });
+  });
   if (earlier !== undefined && !(earlier.run === run && earlier.state === 'waiting')) {
     throw new DroverError('refused', `${description} was asked before: approval ${earlier.id} is ${earlier.state}.`);
   }

@@ -13,7 +13,7 @@ import { checkStop } from '../instance/agent-stop.js';
 import { checkLaunch } from '../instance/launch.js';
 import { asRefusal } from './as-refusal.js';
 import { assess, readApprovals } from './assess.js';
-import { liveReaders } from './live-world.js';
+import { checkCopy, liveReaders } from './live-world.js';
 import { mostNotificationsInRun } from './observe.js';
 import { firstTurn, type Opening, Rehearsal, type RehearsalFleet } from './rehearsal.js';
 import { viewOf } from './transcript.js';
@@ -24,7 +24,10 @@ type Deps = Needs<
 
 const liveFleet = (ctx: Deps): RehearsalFleet => ({
   ...liveReaders(ctx),
-  checkLaunch: (offerId) => checkLaunch(ctx, { offerId, by: 'agent', reason: 'dry run' }).catch(asRefusal),
+  checkLaunch(offerId, copy) {
+    checkCopy(ctx, offerId, copy);
+    return checkLaunch(ctx, { offerId, by: 'agent', reason: 'dry run' }).catch(asRefusal);
+  },
   checkStop: ({ uuid }) => checkStop(ctx, { instance: uuid, reason: 'dry run' }),
 });
 

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { OpenRun } from '../../adapters/postgres/agent/runs.js';
 import { instanceBy } from '../../adapters/postgres/instances.js';
-import { describeOffer, describeStop } from '../../domain/agent/proposal.js';
+import { describeOffer, describeStop, launchName } from '../../domain/agent/proposal.js';
 import { lowersGoal, stricterAutonomy } from '../../domain/agent/terms.js';
 import { DroverError } from '../../domain/errors.js';
 import type { Instance } from '../../domain/instance/instance.js';
@@ -41,8 +41,21 @@ const withheld = (what: string): Effect => ({
 const goalMoved = (way: string): DroverError =>
   new DroverError('refused', `The goal was ${way} after this run began. The next run has the new numbers.`);
 
-async function launchFor({ ctx, open, settings }: Call, offerId: OfferId, reason: string): Promise<Effect> {
-  const request = { offerId, by: 'agent', reason, key: `run:${open.key}:${offerId}` } as const;
+export function checkCopy(ctx: Needs<'markets'>, offerId: OfferId, copy: number): void {
+  if (copy === 1) return;
+  const { capabilities, words } = ctx.markets.selling(offerId);
+  if (capabilities.sells === 'stock') return;
+  throw new DroverError('invalid', `An offer of ${words.title} is one machine. Leave out copy, or pick another offer.`);
+}
+
+async function launchFor(
+  { ctx, open, settings }: Call,
+  offerId: OfferId,
+  reason: string,
+  copy: number,
+): Promise<Effect> {
+  checkCopy(ctx, offerId, copy);
+  const request = { offerId, by: 'agent', reason, key: `run:${open.key}:${launchName(offerId, copy)}` } as const;
   const launched = ({ offer }: { offer: Offer }): Effect => ({
     outcome: 'done',
     detail: `Launched ${describeOffer(offer)}`,
@@ -60,7 +73,7 @@ async function launchFor({ ctx, open, settings }: Call, offerId: OfferId, reason
   return askApproval(
     ctx,
     open.run,
-    { tool: 'launch_instance', offer: toReleasedOffer(offer) },
+    { tool: 'launch_instance', offer: toReleasedOffer(offer), ...(copy > 1 && { copy }) },
     `Launch ${describeOffer(offer)}`,
     reason,
   );
@@ -99,7 +112,7 @@ export function liveWorld(call: Call): World {
   return {
     ...liveReaders(ctx),
     noteShown: (offers) => noteShownOffers(ctx, offers),
-    launch: (offerId, reason) => launchFor(call, offerId, reason).catch(asRefusal),
+    launch: (offerId, reason, copy) => launchFor(call, offerId, reason, copy).catch(asRefusal),
     stop: (instance, reason) => stopFor(call, instance, reason),
     async alert(message, severity) {
       const key = `agent:${createHash('sha256').update(message).digest('hex').slice(0, 12)}`;

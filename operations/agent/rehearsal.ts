@@ -17,7 +17,7 @@ import { callsIn } from './transcript.js';
 
 /** What a rehearsal reads, and the checks that a real launch or stop would meet. Each throws its refusal. */
 export interface RehearsalFleet extends Pick<World, 'look' | 'hosts' | 'health'> {
-  checkLaunch(offerId: OfferId): Promise<Offer>;
+  checkLaunch(offerId: OfferId, copy: number): Promise<Offer>;
   checkStop(instance: Instance): Promise<unknown>;
 }
 
@@ -39,8 +39,8 @@ function pretendWorld(fleet: RehearsalFleet, { snapshot, settings }: FleetView):
   return {
     ...fleet,
     noteShown: async () => {},
-    async launch(offerId) {
-      const offer = await fleet.checkLaunch(offerId);
+    async launch(offerId, _reason, copy) {
+      const offer = await fleet.checkLaunch(offerId, copy);
       const refusal = refuseLaunch(usage, offer, settings, 'agent');
       if (refusal !== null) throw new DroverError('refused', `Cannot launch offer ${offerId}: ${refusal.reason}.`);
       usage = afterLaunch(usage, offer, settings);

@@ -20,7 +20,8 @@ type Deps = Needs<'dataDir' | 'fleet' | 'markets' | 'node' | 'temporal' | 'tempo
 /** People paste this into a shell, so an address that is not plainly one gives no command. */
 export function sshCommand(ssh: Machine['ssh'] | undefined): string | null {
   if (ssh == null || !/^[a-z\d][a-z\d.:-]*$/i.test(ssh.host) || !Number.isInteger(ssh.port)) return null;
-  return `ssh -p ${ssh.port} root@${ssh.host}`;
+  const { user = 'root' } = ssh;
+  return /^\w[\w.-]*$/.test(user) ? `ssh -p ${ssh.port} ${user}@${ssh.host}` : null;
 }
 
 function workflowUrl(ctx: Deps, workflowId: string): string | null {

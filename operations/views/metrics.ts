@@ -5,9 +5,9 @@ import { countPending } from '../../adapters/postgres/notifications.js';
 import { liveWithVitals } from '../../adapters/postgres/vitals.js';
 import type { GpuReading } from '../../domain/health/gpus.js';
 import { dayMs, toIso } from '../../domain/time.js';
+import type { MarketOverview } from '../../domain/views/replies.js';
 import type { Needs } from '../context.js';
 import { parts, whatIsDown } from '../monitor/readiness.js';
-import { marketStatuses } from './markets.js';
 import { overview } from './overview.js';
 import type { Machine } from './work.js';
 
@@ -55,15 +55,27 @@ const counters = (ctx: Deps): CounterRow[] => [
 const by = (label: string, values: Record<string, Value>): Sample[] =>
   Object.entries(values).map(([key, value]) => [{ [label]: key }, value]);
 
+const quotaReadings = (ctx: Deps): Promise<Reading[]> =>
+  Promise.all(
+    ctx.markets.all.map(async (market): Promise<Reading> => {
+      const help = `Rows left of ${market.words.title}'s daily search quota.`;
+      return [`${market.name}_search_quota_rows`, help, (await market.searchAllowance()).remainingRows];
+    }),
+  );
+
 async function fleetReadings(ctx: Deps): Promise<Reading[]> {
-  const [fleet, pending, markets, stages, alerts] = await Promise.all([
+  const [fleet, pending, quotas, stages, alerts] = await Promise.all([
     overview(ctx),
     countPending(ctx.db),
-    marketStatuses(ctx),
+    quotaReadings(ctx),
     stageSeconds(ctx.db, toIso(ctx.clock.nowMs() - dayMs)),
     countOpenAlerts(ctx.db),
   ]);
   const secondsSince = (at: string | null): Value => (at === null ? null : (ctx.clock.nowMs() - Date.parse(at)) / 1000);
+  const byMarket = (of: (market: MarketOverview) => Value): Sample[] =>
+    (fleet.markets ?? []).map((market) => [{ market: market.name }, of(market)]);
+  const listingAges = byMarket(({ listed_at }) => secondsSince(listed_at));
+  const runways = byMarket(({ runway_hours }) => runway_hours && runway_hours * 3600);
   const capacity = { running: fleet.running_proofs_hr, projected: fleet.projected_proofs_hr };
   const queue = fleet.work?.stale ? undefined : fleet.work;
   const stays = stages.flatMap(({ stage, ...stats }) =>
@@ -77,7 +89,7 @@ async function fleetReadings(ctx: Deps): Promise<Reading[]> {
     ['max_dph', 'The setting max_dph.', fleet.max_dph],
     ['spent_24h_usd', 'Dollars spent in the last 24 hours.', fleet.spent_24h_usd],
     ['daily_limit_usd', 'The setting max_usd_per_day.', fleet.max_usd_per_day],
-    ['credit_usd', "The credit of the markets' accounts.", fleet.credit_usd],
+    ['credit_usd', 'The credit of all markets in use together.', fleet.credit_usd],
     ['instances', 'Instances by state. A killed one counts until its machine is gone.', by('state', fleet.instances)],
     ['stage_duration_seconds', 'Time in each state that machines left in the last 24 hours.', stays],
     ['tasks_waiting', 'Tasks in the queue that wait for a machine.', queue?.waiting],
@@ -90,10 +102,13 @@ async function fleetReadings(ctx: Deps): Promise<Reading[]> {
     ['open_alerts', "drover's own open alerts.", by('severity', alerts)],
     ['pending_notifications', 'Notifications that no run has consumed.', pending.count],
     ['pending_notification_age_seconds', 'The age of the oldest.', secondsSince(pending.oldest_at) ?? 0],
-    ...markets.flatMap(({ market: { name, words }, listedAt, allowance }): Reading[] => [
-      [`${name}_listing_age_seconds`, 'Time since the last whole listing.', secondsSince(listedAt)],
-      [`${name}_search_quota_rows`, `Rows left of ${words.title}'s daily search quota.`, allowance.remainingRows],
-    ]),
+    ['market_machines', 'Machines not yet confirmed gone.', byMarket(({ machines }) => machines)],
+    ['market_dph', 'Dollars an hour for those machines.', byMarket(({ dph }) => dph)],
+    ['market_credit_usd', "The credit of the market's account.", byMarket(({ credit_usd }) => credit_usd)],
+    ['market_runway_seconds', "How long that credit lasts at this fleet's price there.", runways],
+    ['market_listing_age_seconds', 'Time since the last whole listing.', listingAges],
+    ['vast_listing_age_seconds', "Time since Vast's last whole listing.", secondsSince(fleet.vast.listed_at)],
+    ...quotas,
   ];
 }
 

@@ -1,52 +1,39 @@
 import { countPending } from '../../adapters/postgres/notifications.js';
 import { liveWithVitals } from '../../adapters/postgres/vitals.js';
 import { limitUsage } from '../../domain/budget/usage.js';
-import { type Instance, isBilling } from '../../domain/instance/instance.js';
+import { isBilling } from '../../domain/instance/instance.js';
 import { type State, states } from '../../domain/instance/lifecycle.js';
 import { plan } from '../../domain/planner/index.js';
-import { runwayHours } from '../../domain/spend/runway.js';
-import { toReleasedPause } from '../../domain/views/released.js';
-import type { Overview } from '../../domain/views/replies.js';
+import { releasedMarket, toReleasedPause } from '../../domain/views/released.js';
+import type { MarketOverview, Overview } from '../../domain/views/replies.js';
 import { listAlerts } from '../alerts/alerts.js';
 import type { Needs } from '../context.js';
 import { fleetSnapshot, whatIsMissing } from '../planner/snapshot.js';
-import { type MarketStatus, marketStatuses } from './markets.js';
+import { marketOverviews } from './markets.js';
 import { workOverview } from './work.js';
 
 type Deps = Needs<'dataDir' | 'demo' | 'fleet' | 'llm' | 'markets' | 'node' | 'temporalUiUrl' | 'webhook' | 'workload'>;
 
-/** The credit of all markets together, and the runway of the one that runs out first. */
-function creditOf(
-  markets: readonly MarketStatus[],
-  billing: readonly Instance[],
-): Pick<Overview, 'credit_usd' | 'runway_hours'> {
-  const dphOn = (name: string): number =>
-    billing.reduce((dph, each) => dph + (each.market === name ? each.offer.dph : 0), 0);
-  const credits = markets.flatMap(({ creditUsd }) => creditUsd ?? []);
-  const runways = markets.flatMap(({ market, creditUsd }) => runwayHours(creditUsd, dphOn(market.name)) ?? []);
+function creditOf(markets: readonly MarketOverview[]): Pick<Overview, 'credit_usd' | 'runway_hours'> {
+  const credits = markets.flatMap(({ credit_usd }) => credit_usd ?? []);
+  const runways = markets.flatMap(({ runway_hours }) => runway_hours ?? []);
   return {
     credit_usd: credits.length === 0 ? null : credits.reduce((sum, usd) => sum + usd),
     runway_hours: runways.length === 0 ? null : Math.min(...runways),
   };
 }
 
-/** The oldest listing of any market, and every market's problem. */
-function freshnessOf(markets: readonly MarketStatus[], staleBeforeMs: number): Overview['vast'] {
-  const [listed_at = null] = markets.flatMap(({ listedAt }) => listedAt ?? []).sort();
-  return {
-    listed_at,
-    stale:
-      markets.some((each) => each.isListingFailing) || (listed_at !== null && Date.parse(listed_at) < staleBeforeMs),
-    offers_problem: markets.flatMap(({ allowance }) => allowance.problem ?? []).join(' ') || null,
-  };
+function releasedFreshness(markets: readonly MarketOverview[]): Overview['vast'] {
+  const market = markets.find(({ name }) => name === releasedMarket);
+  const { listed_at = null, stale = false, offers_problem = null } = market ?? {};
+  return { listed_at, stale, offers_problem };
 }
 
 /** The fleet at a glance, from the database alone. */
 export async function overview(ctx: Deps): Promise<Overview> {
-  const [snapshot, machines, markets, alerts, pending] = await Promise.all([
+  const [snapshot, machines, alerts, pending] = await Promise.all([
     fleetSnapshot(ctx),
     liveWithVitals(ctx.db),
-    marketStatuses(ctx),
     listAlerts(ctx, { limit: 100, open: true }),
     countPending(ctx.db),
   ]);
@@ -55,7 +42,7 @@ export async function overview(ctx: Deps): Promise<Overview> {
   const { dph, pauses } = limitUsage(snapshot, config);
   const billing = snapshot.instances.filter(isBilling);
   const counts = states.map((state) => [state, billing.filter((each) => each.state === state).length]);
-  const staleAfterMs = Math.max(120, 3 * config.monitor_interval) * 1000;
+  const markets = await marketOverviews(ctx, config, billing);
   return {
     now,
     fleet: ctx.fleet,
@@ -72,14 +59,15 @@ export async function overview(ctx: Deps): Promise<Overview> {
     spent_24h_usd: snapshot.spent_24h_usd ?? 0,
     max_usd_per_day: config.max_usd_per_day,
     usd_per_proof: running_proofs_hr > 0 ? dph / running_proofs_hr : null,
-    ...creditOf(markets, billing),
+    ...creditOf(markets),
     instances: Object.fromEntries(counts) as Record<State, number>,
     pauses: pauses.map(toReleasedPause),
     missing: whatIsMissing(ctx, config),
     alerts,
     pending_notifications: pending.count,
     ...workOverview(machines, snapshot.demand),
-    vast: freshnessOf(markets, Date.parse(now) - staleAfterMs),
+    markets,
+    vast: releasedFreshness(markets),
     temporal_ui_url: ctx.temporalUiUrl,
   };
 }

@@ -1,9 +1,10 @@
 import { formatDph, formatRate, formatUsd } from '../../domain/format.js';
 import { describeGpus } from '../../domain/market/offer.js';
+import { marketTitleOf, namesHost } from '../../domain/views/market-words.js';
 import type { InstanceEvent, InstanceView } from '../../domain/views/replies.js';
 import { distanceTo, relativeTime, utcTime } from './output.js';
 import { statePaint } from './paints.js';
-import { fields, table } from './table.js';
+import { type Column, fields, table } from './table.js';
 
 function noteOn(instance: InstanceView): string {
   if (instance.state === 'killed') return `${instance.destroyed_at ? '' : 'being destroyed; '}${instance.kill_reason}`;
@@ -22,12 +23,17 @@ function noteOn(instance: InstanceView): string {
 const shownRate = (rate: number | null | undefined): string | null => (rate == null ? null : formatRate(rate));
 
 export function instanceTable(instances: readonly InstanceView[]): string {
+  const market: Column<InstanceView> = { title: 'market', cell: marketTitleOf };
+  const host: Column<InstanceView> = { title: 'host', cell: (each) => each.offer.machine_id, align: 'right' };
+  const namingHosts = instances.filter(({ offer }) => namesHost(offer)).length;
+  const hasSeveralMarkets = new Set(instances.map(marketTitleOf)).size > 1;
   return table(instances, [
     { title: 'instance', cell: (each) => each.label },
     { title: 'state', cell: (each) => each.state, paint: (each) => statePaint(each.state) },
     { title: 'for', cell: (each) => distanceTo(each.state_since), align: 'right' },
     { title: 'gpu', cell: (each) => describeGpus(each.offer) },
-    { title: 'host', cell: (each) => each.offer.machine_id, align: 'right' },
+    ...(hasSeveralMarkets || namingHosts < instances.length ? [market] : []),
+    ...(namingHosts > 0 ? [host] : []),
     { title: '$/h', cell: (each) => formatUsd(each.offer.dph), align: 'right' },
     { title: 'bench/h', cell: (each) => shownRate(each.bench_rate), align: 'right' },
     { title: 'real/h', cell: (each) => shownRate(each.observed_rate), align: 'right' },
@@ -54,7 +60,13 @@ function details(instance: InstanceView): string {
     ['Suspect', state !== 'killed' && instance.symptom?.text],
     ['Held until', held_until && `${utcTime(held_until)}, ${relativeTime(held_until)}`],
     ['Hardware', `${describeGpus(offer)}, ${memory}, ${Math.round(offer.cpu_cores)} cores`],
-    ['Host', [offer.machine_id, offer.location, `${Math.round(offer.inet_down_mbps)} Mb/s`].filter(Boolean).join(', ')],
+    ['Market', marketTitleOf(instance)],
+    namesHost(offer)
+      ? [
+          'Host',
+          [offer.machine_id, offer.location, `${Math.round(offer.inet_down_mbps)} Mb/s`].filter(Boolean).join(', '),
+        ]
+      : ['Offer', [offer.offer_id, offer.location].filter(Boolean).join(', ')],
     ['Price', `${formatDph(offer.dph)}${quoted}${usd_per_proof ? `, ${formatUsd(usd_per_proof)} a proof` : ''}`],
     ['Cost so far', formatUsd(instance.cost_usd)],
     ['Benchmark', `${measured}, pass mark ${formatRate(instance.min_rate)}`],
@@ -70,7 +82,7 @@ function details(instance: InstanceView): string {
     ['Launched by', `${instance.launched_by}: ${instance.launch_reason}`],
     ['Replaces', instance.replaces],
     ['Runner id', instance.runner_id],
-    ['Vast says', instance.vast_status],
+    [`${marketTitleOf(instance)} says`, instance.vast_status],
     ['SSH', instance.ssh_command],
     ['Workflow', instance.workflow_url ?? instance.workflow_id],
   ]);

@@ -3,7 +3,7 @@ import { freezesFleet, remedyFor } from '../../domain/budget/pauses.js';
 import { formatDph, formatDuration, formatRate, formatUsd, plural } from '../../domain/format.js';
 import type { Rollout } from '../../domain/rollout/rollout.js';
 import type { ReleasedPause } from '../../domain/views/released.js';
-import type { Overview } from '../../domain/views/replies.js';
+import type { MarketOverview, Overview } from '../../domain/views/replies.js';
 import { relativeTime } from './output.js';
 import { severityPaints } from './paints.js';
 import { colours, type Field, fields } from './table.js';
@@ -62,15 +62,34 @@ function workFields({ work, suspects = [], images = [] }: Status): Field[] {
   ];
 }
 
+function describeCredit({ credit_usd, runway_hours }: Pick<Overview, 'credit_usd' | 'runway_hours'>): string | false {
+  const runway = runway_hours !== null && `enough for ${formatDuration(Math.max(0, runway_hours) * 3600)}`;
+  return credit_usd !== null && list(formatUsd(credit_usd), runway);
+}
+
+function describeMarket(market: MarketOverview, nowMs: number): string {
+  return list(
+    `${plural(market.machines, 'machine')} at ${formatDph(market.dph)}`,
+    !market.renting && 'no new rentals',
+    `credit ${describeCredit(market) || 'unknown'}`,
+    market.listed_at !== null && `listed ${relativeTime(market.listed_at, nowMs)}`,
+  );
+}
+
+/** One market's machines and price are the fleet's, so only its credit needs a line. */
+function marketFields(status: Status, nowMs: number): Field[] {
+  const { markets = [] } = status;
+  if (markets.length <= 1) return [['Credit', describeCredit(status)]];
+  return markets.map((market) => [market.title, describeMarket(market, nowMs)]);
+}
+
 function moneyFields(status: Status): Field[] {
-  const { usd_per_proof: perProof, max_usd_per_day: dailyLimit, credit_usd: credit, runway_hours: hours } = status;
+  const { usd_per_proof: perProof, max_usd_per_day: dailyLimit } = status;
   const price = `${formatDph(status.dph)} of max_dph ${formatUsd(status.max_dph)}`;
   const ofLimit = dailyLimit === null ? '' : ` of max_usd_per_day ${formatUsd(dailyLimit)}`;
-  const runway = hours !== null && `enough for ${formatDuration(Math.max(0, hours) * 3600)}`;
   return [
     ['Price', list(price, perProof !== null && `${formatUsd(perProof)} a proof`)],
     ['Last 24 h', `${formatUsd(status.spent_24h_usd)}${ofLimit}`],
-    ['Credit', credit !== null && list(formatUsd(credit), runway)],
   ];
 }
 
@@ -96,14 +115,20 @@ function describePause(pause: ReleasedPause, nowMs: number): string {
   return `${what} (${pause.kind}${ends}): ${pause.reason}. ${pause.remedy ?? remedyFor(pause)}`;
 }
 
-function troubleFields({ pauses, missing, vast, alerts }: Status, nowMs: number): Field[] {
-  const listed = vast.listed_at === null ? 'yet' : `since ${relativeTime(vast.listed_at, nowMs)}`;
+function marketTroubleFields({ title, stale, listed_at, offers_problem }: MarketOverview, nowMs: number): Field[] {
+  const listed = listed_at === null ? 'yet' : `since ${relativeTime(listed_at, nowMs)}`;
+  return [
+    [title, stale && `no whole listing ${listed}`, colours.yellow],
+    ['Offers', offers_problem, colours.yellow],
+  ];
+}
+
+function troubleFields({ pauses, missing, markets = [], alerts }: Status, nowMs: number): Field[] {
   const hidden = alerts.length - alertsShown;
   return [
     ...pauses.map((pause): Field => ['Paused', describePause(pause, nowMs), colours.yellow]),
     ...missing.map((problem): Field => ['Missing', problem, colours.yellow]),
-    ['Vast', vast.stale && `no whole listing ${listed}`, colours.yellow],
-    ['Offers', vast.offers_problem, colours.yellow],
+    ...markets.flatMap((market) => marketTroubleFields(market, nowMs)),
     ...alerts
       .slice(-alertsShown)
       .map(({ id, severity, message }): Field => [`Alert ${id}`, `${severity}: ${message}`, severityPaints[severity]]),
@@ -119,6 +144,7 @@ export function describeStatus(status: Status): string {
     ...goalFields(status),
     ...workFields(status),
     ...moneyFields(status),
+    ...marketFields(status, nowMs),
     ...agentFields(status, nowMs),
     ['Rollout', rollout?.state === 'active' && `${plural(rollout.remaining.length, 'machine')} to go: ${rollout.note}`],
     ...troubleFields(status, nowMs),

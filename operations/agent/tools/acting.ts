@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { severities } from '../../../domain/alerts/alert.js';
 import { numberIn, wholeNumberIn } from '../../../domain/schemas/values.js';
-import { instanceInput, instanceNamed, lineInput, reasonInput } from './inputs.js';
+import { instanceInput, instanceNamed, lineInput, offerIdIn, offerIdInput, reasonInput } from './inputs.js';
 import { defineTool } from './tool.js';
 
 export const noteInput = lineInput(500);
@@ -10,8 +10,12 @@ export const launchInstance = defineTool({
   name: 'launch_instance',
   category: 'costs money',
   description: 'Rent one offer. It bills at once and proves after 1 to 2 hours.',
-  input: { offer_id: wholeNumberIn({ min: 1, max: Number.MAX_SAFE_INTEGER }), reason: reasonInput },
-  act: ({ offer_id, reason }, { world }) => world.launch(offer_id, reason),
+  input: {
+    offer_id: offerIdInput,
+    copy: wholeNumberIn({ min: 1, max: 1000 }).optional().describe('2, 3... for more of one offer'),
+    reason: reasonInput,
+  },
+  act: ({ offer_id, copy = 1, reason }, { world }) => world.launch(offerIdIn(offer_id), reason, copy),
 });
 
 export const stopInstance = defineTool({

@@ -31,7 +31,8 @@ export interface ToolResult {
 }
 
 /** A repeat for another reason is still a repeat. */
-const aimOf = ({ reason: _reason, ...aim }: Record<string, unknown>): string => JSON.stringify(aim).replaceAll('"', '');
+const aimOf = ({ reason: _reason, copy, ...aim }: Record<string, unknown>): string =>
+  JSON.stringify([aim, copy ?? 1]).replaceAll('"', '');
 
 async function carryOut(call: ToolCall, scope: Scope, earlier: readonly AgentAction[]): Promise<ToolResult> {
   const tool = tools.find(({ name }) => name === call.name);

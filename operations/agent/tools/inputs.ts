@@ -2,13 +2,27 @@ import { z } from 'zod';
 import { DroverError } from '../../../domain/errors.js';
 import { oneLine } from '../../../domain/format.js';
 import type { Instance } from '../../../domain/instance/instance.js';
+import type { OfferId } from '../../../domain/market/offer.js';
 import { wholeNumberIn } from '../../../domain/schemas/values.js';
 
+const numberAsText = (value: unknown): unknown => (typeof value === 'number' ? String(value) : value);
+
+const numericOfferId = wholeNumberIn({ min: 1, max: Number.MAX_SAFE_INTEGER });
+const offerIdError = 'must be a whole number or a text id, as get_offers shows it';
+
+/** Declared as text, which holds every market's ids. */
+export const offerIdInput = z.preprocess(
+  numberAsText,
+  z
+    .string({ error: offerIdError })
+    .trim()
+    .refine((id) => /^[a-z]+:[!-~]{1,200}$/.test(id) || numericOfferId.safeParse(id).success, { error: offerIdError }),
+);
+
+export const offerIdIn = (text: string): OfferId => numericOfferId.safeParse(text).data ?? text;
+
 export const instanceInput = z
-  .preprocess(
-    (value) => (typeof value === 'number' ? String(value) : value),
-    z.string({ error: 'must be a label such as "C.123", its id or a uuid' }),
-  )
+  .preprocess(numberAsText, z.string({ error: 'must be a label such as "C.123", its id or a uuid' }))
   .describe('Label, such as C.123');
 
 /** The model is asked for one, but a sound call does not fail for the want of it. */

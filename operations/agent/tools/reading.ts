@@ -16,7 +16,8 @@ import { defineTool } from './tool.js';
 const bucketsAnHour = 3600 / arrivalBucketSeconds;
 const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0);
 const hardwareOf = (offer: Offer): object => ({
-  machine_id: offer.machine_id,
+  market: offer.market,
+  machine_id: offer.machine_id ?? undefined,
   gpu: oneLine(describeGpus(offer), 40),
   dph: rounded(offer.dph),
 });

@@ -26,7 +26,8 @@ export interface World {
   health(instance: Instance): Promise<InstanceHealth>;
   /** These offers are put before the agent, so their prices bound its launches. */
   noteShown(offers: readonly Offer[]): Promise<void>;
-  launch(offerId: OfferId, reason: string): Promise<Effect>;
+  /** `copy` tells several launches of one offer apart, from 1 on. */
+  launch(offerId: OfferId, reason: string, copy: number): Promise<Effect>;
   stop(instance: Instance, reason: string): Promise<Effect>;
   alert(message: string, severity: Severity): Promise<Effect>;
   note(text: string, hours: number | null): Promise<Effect>;
