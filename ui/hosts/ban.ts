@@ -5,7 +5,12 @@ import { confirm } from '../parts/confirm.js';
 export function askToBan(machineIds: readonly number[]): void {
   const isMany = machineIds.length > 1;
   const hosts = isMany ? `${machineIds.length} hosts` : machineIds.length === 1 ? `host ${machineIds[0]}` : 'a host';
-  const idField = { name: 'id', label: 'Host', description: "Vast's machine id.", required: true };
+  const idField = {
+    name: 'id',
+    label: 'Host',
+    description: 'Its machine id, or the id of an offer that names no host.',
+    required: true,
+  };
   confirm({
     title: `Ban ${hosts}?`,
     consequence: `This fleet's machines on ${isMany ? 'them' : 'it'} are drained and destroyed, unless they are held. Nothing is rented there until you lift the ban.`,

@@ -42,7 +42,9 @@ const columns: Column<HostRecord>[] = [
     sortBy: (host) => host.machine_id,
     cell: (host) => (
       <>
-        {host.machine_id}
+        <div className="cut" title={String(host.machine_id)}>
+          {host.machine_id}
+        </div>
         <div className="muted cut mantine-hidden-from-sm">{host.gpu_name}</div>
       </>
     ),
@@ -114,7 +116,7 @@ export function HostsView(): ReactElement {
     </>
   );
   return (
-    <View title="Hosts" note="What each physical box has done for this fleet" controls={controls}>
+    <View title="Hosts" note="What each host has done for this fleet" controls={controls}>
       <Loaded query={hosts}>
         {(all) => (
           <div className="card">

@@ -1,5 +1,6 @@
 import type { ReactElement } from 'react';
 import { describeGpus } from '../../domain/market/offer.js';
+import { marketTitleOf, namesHost } from '../../domain/views/market-words.js';
 import type { InstanceView } from '../../domain/views/replies.js';
 import { useLive } from '../data/queries.js';
 import { client } from '../data/session.js';
@@ -34,14 +35,15 @@ export function HardwarePanel({ instance }: { instance: InstanceView }): ReactEl
           Memory: formatGb(offer.cpu_ram_gb),
           'Memory in use': reading(machine?.ram_used_gb, ' GB'),
           Disk: reading(machine?.disk_gb, ' GB'),
-          Download: reading(offer.inet_down_mbps, ' Mbit/s'),
+          Download: namesHost(offer) ? reading(offer.inet_down_mbps, ' Mbit/s') : null,
           Upload: reading(machine?.inet_up_mbps, ' Mbit/s'),
-          Reliability: formatPercent(offer.reliability, 1),
+          Reliability: namesHost(offer) ? formatPercent(offer.reliability, 1) : null,
+          Market: marketTitleOf(instance),
           Location: offer.location,
           Address: machine?.address,
           Host: offer.machine_id,
           Image: instance.image,
-          'Vast says': machine?.message,
+          [`${marketTitleOf(instance)} says`]: machine?.message,
           'Runner id': instance.runner_id,
           uuid: <code>{uuid}</code>,
         }}

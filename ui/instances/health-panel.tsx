@@ -1,6 +1,7 @@
 import type { UseQueryResult } from '@tanstack/react-query';
 import type { ReactElement } from 'react';
 import type { InstanceHealth } from '../../domain/health/vitals.js';
+import { marketTitleOf } from '../../domain/views/market-words.js';
 import type { InstanceView } from '../../domain/views/replies.js';
 import { useLive } from '../data/queries.js';
 import { client } from '../data/session.js';
@@ -54,7 +55,7 @@ export function HealthPanel({ instance }: { instance: InstanceView }): ReactElem
             <Facts
               facts={{
                 Heartbeat: shown(heartbeat_age_s, (seconds) => `${formatSpan(seconds * 1000)} ago`),
-                [verdict === 'ended' ? 'Last seen on Vast' : 'On Vast']: vast_status,
+                [`${verdict === 'ended' ? 'Last seen on' : 'On'} ${marketTitleOf(instance)}`]: vast_status,
                 Download: download && <Download download={download} />,
                 Proofs: proofs && `${formatCount(proofs.completed)} completed, ${formatCount(proofs.failed)} failed`,
                 'Known as': prover,

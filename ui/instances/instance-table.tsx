@@ -4,6 +4,7 @@ import { Link } from 'wouter';
 import { formatUsd } from '../../domain/format.js';
 import { rankOf } from '../../domain/instance/lifecycle.js';
 import { describeGpus } from '../../domain/market/offer.js';
+import { marketTitleOf } from '../../domain/views/market-words.js';
 import type { InstanceView } from '../../domain/views/replies.js';
 import { useLive } from '../data/queries.js';
 import { client } from '../data/session.js';
@@ -19,7 +20,7 @@ export const useLiveInstances = (): UseQueryResult<InstanceView[]> =>
     (await client.instances({ live: true, limit: 10_000 })).reverse(),
   );
 
-/** Until Vast has given an id the label is a whole uuid. */
+/** Until the market has given an id the label is a whole uuid. */
 export const shortLabel = ({ label, uuid }: InstanceView): string => (label === uuid ? uuid.slice(0, 8) : label);
 
 const rateOf = (instance: InstanceView): number | null =>
@@ -31,7 +32,7 @@ const timeLeftOf = ({ state_since, deadline_at }: InstanceView): ReactElement | 
 const columns: Column<InstanceView>[] = [
   {
     title: 'Instance',
-    sortBy: (row) => row.vast_id,
+    sortBy: (row) => row.label,
     cell: (row) => (
       <>
         <Link href={`/instances/${row.uuid}`}>{shortLabel(row)}</Link>
@@ -65,6 +66,7 @@ const columns: Column<InstanceView>[] = [
     sortBy: (row) => row.offer.gpu_name,
     cell: (row) => <div className="cut">{describeGpus(row.offer)}</div>,
   },
+  { title: 'Market', from: 'lg', sortBy: marketTitleOf, cell: marketTitleOf },
   {
     title: 'Location',
     from: 'lg',

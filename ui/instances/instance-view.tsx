@@ -110,7 +110,7 @@ function Details({ instance }: { instance: Instance }): ReactElement {
   );
 }
 
-/** `name` is a uuid, a label or a Vast id. */
+/** `name` is a uuid, a label or a market's id. */
 export function InstanceView({ name }: { name: string }): ReactElement {
   const query = useLive(['instance', name], ['instances', 'settings'], () => client.instance(name), {
     everyMs: 10_000,

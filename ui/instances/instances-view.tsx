@@ -7,7 +7,7 @@ import type { InstanceView } from '../../domain/views/replies.js';
 import { storageKey } from '../data/base-path.js';
 import { useLive, useOverview } from '../data/queries.js';
 import { client } from '../data/session.js';
-import { StaleVast } from '../overview/attention.js';
+import { StaleMarkets } from '../overview/attention.js';
 import { Loaded } from '../parts/loaded.js';
 import { View } from '../parts/panel.js';
 import { matches, SearchBox } from '../parts/search-box.js';
@@ -69,7 +69,7 @@ function History({ filter }: { filter: Filter }): ReactElement {
 }
 
 export function InstancesView(): ReactElement {
-  const vast = useOverview().data?.vast;
+  const markets = useOverview().data?.markets ?? [];
   const [filter, setFilter] = useSessionStorage<Filter>({
     key: storageKey('instance-filter'),
     defaultValue: { stage: 'rented', search: '' },
@@ -92,7 +92,7 @@ export function InstancesView(): ReactElement {
   );
   return (
     <View title="Instances" controls={controls}>
-      {vast && <StaleVast vast={vast} />}
+      <StaleMarkets markets={markets} />
       <RolloutNotice />
       {['ended', 'all'].includes(filter.stage) ? <History filter={filter} /> : <Rented filter={filter} />}
     </View>

@@ -3,6 +3,7 @@ import { messageOf } from '../../domain/errors.js';
 import { formatDph, formatRate, plural } from '../../domain/format.js';
 import { describeGpus } from '../../domain/market/offer.js';
 import { readNumber } from '../../domain/quantities.js';
+import { marketTitleOf, namesHost } from '../../domain/views/market-words.js';
 import type { OfferView } from '../../domain/views/replies.js';
 import { client } from '../data/session.js';
 import { confirm } from '../parts/confirm.js';
@@ -35,7 +36,8 @@ export function askToDeploy(offers: readonly OfferView[], onRented: (offerId: nu
         <ul className="bullets">
           {offers.map(({ id, offer, appraisal }) => (
             <li key={id}>
-              <strong>{describeGpus(offer)}</strong> on host {offer.machine_id}, {formatDph(offer.dph)}, about{' '}
+              <strong>{describeGpus(offer)}</strong> on {marketTitleOf(offer)},{' '}
+              {namesHost(offer) ? `host ${offer.machine_id}` : (offer.location ?? id)}, {formatDph(offer.dph)}, about{' '}
               {formatRate(appraisal.expected_rate)} proofs/h. {appraisal.unfit}
             </li>
           ))}

@@ -4,12 +4,12 @@ import type { ReactElement, ReactNode } from 'react';
 import { formatRate, formatUsd, plural } from '../../domain/format.js';
 import { describeGpus } from '../../domain/market/offer.js';
 import type { Appraisal } from '../../domain/planner/snapshot.js';
-import type { ReleasedOffer } from '../../domain/views/released.js';
+import { hostKeyOf, marketTitleOf, namesHost } from '../../domain/views/market-words.js';
 import type { HostRecord, OfferView } from '../../domain/views/replies.js';
 import { askToBan } from '../hosts/ban.js';
 import { HostStatus, useHosts } from '../hosts/host-record.js';
 import { type Column, DataTable } from '../parts/data-table.js';
-import { formatCount, formatGb, formatPercent, shown } from '../parts/figures.js';
+import { formatCount, formatGb, formatPercent, shown, unknown } from '../parts/figures.js';
 import { Tag } from '../parts/tag.js';
 import { askToDeploy } from './deploy.js';
 
@@ -23,6 +23,9 @@ const bases: Record<Appraisal['basis'], string> = {
 
 type Figure = 'gpu_ram_gb' | 'cpu_ram_gb' | 'cpu_cores' | 'inet_down_mbps' | 'reliability';
 
+const isAssumed = (figure: Figure, { offer }: OfferView): boolean =>
+  !namesHost(offer) && (figure === 'inet_down_mbps' || figure === 'reliability');
+
 /** Green is better than three in four of the listed offers, and orange worse. */
 function graded(
   title: string,
@@ -30,21 +33,25 @@ function graded(
   format: (value: number) => string,
   offers: OfferView[],
 ): Column<OfferView> {
-  const values = offers.map((row) => row.offer[figure]).sort((a, b) => a - b);
+  const valueIn = (row: OfferView): number | null => (isAssumed(figure, row) ? null : row.offer[figure]);
+  const values = offers.flatMap((row) => valueIn(row) ?? []).sort((a, b) => a - b);
   const quarter = Math.floor(values.length / 4);
   const [low = 0, high = 0] = [values[quarter], values.at(-1 - quarter)];
-  const toneOf = (offer: ReleasedOffer): string | undefined =>
-    offer[figure] > high ? 'green' : offer[figure] < low ? 'orange' : undefined;
+  const toneOf = (value: number): string | undefined => (value > high ? 'green' : value < low ? 'orange' : undefined);
   return {
     title,
     kind: 'number',
     from: 'lg',
-    sortBy: (row) => row.offer[figure],
-    cell: ({ offer }) => (
-      <span className={toneOf(offer) && 'toned'} data-tone={toneOf(offer)}>
-        {format(offer[figure])}
-      </span>
-    ),
+    sortBy: valueIn,
+    cell(row) {
+      const value = valueIn(row);
+      if (value === null) return <span className="muted">{unknown}</span>;
+      return (
+        <span className={toneOf(value) && 'toned'} data-tone={toneOf(value)}>
+          {format(value)}
+        </span>
+      );
+    },
   };
 }
 
@@ -53,7 +60,7 @@ function HostCell({ row, host }: { row: OfferView; host: HostRecord | undefined 
   const record = host?.rentals ? `${plural(host.rentals, 'rental')}, ${host.failures} failed` : 'never rented';
   return (
     <>
-      {row.offer.machine_id} {host && <HostStatus host={host} />}
+      {namesHost(row.offer) ? row.offer.machine_id : 'any'} {host && <HostStatus host={host} />}
       <div className="muted cut">{row.bad_reason || record + benchmark}</div>
     </>
   );
@@ -67,8 +74,10 @@ const gpuColumn: Column<OfferView> = {
       <div className="tagged">
         <strong className="cut">{describeGpus(offer)}</strong> {unfit && <Tag tone="gray">unfit</Tag>}
       </div>
-      <div className="muted cut" title={unfit ?? offer.cpu_name}>
-        {unfit ?? [id, offer.location].filter(Boolean).join(' · ')}
+      <div className="muted cut" title={unfit ?? offer.cpu_name ?? String(id)}>
+        {[marketTitleOf(offer), ...(unfit ? [unfit] : [namesHost(offer) && id, offer.location])]
+          .filter(Boolean)
+          .join(' · ')}
       </div>
     </>
   ),
@@ -106,7 +115,7 @@ export function OfferTable({ offers, whyEmpty }: { offers: OfferView[]; whyEmpty
   const selected = useSet<number>();
   const chosen = offers.filter((row) => selected.has(row.id));
   const deploy = (rows: OfferView[]): void => askToDeploy(rows, (id) => selected.delete(id));
-  const ban = (rows: OfferView[]): void => askToBan([...new Set(rows.map((row) => row.offer.machine_id))]);
+  const ban = (rows: OfferView[]): void => askToBan([...new Set(rows.map((row) => hostKeyOf(row.offer)))]);
 
   const columns: Column<OfferView>[] = [
     {
@@ -131,7 +140,7 @@ export function OfferTable({ offers, whyEmpty }: { offers: OfferView[]; whyEmpty
       title: 'Host',
       from: 'sm',
       sortBy: (row) => row.offer.machine_id,
-      cell: (row) => <HostCell row={row} host={hosts.get(row.offer.machine_id)} />,
+      cell: (row) => <HostCell row={row} host={hosts.get(hostKeyOf(row.offer))} />,
     },
     {
       title: 'Actions',

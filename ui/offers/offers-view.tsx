@@ -6,8 +6,9 @@ import { announce, useAction } from '../data/action.js';
 import { queryClient } from '../data/changes.js';
 import { useLive, useOverview, useSettings } from '../data/queries.js';
 import { client } from '../data/session.js';
+import { OfferProblems } from '../overview/attention.js';
 import { Loaded } from '../parts/loaded.js';
-import { Failure, Notice } from '../parts/notice.js';
+import { Failure } from '../parts/notice.js';
 import { View } from '../parts/panel.js';
 import { Ago } from '../parts/time.js';
 import { changeSettings } from '../settings/change.js';
@@ -47,7 +48,7 @@ function FilterForm({ onSearched }: { onSearched: (filter: string | undefined) =
           onChange={(event) => setDraft(event.currentTarget.value)}
         />
         <Button type="submit" variant="filled" loading={search.isPending}>
-          Search Vast
+          Search
         </Button>
         {own !== undefined && (
           <Button loading={adopt.isPending} onClick={() => adopt.mutate(own)}>
@@ -61,7 +62,7 @@ function FilterForm({ onSearched }: { onSearched: (filter: string | undefined) =
 }
 
 export function OffersView(): ReactElement {
-  const problem = useOverview().data?.vast.offers_problem;
+  const markets = useOverview().data?.markets ?? [];
   const [filter, setFilter] = useState<string>();
   const [hidesBanned, setHidesBanned] = useState(true);
   const stored = useLive(['offers', filter], ['offers', 'instances', 'settings'], () =>
@@ -82,7 +83,7 @@ export function OffersView(): ReactElement {
   return (
     <View title="Offers" note={note} controls={controls}>
       <FilterForm onSearched={setFilter} />
-      {problem && <Notice tone="orange">{problem}</Notice>}
+      <OfferProblems markets={markets} />
       <Loaded query={stored}>
         {({ offers, why_empty }) => (
           <OfferTable whyEmpty={why_empty} offers={offers.filter((row) => !(hidesBanned && row.is_bad_host))} />

@@ -1,10 +1,10 @@
 import { Button } from '@mantine/core';
 import { Pause as PauseIcon } from 'lucide-react';
-import type { ReactElement } from 'react';
+import type { ReactElement, ReactNode } from 'react';
 import { Link } from 'wouter';
 import { type Alert, severities } from '../../domain/alerts/alert.js';
 import { freezesFleet } from '../../domain/budget/pauses.js';
-import type { Overview } from '../../domain/views/replies.js';
+import type { MarketOverview, Overview } from '../../domain/views/replies.js';
 import { WaitingApprovals } from '../agent/approvals.js';
 import { useAction } from '../data/action.js';
 import { client } from '../data/session.js';
@@ -55,19 +55,29 @@ function OpenAlerts({ alerts }: { alerts: Alert[] }): ReactElement {
   );
 }
 
-export function StaleVast({ vast }: Pick<Overview, 'vast'>): ReactElement | false {
-  return (
-    vast.stale && (
-      <Notice tone="orange" title="Vast data is stale.">
-        The last whole listing of machines was {vast.listed_at ? <Ago at={vast.listed_at} /> : 'never made'}.
+export function StaleMarkets({ markets }: { markets: MarketOverview[] }): ReactNode {
+  return markets
+    .filter(({ stale }) => stale)
+    .map(({ name, title, listed_at }) => (
+      <Notice key={name} tone="orange" title={`${title} data is stale.`}>
+        The last whole listing of machines was {listed_at ? <Ago at={listed_at} /> : 'never made'}.
       </Notice>
-    )
-  );
+    ));
+}
+
+export function OfferProblems({ markets }: { markets: MarketOverview[] }): ReactNode {
+  return markets
+    .filter(({ offers_problem }) => offers_problem !== null)
+    .map(({ name, title, offers_problem }) => (
+      <Notice key={name} tone="orange" title={`No fresh offers from ${title}.`}>
+        {offers_problem}
+      </Notice>
+    ));
 }
 
 /** All that waits for the operator. It takes no room when there is nothing. */
 export function Attention({ overview }: { overview: Overview }): ReactElement {
-  const { pauses, alerts, missing, vast } = overview;
+  const { pauses, alerts, missing, markets = [] } = overview;
   return (
     <div className="attention">
       {pauses.map((pause) => (
@@ -84,12 +94,8 @@ export function Attention({ overview }: { overview: Overview }): ReactElement {
           </ul>
         </Notice>
       )}
-      <StaleVast vast={vast} />
-      {vast.offers_problem && (
-        <Notice tone="orange" title="No fresh offers.">
-          {vast.offers_problem}
-        </Notice>
-      )}
+      <StaleMarkets markets={markets} />
+      <OfferProblems markets={markets} />
     </div>
   );
 }

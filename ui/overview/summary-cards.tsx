@@ -101,13 +101,19 @@ function DemandCard(): ReactElement {
   );
 }
 
-function Runway({ overview: { credit_usd, runway_hours } }: CardProps): ReactElement {
+function Runway({ overview: { markets = [], runway_hours } }: CardProps): ReactElement {
   const minimumSeconds = useSettings().data?.min_runway ?? 0;
   const isShort = runway_hours !== null && runway_hours * 3600 < minimumSeconds;
   const value = shown(runway_hours, (hours) => formatSpan(hours * hourMs));
   return (
     <Stat name="Credit runway" value={value} tone={isShort ? 'red' : undefined}>
-      <p>{credit_usd === null ? 'The credit has not been read' : `${formatCents(credit_usd)} of Vast credit`}</p>
+      {markets.length === 0 && <p>No market is in use</p>}
+      {markets.map(({ name, title, credit_usd, runway_hours: hours }) => (
+        <p key={name}>
+          {credit_usd === null ? `The ${title} credit is not known` : `${formatCents(credit_usd)} of ${title} credit`}
+          {markets.length > 1 && hours !== null && `, for ${formatSpan(hours * hourMs)}`}
+        </p>
+      ))}
     </Stat>
   );
 }

@@ -39,10 +39,11 @@ function Navigation({ alerts }: { alerts: number }): ReactElement {
 
 function Freshness({ overview }: { overview: Overview | undefined }): ReactElement {
   const isLive = useStore(connection).kind === 'live';
+  const stale = (overview?.markets ?? []).filter((market) => market.stale);
   const [tone, word] = !isLive
     ? (['red', 'Offline'] as const)
-    : overview?.vast.stale
-      ? (['orange', 'Vast is stale'] as const)
+    : stale[0]
+      ? (['orange', stale.length > 1 ? 'Markets are stale' : `${stale[0].title} is stale`] as const)
       : (['green', 'Live'] as const);
   return (
     <span className="freshness" role="status">

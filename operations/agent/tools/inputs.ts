@@ -3,6 +3,7 @@ import { DroverError } from '../../../domain/errors.js';
 import { oneLine } from '../../../domain/format.js';
 import type { Instance } from '../../../domain/instance/instance.js';
 import type { OfferId } from '../../../domain/market/offer.js';
+import { textIdPattern } from '../../../domain/market/text-id.js';
 import { wholeNumberIn } from '../../../domain/schemas/values.js';
 
 const numberAsText = (value: unknown): unknown => (typeof value === 'number' ? String(value) : value);
@@ -16,7 +17,7 @@ export const offerIdInput = z.preprocess(
   z
     .string({ error: offerIdError })
     .trim()
-    .refine((id) => /^[a-z]+:[!-~]{1,200}$/.test(id) || numericOfferId.safeParse(id).success, { error: offerIdError }),
+    .refine((id) => textIdPattern.test(id) || numericOfferId.safeParse(id).success, { error: offerIdError }),
 );
 
 export const offerIdIn = (text: string): OfferId => numericOfferId.safeParse(text).data ?? text;

@@ -193,7 +193,7 @@ describeInBrowser('operating a fleet from the dashboard', () => {
 
     await page.goto(`${fleet.url}/#/offers`);
     await page.getByLabel('Offer filter').fill('gpu_rma>20');
-    await button(page, 'Search Vast').click();
+    await button(page, 'Search').click();
     await expectText(page.getByRole('alert'), objection);
   });
 

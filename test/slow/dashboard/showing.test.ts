@@ -181,7 +181,7 @@ describeInBrowser('what the dashboard shows', () => {
     expect(fleet.market.requests('search')).toBe(searches);
 
     await page.getByLabel('Offer filter').fill('dph<0.55');
-    await button(page, 'Search Vast').click();
+    await button(page, 'Search').click();
     await button(page, 'Deploy offer 4').waitFor({ state: 'detached' });
     expect(fleet.market.requests('search')).toBe(searches + 1);
   });

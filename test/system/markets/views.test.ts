@@ -42,7 +42,7 @@ describe('a fleet on two markets', () => {
 
   it("does not put one market's failing listing under the other's name", async () => {
     const { ops, running } = await onBothMarkets();
-    ops.runPod.inject('LISTFAULT', untilCleared);
+    ops.runPod.inject('list-502', untilCleared);
     await monitor(ops, 30, running).catch(() => {});
     const { markets, vast } = await overview(ops.ctx);
     expect([vast.stale, ...markets.map(({ stale }) => stale)]).toEqual([false, false, true]);
