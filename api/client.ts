@@ -146,7 +146,9 @@ export class DroverClient {
   release = (instance: string): Promise<InstanceView> =>
     this.request('POST', `/api/instances/${segment(instance)}/release`, { body: {} });
 
-  quoteTrial = (): Promise<TrialQuote> => this.request('POST', '/api/trials/quote', { body: {} });
+  /** Without `market`, the cheapest offer of any. */
+  quoteTrial = (market?: string): Promise<TrialQuote> =>
+    this.request('POST', '/api/trials/quote', { body: { market } });
   startTrial = ({ offer_id, dph }: TrialQuote): Promise<TrialReport> =>
     this.request('POST', '/api/trials', { body: { offer_id, max_price_dph: dph } });
   trial = (instance: string): Promise<TrialReport> => this.request('GET', `/api/trials/${segment(instance)}`);

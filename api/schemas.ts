@@ -4,12 +4,10 @@ import { textUpTo, wholeNumberIn } from '../domain/schemas/values.js';
 
 export const id = wholeNumberIn({ min: 1, max: Number.MAX_SAFE_INTEGER });
 
-const textId = z.string().trim().regex(textIdPattern);
+const notAnId = { error: 'must be a whole number above 0, or an id such as runpod:2xNVIDIA_L40:EU-RO-1' };
 
 /** An offer's or a host's id: a number, or a market's name, a colon and its own text. */
-export const marketId = z.union([id, textId], {
-  error: 'must be a whole number above 0, or an id such as runpod:2xNVIDIA_L40:EU-RO-1',
-});
+export const marketId = z.union([id, z.string().trim().regex(textIdPattern, notAnId)], notAnId);
 
 export const limit = wholeNumberIn({ min: 1, max: 10_000 }).default(1000);
 

@@ -13,6 +13,9 @@ min_rate: 100
 # scaling: demand
 # min_proofs_hr: 0
 
+# Where to rent: vast, runpod or both. Each needs its key.
+# markets: [vast, runpod]
+
 # Base it on Debian or Ubuntu: Vast may not be able to start others.
 image: registry.example.com/worker:1
 offer_filter: num_gpus=1 gpu_ram>=24 dph<=0.6 inet_down>200 reliability>0.98

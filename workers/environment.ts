@@ -89,7 +89,7 @@ export interface PanicEnvironment extends FleetEnvironment {
 export function readPanicEnvironment(env: NodeJS.ProcessEnv = process.env, cwd = process.cwd()): PanicEnvironment {
   const variables = new Variables(env, cwd, true);
   return {
-    ...fleetEnvironmentOf(variables),
+    ...fleetEnvironmentOf(variables, true),
     managerUrl: () => managerUrlOf(variables),
     token: () => variables.token('DROVER_TOKEN'),
     databaseUrl: () => databaseUrlOf(variables),
@@ -99,11 +99,11 @@ export function readPanicEnvironment(env: NodeJS.ProcessEnv = process.env, cwd =
 const databaseUrlOf = (variables: Variables): string | null =>
   variables.url('DATABASE_URL', postgres, 'postgres://drover:password@localhost:5432/drover');
 
-function fleetEnvironmentOf(variables: Variables): FleetEnvironment {
+function fleetEnvironmentOf(variables: Variables, isLenient = false): FleetEnvironment {
   return {
     fleet: fleetOf(variables),
     dataDir: pathOf(variables, 'DROVER_DATA_DIR') ?? envPaths('drover', { suffix: '' }).data,
-    ...marketEnvironmentOf(variables),
+    ...marketEnvironmentOf(variables, isLenient),
     warnings: [...variables.warnings, ...misspeltNames(variables.dotEnvNames)],
   };
 }

@@ -1,4 +1,5 @@
 import { basename } from 'node:path';
+import { messageOf } from '../domain/errors.js';
 import { type MarketName, marketNames } from '../domain/market/markets.js';
 import { invalidVariable, type Variables } from './variables.js';
 
@@ -8,6 +9,8 @@ export interface MarketAccess {
   apiKey: string | null;
   renewedKey?(): string | null;
   pacing: boolean;
+  /** For `drover panic`: what is wrong with its variables, for which it counts as having no key. */
+  problem?: string;
 }
 
 export type MarketEnvironment = Record<MarketName, MarketAccess>;
@@ -31,14 +34,24 @@ function accessOf(variables: Variables, name: MarketName, usualPacing = true): M
   return { origin, apiKey: variables.token(`${prefix}_API_KEY`), renewedKey, pacing };
 }
 
-export function marketEnvironmentOf(variables: Variables): MarketEnvironment {
+function accessOrProblem(variables: Variables, name: MarketName, usualPacing = true): MarketAccess {
+  try {
+    return accessOf(variables, name, usualPacing);
+  } catch (error) {
+    return { origin: marketVariables[name].origin, apiKey: null, pacing: usualPacing, problem: messageOf(error) };
+  }
+}
+
+/** With `isLenient`, a mistake in one market's variables leaves the others usable. */
+export function marketEnvironmentOf(variables: Variables, isLenient = false): MarketEnvironment {
+  const read = isLenient ? accessOrProblem : accessOf;
   if (basename(variables.text('VAST_API_KEY_FILE') ?? '') === 'vast_tfa_key') {
     variables.warnings.push(
       'VAST_API_KEY_FILE is the session key of "vastai tfa login". It expires, and until you log in again machines bill and cannot be destroyed.',
     );
   }
-  const vast = accessOf(variables, 'vast');
-  return { vast, runpod: accessOf(variables, 'runpod', vast.pacing) };
+  const vast = read(variables, 'vast');
+  return { vast, runpod: read(variables, 'runpod', vast.pacing) };
 }
 
 /** Whether a key or an address of some market is set. */
@@ -49,7 +62,9 @@ export const namesMarket = (variables: Variables): boolean =>
 
 export function requireMarketKey(environment: MarketEnvironment): void {
   if (marketNames.some((name) => environment[name].apiKey !== null)) return;
+  const problems = marketNames.flatMap((name) => environment[name].problem ?? []);
   throw invalidVariable(
-    'VAST_API_KEY is not set, and neither is RUNPOD_API_KEY. Put your key in .env (drover init writes one), or try the simulated markets with: drover demo',
+    problems.join(' ') ||
+      'VAST_API_KEY is not set, and neither is RUNPOD_API_KEY. Put your key in .env (drover init writes one), or try the simulated markets with: drover demo',
   );
 }

@@ -13,7 +13,10 @@ import { removeAbandonedScratch, withScratch } from './scratch.js';
 type Work<T> = (db: Db) => Promise<T>;
 
 /** For one-off commands: reaches the fleet's database, external or embedded, whether or not drover is running. */
-export async function visitDatabase<T>({ databaseUrl, dataDir }: Environment, work: Work<T>): Promise<T> {
+export async function visitDatabase<T>(
+  { databaseUrl, dataDir }: Pick<Environment, 'databaseUrl' | 'dataDir'>,
+  work: Work<T>,
+): Promise<T> {
   if (databaseUrl !== null) return visitUrl(databaseUrl, work);
   if (!existsSync(embeddedDatabaseDir(dataDir))) {
     throw new DroverError('not_found', `There is no database in ${dataDir}. Check DROVER_DATA_DIR and DATABASE_URL.`);

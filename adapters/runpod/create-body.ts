@@ -16,7 +16,7 @@ function refuse(problem: string): never {
 }
 
 /** The setting `env` also holds ports, as `-p 8080:8080`. RunPod chooses the outer port itself. */
-function splitEnv(all: Record<string, string>): { env: Record<string, string>; ports: string[] } {
+export function splitEnv(all: Record<string, string>): { env: Record<string, string>; ports: string[] } {
   const mappings = Object.keys(all).filter((name) => name.startsWith('-p '));
   const variables = Object.entries(all).filter(([name]) => !mappings.includes(name));
   if (variables.length > mostVariables) {

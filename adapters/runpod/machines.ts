@@ -1,4 +1,5 @@
 import { forEachDespiteFailures } from '../../domain/errors.js';
+import { parseMarketLabel } from '../../domain/market/label.js';
 import { type Machine, ProviderError } from '../../domain/market/provider.js';
 import { isRow } from '../market/rows.js';
 import { ask, askRows, type Call, type Client } from './client.js';
@@ -80,7 +81,11 @@ export async function checkMayDestroy(client: Client): Promise<void> {
   await askRows(client, { path: '/v2/pods?limit=1', task }, 'pods');
 }
 
+/** A rename may restart the pod, so one whose name gives the same fleet and instance keeps it. */
 export async function relabel(client: Client, id: string, label: string): Promise<void> {
+  const wanted = parseMarketLabel(label);
+  const present = wanted && parseMarketLabel((await lookUp(client, id, false))?.label ?? null);
+  if (present && present.fleet === wanted?.fleet && present.uuid.toLowerCase() === wanted.uuid) return;
   const task = `label machine ${id}`;
   const reply = await ask(client, { method: 'PATCH', path: pathOf(id), body: { name: label }, task });
   if (!isSuccess(reply) || reply.body.name !== label) throw failureOf(reply, task);

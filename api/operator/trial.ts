@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { marketNames } from '../../domain/market/markets.js';
 import { numberIn, textUpTo } from '../../domain/schemas/values.js';
 import type { Context } from '../../operations/context.js';
 import { reportOn, trialReport } from '../../operations/trial/report.js';
@@ -7,14 +8,20 @@ import { instanceParams } from '../schemas.js';
 import type { Server } from '../server.js';
 import { looks } from './access.js';
 
+const quoteBody = z
+  .strictObject({ market: z.enum(marketNames, { error: `must be ${marketNames.join(' or ')}` }).optional() })
+  .nullish();
+
 const body = z.strictObject({
   offer_id: z.union([z.int().positive(), textUpTo(200)], { error: "must be the quote's offer_id" }),
   max_price_dph: numberIn({ min: 0, max: 1_000_000 }),
 });
 
 export function trialRoutes(server: Server, ctx: Context): void {
-  server.post('/api/trials/quote', { schema: { summary: 'What a trial rental would rent, and may cost' } }, () =>
-    quoteTrial(ctx),
+  server.post(
+    '/api/trials/quote',
+    { schema: { summary: 'What a trial rental would rent, and may cost', body: quoteBody } },
+    ({ body }) => quoteTrial(ctx, body?.market),
   );
 
   server.post(

@@ -13,7 +13,7 @@ x-drover: &drover
   stop_grace_period: 90s
   env_file: .env
   environment:
-    VAST_API_KEY_FILE: /run/secrets/vast-api-key
+    VAST_API_KEY_FILE: ${VAST_API_KEY_FILE-/run/secrets/vast-api-key}
     DROVER_TOKEN_FILE: /run/secrets/drover-token
     DATABASE_URL_FILE: /run/secrets/database-url
     TEMPORAL_ADDRESS: temporal:7233

@@ -41,6 +41,7 @@ export const withoutLessons = (instance: Instance): Instance => ({
 
 /** A trial before it is agreed to. */
 export interface TrialQuote {
+  market: string;
   offer_id: number | string;
   description: string;
   dph: number;

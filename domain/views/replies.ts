@@ -186,6 +186,18 @@ export interface OfferList {
   searched_at: string;
   /** After a search that found nothing: the term of the filter that is at fault. */
   why_empty?: string;
+  /** Each market that `markets` names. */
+  markets?: MarketSearch[];
+}
+
+export interface MarketSearch {
+  market: string;
+  /** How many of the offers are its own. */
+  offers: number;
+  /** The terms of the filter that it has no figure for, and that its offers therefore pass. */
+  unjudged_terms: string[];
+  /** Why it has no offers, or why drover does not rent them. */
+  problem: string | null;
 }
 
 export interface ConfigPreview {

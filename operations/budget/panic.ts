@@ -13,6 +13,8 @@ export interface Panic {
   pauseMs: number;
   /** By `performance.now()`. An empty listing before this does not show that nothing is left. */
   quietFromMs?: number;
+  /** Ends the patience. */
+  signal?: AbortSignal;
   onGone(machine: Machine): void;
   onProblem(message: string): void;
 }
@@ -33,7 +35,7 @@ class Attempts {
   }
 
   get mayGoOn(): boolean {
-    return performance.now() < this.untilMs;
+    return performance.now() < this.untilMs && !this.panic.signal?.aborted;
   }
 
   progressed(): void {
@@ -61,11 +63,15 @@ async function listFleet({ market, fleet }: Panic): Promise<Machine[]> {
   return machines.sort((a, b) => (b.dph ?? 0) - (a.dph ?? 0));
 }
 
-/** The fleet's machines, or null when the market would not list them. One empty listing is not believed. */
-export async function findMachines(panic: Panic): Promise<Machine[] | null> {
+/**
+ * The fleet's machines, or null when the market would not list them. One empty listing is not believed. `onMiss` is told
+ * of each listing that fails or is empty.
+ */
+export async function findMachines(panic: Panic, onMiss?: () => void): Promise<Machine[] | null> {
   const attempts = new Attempts(panic);
   for (let wasEmpty = false; attempts.mayGoOn; await sleep(panic.pauseMs)) {
     const listing = await attempts.try(() => listFleet(panic));
+    if (!listing?.answer.length) onMiss?.();
     if (listing === null) continue;
     if (listing.answer.length > 0 || (wasEmpty && mayBeQuiet(panic))) return listing.answer;
     wasEmpty = true;

@@ -103,6 +103,9 @@ async function adopt(ctx: Deps, tx: Transaction, request: TakeoverRequest): Prom
   if (request.dryRun) return [takeover, []];
   if (refusal !== null) throw new DroverError('refused', refusal);
 
+  // Only labels are left to mend.
+  if (request.isOwnFleet && adoptees.length === 0) return [takeover, known];
+
   await keepKnowledge(tx, fleet, request);
   await uncountUnknown(tx);
   await audit(tx, 'adopt', adoptees.map(({ machine }) => machine.name).join(', ') || 'fleet', {

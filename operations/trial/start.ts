@@ -5,7 +5,9 @@ import { highestPrice } from '../../domain/budget/agreed-price.js';
 import { DroverError } from '../../domain/errors.js';
 import { shunnedHosts } from '../../domain/health/failures.js';
 import { occupiedHosts } from '../../domain/instance/instance.js';
+import { missingKey } from '../../domain/market/markets.js';
 import { hostId, type OfferId } from '../../domain/market/offer.js';
+import type { Provider } from '../../domain/market/provider.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import {
   destroySeconds,
@@ -18,6 +20,7 @@ import {
 } from '../../domain/trial/trial.js';
 import type { Needs } from '../context.js';
 import { checkLaunch, type LaunchRequest, launch } from '../instance/launch.js';
+import { narrowedTo } from '../market/narrowed.js';
 import { takeSnapshot } from '../planner/snapshot.js';
 import { readSettings } from '../settings.js';
 
@@ -41,11 +44,23 @@ async function refuseSecond(ctx: Deps): Promise<void> {
   );
 }
 
-/** The cheapest offer that the fleet might rent, if the guard would let it through. It changes nothing. */
-export async function quoteTrial(ctx: Deps): Promise<TrialQuote> {
+function rentingOn(ctx: Deps, name: string, { markets }: Settings): Provider {
+  const market = ctx.markets.named(name);
+  if (!ctx.markets.all.includes(market))
+    throw new DroverError('refused', `${missingKey(market)}. Set it, and restart drover.`);
+  if (markets.some((each) => each === name)) return market;
+  const advice = `Add it with: drover config set markets=${[...markets, name]}`;
+  throw new DroverError('refused', `The setting markets leaves ${market.words.title} out. ${advice}`);
+}
+
+/** The cheapest offer that the fleet might rent, on `market` or any, if the guard would allow it. It changes nothing. */
+export async function quoteTrial(ctx: Deps, market?: string): Promise<TrialQuote> {
   await refuseSecond(ctx);
-  const { config, instances, offers, offers_problem } = await takeSnapshot(ctx);
-  const avoided = new Set([...shunnedHosts(instances, config, ctx.clock.nowMs()).keys(), ...occupiedHosts(instances)]);
+  const searched = market === undefined ? ctx : narrowedTo(ctx, rentingOn(ctx, market, await readSettings(ctx)));
+  const { config, instances, offers, offers_problem } = await takeSnapshot(searched);
+  // Stock can be rented several times.
+  const occupied = occupiedHosts(instances.filter(({ offer }) => offer.machine_id !== null));
+  const avoided = new Set([...shunnedHosts(instances, config, ctx.clock.nowMs()).keys(), ...occupied]);
   const [cheapest] = offers.filter((offer) => !avoided.has(hostId(offer))).sort((a, b) => a.dph - b.dph);
   if (cheapest === undefined) {
     const why =
@@ -56,6 +71,7 @@ export async function quoteTrial(ctx: Deps): Promise<TrialQuote> {
   const offer = await checkLaunch(ctx, { ...requestFor(cheapest.offer_id, 0, config), agreed: undefined });
   const seconds = trialSeconds(config) + destroySeconds;
   return {
+    market: offer.market,
     offer_id: offer.offer_id,
     description: describeRental({ offer }),
     dph: offer.dph,

@@ -1,38 +1,69 @@
 import { bansByHost } from '../../adapters/postgres/hosts.js';
 import { DroverError } from '../../domain/errors.js';
+import { missingKey } from '../../domain/market/markets.js';
 import { hostId } from '../../domain/market/offer.js';
+import { type OfferQuery, type Provider, ProviderError } from '../../domain/market/provider.js';
 import { appraiser } from '../../domain/planner/index.js';
 import { completeOfferFields } from '../../domain/predecessor/views.js';
 import { toIso } from '../../domain/time.js';
 import { toReleasedOffer } from '../../domain/views/released.js';
-import type { OfferList, OfferView } from '../../domain/views/replies.js';
+import type { MarketSearch, OfferList, OfferView } from '../../domain/views/replies.js';
 import type { Needs } from '../context.js';
 import { toHostPerf } from '../market/hosts.js';
+import { narrowedTo } from '../market/narrowed.js';
 import { whyNoOffers } from '../market/no-offers.js';
-import { filterCheck, findOffers, storedOffers } from '../market/offers.js';
+import { filterCheck, findOffers, type OfferSearch, storedOffers } from '../market/offers.js';
 import { fleetSnapshot } from '../planner/snapshot.js';
 
 type Deps = Needs<'dataDir' | 'fleet' | 'markets' | 'node' | 'webhook' | 'workload'>;
 
+interface OffersRequest {
+  filter?: string | undefined;
+  stored?: boolean | undefined;
+  neverSearch?: boolean;
+}
+
+interface Answer {
+  market: Provider;
+  search?: OfferSearch;
+  whyEmpty?: string | null;
+  error?: Error;
+}
+
+async function answerOf(ctx: Deps, market: Provider, query: OfferQuery, request: OffersRequest): Promise<Answer> {
+  if (!ctx.markets.all.includes(market))
+    return { market, error: new DroverError('unavailable', `${missingKey(market)}.`) };
+  const stored = request.stored ? await storedOffers(ctx, market, query) : null;
+  if (stored !== null) return { market, search: stored };
+  if (request.neverSearch) {
+    const refusal = 'No search with this filter is stored, and a read-only token cannot make one.';
+    return { market, error: new DroverError('not_found', refusal) };
+  }
+  try {
+    const search = await findOffers(ctx, market, query);
+    if (request.stored || search.matched > 0) return { market, search };
+    return { market, search, whyEmpty: await whyNoOffers(narrowedTo(ctx, market), query) };
+  } catch (error) {
+    if (error instanceof ProviderError) return { market, error };
+    throw error;
+  }
+}
+
 /** Offers with what the planner makes of them, cheapest proofs first. Banned hosts are marked, not left out. */
-export async function listOffers(
-  ctx: Deps,
-  request: { filter?: string | undefined; stored?: boolean | undefined; neverSearch?: boolean } = {},
-): Promise<OfferList> {
+export async function listOffers(ctx: Deps, request: OffersRequest = {}): Promise<OfferList> {
   const snapshot = await fleetSnapshot(ctx);
   const query = { filter: request.filter || snapshot.config.offer_filter, diskGb: snapshot.config.disk_gb };
   const problem = (await filterCheck(ctx))(query.filter);
   if (problem !== null) throw new DroverError('invalid', `filter: ${problem}`);
-  const searches = await Promise.all(
-    ctx.markets.all.map(async (market) => {
-      const stored = request.stored ? await storedOffers(ctx, market, query) : null;
-      if (stored !== null || !request.neverSearch) return stored ?? findOffers(ctx, market, query);
-      throw new DroverError(
-        'not_found',
-        'No search with this filter is stored, and a read-only token cannot make one.',
-      );
-    }),
+  const named: readonly string[] = snapshot.config.markets;
+  // Someone whose only key is not in `markets` yet can still see what it would rent.
+  const isRenting = ctx.markets.renting(snapshot.config).length > 0;
+  const asked = ctx.markets.known.filter(
+    (each) => named.includes(each.name) || (!isRenting && ctx.markets.all.includes(each)),
   );
+  const answers = await Promise.all(asked.map((market) => answerOf(ctx, market, query, request)));
+  const searches = answers.flatMap(({ search }) => search ?? []);
+  if (searches.length === 0) throw answers[0]?.error;
   const found = searches.flatMap((search) => search.offers);
   const appraise = appraiser({ ...snapshot, offers: found.map(({ offer }) => offer) });
   const bans = await bansByHost(ctx.db);
@@ -54,11 +85,24 @@ export async function listOffers(
     };
   });
   offers.sort((a, b) => a.appraisal.usd_per_proof - b.appraisal.usd_per_proof);
-  const maySearch = !request.stored && !request.neverSearch;
-  const why = maySearch && searches.every(({ matched }) => matched === 0) ? await whyNoOffers(ctx, query) : null;
+  const markets = answers.map(
+    ({ market, search, error, whyEmpty }): MarketSearch => ({
+      market: market.name,
+      offers: search?.offers.length ?? 0,
+      unjudged_terms: search === undefined ? [] : market.unjudgedTerms(query.filter),
+      problem:
+        (error && ctx.redact(error.message)) ??
+        whyEmpty ??
+        (named.includes(market.name)
+          ? null
+          : `The setting markets leaves it out. To rent there: drover config set markets=${market.name}`),
+    }),
+  );
+  const why = offers.length === 0 ? answers.flatMap(({ whyEmpty }) => whyEmpty ?? []).join(' ') : '';
   return {
     offers,
-    ...(why !== null && { why_empty: why }),
+    ...(why !== '' && { why_empty: why }),
+    markets,
     total: offers.length,
     filtered: offers.length,
     filter: query.filter,

@@ -1,11 +1,13 @@
 import type { Command } from 'commander';
+import { marketTitle } from '../../domain/market/markets.js';
+import { releasedMarket } from '../../domain/views/released.js';
 import type { InstanceView } from '../../domain/views/replies.js';
 import { connect } from './connect.js';
 import { clientCommand, type JsonOption, print } from './output.js';
 
-function outcomeFor({ label, state }: InstanceView, drain: boolean): string {
+function outcomeFor({ label, state, market = releasedMarket }: InstanceView, drain: boolean): string {
   if (state === 'killed') return `${label} was killed already.`;
-  if (!drain) return `Killed ${label}. It bills until Vast confirms that it is gone.`;
+  if (!drain) return `Killed ${label}. It bills until ${marketTitle(market)} confirms that it is gone.`;
   return state === 'running' || state === 'draining'
     ? `Draining ${label}. It is destroyed when its proofs are done, or after drain_timeout.`
     : `Killed ${label}: it was not running yet, so it had no proofs to finish.`;

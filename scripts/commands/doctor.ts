@@ -1,11 +1,12 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { DroverError } from '../../domain/errors.js';
 import { plural } from '../../domain/format.js';
-import type { YesOption } from '../client/confirm.js';
-import { type JsonOption, print } from '../client/output.js';
+import { marketNames } from '../../domain/market/markets.js';
+import { print } from '../client/output.js';
 import { verdictPaints } from '../client/paints.js';
 import { table } from '../client/table.js';
 import type { Examination } from '../doctor/index.js';
+import type { RentOptions } from '../doctor/rent.js';
 
 const describe = (findings: Examination): string =>
   table(findings, [
@@ -14,7 +15,7 @@ const describe = (findings: Examination): string =>
     { title: 'detail', cell: ({ detail }) => detail, maxWidth: 2000 },
   ]);
 
-async function doctor(file: string | undefined, options: JsonOption & YesOption & { rent?: boolean }): Promise<void> {
+async function doctor(file: string | undefined, options: RentOptions & { rent?: boolean }): Promise<void> {
   if (options.rent) {
     if (file === undefined) return (await import('../doctor/rent.js')).rentForTrial(options);
     throw new DroverError(
@@ -22,6 +23,7 @@ async function doctor(file: string | undefined, options: JsonOption & YesOption 
       "--rent tries the running drover's settings. Apply the file first, with a target of 0.",
     );
   }
+  if (options.market !== undefined) throw new DroverError('invalid', '--market goes with --rent.');
   const { readEnvironment } = await import('../../workers/environment.js');
   const { readFleetFile } = await import('../setup/fleet-file.js');
   const { examine } = await import('../doctor/index.js');
@@ -36,9 +38,10 @@ async function doctor(file: string | undefined, options: JsonOption & YesOption 
 export function register(program: Command): void {
   program
     .command('doctor')
-    .description('try Vast, the LLM, the servers, the node URL and the webhook; without --rent it rents nothing')
+    .description('try the markets, the LLM, the servers, the node URL and the webhook; without --rent it rents nothing')
     .argument('[file]', 'a fleet file, to check as if it were applied')
-    .option('--rent', 'with drover running: rent one machine for some minutes, and check each step of its life')
+    .option('--rent', 'with drover running: rent a machine on each market, and check each step of its life')
+    .addOption(new Option('--market <name>', 'with --rent: try only this one').choices(marketNames))
     .option('-y, --yes', 'do not ask before renting')
     .option('--json', 'print the findings as JSON')
     .action(doctor);

@@ -19,7 +19,7 @@ function describe(health: InstanceHealth): string {
   return fields([
     [health.label, `${health.state}, ${health.verdict}`],
     ['Findings', health.findings.join('; ') || null],
-    ['Vast', health.vast_status],
+    ['Market', health.vast_status],
     ['Heartbeat', heartbeat_age_s === null ? 'none yet' : `${formatDuration(heartbeat_age_s)} ago`],
     ['Hardware', hardware && `${hardware.verdict}: ${hardware.detail}`],
     ...(gpus ?? []).map((gpu): [string, string] => [`GPU ${gpu.index}`, describeGpu(gpu)]),

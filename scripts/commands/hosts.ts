@@ -18,7 +18,7 @@ function benchmarksOf({ benchmarks }: HostRecord): string | null {
 function describeHosts(hosts: HostRecord[]): string {
   if (hosts.length === 0) return 'No host has been rented, benchmarked or banned.';
   return table(hosts, [
-    { title: 'host', cell: (host) => host.machine_id },
+    { title: 'host', cell: (host) => host.machine_id, maxWidth: 250 },
     { title: 'gpu', cell: (host) => host.gpu_name || null },
     { title: 'rentals', cell: (host) => host.rentals, align: 'right' },
     { title: 'failures', cell: (host) => host.failures, align: 'right' },

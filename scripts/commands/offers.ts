@@ -1,7 +1,9 @@
 import type { Command } from 'commander';
 import { formatRate, formatUsd, oneLine, plural } from '../../domain/format.js';
+import { marketTitle } from '../../domain/market/markets.js';
 import { describeGpus } from '../../domain/market/offer.js';
-import type { OfferList, OfferView } from '../../domain/views/replies.js';
+import { releasedMarket } from '../../domain/views/released.js';
+import type { MarketSearch, OfferList, OfferView } from '../../domain/views/replies.js';
 import { wholeNumber } from '../client/arguments.js';
 import { connect } from '../client/connect.js';
 import { clientCommand, type JsonOption, print, relativeTime } from '../client/output.js';
@@ -14,15 +16,29 @@ function noteOn({ is_bad_host, bad_reason, appraisal }: OfferView): string {
   return bad_reason ? `banned: ${bad_reason}` : 'banned';
 }
 
-function describeOffers({ offers, total, filter, searched_at, why_empty }: OfferList): string {
-  if (offers.length === 0)
-    return `No offer passes the filter: ${oneLine(filter, 2000)}\n${oneLine(why_empty ?? '')}`.trim();
+function notesOn({ market, offers, unjudged_terms, problem }: MarketSearch): string[] {
+  const title = marketTitle(market);
+  return [
+    (problem !== null || offers === 0) && `${title}: ${oneLine(problem ?? 'No offers.', 1000)}`,
+    unjudged_terms.length > 0 &&
+      `${title} cannot judge these terms, so its offers pass them: ${oneLine(unjudged_terms.join(' '), 1000)}`,
+  ].filter((note) => note !== false);
+}
+
+function describeOffers({ offers, total, filter, searched_at, markets = [] }: OfferList): string {
+  const notes = markets.flatMap(notesOn);
+  if (offers.length === 0) return [`No offer passes the filter: ${oneLine(filter, 2000)}`, ...notes].join('\n');
   const rows = table(offers, [
-    { title: 'offer', cell: ({ id }) => id },
+    { title: 'offer', cell: ({ id }) => id, maxWidth: 250 },
+    { title: 'market', cell: ({ offer }) => marketTitle(offer.market ?? releasedMarket) },
     { title: 'gpu', cell: ({ offer }) => describeGpus(offer) },
     { title: 'ram gb', cell: ({ offer }) => Math.round(offer.cpu_ram_gb), align: 'right' },
     { title: 'cores', cell: ({ offer }) => Math.round(offer.cpu_cores), align: 'right' },
-    { title: 'mbit/s', cell: ({ offer }) => Math.round(offer.inet_down_mbps), align: 'right' },
+    {
+      title: 'mbit/s',
+      cell: ({ offer }) => (offer.machine_id === null ? null : Math.round(offer.inet_down_mbps)),
+      align: 'right',
+    },
     { title: 'host', cell: ({ offer }) => offer.machine_id, align: 'right' },
     { title: '$/h', cell: ({ offer }) => formatUsd(offer.dph), align: 'right' },
     { title: 'proofs/h', cell: ({ appraisal }) => formatRate(appraisal.expected_rate), align: 'right' },
@@ -35,7 +51,12 @@ function describeOffers({ offers, total, filter, searched_at, why_empty }: Offer
     { title: 'note', cell: noteOn, maxWidth: 80 },
   ]);
   const count = `${offers.length < total ? `${offers.length} of ` : ''}${plural(total, 'offer')}`;
-  return `${rows}\n\n${count}, searched ${relativeTime(searched_at)}. Rent one with: drover launch OFFER`;
+  return [
+    rows,
+    '',
+    `${count}, searched ${relativeTime(searched_at)}. Rent one with: drover launch OFFER`,
+    ...notes,
+  ].join('\n');
 }
 
 async function offers(words: string[], options: JsonOption & { limit?: number }): Promise<void> {

@@ -24,7 +24,7 @@ async function spend(options: SpendOptions): Promise<void> {
 }
 
 export function register(program: Command): void {
-  clientCommand(program, 'spend', "show what the fleet cost, beside Vast's figure")
+  clientCommand(program, 'spend', "show what the fleet cost, beside each market's own figure")
     .option('--from <date>', 'the first UTC day or moment: 2026-01-31, "31 Jan", 2026-01, 7d (default: 30 days in all)')
     .option('--to <date>', 'the last, included (default: today)')
     .addOption(new Option('--by <grouping>', 'only this table, in full').choices(spendGroupings))

@@ -3,8 +3,8 @@ import { defaultSettings, type Settings } from '../../domain/schemas/settings/in
 import { createRedactor } from '../../operations/instance/node-token.js';
 import { type Environment, requireTokenOffLoopback } from '../../workers/environment.js';
 import { checkDeadman, checkPager, checkWebhook } from './alerts.js';
-import { type Finding, failed, failure, ok, skipped, warning } from './finding.js';
-import { checkOffers, checkSshKey, checkVast } from './market.js';
+import { type Finding, failed, failure, ok, warning } from './finding.js';
+import { checkMarkets } from './markets.js';
 import { checkNodeUrl } from './node-url.js';
 import { checkDatabase, checkTemporal } from './servers.js';
 import { checkCurio, checkDemandUrl, checkLlm } from './services.js';
@@ -15,16 +15,11 @@ export type Examination = (Finding & { check: string })[];
 export async function examine(environment: Environment, changes: Partial<Settings>): Promise<Examination> {
   const { fleet = null, databaseId, ...database } = await checkDatabase(environment);
   const settings = { ...(fleet === null ? defaultSettings : fleetSettings(fleet)), ...changes };
-  const vast = checkVast(environment, settings, fleet).catch(failure);
-  const afterVast = async (check: () => Promise<Finding>): Promise<Finding> =>
-    (await vast).verdict === 'failed' ? skipped('Fix Vast first.') : check();
   const checks: Record<string, Finding | Promise<Finding>> = {
     Variables:
       environment.warnings.length > 0 ? warning(environment.warnings.join(' ')) : ok('None looks like a mistake.'),
     Settings: checkSettings(environment, settings, Object.keys(changes).length > 0),
-    Vast: vast,
-    'SSH key': afterVast(() => checkSshKey(environment)),
-    Offers: afterVast(() => checkOffers(environment, settings)),
+    ...checkMarkets(environment, settings, fleet),
     LLM: checkLlm(environment, settings),
     Postgres: database,
     Temporal: checkTemporal(environment, databaseId),

@@ -30,7 +30,10 @@ export async function checkNodeUrl(environment: Environment, settings: Settings)
     const pin = settings.env.DROVER_NODE_PIN ?? environment.nodeEnv.DROVER_NODE_PIN;
     if ((await askNodeUrl(nodeUrl, pin)) !== direct)
       return failed(`${nodeUrl} answers, but it is not the node API. ${fix}`);
-    return judgeReach(new URL(nodeUrl), environment);
+    return judgeReach(
+      new URL(nodeUrl),
+      settings.markets.map((name) => environment[name].origin),
+    );
   } catch (error) {
     return failure(`Cannot use ${nodeUrl}: ${messageOf(error)}`, fix);
   } finally {
@@ -38,9 +41,9 @@ export async function checkNodeUrl(environment: Environment, settings: Settings)
   }
 }
 
-function judgeReach({ origin, hostname, protocol }: URL, { vast }: Environment): Finding {
+function judgeReach({ origin, hostname, protocol }: URL, marketOrigins: readonly string[]): Finding {
   const works = `${origin} leads to the node API from this machine.`;
-  if (isLoopback(new URL(vast.origin).hostname)) return ok(works);
+  if (marketOrigins.every((each) => isLoopback(new URL(each).hostname))) return ok(works);
   if (isLoopback(hostname) || /^(10\.|192\.168\.|172\.(1[6-9]|2\d|3[01])\.)[\d.]+$/.test(hostname)) {
     return warning(`${works} Rented machines reach it only if their image opens a tunnel: otherwise use a public URL.`);
   }

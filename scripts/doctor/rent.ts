@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { DroverClient } from '../../api/client.js';
 import { messageOf } from '../../domain/errors.js';
 import { formatDuration, formatUsd, oneLine } from '../../domain/format.js';
+import { marketTitle } from '../../domain/market/markets.js';
 import type { TrialCheck, TrialQuote, TrialReport } from '../../domain/trial/trial.js';
 import { readManifest } from '../../workers/package-files.js';
 import { confirm, type YesOption } from '../client/confirm.js';
@@ -11,8 +12,8 @@ import { verdictPaints } from '../client/paints.js';
 
 const pollMs = 1000;
 
-const describeQuote = ({ description, seconds, most_usd, download_usd_per_gb }: TrialQuote): string =>
-  `This rents ${oneLine(description)} with your image and variables, runs stand-in commands on it, and destroys it.\n` +
+const describeQuote = ({ market, description, seconds, most_usd, download_usd_per_gb }: TrialQuote): string =>
+  `This rents ${oneLine(description)} on ${marketTitle(market)} with your image and variables, runs stand-in commands on it, and destroys it.\n` +
   `It ends within ${formatDuration(seconds)}, and costs at most ${formatUsd(most_usd)} plus ${formatUsd(download_usd_per_gb)} for each GB of the image.`;
 
 const describeCheck = ({ check, verdict, detail }: TrialCheck): string =>
@@ -54,13 +55,14 @@ function conclude({ label, ended, checks, cost_usd }: TrialReport): { held: bool
   return { held, summary: `${oneLine(label)} is NOT confirmed gone, and may still bill. ${advice}` };
 }
 
-/** `drover doctor --rent`. The running drover takes the machine through its life, so this command may die at any time. */
-export async function rentForTrial(options: JsonOption & YesOption): Promise<void> {
-  const drover = connect();
-  const quote = await drover.quoteTrial();
-  console.error(describeQuote(quote));
-  await confirm('Go ahead?', options);
+export interface RentOptions extends JsonOption, YesOption {
+  market?: string;
+}
 
+/** A market's trial, or why it had none. */
+type Outcome = { ok: boolean; market: string } & (TrialReport | { error: string });
+
+function interruption(): AbortSignal {
   const stopping = new AbortController();
   for (const signal of ['SIGINT', 'SIGTERM'] as const) {
     process.once(signal, () => {
@@ -68,9 +70,51 @@ export async function rentForTrial(options: JsonOption & YesOption): Promise<voi
       stopping.abort();
     });
   }
-  const tell = (check: TrialCheck): void => console[options.json ? 'error' : 'log'](describeCheck(check));
-  const report = await follow(drover, await drover.startTrial(quote), stopping.signal, tell);
-  const { held, summary } = conclude(report);
-  console.log(options.json ? jsonText({ version: readManifest().version, ok: held, ...report }) : summary);
-  if (!held) process.exitCode = 1;
+  return stopping.signal;
+}
+
+/**
+ * `drover doctor --rent`, on one market after another. The running drover takes each machine through its life, so this
+ * command may die at any time.
+ */
+export async function rentForTrial(options: RentOptions): Promise<void> {
+  const drover = connect();
+  const markets = options.market === undefined ? (await drover.config()).markets : [options.market];
+  const say = (text: string): void => console[options.json ? 'error' : 'log'](text);
+  const outcomes: Outcome[] = [];
+  function passOver(market: string, error: unknown): void {
+    if (markets.length === 1) throw error;
+    console.error(`${marketTitle(market)} is not tried. ${plainLines(messageOf(error))}`);
+    outcomes.push({ ok: false, market, error: messageOf(error) });
+  }
+
+  const quotes: TrialQuote[] = [];
+  for (const market of markets) {
+    await drover.quoteTrial(market).then(
+      (quote) => quotes.push(quote),
+      (error: unknown) => passOver(market, error),
+    );
+  }
+  for (const quote of quotes) console.error(describeQuote(quote));
+  if (quotes.length > 0) await confirm('Go ahead?', options);
+
+  const stop = interruption();
+  for (const quote of quotes) {
+    try {
+      if (stop.aborted) throw new Error('The command was interrupted.');
+      if (markets.length > 1) say(`\n${marketTitle(quote.market)}`);
+      const report = await follow(drover, await drover.startTrial(quote), stop, (check) => say(describeCheck(check)));
+      const { held, summary } = conclude(report);
+      if (!options.json) console.log(summary);
+      outcomes.push({ ok: held, ...report });
+    } catch (error) {
+      passOver(quote.market, error);
+    }
+  }
+  const untried = outcomes.filter((each) => 'error' in each).map(({ market }) => marketTitle(market));
+  if (untried.length > 0) console.error(`Not tried: ${untried.join(', ')}.`);
+  const ok = outcomes.every((each) => each.ok);
+  const result = markets.length === 1 ? outcomes[0] : { ok, trials: outcomes };
+  if (options.json) console.log(jsonText({ version: readManifest().version, ...result }));
+  if (!ok) process.exitCode = 1;
 }

@@ -16,7 +16,7 @@ import { visitUrl } from '../../workers/visit-database.js';
 
 // Each way resolves only when no process of the fleet, on any host, can claim another create.
 
-const timeoutMs = 5000;
+export const timeoutMs = 5000;
 
 /** A token that cannot be read is left out, so that the request still shows whether an API is there. */
 function ifReadable(token: PanicEnvironment['token']): string | null {
@@ -27,7 +27,8 @@ function ifReadable(token: PanicEnvironment['token']): string | null {
   }
 }
 
-async function throughApi({ fleet, managerUrl, token }: PanicEnvironment): Promise<void> {
+/** The operator API, if it serves this fleet. */
+export async function fleetApi({ fleet, managerUrl, token }: PanicEnvironment): Promise<DroverClient> {
   const client = new DroverClient({
     url: managerUrl(),
     token: ifReadable(token),
@@ -37,6 +38,11 @@ async function throughApi({ fleet, managerUrl, token }: PanicEnvironment): Promi
   if (overview.fleet !== fleet || overview.demo) {
     throw new Error(`it serves ${overview.demo ? 'the demo' : `the fleet "${overview.fleet}"`}`);
   }
+  return client;
+}
+
+async function throughApi(environment: PanicEnvironment): Promise<void> {
+  const client = await fleetApi(environment);
   await client.request('POST', '/api/pause', { body: { panic: true }, timeoutMs });
 }
 

@@ -1,6 +1,7 @@
 import { billingInstances } from '../../adapters/postgres/instances.js';
 import { messageOf } from '../../domain/errors.js';
 import { formatDph, formatUsd, plural } from '../../domain/format.js';
+import { marketTitle } from '../../domain/market/markets.js';
 import type { Context } from '../../operations/context.js';
 import { whatIsMissing } from '../../operations/planner/snapshot.js';
 import { readSettings } from '../../operations/settings.js';
@@ -42,7 +43,8 @@ async function whatStillBills(ctx: Context): Promise<string> {
   const cost = `${formatDph(dph)} (${formatUsd(dph * 24)} a day)`;
   if (ctx.demo)
     return `The demo leaves ${plural(rows.length, 'simulated machine')} at a simulated ${cost}. The next start carries on.`;
-  return `drover leaves ${plural(rows.length, 'machine')} on Vast, which still cost ${cost}. The next start carries on. To destroy them instead: drover panic`;
+  const titles = [...new Set(rows.map(({ market }) => marketTitle(market)))];
+  return `drover leaves ${plural(rows.length, 'machine')} on ${titles.join(' and ')}, which still cost ${cost}. The next start carries on. To destroy them instead: drover panic`;
 }
 
 /** Serves until Ctrl-C, then stops what was started, says what still bills, and exits. */

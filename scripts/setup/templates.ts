@@ -6,6 +6,7 @@ const essentials: SettingKey[] = [
   'max_dph',
   'max_usd_per_day',
   'image',
+  'markets',
   'offer_filter',
   'params_command',
   'bench_command',
@@ -25,7 +26,8 @@ export function fleetFileTemplate(): string {
   return [
     '## The settings of a drover fleet. Check them with: drover doctor fleet.yaml',
     '## Send them to a running drover with: drover config apply fleet.yaml',
-    '## Nothing is rented until there is a target, a budget and an image.\n',
+    '## Nothing is rented until there is a target, a budget and an image.',
+    '## For RunPod, put runpod in markets, and change offer_filter: the default finds nothing at its prices.\n',
     ...first.map((setting) => entryOf(setting, '')),
     ...rest.flatMap((setting, index) => [
       ...(setting.group === rest[index - 1]?.group ? [] : [`\n#### ${setting.group}\n`]),
@@ -37,8 +39,11 @@ export function fleetFileTemplate(): string {
 export const dotEnvTemplate = `## drover's addresses and secrets. Keep this file private, and out of version control.
 ## Any secret may be NAME_FILE=/path/to/file instead. docs/environment.md lists every variable.
 
-## Your vast.ai API key. While it is empty, "drover up" runs the demo.
+## Your key for vast.ai, for runpod.io, or both. While both are empty, "drover up" runs the demo.
+## A key alone rents nothing: the setting "markets" in fleet.yaml says where to rent.
 VAST_API_KEY=
+## RunPod's keys expire after 30 days, unless you tick "Never expire".
+RUNPOD_API_KEY=
 
 ## Where rented machines reach the node API from the internet: a proxy or tunnel to DROVER_NODE_LISTEN.
 DROVER_NODE_URL=

@@ -38,6 +38,9 @@ describe('the deployment files', () => {
     cpSync(join(deployDir, 'docker'), cwd, { recursive: true });
     writeFileSync(join(cwd, '.env'), 'DROVER_NODE_URL=https://nodes.example.com\n');
     expect(run(cwd, 'docker-compose -f compose.yaml config')).toContain('https://nodes.example.com');
+    writeFileSync(join(cwd, '.env'), 'COMPOSE_FILE=compose.yaml:compose.runpod.yaml\nVAST_API_KEY_FILE=\n');
+    const keyFiles = run(cwd, 'docker-compose config').match(/API_KEY_FILE: \/.*/g);
+    expect(new Set(keyFiles)).toEqual(new Set(['API_KEY_FILE: /run/secrets/runpod-api-key']));
     const published = readFileSync(join(cwd, 'compose.yaml'), 'utf8').match(/"[\d.:]+:\d+"/g) ?? [];
     expect(new Set(published.map((port) => port.split(':')[0]))).toEqual(new Set(['"127.0.0.1']));
   });

@@ -21,7 +21,7 @@ const uncommented = (text: string): string => text.replace(/^# /gm, '');
 describe('drover init', () => {
   it('writes a fleet file that rents nothing and shows every setting at its default', async () => {
     const text = (await init(tempDir()))('fleet.yaml');
-    expect(parseSettingsPatch(parse(text))).toMatchObject({ max_dph: 0, image: null });
+    expect(parseSettingsPatch(parse(text))).toMatchObject({ max_dph: 0, image: null, markets: ['vast'] });
     expect(parseSettingsPatch(parse(uncommented(text)))).toEqual(defaultSettings);
   });
 
@@ -29,6 +29,7 @@ describe('drover init', () => {
     const dir = tempDir();
     const text = (await init(dir))('.env');
     expect(statSync(join(dir, '.env')).mode & 0o077).toBe(0);
+    expect(text.match(/^\w+_API_KEY=$/gm)).toEqual(['VAST_API_KEY=', 'RUNPOD_API_KEY=']);
     expect(readEnvironment({}, dir).wantsDemo).toBe(true);
     expect(readEnvironment({}, tempDir({ '.env': uncommented(text) })).imageLogin).toMatch(/^-u USER/);
   });
