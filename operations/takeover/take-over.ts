@@ -118,7 +118,10 @@ async function adopt(ctx: Deps, tx: Transaction, request: TakeoverRequest): Prom
   return [takeover, owned];
 }
 
-/** drover follows a machine by its id, but `drover panic` and `drover adopt` find it by its label. */
+/**
+ * drover follows a machine by its id, but `drover panic` and `drover adopt` find it by its label. A market on which a
+ * new label may restart a machine keeps one that is enough for that.
+ */
 async function relabel(ctx: Deps, owned: readonly Owned[]): Promise<string[]> {
   const failures: string[] = [];
   for (const { row, machine } of owned) {

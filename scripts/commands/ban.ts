@@ -10,7 +10,7 @@ async function ban(host: number | string, reason: string[], options: JsonOption)
 
 export function register(program: Command): void {
   clientCommand(program, 'ban', "never rent from a host again, and stop the fleet's machines on it")
-    .argument('<host>', 'the HOST of "drover instances": Vast\'s machine_id, or on RunPod the offer\'s id', marketId)
+    .argument('<host>', 'the HOST of "drover hosts": Vast\'s machine_id, or on RunPod the offer\'s id', marketId)
     .argument('[reason...]', 'shown beside its offers')
     .action(ban);
 }

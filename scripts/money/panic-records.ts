@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fleetSettings, readFleet } from '../../adapters/postgres/fleet.js';
@@ -31,9 +31,15 @@ async function fromApi(environment: PanicEnvironment): Promise<PanicRecords> {
   return { markets, machines };
 }
 
+/** Opened under sudo, another user's database would get files that its drover cannot write. */
+function ownsEmbeddedDatabase(dataDir: string): boolean {
+  const version = statSync(join(embeddedDatabaseDir(dataDir), 'PG_VERSION'), { throwIfNoEntry: false });
+  return version !== undefined && version.uid === process.getuid?.();
+}
+
 async function fromDatabase(environment: PanicEnvironment): Promise<PanicRecords | null> {
   const [databaseUrl, { dataDir }] = [environment.databaseUrl(), environment];
-  if (databaseUrl === null && !existsSync(join(embeddedDatabaseDir(dataDir), 'PG_VERSION'))) return null;
+  if (databaseUrl === null && !ownsEmbeddedDatabase(dataDir)) return null;
   const reading = visitDatabase({ databaseUrl, dataDir }, async (db) => {
     const fleet = await readFleet(db);
     if (fleet.name !== environment.fleet) return null;
