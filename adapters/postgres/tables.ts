@@ -97,6 +97,10 @@ export interface MachinesTable {
   down_since: string | null;
 }
 
+export interface PausesTable extends Pick<Pause, 'reason' | 'since' | 'until'> {
+  kind: string;
+}
+
 export interface NotificationsTable {
   id: Generated<number>;
   at: string;
@@ -160,7 +164,7 @@ export interface FleetTables {
     key: string | null;
   };
   tokens: TokenView & { hash: string };
-  pauses: Pause;
+  pauses: PausesTable;
   bad_hosts: { host: HostId; reason: string; added_at: string };
   host_rates: Omit<HostRate, 'cpu_ram_gb'> & { cpu_ram_gb: number | null };
   searches: { key: string; searched_at: string; offers: Json<MarketOffer[]> };

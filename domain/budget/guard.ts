@@ -1,9 +1,10 @@
 import { formatDph } from '../format.js';
 import type { Instance } from '../instance/instance.js';
+import { isRentedOn, marketTitle } from '../market/markets.js';
 import type { Offer } from '../market/offer.js';
 import type { Settings } from '../schemas/settings/index.js';
 import { type Breach, findBreaches, type LimitKey } from './limits.js';
-import { freezesFleet, type Launcher, type Pause, pauseFor, remedyFor } from './pauses.js';
+import { freezeOn, type Launcher, type Pause, pauseFor, remedyFor } from './pauses.js';
 import { afterLaunch, keepingUsage, type LimitUsage, stayingUsage } from './usage.js';
 
 export interface Refusal {
@@ -18,15 +19,16 @@ function overLimit({ limit, used }: Pick<Breach, 'limit' | 'used'>, reason: stri
   return { limit, reason, remedy: `Raise it with: drover config set ${limit}=${Math.ceil(used)}` };
 }
 
-function paused(pause: Pause): Refusal {
+function paused(pause: Pause, { markets }: Settings): Refusal {
   const until = pause.until === null ? '' : ` until ${pause.until}`;
-  return { limit: 'pause', reason: `drover is paused${until} (${pause.reason})`, remedy: remedyFor(pause) };
+  const where = pause.market === undefined || markets.length < 2 ? '' : ` on ${marketTitle(pause.market)}`;
+  return { limit: 'pause', reason: `drover is paused${where}${until} (${pause.reason})`, remedy: remedyFor(pause) };
 }
 
 /** The one rule for spending money. Null means that the launch may go. */
 export function refuseLaunch(usage: LimitUsage, offer: Offer, settings: Settings, launcher: Launcher): Refusal | null {
-  const pause = pauseFor(usage.pauses, launcher);
-  if (pause !== null) return paused(pause);
+  const pause = pauseFor(usage.pauses, launcher, offer.market);
+  if (pause !== null) return paused(pause, settings);
   // An offer that claims to be free is still a rental, which a budget of 0 forbids.
   if (settings.max_dph === 0 && offer.dph === 0) return overLimit({ limit: 'max_dph', used: 1 }, 'max_dph is 0');
   const [breach] = findBreaches(afterLaunch(usage, offer, settings), settings, 'shed', 'refuse_launch');
@@ -36,16 +38,17 @@ export function refuseLaunch(usage: LimitUsage, offer: Offer, settings: Settings
 
 /**
  * A create can wait minutes for its turn, and a pause or a lowered limit in that time still stops it. `rented` are the
- * billing instances whose create has been sent, and this one. Null means that the create may go.
+ * billing instances whose create has been sent, and this one, which is on `market`. Null means that the create may go.
  */
 export function refuseLateCreate(
   rented: readonly Instance[],
   pauses: readonly Pause[],
-  launcher: Launcher,
+  { launcher, market }: { launcher: Launcher; market: string },
   settings: Settings,
   nowMs: number,
 ): string | null {
-  const pause = pauseFor(pauses, launcher);
+  if (!isRentedOn(settings, market)) return `${market} was taken off the setting markets`;
+  const pause = pauseFor(pauses, launcher, market);
   if (pause !== null) return `launching is paused (${pause.reason})`;
   // As at admission, a machine that is leaving takes its price and its place, but its download is behind it.
   const { addedDownloadUsd } = stayingUsage(rented, settings, nowMs);
@@ -57,9 +60,9 @@ export function refuseLateCreate(
  * The rule for the agent's stops. A stop is short when it leaves less than the goal: in running capacity when the
  * machine is running, in projected capacity otherwise.
  */
-export function refuseStop(usage: LimitUsage, isShort: boolean, settings: Settings): Refusal | null {
-  const pause = usage.pauses.find(freezesFleet);
-  if (pause !== undefined) return paused(pause);
+export function refuseStop(usage: LimitUsage, isShort: boolean, settings: Settings, market: string): Refusal | null {
+  const pause = freezeOn(usage.pauses, market);
+  if (pause !== null) return paused(pause, settings);
   const after = { ...usage, shortStopsLastHour: usage.shortStopsLastHour + 1 };
   const [breach] = isShort ? findBreaches(after, settings, 'refuse_stop') : [];
   return breach ? overLimit(breach, `it would leave less than the goal, and make ${breach.text}`) : null;

@@ -1,7 +1,7 @@
 /**
  * - `operator`: `drover pause`.
  * - `panic`: `drover panic`.
- * - `mass_loss`: most of the fleet vanished at once.
+ * - `mass_loss`: most of a market's machines vanished at once.
  * - `failed_launches`: too many rentals in a row failed.
  * - `refused`: the market has refused, or not answered, several creates in a row.
  * - `fleet_fault`: most of the fleet is failing at once.
@@ -14,6 +14,8 @@ export type PauseKind =
 /** A reason not to launch. `drover status` shows them all, and `drover resume` clears all but `unadopted`. */
 export interface Pause {
   kind: PauseKind;
+  /** Set when it is about one market, and then it has no effect on the others. */
+  market?: string;
   reason: string;
   since: string;
   /** Null when only `drover resume`, or the end of its cause, lifts it. */
@@ -39,7 +41,13 @@ const effects: Record<PauseKind, { holdsBack: readonly Launcher[]; freezes: bool
   unadopted: { holdsBack: everybody, freezes: false },
 };
 
+export const appliesTo = (pause: Pause, market: string): boolean => (pause.market ?? market) === market;
+
+/** Whether it suspends stops and health kills, wherever it applies. */
 export const freezesFleet = (pause: Pause): boolean => effects[pause.kind].freezes;
+
+export const freezeOn = (pauses: readonly Pause[], market: string): Pause | null =>
+  pauses.find((pause) => freezesFleet(pause) && appliesTo(pause, market)) ?? null;
 
 const remedies: Partial<Record<PauseKind, string>> = {
   fleet_fault: 'It ends when they recover or are gone. To launch all the same: drover resume',
@@ -49,8 +57,17 @@ const remedies: Partial<Record<PauseKind, string>> = {
 
 export const remedyFor = ({ kind }: Pause): string => remedies[kind] ?? 'End it with: drover resume';
 
-export const pauseFor = (pauses: readonly Pause[], launcher: Launcher): Pause | null =>
-  pauses.find(({ kind, mayProbe }) => !mayProbe && effects[kind].holdsBack.includes(launcher)) ?? null;
+export const pauseFor = (pauses: readonly Pause[], launcher: Launcher, market: string): Pause | null =>
+  pauses.find(
+    (pause) => !pause.mayProbe && effects[pause.kind].holdsBack.includes(launcher) && appliesTo(pause, market),
+  ) ?? null;
 
-/** Launches go one at a time, until one proves that they work again. */
-export const isProbing = (pauses: readonly Pause[]): boolean => pauses.some(({ kind }) => kind === 'failed_launches');
+/** The first pause, when the agent can launch on none of these markets. */
+export function pauseOnAll(pauses: readonly Pause[], markets: readonly string[]): Pause | null {
+  const each = markets.map((market) => pauseFor(pauses, 'agent', market));
+  return each.includes(null) ? null : (each[0] ?? null);
+}
+
+/** Launches go one at a time, until one proves that they work again. Without `market`, that holds on every market. */
+export const isProbing = (pauses: readonly Pause[], market?: string): boolean =>
+  pauses.some((pause) => pause.kind === 'failed_launches' && pause.market === market);

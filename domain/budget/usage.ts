@@ -1,4 +1,4 @@
-import { failurePause } from '../health/failures.js';
+import { failurePauses } from '../health/failures.js';
 import { currentDph, type Instance, isBilling, wasNeverRented } from '../instance/instance.js';
 import { isLeaving } from '../instance/lifecycle.js';
 import type { Offer } from '../market/offer.js';
@@ -6,7 +6,7 @@ import type { Snapshot, Unadopted } from '../planner/snapshot.js';
 import type { Settings } from '../schemas/settings/index.js';
 import { hourMs } from '../time.js';
 import { downloadUsd, recentDownloadUsd, type SpendWindow, spendWindows } from './daily-spend.js';
-import { isProbing, type Pause } from './pauses.js';
+import { appliesTo, type Pause } from './pauses.js';
 
 /** What the fleet has used of its limits, and the reasons not to launch. */
 export interface LimitUsage {
@@ -27,14 +27,13 @@ export type FleetRecords = Pick<
   'now' | 'instances' | 'spent_24h_usd' | 'pauses' | 'failures_forgiven_at' | 'unadopted' | 'reserved'
 >;
 
-/** Every reason not to launch: the stored pauses that still hold, and the one that follows from failed launches. */
+/** Every reason not to launch: the stored pauses that still hold, and those that follow from failed launches. */
 function allPauses({ now, instances, pauses = [], failures_forgiven_at }: FleetRecords, settings: Settings): Pause[] {
   const nowMs = Date.parse(now);
   const stored = pauses.filter(
     ({ kind, until }) => kind !== 'failed_launches' && (until === null || Date.parse(until) > nowMs),
   );
-  const derived = failurePause(instances, settings, nowMs, failures_forgiven_at);
-  return derived === null ? stored : [...stored, derived];
+  return [...stored, ...failurePauses(instances, settings, nowMs, failures_forgiven_at)];
 }
 
 /** What a launch is judged against: every machine that may still bill, and all that was spent. */
@@ -73,7 +72,9 @@ export function afterLaunch(usage: LimitUsage, offer: Offer, settings: Settings)
     instances: usage.instances + 1,
     launchesLastHour: usage.launchesLastHour + 1,
     addedDownloadUsd: usage.addedDownloadUsd + downloadUsd(offer, settings),
-    pauses: isProbing(usage.pauses) ? usage.pauses.map((pause) => ({ ...pause, mayProbe: false })) : usage.pauses,
+    pauses: usage.pauses.map((pause) =>
+      pause.mayProbe && appliesTo(pause, offer.market) ? { ...pause, mayProbe: false } : pause,
+    ),
   };
 }
 

@@ -1,7 +1,7 @@
 import type { Pause } from '../budget/pauses.js';
 import type { Instance, KillCause } from '../instance/instance.js';
 import { isStarting } from '../instance/lifecycle.js';
-import { type HostId, hostId } from '../market/offer.js';
+import { type HostId, hostId, isStock } from '../market/offer.js';
 import type { Settings } from '../schemas/settings/index.js';
 import { dayMs, hourMs, toIso } from '../time.js';
 
@@ -107,11 +107,58 @@ export function failurePause(
   };
 }
 
+export const onMarket = (instances: readonly Instance[], market: string | undefined): readonly Instance[] =>
+  market === undefined ? instances : instances.filter((each) => each.market === market);
+
+/**
+ * Failures on one market pause that market alone, since an image can work on one and not on another. Once a second
+ * market has failed twice in the same streak, they pause all.
+ */
+export function failurePauses(
+  instances: readonly Instance[],
+  settings: Settings,
+  nowMs: number,
+  forgivenAt?: string,
+): Pause[] {
+  const markets = new Set<string>(settings.markets);
+  for (const { market } of instances) markets.add(market);
+  const ofAll = failurePause(instances, settings, nowMs, forgivenAt);
+  if (ofAll !== null) {
+    const streak = failureStreak(instances, settings, nowMs, forgivenAt);
+    const worst = Math.max(...[...markets].map((market) => onMarket(streak, market).length));
+    const elsewhere = worst < settings.max_failed_launches ? 1 : Math.min(2, settings.max_failed_launches);
+    if (markets.size === 1 || streak.length - worst >= elsewhere) return [ofAll];
+  }
+  return [...(markets.size === 1 ? [] : markets)].flatMap((market) => {
+    const pause = failurePause(onMarket(instances, market), settings, nowMs, forgivenAt);
+    return pause === null ? [] : { ...pause, market };
+  });
+}
+
+/**
+ * Where the market picks the host, the next machine is probably on another. So a type in a place counts only the
+ * failures since one of its machines last did well, and not the first of them.
+ */
+function heldAgainstHosts(instances: readonly Instance[]): Instance[] {
+  const failures = instances.filter((each) => hasFailed(each) && !each.blameless).sort(byKill);
+  const arrivedMs = new Map<HostId, number>();
+  for (const each of instances.filter((one) => isStock(one.offer) && !hasFailed(one))) {
+    arrivedMs.set(hostId(each.offer), Math.max(arrivedMs.get(hostId(each.offer)) ?? 0, timeOf(each.running_at)));
+  }
+  const excused = new Set<HostId>();
+  return failures.filter(({ offer, killed_at }) => {
+    if (!isStock(offer)) return true;
+    if (timeOf(killed_at) < (arrivedMs.get(hostId(offer)) ?? 0)) return false;
+    const isRepeat = excused.has(hostId(offer));
+    excused.add(hostId(offer));
+    return isRepeat;
+  });
+}
+
 /** Hosts to avoid, with the time in milliseconds until which. The time doubles with each failure of the host. */
 export function shunnedHosts(instances: readonly Instance[], settings: Settings, nowMs: number): Map<HostId, number> {
   const records = new Map<HostId, { failures: number; lastMs: number }>();
-  for (const instance of instances) {
-    if (!hasFailed(instance) || instance.blameless) continue;
+  for (const instance of heldAgainstHosts(instances)) {
     const { failures, lastMs } = records.get(hostId(instance.offer)) ?? { failures: 0, lastMs: 0 };
     records.set(hostId(instance.offer), {
       failures: failures + 1,

@@ -1,4 +1,4 @@
-import { type HostId, hostId, type Offer } from '../market/offer.js';
+import { type HostId, hostId, isStock, type Offer } from '../market/offer.js';
 import { isLeaving, lifecycle, type State } from './lifecycle.js';
 
 export const killCauses = [
@@ -84,6 +84,6 @@ export const wasWithdrawn = (instance: Instance): boolean =>
 
 /** An offer on a host that we rent may overlap our machine, and would share its link and its fate. */
 export function occupiedHosts(instances: readonly Instance[]): Set<HostId> {
-  const onKnownHosts = instances.filter((each) => isBilling(each) && each.offer.machine_id !== null);
+  const onKnownHosts = instances.filter((each) => isBilling(each) && !isStock(each.offer));
   return new Set(onKnownHosts.map(({ offer }) => hostId(offer)));
 }

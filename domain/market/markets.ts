@@ -12,6 +12,9 @@ const marketTitles: Record<string, string> = { vast: 'Vast', runpod: 'RunPod' } 
 /** For a client, which has only a market's name. */
 export const marketTitle = (name: string): string => marketTitles[name] ?? oneLine(name, 40);
 
+export const isRentedOn = ({ markets }: { markets: readonly string[] }, name: string): boolean =>
+  markets.includes(name);
+
 export const missingKey = ({ words }: Provider): string => `${words.keyVariable} is not set`;
 
 /** The same market, whose every call fails for lack of a key. */
@@ -46,8 +49,8 @@ export class Markets {
   }
 
   /** Where drover may rent: those that the setting `markets` names, and that have a key. */
-  renting({ markets }: { markets: readonly string[] }): Provider[] {
-    return this.all.filter(({ name }) => markets.includes(name));
+  renting(settings: { markets: readonly string[] }): Provider[] {
+    return this.all.filter(({ name }) => isRentedOn(settings, name));
   }
 
   /** A filter must be one that every market can read. */

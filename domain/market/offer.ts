@@ -34,6 +34,9 @@ export function describeGpus(offer: Pick<Offer, 'gpu_name' | 'num_gpus'>): strin
   return `${offer.num_gpus}x ${offer.gpu_name}`;
 }
 
+/** A type of machine in a place. Several can be rented, each on a host that the market picks. */
+export const isStock = ({ machine_id }: Pick<Offer, 'machine_id'>): boolean => machine_id === null;
+
 /** Where a market names no host, the offer stands in for one, so that a record can still be kept of it. */
 export const hostId = ({ market, machine_id, offer_id }: Pick<Offer, 'market' | 'machine_id' | 'offer_id'>): HostId =>
   `${market}:${machine_id ?? String(offer_id).replace(`${market}:`, '')}`;

@@ -1,6 +1,8 @@
 /** Something that adds capacity. Of the options of one group, at most one can be taken. */
 export interface Option<T> {
   item: T;
+  /** How many times it can be taken. By default once. */
+  copies?: number;
   group: number | string;
   rate: number;
   /** What is minimised. */
@@ -38,12 +40,12 @@ function searchBounds(options: readonly Option<unknown>[]): SearchBound[] {
   let bound: SearchBound = { rate: 0, leastCostPerRate: Infinity, freeRate: 0, mostRatePerDph: 0, mostRatePerSlot: 0 };
   return options
     .toReversed()
-    .map(({ rate, cost, dph, slots }) => {
+    .map(({ rate, cost, dph, slots, copies = 1 }) => {
       const isFree = dph === 0 || slots === 0;
       bound = {
-        rate: bound.rate + rate,
+        rate: bound.rate + rate * copies,
         leastCostPerRate: Math.min(bound.leastCostPerRate, cost / rate),
-        freeRate: bound.freeRate + (isFree ? rate : 0),
+        freeRate: bound.freeRate + (isFree ? rate * copies : 0),
         mostRatePerDph: Math.max(bound.mostRatePerDph, isFree ? 0 : rate / dph),
         mostRatePerSlot: Math.max(bound.mostRatePerSlot, isFree ? 0 : rate / slots),
       };
@@ -56,7 +58,7 @@ function searchBounds(options: readonly Option<unknown>[]): SearchBound[] {
 function search<T>(options: readonly Option<T>[], need: number, room: Room, shortCost: number): Cover<T> {
   const bounds = searchBounds(options);
   const taken: Option<T>[] = [];
-  const groups = new Set<number | string>();
+  const times = new Map<number | string, number>();
   let best = { taken: [] as Option<T>[], rate: 0, cost: 0, score: need * shortCost };
   let stepsLeft = mostSteps + options.length;
 
@@ -72,12 +74,19 @@ function search<T>(options: readonly Option<T>[], need: number, room: Room, shor
       const bought = Math.min(dphLeft * bound.mostRatePerDph, slotsLeft * bound.mostRatePerSlot);
       const reach = Math.min(missing, bound.rate, bound.freeRate + bought);
       if (cost + reach * bound.leastCostPerRate + (missing - reach) * shortCost >= best.score - slack) break;
-      if (option.dph > dphLeft + slack || option.slots > slotsLeft || groups.has(option.group)) continue;
+      const [used, copies] = [times.get(option.group) ?? 0, option.copies ?? 1];
+      if (option.dph > dphLeft + slack || option.slots > slotsLeft || used >= copies) continue;
       isLeaf = false;
       taken.push(option);
-      groups.add(option.group);
-      extend(index + 1, rate + option.rate, cost + option.cost, dphLeft - option.dph, slotsLeft - option.slots);
-      groups.delete(option.group);
+      times.set(option.group, used + 1);
+      extend(
+        used + 1 < copies ? index : index + 1,
+        rate + option.rate,
+        cost + option.cost,
+        dphLeft - option.dph,
+        slotsLeft - option.slots,
+      );
+      times.set(option.group, used);
       taken.pop();
     }
     if (isLeaf) keepIfBest(rate, cost);
@@ -85,6 +94,10 @@ function search<T>(options: readonly Option<T>[], need: number, room: Room, shor
   extend(0, 0, 0, Math.max(0, room.dph), Math.max(0, room.slots));
   return { items: best.taken.map(({ item }) => item), rate: best.rate, cost: best.cost };
 }
+
+/** Each of `items` as often as the cover takes it, in their own order. */
+export const takenOf = <T>(items: readonly T[], { items: taken }: Cover<T>): T[] =>
+  items.flatMap((item) => taken.filter((each) => each === item));
 
 /** The cheapest set that reaches `need` within the room or, when none does, the set that comes nearest. */
 export function cheapestCover<T>(all: readonly Option<T>[], need: number, room: Room): Cover<T> {

@@ -1,4 +1,4 @@
-import { refuseStop } from '../budget/guard.js';
+import { type Refusal, refuseStop } from '../budget/guard.js';
 import { describeExcess } from '../budget/shedding.js';
 import { afterLaunch } from '../budget/usage.js';
 import type { Demand } from '../demand/demand.js';
@@ -55,12 +55,15 @@ function whenShort(input: PlanningInput): Decision {
 function whenCovered(input: PlanningInput): Decision {
   const surplus = surplusOf(input);
   if (surplus.length > 0) {
-    const machines = plural(surplus.length, 'surplus machine');
+    const refusalOf = ({ instance }: FleetMember): Refusal | null =>
+      refuseStop(input.usage, false, input.settings, instance.market);
+    const going = surplus.filter((machine) => refusalOf(machine) === null);
+    const machines = plural((going.length > 0 ? going : surplus).length, 'surplus machine');
     const wait = formatDuration(input.stopsWaitMs / 1000);
-    const refusal = refuseStop(input.usage, false, input.settings);
-    if (refusal !== null) return { verdict: `${machines} cannot go: ${oneLine(refusal.reason)}` };
+    const [refusal] = going.length > 0 ? [] : surplus.map(refusalOf);
+    if (refusal) return { verdict: `${machines} cannot go: ${oneLine(refusal.reason)}` };
     if (input.stopsWaitMs > 0) return { verdict: `${machines} will go in ${wait}, after scale_down_delay` };
-    return { stop: toStop(surplus, (machine) => whySurplus(machine, surplus, input)), verdict: `Stop ${machines}` };
+    return { stop: toStop(going, (machine) => whySurplus(machine, going, input)), verdict: `Stop ${machines}` };
   }
   const savings = findSavings(input);
   if (savings.launches.length > 0) {

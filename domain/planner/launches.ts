@@ -1,9 +1,8 @@
 import { refuseLaunch } from '../budget/guard.js';
-import { isProbing } from '../budget/pauses.js';
+import { freezeOn, isProbing } from '../budget/pauses.js';
 import type { LimitUsage } from '../budget/usage.js';
-import { hostId } from '../market/offer.js';
 import { hourMs } from '../time.js';
-import { cheapestCover, type Option } from './cover.js';
+import { cheapestCover, type Option, takenOf } from './cover.js';
 import { projectedRate } from './goal.js';
 import { type Candidate, usdPerProof } from './prospects.js';
 import { admitted, allowanceOf } from './room.js';
@@ -47,6 +46,7 @@ export function replaceable({ fleet, goal, nowMs, stopsWaitMs, usage }: Planning
     (nowMs - Date.parse(instance.running_at ?? instance.state_since)) / hourMs;
   return running
     .filter((machine) => !machine.isSpokenFor && hoursRun(machine) >= tuning.leastRunHours)
+    .filter(({ instance }) => freezeOn(usage.pauses, instance.market) === null)
     .sort((a, b) => usdPerProof(b) - usdPerProof(a))
     .slice(0, tuning.mostReplaced);
 }
@@ -68,14 +68,14 @@ function purchase(
     .filter(({ offer }) => refuseLaunch(usage, offer, settings, 'agent') === null)
     .map((item): Option<Candidate> => {
       const { rate, cost } = worthOf(item);
-      return { item, group: hostId(item.offer), rate, cost, dph: allowance.dphOf(item.offer), slots: 1 };
+      return { item, group: item.group, copies: item.copies, rate, cost, dph: allowance.dphOf(item.offer), slots: 1 };
     });
   // Half a replacement saves nothing, so it must fit this hour's launches. A plain purchase can go on in the next.
   const slots = optional.length > 0 ? Math.min(allowance.slots, allowance.launches) : allowance.slots;
   const cover = cheapestCover([...kept, ...rented], rate + projectedRate(optional), { dph: allowance.dph, slots });
   const chosen = new Set(cover.items);
   return {
-    launches: candidates.filter((candidate) => chosen.has(candidate)),
+    launches: takenOf(candidates, cover),
     outgoing: optional.filter((machine) => !chosen.has(machine)),
   };
 }
@@ -101,7 +101,13 @@ export function fillGap(input: PlanningInput, usage: LimitUsage): Purchase {
   if (!covers(found)) {
     // The limits bind. A start that fails gives its budget back, so what counts now is the rate in the long run.
     const inTheLongRun: Worth = (offer) => ({ rate: netRate(offer), cost: offer.offer.dph });
-    found = purchase(input, usage, sumOf(candidates, netRate), [], inTheLongRun);
+    found = purchase(
+      input,
+      usage,
+      sumOf(candidates, (each) => each.copies * netRate(each)),
+      [],
+      inTheLongRun,
+    );
   }
   return { launches: admitted(found.launches, usage, settings), outgoing: found.outgoing };
 }

@@ -1,4 +1,4 @@
-import { hostId, type Offer } from '../market/offer.js';
+import { hostId, isStock, type Offer } from '../market/offer.js';
 import { medianOf } from './statistics.js';
 
 export interface Measurement {
@@ -8,6 +8,8 @@ export interface Measurement {
   hasFailed?: boolean;
   /** Counted work has borne it out. */
   isObserved?: boolean;
+  /** Set when it is the mean of so many machines of a type. */
+  machines?: number;
 }
 
 export type Plausible = (offer: Offer, rate: number) => number;
@@ -19,6 +21,10 @@ const tolerance = { usual: 2, fewPeers: 1.5, otherModel: 2.5 };
 
 /** From the closest kind of machine to any. */
 const kindsOf = ({ gpu_name, num_gpus }: Offer): string[] => [`${num_gpus}x ${gpu_name}`, `any ${gpu_name}`, 'any'];
+
+/** Where the market names no host, only its rate tells one machine of a type from another. */
+const isSameHost = (a: Pick<Measurement, 'offer' | 'rate'>, b: Pick<Measurement, 'offer' | 'rate'>): boolean =>
+  hostId(a.offer) === hostId(b.offer) && (!isStock(a.offer) || a.rate === b.rate);
 
 /** Whatever the workload, a machine is at most as much faster than another as it has more of something. */
 function mostAdvantage(offer: Offer, peer: Offer): number {
@@ -38,13 +44,13 @@ export function plausibility(measurements: readonly Measurement[]): Plausible {
   for (const measurement of sound.sort((a, b) => b.atMs - a.atMs)) {
     for (const kind of kindsOf(measurement.offer)) {
       const latest = latestByKind.get(kind) ?? [];
-      const isNewHost = (): boolean => latest.every(({ offer }) => hostId(offer) !== hostId(measurement.offer));
-      if (latest.length <= peersCompared && isNewHost()) latestByKind.set(kind, [...latest, measurement]);
+      if (latest.length <= peersCompared && !latest.some((each) => isSameHost(each, measurement)))
+        latestByKind.set(kind, [...latest, measurement]);
     }
   }
   return (offer, rate) => {
     const peers = kindsOf(offer)
-      .map((kind) => (latestByKind.get(kind) ?? []).filter((peer) => hostId(peer.offer) !== hostId(offer)))
+      .map((kind) => (latestByKind.get(kind) ?? []).filter((peer) => !isSameHost(peer, { offer, rate })))
       .find((group) => group.length > 0);
     if (peers === undefined) return rate;
     // Of two in the middle the lower counts, so that one false rate cannot vouch for another.

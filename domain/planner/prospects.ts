@@ -5,7 +5,7 @@ import { hasFailed, shunnedHosts } from '../health/failures.js';
 import { type Instance, occupiedHosts } from '../instance/instance.js';
 import type { State } from '../instance/lifecycle.js';
 import type { Offer } from '../market/offer.js';
-import { hostId } from '../market/offer.js';
+import { hostId, isStock } from '../market/offer.js';
 import type { Settings } from '../schemas/settings/index.js';
 import { hourMs } from '../time.js';
 import { learnRates, type RateEstimate, wasTooSlow } from './rates.js';
@@ -32,7 +32,7 @@ export interface Candidate extends RateEstimate {
 }
 
 export interface Objection {
-  kind: 'failed' | 'link' | 'rate';
+  kind: 'failed' | 'link' | 'rate' | 'paused';
   text: string;
 }
 
@@ -133,7 +133,10 @@ function prospectorFrom(lessons: Instance[], snapshot: Snapshot, settings: Setti
       const shunnedUntilMs = shunned.get(hostId(offer));
       if (shunnedUntilMs !== undefined) {
         const left = formatDuration((shunnedUntilMs - nowMs) / 1000);
-        return { kind: 'failed', text: `its host failed, and is avoided for another ${left}` };
+        return {
+          kind: 'failed',
+          text: `${isStock(offer) ? 'this type has failed in that place' : 'its host failed'}, and is avoided for another ${left}`,
+        };
       }
       const seconds = (times.cautiousDownloadHours(offer) ?? 0) * 3600;
       if (seconds > settings.params_timeout) {

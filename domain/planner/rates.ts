@@ -1,12 +1,12 @@
 import type { Instance } from '../instance/instance.js';
 import type { Offer } from '../market/offer.js';
-import { type HostId, hostId } from '../market/offer.js';
+import { type HostId, hostId, isStock } from '../market/offer.js';
 import { defaultSettings } from '../schemas/settings/index.js';
 import { hardwareReader, similarity } from './hardware.js';
 import { type Measurement, type Plausible, plausibility } from './plausible.js';
 import { regress } from './regression.js';
 import type { Appraisal, Snapshot } from './snapshot.js';
-import { clamp, medianOf } from './statistics.js';
+import { clamp, medianOf, sumOf } from './statistics.js';
 
 export interface RateEstimate {
   rate: number;
@@ -21,6 +21,7 @@ export interface RateEstimate {
 const spreads = { host: 0.2, size: 0.1, rental: 0.04 };
 /** The fit takes the cube of this in time. Older measurements still speak for their own hosts. */
 const mostSamples = 64;
+const machinesOfAType = 9;
 /** About two standard deviations of the prior. */
 const mostPriorLift = 4;
 
@@ -39,10 +40,14 @@ const isSameSize = (a: Pick<Offer, 'gpu_name' | 'num_gpus'>, b: Offer): boolean 
   a.gpu_name === b.gpu_name && a.num_gpus === b.num_gpus;
 
 /** Imported benchmarks lack most of the hardware, so they count once their host is on offer. */
-function importedMeasurements({ host_rates: imported = [], offers }: Snapshot): Measurement[] {
+function importedMeasurements({ host_rates: imported = [], offers, instances }: Snapshot): Measurement[] {
   if (imported.length === 0) return [];
   const byHost = new Map<HostId, Offer[]>();
-  for (const offer of offers) byHost.set(hostId(offer), [...(byHost.get(hostId(offer)) ?? []), offer]);
+  const rentedTypes = new Set(
+    instances.filter((each) => isStock(each.offer) && each.bench_rate !== null).map(({ offer }) => hostId(offer)),
+  );
+  for (const offer of offers.filter((each) => !rentedTypes.has(hostId(each))))
+    byHost.set(hostId(offer), [...(byHost.get(hostId(offer)) ?? []), offer]);
   return imported.flatMap((record) => {
     const sizes = byHost.get(record.host) ?? [];
     const listed = sizes.find((each) => isSameSize(record, each)) ?? sizes.find((e) => e.gpu_name === record.gpu_name);
@@ -69,12 +74,25 @@ export function measurementsOf(instances: readonly Instance[]): Measurement[] {
   });
 }
 
+/** Each machine of a type in a place is on another host, so the record is their mean. Slow hosts count once they are most. */
+function typicalOfType(latest: Measurement, latestFirst: readonly Measurement[]): Measurement {
+  const ofType = latestFirst.filter(({ offer }) => hostId(offer) === hostId(latest.offer)).slice(0, machinesOfAType);
+  const passed = ofType.filter(({ hasFailed }) => !hasFailed);
+  const hasFailed = passed.length * 2 < ofType.length;
+  const counted = hasFailed ? ofType : passed;
+  const rate = Math.exp(sumOf(counted, (each) => Math.log(each.rate)) / counted.length);
+  return { ...latest, rate, hasFailed, machines: counted.length };
+}
+
 /** For each host, the latest measurement of each size, newest first. A rate of zero is a failure, not a speed. */
 function recordsByHost(measurements: readonly Measurement[]): Map<HostId, Measurement[]> {
   const records = new Map<HostId, Measurement[]>();
-  for (const measurement of measurements.filter(({ rate }) => rate > 0).sort((a, b) => b.atMs - a.atMs)) {
+  const latestFirst = measurements.filter(({ rate }) => rate > 0).sort((a, b) => b.atMs - a.atMs);
+  for (const measurement of latestFirst) {
     const record = records.get(hostId(measurement.offer)) ?? [];
-    if (!record.some(({ offer }) => isSameSize(offer, measurement.offer))) record.push(measurement);
+    if (!record.some(({ offer }) => isSameSize(offer, measurement.offer))) {
+      record.push(isStock(measurement.offer) ? typicalOfType(measurement, latestFirst) : measurement);
+    }
     records.set(hostId(measurement.offer), record);
   }
   return records;
@@ -142,6 +160,11 @@ export function learnRates(snapshot: Snapshot, minRate: number): Rates {
   const ofOffer = (offer: Offer): RateEstimate => {
     const record = records.get(hostId(offer))?.filter((each) => each.offer.gpu_name === offer.gpu_name) ?? [];
     const same = record.find((each) => isSameSize(each.offer, offer));
+    if (same?.machines !== undefined) {
+      // One slow machine does not condemn its type.
+      if (same.hasFailed && same.machines === 1) return fromHardware(offer);
+      return { rate: same.rate, spread: spreads.size * Math.sqrt(1 + 1 / same.machines), basis: 'host' };
+    }
     if (same !== undefined) return { rate: same.rate, spread: spreads.rental, basis: 'host' };
     const estimate = fromHardware(offer);
     const [other] = record;

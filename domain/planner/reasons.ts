@@ -1,8 +1,8 @@
 import { refuseLaunch } from '../budget/guard.js';
-import { pauseFor } from '../budget/pauses.js';
+import { pauseOnAll } from '../budget/pauses.js';
 import type { LimitUsage } from '../budget/usage.js';
 import { formatDph, formatDuration, formatRate, formatUsd, oneLine, plural } from '../format.js';
-import { describeGpus, hostId } from '../market/offer.js';
+import { describeGpus, hostId, isStock } from '../market/offer.js';
 import type { Purchase } from './launches.js';
 import { type Candidate, type Objection, usdPerProof } from './prospects.js';
 import type { FleetMember, PlanningInput } from './situation.js';
@@ -19,6 +19,7 @@ const evidence: Record<Appraisal['basis'], string> = {
 
 const objectionKinds: Record<Objection['kind'], string> = {
   failed: 'on a host that failed lately',
+  paused: 'on a market where launching is paused',
   link: 'too slow to download within params_timeout',
   rate: 'expected below the pass mark (min_rate, max_usd_per_proof; drover launch measures one anyway)',
 };
@@ -33,7 +34,8 @@ function labels(machines: readonly FleetMember[]): string {
 }
 
 function describeOffer(offer: Candidate): string {
-  const rate = `${formatRate(offer.rate)} proofs/h (${evidence[offer.basis]}, ±${Math.round(offer.spread * 100)}%)`;
+  const basis = offer.basis === 'host' && isStock(offer.offer) ? 'from this type in that place' : evidence[offer.basis];
+  const rate = `${formatRate(offer.rate)} proofs/h (${basis}, ±${Math.round(offer.spread * 100)}%)`;
   const start = `${formatDuration(offer.startHours * 3600)} and ${formatUsd(offer.startUsd)} to start`;
   const chance = `${Math.round(offer.arrivalChance * 100)}% likely to arrive`;
   return `${hardware(offer)}: ${rate}, ${start}, ${chance}, ${formatUsd(usdPerProof(offer))} a proof all in`;
@@ -73,20 +75,20 @@ export function whySurplus(
 /** What keeps the planner from renting more, given how much of each limit is used after its launches. */
 export function whatBinds(input: PlanningInput, usage: LimitUsage, launches: readonly Candidate[]): string {
   const { settings, snapshot, candidates, objections } = input;
-  const pause = pauseFor(usage.pauses, 'agent');
+  const pause = pauseOnAll(usage.pauses, input.markets);
   if (pause !== null) return `launching is paused (${oneLine(pause.reason, 200)})`;
   if (snapshot.offers_problem) return `there are no offers (${oneLine(snapshot.offers_problem, 400)})`;
   if (settings.max_dph === 0) return 'max_dph is 0';
   if (snapshot.offers.length === 0) return 'there are no offers';
 
-  const hosts = new Set(launches.map(({ offer }) => hostId(offer)));
+  const hosts = new Set(launches.filter(({ offer }) => !isStock(offer)).map(({ offer }) => hostId(offer)));
   const [cheapest] = candidates
     .filter(({ offer }) => !hosts.has(hostId(offer)))
     .sort((a, b) => a.offer.dph - b.offer.dph);
   if (cheapest !== undefined) {
     const refusal = refuseLaunch(usage, cheapest.offer, settings, 'agent');
     if (refusal === null) return 'the rest waits for the next plan';
-    return `${refusal.limit} allows no more (${refusal.reason})`;
+    return `${refusal.limit === 'pause' ? 'the pause' : refusal.limit} allows no more (${refusal.reason})`;
   }
   const counts = Object.entries(objectionKinds).map(([kind, text]): [number, string] => [
     objections.filter((objection) => objection.kind === kind).length,

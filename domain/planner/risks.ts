@@ -1,7 +1,7 @@
 import { hasFailed } from '../health/failures.js';
 import type { Instance } from '../instance/instance.js';
 import type { Offer } from '../market/offer.js';
-import { type HostId, hostId } from '../market/offer.js';
+import { type HostId, hostId, isStock } from '../market/offer.js';
 import { hourMs } from '../time.js';
 import { clamp, sumOf } from './statistics.js';
 
@@ -29,6 +29,9 @@ const deathPrior: Prior = { faults: 1.5, exposure: 200, hostFaults: 1.5 };
 /** How steeply faults may rise with advertised unreliability. The record decides among them. */
 const steepnesses = [0, 0.5, 1];
 
+/** A type in a place is many hosts, so one machine's fault says that much less about the next. */
+const hostsOfAType = 10;
+
 const unreliability = (offer: Offer): number => clamp((1 - offer.reliability) / 0.01, 0.2, 15);
 
 /** Faults for each unit of exposure: the market's rate at this reliability, corrected by the host's own record. */
@@ -54,7 +57,8 @@ function learnFaultRate(trials: readonly RentalOutcome[], prior: Prior): (offer:
     const usual = sumOf(weighted, (law) => law.weight * law.rate * unreliability(offer) ** law.steepness) / totalWeight;
     const record = hosts.get(hostId(offer));
     if (record === undefined) return usual;
-    return (prior.hostFaults + record.faults) / (prior.hostFaults / usual + record.exposure);
+    const weight = prior.hostFaults * (isStock(offer) ? hostsOfAType : 1);
+    return (weight + record.faults) / (weight / usual + record.exposure);
   };
 }
 

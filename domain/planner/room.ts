@@ -1,7 +1,7 @@
 import { downloadUsd } from '../budget/daily-spend.js';
 import { refuseLaunch } from '../budget/guard.js';
 import { headroom } from '../budget/limits.js';
-import { isProbing, pauseFor } from '../budget/pauses.js';
+import { isProbing } from '../budget/pauses.js';
 import { afterLaunch, type LimitUsage } from '../budget/usage.js';
 import type { Offer } from '../market/offer.js';
 import type { Settings } from '../schemas/settings/index.js';
@@ -18,7 +18,8 @@ export interface Allowance extends Room {
 /** The limits' headroom as one budget and one count, for the search. The guard itself has the last word: see `admitted`. */
 export function allowanceOf(usage: LimitUsage, settings: Settings): Allowance {
   const room = headroom(usage, settings);
-  const isClosed = settings.max_dph === 0 || pauseFor(usage.pauses, 'agent') !== null;
+  const isClosed =
+    settings.max_dph === 0 || usage.pauses.some((pause) => pause.market === undefined && !pause.mayProbe);
   return {
     dph: room.dph,
     slots: room.machines,

@@ -1,9 +1,9 @@
 import { agentUsage, type LimitUsage } from '../budget/usage.js';
-import { type Instance, isServing, occupiedHosts } from '../instance/instance.js';
-import { compareOfferIds, hostId } from '../market/offer.js';
+import { type Instance, isServing } from '../instance/instance.js';
 import { defaultSettings, type Settings } from '../schemas/settings/index.js';
 import { type Goal, goalFor, projectedRate } from './goal.js';
-import { type Candidate, type Objection, prospector, usdPerProof } from './prospects.js';
+import { type Candidate, type Objection, prospector } from './prospects.js';
+import { type Rentable, sortOffers } from './rentable.js';
 import type { Snapshot } from './snapshot.js';
 import { tuning } from './tuning.js';
 
@@ -19,10 +19,12 @@ export interface PlanningInput {
   settings: Settings;
   nowMs: number;
   usage: LimitUsage;
+  /** Where it may rent. A snapshot from outside need not say, and then that is wherever its offers are. */
+  markets: readonly string[];
   /** The machines that count toward capacity. */
   fleet: FleetMember[];
   /** The offers that may be rented, best value first. */
-  candidates: Candidate[];
+  candidates: Rentable[];
   objections: Objection[];
   goal: Goal;
   projected: number;
@@ -63,18 +65,8 @@ export function planningInput(snapshot: Snapshot): PlanningInput {
       Object.assign(prospects.ofInstance(instance), { instance, isSpokenFor: replacedUuids.has(instance.uuid) }),
     );
 
-  const occupied = occupiedHosts(snapshot.instances);
-  const candidates: Candidate[] = [];
-  const objections: Objection[] = [];
-  for (const offer of snapshot.offers) {
-    if (occupied.has(hostId(offer))) continue;
-    const prospect = prospects.ofOffer(offer);
-    const objection = prospects.objectionTo(prospect);
-    if (objection === null) candidates.push(prospect);
-    else objections.push(objection);
-  }
-  candidates.sort((a, b) => usdPerProof(a) - usdPerProof(b) || compareOfferIds(a.offer.offer_id, b.offer.offer_id));
-
+  const usage = agentUsage(snapshot, settings);
+  const { candidates, objections } = sortOffers(snapshot, prospects, usage, settings);
   markTrials([...fleet.filter((machine) => !isRunning(machine)), ...candidates]);
 
   const likely =
@@ -86,7 +78,10 @@ export function planningInput(snapshot: Snapshot): PlanningInput {
     snapshot,
     settings,
     nowMs,
-    usage: agentUsage(snapshot, settings),
+    usage,
+    markets: snapshot.config.markets ?? [
+      ...new Set([...settings.markets, ...snapshot.offers.map(({ market }) => market)]),
+    ],
     fleet,
     candidates,
     objections,

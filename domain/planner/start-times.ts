@@ -1,5 +1,5 @@
 import type { Instance } from '../instance/instance.js';
-import type { Offer } from '../market/offer.js';
+import { isStock, type Offer } from '../market/offer.js';
 import type { Settings } from '../schemas/settings/index.js';
 import { hourMs } from '../time.js';
 import { clamp, medianOf, sumOf } from './statistics.js';
@@ -8,7 +8,7 @@ export interface StartTimes {
   /** Loading, the benchmark and the final start: all but the download. */
   fixedHours: number;
   downloadHours(offer: Offer): number;
-  /** The download's time, never taken to be shorter than the link allows. Null when links are not to be judged. */
+  /** The download's time, never taken to be shorter than the link allows. Null when the link is not to be judged, or is unknown. */
   cautiousDownloadHours(offer: Offer): number | null;
 }
 
@@ -59,6 +59,6 @@ export function learnStartTimes(instances: readonly Instance[], settings: Settin
   return {
     fixedHours,
     downloadHours: (offer) => Math.min(timeoutHours, slowness * wireOf(offer)),
-    cautiousDownloadHours: (offer) => (judgesLinks ? cautiousSlowness * wireOf(offer) : null),
+    cautiousDownloadHours: (offer) => (judgesLinks && !isStock(offer) ? cautiousSlowness * wireOf(offer) : null),
   };
 }

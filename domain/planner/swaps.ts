@@ -1,9 +1,7 @@
-import { refuseStop } from '../budget/guard.js';
 import { type Instance, isBilling } from '../instance/instance.js';
 import { isLeaving } from '../instance/lifecycle.js';
-import { hostId } from '../market/offer.js';
 import { hourMs } from '../time.js';
-import { cheapestCover, type Option } from './cover.js';
+import { cheapestCover, type Option, takenOf } from './cover.js';
 import { projectedRate } from './goal.js';
 import { netRate, noPurchase, type Purchase, replaceable } from './launches.js';
 import type { Candidate } from './prospects.js';
@@ -29,7 +27,6 @@ function shortStopsLeft({ snapshot, settings, usage, nowMs }: PlanningInput): nu
       (instance.state === 'draining' || instance.kill_cause === 'stopped') &&
       nowMs - Date.parse(instance.state_since) < hourMs,
   );
-  if (refuseStop(usage, true, settings) !== null) return 0;
   return settings.max_stops_per_hour - usage.shortStopsLastHour - unmarked.length;
 }
 
@@ -55,7 +52,10 @@ export function findSwap(input: PlanningInput, otherwise: Purchase): Purchase {
   });
   const options = [
     ...optional.map((each) => optionOf(each, each.instance.uuid, keptRate(each), each.offer.dph)),
-    ...candidates.map((each) => optionOf(each, hostId(each.offer), netRate(each), allowance.dphOf(each.offer))),
+    ...candidates.map((each) => ({
+      ...optionOf(each, each.group, netRate(each), allowance.dphOf(each.offer)),
+      copies: each.copies,
+    })),
   ];
   const need = goal.rate - projected + sumOf(optional, keptRate);
   const cover = cheapestCover(options, need, {
@@ -64,11 +64,7 @@ export function findSwap(input: PlanningInput, otherwise: Purchase): Purchase {
   });
   const chosen = new Set(cover.items);
   const outgoing = optional.filter((machine) => !chosen.has(machine));
-  const launches = admitted(
-    candidates.filter((candidate) => chosen.has(candidate)),
-    without(usage, outgoing),
-    settings,
-  );
+  const launches = admitted(takenOf(candidates, cover), without(usage, outgoing), settings);
   const gain = sumOf(launches, netRate) - sumOf(outgoing, keptRate);
   const isBetter =
     gain > sumOf(otherwise.launches, netRate) &&

@@ -1,9 +1,10 @@
 import { refuseLaunch } from '../budget/guard.js';
+import { pauseFor, pauseOnAll } from '../budget/pauses.js';
 import { afterLaunch, type LimitUsage, limitUsage } from '../budget/usage.js';
 import { formatRate, plural } from '../format.js';
 import { type Instance, isServing, occupiedHosts } from '../instance/instance.js';
 import { isLeaving } from '../instance/lifecycle.js';
-import { hostId, type Offer } from '../market/offer.js';
+import { hostId, isStock, type Offer } from '../market/offer.js';
 import { cheapestCover, type Room } from '../planner/cover.js';
 import { appraiser, plan } from '../planner/index.js';
 import { allowanceOf } from '../planner/room.js';
@@ -60,13 +61,19 @@ export function chooseReplacements(old: Instance, snapshot: FullSnapshot): Choic
   const usage = limitUsage(snapshot, settings);
   const allowance = allowanceOf(usage, settings);
   const occupied = occupiedHosts(snapshot.instances);
+  // With every market paused, the guard's refusal says so.
+  const isAllPaused = pauseOnAll(usage.pauses, settings.markets) !== null;
   const options = snapshot.offers
-    .filter((offer) => !occupied.has(hostId(offer)))
+    .filter(
+      (offer) =>
+        !occupied.has(hostId(offer)) && (isAllPaused || pauseFor(usage.pauses, 'agent', offer.market) === null),
+    )
     .map((offer) => ({ offer, ...appraise.offer(offer) }))
     .filter(({ unfit }) => unfit === null)
     .map(({ offer, expected_rate: rate, usd_per_proof }) => ({
       item: offer,
       group: hostId(offer),
+      copies: isStock(offer) ? settings.max_instances : 1,
       rate,
       cost: rate * usd_per_proof,
       dph: allowance.dphOf(offer),

@@ -84,6 +84,7 @@ const demand = record({
 
 const pause = record({
   kind: oneOf(['operator', 'panic', 'mass_loss', 'failed_launches', 'refused']),
+  market: orAbsent(text),
   reason: text,
   since: time,
   until: orNull(time),

@@ -2,11 +2,14 @@ import { mostAttempts } from '../../adapters/postgres/alert-deliveries.js';
 import { openAlerts } from '../../adapters/postgres/alerts.js';
 import { fact, listingFact } from '../../adapters/postgres/facts.js';
 import { lockFleet, readSettings } from '../../adapters/postgres/fleet.js';
+import { billingInstances } from '../../adapters/postgres/instances.js';
 import { receivers, receiverVariables } from '../../domain/alerts/receivers.js';
 import { messageOf } from '../../domain/errors.js';
+import { marketTitle } from '../../domain/market/markets.js';
 import { dayMs } from '../../domain/time.js';
 import { agentFailingAlertKey } from '../agent/commit.js';
 import type { Needs } from '../context.js';
+import { usableMarkets } from '../market/usable.js';
 import { choreAlertPrefix } from '../monitor/chores.js';
 import { lastPassId, troubleWithPasses } from '../monitor/pass-records.js';
 import { reachability } from '../monitor/presence.js';
@@ -40,12 +43,15 @@ async function takeTurn(ctx: Deps): Promise<boolean> {
 /** What keeps drover from doing its job, if anything. A fleet that is merely short or paused has alerts to say so. */
 async function findTrouble(ctx: Deps): Promise<string | null> {
   const [absent] = (await reachability(ctx)).absent;
+  if (absent === 'node_url') return 'the node URL does not answer';
   if (absent !== undefined) return `no ${absent === 'api' ? 'node API' : absent} is up`;
   const [stalled] = (await stalledFact.read(ctx.db)) ?? [];
   if (stalled !== undefined) return `the workflow ${stalled.workflowId} has stalled`;
   if ((await openAlerts(ctx.db, { key: agentFailingAlertKey })).length > 0) return "the agent's runs fail";
-  for (const { name, words } of ctx.markets.all) {
-    if ((await listingFact(name).read(ctx.db))?.failing_since != null) return `${words.title}'s listing fails`;
+  const needed = new Set((await billingInstances(ctx.db)).map(({ market }) => market));
+  for (const { name } of await usableMarkets(ctx, await readSettings(ctx.db))) needed.add(name);
+  for (const name of needed) {
+    if ((await listingFact(name).read(ctx.db))?.failing_since != null) return `${marketTitle(name)}'s listing fails`;
   }
   for (const to of receivers) {
     if (ctx[to] !== null && (await mostAttempts(ctx.db, to)) > 1) return `alerts do not reach ${receiverVariables[to]}`;

@@ -14,12 +14,15 @@ export async function notePanicEnded(db: Db): Promise<void> {
   await unconfirmedFact.write(db, live.length === 0 ? null : live);
 }
 
-/** Call it before a listing. It answers with what to call after it, with the instances that are missing or down. */
+/** Call it before a listing. It answers with what to call after it, with the instances that are missing, down or on another market. */
 export async function expectSurvivors(db: Db): Promise<(doubtful: readonly string[]) => Promise<void>> {
   const before = await unconfirmedFact.read(db);
   return async (doubtful) => {
     if (before === null) return;
-    const left = before.filter((uuid) => doubtful.includes(uuid));
+    // Another market's listing may have confirmed some meanwhile.
+    const left = ((await unconfirmedFact.read(db)) ?? []).filter(
+      (uuid) => doubtful.includes(uuid) || !before.includes(uuid),
+    );
     await unconfirmedFact.write(db, left.length === 0 ? null : left);
   };
 }

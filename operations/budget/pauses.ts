@@ -4,7 +4,7 @@ import { lockFleet, updateFleet } from '../../adapters/postgres/fleet.js';
 import { removePauses, savePause, storedPauses } from '../../adapters/postgres/pauses.js';
 import { fleetNotice } from '../../domain/agent/notification.js';
 import { actorInProse } from '../../domain/audit/actor.js';
-import { freezesFleet, type Pause, remedyFor } from '../../domain/budget/pauses.js';
+import { freezeOn, type Pause, remedyFor } from '../../domain/budget/pauses.js';
 import { formatDuration, oneLine } from '../../domain/format.js';
 import { toIso } from '../../domain/time.js';
 import { endAlert, resolveAlert } from '../alerts/alerts.js';
@@ -43,9 +43,9 @@ export async function isPanicking(ctx: Deps, db: Db = ctx.db): Promise<boolean> 
   return (await pausesInForce(ctx, db)).some(({ kind }) => kind === 'panic');
 }
 
-/** Whether the agent's stops and health kills are suspended. */
-export async function isFrozen(ctx: Deps, db: Db = ctx.db): Promise<boolean> {
-  return (await pausesInForce(ctx, db)).some(freezesFleet);
+/** Whether the agent's stops and health kills are suspended on a market. */
+export async function isFrozen(ctx: Deps, market: string, db: Db = ctx.db): Promise<boolean> {
+  return freezeOn(await pausesInForce(ctx, db), market) !== null;
 }
 
 /** Answers with what it did. */

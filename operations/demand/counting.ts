@@ -12,7 +12,7 @@ import {
   queueTally,
   type Tally,
 } from '../../domain/health/counting.js';
-import { examineFleet } from '../../domain/health/fleet-health.js';
+import { covers, type Examined, examineFleet } from '../../domain/health/fleet-health.js';
 import { judgedSeconds } from '../../domain/health/symptoms.js';
 import type { Vitals } from '../../domain/health/vitals.js';
 import { rateOver } from '../../domain/health/work.js';
@@ -21,7 +21,7 @@ import { measurementsOf } from '../../domain/planner/rates.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { toIso } from '../../domain/time.js';
 import { isTrial } from '../../domain/trial/trial.js';
-import { fleetFaultSince } from '../health/fleet-fault.js';
+import { openFleetFault } from '../health/fleet-fault.js';
 import { proversFact } from './provers.js';
 
 export type { Interval };
@@ -131,11 +131,12 @@ async function publishRates(
   nowMs: number,
 ): Promise<void> {
   const { examined, fault } = examineFleet(counted, settings, nowMs);
-  const isWithheld = fault !== null || (await fleetFaultSince(db)) !== null;
+  const faults = [fault, await openFleetFault(db)];
+  const isWithheld = ({ instance }: Examined): boolean => faults.some((each) => covers(each, instance.market));
   const shown = new Map(
     examined.map((each) => [
       each.instance.uuid,
-      isWithheld ? null : rateOver(each.vitals.work, judgedSeconds(each, settings)),
+      isWithheld(each) ? null : rateOver(each.vitals.work, judgedSeconds(each, settings)),
     ]),
   );
   // A machine's own counts are no more proof than its benchmark. One without a benchmark has measured nothing yet.

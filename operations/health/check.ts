@@ -5,12 +5,13 @@ import { readWorkerStatus } from '../../adapters/postgres/vitals.js';
 import { DroverError } from '../../domain/errors.js';
 import { formatRate } from '../../domain/format.js';
 import { summariseCuzk } from '../../domain/health/cuzk.js';
+import { covers } from '../../domain/health/fleet-health.js';
 import { findSymptoms, type InstanceWithVitals, type Symptom } from '../../domain/health/symptoms.js';
 import { type InstanceHealth, noVitals } from '../../domain/health/vitals.js';
 import type { Needs } from '../context.js';
 import { findInstance } from '../instance/find.js';
 import { reachability } from '../monitor/presence.js';
-import { fleetFaultSince } from './fleet-fault.js';
+import { openFleetFault } from './fleet-fault.js';
 import { readWatched } from './watched.js';
 
 type Deps = Needs<'markets' | 'temporal'>;
@@ -48,7 +49,7 @@ export async function checkHealth(ctx: Deps, name: string | number): Promise<Ins
     vitals.trusted_rate !== null &&
       `its benchmark is implausible for its hardware, so it counts as ${formatRate(vitals.trusted_rate)} proofs/h`,
     isDown && !symptoms.some(({ kind }) => kind === 'down') && 'the market shows it as not running',
-    symptoms.length > 0 && (await fleetFaultSince(ctx.db)) !== null && 'most of the fleet is failing too',
+    symptoms.length > 0 && covers(await openFleetFault(ctx.db), instance.market) && 'most of the fleet is failing too',
     hardware?.verdict === 'short' && 'its hardware falls short of its offer',
     !symptoms.some(({ kind }) => kind === 'gpu_lost') && (gpu_loss?.text ?? false),
     gpus?.gpus === null && `its GPUs cannot be read (${gpus.complaint})`,

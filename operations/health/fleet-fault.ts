@@ -6,8 +6,9 @@ import { removePauses, savePause, storedPauses } from '../../adapters/postgres/p
 import { saveVitals } from '../../adapters/postgres/vitals.js';
 import { fleetNotice } from '../../domain/agent/notification.js';
 import type { Group } from '../../domain/health/fleet-fault.js';
-import type { Examined, FleetHealth } from '../../domain/health/fleet-health.js';
+import { covers, type Examined, type Fault, type FleetHealth } from '../../domain/health/fleet-health.js';
 import { graceAfterOutageMs } from '../../domain/instance/deadline.js';
+import { marketTitle } from '../../domain/market/markets.js';
 import type { Provider } from '../../domain/market/provider.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { toIso } from '../../domain/time.js';
@@ -29,6 +30,7 @@ interface FleetFault {
   since: string;
   ended_at: string | null;
   members: string[];
+  market?: string | undefined;
   summary: string;
   /** Absent in a fault that release 0.1.0 opened, which paused nothing. */
   has_paused?: true;
@@ -37,9 +39,9 @@ interface FleetFault {
 const faultFact = fact<FleetFault>('fleet_fault');
 const alertKey = 'health:fleet';
 
-export async function fleetFaultSince(db: Db): Promise<string | null> {
+export async function openFleetFault(db: Db): Promise<FleetFault | null> {
   const fault = await faultFact.read(db);
-  return fault?.ended_at === null ? fault.since : null;
+  return fault?.ended_at === null ? fault : null;
 }
 
 /** `blameless`: the fault has outlasted `fleet_fault_grace`, so machines go, but their hosts are not shunned. */
@@ -50,7 +52,7 @@ const hasLasted = ({ instance, symptoms }: Examined): boolean =>
   instance.state !== 'loading' && symptoms.some((symptom) => symptom.hasLasted);
 
 /**
- * Opens, keeps up or ends a fault of the whole fleet, and answers how health may kill now. Without `hasListened`
+ * Opens, keeps up or ends a fault of the whole fleet, and answers how health may kill now on each market. Without `hasListened`
  * drover has just been away itself, and cannot tell that the fleet has recovered.
  */
 export async function followFleetFault(
@@ -58,10 +60,18 @@ export async function followFleetFault(
   health: FleetHealth,
   settings: Settings,
   hasListened: boolean,
-): Promise<KillRule> {
+): Promise<(market: string) => KillRule> {
+  const rule = await follow(ctx, health, settings, hasListened);
+  const fault = await faultFact.read(ctx.db);
+  return (market) => (covers(fault, market) ? rule : 'usual');
+}
+
+async function follow(ctx: Deps, health: FleetHealth, settings: Settings, hasListened: boolean): Promise<KillRule> {
   let fault = await faultFact.read(ctx.db);
-  if (fault?.ended_at !== null && health.fault?.failing.some(hasLasted) && !(await isPanicking(ctx))) {
-    fault = await openFault(ctx, health.fault);
+  // One that has spread beyond its market begins anew.
+  const hasSpread = fault?.market !== undefined && health.fault !== null && health.fault.market !== fault.market;
+  if ((fault?.ended_at !== null || hasSpread) && health.fault?.failing.some(hasLasted) && !(await isPanicking(ctx))) {
+    fault = await openFault(ctx, fault?.ended_at === null ? { ...health.fault, market: undefined } : health.fault);
   }
   if (fault === null) return 'usual';
   if (fault.ended_at !== null) {
@@ -88,7 +98,7 @@ export async function followFleetFault(
   const isPaused = (await storedPauses(ctx.db, ctx.clock.now())).some(({ kind }) => kind === 'fleet_fault');
   const message = [
     fault.summary,
-    isPaused ? 'Nothing is launched.' : 'Launches have been resumed.',
+    isPaused ? `Nothing is launched${fault.market === undefined ? '' : ' there'}.` : 'Launches have been resumed.',
     isInGrace ? `Nothing is killed for it until ${toIso(untilMs)}.` : 'Machines that go on failing are now killed.',
     `${whereToLook(members)}, and to wait longer run: drover pause`,
   ].join(' ');
@@ -113,12 +123,12 @@ async function likelyCause(db: Db, failing: readonly Examined[]): Promise<string
     : "the fault is probably not the hosts'";
 }
 
-async function openFault(ctx: Deps, { failing, size }: Group<Examined>): Promise<FleetFault> {
+async function openFault(ctx: Deps, { failing, size, market }: Fault): Promise<FleetFault> {
   const example = `${failing[0]?.instance.label}: ${failing[0]?.symptoms[0]?.text}`;
-  const reason = `${failing.length} of ${size} machines are failing at once (${example})`;
+  const reason = `${failing.length} of ${size} machines${market === undefined ? '' : ` on ${marketTitle(market)}`} are failing at once (${example})`;
   const summary = `${reason}, so ${await likelyCause(ctx.db, failing)}.`;
   const members = failing.map(({ instance }) => instance.uuid);
-  return pauseFor(ctx, { since: ctx.clock.now(), ended_at: null, members, summary }, reason);
+  return pauseFor(ctx, { since: ctx.clock.now(), ended_at: null, members, market, summary }, reason);
 }
 
 async function pauseFor(ctx: Deps, found: FleetFault, reason: string): Promise<FleetFault> {
@@ -126,7 +136,14 @@ async function pauseFor(ctx: Deps, found: FleetFault, reason: string): Promise<F
   await transact(ctx, async (tx) => {
     await lockFleet(tx.db);
     await faultFact.write(tx.db, fault);
-    await savePause(tx.db, { kind: 'fleet_fault', reason: tx.redact(reason), since: fault.since, until: null });
+    await removePauses(tx.db, 'fleet_fault');
+    await savePause(tx.db, {
+      kind: 'fleet_fault',
+      market: fault.market,
+      reason: tx.redact(reason),
+      since: fault.since,
+      until: null,
+    });
     await tx.notify(fleetNotice(`${fault.summary} Replacing them will not help, so launches are paused`));
   });
   return fault;
@@ -138,7 +155,7 @@ async function endFault(ctx: Deps, fault: FleetFault, examined: readonly Examine
     await faultFact.write(tx.db, { ...fault, ended_at: ctx.clock.now() });
     await removePauses(tx.db, 'fleet_fault');
     // What a machine did during the fault says nothing about it.
-    for (const { instance } of examined)
+    for (const { instance } of examined.filter((each) => covers(fault, each.instance.market)))
       await saveVitals(tx.db, instance.uuid, { work: [], attempts: null, crashing_since: null, gpu_loss: null });
     if (outcome.kind === 'lost') {
       await endAlert(ctx, alertKey, outcome.text, tx.db);
@@ -161,6 +178,6 @@ export async function respondToMassLoss(
     failing.map((row) => row.uuid),
   );
   const reason = `${failing.length} of ${size} machines vanished from ${market.words.title} at once`;
-  await savePause(tx.db, { kind: 'mass_loss', reason, since: tx.clock.now(), until: null });
+  await savePause(tx.db, { kind: 'mass_loss', market: market.name, reason, since: tx.clock.now(), until: null });
   await audit(tx, 'pause', 'fleet', { reason });
 }

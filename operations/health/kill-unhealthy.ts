@@ -1,6 +1,6 @@
 import { readSettings } from '../../adapters/postgres/fleet.js';
 import { billingInstances, type InstanceRow, lockInstance } from '../../adapters/postgres/instances.js';
-import { examineFleet } from '../../domain/health/fleet-health.js';
+import { covers, examineFleet } from '../../domain/health/fleet-health.js';
 import { findSymptoms } from '../../domain/health/symptoms.js';
 import { isHeld } from '../../domain/instance/instance.js';
 import { isFrozen } from '../budget/pauses.js';
@@ -26,7 +26,7 @@ export async function killUnhealthy(ctx: Deps): Promise<void> {
   const demand = await currentDemand(ctx);
   await recordFindings(ctx, health.examined, demand, settings);
   await warnOfSpared(ctx, health.examined, settings);
-  const rule = await followFleetFault(ctx, health, settings, hasListened);
+  const ruleOn = await followFleetFault(ctx, health, settings, hasListened);
 
   const fatal = watched
     .map((each) => ({
@@ -35,14 +35,16 @@ export async function killUnhealthy(ctx: Deps): Promise<void> {
     }))
     .filter(({ symptoms }) => symptoms.length > 0);
   if (fatal.length === 0) return;
-  const isSuspended = rule === 'none' || (await isFrozen(ctx));
   for (const { instance, symptoms } of fatal) {
+    const rule = ruleOn(instance.market);
+    const isSuspended = rule === 'none' || (await isFrozen(ctx, instance.market));
     // One that never booted, or is draining, has no work ahead to be kept for. It goes once the market shows it down.
     const symptom =
       instance.state === 'loading' || instance.state === 'draining'
         ? symptoms.find(({ kind }) => kind === 'down')
         : symptoms.find(({ kind }) => !isSuspended && !(demand.stale && (kind === 'slow' || kind === 'failing')));
-    if (symptom !== undefined) await kill(ctx, instance, symptom.text, rule === 'blameless' || health.fault !== null);
+    if (symptom !== undefined)
+      await kill(ctx, instance, symptom.text, rule === 'blameless' || covers(health.fault, instance.market));
   }
 }
 

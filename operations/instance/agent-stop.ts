@@ -43,7 +43,7 @@ async function guard(
   if (isHeld(row, ctx.clock.nowMs())) throw cannot(`the operator holds it until ${row.held_until}`);
   const snapshot = await fleetSnapshot(ctx, tx.db);
   const isShort = leavesLessThanGoal(snapshot, row, fleet.target_lowered_at);
-  const refusal = refuseStop(limitUsage(snapshot, snapshot.config), isShort, snapshot.config);
+  const refusal = refuseStop(limitUsage(snapshot, snapshot.config), isShort, snapshot.config, row.market);
   if (refusal !== null) throw cannot(refusal.reason);
   return { row, isShort };
 }

@@ -14,6 +14,7 @@ import { agentUsage, limitUsage } from '../../domain/budget/usage.js';
 import { messageOf } from '../../domain/errors.js';
 import { oneLine } from '../../domain/format.js';
 import { type Spec, toSpec } from '../../domain/instance/spec.js';
+import { isRentedOn, marketTitle } from '../../domain/market/markets.js';
 import { hostId, hostName, type Offer, type OfferId } from '../../domain/market/offer.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { toIso } from '../../domain/time.js';
@@ -75,12 +76,22 @@ function specFor({ overrides = {} }: LaunchRequest, settings: Settings): Spec {
   return { ...spec, ...commands, image, disk_gb: diskGb, env: { ...spec.env, ...env } };
 }
 
+function refuseUnlisted(market: string, { offerId }: LaunchRequest, settings: Settings): void {
+  if (isRentedOn(settings, market)) return;
+  const markets = [...settings.markets, market].join(',');
+  throw cannotLaunch(
+    offerId,
+    `drover does not rent on ${marketTitle(market)}.\nAllow it with: drover config set markets=${markets}`,
+  );
+}
+
 async function quote(ctx: Deps, request: LaunchRequest): Promise<PricedOffer & { spec: Spec }> {
   const settings = await readSettings(ctx.db);
   const spec = specFor(request, settings);
   const missing = whatIsMissing(ctx, settings, spec.image);
   if (missing.length > 0) throw cannotLaunch(request.offerId, missing.join('.\n'));
   const { offerId, agreed = null } = request;
+  refuseUnlisted(ctx.markets.selling(offerId).name, request, settings);
   const priced = await (request.by === 'agent'
     ? quoteForAgent(ctx, offerId, settings, agreed)
     : quoteForOperator(ctx, offerId, { filter: settings.offer_filter, diskGb: spec.disk_gb }, agreed));

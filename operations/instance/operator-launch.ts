@@ -28,7 +28,7 @@ async function findCheapestOffer(ctx: Deps, { host, overrides }: DeployOrder): P
   if (host === undefined) throw new DroverError('invalid', 'Give an offer_id, or a machine_id for its cheapest offer.');
   const diskGb = overrides?.diskGb ?? (await readSettings(ctx)).disk_gb;
   const market = ctx.markets.named(hostMarket(host));
-  const [cheapest] = await alertingOnQuota(ctx, () => market.offersOfHost(hostName(host), diskGb));
+  const [cheapest] = await alertingOnQuota(ctx, market, () => market.offersOfHost(hostName(host), diskGb));
   if (cheapest !== undefined) return cheapest.offer.offer_id;
   throw new DroverError('not_found', `Host ${hostName(host)} has nothing for rent with ${diskGb} GB of disk.`);
 }

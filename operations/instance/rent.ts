@@ -1,5 +1,4 @@
 import { json } from '../../adapters/postgres/database.js';
-import { listingFact } from '../../adapters/postgres/facts.js';
 import { fleetSettings, lockFleet, readSettings } from '../../adapters/postgres/fleet.js';
 import { billingInstances, type InstanceRow, lockInstance, updateInstance } from '../../adapters/postgres/instances.js';
 import { readMachines } from '../../adapters/postgres/machines.js';
@@ -9,14 +8,16 @@ import { formatDuration } from '../../domain/format.js';
 import { bootstrapScript } from '../../domain/instance/bootstrap.js';
 import { rentalPhase } from '../../domain/instance/report.js';
 import { marketLabel } from '../../domain/market/label.js';
+import { isRentedOn } from '../../domain/market/markets.js';
 import type { Machine, Provider, RentOrder } from '../../domain/market/provider.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { isTrial } from '../../domain/trial/trial.js';
 import { pausesInForce } from '../budget/pauses.js';
 import type { Needs } from '../context.js';
-import { hasCaughtUp } from '../market/catching-up.js';
+import { requireCaughtUp } from '../market/catching-up.js';
 import { type PriceCheck, recheckPrice } from '../market/quotes.js';
 import { countFailedCreate, endRefusals, recordRefusal } from '../market/refusals.js';
+import { usableMarkets } from '../market/usable.js';
 import { transact } from '../transaction.js';
 import { noteSentVariables } from '../trial/record.js';
 import { findInstance } from './find.js';
@@ -45,15 +46,29 @@ export async function sendCreate(ctx: Deps, uuid: string): Promise<InstanceRow> 
   if (rentalPhase(row) !== 'unsent') return row;
   const settings = await readSettings(ctx.db);
   const market = ctx.markets.named(row.market);
-  if (row.state !== 'killed' && !(await hasCaughtUp(ctx, market))) {
-    if ((await listingFact(market.name).read(ctx.db))?.failing_since == null) await ctx.singletons.wakeMonitor();
-    throw new NotYet(`drover has been away, so it first lists the machines that ${market.words.title} has`);
+  if (row.state !== 'killed') {
+    const usable = await usableMarkets(ctx, settings);
+    // Waiting for this market would keep the agent from renting on another.
+    if (row.launched_by === 'agent' && usable.length > 0 && !usable.includes(market)) {
+      const why = isRentedOn(settings, market.name)
+        ? 'cannot be listed or has no credit'
+        : 'was taken off the setting markets';
+      return withdrawUnsent(ctx, uuid, `${market.words.title} ${why}`);
+    }
+    await requireCaughtUp(ctx, market);
   }
   const waitLimitSeconds = Math.max(settings.load_timeout, settings.settle_time);
   if (row.state !== 'killed' && ctx.clock.nowMs() - Date.parse(row.launched_at) < waitLimitSeconds * 1000) {
     return create(ctx, row, settings);
   }
   return giveUp(ctx, row, `${market.words.title} took no create in ${formatDuration(waitLimitSeconds)}`);
+}
+
+function withdrawUnsent(ctx: Deps, uuid: string, why: string): Promise<InstanceRow> {
+  return transact(ctx, async (tx) => {
+    const row = await lockInstance(tx.db, uuid);
+    return rentalPhase(row) === 'unsent' ? closeUnrented(tx, row, 'stopped', `it was not rented, because ${why}`) : row;
+  });
 }
 
 /** Looks for the machine of a create whose outcome is unknown, and throws NotYet until that is settled. */
@@ -108,7 +123,7 @@ async function create(ctx: Deps, row: InstanceRow, settings: Settings): Promise<
   switch (outcome.kind) {
     case 'rented': {
       const rented = await recordMachine(ctx, row.uuid, outcome);
-      await endRefusals(ctx);
+      await endRefusals(ctx, market.name);
       return rented;
     }
     case 'failed_to_start':
@@ -149,7 +164,13 @@ function claimCreate(ctx: Deps, uuid: string, token: string, price: PriceCheck):
     const sent = (await billingInstances(tx.db)).filter((each) => rentalPhase(each) !== 'unsent');
     const launcher = row.launched_by === 'agent' ? 'agent' : 'operator';
     const pauses = await pausesInForce(ctx, tx.db);
-    const refusal = refuseLateCreate([...sent, { ...row, offer }], pauses, launcher, settings, tx.clock.nowMs());
+    const refusal = refuseLateCreate(
+      [...sent, { ...row, offer }],
+      pauses,
+      { launcher, market: row.market },
+      settings,
+      tx.clock.nowMs(),
+    );
     if (refusal !== null) return withdraw(refusal);
     const claim = { create_sent_at: tx.clock.now(), token_hash: hashNodeToken(token) };
     await updateInstance(tx.db, uuid, { ...claim, offer: json(offer), quoted_dph: offer.dph });

@@ -1,4 +1,5 @@
 import { listingFact } from '../../adapters/postgres/facts.js';
+import { NotYet } from '../../domain/errors.js';
 import type { Provider } from '../../domain/market/provider.js';
 import type { Needs } from '../context.js';
 import { workerSinceMs } from '../monitor/presence.js';
@@ -10,4 +11,18 @@ import { workerSinceMs } from '../monitor/presence.js';
 export async function hasCaughtUp(ctx: Needs<'temporal'>, market: Provider): Promise<boolean> {
   const [sinceMs, listing] = [await workerSinceMs(ctx), await listingFact(market.name).read(ctx.db)];
   return sinceMs !== null && listing?.listed_at != null && Date.parse(listing.listed_at) >= sinceMs;
+}
+
+/**
+ * Throws NotYet until a create may go to `target`. Machines that the database has lost count toward the limits on
+ * whichever market they are, so it also waits for each other market, unless that one cannot be listed.
+ */
+export async function requireCaughtUp(ctx: Needs<'markets' | 'temporal'>, target: Provider): Promise<void> {
+  for (const market of ctx.markets.all) {
+    if (await hasCaughtUp(ctx, market)) continue;
+    const isFailing = (await listingFact(market.name).read(ctx.db))?.failing_since != null;
+    if (isFailing && market !== target) continue;
+    if (!isFailing) await ctx.singletons.wakeMonitor();
+    throw new NotYet(`drover has been away, so it first lists the machines that ${market.words.title} has`);
+  }
 }

@@ -19,7 +19,7 @@ export async function followKey(
     if (adapter === current.adapter) return current.market;
     const market = await prepare(adapter);
     // The wait after a create that was refused for the old key has lost its cause.
-    await forgiveRefusals(db);
+    await forgiveRefusals(db, adapter.name);
     if (adapter !== current.adapter) current = { adapter, market };
     return current.market;
   }

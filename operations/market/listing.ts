@@ -2,12 +2,14 @@ import { listingFact } from '../../adapters/postgres/facts.js';
 import { billingInstances, type InstanceRow } from '../../adapters/postgres/instances.js';
 import { saveMachines } from '../../adapters/postgres/machines.js';
 import { forEachDespiteFailures } from '../../domain/errors.js';
+import { isRentedOn, missingKey } from '../../domain/market/markets.js';
 import { type Machine, type Provider, ProviderError } from '../../domain/market/provider.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
-import { raiseAlert, resolveAlert } from '../alerts/alerts.js';
+import { endAlert, keepAlerts, type NewAlert, raiseAlert, resolveAlert } from '../alerts/alerts.js';
 import { expectSurvivors } from '../budget/panic-victims.js';
 import type { Needs } from '../context.js';
 import { readSettings } from '../settings.js';
+import { acrossMarkets } from './across.js';
 import { hasCaughtUp } from './catching-up.js';
 import { followImages } from './images.js';
 import { confirmLosses } from './losses.js';
@@ -17,8 +19,25 @@ import { lookUpUnlisted, reopenIfPresent, sortUnowned } from './unowned.js';
 
 type Deps = Needs<'dataDir' | 'fleet' | 'installation' | 'markets' | 'node' | 'temporal' | 'webhook' | 'workload'>;
 
-export const watchMachines = (ctx: Deps): Promise<void> =>
-  forEachDespiteFailures(ctx.markets.all, (market) => compareListing(ctx, market));
+const compareListings = acrossMarkets(compareListing);
+
+/** Every market with a key is listed, rented on or not, since it may hold machines that the database has lost. */
+export async function watchMachines(ctx: Deps): Promise<void> {
+  const settings = await readSettings(ctx);
+  const withMachines = new Set((await billingInstances(ctx.db)).map(({ market }) => market));
+  const unwatchable = ctx.markets.keyless.filter(({ name }) => withMachines.has(name));
+  // With no key for any of them, `drover status` names that as what is missing.
+  const unusable =
+    ctx.markets.renting(settings).length === 0
+      ? []
+      : ctx.markets.keyless.filter(({ name }) => isRentedOn(settings, name));
+  const alerts = unusable.map((market): NewAlert => {
+    const message = `The setting markets names ${market.name}, but ${missingKey(market)}, so nothing is rented there. Set it and restart, or take it off with: drover config set markets=…`;
+    return { key: `market_key:${market.name}`, severity: 'warning', message };
+  });
+  await keepAlerts(ctx, 'market_key:', alerts);
+  await compareListings(ctx, [...ctx.markets.all, ...unwatchable]);
+}
 
 /** Compares one whole listing with the instances. Without a whole listing it concludes nothing. */
 async function compareListing(ctx: Deps, market: Provider): Promise<void> {
@@ -47,9 +66,9 @@ async function compareListing(ctx: Deps, market: Provider): Promise<void> {
   await followImages(ctx, market, seen);
   const listed_at = ctx.clock.now();
   await saveMachines(ctx.db, seen, listed_at);
-  await noteSurvivors(
-    [...missing, ...seen.filter(({ machine }) => machine.condition === 'down')].map(({ uuid }) => uuid),
-  );
+  const elsewhere = (await billingInstances(ctx.db)).filter((row) => row.market !== market.name);
+  const down = seen.filter(({ machine }) => machine.condition === 'down');
+  await noteSurvivors([...missing, ...down, ...elsewhere].map(({ uuid }) => uuid));
   const unseen = missing.map(({ uuid }) => uuid).filter((uuid) => isAfterOutage || before?.unseen?.includes(uuid));
   const { unknown, returned } = await sortUnowned(ctx, market, [...unmatched.values()]);
   const stillUnknown = await reviseUnknown(ctx, { listed: unknown, unseen });
@@ -82,8 +101,11 @@ async function listOrWarn(ctx: Deps, market: Provider, settings: Settings): Prom
       ctx.log.warn(`${market.words.title}'s listing failed, so nothing is concluded: ${error.message}`);
     }
     const isKeyFault = error.kind === 'bad_key' || error.kind === 'wrong_account';
-    if (isKeyFault || ctx.clock.nowMs() - Date.parse(failing_since) > 5 * settings.monitor_interval * 1000) {
-      const message = `drover cannot see its machines, which still bill: ${error.message} Check with: drover doctor`;
+    const hasMachines = (await billingInstances(ctx.db)).some((row) => row.market === market.name);
+    if (!hasMachines && !isRentedOn(settings, market.name)) {
+      await endAlert(ctx, alertKey, `The fleet no longer uses ${market.words.title}`);
+    } else if (isKeyFault || ctx.clock.nowMs() - Date.parse(failing_since) > 5 * settings.monitor_interval * 1000) {
+      const message = `drover cannot see its machines on ${market.words.title}${hasMachines ? ', which still bill' : ''}: ${error.message} Check with: drover doctor`;
       await raiseAlert(ctx, { key: alertKey, severity: 'critical', message });
     }
     return null;

@@ -2,6 +2,7 @@ import { listingFact } from '../../adapters/postgres/facts.js';
 import { lockFleet, updateFleet } from '../../adapters/postgres/fleet.js';
 import { type InstanceRow, recentInstances } from '../../adapters/postgres/instances.js';
 import { readMachines } from '../../adapters/postgres/machines.js';
+import { appliesTo } from '../../domain/budget/pauses.js';
 import { forEachDespiteFailures } from '../../domain/errors.js';
 import { findFleetFault, type Group } from '../../domain/health/fleet-fault.js';
 import type { Provider } from '../../domain/market/provider.js';
@@ -58,7 +59,9 @@ async function recordLosses(
   await transact(ctx, async (tx) => {
     await lockFleet(tx.db);
     const unseen = new Set((await listingFact(market.name).read(tx.db))?.unseen);
-    const pauses = (await pausesInForce(ctx, tx.db)).map(({ kind }) => kind);
+    const pauses = (await pausesInForce(ctx, tx.db))
+      .filter((each) => appliesTo(each, market.name))
+      .map(({ kind }) => kind);
     // Machines that were rented after a backup show that the fleet went on, and explain why older ones have gone.
     const isVictim = await readPanicVictims(tx.db, tx.clock.now());
     const isExplained = (uuid: string): boolean => isVictim(uuid) || (pauses.includes('unadopted') && unseen.has(uuid));

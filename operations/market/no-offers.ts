@@ -1,4 +1,5 @@
 import { fact } from '../../adapters/postgres/facts.js';
+import { readSettings } from '../../adapters/postgres/fleet.js';
 import { type OfferQuery, type Provider, ProviderError } from '../../domain/market/provider.js';
 import { hourMs } from '../../domain/time.js';
 import type { Needs } from '../context.js';
@@ -26,7 +27,7 @@ async function askMarket(ctx: Needs, market: Provider, query: OfferQuery): Promi
 /** For a query that found nothing: which term is at fault, or null when no market can say. It costs a few searches. */
 export async function whyNoOffers(ctx: Needs<'markets'>, query: OfferQuery): Promise<string | null> {
   const answers = await Promise.all(
-    ctx.markets.all.map((market) =>
+    ctx.markets.renting(await readSettings(ctx.db)).map((market) =>
       askMarket(ctx, market, query).catch((error: unknown) => {
         if (error instanceof ProviderError) return null;
         throw error;

@@ -2,12 +2,13 @@ import { readSettings } from '../../adapters/postgres/fleet.js';
 import { readSearch, type Search, saveSearch, unavailableOffers } from '../../adapters/postgres/searches.js';
 import { type OfferQuery, type Provider, ProviderError } from '../../domain/market/provider.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
+import { marketAlertKey } from '../../domain/views/released.js';
 import { raiseAlert, resolveAlert } from '../alerts/alerts.js';
 import type { Needs } from '../context.js';
 
 type Deps = Needs<'fleet' | 'webhook'>;
 
-const quotaAlertKey = 'search_quota';
+const quotaAlertKey = ({ name }: Provider): string => marketAlertKey(name, 'search_quota');
 const underWay = new WeakMap<Provider, Map<string, Promise<Search>>>();
 
 export const searchKey = (market: Provider, { filter, diskGb }: OfferQuery): string =>
@@ -25,13 +26,13 @@ export async function filterCheck(ctx: Needs<'markets'>): Promise<(filter: strin
 }
 
 /** Makes a call that counts toward a search quota, and alerts when that is used up. */
-export async function alertingOnQuota<T>(ctx: Deps, call: () => Promise<T>): Promise<T> {
+export async function alertingOnQuota<T>(ctx: Deps, market: Provider, call: () => Promise<T>): Promise<T> {
   try {
     return await call();
   } catch (error) {
     if (error instanceof ProviderError && error.kind === 'quota') {
       const message = `${error.message} Machines are still watched and destroyed. See: drover status`;
-      await raiseAlert(ctx, { key: quotaAlertKey, severity: 'warning', message });
+      await raiseAlert(ctx, { key: quotaAlertKey(market), severity: 'warning', message });
     }
     throw error;
   }
@@ -39,9 +40,9 @@ export async function alertingOnQuota<T>(ctx: Deps, call: () => Promise<T>): Pro
 
 async function searchNow(ctx: Deps, market: Provider, query: OfferQuery): Promise<Search> {
   const searched_at = ctx.clock.now();
-  const offers = await alertingOnQuota(ctx, () => market.search(query));
+  const offers = await alertingOnQuota(ctx, market, () => market.search(query));
   await saveSearch(ctx.db, searchKey(market, query), { searched_at, offers });
-  await resolveAlert(ctx, quotaAlertKey);
+  await resolveAlert(ctx, quotaAlertKey(market));
   return { searched_at, offers };
 }
 

@@ -55,7 +55,8 @@ export async function noteShownOffers(ctx: Deps, offers: readonly Offer[]): Prom
 
 /** Today's price, or null when the offer cannot be rented any more. */
 function askPrice(ctx: Deps, offerId: OfferId, query: OfferQuery): Promise<Quote | null> {
-  return alertingOnQuota(ctx, () => ctx.markets.selling(offerId).quote(offerId, query));
+  const market = ctx.markets.selling(offerId);
+  return alertingOnQuota(ctx, market, () => market.quote(offerId, query));
 }
 
 /** Why a quote may not be rented, or null when it may. The filter binds only the agent. */

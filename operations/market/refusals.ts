@@ -4,9 +4,12 @@ import { lockFleet, readSettings } from '../../adapters/postgres/fleet.js';
 import { type InstanceRow, lockInstance } from '../../adapters/postgres/instances.js';
 import { removePauses, savePause, storedPauses } from '../../adapters/postgres/pauses.js';
 import { backOffMs, type CreateFailure, deservesAlert, type RefusalStreak } from '../../domain/budget/back-off.js';
+import { appliesTo } from '../../domain/budget/pauses.js';
 import { oneLine } from '../../domain/format.js';
+import { isStock } from '../../domain/market/offer.js';
 import type { MarketWords, RefusalKind } from '../../domain/market/provider.js';
 import { minuteMs, toIso } from '../../domain/time.js';
+import { marketAlertKey } from '../../domain/views/released.js';
 import { raiseAlert, resolveAlert } from '../alerts/alerts.js';
 import type { Needs } from '../context.js';
 import { closeUnrented } from '../instance/rental-record.js';
@@ -16,8 +19,11 @@ import { forgetOffer } from './quotes.js';
 
 type Deps = Needs<'dataDir' | 'fleet' | 'markets' | 'node' | 'webhook' | 'workload'>;
 
-const streakFact = fact<RefusalStreak>('refusal_streak');
-const alertKey = 'create_refused';
+const streaksFact = fact<Record<string, RefusalStreak>>('refusal_streaks');
+const alertKeyOf = (market: string): string => marketAlertKey(market, 'create_refused');
+
+/** For how many passes of the monitor a type that had no capacity is passed over. */
+const soldOutPasses = 15;
 
 const remedies = ({ site }: MarketWords): Record<CreateFailure, string> => ({
   unanswered: 'Check the connection with: drover doctor',
@@ -34,7 +40,10 @@ export async function recordRefusal(ctx: Deps, row: InstanceRow, why: RefusalKin
   const offer = `offer ${row.offer.offer_id}`;
   const lead = why === 'bad_key' ? `The key kept ${offer} from being rented` : `${words.title} refused ${offer}`;
   const reason = oneLine(ctx.redact(`${lead}: ${said}`), 800);
-  if (why === 'taken' || why === 'invalid') await forgetOffer(ctx, row.offer.offer_id);
+  // Stock comes back within minutes, and a single offer that is taken does not.
+  const { monitor_interval } = await readSettings(ctx.db);
+  const forMs = why === 'taken' && isStock(row.offer) ? soldOutPasses * monitor_interval * 1000 : undefined;
+  if (why === 'taken' || why === 'invalid') await forgetOffer(ctx, row.offer.offer_id, forMs);
   return transact(ctx, async (tx) => {
     await lockFleet(tx.db);
     await countFailedCreate(ctx, tx, row, why, reason);
@@ -51,28 +60,42 @@ export async function countFailedCreate(
   reason: string,
 ): Promise<void> {
   const nowMs = tx.clock.nowMs();
-  const before = (await streakFact.read(tx.db)) ?? { refusals: 0, pauses: 0 };
+  const { market } = row;
+  const streaks = await streaksFact.read(tx.db);
+  const before = streaks?.[market] ?? { refusals: 0, pauses: 0 };
   const streak = { ...before, refusals: before.refusals + 1 };
-  const isPaused = (await storedPauses(tx.db, toIso(nowMs))).some((pause) => pause.kind === 'refused');
+  const isPaused = (await storedPauses(tx.db, toIso(nowMs))).some(
+    (pause) => pause.kind === 'refused' && appliesTo(pause, market),
+  );
   const waitMs = isPaused ? null : backOffMs(why, streak, await readSettings(tx.db));
-  await streakFact.write(tx.db, { ...streak, pauses: streak.pauses + Number(waitMs !== null) });
+  await streaksFact.write(tx.db, {
+    ...streaks,
+    [market]: { ...streak, pauses: streak.pauses + Number(waitMs !== null) },
+  });
   if (waitMs !== null)
-    await savePause(tx.db, { kind: 'refused', reason, since: toIso(nowMs), until: toIso(nowMs + waitMs) });
+    await savePause(tx.db, { kind: 'refused', market, reason, since: toIso(nowMs), until: toIso(nowMs + waitMs) });
   if (!deservesAlert(why, streak)) return;
   const message = `${reason.replace(/\.$/, '')}. ${remedies(ctx.markets.named(row.market).words)[why]}`;
   const severity = why === 'taken' ? 'warning' : 'critical';
-  await raiseAlert(ctx, { key: alertKey, severity, message, expiresInMs: 30 * minuteMs }, tx.db);
+  await raiseAlert(ctx, { key: alertKeyOf(market), severity, message, expiresInMs: 30 * minuteMs }, tx.db);
 }
 
-/** Ends the back-off, and lets the next one start short again. True if launches were waiting for it. */
-export async function forgiveRefusals(db: Db): Promise<boolean> {
-  await streakFact.write(db, null);
-  await retryUnpulledOffers(db);
-  return (await removePauses(db, 'refused')).length > 0;
+async function forgetStreak(db: Db, market: string): Promise<void> {
+  const { [market]: streak, ...others } = (await streaksFact.read(db)) ?? {};
+  if (streak !== undefined) await streaksFact.write(db, others);
+}
+
+/** Ends the back-off of one market or of all, and lets the next start short again. True if launches were waiting for it. */
+export async function forgiveRefusals(db: Db, market?: string): Promise<boolean> {
+  if (market === undefined) {
+    await streaksFact.write(db, null);
+    await retryUnpulledOffers(db);
+  } else await forgetStreak(db, market);
+  return (await removePauses(db, market === undefined ? 'refused' : { kind: 'refused', market })).length > 0;
 }
 
 /** After a rental. The alert may be open without a streak, because `drover resume` or a top-up has ended that. */
-export async function endRefusals(ctx: Deps): Promise<void> {
-  if ((await streakFact.read(ctx.db)) !== null) await streakFact.write(ctx.db, null);
-  await resolveAlert(ctx, alertKey);
+export async function endRefusals(ctx: Deps, market: string): Promise<void> {
+  await forgetStreak(ctx.db, market);
+  await resolveAlert(ctx, alertKeyOf(market));
 }

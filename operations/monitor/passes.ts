@@ -18,11 +18,12 @@ import { readSettings } from '../settings.js';
 import { watchMoney } from '../spend/watch.js';
 import { advanceTrials, lookUpTrial } from '../trial/advance.js';
 import { sampleFleet } from '../views/series.js';
+import { warnOfFailedLaunches } from './failed-launches.js';
 import { pruneTables } from './housekeeping.js';
 import { resendNotifications, restoreLostWorkflows } from './outbox.js';
 import { type PassName, recordPass, type StepFailure } from './pass-records.js';
 import { warnOfSharedQueue } from './shared-queue.js';
-import { tendHolds, tendPauses, warnOfFailedLaunches, warnOfSlowDestroys, warnOfUnreachableApi } from './upkeep.js';
+import { tendHolds, tendPauses, warnOfSlowDestroys, warnOfUnreachableApi } from './upkeep.js';
 
 type Deps = Needs<
   | 'databaseId'

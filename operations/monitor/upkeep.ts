@@ -1,19 +1,18 @@
-import { fact } from '../../adapters/postgres/facts.js';
-import { fleetSettings, lockFleet, readFleet } from '../../adapters/postgres/fleet.js';
-import { billingInstances, markBlameless } from '../../adapters/postgres/instances.js';
+import { lockFleet } from '../../adapters/postgres/fleet.js';
+import { billingInstances } from '../../adapters/postgres/instances.js';
 import { removePauses } from '../../adapters/postgres/pauses.js';
 import { fleetNotice } from '../../domain/agent/notification.js';
 import { formatDph, formatDuration } from '../../domain/format.js';
-import { failurePause, failureStreak } from '../../domain/health/failures.js';
+import { marketTitle } from '../../domain/market/markets.js';
 import { dayMs, minuteMs } from '../../domain/time.js';
 import { isTrial } from '../../domain/trial/trial.js';
-import { endAlert, keepAlerts, type NewAlert, raiseAlert, resolveAlert } from '../alerts/alerts.js';
+import { marketAlertKey, releasedMarket } from '../../domain/views/released.js';
+import { keepAlerts, type NewAlert, raiseAlert, resolveAlert } from '../alerts/alerts.js';
 import { pauseAlertKey, pausesInForce } from '../budget/pauses.js';
 import type { Needs } from '../context.js';
 import { destroyAlertPrefix } from '../instance/destroy.js';
 import { findInstance } from '../instance/find.js';
 import { release } from '../instance/holds.js';
-import { readFleetRecords } from '../planner/snapshot.js';
 import { readSettings } from '../settings.js';
 import { transact } from '../transaction.js';
 import { reachability } from './presence.js';
@@ -21,7 +20,6 @@ import { reachability } from './presence.js';
 type Deps = Needs<'dataDir' | 'fleet' | 'markets' | 'node' | 'temporal' | 'webhook' | 'workload'>;
 
 const holdWarningMs = 15 * minuteMs;
-const probeAnnounced = fact<string>('probe_announced');
 
 export async function tendPauses(ctx: Deps): Promise<void> {
   const { expired, inForce } = await transact(ctx, async (tx) => {
@@ -32,9 +30,9 @@ export async function tendPauses(ctx: Deps): Promise<void> {
     return { expired, inForce: await pausesInForce(ctx, tx.db) };
   });
   if (expired.some((pause) => pause.kind === 'refused')) await ctx.singletons.nudgeAgent('launches may be tried again');
-  const alerts = inForce.flatMap(({ kind, reason, since, until }): NewAlert[] => {
-    const key = pauseAlertKey(kind);
-    const message = `Nothing is launched, because ${reason}. When all is well again, run: drover resume`;
+  const alerts = inForce.flatMap(({ kind, market, reason, since, until }): NewAlert[] => {
+    const key = marketAlertKey(market ?? releasedMarket, pauseAlertKey(kind));
+    const message = `Nothing is launched${market === undefined ? '' : ` on ${marketTitle(market)}`}, because ${reason}. When all is well again, run: drover resume`;
     if (kind === 'panic' || kind === 'mass_loss') return [{ key, severity: 'critical', message }];
     if (kind !== 'operator' || until !== null || ctx.clock.nowMs() - Date.parse(since) < dayMs) return [];
     const forgotten = `The fleet has been paused since ${since} (${reason}), so failed machines bill on and none is replaced. End that with: drover resume`;
@@ -64,38 +62,6 @@ export async function tendHolds(ctx: Deps): Promise<void> {
       ? `${label} is no longer held, and may be destroyed`
       : `${label} was killed: ${kill_reason}`;
   });
-}
-
-/** The guard does the pausing. This tells the operator, clears the hosts, and wakes the agent when it may probe. */
-export async function warnOfFailedLaunches(ctx: Deps): Promise<void> {
-  const key = 'pause:failed_launches';
-  const fleet = await readFleet(ctx.db);
-  const settings = fleetSettings(fleet);
-  const { instances, failures_forgiven_at } = await readFleetRecords(ctx, ctx.db, fleet);
-  const pause = failurePause(instances, settings, ctx.clock.nowMs(), failures_forgiven_at);
-  if (pause === null) {
-    // Otherwise the failures were only forgiven, or max_failed_launches was raised.
-    const hasSucceeded = failureStreak(instances, settings, ctx.clock.nowMs()).length === 0;
-    const unproven = 'Launches go on. No new rental has shown yet that the cause is gone';
-    const wasOpen = await (hasSucceeded ? resolveAlert(ctx, key) : endAlert(ctx, key, unproven));
-    if (wasOpen) await ctx.singletons.nudgeAgent('the pause after failed launches has ended');
-    return;
-  }
-  const streak = failureStreak(instances, settings, ctx.clock.nowMs(), failures_forgiven_at);
-  await markBlameless(
-    ctx.db,
-    streak.filter((each) => !each.blameless).map((each) => each.uuid),
-  );
-  // These have an alert of their own, and the resume that ends them forgives the failures too.
-  if ((await pausesInForce(ctx)).some(({ kind }) => kind === 'panic' || kind === 'mass_loss')) return;
-  const last = streak.at(-1)?.label ?? '';
-  const probe =
-    pause.until === null ? 'One machine at a time is being tried' : `One machine is tried at ${pause.until}`;
-  const message = `Launching is paused: ${pause.reason}. ${probe}. Read: drover logs ${last}, and after a fix run: drover resume`;
-  await raiseAlert(ctx, { key, severity: 'critical', message });
-  if (!pause.mayProbe || (await probeAnnounced.read(ctx.db)) === last) return;
-  await ctx.singletons.nudgeAgent('one machine may be tried after the failed launches');
-  await probeAnnounced.write(ctx.db, last);
 }
 
 export async function warnOfSlowDestroys(ctx: Deps): Promise<void> {

@@ -8,8 +8,9 @@ import { rolloutFact } from '../../adapters/postgres/rollout.js';
 import type { Search } from '../../adapters/postgres/searches.js';
 import type { FleetRecords } from '../../domain/budget/usage.js';
 import type { Demand } from '../../domain/demand/demand.js';
+import { missingKey } from '../../domain/market/markets.js';
 import { hostId, type Offer } from '../../domain/market/offer.js';
-import { ProviderError } from '../../domain/market/provider.js';
+import { type Provider, ProviderError } from '../../domain/market/provider.js';
 import type { Snapshot } from '../../domain/planner/snapshot.js';
 import { roomKept } from '../../domain/rollout/rollout.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
@@ -20,6 +21,7 @@ import type { Needs } from '../context.js';
 import { currentDemand } from '../demand/current.js';
 import { whyNoOffers } from '../market/no-offers.js';
 import { findOffers, fleetQuery, type OfferSearch, storedOffers } from '../market/offers.js';
+import { usableMarkets } from '../market/usable.js';
 
 type Deps = Needs<'dataDir' | 'fleet' | 'markets' | 'node' | 'webhook' | 'workload'>;
 
@@ -67,11 +69,18 @@ export async function fleetSnapshot(ctx: Deps, db: Db = ctx.db): Promise<FleetSn
   };
 }
 
+function noMarket({ markets }: Deps, settings: Settings): string {
+  const lacking = settings.markets.map((name) => missingKey(markets.named(name))).join(' and ');
+  const usable = markets.all.map(({ name }) => name).join(',');
+  return `markets is ${settings.markets.join(',')}, but ${lacking}. Set that and restart, or rent where there is a key with: drover config set markets=${usable}`;
+}
+
 /** Why no launch can go, each with its fix. `image` is the one that the launch would use. */
 export function whatIsMissing(ctx: Deps, settings: Settings, image = settings.image): string[] {
   return [
     settings.max_dph === 0 && 'max_dph is 0. Give a budget with: drover config set max_dph=5',
     image === null && 'No image is set. Name one with: drover config set image=IMAGE',
+    ctx.markets.renting(settings).length === 0 && noMarket(ctx, settings),
     ctx.node.url === null && 'DROVER_NODE_URL is not set. Set it to where machines reach the node API, and restart',
   ].filter((problem) => problem !== false);
 }
@@ -95,25 +104,29 @@ async function unbanned(ctx: Deps, searches: readonly Search[]): Promise<Offer[]
 /** The offers of the last search, however old. Null when there has been none. */
 export async function lastOffers(ctx: Deps, settings: Settings): Promise<Offer[] | null> {
   const stored = await Promise.all(
-    ctx.markets.renting(settings).map((market) => storedOffers(ctx, market, fleetQuery(settings))),
+    (await usableMarkets(ctx, settings)).map((market) => storedOffers(ctx, market, fleetQuery(settings))),
   );
   const searches = stored.filter((search) => search !== null);
   return searches.length === 0 ? null : unbanned(ctx, searches);
 }
 
+async function searchOrExplain(ctx: Deps, market: Provider, settings: Settings): Promise<OfferSearch | string> {
+  try {
+    return await findOffers(ctx, market, fleetQuery(settings));
+  } catch (error) {
+    if (error instanceof ProviderError) return error.message;
+    throw error;
+  }
+}
+
 async function offersFor(ctx: Deps, settings: Settings): Promise<Pick<Snapshot, 'offers' | 'offers_problem'>> {
   const missing = whatIsMissing(ctx, settings);
   if (missing.length > 0) return { offers: [], offers_problem: missing.join('. ') };
-  const searches: OfferSearch[] = [];
-  const problems: string[] = [];
-  for (const market of ctx.markets.renting(settings)) {
-    try {
-      searches.push(await findOffers(ctx, market, fleetQuery(settings)));
-    } catch (error) {
-      if (!(error instanceof ProviderError)) throw error;
-      problems.push(error.message);
-    }
-  }
+  const answers = await Promise.all(
+    (await usableMarkets(ctx, settings)).map((market) => searchOrExplain(ctx, market, settings)),
+  );
+  const searches = answers.filter((answer) => typeof answer !== 'string');
+  const problems = answers.filter((answer) => typeof answer === 'string');
   const offers = await unbanned(ctx, searches);
   if (offers.length > 0 || (problems.length === 0 && searches.some(({ matched }) => matched > 0))) return { offers };
   const problem = problems.join(' ') || (await whyNoOffers(ctx, fleetQuery(settings)));

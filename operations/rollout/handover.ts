@@ -43,6 +43,6 @@ export async function readHandover(ctx: HandoverDeps, db: Db, rollout: Rollout, 
     isWanted: rollout.scope === 'instance' || isOutdated(old.spec, snapshot.config),
     launches: rows.map((row) => ({ ...row, proof: proofs?.get(row.uuid) })),
     isShort: capacityToCover(old, snapshot).missing > 0,
-    isFrozen: await isFrozen(ctx, db),
+    isFrozen: await isFrozen(ctx, old.market, db),
   };
 }

@@ -143,7 +143,7 @@ export class RolloutReview {
       drain: false,
       change: { blameless: true },
     } as const;
-    const isKept = isHeld(failed, this.ctx.clock.nowMs()) || (await isFrozen(this.ctx, this.tx.db));
+    const isKept = isHeld(failed, this.ctx.clock.nowMs()) || (await isFrozen(this.ctx, failed.market, this.tx.db));
     if (failed.state === 'running' && !isKept) await endInstance(this.tx, failed.uuid, ending);
     if (await isPanicking(this.ctx, this.tx.db)) return;
     const again = this.rollout.scope === 'outdated' ? '--outdated' : this.rollout.remaining[0]?.label;

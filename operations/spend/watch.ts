@@ -21,7 +21,7 @@ async function recordCredit(ctx: Deps, market: Provider, creditUsd: number): Pro
   const before = await creditFact(market.name).read(ctx.db);
   await creditFact(market.name).write(ctx.db, { credit_usd: creditUsd, at: ctx.clock.now() });
   if (before === null || creditUsd <= Math.max(0, before.credit_usd)) return;
-  if (await forgiveRefusals(ctx.db)) await ctx.singletons.nudgeAgent('credit was added');
+  if (await forgiveRefusals(ctx.db, market.name)) await ctx.singletons.nudgeAgent('credit was added');
 }
 
 /** Records the account's credit, and alerts before it runs out. An unknown credit changes no alert. */

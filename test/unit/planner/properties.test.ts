@@ -131,7 +131,7 @@ describe('any plan', () => {
           if (instance.state === 'running') left.running -= expected_rate;
           const isShort = (instance.state === 'running' ? left.running : left.projected) + 0.5 < result.goal_proofs_hr;
           expect(isServing(instance, nowMs)).toBe(true);
-          expect(refuseStop(usage, isShort, snapshot.config)).toBeNull();
+          expect(refuseStop(usage, isShort, snapshot.config, 'vast')).toBeNull();
           usage.shortStopsLastHour += Number(isShort);
           shortStops += Number(isShort);
         }

@@ -38,7 +38,8 @@ const anySettings = fc
 const cases = fc.record({ fleet: fc.array(instances, { maxLength: 6 }), offer: offers, settings: anySettings });
 const usageOf = (fleet, settings) => limitUsage({ now: hoursAgo(0), instances: fleet }, settings);
 const launchOf = (offer) => anInstance({ offer, state: 'loading', launched_at: hoursAgo(0), running_at: null });
-const lateRefusal = (fleet, settings) => refuseLateCreate(fleet.filter(isBilling), [], 'agent', settings, nowMs);
+const lateRefusal = (fleet, settings) =>
+  refuseLateCreate(fleet.filter(isBilling), [], { launcher: 'agent', market: 'vast' }, settings, nowMs);
 const shedFrom = (fleet, settings) => shed(fleet, settings, nowMs, () => 100).map(({ instance }) => instance);
 
 /** Checks a property, and that the cases held enough launches that were admitted and enough that were refused. */
