@@ -41,7 +41,8 @@ export async function stageSeconds(db: Db, since: string): Promise<StageSeconds[
     with stays as (
       select from_state as stage, at, extract(epoch from at - lag(at) over (partition by uuid order by id))::float8 as seconds
       from events
-      where from_state is distinct from to_state and uuid in (select uuid from instances where state_since >= ${since})
+      where from_state is distinct from to_state
+        and uuid = any(array(select uuid from instances where destroyed_at is null or destroyed_at >= ${since}))
     )
     select stage, max(seconds) as longest,
       percentile_cont(0.5) within group (order by seconds) as median,

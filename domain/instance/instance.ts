@@ -19,6 +19,8 @@ export const symptomKinds = ['down', 'silent', 'gpu_lost', 'crashing', 'failing'
 export interface Suspicion {
   kind: (typeof symptomKinds)[number];
   text: string;
+  /** The queue still counts its proofs. */
+  is_working?: boolean;
 }
 
 /** drover's record of one rental. Times are RFC 3339 in UTC. */

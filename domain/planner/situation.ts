@@ -50,11 +50,21 @@ function markTrials(bestFirst: readonly Candidate[]): void {
   }
 }
 
+/** It has stopped together with its market. It is kept in case that recovers, but its work is rented elsewhere. */
+function isCutOff({ symptom, market }: Instance, { pauses }: LimitUsage): boolean {
+  const hasStopped = (symptom?.kind === 'down' || symptom?.kind === 'silent') && !symptom.is_working;
+  return hasStopped && pauses.some((pause) => pause.market === market);
+}
+
 export function planningInput(snapshot: Snapshot): PlanningInput {
   const settings = withDefaults(snapshot);
   const nowMs = Date.parse(snapshot.now);
   const prospects = prospector(snapshot, settings, nowMs);
 
+  const usage = agentUsage(snapshot, settings);
+  const markets = snapshot.config.markets ?? [
+    ...new Set([...settings.markets, ...snapshot.offers.map(({ market }) => market)]),
+  ];
   const serving = snapshot.instances.filter((instance) => isServing(instance, nowMs));
   const servingUuids = new Set(serving.map(({ uuid }) => uuid));
   const replacedUuids = new Set(serving.map(({ replaces }) => replaces));
@@ -62,10 +72,13 @@ export function planningInput(snapshot: Snapshot): PlanningInput {
   const fleet = serving
     .filter(({ replaces }) => replaces == null || !servingUuids.has(replaces))
     .map((instance) =>
-      Object.assign(prospects.ofInstance(instance), { instance, isSpokenFor: replacedUuids.has(instance.uuid) }),
+      Object.assign(prospects.ofInstance(instance), {
+        instance,
+        isSpokenFor: replacedUuids.has(instance.uuid),
+        ...(markets.length > 1 && isCutOff(instance, usage) && { arrivalChance: 0 }),
+      }),
     );
 
-  const usage = agentUsage(snapshot, settings);
   const { candidates, objections } = sortOffers(snapshot, prospects, usage, settings);
   markTrials([...fleet.filter((machine) => !isRunning(machine)), ...candidates]);
 
@@ -79,9 +92,7 @@ export function planningInput(snapshot: Snapshot): PlanningInput {
     settings,
     nowMs,
     usage,
-    markets: snapshot.config.markets ?? [
-      ...new Set([...settings.markets, ...snapshot.offers.map(({ market }) => market)]),
-    ],
+    markets,
     fleet,
     candidates,
     objections,

@@ -65,7 +65,7 @@ const instance = record({
   blameless: orAbsent(flag),
   short_stop_at: time.nullish(),
   replaces: orAbsent(text),
-  symptom: orAbsent(record({ kind: oneOf(symptomKinds), text })),
+  symptom: orAbsent(record({ kind: oneOf(symptomKinds), text, is_working: orAbsent(flag) })),
   unproven: orAbsent(flag),
 });
 

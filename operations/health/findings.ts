@@ -17,7 +17,10 @@ export async function recordFindings(
   const changes = examined.flatMap((each) => {
     const { uuid, unproven, symptom: before = null } = each.instance;
     const [worst] = each.symptoms;
-    const symptom = worst === undefined ? null : { kind: worst.kind, text: oneLine(ctx.redact(worst.text)) };
+    const symptom =
+      worst === undefined
+        ? null
+        : { kind: worst.kind, text: oneLine(ctx.redact(worst.text)), ...(worst.isOverruled && { is_working: true }) };
     const proved =
       unproven === true &&
       judgeProof(each, workAround(each, examined, demand), settings, ctx.clock.nowMs()).kind === 'proved';

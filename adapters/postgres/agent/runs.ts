@@ -1,6 +1,7 @@
 import { type Selectable, sql } from 'kysely';
 import type { Wake } from '../../../domain/agent/steps.js';
 import type { AgentRun, ConversationRun, TokenCount } from '../../../domain/agent/views.js';
+import { deleteInBatches } from '../batches.js';
 import { type Db, json } from '../database.js';
 import type { RunStep, RunsTable, RunWork } from './tables.js';
 
@@ -159,11 +160,7 @@ export async function insertSteps(db: Db, run: number, steps: readonly RunStep[]
 
 /** Removes what ended before `cutoff`, but never the last run, from which the numbers go on. */
 export async function pruneAgentTables(db: Db, cutoff: string): Promise<void> {
-  await db
-    .deleteFrom('agent_runs')
-    .where('started_at', '<', cutoff)
-    .where('run', '<', sql<number>`(select max(run) from agent_runs)`)
-    .execute();
+  await deleteInBatches(db, 'agent_runs', sql`started_at < ${cutoff} and run < (select max(run) from agent_runs)`, 200);
   await db.deleteFrom('agent_approvals').where('decided_at', '<', cutoff).execute();
   await db.deleteFrom('agent_notes').where('expires_at', '<', cutoff).execute();
 }

@@ -204,6 +204,20 @@ describe('a fleet on both markets', () => {
     expect([await pausesOf(ops), await ops.states(heard)]).toEqual([['refused on all'], heard.map(() => 'running')]);
   });
 
+  it('rents on RunPod what Vast has stopped for lack of credit, without waiting out the grace', async () => {
+    const ops = await onBoth({ target_proofs_hr: 300 });
+    const machines = await ops.runAll(1, 2, 3);
+    await monitor(ops, 20, machines);
+    for (const each of machines) ops.market.setStatus(ops.rentalOf(each).id, 'exited', { message: null });
+    await monitor(ops, 120);
+    expect(await planned(ops)).toEqual([]);
+    await monitor(ops, 300);
+    expect([await marketsPlanned(ops), await ops.states(machines)]).toEqual([
+      ['runpod'],
+      machines.map(() => 'running'),
+    ]);
+  });
+
   it('pauses one market for its failed launches, and all once they fail on the other too', async () => {
     const ops = await onBoth({ target_proofs_hr: 300, max_failed_launches: 3 });
     const fail = async (offer) => ops.report(await ops.rent(offer), { step: 'failed', message: 'no worker' });
