@@ -3,10 +3,10 @@ import { arrivalBucketSeconds } from '../../domain/demand/demand.js';
 import type { Workload, WorkloadReading } from '../../domain/demand/workload.js';
 import { DroverError, messageOf } from '../../domain/errors.js';
 import { oneLine } from '../../domain/format.js';
-import { growth } from '../../domain/health/work.js';
 import { numberIn, textUpTo } from '../../domain/schemas/values.js';
 import { dayMs } from '../../domain/time.js';
 import { createHttpClient, textOf } from '../http/client.js';
+import { countSince } from './counters.js';
 
 const bucketsInWeek = (7 * dayMs) / 1000 / arrivalBucketSeconds;
 
@@ -30,8 +30,6 @@ const documentSchema = z.object(
   { error: 'must be an object such as {"pending":42,"running":6}' },
 );
 type DemandDocument = z.infer<typeof documentSchema>;
-
-const bookmarkSchema = z.object({ machines: z.array(machine) });
 
 /** Any queue that serves the JSON of docs/demand.md. */
 export function createUrlWorkload(demandUrl: string, timeoutMs = 10_000): Workload {
@@ -69,21 +67,15 @@ function parseDocument(text: string): DemandDocument {
 }
 
 function readingOf({ machines = [], ...document }: DemandDocument, bookmark: unknown): WorkloadReading {
-  const counters = new Map(bookmarkSchema.safeParse(bookmark).data?.machines.map((each) => [each.name, each]));
-  const provers = machines.map(({ name, completed, failed }) => ({
+  const counted = countSince(bookmark, machines);
+  const provers = [...counted.gained].map(([name, counts]) => ({
     address: name,
     name,
-    completed: growth(completed, counters.get(name)?.completed),
-    failed: growth(failed, counters.get(name)?.failed),
+    ...counts,
     hasWorkWaiting: document.pending > 0,
     takesWork: true,
     estimatedRate: null,
   }));
-  // A machine that one reply leaves out keeps its counters, or its return would count all its proofs again.
-  for (const each of machines) {
-    counters.delete(each.name);
-    counters.set(each.name, each);
-  }
   return {
     figures: {
       ...document,
@@ -91,6 +83,6 @@ function readingOf({ machines = [], ...document }: DemandDocument, bookmark: unk
       upcoming: document.upcoming?.slice(0, bucketsInWeek),
     },
     provers,
-    bookmark: { machines: [...counters.values()].slice(-(machines.length + 1000)) },
+    bookmark: counted.bookmark,
   };
 }

@@ -78,7 +78,7 @@ export async function saveQueueVitals(db: Db, all: readonly (Vitals & { uuid: st
       prover_address = excluded.prover_address, match_problem = excluded.match_problem,
       proofs_completed = excluded.proofs_completed, proofs_failed = excluded.proofs_failed,
       work_waiting_since = excluded.work_waiting_since, work = excluded.work, counted_by = excluded.counted_by,
-      completed_at = excluded.completed_at, attempts = excluded.attempts,
+      completed_at = excluded.completed_at, attempts = excluded.attempts, tasks_due = excluded.tasks_due,
       own_counts_booked = excluded.own_counts_booked, trusted_rate = excluded.trusted_rate`.execute(db);
 }
 

@@ -37,3 +37,16 @@ export const noDemand: Demand = {
   arrivals: [],
   outside_proofs_hr: 0,
 };
+
+/**
+ * A fast queue is never empty. Its tasks are only passing through while it completes as many within a moment: the 2 seconds
+ * that a worker may take to pick one up, or less where readings are so frequent that this is no moment.
+ */
+export function isPassingThrough(
+  demand: Omit<Demand, 'source' | 'stale'>,
+  countedPerHour: number,
+  intervalSeconds: number,
+): boolean {
+  const perHour = Math.max(countedPerHour, demand.completed_last_hour ?? 0);
+  return !demand.saturated && demand.pending < (perHour * Math.min(2, intervalSeconds / 30)) / 3600;
+}

@@ -1,8 +1,9 @@
 import type { Prover } from '../demand/workload.js';
 import { isHeld } from '../instance/instance.js';
+import type { Plausible } from '../planner/plausible.js';
 import type { Settings } from '../schemas/settings/index.js';
-import { toIso } from '../time.js';
-import { type InstanceWithVitals, judgedSeconds } from './symptoms.js';
+import { hourMs, toIso } from '../time.js';
+import { expectedRate, type InstanceWithVitals, judgedSeconds } from './symptoms.js';
 import { heartbeatSeconds, type Vitals } from './vitals.js';
 import { addAttempts, addWork, growth, type TaskCounts } from './work.js';
 
@@ -34,6 +35,37 @@ export function queueTally({ counted_by, proofs_completed, proofs_failed }: Vita
 export const hasToldOfTasks = ({ own_counts }: Vitals): boolean =>
   own_counts !== null && own_counts.completed + own_counts.failed > 0;
 
+/** Whether machines that count their tasks show that all of them should. One host must not speak against many. */
+export const speakForAll = (counting: number, all: number): boolean => counting >= 2 || (counting > 0 && all <= 2);
+
+/** The tally's completed tasks. A machine whose own count since its start is implausible gets what is plausible. */
+export function believedTasks(
+  { instance, vitals }: InstanceWithVitals,
+  tally: Tally | null,
+  plausible: Plausible,
+  { sinceMs, untilMs }: Interval,
+): number {
+  if (tally?.by !== 'machine' || tally.completed === 0) return tally?.completed ?? 0;
+  const hours = Math.max(1, (untilMs - Date.parse(instance.running_at ?? instance.state_since)) / hourMs);
+  const told = (vitals.proofs_completed + tally.completed) / hours;
+  const rate = plausible(instance.offer, told);
+  return rate < told ? Math.min(tally.completed, (rate * (untilMs - sinceMs)) / hourMs) : tally.completed;
+}
+
+/** What the fleet did in an interval, and the tasks that were waiting at its end. */
+export interface FleetWork {
+  completed: number;
+  expectedRate: number;
+  waiting: number;
+  seconds: number;
+}
+
+export function tasksDue(watched: InstanceWithVitals, fleet: FleetWork): number {
+  const rate = expectedRate(watched) ?? 0;
+  const share = rate > 0 ? (fleet.completed * rate) / fleet.expectedRate : fleet.completed + fleet.waiting;
+  return Math.max(share, Math.min(fleet.waiting, (rate * fleet.seconds) / 3600));
+}
+
 /** A machine whose heartbeats do not arrive may be working all the same, so that time is not held against it. */
 export function ownTally(vitals: Vitals, isQueueWaiting: boolean, settings: Settings, nowMs: number): Tally {
   const { own_counts: now, own_counts_booked: before, heartbeat_at } = vitals;
@@ -62,13 +94,16 @@ export function bookTally(
   const isSameWord = vitals.counted_by === tally.by;
   const work = isSameWord ? vitals.work : [];
   const completedBefore = isSameWord ? vitals.completed_at : null;
+  // After a break in the readings the tasks may be recent, and the machine gets the benefit of that doubt.
+  const earliestMs = untilMs - (settings.demand_interval + settings.monitor_interval) * 1000;
+  const completedAt = toIso(isUnbroken ? sinceMs : Math.max(sinceMs, earliestMs));
   return {
     ...vitals,
     counted_by: tally.by,
     own_counts_booked: vitals.own_counts,
     proofs_completed: vitals.proofs_completed + tally.completed,
     proofs_failed: vitals.proofs_failed + tally.failed,
-    completed_at: tally.completed > 0 ? toIso(sinceMs) : completedBefore,
+    completed_at: tally.completed > 0 ? completedAt : completedBefore,
     attempts: addAttempts(vitals.attempts, tally, toIso(untilMs)),
     work_waiting_since: isWaiting ? (vitals.work_waiting_since ?? toIso(untilMs)) : null,
     work: waitedThroughout && isSameWord ? addWork(work, sample, judgedSeconds(watched, settings)) : work,

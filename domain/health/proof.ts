@@ -1,26 +1,31 @@
 import type { Demand } from '../demand/demand.js';
 import { formatDuration } from '../format.js';
 import type { Settings } from '../schemas/settings/index.js';
+import { speakForAll } from './counting.js';
 import type { Examined } from './fleet-health.js';
 import { type InstanceWithVitals, secondsFor } from './symptoms.js';
 
-/** What is known of the work around a machine that has reached `running`. */
+/** What is known of the work around the machines that have reached `running`. */
 export interface WorkAround {
-  /** Some machine's tasks are counted, so this one's should be. */
+  /** The tasks of enough machines are counted to expect that of a new one. */
   isCounted: boolean;
-  /** Tasks wait, or another machine has completed one since this one began. Null while the queue cannot be read. */
-  hasWork: boolean | null;
+  /** Null while the queue cannot be read. */
+  isWaiting: boolean | null;
+  /** When any machine last completed a task. */
+  completedMs: number;
 }
 
-export function workAround(
-  { instance }: InstanceWithVitals,
-  fleet: readonly InstanceWithVitals[],
-  demand: Demand,
-): WorkAround {
-  const since = instance.running_at ?? instance.state_since;
-  const isBusy =
-    demand.pending > 0 || fleet.some(({ vitals }) => vitals.completed_at !== null && vitals.completed_at >= since);
-  return { isCounted: fleet.some(({ vitals }) => vitals.counted_by !== null), hasWork: demand.stale ? null : isBusy };
+export function workAround(fleet: readonly InstanceWithVitals[], demand: Demand): WorkAround {
+  const running = fleet.filter(({ instance }) => instance.state === 'running');
+  const countedBy = (who: string): number => running.filter(({ vitals }) => vitals.counted_by === who).length;
+  return {
+    isCounted: countedBy('queue') > 0 || speakForAll(countedBy('machine'), running.length),
+    isWaiting: demand.stale ? null : demand.pending > 0,
+    completedMs: Math.max(
+      0,
+      ...running.flatMap(({ vitals }) => (vitals.completed_at ? Date.parse(vitals.completed_at) : [])),
+    ),
+  };
 }
 
 /** `lacks` completes "It has not proved itself: …". */
@@ -29,6 +34,19 @@ export type Proof = { kind: 'proved' } | { kind: 'pending' | 'disproved'; lacks:
 /** With this many completed tasks, a worker need only last as long as the runner takes to call it stable. */
 const telling = { tasks: 3, seconds: 60 };
 const tasksToWaitFor = 12;
+/** Where work is scarce, a sound machine may well get none of fewer tasks than this. */
+const tasksToMiss = 4;
+
+export const hasMissedTasks = ({ vitals }: InstanceWithVitals): boolean =>
+  vitals.proofs_completed === 0 && vitals.tasks_due >= tasksToMiss;
+
+function describeTasks({ vitals }: InstanceWithVitals): string {
+  const { counted_by, match_problem, proofs_completed: completed, proofs_failed: failed } = vitals;
+  if (counted_by !== null) return `it has completed ${completed} and failed ${failed} of its tasks`;
+  return match_problem === null
+    ? 'its worker has told of no task in $DROVER_TASKS, although other workers do'
+    : `its tasks cannot be counted: ${match_problem}`;
+}
 
 /** Whether a running machine has shown that it works, so that another may go in its favour. */
 export function judgeProof(examined: Examined, work: WorkAround, settings: Settings, nowMs: number): Proof {
@@ -38,7 +56,8 @@ export function judgeProof(examined: Examined, work: WorkAround, settings: Setti
   if (fault !== undefined) return { kind: 'disproved', lacks: fault.text };
   if (symptoms[0] !== undefined) return { kind: 'pending', lacks: symptoms[0].text };
   // A machine that tells nothing of itself will not tell more after a wait.
-  if (vitals.heartbeat_at === null && !work.isCounted) return { kind: 'proved' };
+  const isCounted = work.isCounted || vitals.counted_by !== null;
+  if (vitals.heartbeat_at === null && !isCounted) return { kind: 'proved' };
 
   const watch = Math.min(settings.probation, settings.heartbeat_timeout);
   const runningMs = Date.parse(instance.running_at ?? instance.state_since);
@@ -51,13 +70,10 @@ export function judgeProof(examined: Examined, work: WorkAround, settings: Setti
       ? { kind: 'disproved', lacks: `after ${formatDuration((nowMs - runningMs) / 1000)}, ${lacks}` }
       : { kind: 'pending', lacks };
 
-  const { proofs_completed: completed, proofs_failed: failed } = vitals;
-  if (work.isCounted && completed <= failed && (failed > 0 || work.hasWork !== false)) {
-    const unmatched = vitals.counted_by === null && vitals.match_problem !== null;
-    const lacks = unmatched
-      ? `its tasks cannot be counted: ${vitals.match_problem}`
-      : `it has completed ${completed} and failed ${failed} of its tasks`;
-    return lacking(lacks, work.hasWork !== null);
+  const hadItsChance = vitals.proofs_failed > 0 || hasMissedTasks(examined);
+  const mayGetWork = work.isWaiting !== false || work.completedMs >= Math.max(runningMs, nowMs - patience * 1000);
+  if (isCounted && vitals.proofs_completed <= vitals.proofs_failed && (hadItsChance || mayGetWork)) {
+    return lacking(describeTasks(examined), hadItsChance && work.isWaiting !== null);
   }
   if (needed === 0 || heardMs - steadySinceMs >= needed * 1000) return { kind: 'proved' };
   return lacking(`its worker has not run for ${formatDuration(needed)} without exiting`, steadySinceMs > runningMs);

@@ -26,8 +26,8 @@ export function addWorkDone(
 ): WorkDone {
   // Tasks that fail leave the queue empty, but are still to be done.
   if (demand.pending === 0 && (own === null || own.failed <= own.completed)) {
-    const idle_readings = before.idle_readings + 1;
-    return idle_readings >= readingsToCatchUp ? noWorkDone : { ...before, idle_readings };
+    const idle_readings = Math.min(readingsToCatchUp, before.idle_readings + 1);
+    return { samples: idle_readings < readingsToCatchUp ? before.samples : [], idle_readings };
   }
   const { completed_last_hour: total, outside_proofs_hr: outside = 0 } = demand;
   const completed = own?.completed ?? (total === undefined ? null : (Math.max(0, total - outside) * seconds) / 3600);
@@ -35,28 +35,41 @@ export function addWorkDone(
   return { samples: addWork(before.samples, { seconds, completed }, shortfall_patience), idle_readings: 0 };
 }
 
+export type Measure = 'capacity' | 'work';
+
 export interface Shortfall {
   goal: number;
   running: number;
   /** For how long running capacity has been short. Null while it is not. */
   shortSeconds: number | null;
   work: WorkDone;
-  /** An open alert stays until the shortfall is over, whichever measure raised it. */
-  isOpen: boolean;
+  /** What the open alert has been about. It stays until the shortfall is over by both measures. */
+  open: Measure | null;
 }
 
 export const isShortOf = (goal: number, rate: number): boolean => rate < leastShare * goal;
 
 /** What has been short for `shortfall_patience`, or null. */
-export function describeShortfall(shortfall: Shortfall, { shortfall_patience: patience }: Settings): string | null {
-  const { goal, running, shortSeconds, work, isOpen } = shortfall;
+export function findShortfall(
+  { goal, running, shortSeconds, work, open }: Shortfall,
+  { shortfall_patience: patience }: Settings,
+): { measure: Measure; text: string } | null {
   const ofGoal = `under 80% of the goal of ${formatRate(goal)}`;
-  if (shortSeconds !== null && (isOpen || shortSeconds >= patience)) {
-    return `Running capacity is ${formatRate(running)} proofs/h, and has been ${ofGoal} for ${formatDuration(shortSeconds)}`;
+  const capacity = `capacity is ${formatRate(running)} proofs/h`;
+  if (shortSeconds !== null && (open !== null || shortSeconds >= patience)) {
+    const lasting = shortSeconds >= patience ? `and has been ${ofGoal} for ${formatDuration(shortSeconds)}` : ofGoal;
+    return { measure: 'capacity', text: `Running ${capacity}, ${lasting}` };
   }
   const [overall, lately] = [rateOver(work.samples, patience), rateOver(work.samples, patience / 4)];
-  const rate = isOpen ? lately : overall;
-  if (rate === null || lately === null || !isShortOf(goal, Math.max(rate, lately))) return null;
-  const seconds = formatDuration(isOpen && overall === null ? patience / 4 : patience);
-  return `The fleet has completed ${formatRate(overall ?? rate)} proofs/h over ${seconds} with work waiting, ${ofGoal}, although its running capacity is ${formatRate(running)}`;
+  if (lately === null) {
+    // New machines bring the capacity back, but may do no more than the last.
+    const isUnsettled = open === 'work' && goal > 0 && work.idle_readings < readingsToCatchUp;
+    const text = `The fleet's work was ${ofGoal}. Its running ${capacity}, but it has yet to show that it does that`;
+    return isUnsettled ? { measure: 'work', text } : null;
+  }
+  const rate = open === null ? overall : lately;
+  if (rate === null || !isShortOf(goal, Math.max(rate, lately))) return null;
+  const done = `${formatRate(overall ?? rate)} proofs/h over ${formatDuration(overall === null ? patience / 4 : patience)}`;
+  const text = `The fleet has completed ${done} with work waiting or failing, ${ofGoal}, although its running ${capacity}`;
+  return { measure: 'work', text };
 }

@@ -30,6 +30,8 @@ export interface Vitals {
   /** The start of the last interval between two countings in which it completed a task. */
   completed_at: string | null;
   attempts: Attempts | null;
+  /** About how many tasks would have fallen to it by now: its share of the fleet's, or of those that waited. */
+  tasks_due: number;
   /** The counters of its last heartbeat, and as they stood at the last counting. */
   own_counts: TaskCounts | null;
   own_counts_booked: TaskCounts | null;
@@ -57,6 +59,7 @@ export const noVitals: Vitals = {
   proofs_failed: 0,
   completed_at: null,
   attempts: null,
+  tasks_due: 0,
   own_counts: null,
   own_counts_booked: null,
   trusted_rate: null,

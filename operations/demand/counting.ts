@@ -1,30 +1,33 @@
 import type { Db } from '../../adapters/postgres/database.js';
 import { type InstanceRow, recentInstances } from '../../adapters/postgres/instances.js';
 import { addProofs, saveObservedRates, saveQueueVitals, withVitals } from '../../adapters/postgres/vitals.js';
+import { isPassingThrough } from '../../domain/demand/demand.js';
 import { type Match, matchProvers } from '../../domain/demand/matching.js';
 import type { WorkloadReading } from '../../domain/demand/workload.js';
 import { oneLine } from '../../domain/format.js';
 import {
+  believedTasks,
   bookTally,
   hasToldOfTasks,
   type Interval,
   ownTally,
   queueTally,
+  speakForAll,
   type Tally,
+  tasksDue,
 } from '../../domain/health/counting.js';
 import { covers, type Examined, examineFleet } from '../../domain/health/fleet-health.js';
-import { judgedSeconds } from '../../domain/health/symptoms.js';
+import { expectedRate, judgedSeconds } from '../../domain/health/symptoms.js';
 import type { Vitals } from '../../domain/health/vitals.js';
-import { rateOver } from '../../domain/health/work.js';
+import { rateOver, type TaskCounts } from '../../domain/health/work.js';
 import { type Plausible, plausibility } from '../../domain/planner/plausible.js';
 import { measurementsOf } from '../../domain/planner/rates.js';
+import { sumOf } from '../../domain/planner/statistics.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { toIso } from '../../domain/time.js';
 import { isTrial } from '../../domain/trial/trial.js';
 import { openFleetFault } from '../health/fleet-fault.js';
 import { proversFact } from './provers.js';
-
-export type { Interval };
 
 interface Queue {
   /** Null when there is no source, or it did not answer. */
@@ -33,27 +36,70 @@ interface Queue {
   mustList: boolean;
 }
 
-export interface Counted {
+interface Tallied {
   instance: InstanceRow;
   vitals: Vitals;
   tally: Tally | null;
+}
+
+export interface Counting {
+  machines: number;
+  /** What the machines did together. Null when too few of them are counted. */
+  done: TaskCounts | null;
+  /** The queue's tasks are picked up as they come, so none counts as waiting. */
+  isFlowing: boolean;
 }
 
 /** How many ended rentals a benchmark is compared with. */
 const pastRentals = 100;
 
 /** Books what each machine did in the interval, on the queue's word or else its own. Call it with the fleet locked. */
-export async function countWork(db: Db, queue: Queue, interval: Interval, settings: Settings): Promise<Counted[]> {
-  const since = toIso(interval.sinceMs);
+export async function countWork(db: Db, queue: Queue, interval: Interval, settings: Settings): Promise<Counting> {
+  const { reading } = queue;
+  const [since, seconds] = [toIso(interval.sinceMs), (interval.untilMs - interval.sinceMs) / 1000];
   const rows = (await recentInstances(db, since, pastRentals)).filter((row) => !isTrial(row));
-  const plausible = plausibility(measurementsOf(rows));
+  const [plausible, plausibleCount] = [plausibility(measurementsOf(rows)), plausibilityOfCounts(rows)];
   const active = rows.filter((row) => row.running_at !== null && (row.killed_at === null || row.killed_at >= since));
-  const tallied = await tallyAll(db, await withVitals(db, active), queue, settings, interval.untilMs);
-  const counted = tallied.map(({ instance, vitals, tally }) => {
-    const trusted = { instance, vitals: { ...vitals, trusted_rate: trustedRate(instance, plausible) } };
-    return { instance, tally, vitals: bookTally(trusted, tally, interval, settings) };
+  const watched = (await withVitals(db, active)).map(({ instance, vitals }) => ({
+    instance,
+    vitals: { ...vitals, trusted_rate: trustedRate(instance, plausible) },
+  }));
+  const tallied = await tallyAll(db, watched, queue, settings, interval.untilMs);
+
+  const completed = sumOf(tallied, (each) => believedTasks(each, each.tally, plausibleCount, interval));
+  const byAnybody = Math.max(
+    completed,
+    sumOf(reading?.provers ?? [], (each) => each.completed),
+  );
+  const perHour = interval.isUnbroken && seconds > 0 ? (byAnybody * 3600) / seconds : 0;
+  const isFlowing = reading !== null && isPassingThrough(reading.figures, perHour, seconds);
+  const waiting = isFlowing ? 0 : (reading?.figures.pending ?? 0);
+  const fleet = { completed, waiting, seconds, expectedRate: sumOf(tallied, (each) => expectedRate(each) ?? 0) };
+  const counted = tallied.map(({ tally, ...each }) => {
+    const vitals = bookTally(
+      each,
+      tally && isFlowing ? { ...tally, hasWorkWaiting: false } : tally,
+      interval,
+      settings,
+    );
+    return { ...each, tally, vitals: { ...vitals, tasks_due: vitals.tasks_due + tasksDue(each, fleet) } };
   });
-  if (counted.length === 0) return counted;
+  if (counted.length > 0) {
+    await save(db, counted);
+    await publishRates(db, counted, rows, settings, interval.untilMs);
+  }
+  const tallies = tallied.flatMap(({ tally }) => tally ?? []);
+  // A few machines that are not counted cannot make the fleet look short by themselves.
+  const done =
+    tallies.length > 0.8 * tallied.length ? { completed, failed: sumOf(tallies, (each) => each.failed) } : null;
+  return { machines: tallied.length, done, isFlowing };
+}
+
+/** A machine's own counts are no more proof than its benchmark. A peer without a benchmark has measured nothing yet. */
+const plausibilityOfCounts = (rows: readonly InstanceRow[]): Plausible =>
+  plausibility(measurementsOf(rows.filter((row) => row.observed_rate !== null || row.spec.bench_command !== null)));
+
+async function save(db: Db, counted: readonly Tallied[]): Promise<void> {
   await saveQueueVitals(
     db,
     counted.map(({ instance, vitals }) => ({ ...vitals, uuid: instance.uuid })),
@@ -62,8 +108,6 @@ export async function countWork(db: Db, queue: Queue, interval: Interval, settin
     db,
     counted.flatMap(({ instance: { uuid }, tally }) => (tally ? { uuid, proofs: tally.completed } : [])),
   );
-  await publishRates(db, counted, rows, settings, interval.untilMs);
-  return counted;
 }
 
 /** Null for a benchmark that is believed. Work that has been observed bears out as much of it as it shows. */
@@ -75,11 +119,11 @@ function trustedRate({ offer, bench_rate, observed_rate }: InstanceRow, plausibl
 
 async function tallyAll(
   db: Db,
-  watched: readonly Omit<Counted, 'tally'>[],
+  watched: readonly Omit<Tallied, 'tally'>[],
   { reading, mustList }: Queue,
   settings: Settings,
   nowMs: number,
-): Promise<Counted[]> {
+): Promise<Tallied[]> {
   const provers = reading?.provers ?? [];
   if (reading !== null)
     await proversFact.write(
@@ -98,16 +142,25 @@ async function tallyAll(
   );
   // A worker that has told of no task is stuck if others that run the same do tell of theirs.
   const workerOf = ({ spec }: InstanceRow): string => JSON.stringify([spec.image, spec.run_command]);
-  const telling = new Set(
-    watched.filter(({ vitals }) => hasToldOfTasks(vitals)).map(({ instance }) => workerOf(instance)),
-  );
+  const workers = new Map<string, { telling: number; all: number }>();
+  for (const { instance, vitals } of watched) {
+    const { telling = 0, all = 0 } = workers.get(workerOf(instance)) ?? {};
+    workers.set(workerOf(instance), { telling: telling + Number(hasToldOfTasks(vitals)), all: all + 1 });
+  }
+  const isExpectedToTell = (instance: InstanceRow): boolean => {
+    const { telling = 0, all = 0 } = workers.get(workerOf(instance)) ?? {};
+    return speakForAll(telling, all);
+  };
 
   return watched.map(({ instance, vitals: before }) => {
     const match = matches.get(instance.uuid);
     const vitals = { ...before, ...matchChange(match) };
     const prover = byAddress.get(match?.address);
     if (prover !== undefined) return { instance, vitals, tally: queueTally(vitals, prover) };
-    const tells = vitals.own_counts !== null && (vitals.counted_by === 'machine' || telling.has(workerOf(instance)));
+    const tells =
+      vitals.counted_by === 'machine' ||
+      hasToldOfTasks(vitals) ||
+      (vitals.own_counts !== null && isExpectedToTell(instance));
     const isQueueWaiting = (reading?.figures.pending ?? 0) > 0;
     const tally = tells && vitals.counted_by !== 'queue' ? ownTally(vitals, isQueueWaiting, settings, nowMs) : null;
     return { instance, vitals, tally };
@@ -125,7 +178,7 @@ function matchChange(match: Match | undefined): Partial<Vitals> {
 /** While the whole fleet is failing its rates are withheld, or the planner would rent more to make up for them. */
 async function publishRates(
   db: Db,
-  counted: readonly Counted[],
+  counted: readonly Tallied[],
   rows: readonly InstanceRow[],
   settings: Settings,
   nowMs: number,
@@ -139,11 +192,9 @@ async function publishRates(
       isWithheld(each) ? null : rateOver(each.vitals.work, judgedSeconds(each, settings)),
     ]),
   );
-  // A machine's own counts are no more proof than its benchmark. One without a benchmark has measured nothing yet.
-  const peers = rows
-    .map((row) => ({ ...row, observed_rate: shown.get(row.uuid) ?? row.observed_rate }))
-    .filter((row) => row.observed_rate !== null || row.spec.bench_command !== null);
-  const plausible = plausibility(measurementsOf(peers));
+  const plausible = plausibilityOfCounts(
+    rows.map((row) => ({ ...row, observed_rate: shown.get(row.uuid) ?? row.observed_rate })),
+  );
   const rates = examined.map(({ instance: { uuid, offer }, vitals }) => {
     const told = shown.get(uuid) ?? null;
     const rate = told !== null && vitals.counted_by === 'machine' ? plausible(offer, told) : told;

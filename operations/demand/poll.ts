@@ -6,6 +6,7 @@ import { addReading, type PastReading, type Peak, peakOf, unknownPast } from '..
 import type { Workload, WorkloadReading } from '../../domain/demand/workload.js';
 import { messageOf } from '../../domain/errors.js';
 import { formatRate, oneLine } from '../../domain/format.js';
+import type { Interval } from '../../domain/health/counting.js';
 import { demandedCapacity } from '../../domain/planner/index.js';
 import type { Snapshot } from '../../domain/planner/snapshot.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
@@ -15,7 +16,7 @@ import type { Needs } from '../context.js';
 import { noteWorkDone } from '../health/shortfall.js';
 import { fleetSnapshot, lastOffers } from '../planner/snapshot.js';
 import { transact } from '../transaction.js';
-import { countWork, type Interval } from './counting.js';
+import { countWork } from './counting.js';
 import { demandFact, unread } from './current.js';
 import { measureOutside } from './outside.js';
 
@@ -50,16 +51,17 @@ export async function pollDemand(ctx: Deps): Promise<void> {
     await lockFleet(db);
     // A pass that was given up on may still be running, and its proofs must not be counted twice.
     if ((await demandFact.read(db))?.tried_ms !== stored?.tried_ms) return null;
-    const counted = await countWork(db, { reading, mustList: workload?.cordon != null }, interval, settings);
+    const counting = await countWork(db, { reading, mustList: workload?.cordon != null }, interval, settings);
     let demand = typeof answer === 'string' ? { ...last, stale: true, error: answer } : noDemand;
     if (workload !== null && reading !== null) {
       await bookmarkFact.write(db, { bookmark: reading.bookmark });
       demand = { source: workload.source, stale: false, ...reading.figures, read_at: toIso(nowMs) };
-      const measured = await measureOutside(db, reading.provers, demand, interval, settings);
+      const provers = reading.provers.map((each) => (counting.isFlowing ? { ...each, hasWorkWaiting: false } : each));
+      const measured = await measureOutside(db, provers, demand, interval, settings);
       demand.outside_proofs_hr = settings.outside_proofs_hr ?? demand.outside_proofs_hr ?? measured;
       const snapshot = async (): Promise<Snapshot> => ({ ...(await fleetSnapshot(ctx, db)), offers: offers ?? [] });
       demand.recent_peak = await followPeak(db, snapshot, demand, interval, settings);
-      await noteWorkDone(db, counted, demand, interval, settings);
+      await noteWorkDone(db, counting, demand, interval, settings);
     }
     await demandFact.write(db, { demand, tried_ms: nowMs, fresh_until_ms: nowMs + freshMs(settings) });
     return demand;

@@ -6,13 +6,14 @@ import { DroverError } from '../../domain/errors.js';
 import { formatRate } from '../../domain/format.js';
 import { summariseCuzk } from '../../domain/health/cuzk.js';
 import { covers } from '../../domain/health/fleet-health.js';
+import { hasMissedTasks } from '../../domain/health/proof.js';
 import { findSymptoms, type InstanceWithVitals, type Symptom } from '../../domain/health/symptoms.js';
 import { type InstanceHealth, noVitals } from '../../domain/health/vitals.js';
 import type { Needs } from '../context.js';
 import { findInstance } from '../instance/find.js';
 import { reachability } from '../monitor/presence.js';
 import { openFleetFault } from './fleet-fault.js';
-import { readWatched } from './watched.js';
+import { beliefAfter, readWatched } from './watched.js';
 
 type Deps = Needs<'markets' | 'temporal'>;
 
@@ -36,11 +37,17 @@ export async function checkHealth(ctx: Deps, name: string | number): Promise<Ins
   const instance = await findInstance(ctx, name);
   const { uuid, label, state, bench_rate, observed_rate } = instance;
   const settings = await readSettings(ctx.db);
-  const [watched = { instance, vitals: noVitals }] = await readWatched(ctx, [instance], await reachability(ctx));
+  const reach = await reachability(ctx);
+  const [watched = { instance, vitals: noVitals }] = await readWatched(ctx, [instance], reach);
   const { vitals } = watched;
   const machine = (await readMachines(ctx.db, [uuid])).get(uuid);
   const status = await readWorkerStatus(ctx.db, uuid);
-  const symptoms = findSymptoms(watched, settings, ctx.clock.nowMs());
+  const { isBelieved } = beliefAfter(reach, settings, ctx.clock.nowMs());
+  const symptoms = findSymptoms(watched, settings, ctx.clock.nowMs()).map((each) =>
+    isBelieved(each, watched)
+      ? each
+      : { ...each, fatal: false, text: `${each.text}, but machines have not been able to reach drover` },
+  );
   const secondsSince = (at: string): number => Math.max(0, ctx.clock.nowMs() - Date.parse(at)) / 1000;
   const isDown = machine?.condition === 'down';
   const { hardware, gpus, gpu_loss } = vitals;
@@ -56,6 +63,9 @@ export async function checkHealth(ctx: Deps, name: string | number): Promise<Ins
     vitals.proofs_failed > vitals.proofs_completed &&
       vitals.attempts?.failing_since == null &&
       'more of its attempts have failed than succeeded',
+    vitals.counted_by !== null &&
+      hasMissedTasks(watched) &&
+      `it has completed no task, although about ${Math.round(vitals.tasks_due)} were its share`,
     vitals.match_problem !== null &&
       `it cannot be matched to the queue, so ${vitals.counted_by === 'machine' ? 'its proofs are counted on its own word' : 'its proofs are not counted'}`,
   ];

@@ -1,8 +1,7 @@
 import { saveFindings } from '../../adapters/postgres/vitals.js';
-import type { Demand } from '../../domain/demand/demand.js';
 import { oneLine } from '../../domain/format.js';
 import type { Examined } from '../../domain/health/fleet-health.js';
-import { judgeProof, workAround } from '../../domain/health/proof.js';
+import { judgeProof, type WorkAround } from '../../domain/health/proof.js';
 import { sameValue } from '../../domain/instance/spec.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import type { Needs } from '../context.js';
@@ -11,7 +10,7 @@ import type { Needs } from '../context.js';
 export async function recordFindings(
   ctx: Needs,
   examined: readonly Examined[],
-  demand: Demand,
+  work: WorkAround,
   settings: Settings,
 ): Promise<void> {
   const changes = examined.flatMap((each) => {
@@ -21,9 +20,7 @@ export async function recordFindings(
       worst === undefined
         ? null
         : { kind: worst.kind, text: oneLine(ctx.redact(worst.text)), ...(worst.isOverruled && { is_working: true }) };
-    const proved =
-      unproven === true &&
-      judgeProof(each, workAround(each, examined, demand), settings, ctx.clock.nowMs()).kind === 'proved';
+    const proved = unproven === true && judgeProof(each, work, settings, ctx.clock.nowMs()).kind === 'proved';
     return proved || !sameValue(before, symptom) ? { uuid, symptom, proved } : [];
   });
   await saveFindings(ctx.db, changes);

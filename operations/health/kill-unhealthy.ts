@@ -1,8 +1,11 @@
 import { readSettings } from '../../adapters/postgres/fleet.js';
 import { billingInstances, type InstanceRow, lockInstance } from '../../adapters/postgres/instances.js';
+import type { Demand } from '../../domain/demand/demand.js';
 import { covers, examineFleet } from '../../domain/health/fleet-health.js';
-import { findSymptoms } from '../../domain/health/symptoms.js';
+import { workAround } from '../../domain/health/proof.js';
+import { findSymptoms, type InstanceWithVitals } from '../../domain/health/symptoms.js';
 import { isHeld } from '../../domain/instance/instance.js';
+import type { Settings } from '../../domain/schemas/settings/index.js';
 import { isFrozen } from '../budget/pauses.js';
 import type { Needs } from '../context.js';
 import { currentDemand } from '../demand/current.js';
@@ -11,7 +14,7 @@ import { reachability } from '../monitor/presence.js';
 import { transact } from '../transaction.js';
 import { recordFindings } from './findings.js';
 import { followFleetFault } from './fleet-fault.js';
-import { warnOfSpared } from './spared.js';
+import { warnOfIdle, warnOfSpared } from './spared.js';
 import { beliefAfter, readWatched } from './watched.js';
 
 type Deps = Needs<'dataDir' | 'fleet' | 'markets' | 'node' | 'temporal' | 'webhook' | 'workload'>;
@@ -24,8 +27,10 @@ export async function killUnhealthy(ctx: Deps): Promise<void> {
   const { hasListened, isBelieved } = beliefAfter(reach, settings, nowMs);
   const health = examineFleet(watched, settings, nowMs, isBelieved);
   const demand = await currentDemand(ctx);
-  await recordFindings(ctx, health.examined, demand, settings);
+  const work = workAround(health.examined, demand);
+  await recordFindings(ctx, health.examined, work, settings);
   await warnOfSpared(ctx, health.examined, settings);
+  if (hasListened && !demand.stale) await warnOfIdle(ctx, health.examined, work, settings);
   const ruleOn = await followFleetFault(ctx, health, settings, hasListened);
 
   const fatal = watched
@@ -35,7 +40,9 @@ export async function killUnhealthy(ctx: Deps): Promise<void> {
     }))
     .filter(({ symptoms }) => symptoms.length > 0);
   if (fatal.length === 0) return;
-  for (const { instance, symptoms } of fatal) {
+  for (const each of fatal) {
+    const { instance, symptoms } = each;
+    if (demand.stale && wasSpared(each, demand, settings)) continue;
     const rule = ruleOn(instance.market);
     const isSuspended = rule === 'none' || (await isFrozen(ctx, instance.market));
     // One that never booted, or is draining, has no work ahead to be kept for. It goes once the market shows it down.
@@ -47,6 +54,12 @@ export async function killUnhealthy(ctx: Deps): Promise<void> {
       await kill(ctx, instance, symptom.text, rule === 'blameless' || covers(health.fault, instance.market));
   }
 }
+
+/** The queue's last word stands for as long as it cannot be read. */
+const wasSpared = (watched: InstanceWithVitals, { read_at }: Demand, settings: Settings): boolean =>
+  read_at !== undefined &&
+  watched.instance.state === 'running' &&
+  findSymptoms(watched, settings, Date.parse(read_at)).some(({ isOverruled }) => isOverruled);
 
 /**
  * A hold or a report may have come since `seen` was read, so both are checked under the lock. The host is cleared only

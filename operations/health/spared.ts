@@ -1,6 +1,7 @@
 import { fact } from '../../adapters/postgres/facts.js';
 import { plural } from '../../domain/format.js';
 import type { Examined } from '../../domain/health/fleet-health.js';
+import { hasMissedTasks, judgeProof, type Proof, type WorkAround } from '../../domain/health/proof.js';
 import { contradictsMarket, type Symptom } from '../../domain/health/symptoms.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { endAlert, raiseAlert, resolveAlert } from '../alerts/alerts.js';
@@ -31,6 +32,33 @@ export async function warnOfSpared(ctx: Deps, examined: readonly Examined[], set
     working,
     (first) =>
       `The queue still counts proofs from ${plural(working.length, 'machine')} that would otherwise be killed (${first.instance.label}: ${overruled(first)?.text}). They are kept while the proofs last. See: drover health ${first.instance.label}`,
+  );
+}
+
+/**
+ * A new machine that takes no task is not slow while the others keep the queue empty, and the planner stops none of them
+ * for it. A rollout judges its own replacements, and an unmatched machine has an alert of its own.
+ */
+export async function warnOfIdle(
+  ctx: Deps,
+  examined: readonly Examined[],
+  work: WorkAround,
+  settings: Settings,
+): Promise<void> {
+  const proofOf = (each: Examined): Proof => judgeProof(each, work, settings, ctx.clock.nowMs());
+  const idle = examined.filter((each) => {
+    const { instance, vitals, symptoms } = each;
+    const isCovered = symptoms.length > 0 || instance.replaces != null || vitals.match_problem !== null;
+    const isCounted = work.isCounted || vitals.counted_by !== null;
+    return instance.unproven && !isCovered && isCounted && hasMissedTasks(each) && proofOf(each).kind === 'disproved';
+  });
+  await follow(
+    ctx,
+    'health:idle',
+    examined,
+    idle,
+    ({ instance: { label } }) =>
+      `No task has been counted for ${plural(idle.length, 'new machine')}, such as ${label}, although there has been work. No other machine is stopped in favour of those. Read: drover logs ${label}, or end it with: drover kill ${label}`,
   );
 }
 

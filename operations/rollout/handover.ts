@@ -21,12 +21,11 @@ async function readProofs(ctx: HandoverDeps, { config, demand }: FleetSnapshot):
   const watched = await readWatched(ctx, await billingInstances(ctx.db), await reachability(ctx));
   const { examined } = examineFleet(watched, config, nowMs);
   const running = examined.filter(({ instance }) => instance.state === 'running');
+  const work = workAround(examined, demand);
   return new Map(
     running.map((each): [string, Proof] => [
       each.instance.uuid,
-      each.instance.unproven || each.symptoms.length > 0
-        ? judgeProof(each, workAround(each, examined, demand), config, nowMs)
-        : { kind: 'proved' },
+      each.instance.unproven || each.symptoms.length > 0 ? judgeProof(each, work, config, nowMs) : { kind: 'proved' },
     ]),
   );
 }

@@ -9,6 +9,8 @@ import { colours, type Field, fields } from '../client/table.js';
 const bucketsInHour = 3600 / arrivalBucketSeconds;
 const sourceNames: Record<string, string> = { curio: "Curio's database", url: 'DEMAND_URL' };
 
+const notGiven = 'the source gives no completed_last_hour. See each machine with: drover instances';
+
 function inBuckets(buckets: readonly number[], when: string): string | false {
   const total = buckets.reduce((sum, tasks) => sum + tasks, 0);
   return (
@@ -39,7 +41,7 @@ function describe(demand: DemandView): string {
     ['Running', demand.running],
     ['Arrived', inBuckets(demand.arrivals.slice(-bucketsInHour), 'last')],
     ['Upcoming', inBuckets(demand.upcoming?.slice(0, bucketsInHour) ?? [], 'next')],
-    ['Completed', completed !== undefined && `${completed} in the last hour`],
+    ['Completed', completed === undefined ? notGiven : `${completed} in the last hour`],
     ['Failed', failed !== undefined && `${failed} in the last hour`],
     ['Outside', `${formatRate(outside ?? 0)} proofs/h from workers that are not the fleet's`],
     ...(demand.outside_workers ?? []).map(

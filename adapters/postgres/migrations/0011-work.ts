@@ -7,6 +7,7 @@ export const workMigration = [
     add column attempts jsonb,
     add column own_counts jsonb,
     add column own_counts_booked jsonb,
+    add column tasks_due double precision not null default 0,
     add column trusted_rate double precision`,
   `update vitals set counted_by = 'queue' where prover_address is not null`,
 ];

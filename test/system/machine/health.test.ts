@@ -26,7 +26,7 @@ describe('a machine', () => {
     await age(`update presence set seen_at = now() - interval '1 hour'`);
     await fleet.start();
     await fleet.monitorPasses();
-    expect(await fleet.api.health(instance.label)).toMatchObject({ state: 'running', verdict: 'unhealthy' });
+    expect(await fleet.api.health(instance.label)).toMatchObject({ state: 'running', verdict: 'suspect' });
     await age(`update presence set up_since = now() - interval '1 day'`);
     expect((await fleet.until(instance, 'destroyed')).kill_reason).toContain('no heartbeat for 1h');
   });

@@ -1,6 +1,7 @@
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { createNodeServer } from '../../../api/node/index.js';
 import { resume } from '../../../operations/budget/pauses.js';
+import { checkHealth } from '../../../operations/health/check.js';
 import { probeNodeUrl } from '../../../operations/health/node-url.js';
 import { reviewTimeout } from '../../../operations/instance/timeouts.js';
 import { overview } from '../../../operations/views/overview.js';
@@ -39,6 +40,10 @@ describe('the node URL', () => {
     await passes(3, 3600);
     expect([await ops.states(machines), await runAgent(ops)]).toEqual([['running', 'running', 'running'], []]);
     expect(await reviewTimeout(ops.ctx, starting.uuid)).toMatchObject({ overdue: false });
+    expect(await checkHealth(ops.ctx, machines[0].uuid)).toMatchObject({
+      verdict: 'suspect',
+      findings: [matching(/no heartbeat.*not been able to reach drover/)],
+    });
 
     proxy.restore();
     await passes(2, 20);

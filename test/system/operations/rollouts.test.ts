@@ -62,7 +62,7 @@ describe.each([
   it.each([
     ['fails every task', { failed: 50 }, 1, /100% of its latest tasks failed/],
     ['crashes after 7 s', { crashes: 3 }, 1, /kept exiting/],
-    ['takes no task', {}, 11, /with work waiting|completed 0/],
+    ['takes no task', {}, 11, /completed 0|told of no task/],
   ])('halts the rollout when it %s, and the old machines stay', async (_case, pace, minutes, why) => {
     const { ops, queue, old, replacement, play } = await underWay({ countsTasks });
     queue.set(replacement, pace);
@@ -97,6 +97,14 @@ describe('a replacement with no work to prove itself on', () => {
       await play(2);
     }
     expect(await alertTexts(ops)).toEqual([matching(/without exiting.*drover config history.*a later change/)]);
+  });
+
+  it('is waited for while a few tasks go to others, and halts only when it has missed its share of many', async () => {
+    const { queue, old, replacement, play } = await underWay({ ...idle, pace: { completed: 0.35 } });
+    queue.set(replacement, {});
+    expect(await play(12)).toMatchObject({ state: 'active', note: matching(/has proved itself/) });
+    for (const each of old) queue.set(each, working);
+    expect(await play(2)).toMatchObject({ state: 'halted', note: matching(/completed 0/) });
   });
 
   it('waits while the queue cannot be read', async () => {

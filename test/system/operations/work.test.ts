@@ -2,6 +2,8 @@ import { describe, expect, it } from 'vitest';
 import { fact } from '../../../adapters/postgres/facts.js';
 import { resume } from '../../../operations/budget/pauses.js';
 import { checkHealth } from '../../../operations/health/check.js';
+import { warnOfShortfall } from '../../../operations/health/shortfall.js';
+import { killForOperator } from '../../../operations/instance/end.js';
 import { hold } from '../../../operations/instance/holds.js';
 import { spendReport } from '../../../operations/spend/report.js';
 import { showInstance } from '../../../operations/views/instances.js';
@@ -131,6 +133,19 @@ describe('a silent machine', () => {
     expect(await endedAlerts(ops)).toMatchObject([{ ending: 'ended', outcome: 'destroyed 1 machine; capacity is 0' }]);
   });
 
+  it('is kept through an outage of the queue that spoke for it', async () => {
+    const { ops, queue } = await queueForTest({ settings: { heartbeat_timeout: '2m' } });
+    const [machine] = await queue.fleet(1, working);
+    await queue.play(1);
+    queue.set(machine, { ...working, silent: true });
+    await queue.play(3);
+    queue.document = null;
+    await queue.play(20, 10);
+    queue.document = busy;
+    await queue.play(1);
+    expect(await ops.states([machine])).toEqual(['running']);
+  });
+
   it('is not kept on its own word, nor is one that keeps crashing', async () => {
     const { ops, queue } = await queueForTest();
     queue.countsTasks = false;
@@ -193,6 +208,15 @@ describe("a machine's own counts", () => {
     expect(await ops.states(machines)).toEqual(['killed', 'running', 'running']);
   });
 
+  it('do not speak against the others when one host alone sends any', async () => {
+    const { ops, queue } = await queueForTest({ settings: { slow_window: '8m' } });
+    Object.assign(queue, { countsTasks: false, document: busy });
+    const [liar] = await queue.fleet(3, {});
+    queue.set(liar, working);
+    await queue.play(10, 2);
+    expect(await overview(ops.ctx)).toMatchObject({ suspects: [], pauses: [], alerts: [], running_proofs_hr: 360 });
+  });
+
   it('give the real rate of machines that have no benchmark', async () => {
     const { ops, queue } = await queueForTest({ settings: { slow_window: '4m' } });
     Object.assign(queue, { countsTasks: false, document: busy });
@@ -208,6 +232,19 @@ describe("a machine's own counts", () => {
     await queue.play(10);
     expect(await showInstance(ops.ctx, machine.uuid)).toMatchObject({ state: 'running', proofs_done: null });
   });
+});
+
+it('warns of a new machine that takes no task while the others keep the queue empty', async () => {
+  const { ops, queue } = await queueForTest({ settings: { heartbeat_timeout: '8m', probation: 0 } });
+  await queue.fleet(2, working);
+  const idle = await ops.run(3, 120);
+  queue.set(idle, {});
+  await queue.play(16, 4);
+  expect(await alertTexts(ops)).toEqual([matching(/No task has been counted for 1 new machine/)]);
+  expect((await checkHealth(ops.ctx, idle.uuid)).findings).toEqual([matching(/about 21 were its share/)]);
+  queue.set(idle, working);
+  await queue.play(1);
+  expect(await endedAlerts(ops)).toMatchObject([{ key: 'health:idle', ending: 'resolved' }]);
 });
 
 describe('a shortfall', () => {
@@ -235,11 +272,48 @@ describe('a shortfall', () => {
     queue.document = { pending: 0, running: 0 };
     await queue.play(1);
     expect(await alertTexts(ops)).toEqual([
-      matching(/completed 180 proofs\/h over 5m with work waiting.*capacity is 360/),
+      matching(/completed 180 proofs\/h over 5m with work waiting.*capacity is 360.*No machine is suspect/),
     ]);
     await ops.set({ target_proofs_hr: 200 });
     await queue.play(1);
     expect(await endedAlerts(ops)).toMatchObject([{ ending: 'ended', outcome: matching(/target was lowered to 200/) }]);
+  });
+
+  it('of work done is not resolved by new machines until they do the work', async () => {
+    const { ops, queue } = await queueForTest({ settings: { target_proofs_hr: 120, shortfall_patience: '4m' } });
+    queue.document = busy;
+    const [old] = await queue.fleet(1, {});
+    await queue.play(6, 2);
+    await killForOperator(ops.ctx, { instance: old.uuid });
+    await queue.play(2);
+    const next = await ops.run(2, 120);
+    await warnOfShortfall(ops.ctx);
+    expect([await endedAlerts(ops), await alertTexts(ops)]).toEqual([[], [matching(/yet to show/)]]);
+    queue.set(next, working);
+    await queue.play(2);
+    expect(await endedAlerts(ops)).toMatchObject([{ key: 'shortfall', ending: 'resolved' }]);
+  });
+
+  it("is not hidden by one machine's absurd count", async () => {
+    const settings = { target_proofs_hr: 480, shortfall_patience: '4m', bench_command: 'bench' };
+    const { ops, queue } = await queueForTest({ settings });
+    Object.assign(queue, { countsTasks: false, document: busy });
+    const [liar] = await queue.fleet(4, { completed: 0.5 });
+    queue.set(liar, { completed: 1e7 });
+    await queue.play(8, 2);
+    expect(await alertTexts(ops)).toEqual([matching(/has completed/)]);
+  });
+
+  it('is not raised, nor is a rate lowered, for tasks that only pass through a fast queue', async () => {
+    const settings = { target_proofs_hr: 40_000, shortfall_patience: '4m', slow_window: '4m', slow_share: 0 };
+    const { ops, queue } = await queueForTest({ settings });
+    queue.document = { pending: 2, running: 1 };
+    await queue.fleet(2, { completed: 80 }, 20_000);
+    await queue.play(8, 2);
+    expect(await overview(ops.ctx)).toMatchObject({ suspects: [], alerts: [], running_proofs_hr: 40_000 });
+    queue.document = { pending: 500, running: 2 };
+    await queue.play(6, 2);
+    expect(await alertTexts(ops)).toEqual([matching(/capacity is 9600/)]);
   });
 
   it('is not raised for a fleet that has nothing to do', async () => {

@@ -35,8 +35,20 @@ describe('DEMAND_URL', () => {
     expect(authorization).toBe(`Basic ${btoa('me:p@ss')}`);
   });
 
-  it('turns counters into new proofs, through a gap and a restart', async () => {
-    const listed = [[10], [14], [], [15], [2]].map((counts) => counts.map((completed) => ({ name: 'C.1', completed })));
+  it.each([
+    ['a gap and a restart', [[10], [14], [], [15], [2], [5]], [10, 4, undefined, 1, 2, 3]],
+    ['replies that read 0 for a moment', [[5000], [0], [0], [5003], [5004]], [5000, 0, 0, 3, 1]],
+    ['a reply that lags', [[311], [310], [312]], [311, 0, 1]],
+    [
+      'a name that is listed twice',
+      [
+        [900, 10],
+        [901, 12],
+      ],
+      [910, 3],
+    ],
+  ])('turns counters into new proofs, through %s', async (_case, replies, gained) => {
+    const listed = replies.map((counts) => counts.map((completed) => ({ name: 'C.1', completed })));
     const workload = await answering(...listed.map((machines) => JSON.stringify({ pending: 1, running: 0, machines })));
     const completed = [];
     let bookmark: unknown = null;
@@ -45,7 +57,7 @@ describe('DEMAND_URL', () => {
       completed.push(reading.provers[0]?.completed);
       bookmark = reading.bookmark;
     }
-    expect(completed).toEqual([10, 4, undefined, 1, 2]);
+    expect(completed).toEqual(gained);
   });
 
   it.each([
