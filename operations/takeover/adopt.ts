@@ -1,7 +1,7 @@
 import { instanceBy, instanceOfMachine } from '../../adapters/postgres/instances.js';
 import { highestLostRunnerId } from '../../adapters/postgres/runner-ids.js';
 import { marketLabel } from '../../domain/market/label.js';
-import { missingKey } from '../../domain/market/markets.js';
+import { isRentedOn, missingKey } from '../../domain/market/markets.js';
 import { type Machine, type Provider, ProviderError } from '../../domain/market/provider.js';
 import { sortLost } from '../../domain/takeover/lost.js';
 import type { Adoptee, Takeover } from '../../domain/takeover/takeover.js';
@@ -40,11 +40,10 @@ async function listMachines(
 export async function adoptLost(ctx: Deps, dryRun: boolean): Promise<Takeover> {
   const [{ machines, failures }, settings] = [await listMachines(ctx, dryRun), await readSettings(ctx)];
   const { adoptees: candidates, left } = sortLost(machines, ctx.fleet, settings);
-  const named: readonly string[] = settings.markets;
   const warnings = [
     ...[...failures].map(([{ words }, { message }]) => `${words.title} was not looked at. ${ctx.redact(message)}`),
     ...ctx.markets.keyless
-      .filter(({ name }) => named.includes(name))
+      .filter(({ name }) => isRentedOn(settings, name))
       .map((market) => `${market.words.title} was not looked at. ${missingKey(market)}.`),
   ];
   const isOurs = ({ machine, uuid }: Adoptee): boolean => machine.label === marketLabel({ ...ctx, uuid });
@@ -59,7 +58,7 @@ export async function adoptLost(ctx: Deps, dryRun: boolean): Promise<Takeover> {
   }
   if (adoptees.length === 0) {
     const hasListing = failures.size < ctx.markets.all.length;
-    for (const [{ name }, error] of failures) if (!hasListing || named.includes(name)) throw error;
+    for (const [{ name }, error] of failures) if (!hasListing || isRentedOn(settings, name)) throw error;
     return { dry_run: dryRun, machines: left, bad_hosts: 0, host_rates: 0, refusal: null, warnings };
   }
   const takeover = await takeOver(ctx, {

@@ -58,9 +58,7 @@ export async function quoteTrial(ctx: Deps, market?: string): Promise<TrialQuote
   await refuseSecond(ctx);
   const searched = market === undefined ? ctx : narrowedTo(ctx, rentingOn(ctx, market, await readSettings(ctx)));
   const { config, instances, offers, offers_problem } = await takeSnapshot(searched);
-  // Stock can be rented several times.
-  const occupied = occupiedHosts(instances.filter(({ offer }) => offer.machine_id !== null));
-  const avoided = new Set([...shunnedHosts(instances, config, ctx.clock.nowMs()).keys(), ...occupied]);
+  const avoided = new Set([...shunnedHosts(instances, config, ctx.clock.nowMs()).keys(), ...occupiedHosts(instances)]);
   const [cheapest] = offers.filter((offer) => !avoided.has(hostId(offer))).sort((a, b) => a.dph - b.dph);
   if (cheapest === undefined) {
     const why =
