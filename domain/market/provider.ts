@@ -176,6 +176,7 @@ export interface Provider {
   destroy(id: string): Promise<void>;
   /** The quickest way to destroy many. It may pass over some without saying so, so look each up afterwards. */
   destroyMany(ids: readonly string[]): Promise<void>;
+  /** Where that would disturb the machine, it may keep a label that names the same fleet and uuid. */
   relabel(id: string, label: string): Promise<void>;
   charges(fromMs: number, toMs: number): Promise<Charge[]>;
 }
