@@ -7,8 +7,8 @@ import { type InstanceWithVitals, secondsFor } from './symptoms.js';
 
 /** What is known of the work around the machines that have reached `running`. */
 export interface WorkAround {
-  /** The tasks of enough machines are counted to expect that of a new one. */
-  isCounted: boolean;
+  /** Whether this machine's tasks should be counted: they are, or those of enough others, or of the one that it replaces. */
+  isCounted(watched: InstanceWithVitals): boolean;
   /** Null while the queue cannot be read. */
   isWaiting: boolean | null;
   /** When any machine last completed a task. */
@@ -18,8 +18,10 @@ export interface WorkAround {
 export function workAround(fleet: readonly InstanceWithVitals[], demand: Demand): WorkAround {
   const running = fleet.filter(({ instance }) => instance.state === 'running');
   const countedBy = (who: string): number => running.filter(({ vitals }) => vitals.counted_by === who).length;
+  const isUsual = countedBy('queue') > 0 || speakForAll(countedBy('machine'), running.length);
+  const counted = new Set(running.flatMap(({ instance, vitals }) => (vitals.counted_by === null ? [] : instance.uuid)));
   return {
-    isCounted: countedBy('queue') > 0 || speakForAll(countedBy('machine'), running.length),
+    isCounted: ({ instance }) => isUsual || counted.has(instance.uuid) || counted.has(instance.replaces ?? ''),
     isWaiting: demand.stale ? null : demand.pending > 0,
     completedMs: Math.max(
       0,
@@ -56,7 +58,7 @@ export function judgeProof(examined: Examined, work: WorkAround, settings: Setti
   if (fault !== undefined) return { kind: 'disproved', lacks: fault.text };
   if (symptoms[0] !== undefined) return { kind: 'pending', lacks: symptoms[0].text };
   // A machine that tells nothing of itself will not tell more after a wait.
-  const isCounted = work.isCounted || vitals.counted_by !== null;
+  const isCounted = work.isCounted(examined);
   if (vitals.heartbeat_at === null && !isCounted) return { kind: 'proved' };
 
   const watch = Math.min(settings.probation, settings.heartbeat_timeout);
@@ -71,7 +73,7 @@ export function judgeProof(examined: Examined, work: WorkAround, settings: Setti
       : { kind: 'pending', lacks };
 
   const hadItsChance = vitals.proofs_failed > 0 || hasMissedTasks(examined);
-  const mayGetWork = work.isWaiting !== false || work.completedMs >= Math.max(runningMs, nowMs - patience * 1000);
+  const mayGetWork = work.isWaiting !== false || work.completedMs >= nowMs - patience * 1000;
   if (isCounted && vitals.proofs_completed <= vitals.proofs_failed && (hadItsChance || mayGetWork)) {
     return lacking(describeTasks(examined), hadItsChance && work.isWaiting !== null);
   }

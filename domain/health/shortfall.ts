@@ -64,7 +64,7 @@ export function findShortfall(
   if (lately === null) {
     // New machines bring the capacity back, but may do no more than the last.
     const isUnsettled = open === 'work' && goal > 0 && work.idle_readings < readingsToCatchUp;
-    const text = `The fleet's work was ${ofGoal}. Its running ${capacity}, but it has yet to show that it does that`;
+    const text = `The fleet's work fell ${ofGoal}. Its running ${capacity}, and this alert lasts until work bears that out`;
     return isUnsettled ? { measure: 'work', text } : null;
   }
   const rate = open === null ? overall : lately;

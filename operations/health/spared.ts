@@ -49,7 +49,7 @@ export async function warnOfIdle(
   const idle = examined.filter((each) => {
     const { instance, vitals, symptoms } = each;
     const isCovered = symptoms.length > 0 || instance.replaces != null || vitals.match_problem !== null;
-    const isCounted = work.isCounted || vitals.counted_by !== null;
+    const isCounted = work.isCounted(each);
     return instance.unproven && !isCovered && isCounted && hasMissedTasks(each) && proofOf(each).kind === 'disproved';
   });
   await follow(

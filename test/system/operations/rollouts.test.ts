@@ -222,3 +222,17 @@ describe('a halted rollout of one machine', () => {
     expect(await alertTexts(await halted({ max_dph: 11 }))).toEqual([matching(/run: drover replace C\.\d+\.$/)]);
   });
 });
+
+it('gives up no machine that counts its tasks for one that has shown none, even with a probation of 0', async () => {
+  const { ops, queue } = await queueForTest({ hasSource: false, settings: { probation: 0 } });
+  queue.countsTasks = false;
+  const [old] = await queue.fleet(1, working);
+  await ops.run(2, 120);
+  await queue.play(1);
+  await ops.set({ run_command: 'sleep 999' });
+  await startRollout(ops.ctx, { instance: old.uuid });
+  queue.set(await ops.walk(await rented(ops), 'running', 120), {});
+  await step(ops);
+  await queue.play(1);
+  expect([(await step(ops)).note, await ops.states([old])]).toEqual([matching(/told of no task/), ['running']]);
+});

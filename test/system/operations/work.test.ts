@@ -288,7 +288,7 @@ describe('a shortfall', () => {
     await queue.play(2);
     const next = await ops.run(2, 120);
     await warnOfShortfall(ops.ctx);
-    expect([await endedAlerts(ops), await alertTexts(ops)]).toEqual([[], [matching(/yet to show/)]]);
+    expect([await endedAlerts(ops), await alertTexts(ops)]).toEqual([[], [matching(/until work bears that out/)]]);
     queue.set(next, working);
     await queue.play(2);
     expect(await endedAlerts(ops)).toMatchObject([{ key: 'shortfall', ending: 'resolved' }]);
