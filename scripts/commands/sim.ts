@@ -1,19 +1,6 @@
-import { readFile, stat } from 'node:fs/promises';
-import { type Command, InvalidArgumentError } from 'commander';
-import { DroverError, messageOf } from '../../domain/errors.js';
-import { plural } from '../../domain/format.js';
-import type { OfferRow } from '../../sim/vast/index.js';
-
-interface SimFlags {
-  port: number;
-  offers?: string;
-  seed: number;
-  mishaps?: boolean;
-  limits?: boolean;
-}
-
-const largestFileMb = 50;
-const startupSeconds = 10;
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { marketNames } from '../../domain/market/markets.js';
+import type { SimFlags } from '../serving/sim.js';
 
 function wholeNumberUpTo(most: number): (text: string) => number {
   return (text) => {
@@ -22,46 +9,19 @@ function wholeNumberUpTo(most: number): (text: string) => number {
   };
 }
 
-async function readOffers(path: string): Promise<OfferRow[]> {
-  const { readSavedSearch } = await import('../../sim/vast/saved-search.js');
-  const { decodeText } = await import('../../workers/variables.js');
-  let bytes: Buffer;
-  try {
-    if ((await stat(path)).size > largestFileMb * 1e6) throw new Error(`it is over ${largestFileMb} MB`);
-    bytes = await readFile(path);
-  } catch (error) {
-    throw new DroverError('invalid', `Cannot read the offers in ${path}: ${messageOf(error)}`);
-  }
-  return readSavedSearch(decodeText(bytes), path);
-}
-
-async function serve({ port, offers, seed, mishaps, limits }: SimFlags): Promise<void> {
-  const { startMarket } = await import('../../sim/vast/index.js');
-  const { vastSearchQuotaRows } = await import('../../sim/vast/limits.js');
-  const market = await startMarket({
-    port,
-    seed,
-    mishaps,
-    startupSeconds,
-    offers: offers === undefined ? undefined : await readOffers(offers),
-    rateLimits: limits,
-    searchQuotaRows: limits ? vastSearchQuotaRows : undefined,
-  });
-  console.log(
-    `Simulated Vast market at ${market.url}, with ${plural(market.offers().length, 'offer')}. Nothing is real.`,
-  );
-  console.log(`Use it with: VAST_URL=${market.url} VAST_API_KEY=any DEMAND_URL=${market.url}/demand`);
-  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => market.close().then(() => process.exit()));
-}
-
 export function register(program: Command): void {
   program
     .command('sim')
-    .description('serve a simulated Vast API on loopback; it accepts any key')
+    .description('serve a simulated market on loopback; it accepts any key')
+    .addOption(new Option('--market <name>', 'whose API to serve').choices(marketNames).default('vast'))
     .option('--port <number>', 'the port to listen on; 0 takes a free one', wholeNumberUpTo(65_535), 0)
-    .option('--offers <file>', 'a saved offer search, instead of generated offers')
+    .option('--offers <file>', 'a saved search of Vast, instead of generated offers')
     .option('--seed <number>', 'decides the generated offers and how each machine fares', wholeNumberUpTo(2 ** 32), 1)
     .option('--mishaps', 'let some machines hang, fail their benchmark or vanish')
-    .option('--limits', "enforce Vast's rate limits and daily search quota")
-    .action(serve);
+    .option('--limits', "enforce the market's rate limits, and Vast's daily search quota")
+    .option(
+      '--fault <name[=times]...>',
+      'spoil the first calls that a fault fits, such as create-then-502 or outage=20',
+    )
+    .action(async (flags: SimFlags) => (await import('../serving/sim.js')).serveSimulator(flags));
 }

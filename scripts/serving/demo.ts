@@ -4,8 +4,8 @@ import { unescape as decoded } from 'node:querystring';
 import { readFleet } from '../../adapters/postgres/fleet.js';
 import type { Context } from '../../operations/context.js';
 import { changeSettings } from '../../operations/settings.js';
+import { type DemoUrls, startDemoMarkets } from '../../sim/demo.js';
 import { standIn, startLlm } from '../../sim/llm/index.js';
-import { demoMarket, startMarket } from '../../sim/vast/index.js';
 import { Closers } from '../../workers/closers.js';
 import { dataDirHolder } from '../../workers/embedded/data-lock.js';
 import type { Environment } from '../../workers/environment.js';
@@ -15,6 +15,7 @@ import { type DroverProcess, startProcess } from '../../workers/process.js';
 const demoSettings = {
   target_proofs_hr: 500,
   max_dph: 6,
+  markets: ['vast', 'runpod'],
   image: 'example/prover:demo',
   max_launches_per_hour: 200,
   scale_down_delay: '10s',
@@ -36,7 +37,7 @@ const demoSettings = {
 };
 
 async function prepare(ctx: Context): Promise<void> {
-  ctx.log.warn('DEMO: the market, the machines and the money are simulated. Nothing is rented and nothing is paid.');
+  ctx.log.warn('DEMO: the markets, the machines and the money are simulated. Nothing is rented and nothing is paid.');
   const isNew = Object.keys((await readFleet(ctx.db)).settings).length === 0;
   if (isNew) await changeSettings(ctx, demoSettings);
 }
@@ -60,14 +61,14 @@ function takenFrom(real: Environment) {
 const demoDataDir = (real: Environment): string => join(real.dataDir, 'demo');
 
 /** Every field is set here by name, so a new variable reaches the demo only once `takenFrom` lists it. */
-export function demoEnvironment(real: Environment, marketUrl: string): Environment {
+export function demoEnvironment(real: Environment, urls: DemoUrls): Environment {
   const taken = takenFrom(real);
   const takenTexts = [taken.token, taken.managerUrl, taken.llm?.apiKey, taken.llm?.baseUrl];
   return {
     ...taken,
     fleet: 'default',
-    runpod: { origin: marketUrl, apiKey: null, pacing: false },
-    vast: { origin: marketUrl, apiKey: 'simulated-key', pacing: false },
+    runpod: { origin: urls.runpod, apiKey: 'simulated-key', pacing: false },
+    vast: { origin: urls.vast, apiKey: 'simulated-key', pacing: false },
     databaseUrl: null,
     temporal: { ...taken.temporal, address: null, namespace: 'default', connectionOptions: {}, uiUrl: null },
     userHeader: null,
@@ -76,7 +77,7 @@ export function demoEnvironment(real: Environment, marketUrl: string): Environme
     nodeEnv: {},
     imageLogin: null,
     curioDbUrl: null,
-    demandUrl: `${marketUrl}/demand`,
+    demandUrl: `${urls.vast}/demand`,
     alertWebhookUrl: null,
     alertPagerUrl: null,
     deadmanUrl: null,
@@ -95,9 +96,7 @@ export function startDemo(real: Environment): Promise<DroverProcess> {
     await mkdir(dataDir, { recursive: true, mode: 0o700 });
     const holder = await dataDirHolder(dataDir);
     if (holder !== null) throw new Error(`A demo is running in ${dataDir} already, as process ${holder}.`);
-    const market = await startMarket({ ...demoMarket, stateFile: join(dataDir, 'market.json') });
-    closers.add(() => market.close());
-    const environment = demoEnvironment(real, market.url);
+    const environment = demoEnvironment(real, await startDemoMarkets(dataDir, (close) => closers.add(close)));
     if (environment.llm === null) {
       const model = 'scripted-stand-in';
       const server = await startLlm({ model: standIn, name: model });

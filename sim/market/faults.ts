@@ -8,7 +8,7 @@ export interface Reply {
 /** `hang` never answers, and `drop` closes the connection. */
 export type Answer = Reply | 'hang' | 'drop';
 
-export interface Fault<Name extends string> {
+export interface Fault<Name extends string = string> {
   readonly name: Name;
   /** The calls that it has struck. */
   readonly hits: number;

@@ -6,7 +6,7 @@ import { DroverError, messageOf } from '../../domain/errors.js';
 import type { Answer } from './faults.js';
 
 /** The port is kept too, since drover remembers a market's origin. */
-export interface SavedState<Records> {
+interface SavedState<Records> {
   port: number;
   records: Records;
 }
@@ -24,17 +24,49 @@ export function readState<Records extends { rentals: unknown[] }>(path: string):
 }
 
 /** Synchronous, so that a rental is on disk before its create is answered. Private, since it holds node tokens. */
-export function writeState<Records>(path: string, state: SavedState<Records>): void {
+function writeState<Records>(path: string, state: SavedState<Records>): void {
   mkdirSync(dirname(path), { recursive: true });
   writeFileAtomic.sync(path, JSON.stringify(state), { mode: 0o600, fsync: false });
 }
 
-export async function listen(server: FastifyInstance, port: number): Promise<string> {
+async function listen(server: FastifyInstance, port: number): Promise<string> {
   try {
     return await server.listen({ host: '127.0.0.1', port });
   } catch (error) {
     throw new DroverError('unavailable', `The simulator cannot listen on port ${port}: ${messageOf(error)}`);
   }
+}
+
+interface Serving<Records> {
+  server: FastifyInstance;
+  books: { records: Records; on(event: 'change', listener: () => void): unknown };
+  hosting: { start(): void; stop(): void };
+  port: number;
+  stateFile: string | undefined;
+}
+
+/** Listens on loopback, saves every change, and starts the machines. */
+export async function serveMarket<Records>({
+  server,
+  books,
+  hosting,
+  port,
+  stateFile,
+}: Serving<Records>): Promise<{ url: string; close(): Promise<void> }> {
+  const url = await listen(server, port);
+  if (stateFile !== undefined) {
+    const save = (): void => writeState(stateFile, { port: Number(new URL(url).port), records: books.records });
+    books.on('change', save);
+    save();
+  }
+  hosting.start();
+  return {
+    url,
+    async close() {
+      hosting.stop();
+      await server.close();
+    },
+  };
 }
 
 export function send(reply: FastifyReply, answer: Answer): void {

@@ -1,10 +1,12 @@
 import { Fates } from '../machines/fate.js';
 import { type Wave, WorkQueue } from '../machines/work-queue.js';
-import { listen, readState, writeState } from '../market/serving.js';
+import { Hosting, type HostingOptions } from '../market/hosting.js';
+import { readState, serveMarket } from '../market/serving.js';
 import { type ApiOptions, RunPodApi } from './api.js';
-import { Hosting, type HostingOptions } from './hosting.js';
+import { hostRules } from './host-rules.js';
 import { RunPodMarket } from './market.js';
 import { MarketState, type Records, type Variants } from './market-state.js';
+import type { Rental } from './rental.js';
 import { createServer } from './server.js';
 import { type GpuType, generatedStock } from './stock.js';
 
@@ -13,7 +15,7 @@ export type { RunPodMarket } from './market.js';
 export type { Rental } from './rental.js';
 export { diskDphOf, type GpuType, type GpuTypeSpec, gpuType } from './stock.js';
 
-export interface RunPodOptions extends ApiOptions, HostingOptions, Variants {
+export interface RunPodOptions extends ApiOptions, HostingOptions<Rental>, Variants {
   /** On loopback. By default the port in `stateFile`, or else any free one. */
   port?: number;
   seed?: number;
@@ -43,17 +45,9 @@ export async function startRunPod(options: RunPodOptions = {}): Promise<RunPodMa
   const marketState = new MarketState(stock ?? generatedStock(seed), saved?.records ?? newRecords(options), options);
   const api = new RunPodApi(marketState, options);
   const fates = new Fates(seed, { ...options, leastRate: stock ? leastRateOfGivenStock : 0 });
-  const hosting = new Hosting(marketState, fates, queue, options);
+  const hosting = new Hosting(hostRules(marketState), fates, queue, options);
   const server = createServer(api, () => queue.report(Date.now()));
-  const url = await listen(server, options.port || (saved?.port ?? 0));
-  if (stateFile !== undefined) {
-    const save = (): void => writeState(stateFile, { port: Number(new URL(url).port), records: marketState.records });
-    marketState.on('change', save);
-    save();
-  }
-  hosting.start();
-  return new RunPodMarket(url, queue, marketState, api, hosting, async () => {
-    hosting.stop();
-    await server.close();
-  });
+  const port = options.port || (saved?.port ?? 0);
+  const { url, close } = await serveMarket({ server, books: marketState, hosting, port, stateFile });
+  return new RunPodMarket(url, queue, marketState, api, hosting, close);
 }

@@ -1,8 +1,8 @@
 import type { Wave, WorkQueue } from '../machines/work-queue.js';
 import type { Fault } from '../market/faults.js';
+import type { Hosting } from '../market/hosting.js';
 import type { KeyState, RunPodApi } from './api.js';
 import type { FaultName, FaultOptions } from './faults.js';
-import type { Hosting } from './hosting.js';
 import type { Login, MarketState, Records, Registry } from './market-state.js';
 import { commandOf, costOf, environmentOf, type PodStatus, type Rental, storageDphOf } from './rental.js';
 import { diskDphOf, type GpuType } from './stock.js';
@@ -22,7 +22,7 @@ export class RunPodMarket {
     readonly queue: WorkQueue,
     private readonly marketState: MarketState,
     private readonly api: RunPodApi,
-    private readonly hosting: Hosting,
+    private readonly hosting: Hosting<Rental>,
     readonly close: () => Promise<void>,
   ) {}
 

@@ -1,4 +1,5 @@
-import { type Answer, Faults } from './faults.js';
+import { type Answer, Faults, type Reply } from '../market/faults.js';
+import { type FaultName, type FaultOptions, faultRule } from './faults.js';
 import { Keys } from './keys.js';
 import { RateLimits, SearchQuota } from './limits.js';
 import type { MarketState } from './market-state.js';
@@ -7,7 +8,7 @@ import { createInstance } from './routes/create.js';
 import { destroyInstances, manageInstance, requestLogs } from './routes/instance.js';
 import { listInstances, showInstance } from './routes/listing.js';
 import { searchOffers } from './routes/search.js';
-import { type Call, type CallKind, type Endpoint, failure, Refusal, type Reply, retiredList } from './wire.js';
+import { type Call, type CallKind, type Endpoint, failure, Refusal, retiredList } from './wire.js';
 
 export interface ApiOptions {
   /** The account's key. Without it any key will do. */
@@ -24,7 +25,7 @@ const instanceKeyReaches: Endpoint[] = ['show', 'manage', 'destroy'];
 
 /** Vast's API without its transport: keys, limits and faults around the routes. */
 export class VastApi {
-  readonly faults = new Faults();
+  readonly faults = new Faults<FaultName, FaultOptions>();
   readonly keys: Keys;
   private readonly counts = new Map<CallKind, number>();
   private readonly rateLimits: RateLimits | null;
@@ -64,7 +65,9 @@ export class VastApi {
       const call = { ...request, callerId: this.identify(endpoint, key, request.id) };
       this.rateLimits?.admit(endpoint, call.callerId);
       const comply = (): Reply => this.routes[endpoint](this.marketState, call);
-      return this.faults.answer(kind, { call, marketState: this.marketState, comply });
+      const fault = this.faults.strike((name) => faultRule(name).strikes(kind, call));
+      if (fault === null) return comply();
+      return faultRule(fault.name).answer({ call, marketState: this.marketState, options: fault.options, comply });
     } catch (error) {
       if (error instanceof Refusal) return error.reply;
       throw error;

@@ -1,3 +1,4 @@
+import type { Answer, Reply } from '../market/faults.js';
 import { vastSearchQuotaRows } from './limits.js';
 import type { MarketState } from './market-state.js';
 import type { Rental } from './rental.js';
@@ -10,13 +11,9 @@ import {
   noSuchOffer,
   ok,
   quotaExhausted,
-  type Reply,
   retiredList,
   tooFrequent,
 } from './wire.js';
-
-/** `hang` never answers, and `drop` closes the connection. */
-export type Answer = Reply | 'hang' | 'drop';
 
 export interface FaultOptions {
   /** How many calls it strikes: 1 by default, `Infinity` until it is cleared. */
@@ -120,36 +117,4 @@ const rules = {
 
 export type FaultName = keyof typeof rules;
 export const faultNames = Object.keys(rules) as FaultName[];
-
-export interface Fault {
-  readonly name: FaultName;
-  /** The calls that it has struck. */
-  readonly hits: number;
-  clear(): void;
-}
-
-/** The faults in force. Where several fit a call, the oldest strikes. */
-export class Faults {
-  private readonly armed = new Map<Fault & { hits: number }, FaultOptions>();
-
-  inject(name: FaultName, options: FaultOptions = {}): Fault {
-    const fault = { name, hits: 0, clear: (): void => void this.armed.delete(fault) };
-    this.armed.set(fault, options);
-    return fault;
-  }
-
-  clear(): void {
-    this.armed.clear();
-  }
-
-  answer(endpoint: CallKind, strike: Omit<Strike, 'options'>): Answer {
-    for (const [fault, options] of this.armed) {
-      const rule: FaultRule = rules[fault.name];
-      if (!rule.strikes(endpoint, strike.call)) continue;
-      fault.hits += 1;
-      if (fault.hits >= (options.times ?? 1)) fault.clear();
-      return rule.answer({ ...strike, options });
-    }
-    return strike.comply();
-  }
-}
+export const faultRule = (name: FaultName): FaultRule => rules[name];

@@ -1,23 +1,24 @@
-import type { FastifyInstance } from 'fastify';
-import { DroverError, messageOf } from '../../domain/errors.js';
 import { Fates } from '../machines/fate.js';
 import { type Wave, WorkQueue } from '../machines/work-queue.js';
+import { Hosting, type HostingOptions } from '../market/hosting.js';
+import { readState, serveMarket } from '../market/serving.js';
 import { type ApiOptions, VastApi } from './api.js';
-import { Hosting, type HostingOptions } from './hosting.js';
+import { hostRules } from './host-rules.js';
 import { Market } from './market.js';
 import { MarketState, type Records } from './market-state.js';
 import { generatedOffers } from './model-offers.js';
 import type { OfferRow } from './offer-rows.js';
+import type { Rental } from './rental.js';
 import { createServer } from './server.js';
-import { readState, writeState } from './state-file.js';
 
-export { type Fault, type FaultName, type FaultOptions, faultNames } from './faults.js';
+export type { Fault } from '../market/faults.js';
+export { type FaultName, type FaultOptions, faultNames } from './faults.js';
 export type { Market } from './market.js';
 export { type OfferRow, type OfferSpec, offerRow } from './offer-rows.js';
 export type { Rental } from './rental.js';
 export type { Endpoint } from './wire.js';
 
-export interface MarketOptions extends ApiOptions, HostingOptions {
+export interface MarketOptions extends ApiOptions, HostingOptions<Rental> {
   /** On loopback. By default the port in `stateFile`, since drover remembers Vast's origin, or else any free one. */
   port?: number;
   seed?: number;
@@ -27,11 +28,11 @@ export interface MarketOptions extends ApiOptions, HostingOptions {
   stateFile?: string;
   accountId?: number;
   creditUsd?: number;
-  /** How work arrives at `/demand`. */
+  /** Another simulator's queue, for a fleet on both. */
+  queue?: WorkQueue;
+  /** How work arrives at `/demand`, unless `queue` is given. */
   wave?: Wave;
 }
-
-export const demoMarket = { seed: 1, startupSeconds: 15, mishaps: true } as const satisfies MarketOptions;
 
 /** The model would fail many real offers for their memory. Whoever supplies offers wants to see them run. */
 const leastRateOfGivenOffers = 60;
@@ -40,37 +41,20 @@ function newRecords({ accountId = 1001, creditUsd = 5000 }: MarketOptions): Reco
   return { accountId, paidInUsd: creditUsd, rentals: [], peak: { dph: 0, count: 0 } };
 }
 
-async function listen(server: FastifyInstance, port: number): Promise<string> {
-  try {
-    return await server.listen({ host: '127.0.0.1', port });
-  } catch (error) {
-    throw new DroverError('unavailable', `The simulator cannot listen on port ${port}: ${messageOf(error)}`);
-  }
-}
-
 /** Serves Vast's API on loopback, with machines that call drover's node API. */
 export async function startMarket(options: MarketOptions = {}): Promise<Market> {
-  const { seed = 1, offers, stateFile } = options;
-  const saved = stateFile === undefined ? null : readState(stateFile);
+  const { seed = 1, offers, stateFile, queue = new WorkQueue(Date.now(), options.wave) } = options;
+  const saved = stateFile === undefined ? null : readState<Records>(stateFile);
   const marketState = new MarketState(offers ?? generatedOffers(seed), saved?.records ?? newRecords(options));
   const api = new VastApi(marketState, options);
-  const queue = new WorkQueue(Date.now(), options.wave);
   const fates = new Fates(seed, { ...options, leastRate: offers ? leastRateOfGivenOffers : 0 });
-  const hosting = new Hosting(marketState, fates, queue, options);
+  const hosting = new Hosting(hostRules(marketState), fates, queue, options);
   const server = createServer(api, {
     gpuNames: () => [...new Set(marketState.offers.map((offer) => offer.gpu_name))],
     logOf: (rentalId) => hosting.logOf(rentalId),
     demand: () => queue.report(Date.now()),
   });
-  const url = await listen(server, options.port || (saved?.port ?? 0));
-  if (stateFile !== undefined) {
-    const save = (): void => writeState(stateFile, { port: Number(new URL(url).port), records: marketState.records });
-    marketState.on('change', save);
-    save();
-  }
-  hosting.start();
-  return new Market(url, marketState, api, queue, async () => {
-    hosting.stop();
-    await server.close();
-  });
+  const port = options.port || (saved?.port ?? 0);
+  const { url, close } = await serveMarket({ server, books: marketState, hosting, port, stateFile });
+  return new Market(url, queue, marketState, api, close);
 }

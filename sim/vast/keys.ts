@@ -1,4 +1,5 @@
-import { badKey, type Endpoint, failure, type Reply } from './wire.js';
+import type { Reply } from '../market/faults.js';
+import { badKey, type Endpoint, failure } from './wire.js';
 
 /** `cannot_destroy` may still rent, which is the worst case of a key with too few permissions. */
 export type KeyState = 'valid' | 'deleted' | 'expired' | 'needs_two_factor' | 'cannot_destroy';

@@ -1,6 +1,7 @@
 import type { Wave, WorkQueue } from '../machines/work-queue.js';
+import type { Fault } from '../market/faults.js';
 import type { VastApi } from './api.js';
-import type { Fault, FaultName, FaultOptions } from './faults.js';
+import type { FaultName, FaultOptions } from './faults.js';
 import type { KeyState } from './keys.js';
 import type { MarketState, Peak } from './market-state.js';
 import { type OfferRow, offerRow } from './offer-rows.js';
@@ -20,9 +21,9 @@ export class Market {
   constructor(
     /** What `VAST_URL` takes. The work queue is at `${url}/demand`. */
     readonly url: string,
+    readonly queue: WorkQueue,
     private readonly marketState: MarketState,
     private readonly api: VastApi,
-    private readonly queue: WorkQueue,
     readonly close: () => Promise<void>,
   ) {}
 
@@ -62,7 +63,7 @@ export class Market {
     this.marketState.offers = offers;
   }
 
-  inject(name: FaultName, options?: FaultOptions): Fault {
+  inject(name: FaultName, options: FaultOptions = {}): Fault<FaultName> {
     return this.api.faults.inject(name, options);
   }
 

@@ -1,7 +1,7 @@
 import { type FastifyInstance, type FastifyReply, type FastifyRequest, fastify, type HTTPMethods } from 'fastify';
 import { messageOf } from '../../domain/errors.js';
+import { send } from '../market/serving.js';
 import type { VastApi } from './api.js';
-import type { Answer } from './faults.js';
 import { type Call, type Endpoint, failure, isRecord } from './wire.js';
 
 /** What is served without a key. */
@@ -31,16 +31,6 @@ const paths: [HTTPMethods, string, Endpoint][] = [
 
 /** Vast's own CLI or docs spell these without the final slash. The others redirect. */
 const slashOptional: Endpoint[] = ['user', 'logs'];
-
-function send(reply: FastifyReply, answer: Answer): void {
-  if (typeof answer !== 'string') {
-    reply.code(answer.status).headers(answer.headers ?? {});
-    reply.send(answer.body);
-    return;
-  }
-  reply.hijack();
-  if (answer === 'drop') reply.raw.destroy();
-}
 
 function addVastRoutes(server: FastifyInstance, api: VastApi): void {
   for (const [method, url, endpoint] of paths) {

@@ -1,3 +1,5 @@
+import type { Reply } from '../market/faults.js';
+
 export type Endpoint =
   'search' | 'create' | 'list' | 'list_v0' | 'show' | 'destroy' | 'manage' | 'logs' | 'user' | 'ssh_keys' | 'charges';
 
@@ -13,13 +15,6 @@ export interface Call {
   /** The instance whose own key was used, or null for the account's key. */
   callerId: number | null;
   origin: string;
-}
-
-/** A string body goes out as plain text. */
-export interface Reply {
-  status: number;
-  body: unknown;
-  headers?: Record<string, string>;
 }
 
 /** Ends a call early with Vast's answer to it. */

@@ -3,6 +3,7 @@ import { mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, it } from 'vitest';
+import { DroverClient } from '../../api/client.js';
 import { packageRoot } from '../../workers/package-files.js';
 import { spawnDrover } from '../support/drover-process.js';
 import { eventually } from '../support/fleet.js';
@@ -23,7 +24,7 @@ async function installTarball(): Promise<string> {
   return root;
 }
 
-it('runs the demo and serves its dashboard from the tarball alone', { timeout: 300_000 }, async () => {
+it('runs the demo on both markets and serves its dashboard from the tarball alone', { timeout: 300_000 }, async () => {
   const root = await installTarball();
   const listen = `127.0.0.1:${await freePort()}`;
   const anyPorts = { DROVER_NODE_LISTEN: '0', DROVER_TEMPORAL_PORT: '0', DROVER_TEMPORAL_UI_PORT: '0' };
@@ -37,5 +38,7 @@ it('runs the demo and serves its dashboard from the tarball alone', { timeout: 3
     const overview = await (await get('/api/overview')).json();
     expect(overview).toMatchObject({ demo: true });
     expect(overview.dph).toBeGreaterThan(0);
+    const instances = await new DroverClient({ url: `http://${listen}` }).instances({ live: true });
+    expect(new Set(instances.map(({ market }) => market))).toEqual(new Set(['vast', 'runpod']));
   });
 });

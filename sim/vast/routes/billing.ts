@@ -1,8 +1,9 @@
 import { z } from 'zod';
+import type { Reply } from '../../market/faults.js';
 import type { MarketState } from '../market-state.js';
 import { jsonOf, pageOf, readAs } from '../query.js';
 import { costOf, type Rental, totalOf } from '../rental.js';
-import { type Call, ok, type Reply } from '../wire.js';
+import { type Call, ok } from '../wire.js';
 
 const chargesSchema = z.object({
   select_filters: jsonOf(

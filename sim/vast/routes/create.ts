@@ -1,7 +1,8 @@
 import { z } from 'zod';
+import type { Reply } from '../../market/faults.js';
 import type { MarketState } from '../market-state.js';
 import { readAs } from '../query.js';
-import { type Call, noCredit, noSuchOffer, ok, overSpendLimit, type Reply } from '../wire.js';
+import { type Call, noCredit, noSuchOffer, ok, overSpendLimit } from '../wire.js';
 
 const orderSchema = z
   .object({

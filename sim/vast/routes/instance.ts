@@ -1,7 +1,8 @@
 import { z } from 'zod';
+import type { Reply } from '../../market/faults.js';
 import type { MarketState } from '../market-state.js';
 import { readAs } from '../query.js';
-import { type Call, failure, ok, type Reply } from '../wire.js';
+import { type Call, failure, ok } from '../wire.js';
 
 const changeSchema = z.object({ state: z.enum(['running', 'stopped']).optional(), label: z.string().optional() });
 const bulkSchema = z.object({ instance_ids: z.array(z.number()) });

@@ -1,10 +1,11 @@
 import { z } from 'zod';
 import { dayMs } from '../../../domain/time.js';
+import type { Reply } from '../../market/faults.js';
 import type { MarketState } from '../market-state.js';
 import { diskDphOf, pricedFor } from '../offer-rows.js';
 import { inOrder, invalidRequest, jsonOf, pageOf, readAs, readFilters } from '../query.js';
 import type { Rental } from '../rental.js';
-import { type Call, ok, type Reply } from '../wire.js';
+import { type Call, ok } from '../wire.js';
 
 type InstanceRow = { id: number; label: string | null } & Record<string, unknown>;
 

@@ -1,9 +1,10 @@
 import { z } from 'zod';
+import type { Reply } from '../../market/faults.js';
 import type { SearchQuota } from '../limits.js';
 import type { MarketState } from '../market-state.js';
 import { type OfferRow, pricedFor } from '../offer-rows.js';
 import { inOrder, readAs, readFilters } from '../query.js';
-import type { Call, Reply } from '../wire.js';
+import type { Call } from '../wire.js';
 
 const mostRows = 64;
 

@@ -3,7 +3,7 @@ import { demoEnvironment } from '../../../scripts/serving/demo.js';
 import { readEnvironment } from '../../../workers/environment.js';
 import { tempDir } from '../../support/temp-dir.js';
 
-const market = 'http://127.0.0.1:9';
+const market = { vast: 'http://127.0.0.1:9', runpod: 'http://127.0.0.1:10' };
 
 const listed = {
   DROVER_DATA_DIR: '/data',
@@ -23,6 +23,8 @@ const listed = {
 const unlisted = `
 VAST_API_KEY=live-key
 VAST_URL=https://live.example.com
+RUNPOD_API_KEY=live-runpod-key
+RUNPOD_URL=https://live.example.com/runpod
 DATABASE_URL=postgres://drover:live-password@live/drover
 CURIO_DB_URL=postgres://reader:live-password@live/curio
 DEMAND_URL=https://live.example.com/demand

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
+import { demoMarket } from '../../../sim/demo.js';
 import { Fates } from '../../../sim/machines/fate.js';
-import { demoMarket } from '../../../sim/vast/index.js';
 import { generatedOffers, offerOf } from '../../../sim/vast/model-offers.js';
 
 const offers = generatedOffers(demoMarket.seed)

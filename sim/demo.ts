@@ -1,0 +1,37 @@
+import { join } from 'node:path';
+import type { MarketName } from '../domain/market/markets.js';
+import { gpuType, startRunPod } from './runpod/index.js';
+import { startMarket } from './vast/index.js';
+
+export type DemoUrls = Record<MarketName, string>;
+
+export const demoMarket = { seed: 1, startupSeconds: 15, mishaps: true } as const;
+
+/**
+ * Invented, since no real pod passes the default `offer_filter`. The two cheap GPUs beat Vast's offers and are too few for
+ * the demo's target, so it rents on both markets.
+ */
+const demoStock = [
+  gpuType({
+    id: 'NVIDIA GeForce RTX 5080',
+    gpuRamGb: 16,
+    ramGb: 384,
+    cores: 48,
+    dph: 0.12,
+    gpus: { 'EU-RO-1': 1, 'US-TX-3': 1 },
+  }),
+  gpuType({ id: 'NVIDIA L40', gpuRamGb: 48, dph: 0.82, gpus: { 'EU-RO-1': 16, 'US-KS-2': 8 } }),
+];
+
+/** Both markets, on one work queue. Their rentals are kept in `dataDir`. */
+export async function startDemoMarkets(
+  dataDir: string,
+  onClose: (close: () => Promise<void>) => void,
+): Promise<DemoUrls> {
+  const vast = await startMarket({ ...demoMarket, stateFile: join(dataDir, 'market.json') });
+  onClose(vast.close);
+  const stateFile = join(dataDir, 'runpod.json');
+  const runPod = await startRunPod({ ...demoMarket, stock: demoStock, queue: vast.queue, stateFile });
+  onClose(runPod.close);
+  return { vast: vast.url, runpod: runPod.url };
+}
