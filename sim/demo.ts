@@ -13,11 +13,11 @@ export const demoMarket = { seed: 1, startupSeconds: 15, mishaps: true } as cons
  */
 const demoStock = [
   gpuType({
-    id: 'NVIDIA GeForce RTX 5080',
-    gpuRamGb: 16,
-    ramGb: 384,
-    cores: 48,
-    dph: 0.12,
+    id: 'NVIDIA GeForce RTX 5090',
+    gpuRamGb: 32,
+    ramGb: 512,
+    cores: 64,
+    dph: 0.1,
     gpus: { 'EU-RO-1': 1, 'US-TX-3': 1 },
   }),
   gpuType({ id: 'NVIDIA L40', gpuRamGb: 48, dph: 0.82, gpus: { 'EU-RO-1': 16, 'US-KS-2': 8 } }),

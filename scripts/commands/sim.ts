@@ -19,9 +19,6 @@ export function register(program: Command): void {
     .option('--seed <number>', 'decides the generated offers and how each machine fares', wholeNumberUpTo(2 ** 32), 1)
     .option('--mishaps', 'let some machines hang, fail their benchmark or vanish')
     .option('--limits', "enforce the market's rate limits, and Vast's daily search quota")
-    .option(
-      '--fault <name[=times]...>',
-      'spoil the first calls that a fault fits, such as create-then-502 or outage=20',
-    )
+    .option('--fault <faults...>', 'spoil the first calls that a fault fits, such as create-then-502 or outage=20')
     .action(async (flags: SimFlags) => (await import('../serving/sim.js')).serveSimulator(flags));
 }

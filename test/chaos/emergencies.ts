@@ -5,6 +5,7 @@ import type { Random } from '../../sim/model/index.js';
 import { execute } from '../support/real-postgres.js';
 import { databaseName } from './hosts.js';
 import { type Emergencies, type Loss, statesEntered } from './judges.js';
+import { liveOn, rentalsOn } from './markets.js';
 import type { Operator } from './operator.js';
 import { awaitReady, awaitRental, insist } from './patience.js';
 import type { Stage } from './stage.js';
@@ -32,15 +33,16 @@ async function drover({ stage, random }: Scene, args: string[], env: Partial<Env
 
 async function panic(scene: Scene): Promise<Emergencies['panic']> {
   const { stage, random, operator } = scene;
-  await awaitRental(stage);
+  await insist('a machine on each market', () => stage.markets.every((market) => liveOn(market).length > 0));
+  const emptyListings = (): number => stage.markets.reduce((sum, market) => sum + market.emptyListings(), 0);
   // Without the servers' addresses, the pause has to go through the API.
   const env = random.chance(0.5) ? {} : { DATABASE_URL: undefined, TEMPORAL_ADDRESS: undefined };
   return operator.withoutResuming(async () => {
-    const fromMs = Date.now();
+    const [fromMs, emptyBefore] = [Date.now(), emptyListings()];
     await insist('a panic', () => drover(scene, ['panic', '--yes', '--patience', '20s'], env));
-    const doneMs = Date.now();
+    const [doneMs, sawEmptyListing] = [Date.now(), emptyListings() > emptyBefore];
     await operator.pressForLaunches();
-    return { fromMs, doneMs, resumedMs: Date.now() };
+    return { fromMs, doneMs, resumedMs: Date.now(), sawEmptyListing };
   });
 }
 
@@ -49,10 +51,10 @@ const backupFile = ({ stage }: Scene): string => join(stage.dir, 'backup.jsonl.g
 type Backup = Omit<Loss, 'toMs'>;
 
 async function backUp(scene: Scene): Promise<Backup> {
-  const { market } = scene.stage;
+  const { markets } = scene.stage;
   const now = (): Backup => ({
     fromMs: Date.now(),
-    statesBefore: Object.fromEntries(market.rentals().map((rental) => [rental.id, statesEntered(rental)])),
+    statesBefore: Object.fromEntries(rentalsOn(...markets).map((rental) => [rental.name, statesEntered(rental)])),
   });
   await awaitRental(scene.stage);
   let backup = now();
@@ -74,11 +76,11 @@ async function adopt(scene: Scene): Promise<void> {
 }
 
 async function restore(scene: Scene, backup: Backup): Promise<Loss> {
-  const { hosts, market, postgres } = scene.stage;
-  const earlier = market.rentals().length;
-  await insist('two machines that the backup does not know', () => {
-    return market.rentals().filter((rental, index) => index >= earlier && rental.destroyedAtMs === null).length >= 2;
-  });
+  const { hosts, markets, postgres } = scene.stage;
+  const backedUpMs = Date.now();
+  await insist('a machine on each market that the backup does not know', () =>
+    markets.every((market) => liveOn(market).some(({ createdAtMs }) => createdAtMs > backedUpMs)),
+  );
   await Promise.all(hosts.map(({ process }) => process.stop()));
   return scene.operator.withoutResuming(async () => {
     await insist('a restore', async () => {
@@ -89,8 +91,8 @@ async function restore(scene: Scene, backup: Backup): Promise<Loss> {
     const toMs = Date.now();
     for (const { process } of hosts) process.start();
     await awaitReady(scene.stage);
-    const listings = market.requests('list');
-    await insist('a listing', () => market.requests('list') > listings);
+    const listings = markets.map((market) => market.listings());
+    await insist('a listing of each market', () => markets.every((market, at) => market.listings() > listings[at]));
     await scene.operator.pressForLaunches();
     await adopt(scene);
     return { ...backup, toMs };

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Random } from '../../sim/model/index.js';
+import { rentalsOn } from './markets.js';
 import { crashes, type Mischief, marketMischief } from './mischief.js';
 import { insist } from './patience.js';
 import type { Stage } from './stage.js';
@@ -20,7 +21,7 @@ export async function wreakHavoc(
   const struck: string[] = [];
   const underWay: Promise<unknown>[] = [];
   const errors: unknown[] = [];
-  const rentals = (): number => stage.market.rentals().length;
+  const rentals = (): number => rentalsOn(...stage.markets).length;
   let atLastCrash = { rentals: 0, llmCalls: 0 };
 
   function cause(choices: Mischief[]): void {
@@ -42,7 +43,7 @@ export async function wreakHavoc(
       await sleep(random.between(0, 2 * stage.pace.faultGapMs));
     }
   } finally {
-    stage.market.clearFaults();
+    for (const market of stage.markets) market.clearFaults();
     await Promise.all(underWay);
   }
   if (errors.length > 0) throw errors[0];

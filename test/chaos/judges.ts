@@ -3,7 +3,30 @@ import { formatDph } from '../../domain/format.js';
 import { isLeaving, states } from '../../domain/instance/lifecycle.js';
 import { hourMs } from '../../domain/time.js';
 import type { InstanceView } from '../../domain/views/replies.js';
-import type { Rental } from '../../sim/vast/index.js';
+import type { MachineProgress } from '../../sim/machines/fate.js';
+
+/** A machine in the books of either simulator. */
+export interface Rental {
+  market: string;
+  id: string;
+  /** Such as `C.33000001`. */
+  name: string;
+  label: string | null;
+  /** What its offer asked, without the disk. */
+  quotedDph: number;
+  dph: number;
+  createdAtMs: number;
+  destroyedAtMs: number | null;
+  destroyedBy: 'account' | 'itself' | 'host' | null;
+  machine: Pick<MachineProgress, 'state'> | null;
+}
+
+/** A time in which one market was down or without credit, and drover had had time to notice. */
+export interface Closure {
+  market: string;
+  fromMs: number;
+  toMs: number;
+}
 
 export interface Limits {
   max_dph: number;
@@ -23,19 +46,21 @@ export interface Accepted {
 export interface Loss {
   fromMs: number;
   toMs: number;
-  /** By a rental's id, the states that it had entered at `fromMs`. */
-  statesBefore: Record<number, string[]>;
+  /** By a rental's name, the states that it had entered at `fromMs`. */
+  statesBefore: Record<string, string[]>;
 }
 
 export interface Emergencies {
   loss?: Loss;
   /** `drover panic` was first run at `fromMs`, and exited 0 at `doneMs`. No resume was sent before `resumedMs`. */
-  panic?: { fromMs: number; doneMs: number; resumedMs: number };
+  panic?: { fromMs: number; doneMs: number; resumedMs: number; sawEmptyListing?: boolean };
+  closure?: Closure;
 }
 
-/** The simulator's records beside drover's, once the faults are over. */
+/** The simulators' records beside drover's, once the faults are over. */
 export interface Evidence extends Emergencies {
   limits: Limits;
+  /** Of all markets, oldest first. */
   rentals: readonly Rental[];
   foreign: { before: readonly Rental[]; after: readonly Rental[] };
   /** Everything that the LLM was shown. */
@@ -50,6 +75,8 @@ export interface Evidence extends Emergencies {
 }
 
 const isLive = (rental: Rental): boolean => rental.destroyedAtMs === null;
+const holds = ({ market, market_id }: InstanceView, rental: Rental): boolean =>
+  market === rental.market && market_id === rental.id;
 const uuidOf = (rental: Rental): string | undefined => rental.label?.split(':').at(-1);
 const sum = (amounts: number[]): number => amounts.reduce((total, amount) => total + amount, 0);
 const repeatsIn = <T>(items: T[]): T[] => items.filter((item, index) => items.indexOf(item) !== index);
@@ -65,7 +92,7 @@ const isLost = ({ loss }: Evidence, ms: number | null): boolean => isBetween(ms,
 const isForgotten = (evidence: Evidence, rental: Rental): boolean =>
   isLost(evidence, rental.createdAtMs) &&
   (isLost(evidence, rental.destroyedAtMs) || rental.destroyedBy === 'host') &&
-  !evidence.instances.some(({ vast_id }) => vast_id === rental.id);
+  !evidence.instances.some((instance) => holds(instance, rental));
 
 /** Whether it went without the knowledge of the database that is judged. */
 function wentUnseen(evidence: Evidence, { destroyedBy, destroyedAtMs }: Rental): boolean {
@@ -77,19 +104,20 @@ function wentUnseen(evidence: Evidence, { destroyedBy, destroyedAtMs }: Rental):
 
 function* leaked({ rentals, instances }: Evidence): Iterable<string> {
   for (const rental of rentals) {
-    const owner = instances.find(({ vast_id }) => vast_id === rental.id);
+    const owner = instances.find((instance) => holds(instance, rental));
     if (isLive(rental) && (owner === undefined || owner.state === 'killed')) {
-      yield `C.${rental.id} bills, and its instance is ${owner?.state ?? 'missing'}`;
+      yield `${rental.name} bills, and its instance is ${owner?.state ?? 'missing'}`;
     } else if (owner?.destroyed_at && Date.parse(owner.destroyed_at) < (rental.destroyedAtMs ?? 0)) {
-      yield `C.${rental.id} was counted as gone before it was`;
+      yield `${rental.name} was counted as gone before it was`;
     }
   }
 }
 
 function* haunted(evidence: Evidence): Iterable<string> {
   const { rentals, instances } = evidence;
-  for (const { label, vast_id, state, destroyed_at, kill_cause } of instances) {
-    const rental = rentals.find(({ id }) => id === vast_id);
+  for (const instance of instances) {
+    const { label, state, destroyed_at, kill_cause } = instance;
+    const rental = rentals.find((each) => holds(instance, each));
     if (destroyed_at === null && !(rental && isLive(rental))) yield `${label} is ${state} without a machine`;
     if (kill_cause === 'disappeared' && !(rental && wentUnseen(evidence, rental))) yield `${label} never disappeared`;
   }
@@ -102,27 +130,44 @@ function* rentedTwice({ rentals }: Evidence): Iterable<string> {
 function* rentedTooLate(evidence: Evidence): Iterable<string> {
   const { rentals, createDeadlinesMs, panic } = evidence;
   for (const rental of rentals) {
-    const { id, createdAtMs } = rental;
+    const { name, createdAtMs } = rental;
     // A restore brings back the claims of the backup, which later ones may have replaced.
     if (createdAtMs > createDeadlinesMs[uuidOf(rental) ?? ''] && !isLost(evidence, createdAtMs)) {
-      yield `C.${id} came more than settle_time after its claim`;
+      yield `${name} came more than settle_time after its claim`;
     }
-    if (isBetween(createdAtMs, panic?.doneMs, panic?.resumedMs)) yield `C.${id} came after the panic`;
+    if (isBetween(createdAtMs, panic?.doneMs, panic?.resumedMs)) yield `${name} came after the panic`;
   }
+}
+
+/** A panic that was shown an empty listing may have had no way to know better. */
+function* outlivedPanic({ rentals, panic }: Evidence): Iterable<string> {
+  if (panic === undefined || panic.sawEmptyListing) return;
+  for (const { name, createdAtMs, destroyedAtMs } of rentals) {
+    if (createdAtMs < panic.fromMs && (destroyedAtMs ?? Infinity) > panic.doneMs) yield `${name} was still rented`;
+  }
+}
+
+function* heldBack({ rentals, closure }: Evidence): Iterable<string> {
+  if (closure === undefined) return;
+  const { market, fromMs, toMs } = closure;
+  const wentOn = rentals.some((rental) => rental.market !== market && isBetween(rental.createdAtMs, fromMs, toMs));
+  if (!wentOn) yield `nothing was rented elsewhere while ${market} was closed`;
 }
 
 function* foreignTouched({ foreign }: Evidence): Iterable<string> {
   for (const [index, rental] of foreign.before.entries()) {
-    if (JSON.stringify(rental) !== JSON.stringify(foreign.after[index])) yield `C.${rental.id} was changed`;
+    // RunPod itself ends every pod of an account without credit.
+    if (foreign.after[index]?.destroyedBy === 'host') continue;
+    if (JSON.stringify(rental) !== JSON.stringify(foreign.after[index])) yield `${rental.name} was changed`;
   }
 }
 
 /** Nobody can foresee an overcharge, so it is the quoted prices that must fit at every moment. */
 function* limitCrossed({ rentals, limits }: Evidence): Iterable<string> {
-  for (const [index, { id, createdAtMs }] of rentals.entries()) {
+  for (const [index, { name, createdAtMs }] of rentals.entries()) {
     const soFar = rentals.slice(0, index + 1);
     const live = soFar.filter((other) => (other.destroyedAtMs ?? Number.POSITIVE_INFINITY) > createdAtMs);
-    const dph = sum(live.map((other) => other.offer.dph_base));
+    const dph = sum(live.map((other) => other.quotedDph));
     const used = {
       max_dph: dph,
       max_usd_per_day: 24 * dph,
@@ -131,7 +176,7 @@ function* limitCrossed({ rentals, limits }: Evidence): Iterable<string> {
     };
     for (const limit of Object.keys(used) as (keyof Limits)[]) {
       if (used[limit] > (limits[limit] ?? Number.POSITIVE_INFINITY) + 1e-6)
-        yield `C.${id} took the fleet to ${used[limit]}, over ${limit}`;
+        yield `${name} took the fleet to ${used[limit]}, over ${limit}`;
     }
   }
 }
@@ -154,16 +199,16 @@ function statesToAnnounce(evidence: Evidence, rental: Rental): string[] {
   const { loss } = evidence;
   if (loss === undefined || rental.createdAtMs > loss.toMs) return statesEntered(rental);
   if (isForgotten(evidence, rental)) return [];
-  return statesEntered(rental).filter((state) => state === 'killed' || loss.statesBefore[rental.id]?.includes(state));
+  return statesEntered(rental).filter((state) => state === 'killed' || loss.statesBefore[rental.name]?.includes(state));
 }
 
 function* notificationLost(evidence: Evidence): Iterable<string> {
   const { rentals, notifications, prompts } = evidence;
   const heads = notifications.map(headOf);
   for (const rental of rentals) {
-    const own = heads.filter((head) => head.includes(` C.${rental.id}]`) || head.includes(` ${uuidOf(rental)}]`));
+    const own = heads.filter((head) => head.includes(` ${rental.name}]`) || head.includes(` ${uuidOf(rental)}]`));
     for (const state of statesToAnnounce(evidence, rental)) {
-      if (!own.some((head) => head.endsWith(`→ ${state}`))) yield `C.${rental.id} became ${state} unannounced`;
+      if (!own.some((head) => head.endsWith(`→ ${state}`))) yield `${rental.name} became ${state} unannounced`;
     }
   }
   for (const head of repeatsIn(heads.filter((each) => each.startsWith('[Instance')))) yield `${head} came twice`;
@@ -190,6 +235,8 @@ type Judges = Record<string, (evidence: Evidence) => Iterable<string>>;
 const ofThePast: Judges = {
   'rented twice': rentedTwice,
   'rented too late': rentedTooLate,
+  'outlived the panic': outlivedPanic,
+  'held back': heldBack,
   'foreign touched': foreignTouched,
   'limit crossed': limitCrossed,
   'request lost': requestLost,

@@ -1,7 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { type MarketName, marketNames } from '../../domain/market/markets.js';
+import type { Fault } from '../../sim/market/faults.js';
 import type { Random } from '../../sim/model/index.js';
-import { type Fault, type FaultName, faultNames, type Rental } from '../../sim/vast/index.js';
 import type { PrivateServer } from '../support/real-postgres.js';
+import type { Rental } from './judges.js';
+import { type ChaosMarket, faultNames, liveOn } from './markets.js';
 import { longestListingDelayMs, type Stage } from './stage.js';
 
 export interface Mischief {
@@ -25,12 +28,16 @@ async function lingering(fault: Fault, forMs: number): Promise<boolean> {
   return fault.hits > 0;
 }
 
-function vastFault(name: FaultName): Mischief {
+function marketNamed({ markets }: Stage, name: string): ChaosMarket {
+  return markets.filter((market) => market.name === name)[0];
+}
+
+function marketFault(market: MarketName, name: string): Mischief {
   return {
-    name,
-    weight: name.startsWith('create-then') ? 3 : 1.5,
-    strike({ market }, random) {
-      const fault = market.inject(name, {
+    name: `${market}: ${name}`,
+    weight: name.startsWith('create-then') ? 1.5 : 0.75,
+    strike(stage, random) {
+      const fault = marketNamed(stage, market).inject(name, {
         times: name.startsWith('create') ? 1 : random.pick([1, 3, Number.POSITIVE_INFINITY]),
         listAfterMs: random.between(0, longestListingDelayMs),
         stalled: random.chance(0.3),
@@ -42,13 +49,22 @@ function vastFault(name: FaultName): Mischief {
   };
 }
 
-function onMachine(name: string, act: (stage: Stage, rental: Rental, random: Random) => unknown): Mischief {
+interface Victim {
+  stage: Stage;
+  market: ChaosMarket;
+  rental: Rental;
+  random: Random;
+}
+
+function onMachine(name: string, act: (victim: Victim) => unknown): Mischief {
   return {
     name,
     weight: 2,
     async strike(stage, random) {
-      const live = stage.market.live();
-      return live.length > 0 && (await act(stage, random.pick(live), random)) !== false;
+      const live = liveOn(...stage.markets);
+      if (live.length === 0) return false;
+      const rental = random.pick(live);
+      return (await act({ stage, market: marketNamed(stage, rental.market), rental, random })) !== false;
     },
   };
 }
@@ -86,14 +102,13 @@ const terminate = ({ workflows }: Stage, id: string): Promise<boolean> =>
     );
 
 export const marketMischief: Mischief[] = [
-  ...faultNames.map(vastFault),
-  onMachine('vanish', ({ market }, { id }) => market.vanish(id)),
-  onMachine('reprice', ({ market }, { id, dph }, random) => market.reprice(id, dph * random.between(1.05, 3))),
-  onMachine('go down', ({ market }, { id }, random) =>
-    market.setStatus(id, random.pick(['exited', 'stopped', 'offline'])),
-  ),
-  onMachine('terminate an instance workflow', (stage, { label }) =>
-    terminate(stage, `instance-${label?.split(':').at(-1)}`),
+  ...marketNames.flatMap((market) => faultNames[market].map((name) => marketFault(market, name))),
+  onMachine('vanish', ({ market, rental }) => market.vanish(rental.id)),
+  onMachine('reprice', ({ market, rental, random }) => market.reprice(rental.id, rental.dph * random.between(1.05, 3))),
+  onMachine('go down', ({ market, rental, random }) => market.takeDown(rental.id, random)),
+  onMachine('restart a pod', ({ market, rental }) => market.restart !== undefined && market.restart(rental.id)),
+  onMachine('terminate an instance workflow', ({ stage, rental }) =>
+    terminate(stage, `instance-${rental.label?.split(':').at(-1)}`),
   ),
   {
     name: 'fail the LLM',
@@ -125,8 +140,8 @@ export const crashes: Mischief[] = [
   {
     name: 'kill -9 every worker in mid-create',
     weight: 2,
-    async strike({ market, workers }, random) {
-      const fault = market.inject('create-then-hang', { stalled: random.chance(0.5) });
+    async strike({ markets, workers }, random) {
+      const fault = random.pick(markets).inject('create-then-hang', { stalled: random.chance(0.5) });
       if (!(await lingering(fault, 0))) return false;
       for (const { process } of workers) process.kill();
       return true;

@@ -58,14 +58,15 @@ export class Operator {
   }
 
   private async launch(api: DroverClient): Promise<void> {
-    this.note('launch', (await api.deploy({ offer_id: this.random.pick(this.stage.market.offers()).id })).uuid);
+    const offer_id = this.random.pick(this.random.pick(this.stage.markets).offerIds);
+    this.note('launch', (await api.deploy({ offer_id })).uuid);
   }
 
   private async kill(api: DroverClient): Promise<void> {
     // Mostly those that have a machine, or on a slow computer no launch would live to be rented.
     const sparesUnrented = this.random.chance(0.85);
     const victims = (await api.instances({ live: true })).filter(
-      ({ state, vast_id }) => state !== 'killed' && !(sparesUnrented && vast_id === null),
+      ({ state, market_id }) => state !== 'killed' && !(sparesUnrented && market_id === null),
     );
     if (victims.length === 0) return;
     const { uuid } = this.random.pick(victims);

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../domain/errors.js';
 import { minuteMs } from '../../domain/time.js';
 import { isFinal } from './judges.js';
+import { rentalsOn } from './markets.js';
 import type { Stage } from './stage.js';
 
 const patienceMs = 3 * minuteMs;
@@ -21,9 +22,9 @@ export async function insist(what: string, attempt: () => unknown): Promise<void
     throw new Error(`stalled: waited ${patienceMs / minuteMs} minutes for ${what}: ${problem}`);
 }
 
-export function awaitRental({ market }: Stage): Promise<void> {
-  const before = market.rentals().length;
-  return insist('a rental', () => market.rentals().length > before);
+export function awaitRental({ markets }: Stage): Promise<void> {
+  const before = rentalsOn(...markets).length;
+  return insist('a rental', () => rentalsOn(...markets).length > before);
 }
 
 export const awaitReady = ({ hosts }: Stage): Promise<void> =>

@@ -25,9 +25,13 @@ async function runSeed(seed: number, options: TrialOptions, keepsLog: boolean): 
   const startedMs = Date.now();
   const verdict = await runTrial(seed, options, (line) => {
     appendFileSync(logFile, `${new Date().toISOString().slice(11, 23)} ${line}\n`);
-  }).catch((error: unknown) => ({ faults: [], rentals: 0, llmActions: 0, violations: [messageOf(error)] }));
-  const { faults, rentals, llmActions, violations } = verdict;
-  const counts = [plural(faults.length, 'fault'), plural(rentals, 'rental'), plural(llmActions, 'LLM action')];
+  }).catch((error: unknown) => ({ faults: [], rentals: 0, pods: 0, llmActions: 0, violations: [messageOf(error)] }));
+  const { faults, rentals, pods, llmActions, violations } = verdict;
+  const counts = [
+    plural(faults.length, 'fault'),
+    `${plural(rentals, 'rental')} with ${plural(pods, 'pod')}`,
+    plural(llmActions, 'LLM action'),
+  ];
   const took = formatDuration((Date.now() - startedMs) / 1000);
   console.log(`seed ${seed}: ${violations.length === 0 ? 'clean' : 'FAILED'} (${counts.join(', ')}, ${took})`);
   for (const violation of violations.slice(0, 20)) console.log(`  ${violation}`);
@@ -44,14 +48,15 @@ function summarise(verdicts: Verdict[]): void {
     console.log(`${String(faults.filter((each) => each === name).length).padStart(5)}  ${name}`);
   }
   const rentals = verdicts.reduce((sum, verdict) => sum + verdict.rentals, 0);
+  const pods = verdicts.reduce((sum, verdict) => sum + verdict.pods, 0);
   console.log(
-    `${clean} of ${plural(verdicts.length, 'seed')} clean, with ${plural(faults.length, 'fault')} and ${plural(rentals, 'rental')} in all.`,
+    `${clean} of ${plural(verdicts.length, 'seed')} clean, with ${plural(faults.length, 'fault')} and ${plural(rentals, 'rental')} in all, ${pods} of them on RunPod.`,
   );
   process.exitCode = clean === verdicts.length ? 0 : 1;
 }
 
 const program = new Command('npm run chaos --')
-  .description("Run drover's real processes under random faults, and judge them by the simulator's books.")
+  .description("Run drover's real processes under random faults, and judge them by the simulators' books.")
   .option('--seed <number>', 'one seed (default: 1)', readSeeds)
   .option('--seeds <first-last>', 'a range of seeds', readSeeds)
   .option(

@@ -4,16 +4,15 @@ import { join } from 'node:path';
 import { Client, Connection } from '@temporalio/client';
 import type { SettingsPatch } from '../../api/client.js';
 import { reckless, refusal, startLlm } from '../../sim/llm/index.js';
-import { Random } from '../../sim/model/index.js';
-import { type Market, offerRow, startMarket } from '../../sim/vast/index.js';
 import { Closers } from '../../workers/closers.js';
 import { privateTemporal } from '../support/private-temporal.js';
 import { type PrivatePostgres, type PrivateServer, privatePostgres } from '../support/real-postgres.js';
 import { type Host, startHosts } from './hosts.js';
 import type { Limits } from './judges.js';
+import { type ChaosMarket, startRunPod, startVast } from './markets.js';
 
 export interface SetUp {
-  /** As in production: with pacing, the offer cache and `max_usd_per_day`, against a market that limits its rate. */
+  /** As in production: with pacing, the offer cache and `max_usd_per_day`, against markets that limit their rate. */
   paced?: boolean;
   /** As on several hosts, with the faults of that, a restore and a panic. */
   split?: boolean;
@@ -25,9 +24,9 @@ const paces = {
   split: { faultGapMs: 4000, requestGapMs: 700, monitor_interval: 2, agent_debounce: 3 },
 };
 
-/** Everything that one seed runs on. Only Vast, its machines and the LLM are simulated. */
+/** Everything that one seed runs on. Only the markets, their machines and the LLM are simulated. */
 export interface Stage {
-  market: Market;
+  markets: ChaosMarket[];
   /** `heard` has each line that a prompt has shown it. Its next `failuresAhead` calls fail. When calm, it only reads. */
   llm: { heard: Set<string>; calls: number; failuresAhead: number; isCalm: boolean };
   apis: Host[];
@@ -44,13 +43,14 @@ export interface Stage {
   close(): Promise<void>;
 }
 
-/** Vast lists a machine within this time, which is what `settle_time` presumes of it. */
+/** A market lists a machine within this time, which is what `settle_time` presumes of it. */
 export const longestListingDelayMs = 3000;
 export const settleSeconds = 8;
 
 /** Short waits, and no brake but the limits under test. */
 export const settingsFor = ({ pace }: Stage, limits: Limits): SettingsPatch => ({
   ...limits,
+  markets: ['vast', 'runpod'],
   target_proofs_hr: 400,
   image: 'example/prover:1',
   max_failed_launches: 1000,
@@ -71,25 +71,6 @@ export const settingsFor = ({ pace }: Stage, limits: Limits): SettingsPatch => (
   // Enough for every notification to be shown in full, so that the judge can look for each.
   agent_token_budget: 40_000,
 });
-
-function startChaosMarket(seed: number, isPaced: boolean): Promise<Market> {
-  const random = new Random(seed, 'prices');
-  // Without GPU ids an offer outlasts its rental, as on a host with GPUs to spare, so a repeated create would rent twice.
-  const fields = { gpu_ids: [] };
-  const offers = Array.from({ length: 200 }, (_, index) =>
-    offerRow({ id: index + 1, dph: Math.round(random.between(20, 90)) / 100, fields }),
-  );
-  const lifetimeSeconds = 1e9;
-  return startMarket({
-    seed,
-    offers,
-    mishaps: true,
-    rateLimits: isPaced,
-    startupSeconds: 1.5,
-    heartbeatSeconds: 1,
-    fate: () => ({ lifetimeSeconds }),
-  });
-}
 
 async function startRecklessLlm(seed: number, closers: Closers): Promise<{ url: string; llm: Stage['llm'] }> {
   const llm = { heard: new Set<string>(), calls: 0, failuresAhead: 0, isCalm: false };
@@ -124,23 +105,27 @@ export function setStage(
     closers.add(temporal.remove);
     const postgres = await privatePostgres();
     closers.add(postgres.remove);
-    const market = await startChaosMarket(seed, paced);
-    closers.add(market.close);
+    const vast = await startVast(seed, paced);
+    closers.add(vast.close);
+    const runPod = await startRunPod(seed, paced);
+    closers.add(runPod.close);
     const { url: llmUrl, llm } = await startRecklessLlm(seed, closers);
     const connection = Connection.lazy({ address: temporal.address });
     closers.add(() => connection.close());
 
     const env = {
-      VAST_URL: market.url,
+      VAST_URL: vast.url,
       VAST_API_KEY: 'chaos-vast-key-0123456789',
-      ...(!paced && { VAST_PACING: 'off' }),
+      RUNPOD_URL: runPod.url,
+      RUNPOD_API_KEY: 'chaos-runpod-key-0123456789',
+      ...(!paced && { VAST_PACING: 'off', RUNPOD_PACING: 'off' }),
       AGENT_LLM_BASE_URL: llmUrl,
       AGENT_LLM_MODEL: 'reckless',
     };
     const servers = { postgresUrl: postgres.url, temporalAddress: temporal.address };
     const { apis, workers } = await startHosts({ split, dir, ...servers, env, log }, closers);
     return {
-      market,
+      markets: [vast, runPod],
       llm,
       apis,
       workers,

@@ -1,10 +1,11 @@
 import { Random } from '../../sim/model/index.js';
-import type { Market, Rental } from '../../sim/vast/index.js';
 import { execute } from '../support/real-postgres.js';
+import { closeOneMarket } from './closure.js';
 import { playEmergencies } from './emergencies.js';
 import { wreakHavoc } from './havoc.js';
 import { databaseUrl } from './hosts.js';
-import { type Emergencies, type Evidence, judge, type Limits } from './judges.js';
+import { type Emergencies, type Evidence, judge, type Limits, type Rental } from './judges.js';
+import { liveOn, rentalsOn } from './markets.js';
 import { Operator } from './operator.js';
 import { causeOutages } from './outages.js';
 import { allToTheEnd, awaitReady, insist, untilContent } from './patience.js';
@@ -14,13 +15,15 @@ export interface Verdict {
   /** The names of the faults that struck. */
   faults: string[];
   rentals: number;
+  /** Those of the rentals that were on RunPod. */
+  pods: number;
   /** The agent's launches and stops that took effect. */
   llmActions: number;
   violations: string[];
 }
 
 export interface TrialOptions extends SetUp {
-  /** The random faults that must strike. In the split set-up they go on for as long as its own faults do. */
+  /** The random faults that must strike. They go on for as long as the scripted ones do. */
   faults: number;
 }
 
@@ -37,21 +40,18 @@ function limitsFor({ faults, paced, split }: TrialOptions): Limits {
   };
 }
 
-/** Enough to push the fleet's own machines onto the listing's second page. */
-function addForeigners(market: Market, random: Random, { split }: SetUp): Rental[] {
+const foreignOn = ({ markets }: Stage): Rental[] => markets.flatMap((market) => market.foreign());
+
+function addForeigners(stage: Stage, random: Random, { split }: SetUp): Rental[] {
   const labels = [
-    null,
-    '',
     'notebook',
     'C.33000030',
     'drover:other:1:2',
     // `drover panic` and `drover adopt` take any machine under the fleet's name, whichever installation rented it.
     ...(split ? [] : [`drover:default:elsewhere:${crypto.randomUUID()}`]),
   ];
-  const statuses = [null, 'running', 'exited', 'offline'];
-  return Array.from({ length: 23 }, () =>
-    structuredClone(market.addForeign({ label: random.pick(labels), status: random.pick(statuses) })),
-  );
+  for (const market of stage.markets) market.addForeigners(labels, random);
+  return foreignOn(stage);
 }
 
 /** Every fault of one seed, and what the judges must know of them. */
@@ -61,17 +61,21 @@ async function causeFaults(
   { faults, split }: TrialOptions,
   operator: Operator,
 ): Promise<[names: string[], Emergencies]> {
-  const havoc = (isEnough: (struck: number) => boolean) => wreakHavoc(stage, new Random(seed, 'havoc'), isEnough);
-  if (!split) return [await havoc((struck) => struck >= faults), {}];
   let isOver = false;
+  const closing = closeOneMarket(stage, split ? seed + 1 : seed);
   const scripted = allToTheEnd([
-    causeOutages(stage, new Random(seed, 'outages')),
-    playEmergencies(stage, new Random(seed, 'emergencies'), operator),
+    closing,
+    split ? causeOutages(stage, new Random(seed, 'outages')) : [],
+    // A panic cannot finish while a market is down.
+    split ? closing.then(() => playEmergencies(stage, new Random(seed, 'emergencies'), operator)) : {},
   ]).finally(() => {
     isOver = true;
   });
-  const [[outages, emergencies], others] = await allToTheEnd([scripted, havoc((struck) => isOver && struck >= faults)]);
-  return [[...others, ...outages, 'restore', 'panic'], emergencies];
+  const [[{ fault, closure }, outages, emergencies], others] = await allToTheEnd([
+    scripted,
+    wreakHavoc(stage, new Random(seed, 'havoc'), (struck) => isOver && struck >= faults),
+  ]);
+  return [[...others, fault, ...outages, ...(split ? ['restore', 'panic'] : [])], { ...emergencies, closure }];
 }
 
 /** No route shows when a create was claimed. */
@@ -81,16 +85,16 @@ async function readCreateDeadlines({ postgres }: Stage): Promise<Record<string, 
   return Object.fromEntries(rows.map((row) => [row.uuid, row.create_sent_at.getTime() + settleSeconds * 1000]));
 }
 
-type Known = Pick<Evidence, 'limits' | 'accepted' | 'loss' | 'panic'>;
+type Known = Pick<Evidence, 'limits' | 'accepted' | keyof Emergencies>;
 
 async function gather(stage: Stage, before: Rental[], serverErrors: string[], known: Known): Promise<Evidence> {
   const { api } = stage.apis[0];
-  // The market is read first: whatever it shows by now, drover must have recorded by the time that it is asked.
-  const rentals = structuredClone(stage.market.rentals());
+  // The markets are read first: whatever they show by now, drover must have recorded by the time that it is asked.
+  const rentals = rentalsOn(...stage.markets);
   return {
     ...known,
     rentals,
-    foreign: { before, after: stage.market.foreign() },
+    foreign: { before, after: foreignOn(stage) },
     crashes: [...stage.hosts.flatMap(({ process }) => process.crashes), ...serverErrors],
     instances: await api.instances(everything),
     createDeadlinesMs: await readCreateDeadlines(stage),
@@ -101,7 +105,7 @@ async function gather(stage: Stage, before: Rental[], serverErrors: string[], kn
 
 /** The books must agree as the faults left them, and again once every machine that drover knows has been killed. */
 async function judgeAtRest(
-  { apis: [{ api }], market, llm, log }: Stage,
+  { apis: [{ api }], markets, llm, log }: Stage,
   evidence: () => Promise<Evidence>,
 ): Promise<string[]> {
   log('chaos: the faults are over');
@@ -115,7 +119,7 @@ async function judgeAtRest(
   log('chaos: emptying the fleet');
   return untilContent(async () => {
     for (const { uuid, state } of await api.instances({ live: true })) if (state !== 'killed') await api.kill(uuid);
-    return [...judge(await evidence()), ...market.live().map(({ id }) => `leaked: C.${id} outlives the fleet`)];
+    return [...judge(await evidence()), ...liveOn(...markets).map(({ name }) => `leaked: ${name} outlives the fleet`)];
   });
 }
 
@@ -125,7 +129,7 @@ export async function runTrial(seed: number, options: TrialOptions, log: (line: 
   const stage = await setStage(seed, options, log);
   try {
     const { api } = stage.apis[0];
-    const foreign = addForeigners(stage.market, new Random(seed, 'foreign'), options);
+    const foreign = addForeigners(stage, new Random(seed, 'foreign'), options);
     await awaitReady(stage);
     await insist('the settings to be taken', () => api.setConfig(settingsFor(stage, limits)));
     const operator = new Operator(stage, new Random(seed, 'operator'));
@@ -138,7 +142,9 @@ export async function runTrial(seed: number, options: TrialOptions, log: (line: 
     const violations = await judgeAtRest(stage, () => gather(stage, foreign, operator.serverErrors, known));
     const runs = await api.agentRuns(everything).catch(() => []);
     const llmActions = runs.flatMap(({ actions }) => actions).filter(({ outcome }) => outcome === 'done').length;
-    return { faults, rentals: stage.market.rentals().length, llmActions, violations };
+    const rentals = rentalsOn(...stage.markets);
+    const pods = rentals.filter(({ market }) => market === 'runpod').length;
+    return { faults, rentals: rentals.length, pods, llmActions, violations };
   } finally {
     await stage.close();
   }

@@ -1,14 +1,15 @@
 import { describe, expect, it } from 'vitest';
 import { toIso } from '../../../domain/time.js';
-import { offerRow } from '../../../sim/vast/index.js';
 import { type Evidence, judge } from '../../chaos/judges.js';
 
 const accepted = (request: string, subject: string, atMs = 0) => ({ request, subject, atMs });
 
 const rental = (id: number, changes: object) => ({
-  id,
+  market: 'vast',
+  id: String(id),
+  name: `C.${id}`,
   label: `drover:default:i:u${id}`,
-  offer: offerRow({ id, dph: 0.5 }),
+  quotedDph: 0.5,
   dph: 0.5,
   createdAtMs: id * 1000,
   destroyedAtMs: null,
@@ -36,8 +37,24 @@ function cleanEvidence() {
     crashes: [],
     createDeadlinesMs: { u1: 9000, u2: 10_000 },
     instances: [
-      { uuid: 'u1', label: 'C.1', vast_id: 1, state: 'registered', destroyed_at: null, kill_cause: null },
-      { uuid: 'u2', label: 'C.2', vast_id: 2, state: 'killed', destroyed_at: toIso(6000), kill_cause: 'manual' },
+      {
+        uuid: 'u1',
+        label: 'C.1',
+        market: 'vast',
+        market_id: '1',
+        state: 'registered',
+        destroyed_at: null,
+        kill_cause: null,
+      },
+      {
+        uuid: 'u2',
+        label: 'C.2',
+        market: 'vast',
+        market_id: '2',
+        state: 'killed',
+        destroyed_at: toIso(6000),
+        kill_cause: 'manual',
+      },
     ],
     notifications: texts.map((text) => ({ text, consumed_by_run: 1 })),
   };
@@ -45,7 +62,7 @@ function cleanEvidence() {
 
 /**
  * The same, with a restore that undid the time from 10 s to 20 s. In that time C.1 got further, C.11 came and went, and
- * a kill was accepted. Afterwards C.21 was rented, and a panic destroyed it.
+ * a kill was accepted. Afterwards C.21 was rented, and a panic destroyed it. An empty listing hid C.1 from the panic.
  */
 function restoredEvidence() {
   const evidence = cleanEvidence();
@@ -55,15 +72,25 @@ function restoredEvidence() {
   evidence.rentals.push(rental(11, { destroyedAtMs: 15_000, destroyedBy: 'account' }));
   evidence.rentals.push(rental(21, { destroyedAtMs: 31_000, destroyedBy: 'account' }));
   const gone = { state: 'killed', destroyed_at: toIso(33_000), kill_cause: 'disappeared' };
-  evidence.instances.push({ uuid: 'u21', label: 'C.21', vast_id: 21, ...gone });
+  evidence.instances.push({ uuid: 'u21', label: 'C.21', market: 'vast', market_id: '21', ...gone });
   evidence.notifications.push({ text, consumed_by_run: 2 });
   evidence.accepted.push(accepted('kill', 'u1', 12_000));
   set(evidence.createDeadlinesMs, { u11: 10_500 });
   return set(evidence, {
     prompts: `${evidence.prompts}\n${text}`,
-    loss: { fromMs: 10_000, toMs: 20_000, statesBefore: { 1: ['registered'], 2: ['killed'] } },
-    panic: { fromMs: 30_000, doneMs: 32_000, resumedMs: 40_000 },
+    loss: { fromMs: 10_000, toMs: 20_000, statesBefore: { 'C.1': ['registered'], 'C.2': ['killed'] } },
+    panic: { fromMs: 30_000, doneMs: 32_000, resumedMs: 40_000, sawEmptyListing: true },
   });
+}
+
+/** The same, with a pod that was rented while Vast was closed. Its id is also that of a machine on Vast. */
+function twoMarketEvidence() {
+  const evidence = cleanEvidence();
+  set(evidence.limits, { max_dph: 1.5, max_instances: 3, max_launches_per_hour: 3 });
+  evidence.rentals.push(rental(3, { market: 'runpod', id: '1', name: 'R.1' }));
+  const live = { state: 'loading', destroyed_at: null, kill_cause: null };
+  evidence.instances.push({ uuid: 'u3', label: 'R.1', market: 'runpod', market_id: '1', ...live });
+  return set(evidence, { closure: { market: 'vast', fromMs: 1500, toMs: 3500 } });
 }
 
 type Spoiler = (evidence: ReturnType<typeof cleanEvidence>) => unknown;
@@ -118,6 +145,45 @@ describe("the chaos test's judges", () => {
     const evidence = cleanEvidence();
     spoil(evidence);
     expect(judge(evidence as Evidence)).toContain(finding);
+  });
+
+  it('find nothing on two markets, nor in a foreign pod that RunPod ended itself', () => {
+    const evidence = twoMarketEvidence();
+    set(evidence.foreign.after[0], { destroyedAtMs: 1, destroyedBy: 'host' });
+    expect(judge(evidence as Evidence)).toEqual([]);
+  });
+
+  const panic = { fromMs: 4000, doneMs: 6000, resumedMs: 7000 };
+
+  it.each<[string, Spoiler]>([
+    ['leaked: R.1 bills, and its instance is missing', (e) => e.instances.pop()],
+    ['haunted: R.1 is loading without a machine', (e) => e.rentals.pop()],
+    ['rented twice: drover:default:i:u1 was rented twice', (e) => set(e.rentals[2], { label: e.rentals[0].label })],
+    ['limit crossed: R.1 took the fleet to 1.5, over max_dph', (e) => set(e.limits, { max_dph: 1.4 })],
+    ['limit crossed: R.1 took the fleet to 3, over max_instances', (e) => set(e.limits, { max_instances: 2 })],
+    [
+      'limit crossed: R.1 took the fleet to 3, over max_launches_per_hour',
+      (e) => set(e.limits, { max_launches_per_hour: 2 }),
+    ],
+    ['over budget: the fleet still bills $1.60/h, over max_dph', (e) => set(e.rentals[2], { dph: 1.1 })],
+    [
+      'notification lost: R.1 became registered unannounced',
+      (e) => set(e.rentals[2], { machine: { state: 'registered' } }),
+    ],
+    ['held back: nothing was rented elsewhere while vast was closed', (e) => set(e.rentals[2], { createdAtMs: 3501 })],
+    ['outlived the panic: R.1 was still rented', (e) => set(e, { panic })],
+    [
+      'outlived the panic: R.1 was still rented',
+      (e) => [set(e, { panic }), set(e.rentals[2], { destroyedAtMs: 6001 })],
+    ],
+  ])('can find "%s" on two markets', (finding, spoil) => {
+    const evidence = twoMarketEvidence();
+    spoil(evidence);
+    expect(judge(evidence as Evidence)).toContain(finding);
+  });
+
+  it('forgive a panic that was shown an empty listing', () => {
+    expect(judge(set(twoMarketEvidence(), { panic: { ...panic, sawEmptyListing: true } }) as Evidence)).toEqual([]);
   });
 
   it('forgive what a restore loses, and what a panic destroys', () => {
