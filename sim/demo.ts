@@ -8,8 +8,8 @@ export type DemoUrls = Record<MarketName, string>;
 export const demoMarket = { seed: 1, startupSeconds: 15, mishaps: true } as const;
 
 /**
- * Invented, since no real pod passes the default `offer_filter`. The two cheap GPUs beat Vast's offers and are too few for
- * the demo's target, so it rents on both markets.
+ * Invented, since no real pod passes the default `offer_filter`. The first type costs about what Vast's best
+ * offers do, so the planner rents on both markets.
  */
 const demoStock = [
   gpuType({
@@ -17,8 +17,8 @@ const demoStock = [
     gpuRamGb: 32,
     ramGb: 512,
     cores: 64,
-    dph: 0.1,
-    gpus: { 'EU-RO-1': 1, 'US-TX-3': 1 },
+    dph: 0.14,
+    gpus: { 'EU-RO-1': 16 },
   }),
   gpuType({ id: 'NVIDIA L40', gpuRamGb: 48, dph: 0.82, gpus: { 'EU-RO-1': 16, 'US-KS-2': 8 } }),
 ];

@@ -15,9 +15,10 @@ export function register(program: Command): void {
     .command('backtest')
     .description("play a simulated week with the planner and with its rivals' rules, and compare the cost per proof")
     .addOption(
-      new Option('--scenario <names...>', 'of steady, changing, tight, daily and campaigns (default: all)').conflicts(
-        ownFlags,
-      ),
+      new Option(
+        '--scenario <names...>',
+        'of steady, changing, tight, daily, campaigns and drought (default: all)',
+      ).conflicts(ownFlags),
     )
     .option('--market <name>', 'vast, foreign, costly-downloads, duds, short-lives or thin', 'vast')
     .addOption(new Option('--cold-start', 'begin with no history of demand').conflicts(ownFlags))

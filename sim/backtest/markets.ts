@@ -1,7 +1,8 @@
-import type { Offer } from '../../domain/market/offer.js';
+import { isStock, type Offer } from '../../domain/market/offer.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { type Listing, type MarketLaws, marketModel, vastLaws } from '../model/index.js';
 import type { BacktestMarket } from './scenario.js';
+import { stockOffers } from './stock.js';
 
 /** Markets unlike the usual one, to show that the planner learns a market and is not fitted to one. */
 export const marketVariants = {
@@ -41,21 +42,21 @@ function cheapestFree(byPrice: readonly Offer[], occupied: ReadonlySet<Offer['ma
   return byPrice.filter((offer) => !occupied.has(offer.machine_id)).slice(0, searchRows);
 }
 
-const passesDefaultFilter = ({ offer, host }: Listing): boolean =>
-  host.verified &&
-  host.cudaVersion >= 13 &&
-  host.cores > 25 &&
-  offer.dph <= 0.9 &&
-  offer.gpu_ram_gb > 12.5 &&
-  offer.cpu_ram_gb >= 240 &&
-  offer.inet_down_mbps > 100;
+const fits = (offer: Offer, mostDph: number): boolean =>
+  offer.dph <= mostDph && offer.gpu_ram_gb > 12.5 && offer.cpu_ram_gb >= 240 && offer.inet_down_mbps > 100;
+
+/** The default `offer_filter`, with `mostDph` as its price. */
+const filterUpTo =
+  (mostDph: number) =>
+  ({ offer, host }: Listing): boolean =>
+    host.verified && host.cudaVersion >= 13 && host.cores > 25 && fits(offer, mostDph);
 
 /** Hosts come and go, and their prices drift. */
 export function modelMarket(
   seed: number,
   variant: MarketVariant,
   settings: Settings,
-  admits: (listing: Listing) => boolean = passesDefaultFilter,
+  admits: (listing: Listing) => boolean = filterUpTo(0.9),
 ): BacktestMarket {
   const model = marketModel(seed, marketVariants[variant]);
   const hours: Offer[][] = [];
@@ -69,6 +70,24 @@ export function modelMarket(
       return cheapestFree(hours[hour], occupied);
     },
     fate: (offer, attempt) => model.fate(offer, attempt, settings.params_gb),
+  };
+}
+
+/** Vast has no offer from `dryHour` on, and a rental there lasts no longer than that. RunPod's stock never runs out. */
+export function dryingMarket(
+  seed: number,
+  variant: MarketVariant,
+  settings: Settings,
+  { dryHour, mostDph }: { dryHour: number; mostDph: number },
+): BacktestMarket {
+  const vast = modelMarket(seed, variant, settings, filterUpTo(mostDph));
+  const stock = stockOffers(seed, settings.disk_gb, (offer) => offer.cpu_cores > 25 && fits(offer, mostDph));
+  return {
+    search: (hour, occupied) => [...(hour < dryHour ? vast.search(hour, occupied) : []), ...stock],
+    fate(offer, attempt) {
+      const fate = vast.fate(offer, attempt);
+      return isStock(offer) ? fate : { ...fate, lifetimeSeconds: Math.min(fate.lifetimeSeconds, dryHour * 3600) };
+    },
   };
 }
 

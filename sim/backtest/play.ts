@@ -2,7 +2,7 @@ import { refuseLaunch } from '../../domain/budget/guard.js';
 import { afterLaunch, limitUsage } from '../../domain/budget/usage.js';
 import { type Instance, isBilling } from '../../domain/instance/instance.js';
 import { isLeaving } from '../../domain/instance/lifecycle.js';
-import type { Offer } from '../../domain/market/offer.js';
+import { isStock, type Offer } from '../../domain/market/offer.js';
 import type { Snapshot } from '../../domain/planner/snapshot.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { toIso } from '../../domain/time.js';
@@ -44,7 +44,7 @@ class VirtualFleet {
   constructor(private readonly trial: Trial) {}
 
   get occupiedHosts(): Set<Offer['machine_id']> {
-    return new Set(this.live.map(({ instance }) => instance.offer.machine_id));
+    return new Set(this.live.flatMap(({ instance }) => instance.offer.machine_id ?? []));
   }
 
   /** Launches go first, so that they cannot use the budget of a machine that is stopped in the same breath. */
@@ -72,7 +72,7 @@ class VirtualFleet {
         continue;
       }
       usage = afterLaunch(usage, offer, settings);
-      const fate = this.trial.market.fate(offer, attemptsOn(offer.machine_id, this.instances));
+      const fate = this.trial.market.fate(offer, attemptsOn(offer, this.instances));
       const rental = new VirtualRental(this.instances.length + 1, offer, fate, settings, Date.parse(snapshot.now));
       this.live.push(rental);
       this.instances.push(rental.instance);
@@ -80,8 +80,11 @@ class VirtualFleet {
   }
 }
 
-export const attemptsOn = (machineId: Offer['machine_id'], instances: readonly Instance[]): number =>
-  instances.filter(({ offer }) => offer.machine_id === machineId).length;
+/** The rentals so far of the offer's host or, if it is stock, of the offer. */
+export const attemptsOn = (wanted: Offer, instances: readonly Instance[]): number =>
+  instances.filter(({ offer }) =>
+    isStock(wanted) ? offer.offer_id === wanted.offer_id : offer.machine_id === wanted.machine_id,
+  ).length;
 
 /** Runs a policy through a trial. It sees only the fields of a snapshot that the public contract names. */
 export function play(trial: Trial, policy: Policy): Outcome {

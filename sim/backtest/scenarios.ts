@@ -1,6 +1,6 @@
 import { defaultSettings, type Settings } from '../../domain/schemas/settings/index.js';
 import { Random } from '../model/index.js';
-import { type MarketVariant, modelMarket } from './markets.js';
+import { dryingMarket, type MarketVariant, modelMarket } from './markets.js';
 import { type Scenario, type Trial, ticksPerHour, type Workload, weekTicks } from './scenario.js';
 
 export interface Conditions {
@@ -52,7 +52,7 @@ export function standardScenarios({ market, hasHistory }: Conditions): Scenario[
     name: string,
     description: string,
     config: Partial<Settings>,
-    draw: (random: Random) => Partial<Trial> = () => ({}),
+    draw: (random: Random, seed: number, settings: Settings) => Partial<Trial> = () => ({}),
   ): Scenario => ({
     name,
     description,
@@ -64,7 +64,7 @@ export function standardScenarios({ market, hasHistory }: Conditions): Scenario[
         targetAt: () => settings.target_proofs_hr,
         workload: null,
         market: modelMarket(seed, market, settings),
-        ...draw(new Random(seed, 'scenario', name)),
+        ...draw(new Random(seed, 'scenario', name), seed, settings),
       };
     },
   });
@@ -85,5 +85,11 @@ export function standardScenarios({ market, hasHistory }: Conditions): Scenario[
     scenario('campaigns', '250 to 800 tasks/h for 5 to 24 hours, then none for 3 to 20.', underDemand, (random) => ({
       workload: workloadOf(campaignRates(random), random, hasHistory),
     })),
+    scenario(
+      'drought',
+      "A target of 500. After two days Vast has no more offers, and its rentals run out. RunPod's pods cost up to $3/h.",
+      { target_proofs_hr: 500, markets: ['vast', 'runpod'], max_dph: 25 },
+      (_random, seed, settings) => ({ market: dryingMarket(seed, market, settings, { dryHour: 48, mostDph: 3 }) }),
+    ),
   ];
 }

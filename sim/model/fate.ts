@@ -24,8 +24,12 @@ const dudFailureChance = 0.85;
 /** Like the smallest of the limits, but one that is nearly as small takes its toll too. */
 const bottleneck = (limits: number[]): number => limits.reduce((sum, limit) => sum + limit ** -4, 0) ** -0.25;
 
+/** Each rental of stock lands on a host of its own. */
+const hostOf = ({ machine_id, offer_id }: Offer, attempt: number): string =>
+  String(machine_id ?? `${offer_id}/${attempt}`);
+
 /** What the offer delivers when its start goes well. A GPU that the laws do not list is judged by its memory. */
-export function trueRate(seed: number, offer: Offer, laws: MarketLaws): number {
+export function trueRate(seed: number, offer: Offer, laws: MarketLaws, attempt = 0): number {
   const listed = laws.gpus.find((gpu) => gpu.name === offer.gpu_name)?.rate ?? 20 * Math.sqrt(offer.gpu_ram_gb + 1);
   const gpuRate = new Random(seed, 'gpu', offer.gpu_name).around(listed, laws.gpuSpread);
   const hardwareRate = bottleneck([
@@ -33,14 +37,20 @@ export function trueRate(seed: number, offer: Offer, laws: MarketLaws): number {
     Math.max(1, laws.ratePerGb * (offer.cpu_ram_gb - laws.idleRamGb)),
     Math.max(1, laws.ratePerCore * offer.cpu_cores),
   ]);
-  return new Random(seed, 'speed', String(offer.machine_id)).around(hardwareRate, laws.hostSpread);
+  return new Random(seed, 'speed', hostOf(offer, attempt)).around(hardwareRate, laws.hostSpread);
 }
 
 /** How many times as often as a host of reliability 0.99 this one lets a renter down. */
 const frailty = (offer: Offer): number => Math.sqrt(Math.max(0.001, 1 - offer.reliability) / 0.01);
 
-function drawFault(seed: number, offer: Offer, random: Random, laws: MarketLaws): Fate['failure'] | 'crawls' {
-  const isDud = new Random(seed, 'dud', String(offer.machine_id)).chance(laws.dudShare * Math.sqrt(frailty(offer)));
+function drawFault(
+  seed: number,
+  offer: Offer,
+  host: string,
+  random: Random,
+  laws: MarketLaws,
+): Fate['failure'] | 'crawls' {
+  const isDud = new Random(seed, 'dud', host).chance(laws.dudShare * Math.sqrt(frailty(offer)));
   if (!random.chance(isDud ? dudFailureChance : laws.mishapChance)) return null;
   return random.pick<Fate['failure'] | 'crawls'>([
     'crawls',
@@ -53,13 +63,13 @@ function drawFault(seed: number, offer: Offer, random: Random, laws: MarketLaws)
   ]);
 }
 
-/** `attempt` counts the earlier rentals of the offer's host, so that every policy meets the same luck there. */
+/** `attempt` counts the earlier rentals of the offer's host or stock, so that every policy meets the same luck there. */
 export function drawFate(seed: number, offer: Offer, attempt: number, paramsGb: number, laws: MarketLaws): Fate {
-  const random = new Random(seed, 'fate', String(offer.machine_id), attempt);
-  const fault = drawFault(seed, offer, random, laws);
+  const random = new Random(seed, 'fate', hostOf(offer, attempt), attempt);
+  const fault = drawFault(seed, offer, hostOf(offer, attempt), random, laws);
   const slowdown = random.between(0.05, 0.25);
-  const rate = trueRate(seed, offer, laws) * (fault === 'crawls' ? slowdown : 1);
-  const linkShare = Math.min(1, new Random(seed, 'link', String(offer.machine_id)).around(laws.linkShare, 0.2));
+  const rate = trueRate(seed, offer, laws, attempt) * (fault === 'crawls' ? slowdown : 1);
+  const linkShare = Math.min(1, new Random(seed, 'link', hostOf(offer, attempt)).around(laws.linkShare, 0.2));
   return {
     rate,
     benchRate: Math.round(random.around(rate, laws.benchSpread) * 10) / 10,

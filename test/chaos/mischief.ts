@@ -106,7 +106,7 @@ export const marketMischief: Mischief[] = [
   onMachine('vanish', ({ market, rental }) => market.vanish(rental.id)),
   onMachine('reprice', ({ market, rental, random }) => market.reprice(rental.id, rental.dph * random.between(1.05, 3))),
   onMachine('go down', ({ market, rental, random }) => market.takeDown(rental.id, random)),
-  onMachine('restart a pod', ({ market, rental }) => market.restart !== undefined && market.restart(rental.id)),
+  onMachine('restart a pod', ({ market, rental }) => (market.restart ? market.restart(rental.id) : false)),
   onMachine('terminate an instance workflow', ({ stage, rental }) =>
     terminate(stage, `instance-${rental.label?.split(':').at(-1)}`),
   ),

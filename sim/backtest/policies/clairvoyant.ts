@@ -4,7 +4,7 @@ import { afterLaunch, limitUsage } from '../../../domain/budget/usage.js';
 import type { Instance } from '../../../domain/instance/instance.js';
 import { isLeaving, stages } from '../../../domain/instance/lifecycle.js';
 import type { Offer } from '../../../domain/market/offer.js';
-import { hostId } from '../../../domain/market/offer.js';
+import { hostId, isStock } from '../../../domain/market/offer.js';
 import { cheapestCover, type Option } from '../../../domain/planner/cover.js';
 import { clamp, sumOf } from '../../../domain/planner/statistics.js';
 import { type Fate, startingStates } from '../../model/index.js';
@@ -18,9 +18,13 @@ interface Known {
   rate: number;
   startHours: number;
   instance?: Instance;
+  /** For stock: the machines that the market hands out before this one. */
+  behind?: number;
 }
 
 const leadTicks = ticksPerHour;
+/** How many of a stock offer's next machines it knows. To get past one, it rents it for a tick. */
+const stockDepth = 4;
 const longestHorizonHours = 60;
 /** It changes machines for any gain above this. */
 const stickiness = 0.02;
@@ -74,7 +78,8 @@ function choose(pool: Known[], view: View, need: number, hours: number, kept: Kn
       const { offer, rate, instance } = item;
       const cost = allInDph(item, view, hours) * (instance ? 1 - stickiness : 1);
       const worth = isShort && !instance ? ((1 - stickiness) * offer.dph) / cost : 1;
-      return { item, group: hostId(offer), rate: rate * worth, cost, dph: offer.dph, slots: 1 };
+      const group = isStock(offer) ? (instance?.uuid ?? `${offer.offer_id}/${item.behind}`) : hostId(offer);
+      return { item, group, rate: rate * worth, cost, dph: offer.dph, slots: 1 };
     });
   const cover = cheapestCover(optionsWith(false), need, room);
   return (cover.rate >= need ? cover : cheapestCover(optionsWith(true), need, room)).items;
@@ -102,10 +107,19 @@ function forDemand(fleet: Known[], offers: Known[], view: View, { need, keep, ho
     : choose(fleet, view, keep, hours);
 }
 
+/** Each wanted machine, and of stock also those ahead of it. */
+function toRent(wanted: Set<Known>): Offer[] {
+  const counts = new Map<Offer, number>();
+  for (const { offer, instance, behind = 0 } of wanted) {
+    if (!instance) counts.set(offer, Math.max(counts.get(offer) ?? 0, behind + 1));
+  }
+  return [...counts].flatMap(([offer, count]) => Array<Offer>(count).fill(offer));
+}
+
 function pursue(wanted: Set<Known>, fleet: Known[], view: View, keep: number): Orders {
   let [usage, lacksRoom] = [limitUsage(view, view.config), false];
   const launch: Offer[] = [];
-  for (const { offer } of [...wanted].filter(({ instance }) => !instance)) {
+  for (const offer of toRent(wanted)) {
     const refusal = refuseLaunch(usage, offer, view.config, 'agent');
     lacksRoom ||= refusal?.limit === 'max_dph' || refusal?.limit === 'max_instances';
     if (refusal !== null) continue;
@@ -134,8 +148,7 @@ export const clairvoyant: Policy = {
   role: 'clairvoyant',
   start(trial) {
     const fates = new Map<string, Fate>();
-    const fateOf = (offer: Offer, earlier: readonly Instance[]): Fate => {
-      const attempt = attemptsOn(offer.machine_id, earlier);
+    const fateOf = (offer: Offer, attempt: number): Fate => {
       const key = `${offer.offer_id}/${attempt}`;
       const fate = fates.get(key) ?? trial.market.fate(offer, attempt);
       fates.set(key, fate);
@@ -147,17 +160,28 @@ export const clairvoyant: Policy = {
       startHours: sumOf(startingStates, (state) => fate.seconds[state]) / 3600,
     });
     return (view, tick) => {
-      const fleet = view.instances.flatMap((instance, index): Known[] =>
-        isLeaving(instance.state)
-          ? []
-          : [{ ...known(instance.offer, fateOf(instance.offer, view.instances.slice(0, index))), instance }],
-      );
+      const fleet = view.instances.flatMap((instance, index): Known[] => {
+        if (isLeaving(instance.state)) return [];
+        const fate = fateOf(instance.offer, attemptsOn(instance.offer, view.instances.slice(0, index)));
+        const rate = startsWell(fate, instance.offer, view) ? fate.rate : 0;
+        return [{ ...known(instance.offer, fate), rate, instance }];
+      });
       const offers = view.offers.flatMap((offer) => {
-        const fate = fateOf(offer, view.instances);
-        return startsWell(fate, offer, view) ? [known(offer, fate)] : [];
+        const attempts = attemptsOn(offer, view.instances);
+        return Array.from({ length: isStock(offer) ? stockDepth : 1 }, (_, behind): Known[] => {
+          const fate = fateOf(offer, attempts + behind);
+          const next = known(offer, fate);
+          const startHours = next.startHours + behind / ticksPerHour;
+          return startsWell(fate, offer, view) ? [{ ...next, startHours, behind }] : [];
+        }).flat();
       });
       const foresight = foresee(trial, view, tick);
-      const wanted = (view.demand === undefined ? forTarget : forDemand)(fleet, offers, view, foresight);
+      const wanted = (view.demand === undefined ? forTarget : forDemand)(
+        fleet.filter(({ rate }) => rate > 0),
+        offers,
+        view,
+        foresight,
+      );
       return pursue(new Set(wanted), fleet, view, foresight.keep);
     };
   },

@@ -4,7 +4,7 @@ import { shunnedHosts } from '../../../domain/health/failures.js';
 import type { Instance } from '../../../domain/instance/instance.js';
 import { isLeaving } from '../../../domain/instance/lifecycle.js';
 import type { Offer } from '../../../domain/market/offer.js';
-import { hostId } from '../../../domain/market/offer.js';
+import { hostId, isStock } from '../../../domain/market/offer.js';
 import { medianOf } from '../../../domain/planner/statistics.js';
 import type { Decide } from '../scenario.js';
 
@@ -38,7 +38,7 @@ export function shopper(snapshot: Parameters<Decide>[0]): Shopper {
       (each) => each.offer.num_gpus === offer.num_gpus && each.offer.gpu_name === offer.gpu_name,
     );
     return (
-      alike.findLast((each) => each.offer.machine_id === offer.machine_id)?.bench_rate ??
+      alike.findLast((each) => !isStock(offer) && each.offer.machine_id === offer.machine_id)?.bench_rate ??
       medianOf(alike.filter((each) => each.kill_cause !== 'bench_failed').map((each) => each.bench_rate ?? 0)) ??
       publishedRates.find(([ramGb]) => offer.cpu_ram_gb >= ramGb)?.[1] ??
       config.min_rate
@@ -63,12 +63,12 @@ export function shopper(snapshot: Parameters<Decide>[0]): Shopper {
       if (!wantsMore(0, 0)) return bought;
       let [usage, boughtRate] = [limitUsage(snapshot, config), 0];
       for (const { offer, rate } of ranked()) {
-        if (!wantsMore(bought.length, boughtRate)) break;
-        const overlaps = bought.some((each) => each.machine_id === offer.machine_id);
-        if (overlaps || refuseLaunch(usage, offer, config, 'agent') !== null) continue;
-        usage = afterLaunch(usage, offer, config);
-        boughtRate += rate;
-        bought.push(offer);
+        const isFree = (): boolean => isStock(offer) || !bought.some((each) => each.machine_id === offer.machine_id);
+        while (wantsMore(bought.length, boughtRate) && isFree() && !refuseLaunch(usage, offer, config, 'agent')) {
+          usage = afterLaunch(usage, offer, config);
+          boughtRate += rate;
+          bought.push(offer);
+        }
       }
       return bought;
     },

@@ -111,6 +111,34 @@ describe('the rivals', () => {
   });
 });
 
+describe('stock', () => {
+  const pod = { ...offerOn(1), market: 'runpod', offer_id: 'runpod:1xL40:EU-RO-1', machine_id: null };
+
+  it.each(policies)('is rented several times by $name, past a pod that hangs', (policy) => {
+    const hangs = { ...sound, failure: { kind: 'hangs', state: 'loading' } } as const;
+    const { instances, refused } = play(
+      trialOf(
+        {},
+        {
+          settings: settingsWith({ markets: ['runpod'] }),
+          targetAt: () => 200,
+          market: { search: () => [pod], fate: (_offer, attempt) => (attempt === 0 ? hangs : sound) },
+        },
+      ),
+      policy,
+    );
+    expect(instances.filter(({ state }) => state === 'running')).toHaveLength(3);
+    expect(refused).toBe(0);
+  });
+
+  it('lands on another host each time, where an offer keeps its own', () => {
+    const model = marketModel(1, { hosts: 0, dudShare: 0, mishapChance: 0 });
+    const rates = (offer: typeof pod | ReturnType<typeof offerOn>) =>
+      new Set([0, 1, 2].map((attempt) => model.fate(offer, attempt).rate));
+    expect([rates(pod).size, rates(offerOn(1)).size]).toEqual([3, 1]);
+  });
+});
+
 describe('the model', () => {
   it('gives the same market and luck for a seed, and others for another', () => {
     const sample = (seed: number): unknown => [
@@ -134,12 +162,12 @@ describe('over two days of every scenario', () => {
     expect(backtest.cost_to_best_rival).toBeLessThan(1);
     expect(backtest.cost_to_clairvoyant).toBeGreaterThan(1);
     const own = backtest.comparisons.flatMap(({ scores }) => scores.filter(({ policy }) => policy === planner.name));
-    expect(own.map(({ refused_launches }) => refused_launches)).toEqual([0, 0, 0, 0, 0]);
+    expect(own.map(({ refused_launches }) => refused_launches)).toEqual([0, 0, 0, 0, 0, 0]);
   });
 
   it('the report plots each, and keeps text as text', () => {
     const page = reportPage(backtest);
-    expect(page.match(/<svg/g)).toHaveLength(10);
+    expect(page.match(/<svg/g)).toHaveLength(12);
     expect(page).not.toMatch(/<script|NaN/);
   });
 });
