@@ -3,10 +3,10 @@ import type { DayCharge, LedgerEntry } from '../../domain/spend/ledger.js';
 import { dayOf, type Period, startOfDayMs } from '../../domain/spend/period.js';
 import { dayMs, toIso } from '../../domain/time.js';
 import { type Db, json } from './database.js';
-import { fact } from './facts.js';
+import { marketFact } from './facts.js';
 
-/** The last attempt to read the markets' charges, and why it failed. */
-export const chargesFact = fact<{ tried_at: string; problem: string | null }>('charges');
+/** The last attempt to read a market's charges, and why it failed. */
+export const chargesFact = marketFact<{ tried_at: string; problem: string | null }>('charges');
 
 const daysOf = ({ fromMs, toMs }: Period): [string, string] => [dayOf(fromMs), dayOf(toMs - 1)];
 
@@ -35,16 +35,21 @@ export async function ledgerEntriesTouching(db: Db, period: Period, labels: read
   return rows;
 }
 
-export async function ledgerStartMs(db: Db): Promise<number | null> {
-  const { rows } = await sql<{ at: string | null }>`select min(started_at) as at from ledger`.execute(db);
-  return rows[0]?.at ? Date.parse(rows[0].at) : null;
+/** From a market's first rental to the end of its last, which is infinite while one goes on. Null without any. */
+export async function ledgerSpan(db: Db, market: string): Promise<Period | null> {
+  const { rows } = await sql<{ first: string | null; last: string | null }>`
+    select min(started_at) as first, case when bool_and(ended_at is not null) then max(ended_at) end as last
+    from ledger where market = ${market}`.execute(db);
+  const { first, last } = rows[0] ?? {};
+  return first ? { fromMs: Date.parse(first), toMs: last ? Date.parse(last) : Number.POSITIVE_INFINITY } : null;
 }
 
 /** When each day's charges were last read, by day, oldest first. */
-export async function chargeReadings(db: Db, period: Period): Promise<Map<string, string>> {
+export async function chargeReadings(db: Db, market: string, period: Period): Promise<Map<string, string>> {
   const [first, last] = daysOf(period);
   const { rows } = await sql<{ day: string; read_at: string }>`
-    select day, read_at from charge_days where day between ${first} and ${last} order by day`.execute(db);
+    select day, read_at from charge_days
+    where market = ${market} and day between ${first} and ${last} order by day`.execute(db);
   return new Map(rows.map((row) => [row.day, row.read_at]));
 }
 
@@ -59,25 +64,32 @@ export async function fleetCharges(db: Db, period: Period, labels: readonly stri
 }
 
 /** What the account's other machines were charged. */
-export async function otherChargesUsd(db: Db, period: Period): Promise<number> {
+export async function otherChargesUsd(db: Db, market: string, period: Period): Promise<number> {
   const [first, last] = daysOf(period);
   const { rows } = await sql<{ usd: number }>`
     select coalesce(sum(usd), 0) as usd from charges
-    where day between ${first} and ${last} and not exists (select from ledger where ledger.label = charges.label)
+    where market = ${market} and day between ${first} and ${last}
+      and not exists (select from ledger where ledger.label = charges.label)
   `.execute(db);
   return rows[0]?.usd ?? 0;
 }
 
 /** A charge that a later reading leaves out is kept: an empty answer is no refund. */
-export async function saveCharges(db: Db, day: string, usdByLabel: Map<string, number>, readAt: string): Promise<void> {
+export async function saveCharges(
+  db: Db,
+  market: string,
+  day: string,
+  usdByLabel: Map<string, number>,
+  readAt: string,
+): Promise<void> {
   await sql`
     with reading as (
-      insert into charge_days values (${day}, ${readAt})
-      on conflict (day) do update set read_at = excluded.read_at where charge_days.read_at <= excluded.read_at
-      returning day
+      insert into charge_days (market, day, read_at) values (${market}, ${day}, ${readAt})
+      on conflict (market, day) do update set read_at = excluded.read_at where charge_days.read_at <= excluded.read_at
+      returning market, day
     )
-    insert into charges
-    select day, key, value::float8 from reading, jsonb_each_text(${json(Object.fromEntries(usdByLabel))}::jsonb)
+    insert into charges (market, day, label, usd)
+    select market, day, key, value::float8 from reading, jsonb_each_text(${json(Object.fromEntries(usdByLabel))}::jsonb)
     on conflict (day, label) do update set usd = excluded.usd`.execute(db);
 }
 

@@ -15,7 +15,7 @@ export async function addEndedInstances(db: Db, count: number): Promise<void> {
       select uuid, launched_at, 'running', 'It reported step ' || n from ${added}, generate_series(1, 6) n`,
     sql`insert into notifications (at, text, subject, consumed_by_run)
       select launched_at, '[Instance ' || label || '] step ' || n, '{"kind":"fleet"}', 0 from ${added}, generate_series(1, 3) n`,
-    sql`insert into charges (day, label, usd) select to_char(launched_at, 'YYYY-MM-DD'), label, 0.2 from ${added}`,
+    sql`insert into charges (market, day, label, usd) select 'vast', to_char(launched_at, 'YYYY-MM-DD'), label, 0.2 from ${added}`,
     sql`insert into log_heads (uuid, last_seq) select uuid, 10 from ${added}`,
     sql`insert into log_lines (uuid, seq, at, src, text)
       select uuid, n, launched_at, 'run', repeat(md5(label || n), 3) from ${added}, generate_series(1, 10) n`,

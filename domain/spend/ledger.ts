@@ -1,7 +1,7 @@
-import type { HostId } from '../market/offer.js';
+import { type HostId, hostMarket } from '../market/offer.js';
 import { dayMs, hourMs } from '../time.js';
 import { dayOf, type Period, startOfDayMs } from './period.js';
-import type { SpendFigures } from './report.js';
+import type { MarketSpend } from './report.js';
 
 export interface Rental {
   /** The instance's. */
@@ -46,8 +46,8 @@ export interface SpendRecords {
   /** Every entry that touches a day of the period. */
   ledgerEntries: readonly LedgerEntry[];
   charges: readonly DayCharge[];
-  /** The days whose charges have been read. On those, a rental without a charge was charged nothing. */
-  readDays: ReadonlySet<string>;
+  /** By market, the days whose charges have been read. On those, a rental without a charge was charged nothing. */
+  readDays: ReadonlyMap<string, ReadonlySet<string>>;
 }
 
 const overlapMs = (a: Period, b: Period): number =>
@@ -72,9 +72,10 @@ export function splitByRentalDay(records: SpendRecords, period: Period, nowMs: n
   const keyOf = (rental: Rental, day: string): string => `${rental.label} ${day}`;
   const entryOf = (rental: Rental, day: string): RentalDay => {
     const { label, host, gpu_name, num_gpus } = rental;
+    const isRead = records.readDays.get(hostMarket(host))?.has(day);
     const entry = entries.get(keyOf(rental, day)) ?? {
       ...{ label, host, gpu_name, num_gpus, day, wasted: false, proofs: null },
-      ...{ hours: 0, gpuUsd: 0, diskUsd: 0, downloadUsd: 0, chargedUsd: records.readDays.has(day) ? 0 : null },
+      ...{ hours: 0, gpuUsd: 0, diskUsd: 0, downloadUsd: 0, chargedUsd: isRead ? 0 : null },
     };
     entries.set(keyOf(rental, day), entry);
     return entry;
@@ -107,6 +108,6 @@ export function splitByRentalDay(records: SpendRecords, period: Period, nowMs: n
  * The market has charged more than the ledger explains. The ledger normally runs higher, since it counts the GPU while the
  * image loads, and a dollar or a tenth either way is the error of the download's estimate.
  */
-export function isOvercharged({ usd, vast_usd }: SpendFigures): boolean {
-  return vast_usd !== null && vast_usd - usd > Math.max(1, usd / 10);
+export function isOvercharged({ usd, charged_usd }: MarketSpend): boolean {
+  return charged_usd !== null && charged_usd - usd > Math.max(1, usd / 10);
 }

@@ -1,6 +1,28 @@
 export const spendGroupings = ['day', 'instance', 'host', 'gpu'] as const;
 export type SpendGrouping = (typeof spendGroupings)[number];
 
+/** One market's part of a sum. */
+export interface MarketSpend {
+  /** The ledger's figure. */
+  usd: number;
+  /** The market's. Null when a day's charges have not been read, or the period cuts through a rental's day. */
+  charged_usd: number | null;
+}
+
+export interface ChargeReading {
+  /** When the charges of the period's latest day were read. */
+  read_at: string | null;
+  /** Why the last reading failed. */
+  problem: string | null;
+  /** Charged on the period's whole days for machines that the ledger does not have. */
+  other_usd: number;
+}
+
+export interface MarketCharges extends ChargeReading {
+  name: string;
+  title: string;
+}
+
 export interface SpendFigures {
   rentals: number;
   /** Machine-hours, from rental to confirmed destruction. */
@@ -11,8 +33,10 @@ export interface SpendFigures {
   download_usd: number;
   /** The ledger's figure: the three above. */
   usd: number;
-  /** Vast's figure. Null when a day's charges have not been read, or the period cuts through a rental's day. */
+  /** What Vast charged for those of the rentals that are its own. */
   vast_usd: number | null;
+  /** By the name of each market that has one of the rentals. */
+  markets?: Record<string, MarketSpend>;
   /** The part of `usd` that went on machines that ended without ever running. */
   wasted_usd: number;
   /** From 0 to 1. */
@@ -39,14 +63,9 @@ export interface SpendReport {
   by: Partial<Record<SpendGrouping, SpendRow[]>>;
   /** With `limit`, how many rows each grouping leaves out. `total` includes them. */
   omitted?: Partial<Record<SpendGrouping, number>>;
-  vast: {
-    /** When the charges of the period's latest day were read. */
-    read_at: string | null;
-    /** Why the last reading failed. */
-    problem: string | null;
-    /** Charged on the period's whole days for machines that the ledger does not have. */
-    other_usd: number;
-  };
+  /** Those that are rented on, or have spend in the period. */
+  markets?: MarketCharges[];
+  vast: ChargeReading;
 }
 
 export interface SpendQuery {
@@ -57,6 +76,12 @@ export interface SpendQuery {
   by?: SpendGrouping | undefined;
   /** Only so many of the dearest instances, hosts and GPUs. By default all. */
   limit?: number | undefined;
-  /** Reads Vast's latest charges first, which takes seconds. */
+  /** Reads the markets' latest charges first, which takes seconds. */
   refresh?: boolean | undefined;
+}
+
+/** A market that has none of the rentals charged nothing for them. */
+export function chargedBy(market: string, { markets }: Pick<SpendFigures, 'markets'>): number | null {
+  const part = markets?.[market];
+  return part === undefined ? 0 : part.charged_usd;
 }

@@ -1,6 +1,7 @@
-import { describeGpus, hostName } from '../market/offer.js';
+import { describeGpus, hostMarket } from '../market/offer.js';
+import { releasedMachineId, releasedMarket } from '../views/released.js';
 import type { RentalDay } from './ledger.js';
-import type { SpendFigures, SpendGrouping, SpendRow } from './report.js';
+import { chargedBy, type MarketSpend, type SpendFigures, type SpendGrouping, type SpendRow } from './report.js';
 
 /** To a millionth, which drops the noise of floating point and keeps a price per proof. */
 const rounded = (value: number): number => Math.round(value * 1e6) / 1e6;
@@ -14,7 +15,7 @@ class Sum {
   private wastedUsd = 0;
   /** What the machines with a count of proofs cost, and the waste. */
   private countedUsd = 0;
-  private chargedUsd: number | null = 0;
+  private readonly markets: Record<string, MarketSpend> = {};
   private proofs: number | null = null;
 
   constructor(
@@ -36,11 +37,18 @@ class Sum {
     if (entry.wasted) this.wastedUsd += usd;
     if (entry.wasted || entry.proofs !== null) this.countedUsd += usd;
     if (entry.proofs !== null) this.proofs = (this.proofs ?? 0) + entry.proofs;
-    this.chargedUsd = this.chargedUsd === null || entry.chargedUsd === null ? null : this.chargedUsd + entry.chargedUsd;
+    const market = hostMarket(entry.host);
+    const { usd: before = 0, charged_usd: charged = 0 } = this.markets[market] ?? {};
+    const charged_usd = charged === null || entry.chargedUsd === null ? null : charged + entry.chargedUsd;
+    this.markets[market] = { usd: before + usd, charged_usd };
   }
 
   figures(): SpendFigures {
-    const { chargedUsd, proofs } = this;
+    const { proofs } = this;
+    const markets: Record<string, MarketSpend> = {};
+    for (const [name, { usd, charged_usd }] of Object.entries(this.markets)) {
+      markets[name] = { usd: rounded(usd), charged_usd: charged_usd && rounded(charged_usd) };
+    }
     const exactUsd = this.gpuUsd + this.diskUsd + this.downloadUsd;
     return {
       rentals: this.labels.size,
@@ -49,7 +57,8 @@ class Sum {
       disk_usd: rounded(this.diskUsd),
       download_usd: rounded(this.downloadUsd),
       usd: this.usd,
-      vast_usd: chargedUsd === null ? null : rounded(chargedUsd),
+      vast_usd: chargedBy(releasedMarket, { markets }),
+      markets,
       wasted_usd: rounded(this.wastedUsd),
       wasted_share: exactUsd > 0 ? rounded(this.wastedUsd / exactUsd) : 0,
       proofs: proofs === null ? null : Math.round(proofs),
@@ -61,7 +70,7 @@ class Sum {
 const namings: Record<SpendGrouping, (entry: RentalDay) => Pick<SpendRow, 'key' | 'hardware'>> = {
   day: (entry) => ({ key: entry.day, hardware: '' }),
   instance: (entry) => ({ key: entry.label, hardware: describeGpus(entry) }),
-  host: (entry) => ({ key: hostName(entry.host), hardware: entry.gpu_name }),
+  host: (entry) => ({ key: String(releasedMachineId(entry.host)), hardware: entry.gpu_name }),
   gpu: (entry) => ({ key: entry.gpu_name, hardware: '' }),
 };
 

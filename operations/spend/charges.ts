@@ -1,6 +1,7 @@
-import { chargeReadings, chargesFact, ledgerStartMs, saveCharges } from '../../adapters/postgres/spend.js';
+import { readSettings } from '../../adapters/postgres/fleet.js';
+import { chargeReadings, chargesFact, ledgerSpan, saveCharges } from '../../adapters/postgres/spend.js';
 import { oneLine } from '../../domain/format.js';
-import { type Charge, ProviderError } from '../../domain/market/provider.js';
+import { type Charge, type Provider, ProviderError } from '../../domain/market/provider.js';
 import { dayOf, type Period, startOfDayMs } from '../../domain/spend/period.js';
 import { dayMs, toIso } from '../../domain/time.js';
 import type { Needs } from '../context.js';
@@ -11,12 +12,24 @@ const settlingMs = 7 * dayMs;
 const maxDaysAtOnce = 12;
 const maxAgeMs = 400 * dayMs;
 
-/** The starts of the period's days whose charges may still change, newest first. */
-async function unsettledDays(ctx: Needs<'markets'>, period: Period, nowMs: number): Promise<number[]> {
-  const readings = await chargeReadings(ctx.db, period);
-  const firstMs = Math.max(period.fromMs, (await ledgerStartMs(ctx.db)) ?? nowMs, nowMs - maxAgeMs);
+/**
+ * The starts of the period's days whose charges may still change, newest first. A market that is not rented on is
+ * asked only about the days of its rentals.
+ */
+async function unsettledDays(
+  ctx: Needs<'markets'>,
+  market: Provider,
+  period: Period,
+  nowMs: number,
+): Promise<number[]> {
+  const span = await ledgerSpan(ctx.db, market.name);
+  const isRentedOn = ctx.markets.renting(await readSettings(ctx.db)).includes(market);
+  const endMs = isRentedOn ? nowMs : span?.toMs;
+  if (endMs === undefined) return [];
+  const readings = await chargeReadings(ctx.db, market.name, period);
+  const firstMs = Math.max(period.fromMs, span?.fromMs ?? nowMs, nowMs - maxAgeMs);
   const days: number[] = [];
-  for (let ms = startOfDayMs(Math.min(period.toMs - 1, nowMs)); ms >= startOfDayMs(firstMs); ms -= dayMs) {
+  for (let ms = startOfDayMs(Math.min(period.toMs - 1, endMs, nowMs)); ms >= startOfDayMs(firstMs); ms -= dayMs) {
     const readAt = readings.get(dayOf(ms));
     if (readAt === undefined || Date.parse(readAt) < ms + dayMs + settlingMs) days.push(ms);
   }
@@ -30,25 +43,29 @@ function usdOnDay({ usd, startMs, endMs }: Charge, dayStartMs: number): number {
   return (usd * Math.max(0, insideMs)) / (endMs - startMs);
 }
 
-async function readDay(ctx: Needs<'markets'>, startMs: number): Promise<void> {
+async function readDay(ctx: Needs<'markets'>, market: Provider, startMs: number): Promise<void> {
   const readAt = ctx.clock.now();
   const usdByLabel = new Map<string, number>();
-  const charges = await Promise.all(ctx.markets.all.map((market) => market.charges(startMs, startMs + dayMs - 1000)));
-  for (const charge of charges.flat()) {
+  for (const charge of await market.charges(startMs, startMs + dayMs - 1000)) {
     usdByLabel.set(charge.machine, (usdByLabel.get(charge.machine) ?? 0) + usdOnDay(charge, startMs));
   }
-  await saveCharges(ctx.db, dayOf(startMs), usdByLabel, readAt);
+  await saveCharges(ctx.db, market.name, dayOf(startMs), usdByLabel, readAt);
 }
 
-/** Stores the markets' charges for the newest of the period's unsettled days. A failure at a market is recorded for the report to tell. */
-export async function readCharges(ctx: Needs<'markets'>, period: Period): Promise<void> {
+async function readMarket(ctx: Needs<'markets'>, market: Provider, period: Period): Promise<void> {
   const nowMs = ctx.clock.nowMs();
   let problem: string | null = null;
   try {
-    for (const ms of (await unsettledDays(ctx, period, nowMs)).slice(0, maxDaysAtOnce)) await readDay(ctx, ms);
+    const days = await unsettledDays(ctx, market, period, nowMs);
+    for (const ms of days.slice(0, maxDaysAtOnce)) await readDay(ctx, market, ms);
   } catch (error) {
     if (!(error instanceof ProviderError)) throw error;
     problem = oneLine(ctx.redact(error.message));
   }
-  await chargesFact.write(ctx.db, { tried_at: toIso(nowMs), problem });
+  await chargesFact(market.name).write(ctx.db, { tried_at: toIso(nowMs), problem });
+}
+
+/** Stores each market's charges for the newest of the period's unsettled days. A failure is recorded for the report. */
+export async function readCharges(ctx: Needs<'markets'>, period: Period): Promise<void> {
+  await Promise.all(ctx.markets.all.map((market) => readMarket(ctx, market, period)));
 }

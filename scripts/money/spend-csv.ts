@@ -1,8 +1,9 @@
 import { stringify } from 'csv-stringify/sync';
 import { oneLine } from '../../domain/format.js';
-import type { SpendFigures, SpendGrouping, SpendReport } from '../../domain/spend/report.js';
+import { chargedBy, type SpendFigures, type SpendGrouping, type SpendReport } from '../../domain/spend/report.js';
+import { releasedMarket } from '../../domain/views/released.js';
 
-const figures: (keyof SpendFigures)[] = [
+const figures: Exclude<keyof SpendFigures, 'markets'>[] = [
   'rentals',
   'hours',
   'gpu_usd',
@@ -22,10 +23,14 @@ const asText = (text: string): string => oneLine(text).replace(/^[=+\-@＝＋－
 /** Without a total, so that a column can be summed. An unknown figure is an empty cell. */
 export function spendCsv(report: SpendReport, grouping: SpendGrouping): string {
   const hasHardware = grouping === 'instance' || grouping === 'host';
+  // The released columns keep their places, so other markets' charges come last.
+  const others = (report.markets ?? []).map(({ name }) => name).filter((name) => name !== releasedMarket);
   const rows = (report.by[grouping] ?? []).map((row) => [
     ...(hasHardware ? [row.key, row.hardware] : [row.key]).map(asText),
     ...figures.map((name) => row[name]),
+    ...others.map((name) => chargedBy(name, row)),
   ]);
+  const heading = [grouping, ...(hasHardware ? ['hardware'] : []), ...figures, ...others.map((name) => `${name}_usd`)];
   // A spreadsheet set to semicolons or spaces would otherwise split a name into cells.
-  return stringify([[grouping, ...(hasHardware ? ['hardware'] : []), ...figures], ...rows], { quoted_match: /[; ]/ });
+  return stringify([heading, ...rows], { quoted_match: /[; ]/ });
 }

@@ -1,8 +1,15 @@
 import { formatUsd, plural } from '../../domain/format.js';
-import { type SpendGrouping, type SpendReport, type SpendRow, spendGroupings } from '../../domain/spend/report.js';
+import {
+  chargedBy,
+  type MarketCharges,
+  type SpendGrouping,
+  type SpendReport,
+  type SpendRow,
+  spendGroupings,
+} from '../../domain/spend/report.js';
 import { toIso } from '../../domain/time.js';
 import { relativeTime, utcTime } from '../client/output.js';
-import { type Column, fields, table } from '../client/table.js';
+import { type Column, type Field, fields, table } from '../client/table.js';
 
 /** For the tables other than the days', when all four are shown. */
 const dearestShown = 10;
@@ -11,7 +18,7 @@ const usdOrNothing = (usd: number | null): string | null => (usd === null ? null
 const percent = (share: number): string => `${Math.round(share * 1000) / 10}%`;
 const figure = (title: string, cell: Column<SpendRow>['cell']): Column<SpendRow> => ({ title, cell, align: 'right' });
 
-function spendTable(grouping: SpendGrouping, rows: readonly SpendRow[], hasProofs: boolean): string {
+function spendTable(grouping: SpendGrouping, rows: readonly SpendRow[], { total, markets = [] }: SpendReport): string {
   const hasHardware = rows.some((row) => row.hardware !== '');
   return table(rows, [
     { title: grouping === 'gpu' ? 'gpu model' : grouping, cell: (row) => row.key },
@@ -21,9 +28,9 @@ function spendTable(grouping: SpendGrouping, rows: readonly SpendRow[], hasProof
     figure('disk', (row) => formatUsd(row.disk_usd)),
     figure('download', (row) => formatUsd(row.download_usd)),
     figure('total', (row) => formatUsd(row.usd)),
-    figure('vast', (row) => usdOrNothing(row.vast_usd)),
+    ...markets.map(({ name }) => figure(name, (row) => usdOrNothing(chargedBy(name, row)))),
     figure('wasted', (row) => percent(row.wasted_share)),
-    ...(hasProofs
+    ...(total.proofs !== null
       ? [figure('proofs', (row) => row.proofs), figure('per proof', (row) => usdOrNothing(row.usd_per_proof))]
       : []),
   ]);
@@ -35,22 +42,26 @@ function periodOf({ from, to }: SpendReport): string {
   return `${from.slice(0, 10)} to ${toIso(Date.parse(to) - 1).slice(0, 10)}, UTC`;
 }
 
-function vastFigure({ total, vast }: SpendReport): string {
-  if (total.vast_usd === null) return 'not known: it needs whole UTC days whose charges have been read';
-  return formatUsd(total.vast_usd) + (vast.read_at === null ? '' : `, read ${relativeTime(vast.read_at)}`);
+function describeCharges({ name, read_at }: MarketCharges, { total, markets = [] }: SpendReport): string {
+  const usd = chargedBy(name, total);
+  const ledger = markets.length > 1 ? ` (the ledger has ${formatUsd(total.markets?.[name]?.usd ?? 0)})` : '';
+  if (usd === null) return `not known${ledger}: it needs whole UTC days whose charges have been read`;
+  return formatUsd(usd) + ledger + (read_at === null ? '' : `, read ${relativeTime(read_at)}`);
 }
 
 function summary(report: SpendReport): string {
-  const { total, vast } = report;
+  const { total, markets = [] } = report;
   const perProof = total.usd_per_proof === null ? '' : ` at ${formatUsd(total.usd_per_proof)} each`;
   return fields([
     ['Period', periodOf(report)],
     ['Spent', `${formatUsd(total.usd)} on ${plural(total.rentals, 'rental')}`],
-    ['Vast charged', vastFigure(report)],
+    ...markets.map((market): Field => [`${market.title} charged`, describeCharges(market, report)]),
     ['Wasted', `${formatUsd(total.wasted_usd)} (${percent(total.wasted_share)}) on machines that never ran`],
     ['Proofs', total.proofs !== null && `${total.proofs} completed${perProof}`],
-    ['Not this fleet', vast.other_usd > 0 && `${formatUsd(vast.other_usd)} for the account's other machines`],
-    ['Problem', vast.problem],
+    ...markets.flatMap(({ title, other_usd, problem }): Field[] => [
+      ['Not this fleet', other_usd > 0 && `${formatUsd(other_usd)} for the account's other machines on ${title}`],
+      ['Problem', problem],
+    ]),
   ]);
 }
 
@@ -61,7 +72,7 @@ export function describeSpend(report: SpendReport): string {
     if (rows.length === 0) return [];
     const shown = isOverview && grouping !== 'day' ? rows.slice(0, dearestShown) : rows;
     const rest = rows.length > shown.length ? `\n${rows.length - shown.length} more: add --by ${grouping}` : '';
-    return [spendTable(grouping, shown, report.total.proofs !== null) + rest];
+    return [spendTable(grouping, shown, report) + rest];
   });
   return [summary(report), ...tables].join('\n\n');
 }

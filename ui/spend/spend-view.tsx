@@ -4,6 +4,8 @@ import type uPlot from 'uplot';
 import { formatUsd, plural } from '../../domain/format.js';
 import { dayOf, startOfDayMs } from '../../domain/spend/period.js';
 import {
+  chargedBy,
+  type MarketCharges,
   type SpendGrouping,
   type SpendQuery,
   type SpendReport,
@@ -44,7 +46,7 @@ const dayLines: Line[] = [
   { name: 'Of which wasted', tone: 'orange', look: 'bars' },
 ];
 
-type Figure = Exclude<keyof SpendRow, 'key' | 'hardware'>;
+type Figure = Exclude<keyof SpendRow, 'key' | 'hardware' | 'markets'>;
 
 function figureColumn(
   title: string,
@@ -55,20 +57,28 @@ function figureColumn(
   return { title, kind: 'number', from, sortBy: (row) => row[figure], cell: (row) => shown(row[figure], format) };
 }
 
-const figureColumns = [
+const chargesColumn = ({ name, title }: MarketCharges): Column<SpendRow> => ({
+  title,
+  kind: 'number',
+  from: 'sm',
+  sortBy: (row) => chargedBy(name, row),
+  cell: (row) => shown(chargedBy(name, row), formatCents),
+});
+
+const figureColumns = ({ markets = [] }: SpendReport): Column<SpendRow>[] => [
   figureColumn('Rentals', 'rentals', formatCount, 'md'),
   figureColumn('Hours', 'hours', (hours) => hours.toFixed(1), 'sm'),
   figureColumn('GPUs', 'gpu_usd', formatCents, 'md'),
   figureColumn('Disk', 'disk_usd', formatCents, 'md'),
   figureColumn('Download', 'download_usd', formatCents, 'md'),
   figureColumn('Total', 'usd', formatCents),
-  figureColumn('Vast', 'vast_usd', formatCents, 'sm'),
+  ...markets.map(chargesColumn),
   figureColumn('Wasted', 'wasted_share', formatPercent),
   figureColumn('Proofs', 'proofs', formatCount, 'sm'),
   figureColumn('$/proof', 'usd_per_proof', formatUsd),
 ];
 
-function Totals({ report: { total, vast } }: { report: SpendReport }): ReactElement {
+function Totals({ report: { total, markets = [] } }: { report: SpendReport }): ReactElement {
   return (
     <div className="stats">
       <Stat name="Spent" value={formatCents(total.usd)}>
@@ -76,18 +86,21 @@ function Totals({ report: { total, vast } }: { report: SpendReport }): ReactElem
           {plural(total.rentals, 'rental')}, {total.hours.toFixed(1)} machine-hours
         </p>
       </Stat>
-      <Stat name="Charged by Vast" value={shown(total.vast_usd, formatCents)}>
-        <p>
-          {vast.read_at ? (
-            <>
-              Read <Ago at={vast.read_at} />
-            </>
-          ) : (
-            'Not read yet'
-          )}
-        </p>
-        {vast.other_usd > 0 && <p>And {formatCents(vast.other_usd)} for other machines</p>}
-      </Stat>
+      {markets.map(({ name, title, read_at, other_usd }) => (
+        <Stat key={name} name={`Charged by ${title}`} value={shown(chargedBy(name, total), formatCents)}>
+          <p>
+            {read_at ? (
+              <>
+                Read <Ago at={read_at} />
+              </>
+            ) : (
+              'Not read yet'
+            )}
+          </p>
+          {markets.length > 1 && <p>The ledger has {formatCents(total.markets?.[name]?.usd ?? 0)}</p>}
+          {other_usd > 0 && <p>And {formatCents(other_usd)} for other machines</p>}
+        </Stat>
+      ))}
       <Stat name="Wasted" value={formatCents(total.wasted_usd)} unit={formatPercent(total.wasted_share)}>
         <p>On machines that never ran</p>
       </Stat>
@@ -149,7 +162,7 @@ function Breakdown({ report }: { report: SpendReport }): ReactElement {
       <DataTable
         name="Spend"
         rows={by === 'day' ? rows.toReversed() : rows}
-        columns={[keyColumn, ...figureColumns]}
+        columns={[keyColumn, ...figureColumns(report)]}
         keyOf={(row) => row.key}
         empty="Nothing was spent in this period."
       />
@@ -160,14 +173,14 @@ function Breakdown({ report }: { report: SpendReport }): ReactElement {
 export function SpendView(): ReactElement {
   const [from, setFrom] = useState('29d');
   const spend = useLive(['spend', from], ['instances'], () => readSpend({ from }), { keepPrevious: true });
-  const reconcile = useAction("Could not read Vast's charges", async () => {
+  const reconcile = useAction('Could not read the charges', async () => {
     queryClient.setQueryData(['spend', from], await readSpend({ from, refresh: true }));
   });
   const controls = (
     <>
       <SegmentedControl aria-label="Period" data={periods} value={from} onChange={setFrom} />
       <Button loading={reconcile.isPending} onClick={() => reconcile.mutate()}>
-        Read Vast's charges
+        Read the charges
       </Button>
     </>
   );
@@ -176,7 +189,14 @@ export function SpendView(): ReactElement {
       <Loaded query={spend}>
         {(report) => (
           <>
-            {report.vast.problem && <Notice tone="orange">{report.vast.problem}</Notice>}
+            {report.markets?.map(
+              ({ name, problem }) =>
+                problem && (
+                  <Notice key={name} tone="orange">
+                    {problem}
+                  </Notice>
+                ),
+            )}
             <Totals report={report} />
             <DailyChart report={report} />
             <Breakdown report={report} />

@@ -11,6 +11,7 @@ import { hardwareMigration } from './0010-hardware.js';
 import { workMigration } from './0011-work.js';
 import { alertsMigration } from './0012-alerts.js';
 import { logBytesMigration } from './0013-log-bytes.js';
+import { marketChargesMigration } from './0014-market-charges.js';
 
 /** Statements by migration name, applied in the order of the names. A released migration never changes. */
 export const migrations: Record<string, readonly string[]> = {
@@ -27,4 +28,5 @@ export const migrations: Record<string, readonly string[]> = {
   '0011-work': workMigration,
   '0012-alerts': alertsMigration,
   '0013-log-bytes': logBytesMigration,
+  '0014-market-charges': marketChargesMigration,
 };

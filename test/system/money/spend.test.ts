@@ -16,7 +16,7 @@ let worked: InstanceView;
 let failed: InstanceView;
 
 const spend = (query: SpendQuery = {}): Promise<SpendReport> => fleet.api.request('GET', '/api/spend', { query });
-const makeReadingDue = (): Promise<void> => chargesFact.write(fleet.ctx.db, null);
+const makeReadingDue = (): Promise<void> => chargesFact('vast').write(fleet.ctx.db, null);
 const chargedUsd = (instance: InstanceView): number => fleet.market.chargedUsd(fleet.rentalOf(instance).id);
 
 beforeAll(async () => {
@@ -121,9 +121,9 @@ describe('the spend', () => {
     });
 
     const period = { fromMs: startMs, toMs: startMs + 2 * dayMs };
-    const readings = await chargeReadings(fleet.ctx.db, period);
+    const readings = await chargeReadings(fleet.ctx.db, 'vast', period);
     await spend({ ...past, refresh: true });
-    expect(await chargeReadings(fleet.ctx.db, period)).toEqual(readings);
+    expect(await chargeReadings(fleet.ctx.db, 'vast', period)).toEqual(readings);
   });
 
   it('raises an alert when Vast charges more than the ledger explains', async () => {

@@ -14,7 +14,7 @@ it("reads a day's charges for a week after its end, and alerts on one that comes
   async function readAfter(days: number) {
     await ops.advance(days * daySeconds);
     await reconcileCharges(ops.ctx);
-    return (await chargeReadings(ops.ctx.db, { fromMs: 0, toMs: ops.ctx.clock.nowMs() })).get(day);
+    return (await chargeReadings(ops.ctx.db, 'vast', { fromMs: 0, toMs: ops.ctx.clock.nowMs() })).get(day);
   }
   await readAfter(3);
   expect(await ops.alerts()).toEqual([]);

@@ -11,6 +11,7 @@ const figures = {
   rentals: 1,
   usd: 1234.5,
   vast_usd: null,
+  markets: { vast: { usd: 1234.5, charged_usd: null } },
   wasted_usd: 123.45,
   wasted_share: 0.1,
 };
@@ -20,6 +21,7 @@ const report = (by: SpendReport['by']): SpendReport => ({
   to: '2026-03-08T00:00:00.000Z',
   total: figures,
   by,
+  markets: [{ name: 'vast', title: 'Vast', read_at: null, problem: null, other_usd: 0 }],
   vast: { read_at: null, problem: null, other_usd: 0 },
 });
 

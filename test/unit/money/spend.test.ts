@@ -26,7 +26,7 @@ function entries(
 ): RentalDay[] {
   const charges = Object.entries(charged).map(([day, usd]) => ({ ...rental, day, usd }));
   return splitByRentalDay(
-    { ledgerEntries, charges, readDays: new Set(Object.keys(charged)) },
+    { ledgerEntries, charges, readDays: new Map([['vast', new Set(Object.keys(charged))]]) },
     readPeriod({ from, to }, nowMs),
     nowMs,
   );
