@@ -2,6 +2,7 @@ import { limitUsage } from '../budget/usage.js';
 import { formatDph, formatRate, formatUsd, oneLine } from '../format.js';
 import type { Plan, Snapshot } from '../planner/snapshot.js';
 import type { Settings } from '../schemas/settings/index.js';
+import { onMarket } from '../views/market-words.js';
 import { clipToTokens, lineTokens, section, takeFitting } from './budget.js';
 import { foldNotifications } from './folding.js';
 import type { Notification } from './notification.js';
@@ -63,7 +64,9 @@ function factsOf({ snapshot, settings, plan }: SituationParts): string[] {
     ...autonomyLines[settings.autonomy],
     `Capacity: goal ${formatRate(goal)}, running ${formatRate(running)}, projected ${formatRate(projected)}.`,
     `Limits used: ${limits.join(', ')}.`,
-    ...usage.pauses.map((pause) => `Paused: ${oneLine(pause.reason, 120)}`),
+    ...usage.pauses.map(
+      (pause) => `Paused${onMarket(pause)}${pause.market === undefined ? '' : ' only'}: ${oneLine(pause.reason, 120)}`,
+    ),
   ];
 }
 

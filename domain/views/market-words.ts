@@ -5,9 +5,10 @@ import { type ReleasedOffer, releasedMachineId, releasedMarket } from './release
 /** The title of the market of an instance or an offer, as the API gives them. */
 export const marketTitleOf = ({ market = releasedMarket }: { market?: string }): string => marketTitle(market);
 
-/** Without a host, an offer's link speed and reliability are assumptions, which are not shown. */
-export const namesHost = ({ machine_id }: { machine_id: number | null }): boolean => machine_id !== null;
-
 /** The `machine_id` under which the record of this offer's host is kept, and by which it is banned. */
 export const hostKeyOf = (offer: ReleasedOffer): number =>
   releasedMachineId(hostId({ ...offer, market: offer.market ?? releasedMarket }));
+
+/** For a pause: " on RunPod", or nothing when it is about the whole fleet. */
+export const onMarket = ({ market }: { market?: string }): string =>
+  market === undefined ? '' : ` on ${marketTitle(market)}`;

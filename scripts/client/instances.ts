@@ -1,6 +1,6 @@
 import { formatDph, formatRate, formatUsd } from '../../domain/format.js';
-import { describeGpus } from '../../domain/market/offer.js';
-import { marketTitleOf, namesHost } from '../../domain/views/market-words.js';
+import { describeGpus, isStock } from '../../domain/market/offer.js';
+import { marketTitleOf } from '../../domain/views/market-words.js';
 import type { InstanceEvent, InstanceView } from '../../domain/views/replies.js';
 import { distanceTo, relativeTime, utcTime } from './output.js';
 import { statePaint } from './paints.js';
@@ -25,7 +25,7 @@ const shownRate = (rate: number | null | undefined): string | null => (rate == n
 export function instanceTable(instances: readonly InstanceView[]): string {
   const market: Column<InstanceView> = { title: 'market', cell: marketTitleOf };
   const host: Column<InstanceView> = { title: 'host', cell: (each) => each.offer.machine_id, align: 'right' };
-  const namingHosts = instances.filter(({ offer }) => namesHost(offer)).length;
+  const namingHosts = instances.filter(({ offer }) => !isStock(offer)).length;
   const hasSeveralMarkets = new Set(instances.map(marketTitleOf)).size > 1;
   return table(instances, [
     { title: 'instance', cell: (each) => each.label },
@@ -61,7 +61,7 @@ function details(instance: InstanceView): string {
     ['Held until', held_until && `${utcTime(held_until)}, ${relativeTime(held_until)}`],
     ['Hardware', `${describeGpus(offer)}, ${memory}, ${Math.round(offer.cpu_cores)} cores`],
     ['Market', marketTitleOf(instance)],
-    namesHost(offer)
+    !isStock(offer)
       ? [
           'Host',
           [offer.machine_id, offer.location, `${Math.round(offer.inet_down_mbps)} Mb/s`].filter(Boolean).join(', '),

@@ -2,6 +2,7 @@ import type { AgentStatus } from '../../domain/agent/views.js';
 import { freezesFleet, remedyFor } from '../../domain/budget/pauses.js';
 import { formatDph, formatDuration, formatRate, formatUsd, plural } from '../../domain/format.js';
 import type { Rollout } from '../../domain/rollout/rollout.js';
+import { onMarket } from '../../domain/views/market-words.js';
 import type { ReleasedPause } from '../../domain/views/released.js';
 import type { MarketOverview, Overview } from '../../domain/views/replies.js';
 import { relativeTime } from './output.js';
@@ -112,7 +113,7 @@ function agentFields({ agent, llm_model }: Status, nowMs: number): Field[] {
 function describePause(pause: ReleasedPause, nowMs: number): string {
   const what = freezesFleet(pause) ? 'launches, stops and health kills' : 'launches';
   const ends = pause.until === null ? '' : `, ends ${relativeTime(pause.until, nowMs)}`;
-  return `${what} (${pause.kind}${ends}): ${pause.reason}. ${pause.remedy ?? remedyFor(pause)}`;
+  return `${what}${onMarket(pause)} (${pause.kind}${ends}): ${pause.reason}. ${pause.remedy ?? remedyFor(pause)}`;
 }
 
 function marketTroubleFields({ title, stale, listed_at, offers_problem }: MarketOverview, nowMs: number): Field[] {

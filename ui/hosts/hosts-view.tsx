@@ -42,9 +42,7 @@ const columns: Column<HostRecord>[] = [
     sortBy: (host) => host.machine_id,
     cell: (host) => (
       <>
-        <div className="cut" title={String(host.machine_id)}>
-          {host.machine_id}
-        </div>
+        <div className="prose">{host.machine_id}</div>
         <div className="muted cut mantine-hidden-from-sm">{host.gpu_name}</div>
       </>
     ),

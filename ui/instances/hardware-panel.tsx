@@ -1,6 +1,6 @@
 import type { ReactElement } from 'react';
-import { describeGpus } from '../../domain/market/offer.js';
-import { marketTitleOf, namesHost } from '../../domain/views/market-words.js';
+import { describeGpus, isStock } from '../../domain/market/offer.js';
+import { marketTitleOf } from '../../domain/views/market-words.js';
 import type { InstanceView } from '../../domain/views/replies.js';
 import { useLive } from '../data/queries.js';
 import { client } from '../data/session.js';
@@ -35,9 +35,9 @@ export function HardwarePanel({ instance }: { instance: InstanceView }): ReactEl
           Memory: formatGb(offer.cpu_ram_gb),
           'Memory in use': reading(machine?.ram_used_gb, ' GB'),
           Disk: reading(machine?.disk_gb, ' GB'),
-          Download: namesHost(offer) ? reading(offer.inet_down_mbps, ' Mbit/s') : null,
+          Download: !isStock(offer) ? reading(offer.inet_down_mbps, ' Mbit/s') : null,
           Upload: reading(machine?.inet_up_mbps, ' Mbit/s'),
-          Reliability: namesHost(offer) ? formatPercent(offer.reliability, 1) : null,
+          Reliability: !isStock(offer) ? formatPercent(offer.reliability, 1) : null,
           Market: marketTitleOf(instance),
           Location: offer.location,
           Address: machine?.address,

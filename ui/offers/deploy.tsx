@@ -1,9 +1,9 @@
 import { shownPrice } from '../../domain/budget/agreed-price.js';
 import { messageOf } from '../../domain/errors.js';
 import { formatDph, formatRate, plural } from '../../domain/format.js';
-import { describeGpus } from '../../domain/market/offer.js';
+import { describeGpus, isStock } from '../../domain/market/offer.js';
 import { readNumber } from '../../domain/quantities.js';
-import { marketTitleOf, namesHost } from '../../domain/views/market-words.js';
+import { marketTitleOf } from '../../domain/views/market-words.js';
 import type { OfferView } from '../../domain/views/replies.js';
 import { client } from '../data/session.js';
 import { confirm } from '../parts/confirm.js';
@@ -37,7 +37,7 @@ export function askToDeploy(offers: readonly OfferView[], onRented: (offerId: nu
           {offers.map(({ id, offer, appraisal }) => (
             <li key={id}>
               <strong>{describeGpus(offer)}</strong> on {marketTitleOf(offer)},{' '}
-              {namesHost(offer) ? `host ${offer.machine_id}` : (offer.location ?? id)}, {formatDph(offer.dph)}, about{' '}
+              {!isStock(offer) ? `host ${offer.machine_id}` : (offer.location ?? id)}, {formatDph(offer.dph)}, about{' '}
               {formatRate(appraisal.expected_rate)} proofs/h. {appraisal.unfit}
             </li>
           ))}

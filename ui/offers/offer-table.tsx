@@ -2,9 +2,9 @@ import { Button, Checkbox, Group } from '@mantine/core';
 import { useSet } from '@mantine/hooks';
 import type { ReactElement, ReactNode } from 'react';
 import { formatRate, formatUsd, plural } from '../../domain/format.js';
-import { describeGpus } from '../../domain/market/offer.js';
+import { describeGpus, isStock } from '../../domain/market/offer.js';
 import type { Appraisal } from '../../domain/planner/snapshot.js';
-import { hostKeyOf, marketTitleOf, namesHost } from '../../domain/views/market-words.js';
+import { hostKeyOf, marketTitleOf } from '../../domain/views/market-words.js';
 import type { HostRecord, OfferView } from '../../domain/views/replies.js';
 import { askToBan } from '../hosts/ban.js';
 import { HostStatus, useHosts } from '../hosts/host-record.js';
@@ -24,7 +24,7 @@ const bases: Record<Appraisal['basis'], string> = {
 type Figure = 'gpu_ram_gb' | 'cpu_ram_gb' | 'cpu_cores' | 'inet_down_mbps' | 'reliability';
 
 const isAssumed = (figure: Figure, { offer }: OfferView): boolean =>
-  !namesHost(offer) && (figure === 'inet_down_mbps' || figure === 'reliability');
+  isStock(offer) && (figure === 'inet_down_mbps' || figure === 'reliability');
 
 /** Green is better than three in four of the listed offers, and orange worse. */
 function graded(
@@ -60,7 +60,7 @@ function HostCell({ row, host }: { row: OfferView; host: HostRecord | undefined 
   const record = host?.rentals ? `${plural(host.rentals, 'rental')}, ${host.failures} failed` : 'never rented';
   return (
     <>
-      {namesHost(row.offer) ? row.offer.machine_id : 'any'} {host && <HostStatus host={host} />}
+      {!isStock(row.offer) ? row.offer.machine_id : 'any'} {host && <HostStatus host={host} />}
       <div className="muted cut">{row.bad_reason || record + benchmark}</div>
     </>
   );
@@ -75,7 +75,7 @@ const gpuColumn: Column<OfferView> = {
         <strong className="cut">{describeGpus(offer)}</strong> {unfit && <Tag tone="gray">unfit</Tag>}
       </div>
       <div className="muted cut" title={unfit ?? offer.cpu_name ?? String(id)}>
-        {[marketTitleOf(offer), ...(unfit ? [unfit] : [namesHost(offer) && id, offer.location])]
+        {[marketTitleOf(offer), ...(unfit ? [unfit] : [!isStock(offer) && id, offer.location])]
           .filter(Boolean)
           .join(' · ')}
       </div>
@@ -89,10 +89,12 @@ const valueColumns: Column<OfferView>[] = [
     kind: 'number',
     from: 'sm',
     sortBy: (row) => row.appraisal.expected_rate,
-    cell: ({ appraisal }) => (
+    cell: ({ appraisal, offer }) => (
       <>
         {formatCount(appraisal.expected_rate)}
-        <div className="muted">{bases[appraisal.basis]}</div>
+        <div className="muted">
+          {appraisal.basis === 'host' && isStock(offer) ? 'this offer' : bases[appraisal.basis]}
+        </div>
       </>
     ),
   },

@@ -2,13 +2,15 @@ import { Button, Checkbox, TextInput } from '@mantine/core';
 import { useMutation } from '@tanstack/react-query';
 import { type ReactElement, type SubmitEvent, useState } from 'react';
 import { plural } from '../../domain/format.js';
+import { marketTitle } from '../../domain/market/markets.js';
+import type { MarketSearch } from '../../domain/views/replies.js';
 import { announce, useAction } from '../data/action.js';
 import { queryClient } from '../data/changes.js';
 import { useLive, useOverview, useSettings } from '../data/queries.js';
 import { client } from '../data/session.js';
 import { OfferProblems } from '../overview/attention.js';
 import { Loaded } from '../parts/loaded.js';
-import { Failure } from '../parts/notice.js';
+import { Failure, Notice } from '../parts/notice.js';
 import { View } from '../parts/panel.js';
 import { Ago } from '../parts/time.js';
 import { changeSettings } from '../settings/change.js';
@@ -61,6 +63,26 @@ function FilterForm({ onSearched }: { onSearched: (filter: string | undefined) =
   );
 }
 
+/** `said` is what the page says of the markets elsewhere. */
+function SearchNotes({ search, said }: { search: MarketSearch; said: string }): ReactElement {
+  const { market, problem, unjudged_terms } = search;
+  return (
+    <>
+      {problem && !said.includes(problem) && (
+        <Notice tone="orange" title={`${marketTitle(market)}:`}>
+          {problem}
+        </Notice>
+      )}
+      {unjudged_terms.length > 0 && (
+        <p className="muted">
+          {marketTitle(market)} cannot judge <code className="prose">{unjudged_terms.join(' ')}</code>, so its offers
+          pass these terms.
+        </p>
+      )}
+    </>
+  );
+}
+
 export function OffersView(): ReactElement {
   const markets = useOverview().data?.markets ?? [];
   const [filter, setFilter] = useState<string>();
@@ -68,6 +90,7 @@ export function OffersView(): ReactElement {
   const stored = useLive(['offers', filter], ['offers', 'instances', 'settings'], () =>
     client.offers({ filter, stored: true }),
   );
+  const said = [stored.data?.why_empty, ...markets.map(({ offers_problem }) => offers_problem)].join(' ');
   const note = stored.data && (
     <>
       {plural(stored.data.offers.length, 'offer')}, searched <Ago at={stored.data.searched_at} />
@@ -84,6 +107,9 @@ export function OffersView(): ReactElement {
     <View title="Offers" note={note} controls={controls}>
       <FilterForm onSearched={setFilter} />
       <OfferProblems markets={markets} />
+      {stored.data?.markets?.map((search) => (
+        <SearchNotes key={search.market} search={search} said={said} />
+      ))}
       <Loaded query={stored}>
         {({ offers, why_empty }) => (
           <OfferTable whyEmpty={why_empty} offers={offers.filter((row) => !(hidesBanned && row.is_bad_host))} />

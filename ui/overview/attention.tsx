@@ -4,6 +4,7 @@ import type { ReactElement, ReactNode } from 'react';
 import { Link } from 'wouter';
 import { type Alert, severities } from '../../domain/alerts/alert.js';
 import { freezesFleet } from '../../domain/budget/pauses.js';
+import { onMarket } from '../../domain/views/market-words.js';
 import type { MarketOverview, Overview } from '../../domain/views/replies.js';
 import { WaitingApprovals } from '../agent/approvals.js';
 import { useAction } from '../data/action.js';
@@ -21,7 +22,7 @@ function PauseNotice({ pause }: { pause: Overview['pauses'][number] }): ReactEle
       Resume
     </Button>
   );
-  const title = freezesFleet(pause) ? 'The fleet is paused.' : 'Launching is paused.';
+  const title = `${freezesFleet(pause) ? 'The fleet' : 'Launching'} is paused${onMarket(pause)}.`;
   return (
     <Notice tone="orange" icon={PauseIcon} title={title} controls={button}>
       {pause.remedy ? `${pause.reason}. ${pause.remedy}` : pause.reason}{' '}
@@ -81,7 +82,7 @@ export function Attention({ overview }: { overview: Overview }): ReactElement {
   return (
     <div className="attention">
       {pauses.map((pause) => (
-        <PauseNotice key={pause.kind + pause.since} pause={pause} />
+        <PauseNotice key={pause.kind + pause.since + pause.market} pause={pause} />
       ))}
       <OpenAlerts alerts={withoutApprovals(alerts)} />
       <WaitingApprovals />

@@ -3,6 +3,7 @@ import { useColorScheme } from '@mantine/hooks';
 import { FlaskConical, LogOut, Moon, Sun, Workflow } from 'lucide-react';
 import { type ReactElement, useEffect, useRef } from 'react';
 import { Link, useLocation } from 'wouter';
+import { appliesTo } from '../../domain/budget/pauses.js';
 import type { Overview } from '../../domain/views/replies.js';
 import { connection } from '../data/changes.js';
 import { useAgentStatus, useOverview } from '../data/queries.js';
@@ -65,6 +66,9 @@ function SchemeToggle(): ReactElement {
   );
 }
 
+const isAllPaused = ({ pauses, markets = [] }: Overview): boolean =>
+  markets.every(({ name, renting }) => !renting || pauses.some((pause) => appliesTo(pause, name)));
+
 export function Header(): ReactElement {
   const overview = useOverview().data;
   return (
@@ -80,7 +84,9 @@ export function Header(): ReactElement {
           <img src={icon} alt="" width={22} height={22} />
           drover
           {overview && overview.fleet !== 'default' && <span className="cut muted">{overview.fleet}</span>}
-          {overview && overview.pauses.length > 0 && <Tag tone="orange">paused</Tag>}
+          {overview && overview.pauses.length > 0 && (
+            <Tag tone="orange">{isAllPaused(overview) ? 'paused' : 'partly paused'}</Tag>
+          )}
         </div>
         <Navigation alerts={withoutApprovals(overview?.alerts ?? []).length} />
         <Group gap={4} ml="auto" wrap="nowrap">

@@ -1,9 +1,10 @@
 import { describe, expect, it } from 'vitest';
 import { approve, reject } from '../../../operations/agent/approvals.js';
+import { dryRun } from '../../../operations/agent/dry-run.js';
 import { listApprovals } from '../../../operations/agent/views.js';
 import { plainPod } from '../../support/fleet.js';
 import { operationsForTest } from '../../support/operations.js';
-import { beginRun, instancesOf, matching } from '../operations/steps.js';
+import { beginRun, instancesOf, matching, runAgent } from '../operations/steps.js';
 
 const onBothMarkets = (settings = {}) =>
   operationsForTest({ runPod: {}, settings: { markets: ['vast', 'runpod'], ...settings } });
@@ -34,6 +35,19 @@ describe("the agent's tools on two markets", () => {
     for (const copy of [undefined, 2, 1, '2', 3]) await launch(plainPod, copy);
     expect(await launchedOffers(ops)).toEqual([plainPod, plainPod, plainPod]);
     expect(await launch(3, 2)).toEqual({ error: matching(/An offer of Vast is one machine/) });
+  });
+
+  it('follow a proposal that repeats an offer: in a dry run, and under approve without asking twice', async () => {
+    const ops = await onBothMarkets({ markets: ['runpod'], autonomy: 'approve', target_proofs_hr: 250 });
+    const { actions } = await dryRun(ops.ctx);
+    expect(actions.length).toBeGreaterThan(1);
+    expect(actions).toMatchObject(actions.map(() => ({ outcome: 'withheld', arguments: { offer_id: plainPod } })));
+    expect(await runAgent(ops)).toMatchObject(actions.map(() => ({ outcome: 'waiting' })));
+    expect(await runAgent(ops)).toEqual([]);
+    await ops.set({ target_proofs_hr: 500 });
+    const more = await runAgent(ops);
+    expect(new Set(more.map(({ outcome }) => outcome))).toEqual(new Set(['waiting']));
+    expect(await listApprovals(ops.ctx, { limit: 100 })).toHaveLength(actions.length + more.length);
   });
 
   it('ask for each copy by itself, and for none once the operator has rejected one', async () => {

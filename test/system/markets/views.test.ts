@@ -1,4 +1,6 @@
 import { describe, expect, it } from 'vitest';
+import { savePause } from '../../../adapters/postgres/pauses.js';
+import { assess } from '../../../operations/agent/assess.js';
 import { agentStatus } from '../../../operations/agent/views.js';
 import { killForOperator } from '../../../operations/instance/end.js';
 import { watchMoney } from '../../../operations/spend/watch.js';
@@ -50,6 +52,26 @@ describe('a fleet on two markets', () => {
     const metrics = await metricsText(ops.ctx);
     expect(metrics).toMatch(/^drover_market_listing_age_seconds\{market="runpod",.*\} 30$/m);
     expect(metrics).toMatch(/^drover_vast_listing_age_seconds\{.*\} 0$/m);
+  });
+
+  it("names a pause's market to the operator and the agent, and only that market's top-up ends it", async () => {
+    const { ops } = await onBothMarkets();
+    await savePause(ops.ctx.db, {
+      kind: 'refused',
+      market: 'runpod',
+      reason: 'no credit',
+      since: ops.ctx.clock.now(),
+      until: null,
+    });
+    async function statusAfterTopUp(market) {
+      market.setCredit(500);
+      await ops.advance(100);
+      await watchMoney(ops.ctx);
+      return statusOf(ops);
+    }
+    expect((await assess(ops.ctx, [])).situation.facts).toContain('Paused on RunPod only: no credit');
+    expect(await statusAfterTopUp(ops.market)).toMatch(/^Paused +launches on RunPod /m);
+    expect(await statusAfterTopUp(ops.runPod)).not.toContain('Paused');
   });
 
   it('shows a market that is off the list only while it has machines', async () => {
