@@ -29,7 +29,13 @@ describe('the credit', () => {
 
   it('ends the pause of a refused create with a top-up', async () => {
     const ops = await operationsForTest();
-    const pause = { kind: 'refused', reason: 'no credit', since: ops.ctx.clock.now(), until: null } as const;
+    const pause = {
+      kind: 'refused',
+      market: 'vast',
+      reason: 'no credit',
+      since: ops.ctx.clock.now(),
+      until: null,
+    } as const;
     await savePause(ops.ctx.db, pause);
     for (const usd of [5, 5, 4]) await readCredit(ops, usd);
     expect((await overview(ops.ctx)).pauses).toEqual([pause]);
