@@ -32,7 +32,7 @@ export async function savePause(db: Db, pause: Pause): Promise<void> {
     .execute();
 }
 
-/** A kind alone means its pauses on every market. Answers with the pauses that it removed. */
+/** A kind alone means its pauses on every market, and with a market those that apply there. Answers with the pauses that it removed. */
 export async function removePauses(
   db: Db,
   which: PauseKind | { kind: PauseKind; market: string } | { except: PauseKind } | { expiredBy: string },
@@ -40,7 +40,7 @@ export async function removePauses(
   const all = db.deleteFrom('pauses').returningAll();
   const chosen = () => {
     if (typeof which === 'string') return all.where(sql`split_part(kind, ':', 1)`, '=', which);
-    if ('kind' in which) return all.where('kind', '=', keyOf(which));
+    if ('kind' in which) return all.where('kind', 'in', [keyOf(which), which.kind]);
     return 'except' in which ? all.where('kind', '!=', which.except) : all.where('until', '<=', which.expiredBy);
   };
   return (await chosen().execute()).map(fromRow);

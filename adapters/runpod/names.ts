@@ -8,6 +8,7 @@ export const words: MarketWords = {
   site: 'runpod.io',
   keyVariable: 'RUNPOD_API_KEY',
   urlVariable: 'RUNPOD_URL',
+  withoutCredit: 'RunPod terminates the pods, and their downloads are lost.',
 };
 
 /** An id goes into paths, names and commands, so only a plain one will do. */

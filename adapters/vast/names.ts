@@ -7,6 +7,7 @@ export const words: MarketWords = {
   site: 'vast.ai',
   keyVariable: 'VAST_API_KEY',
   urlVariable: 'VAST_URL',
+  withoutCredit: 'Vast stops the machines and goes on billing their disks.',
 };
 
 /** As Vast names a machine's container. */

@@ -13,7 +13,7 @@ const querystring = z.object({
   limit: wholeNumberIn({ min: 1, max: 1_000_000 })
     .optional()
     .describe('Only so many of the dearest instances, hosts and GPUs. By default all'),
-  refresh: flag.describe("Read Vast's latest charges first"),
+  refresh: flag.describe("Read the markets' latest charges first"),
 });
 
 const config = {
@@ -21,6 +21,6 @@ const config = {
 };
 
 export function spendRoutes(server: Server, ctx: Context): void {
-  const summary = "What the fleet cost by day, instance, host and GPU, beside Vast's figure";
+  const summary = "What the fleet cost by day, instance, host and GPU, beside the markets' charges";
   server.get('/api/spend', { config, schema: { summary, querystring } }, ({ query }) => spendReport(ctx, query));
 }

@@ -125,6 +125,8 @@ export interface MarketWords {
   site: string;
   keyVariable: string;
   urlVariable: string;
+  /** A sentence on what becomes of the machines when the credit runs out. */
+  withoutCredit: string;
 }
 
 /** A GPU market under one key. Every call keeps the market's pace, and all but `rent` fail with a ProviderError. */

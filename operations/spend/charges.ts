@@ -66,6 +66,6 @@ async function readMarket(ctx: Needs<'markets'>, market: Provider, period: Perio
 }
 
 /** Stores each market's charges for the newest of the period's unsettled days. A failure is recorded for the report. */
-export async function readCharges(ctx: Needs<'markets'>, period: Period): Promise<void> {
-  await Promise.all(ctx.markets.all.map((market) => readMarket(ctx, market, period)));
+export async function readCharges(ctx: Needs<'markets'>, period: Period, markets = ctx.markets.all): Promise<void> {
+  await Promise.all(markets.map((market) => readMarket(ctx, market, period)));
 }

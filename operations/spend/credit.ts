@@ -21,7 +21,7 @@ async function recordCredit(ctx: Deps, market: Provider, creditUsd: number): Pro
 
 /** Records the account's credit, and alerts before it runs out. An unknown credit changes no alert. */
 export async function checkCredit(ctx: Deps, market: Provider, settings: Settings): Promise<void> {
-  const { title } = market.words;
+  const { title, withoutCredit } = market.words;
   const topUp = `Add credit on ${title}'s billing page, then check with: drover status`;
   const emptyKey = marketAlertKey(market.name, 'credit:empty');
   const lowKey = marketAlertKey(market.name, 'credit:low');
@@ -36,7 +36,7 @@ export async function checkCredit(ctx: Deps, market: Provider, settings: Setting
 
   const level = creditLevel(creditUsd, dph, settings.min_runway / 3600);
   if (level === 'empty' && (dph > 0 || settings.max_dph > 0)) {
-    const message = `The ${title} credit has run out. Its machines cannot work without it, and may be lost. ${topUp}`;
+    const message = `The ${title} credit has run out. ${withoutCredit} ${topUp}`;
     await raiseAlert(ctx, { key: emptyKey, severity: 'critical', message });
     await endAlert(ctx, lowKey, 'The credit has run out');
     return;

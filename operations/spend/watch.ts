@@ -1,13 +1,14 @@
 import { creditFact } from '../../adapters/postgres/facts.js';
 import { readSettings } from '../../adapters/postgres/fleet.js';
 import { chargesFact } from '../../adapters/postgres/spend.js';
-import { forEachDespiteFailures } from '../../domain/errors.js';
 import { formatUsd } from '../../domain/format.js';
+import type { Provider } from '../../domain/market/provider.js';
 import { isOvercharged } from '../../domain/spend/ledger.js';
 import type { MarketCharges, MarketSpend } from '../../domain/spend/report.js';
 import { marketAlertKey } from '../../domain/views/released.js';
 import { keepAlerts, type NewAlert } from '../alerts/alerts.js';
 import type { Needs } from '../context.js';
+import { acrossMarkets } from '../market/across.js';
 import { readCharges } from './charges.js';
 import { checkCredit } from './credit.js';
 import { spendReport } from './report.js';
@@ -21,8 +22,8 @@ function overchargeAlert({ name, title }: MarketCharges, day: string, spend: Mar
 }
 
 /** Reads the markets' charges, and alerts for each day of the last week on which one's exceed its part of the ledger. */
-export async function reconcileCharges(ctx: Deps): Promise<void> {
-  await readCharges(ctx, { fromMs: 0, toMs: ctx.clock.nowMs() });
+export async function reconcileCharges(ctx: Deps, toRead = ctx.markets.all): Promise<void> {
+  await readCharges(ctx, { fromMs: 0, toMs: ctx.clock.nowMs() }, toRead);
   const { by, markets = [] } = await spendReport(ctx, { from: '7 days ago', by: 'day' });
   const compared = markets.flatMap((market) =>
     (by.day ?? []).flatMap((day) => {
@@ -38,15 +39,17 @@ export async function reconcileCharges(ctx: Deps): Promise<void> {
   );
 }
 
-/** For each pass of the monitor. The credit is due every 3 intervals, and the charges every 30. */
-export async function watchMoney(ctx: Deps): Promise<void> {
+/** The credit is due every 3 intervals, and the charges every 30. */
+async function watchAccount(ctx: Deps, market: Provider): Promise<void> {
   const settings = await readSettings(ctx.db);
   const isDue = (last: string | undefined, intervals: number): boolean =>
     last === undefined ||
     Math.abs(ctx.clock.nowMs() - Date.parse(last)) >= intervals * settings.monitor_interval * 1000;
-  const tries = await Promise.all(ctx.markets.all.map(({ name }) => chargesFact(name).read(ctx.db)));
-  if (tries.some((last) => isDue(last?.tried_at, 30))) await reconcileCharges(ctx);
-  await forEachDespiteFailures(ctx.markets.all, async (market) => {
-    if (isDue((await creditFact(market.name).read(ctx.db))?.at, 3)) await checkCredit(ctx, market, settings);
-  });
+  if (isDue((await chargesFact(market.name).read(ctx.db))?.tried_at, 30)) await reconcileCharges(ctx, [market]);
+  if (isDue((await creditFact(market.name).read(ctx.db))?.at, 3)) await checkCredit(ctx, market, settings);
 }
+
+const watchAccounts = acrossMarkets(watchAccount);
+
+/** For each pass of the monitor. */
+export const watchMoney = (ctx: Deps): Promise<void> => watchAccounts(ctx, ctx.markets.all);

@@ -51,7 +51,7 @@ export async function toInstanceViews(ctx: Deps, rows: readonly InstanceRow[]): 
       launch_reason: row.launch_reason,
       deadline_at: dueMs === null ? null : toIso(dueMs),
       drain_reason: row.drain_reason,
-      usd_per_proof: rate ? row.offer.dph / rate : null,
+      usd_per_proof: rate && row.symptom?.kind !== 'failing' ? row.offer.dph / rate : null,
       cost_usd: costs.get(row.uuid)?.usd ?? 0,
       proofs_done: costs.get(row.uuid)?.proofs ?? null,
       proofs_failed: vitals.counted_by === null ? null : vitals.proofs_failed,

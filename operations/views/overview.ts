@@ -1,9 +1,11 @@
 import { countPending } from '../../adapters/postgres/notifications.js';
 import { liveWithVitals } from '../../adapters/postgres/vitals.js';
 import { limitUsage } from '../../domain/budget/usage.js';
+import { expectedRate } from '../../domain/health/symptoms.js';
 import { isBilling } from '../../domain/instance/instance.js';
 import { type State, states } from '../../domain/instance/lifecycle.js';
 import { plan } from '../../domain/planner/index.js';
+import { sumOf } from '../../domain/planner/statistics.js';
 import { releasedMarket, toReleasedPause } from '../../domain/views/released.js';
 import type { MarketOverview, Overview } from '../../domain/views/replies.js';
 import { listAlerts } from '../alerts/alerts.js';
@@ -43,6 +45,11 @@ export async function overview(ctx: Deps): Promise<Overview> {
   const billing = snapshot.instances.filter(isBilling);
   const counts = states.map((state) => [state, billing.filter((each) => each.state === state).length]);
   const markets = await marketOverviews(ctx, config, billing);
+  // A machine that fails its tasks keeps its place in the capacity until it is judged, but makes no proof cheaper.
+  const failing = machines.filter(
+    ({ instance }) => instance.state === 'running' && instance.symptom?.kind === 'failing',
+  );
+  const working = running_proofs_hr - sumOf(failing, (each) => each.instance.observed_rate ?? expectedRate(each) ?? 0);
   return {
     now,
     fleet: ctx.fleet,
@@ -58,7 +65,7 @@ export async function overview(ctx: Deps): Promise<Overview> {
     max_dph: config.max_dph,
     spent_24h_usd: snapshot.spent_24h_usd ?? 0,
     max_usd_per_day: config.max_usd_per_day,
-    usd_per_proof: running_proofs_hr > 0 ? dph / running_proofs_hr : null,
+    usd_per_proof: working > 1e-6 ? dph / working : null,
     ...creditOf(markets),
     instances: Object.fromEntries(counts) as Record<State, number>,
     pauses: pauses.map(toReleasedPause),

@@ -24,7 +24,9 @@ function goalFields(status: Status): Field[] {
   const counts = Object.entries(status.instances)
     .filter(([, count]) => count > 0)
     .map(([state, count]) => `${count} ${state === 'killed' ? 'being destroyed' : state}`);
-  const capacity = `${formatRate(running)} proofs/h running, ${formatRate(projected)} projected`;
+  const suspects = status.suspects?.length ?? 0;
+  const doubt = suspects === 0 ? '' : `, counting ${plural(suspects, 'suspect machine')}`;
+  const capacity = `${formatRate(running)} proofs/h running, ${formatRate(projected)} projected${doubt}`;
   return [
     ['Goal', list(`${formatRate(goal)} proofs/h`, following)],
     ['Capacity', capacity, projected < goal ? colours.yellow : undefined],

@@ -13,7 +13,7 @@ describeInBrowser('operating a fleet from the dashboard', () => {
     fleet = await startFleet({
       market: { offers: plainOffers(12) },
       llm: (request) => thinking.then(() => standIn(request)),
-      settings: { monitor_interval: '1s' },
+      settings: { monitor_interval: '1s', probation: '1s' },
     });
   });
   afterAll(() => fleet?.close());

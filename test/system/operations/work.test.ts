@@ -34,6 +34,10 @@ describe.each([
       work: { completed: 8, failed: 120, waiting: hasSource ? 0 : null },
     });
     expect(await metricsText(ops.ctx)).toMatch(new RegExp(`machine_tasks_failed{machine="${bad.label}".*} 120`));
+    expect([(await showInstance(ops.ctx, bad.uuid)).usd_per_proof, (await overview(ops.ctx)).usd_per_proof]).toEqual([
+      null,
+      1.5 / 240,
+    ]);
     await queue.play(10);
     expect(await ops.read(bad)).toMatchObject({
       kill_cause: 'unhealthy',
