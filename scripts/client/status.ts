@@ -114,8 +114,12 @@ function agentFields({ agent, llm_model }: Status, nowMs: number): Field[] {
 
 function describePause(pause: ReleasedPause, nowMs: number): string {
   const what = freezesFleet(pause) ? 'launches, stops and health kills' : 'launches';
-  const ends = pause.until === null ? '' : `, ends ${relativeTime(pause.until, nowMs)}`;
-  return `${what}${onMarket(pause)} (${pause.kind}${ends}): ${pause.reason}. ${pause.remedy ?? remedyFor(pause)}`;
+  // A pause with a remedy of its own only borrows a released kind.
+  const about = list(
+    pause.remedy === undefined && pause.kind,
+    pause.until !== null && `ends ${relativeTime(pause.until, nowMs)}`,
+  );
+  return `${what}${onMarket(pause)}${about && ` (${about})`}: ${pause.reason}. ${pause.remedy ?? remedyFor(pause)}`;
 }
 
 function marketTroubleFields({ title, stale, listed_at, offers_problem }: MarketOverview, nowMs: number): Field[] {
