@@ -4,6 +4,7 @@ import { type OfferQuery, type Provider, ProviderError } from '../../domain/mark
 import { hourMs } from '../../domain/time.js';
 import type { Needs } from '../context.js';
 import { searchKey } from './offers.js';
+import { usableMarkets } from './usable.js';
 
 /** The latest answers, which all processes share. */
 const answersFact = fact<{ key: string; at: string; why: string | null }[]>('why_no_offers');
@@ -27,7 +28,7 @@ async function askMarket(ctx: Needs, market: Provider, query: OfferQuery): Promi
 /** For a query that found nothing: which term is at fault, or null when no market can say. It costs a few searches. */
 export async function whyNoOffers(ctx: Needs<'markets'>, query: OfferQuery): Promise<string | null> {
   const answers = await Promise.all(
-    ctx.markets.renting(await readSettings(ctx.db)).map((market) =>
+    (await usableMarkets(ctx, await readSettings(ctx.db))).map((market) =>
       askMarket(ctx, market, query).catch((error: unknown) => {
         if (error instanceof ProviderError) return null;
         throw error;

@@ -19,6 +19,7 @@ import { isTrial, withoutLessons } from '../../domain/trial/trial.js';
 import { pausesInForce } from '../budget/pauses.js';
 import type { Needs } from '../context.js';
 import { currentDemand } from '../demand/current.js';
+import { answersInTime } from '../market/in-time.js';
 import { whyNoOffers } from '../market/no-offers.js';
 import { findOffers, fleetQuery, type OfferSearch, storedOffers } from '../market/offers.js';
 import { usableMarkets } from '../market/usable.js';
@@ -30,6 +31,8 @@ export type FleetSnapshot = Snapshot & { config: Settings; demand: Demand };
 
 /** How many rentals from before the last day the planner learns from. */
 const pastRentals = 500;
+/** How long one market's offers wait for another's. A sound search can take a dozen paced calls. */
+const searchPatienceMs = 20_000;
 
 /** What the guard needs. It may run in a transaction. */
 export async function readFleetRecords(ctx: Deps, db: Db, fleet: FleetRow): Promise<FleetRecords> {
@@ -122,10 +125,12 @@ async function searchOrExplain(ctx: Deps, market: Provider, settings: Settings):
 async function offersFor(ctx: Deps, settings: Settings): Promise<Pick<Snapshot, 'offers' | 'offers_problem'>> {
   const missing = whatIsMissing(ctx, settings);
   if (missing.length > 0) return { offers: [], offers_problem: missing.join('. ') };
-  const answers = await Promise.all(
+  const answers = await answersInTime(
     (await usableMarkets(ctx, settings)).map((market) => searchOrExplain(ctx, market, settings)),
+    (answer) => typeof answer !== 'string' && answer.offers.length > 0,
+    searchPatienceMs,
   );
-  const searches = answers.filter((answer) => typeof answer !== 'string');
+  const searches = answers.filter((answer) => answer !== null && typeof answer !== 'string');
   const problems = answers.filter((answer) => typeof answer === 'string');
   const offers = await unbanned(ctx, searches);
   if (offers.length > 0 || (problems.length === 0 && searches.some(({ matched }) => matched > 0))) return { offers };
