@@ -1,11 +1,12 @@
 import type { Db } from '../../adapters/postgres/database.js';
-import { fact } from '../../adapters/postgres/facts.js';
+import { marketFact } from '../../adapters/postgres/facts.js';
 import { lockFleet, readSettings } from '../../adapters/postgres/fleet.js';
 import { type InstanceRow, lockInstance } from '../../adapters/postgres/instances.js';
 import { removePauses, savePause, storedPauses } from '../../adapters/postgres/pauses.js';
 import { backOffMs, type CreateFailure, deservesAlert, type RefusalStreak } from '../../domain/budget/back-off.js';
 import { appliesTo } from '../../domain/budget/pauses.js';
 import { oneLine } from '../../domain/format.js';
+import { marketNames } from '../../domain/market/markets.js';
 import { isStock } from '../../domain/market/offer.js';
 import type { MarketWords, RefusalKind } from '../../domain/market/provider.js';
 import { minuteMs, toIso } from '../../domain/time.js';
@@ -19,7 +20,7 @@ import { forgetOffer } from './quotes.js';
 
 type Deps = Needs<'dataDir' | 'fleet' | 'markets' | 'node' | 'webhook' | 'workload'>;
 
-const streaksFact = fact<Record<string, RefusalStreak>>('refusal_streaks');
+const streakFact = marketFact<RefusalStreak>('refusal_streak');
 const alertKeyOf = (market: string): string => marketAlertKey(market, 'create_refused');
 
 /** For how many passes of the monitor a type that had no capacity is passed over. */
@@ -61,17 +62,13 @@ export async function countFailedCreate(
 ): Promise<void> {
   const nowMs = tx.clock.nowMs();
   const { market } = row;
-  const streaks = await streaksFact.read(tx.db);
-  const before = streaks?.[market] ?? { refusals: 0, pauses: 0 };
+  const before = (await streakFact(market).read(tx.db)) ?? { refusals: 0, pauses: 0 };
   const streak = { ...before, refusals: before.refusals + 1 };
   const isPaused = (await storedPauses(tx.db, toIso(nowMs))).some(
     (pause) => pause.kind === 'refused' && appliesTo(pause, market),
   );
   const waitMs = isPaused ? null : backOffMs(why, streak, await readSettings(tx.db));
-  await streaksFact.write(tx.db, {
-    ...streaks,
-    [market]: { ...streak, pauses: streak.pauses + Number(waitMs !== null) },
-  });
+  await streakFact(market).write(tx.db, { ...streak, pauses: streak.pauses + Number(waitMs !== null) });
   if (waitMs !== null)
     await savePause(tx.db, { kind: 'refused', market, reason, since: toIso(nowMs), until: toIso(nowMs + waitMs) });
   if (!deservesAlert(why, streak)) return;
@@ -81,16 +78,13 @@ export async function countFailedCreate(
 }
 
 async function forgetStreak(db: Db, market: string): Promise<void> {
-  const { [market]: streak, ...others } = (await streaksFact.read(db)) ?? {};
-  if (streak !== undefined) await streaksFact.write(db, others);
+  if ((await streakFact(market).read(db)) !== null) await streakFact(market).write(db, null);
 }
 
 /** Ends the back-off of one market or of all, and lets the next start short again. True if launches were waiting for it. */
 export async function forgiveRefusals(db: Db, market?: string): Promise<boolean> {
-  if (market === undefined) {
-    await streaksFact.write(db, null);
-    await retryUnpulledOffers(db);
-  } else await forgetStreak(db, market);
+  for (const name of market === undefined ? marketNames : [market]) await forgetStreak(db, name);
+  if (market === undefined) await retryUnpulledOffers(db);
   return (await removePauses(db, market === undefined ? 'refused' : { kind: 'refused', market })).length > 0;
 }
 

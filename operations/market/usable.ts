@@ -1,11 +1,14 @@
 import { creditFact, listingFact } from '../../adapters/postgres/facts.js';
 import type { Provider } from '../../domain/market/provider.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
+import { hourMs } from '../../domain/time.js';
 import type { Needs } from '../context.js';
 
 async function isInTrouble(ctx: Needs, { name }: Provider): Promise<boolean> {
   const [listing, credit] = [await listingFact(name).read(ctx.db), await creditFact(name).read(ctx.db)];
-  return listing?.failing_since != null || (credit !== null && credit.credit_usd <= 0);
+  // A credit that can no longer be read is unknown, however it last stood.
+  const isEmpty = credit !== null && credit.credit_usd <= 0 && ctx.clock.nowMs() - Date.parse(credit.at) < hourMs;
+  return listing?.failing_since != null || isEmpty;
 }
 
 /**

@@ -9,6 +9,7 @@ import { killForOperator } from '../../../operations/instance/end.js';
 import { findInstance } from '../../../operations/instance/find.js';
 import { findRentedMachine, sendCreate } from '../../../operations/instance/rent.js';
 import { watchMachines } from '../../../operations/market/listing.js';
+import { endRefusals } from '../../../operations/market/refusals.js';
 import { warnOfFailedLaunches } from '../../../operations/monitor/failed-launches.js';
 import { tendPauses } from '../../../operations/monitor/upkeep.js';
 import { takeSnapshot } from '../../../operations/planner/snapshot.js';
@@ -166,6 +167,28 @@ describe('a fleet on both markets', () => {
     await ops.rent(plainPod, { by: 'agent' });
     expect([await pausesOf(ops), await ops.alerts()]).toMatchObject([['refused on vast'], [{ key: 'create_refused' }]]);
     await expect(ops.launch(2, { by: 'agent' })).rejects.toThrow('paused on Vast');
+  });
+
+  it("ends both markets' runs of refusals when each rents at the same moment", async () => {
+    const ops = await onBoth();
+    const refuseOnBoth = async (offer) => {
+      for (const market of [ops.market, ops.runPod]) market.inject('create-taken');
+      for (const each of [offer, plainPod]) await ops.rent(each);
+    };
+    for (const offer of [1, 2]) await refuseOnBoth(offer);
+    await Promise.all(['vast', 'runpod'].map((market) => endRefusals(ops.ctx, market)));
+    await refuseOnBoth(3);
+    expect(await pausesOf(ops)).toEqual([]);
+  });
+
+  it('passes over a market for an empty credit only while that reading is recent', async () => {
+    const ops = await onBoth({ target_proofs_hr: 300 }, { market: { offers: [] } });
+    ops.runPod.setCredit(-0.01);
+    await watchMoney(ops.ctx);
+    const searches = ops.runPod.requests('search');
+    expect([await planned(ops), ops.runPod.requests('search')]).toEqual([[], searches]);
+    await ops.advance(3601);
+    expect(await marketsPlanned(ops)).toEqual(['runpod']);
   });
 
   it('passes over a type that has no capacity for minutes, and blames nothing', async () => {
