@@ -19,11 +19,11 @@ export PYTHONUNBUFFERED=${PYTHONUNBUFFERED-1}
 # shellcheck disable=SC2046
 DROVER_EXPORTS=$(print_exports $(compgen -e))
 
-command_exports() { # [STEP]
+command_exports() { # STEP
   local -x DROVER_UUID=$UUID DROVER_LABEL=$LABEL DROVER_RUNNER_ID=$RUNNER_ID DROVER_LOG_DIR=$LOGS
   # What a benchmark tells of is not work.
   local -x DROVER_TASKS=/dev/null
-  [[ ${1-run} != run ]] || DROVER_TASKS=$TASKS_FILE
+  [[ $1 != run ]] || DROVER_TASKS=$TASKS_FILE
   printf '%s\n' "$DROVER_EXPORTS"
   print_exports DROVER_UUID DROVER_LABEL DROVER_RUNNER_ID DROVER_LOG_DIR DROVER_TASKS
 }
@@ -31,7 +31,7 @@ command_exports() { # [STEP]
 # sshd gives a session none of the container's variables. The line goes first, because a .bashrc often returns early.
 share_with_logins() {
   local line file login=.profile
-  (umask 077 && command_exports >"$DIR/env") && [[ -d ${HOME-} ]] || return 0
+  (umask 077 && command_exports run >"$DIR/env") && [[ -d ${HOME-} ]] || return 0
   printf -v line '[ ! -r %q ] || . %q' "$DIR/env" "$DIR/env"
   for file in .bash_login .bash_profile; do [[ ! -e $HOME/$file ]] || login=$file; done
   for file in "$HOME/.bashrc" "$HOME/$login"; do

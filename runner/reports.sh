@@ -64,7 +64,8 @@ send_heartbeat() {
   [[ -n $UUID ]] && ((NOW >= HEARTBEAT_AT)) || return 0
   read_gpus 2
   count_tasks
-  local fields="\"crashes\":$CRASHES,\"gpus\":$GPUS,$TASK_FIELDS" status
+  local fields status
+  fields="\"crashes\":$CRASHES,\"gpus\":$GPUS,$(task_fields)"
   if [[ $REACHED == registered ]]; then
     measure_download
     fields+=",\"progress_bytes\":$DOWNLOADED_BYTES"

@@ -11,7 +11,6 @@ open_tasks() {
   : >>"$TASKS_FILE" && chmod 666 "$TASKS_FILE"
 }
 
-# Leaves the counts in TASK_FIELDS, as JSON.
 count_tasks() {
   local read_bytes completed failed size length lines
   read -r read_bytes completed failed <<<"$TASKS"
@@ -25,5 +24,9 @@ count_tasks() {
     failed=$((failed + $(grep -aciE '^[^[:alnum:]]*(failed|fail|error)([^[:alnum:]]|$)' <<<"$lines")))
   fi
   save TASKS "$((read_bytes + length)) $completed $failed"
-  TASK_FIELDS="\"tasks\":{\"completed\":$completed,\"failed\":$failed}"
+}
+
+task_fields() {
+  local counts=${TASKS#* }
+  printf '"tasks":{"completed":%s,"failed":%s}' "${counts% *}" "${counts#* }"
 }

@@ -36,6 +36,8 @@ export interface ListingRecord {
   /** The last whole listing. */
   listed_at: string | null;
   failing_since: string | null;
+  /** When the last listing that failed was asked for. */
+  failed_at?: string;
   /** The uuids of the instances whose machine no listing has shown since drover's last outage. */
   unseen?: string[];
 }

@@ -20,8 +20,10 @@ export async function hasCaughtUp(ctx: Needs<'temporal'>, market: Provider): Pro
 export async function requireCaughtUp(ctx: Needs<'markets' | 'temporal'>, target: Provider): Promise<void> {
   for (const market of ctx.markets.all) {
     if (await hasCaughtUp(ctx, market)) continue;
-    const isFailing = (await listingFact(market.name).read(ctx.db))?.failing_since != null;
-    if (isFailing && market !== target) continue;
+    const [listing, sinceMs] = [await listingFact(market.name).read(ctx.db), await workerSinceMs(ctx)];
+    const isFailing = listing?.failing_since != null;
+    // A failure from before the outage, or in a backup, says nothing of the present.
+    if (market !== target && sinceMs !== null && Date.parse(listing?.failed_at ?? '') >= sinceMs) continue;
     if (!isFailing) await ctx.singletons.wakeMonitor();
     throw new NotYet(`drover has been away, so it first lists the machines that ${market.words.title} has`);
   }

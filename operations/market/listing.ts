@@ -96,7 +96,7 @@ async function listOrWarn(ctx: Deps, market: Provider, settings: Settings): Prom
     if (!(error instanceof ProviderError)) throw error;
     const before = await listingFact(market.name).read(ctx.db);
     const failing_since = before?.failing_since ?? now;
-    await listingFact(market.name).write(ctx.db, { listed_at: null, ...before, failing_since });
+    await listingFact(market.name).write(ctx.db, { listed_at: null, ...before, failing_since, failed_at: now });
     if (before?.failing_since == null) {
       ctx.log.warn(`${market.words.title}'s listing failed, so nothing is concluded: ${error.message}`);
     }

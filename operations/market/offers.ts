@@ -2,6 +2,7 @@ import { readSettings } from '../../adapters/postgres/fleet.js';
 import { readSearch, type Search, saveSearch, unavailableOffers } from '../../adapters/postgres/searches.js';
 import { type OfferQuery, type Provider, ProviderError } from '../../domain/market/provider.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
+import { dayMs } from '../../domain/time.js';
 import { marketAlertKey } from '../../domain/views/released.js';
 import { raiseAlert, resolveAlert } from '../alerts/alerts.js';
 import type { Needs } from '../context.js';
@@ -32,7 +33,7 @@ export async function alertingOnQuota<T>(ctx: Deps, market: Provider, call: () =
   } catch (error) {
     if (error instanceof ProviderError && error.kind === 'quota') {
       const message = `${error.message} Machines are still watched and destroyed. See: drover status`;
-      await raiseAlert(ctx, { key: quotaAlertKey(market), severity: 'warning', message });
+      await raiseAlert(ctx, { key: quotaAlertKey(market), severity: 'warning', message, expiresInMs: dayMs });
     }
     throw error;
   }

@@ -255,6 +255,18 @@ describe('a fleet on both markets', () => {
     expect([await pausesOf(ops), await planned(ops)]).toEqual([['failed_launches on all'], []]);
   });
 
+  it('sends no create after its own outage until every market has been listed, or has failed to be', async () => {
+    const ops = await onBoth();
+    ops.market.inject('outage', untilCleared);
+    await monitor(ops);
+    const { uuid } = await ops.launch(plainPod);
+    await ops.advance(600, { away: true });
+    await watchMachines({ ...ops.ctx, markets: new Markets([ops.ctx.markets.named('runpod')]) });
+    await expect(sendCreate(ops.ctx, uuid)).rejects.toThrow('first lists the machines that Vast has');
+    await watchMachines(ops.ctx);
+    expect((await sendCreate(ops.ctx, uuid)).label).toMatch(/^R\./);
+  });
+
   it('lists one market while the other hangs', async () => {
     const ops = await onBoth();
     const pod = await ops.run(plainPod);
