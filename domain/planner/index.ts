@@ -76,8 +76,8 @@ function whenCovered(input: PlanningInput): Decision {
   const excess = describeExcess(input.snapshot.instances, input.settings, input.nowMs);
   if (excess !== null) return { verdict: `The monitor sheds machines, because ${excess}` };
   if (input.goal.isBlind) return { verdict: 'Demand is unknown, so the fleet holds' };
-  if (input.fleet.some(isInDoubt) && input.projected > input.goal.keepRate) {
-    return { verdict: 'No action needed while a machine is suspect or has yet to prove itself' };
+  if (input.fleet.some(isInDoubt) && surplusOf(input, () => false).length > 0) {
+    return { verdict: 'Surplus machines stay while another is suspect or has yet to prove itself' };
   }
   return { verdict: input.projected < input.goal.rate ? 'The queue absorbs the gap' : 'No action needed' };
 }

@@ -8,7 +8,10 @@ import { tuning } from './tuning.js';
 /** A start this unlikely to succeed is left to its timeout, which records the failure against its host. */
 const doomedChance = 0.3;
 
-/** The cheapest part of the fleet that covers the goal. A start gets the benefit of the doubt until its benchmark. */
+/**
+ * The cheapest part of the fleet that covers the goal. A start gets the benefit of the doubt until its benchmark.
+ * Of machines that cost about the same, one that runs is kept before a start, and one that is known to work first.
+ */
 function wanted({ fleet, goal }: PlanningInput, isOptimistic: boolean): Set<FleetMember> {
   const options = fleet
     .filter((machine) => !machine.isSpokenFor && machine.arrivalChance >= doomedChance)
@@ -19,7 +22,7 @@ function wanted({ fleet, goal }: PlanningInput, isOptimistic: boolean): Set<Flee
         ? item.rate
         : item.rate * (isOptimistic ? Math.exp(Math.min(0.25, item.spread) / 2) : item.arrivalChance),
       cost: isRunning(item)
-        ? item.offer.dph * (1 - tuning.leastSaving / 4)
+        ? item.offer.dph * (1 - tuning.leastSaving / (isInDoubt(item) ? 8 : 4))
         : item.allInDph * (rankOf(item.instance.state) >= rankOf('params_done') ? tuning.lateStartShare : 1),
       dph: 0,
       slots: 0,
@@ -35,10 +38,10 @@ export const isInDoubt = (machine: FleetMember): boolean =>
  * The machines to stop. A running one goes only if those that run already cover the goal without it, and one that is
  * known to work only if others that are known to work do.
  */
-export function surplusOf(input: PlanningInput): FleetMember[] {
+export function surplusOf(input: PlanningInput, isDoubted = isInDoubt): FleetMember[] {
   const { fleet, goal, settings } = input;
   let { projected, running } = input;
-  let sound = running - projectedRate(fleet.filter(isInDoubt));
+  let sound = running - projectedRate(fleet.filter(isDoubted));
   if (projected < goal.keepRate) return [];
   const kept = wanted(input, true);
   for (const machine of wanted(input, false)) if (!isRunning(machine)) kept.add(machine);
@@ -49,7 +52,7 @@ export function surplusOf(input: PlanningInput): FleetMember[] {
     .sort((a, b) => usdPerProof(b) - usdPerProof(a))
     .filter((machine) => {
       const share = machine.rate * machine.arrivalChance;
-      const isSound = isRunning(machine) && !isInDoubt(machine);
+      const isSound = isRunning(machine) && !isDoubted(machine);
       const left = isRunning(machine) ? (isSound ? sound : running) - share : (projected - share) / (1 + cancelMargin);
       if (goal.keepRate > 0 && left < goal.keepRate) return false;
       projected -= share;

@@ -3,12 +3,14 @@ import { oneLine } from '../../domain/format.js';
 import type { Examined } from '../../domain/health/fleet-health.js';
 import { judgeProof, type WorkAround } from '../../domain/health/proof.js';
 import { sameValue } from '../../domain/instance/spec.js';
+import { plan } from '../../domain/planner/index.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import type { Needs } from '../context.js';
+import { fleetSnapshot } from '../planner/snapshot.js';
 
 /** Stores which machines are suspect and which have proved themselves, for the planner, rollouts and the views. */
 export async function recordFindings(
-  ctx: Needs,
+  ctx: Needs<'dataDir' | 'fleet' | 'markets' | 'node' | 'webhook' | 'workload'>,
   examined: readonly Examined[],
   work: WorkAround,
   settings: Settings,
@@ -24,4 +26,8 @@ export async function recordFindings(
     return proved || !sameValue(before, symptom) ? { uuid, symptom, proved } : [];
   });
   await saveFindings(ctx.db, changes);
+  const hasCleared = changes.some(({ symptom }) => symptom === null);
+  if (hasCleared && plan(await fleetSnapshot(ctx)).stop.length > 0) {
+    await ctx.singletons.nudgeAgent('a machine has proved itself, so others are surplus');
+  }
 }

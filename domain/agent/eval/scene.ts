@@ -1,9 +1,12 @@
 import type { Pause } from '../../budget/pauses.js';
 import type { Instance } from '../../instance/instance.js';
+import { marketNames } from '../../market/markets.js';
 import type { Offer } from '../../market/offer.js';
 import type { Settings } from '../../schemas/settings/index.js';
 import { hourMs, minuteMs, toIso } from '../../time.js';
 import type { Notice } from '../notification.js';
+
+const [market] = marketNames;
 
 export const sceneNow = '2026-03-02T09:00:00.000Z';
 export const minutesAgo = (minutes: number): string => toIso(Date.parse(sceneNow) - minutes * minuteMs);
@@ -26,7 +29,7 @@ export interface Scene {
 function offer(id: number, gpu_name: string, dph: number): Offer {
   const share = { num_gpus: 1, gpu_ram_gb: 32, cpu_ram_gb: 512, cpu_cores: 64 };
   const link = { inet_down_mbps: 2000, usd_per_gb_down: 0.001, reliability: 0.99 };
-  return { market: 'example', offer_id: 7000 + id, machine_id: 500 + id, gpu_name, dph, ...share, ...link };
+  return { market, offer_id: 7000 + id, machine_id: 500 + id, gpu_name, dph, ...share, ...link };
 }
 
 export const sceneSettings: Partial<Settings> = { target_proofs_hr: 240, max_dph: 8, image: 'example/prover:1' };
@@ -45,7 +48,7 @@ export function machine(number: number, changes: Partial<Instance> = {}): Instan
   return {
     uuid: `00000000-0000-4000-8000-00000000010${number}`,
     label: `C.10${number}`,
-    market: 'example',
+    market,
     market_id: String(100 + number),
     state: 'running',
     offer: offer(number, 'RTX 5090', 0.2 + number / 100),

@@ -4,6 +4,7 @@ import type { AgentAction, ToolView } from '../../../domain/agent/views.js';
 import { DroverError } from '../../../domain/errors.js';
 import { oneLine } from '../../../domain/format.js';
 import { addNote, launchInstance, sendAlert, stopInstance } from './acting.js';
+import { offerIdIn } from './inputs.js';
 import { checkHealth, getDemand, getFleet, getOffers, getPerf } from './reading.js';
 import type { Scope, Tool } from './tool.js';
 
@@ -60,7 +61,13 @@ async function carryOut(call: ToolCall, scope: Scope, earlier: readonly AgentAct
  * Makes one call. Whatever is malformed or refused comes back as `{error}`, for the model to act on. It throws only
  * when trying again may help. `earlier` are the actions of the same run.
  */
-export async function runTool(call: ToolCall, scope: Scope, earlier: readonly AgentAction[]): Promise<ToolResult> {
+export async function runTool(given: ToolCall, scope: Scope, earlier: readonly AgentAction[]): Promise<ToolResult> {
+  // The model is told that every id is text. A run's record keeps an id that is a number as one.
+  const { offer_id } = given.arguments;
+  const call =
+    typeof offer_id === 'string'
+      ? { ...given, arguments: { ...given.arguments, offer_id: offerIdIn(offer_id) } }
+      : given;
   try {
     const { content, action } = await carryOut(call, scope, earlier);
     return { content: asData(content), action };

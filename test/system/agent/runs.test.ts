@@ -217,7 +217,7 @@ describe('a dry run', () => {
     const before = await record();
     llm().use(calls(launchCall(5), { name: 'add_note', arguments: { text: 'Dry.' } }));
     const run = await fleet.api.dryRun();
-    expect(run.prompt.at(-1)?.content).toContain('agent_debounce: 0 → 3600');
+    expect(run.prompt.at(-1)?.content).toContain('agent_debounce: 0s → 1h');
     expect(run.replies.map(({ role }) => role)).toEqual(['assistant', 'tool', 'tool', 'assistant']);
     expect(run.actions).toMatchObject([
       { outcome: 'withheld', detail: expect.stringContaining('offer 5') },

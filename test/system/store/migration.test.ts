@@ -126,7 +126,7 @@ describe.each(databaseEngines)('a database of 0.1.0 on %s, once migrated,', (eng
       { label: 'C.33000001', usd: 0 },
       { label: 'C.33000002', usd: 1.25, host: 'vast:2' },
     ]);
-    expect(await otherChargesUsd(db, recordedDay)).toBe(7);
+    expect(await otherChargesUsd(db, 'vast', recordedDay)).toBe(7);
   });
 
   it('serves its cached searches, in their order', async () => {
@@ -152,7 +152,7 @@ describe.each(databaseEngines)('a database of 0.1.0 on %s, once migrated,', (eng
     expect(await creditFact('vast').read(db)).toEqual(oldFact('credit'));
     expect(await sharedValue(db, 'vast', 'search_quota').read()).toEqual(oldFact('search_quota'));
     expect(await fact('unknown_machine').read(db)).toBeNull();
-    expect(await rowsOf('facts')).toContainEqual({ key: 'charges', value: oldFact('charges') });
+    expect(await rowsOf('facts')).toContainEqual({ key: 'vast:charges', value: oldFact('charges') });
   });
 
   it("renames the keys of the agent's state and memory, in their order, and no text that quotes them", async () => {

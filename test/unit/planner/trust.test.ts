@@ -53,8 +53,14 @@ describe('a machine that is known to work', () => {
       const planWith = (changes) =>
         plan(aSnapshot({ target_proofs_hr: 100 }, { instances: [old, running(offerOn(2), 100, changes)] }));
       expect([stopped(planWith(doubt)), stopped(planWith({}))]).toEqual([[], [old.uuid]]);
+      expect(planWith(doubt).summary).toContain('Surplus machines stay');
     },
   );
+});
+
+it('of machines alike, stops the one that has yet to prove itself', () => {
+  const instances = [running(offerOn(1), 100, { unproven: true }), ...honest(3, 100).slice(1)];
+  expect(stopped(plan(aSnapshot({ target_proofs_hr: 200 }, { instances })))).toEqual([instances[0].uuid]);
 });
 
 describe('outside capacity', () => {
