@@ -5,7 +5,13 @@ export function formatUsd(usd: number): string {
 
 export const formatDph = (dph: number): string => `${formatUsd(dph)}/h`;
 
-export const formatRate = (proofsPerHour: number): string => String(Math.round(proofsPerHour * 10) / 10);
+/** To a tenth or, below 1, to two digits. */
+export const formatRate = (proofsPerHour: number): string =>
+  String(
+    Math.abs(proofsPerHour) < 1
+      ? Number(Number(proofsPerHour.toFixed(6)).toPrecision(2))
+      : Math.round(proofsPerHour * 10) / 10,
+  );
 
 /** The two largest units, spelt as a setting takes them: `1h30m`, `45s`, `500ms`. */
 export function formatDuration(seconds: number): string {

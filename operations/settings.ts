@@ -14,32 +14,28 @@ import { lowersGoal } from '../domain/agent/terms.js';
 import { actorInProse, actorName } from '../domain/audit/actor.js';
 import type { ConfigChange, SettingChange } from '../domain/audit/entry.js';
 import { lowersLimit } from '../domain/budget/limits.js';
-import { shed } from '../domain/budget/shedding.js';
 import { DroverError } from '../domain/errors.js';
 import { isTimed, stages, states } from '../domain/instance/lifecycle.js';
 import { isOutdated, sameValue, toSpec } from '../domain/instance/spec.js';
-import { appraiser, plan } from '../domain/planner/index.js';
 import { parseSettingsPatch, type SettingKey, type Settings } from '../domain/schemas/settings/index.js';
-import type { ConfigPreview } from '../domain/views/replies.js';
 import { audit } from './audit/record.js';
 import type { Needs } from './context.js';
 import { filterCheck } from './market/offers.js';
 import { forgiveRefusals } from './market/refusals.js';
-import { fleetSnapshot } from './planner/snapshot.js';
 import { type Transaction, transact } from './transaction.js';
 
 type Deps = Needs<'dataDir' | 'fleet' | 'markets' | 'node' | 'webhook' | 'workload'>;
 
 export const readSettings = (ctx: Deps): Promise<Settings> => readStored(ctx.db);
 
-function changesOf(before: Settings, patch: Partial<Settings>): SettingChange[] {
+export function changesOf(before: Settings, patch: Partial<Settings>): SettingChange[] {
   return Object.entries(patch)
     .map(([key, to]) => ({ key, from: before[key as SettingKey], to }))
     .filter(({ from, to }) => !sameValue(from, to));
 }
 
 /** A goal that was lowered under `observe` takes effect only when that ends. */
-const invitesStops = (before: Settings, after: Settings): boolean =>
+export const invitesStops = (before: Settings, after: Settings): boolean =>
   lowersGoal(before, after) || (before.autonomy === 'observe' && after.autonomy === 'auto');
 
 /** The latest changes that came with a key. An attempt that was given up on must not land after a newer change. */
@@ -141,35 +137,4 @@ export function undoSettings(ctx: Deps, id?: number): Promise<SettingsChange> {
     const patch = parseSettingsPatch(Object.fromEntries(last.changes.map(({ key, from }) => [key, from])));
     return writeSettings(tx, fleet, patch, `undoes change ${last.id}`);
   });
-}
-
-/** What a change would do, for asking before it sheds machines. */
-export async function previewSettings(ctx: Deps, input: unknown): Promise<ConfigPreview> {
-  const patch = parseSettingsPatch(input, await filterCheck(ctx));
-  const { config_changed_at: _changedAt, ...snapshot } = await fleetSnapshot(ctx);
-  const before = snapshot.config;
-  const after = { ...before, ...patch };
-  const appraise = appraiser(snapshot);
-  const overLimit = lowersLimit(before, after)
-    ? shed(
-        snapshot.instances,
-        after,
-        ctx.clock.nowMs(),
-        (instance) => appraise.instance(instance).expected_rate,
-        snapshot.unadopted,
-      )
-    : [];
-  const going = new Map(overLimit.map(({ instance, why }) => [instance.uuid, why]));
-  if (invitesStops(before, after) && after.autonomy !== 'observe') {
-    const instances = snapshot.instances.map((each) =>
-      going.has(each.uuid) ? { ...each, state: 'draining' as const } : each,
-    );
-    const surplus = plan({ ...snapshot, instances, pauses: [], config: { ...after, scale_down_delay: 0 } });
-    for (const { uuid, why } of surplus.stop) going.set(uuid, why);
-  }
-  const sheds = snapshot.instances.flatMap(({ uuid, label }) => {
-    const why = going.get(uuid);
-    return why === undefined ? [] : [{ uuid, label, why }];
-  });
-  return { changes: changesOf(before, patch), sheds };
 }

@@ -1,5 +1,5 @@
 import type { Offer } from '../../domain/market/offer.js';
-import type { MarketOffer, OfferQuery, Quote } from '../../domain/market/provider.js';
+import { type MarketOffer, type OfferQuery, ProviderError, type Quote } from '../../domain/market/provider.js';
 import { type Condition, conditionsIn } from '../market/filter.js';
 import { matches } from '../market/matching.js';
 import { ask, type Client } from './client.js';
@@ -8,6 +8,9 @@ import { failureOf, isSuccess } from './reply.js';
 import { amountIn, idIn, isRow, pickFields, type Row, textIn } from './rows.js';
 
 const maxRows = 64;
+const pagesByPrice = 3;
+const cheapestFirst = ['dph_total', 'asc'];
+const bestValueFirst = ['dlperf_per_dphtotal', 'desc'];
 const hoursPerMonth = 720;
 
 export const hardwareFields =
@@ -16,6 +19,18 @@ export const hardwareFields =
   cuda_max_good compute_cap driver_version dlperf reliability2 verification geolocation country_code host_run_time`.split(
     /\s+/,
   );
+
+/** Seconds since 1970 as a time, if that is still to come. */
+function futureTime(seconds: number | null): string | null {
+  const time = new Date(Math.floor(seconds ?? 0) * 1000);
+  return time.getTime() > Date.now() && time.getUTCFullYear() < 10_000 ? time.toISOString() : null;
+}
+
+/** What can be rented has time left, so an `end_date` in the past gives way to `duration`. */
+function endOfOffer(row: Row): string | null {
+  const seconds = amountIn(row.duration);
+  return futureTime(amountIn(row.end_date)) ?? (seconds === null ? null : futureTime(Date.now() / 1000 + seconds + 1));
+}
 
 /** The hardware that an offer or a rented machine describes. What the row leaves out is 0 or empty. */
 export function hardwareOf(row: Row): Omit<Offer, 'offer_id' | 'dph'> {
@@ -31,6 +46,7 @@ export function hardwareOf(row: Row): Omit<Offer, 'offer_id' | 'dph'> {
     inet_down_mbps: amount(row.inet_down),
     usd_per_gb_down: amountIn(row.inet_down_cost) ?? amount(row.internet_down_cost_per_tb) / 1024,
     reliability: amount(row.reliability2 ?? row.reliability),
+    ends_at: futureTime(amountIn(row.end_date)),
     cpu_name: textIn(row.cpu_name),
     location: textIn(row.geolocation).replace(/^, /, ''),
   };
@@ -63,7 +79,13 @@ function offerOf(row: Row, conditions: readonly Condition[], diskGb: number): Fo
   if (!matches(repriced, conditions)) return null;
   const maxDiskGb = amountIn(row.disk_space);
   return {
-    offer: { offer_id: offerId, ...hardware, ...price, ...(maxDiskGb !== null && { max_disk_gb: maxDiskGb }) },
+    offer: {
+      offer_id: offerId,
+      ...hardware,
+      ...price,
+      ends_at: endOfOffer(row),
+      ...(maxDiskGb !== null && { max_disk_gb: maxDiskGb }),
+    },
     fields: pickFields(repriced, hardwareFields),
     row: repriced,
   };
@@ -90,16 +112,27 @@ function queryOf(conditions: readonly Condition[], diskGb: number): Record<strin
   return query;
 }
 
-export async function find(
+interface PageRequest {
+  task: string;
+  limit?: number;
+  isUrgent?: boolean;
+  order?: string[];
+  /** Only offers that cost at least this. */
+  fromDph?: number | undefined;
+}
+
+/** `rows` counts those that were dropped too, and `lastDph` is the highest price among them. */
+async function readPage(
   client: Client,
   wanted: readonly Condition[],
   diskGb: number,
-  { task, limit = maxRows, isUrgent = false }: { task: string; limit?: number; isUrgent?: boolean },
-): Promise<FoundOffer[]> {
+  { task, limit = maxRows, isUrgent = false, order = cheapestFirst, fromDph }: PageRequest,
+): Promise<{ found: FoundOffer[]; rows: number; lastDph: number }> {
   // Vast would silently shrink a disk that the host does not have.
   const conditions: Condition[] = [...wanted, { field: 'disk_space', op: 'gte', value: diskGb }];
-  const order = [['dph_total', 'asc']];
-  const body = { ...queryOf(conditions, diskGb), type: 'on-demand', order, limit, allocated_storage: diskGb };
+  const query = queryOf(conditions, diskGb);
+  if (fromDph !== undefined) query.dph_total = { ...query.dph_total, gte: fromDph };
+  const body = { ...query, type: 'on-demand', order: [order], limit, allocated_storage: diskGb };
   const path = '/api/v0/bundles/';
   const rows = await client.quota.spend(async () => {
     const reply = await ask(client, { endpoint: 'search', method: 'POST', path, body, task, isUrgent });
@@ -109,13 +142,45 @@ export async function find(
     if (!Array.isArray(rows)) throw failureOf(reply, task);
     return { rows, reply };
   });
-  const found = rows.filter(isRow).flatMap((row) => offerOf(row, conditions, diskGb) ?? []);
-  const distinct = [...new Map(found.map((each) => [each.offer.offer_id, each])).values()];
-  return distinct.sort((a, b) => a.offer.dph - b.offer.dph);
+  return {
+    found: rows.filter(isRow).flatMap((row) => offerOf(row, conditions, diskGb) ?? []),
+    rows: rows.length,
+    lastDph: Math.max(0, ...rows.filter(isRow).map((row) => amountIn(row.dph_total) ?? 0)),
+  };
 }
 
+const byPrice = (found: readonly FoundOffer[]): FoundOffer[] =>
+  [...new Map(found.map((each) => [each.offer.offer_id, each])).values()].sort((a, b) => a.offer.dph - b.offer.dph);
+
+export async function find(
+  client: Client,
+  wanted: readonly Condition[],
+  diskGb: number,
+  request: PageRequest,
+): Promise<FoundOffer[]> {
+  return byPrice((await readPage(client, wanted, diskGb, request)).found);
+}
+
+/**
+ * Vast has no paging, so each further page begins at the price where the last one ended. The last page has those of
+ * the dearer offers that Vast rates the best value. A page that fails leaves what was found before it.
+ */
 export async function search(client: Client, { filter, diskGb }: OfferQuery): Promise<MarketOffer[]> {
-  return (await find(client, conditionsIn(filter), diskGb, { task: 'search offers' })).map(withoutRow);
+  const read = (request: Omit<PageRequest, 'task'>): ReturnType<typeof readPage> =>
+    readPage(client, conditionsIn(filter), diskGb, { task: 'search offers', ...request });
+  let last = await read({});
+  const pages = [last];
+  while (last.rows >= maxRows && pages.length <= pagesByPrice && (await client.quota.hasRowsToSpare())) {
+    try {
+      last = await read({ fromDph: last.lastDph, order: pages.length < pagesByPrice ? cheapestFirst : bestValueFirst });
+    } catch (error) {
+      if (error instanceof ProviderError) break;
+      throw error;
+    }
+    pages.push(last);
+  }
+  await client.quota.noteSearch(pages.reduce((sum, { rows }) => sum + rows, 0));
+  return byPrice(pages.flatMap(({ found }) => found)).map(withoutRow);
 }
 
 const rentableWith = (field: string, value: number): Condition[] => [

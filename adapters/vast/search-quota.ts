@@ -7,13 +7,13 @@ import { amountIn } from './rows.js';
 const dailyRows = 20_000;
 /** Kept for price checks before launches and for the operator's own searches. */
 const reservedRows = 2000;
-const rowsPerSearch = 64;
+const rowsPerPage = 64;
 
 const nextMidnightMs = (nowMs: number): number => (Math.floor(nowMs / dayMs) + 1) * dayMs;
 
 /** How long a search must serve for the rows that are left to last until the quota resets. */
-function searchLifetimeMs(remainingRows: number, msToReset: number): number {
-  const searchesLeft = Math.max(1, (remainingRows - reservedRows) / rowsPerSearch);
+function searchLifetimeMs(remainingRows: number, msToReset: number, searchRows: number): number {
+  const searchesLeft = Math.max(1, (remainingRows - reservedRows) / Math.max(rowsPerPage, searchRows));
   return Math.max(minuteMs, Math.min(msToReset / searchesLeft, 60 * minuteMs));
 }
 
@@ -22,6 +22,8 @@ export interface QuotaCount {
   remaining_rows: number;
   resets_at: string;
   exhausted: boolean;
+  /** What the last search took, over all its pages. */
+  search_rows?: number;
 }
 
 const exhaustedText = (resetsAt: string): string =>
@@ -40,13 +42,23 @@ export class SearchQuota {
   ) {}
 
   async allowance(): Promise<SearchAllowance> {
-    const { remaining_rows, resets_at, exhausted } = await this.today();
+    const { remaining_rows, resets_at, exhausted, search_rows = 0 } = await this.today();
     const isCached = this.isRationed && !exhausted;
     return {
-      cacheMs: isCached ? searchLifetimeMs(remaining_rows, Date.parse(resets_at) - this.nowMs()) : 0,
+      cacheMs: isCached ? searchLifetimeMs(remaining_rows, Date.parse(resets_at) - this.nowMs(), search_rows) : 0,
       remainingRows: (await this.count.read()) && remaining_rows,
       problem: exhausted ? exhaustedText(resets_at) : null,
     };
+  }
+
+  /** Whether a search may go on past its first page. */
+  async hasRowsToSpare(): Promise<boolean> {
+    return !this.isRationed || (await this.today()).remaining_rows > reservedRows;
+  }
+
+  async noteSearch(search_rows: number): Promise<void> {
+    const count = await this.today();
+    if (Math.max(search_rows, count.search_rows ?? 0) > rowsPerPage) await this.count.write({ ...count, search_rows });
   }
 
   async spend(search: () => Promise<{ rows: unknown[]; reply: Reply }>): Promise<unknown[]> {
@@ -56,6 +68,7 @@ export class SearchQuota {
     const counted = await this.today();
     const stated = amountIn(reply.headers['x-ratelimit-remaining']);
     await this.count.write({
+      ...counted,
       remaining_rows: stated ?? Math.max(0, counted.remaining_rows - rows.length),
       resets_at: stated === null ? counted.resets_at : toIso(quotaResetMs(reply, this.nowMs())),
       exhausted: false,

@@ -1,13 +1,8 @@
 import { z } from 'zod';
 import { describeSettings } from '../../domain/schemas/settings/index.js';
 import type { Context } from '../../operations/context.js';
-import {
-  changeSettings,
-  previewSettings,
-  readSettings,
-  settingsHistory,
-  undoSettings,
-} from '../../operations/settings.js';
+import { previewSettings } from '../../operations/planner/preview.js';
+import { changeSettings, readSettings, settingsHistory, undoSettings } from '../../operations/settings.js';
 import { id, page } from '../schemas.js';
 import { ok, type Server } from '../server.js';
 import { looks } from './access.js';

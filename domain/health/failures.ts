@@ -1,7 +1,7 @@
 import type { Pause } from '../budget/pauses.js';
 import type { Instance, KillCause } from '../instance/instance.js';
 import { isStarting } from '../instance/lifecycle.js';
-import { type HostId, hostId, isStock } from '../market/offer.js';
+import { type HostId, hostId, isStock, msLeft } from '../market/offer.js';
 import type { Settings } from '../schemas/settings/index.js';
 import { dayMs, hourMs, toIso } from '../time.js';
 
@@ -11,9 +11,9 @@ const longestShunMs = 30 * dayMs;
 
 const timeOf = (at: string | null | undefined): number => (at == null ? 0 : Date.parse(at));
 
-/** A machine was rented, and it ended by a fault rather than by a decision. */
-export const hasFailed = (instance: Instance): boolean =>
-  instance.market_id !== null && faults.includes(instance.kill_cause);
+/** A machine was rented, and it ended by a fault rather than by a decision or with its contract. */
+export const hasFailed = ({ market_id, kill_cause, killed_at, offer }: Instance): boolean =>
+  market_id !== null && faults.includes(kill_cause) && msLeft(offer, timeOf(killed_at)) > 0;
 
 const ageMs = (instance: Instance, nowMs: number): number =>
   (instance.killed_at === null ? nowMs : timeOf(instance.killed_at)) - timeOf(instance.running_at);

@@ -26,6 +26,8 @@ export interface Offer {
   disk_dph?: number;
   /** The most disk that can be had. */
   max_disk_gb?: number;
+  /** When the contract ends, and the market stops the machine. Null if it names no end. */
+  ends_at?: string | null;
   cpu_name?: string;
   location?: string;
 }
@@ -36,6 +38,10 @@ export function describeGpus(offer: Pick<Offer, 'gpu_name' | 'num_gpus'>): strin
 
 /** A type of machine in a place. Several can be rented, each on a host that the market picks. */
 export const isStock = ({ machine_id }: Pick<Offer, 'machine_id'>): boolean => machine_id === null;
+
+/** Until the offer's contract ends. Infinite if it has no end. */
+export const msLeft = ({ ends_at }: Pick<Offer, 'ends_at'>, nowMs: number): number =>
+  ends_at == null ? Number.POSITIVE_INFINITY : Date.parse(ends_at) - nowMs;
 
 /** Where a market names no host, the offer stands in for one, so that a record can still be kept of it. */
 export const hostId = ({ market, machine_id, offer_id }: Pick<Offer, 'market' | 'machine_id' | 'offer_id'>): HostId =>

@@ -8,7 +8,7 @@ import { tuning } from './tuning.js';
 export interface Goal {
   /** What a purchase aims for. */
   rate: number;
-  /** Below this, machines are rented. The queue absorbs a smaller gap. */
+  /** Below this, machines are rented. A smaller gap costs more to close than to leave. */
   leastRate: number;
   /** Above this, machines are stopped. The gap keeps them through a dip. */
   keepRate: number;
@@ -23,6 +23,12 @@ type SharedDemand = Demand & { outside_proofs_hr: number };
 const longestLookAheadHours = 6;
 /** A capped backlog hides how much work there is, so the fleet grows by this factor and looks again. */
 const saturatedStep = 1.25;
+
+/** To a whole number or, where one task an hour matters, to hundredths. */
+function roundedUp(rate: number): number {
+  const steps = Math.abs(rate) < 100 ? 100 : 1;
+  return Math.ceil(rate * steps - 1e-6) / steps;
+}
 
 export const projectedRate = (fleet: readonly Candidate[]): number =>
   sumOf(fleet, (machine) => machine.rate * machine.arrivalChance);
@@ -50,6 +56,9 @@ function ratesBetween(forecast: Forecast, fromHours: number, toHours: number): n
   return Array.from({ length: steps }, (_, step) => forecast.rateAt(Math.min(toHours, fromHours + step / 4)));
 }
 
+const allowedQueue = (arrivalRate: number, waitHours: number): number =>
+  Math.max(0, arrivalRate * waitHours - tuning.queueSigmas * Math.sqrt(arrivalRate));
+
 /** The capacity that the queue needs, from the fleet and from outside workers together. */
 function followDemand(demand: SharedDemand, fleet: readonly Candidate[], likely: readonly Candidate[]): Goal {
   const typical = (amountOf: (prospect: Candidate) => number): number =>
@@ -62,7 +71,7 @@ function followDemand(demand: SharedDemand, fleet: readonly Candidate[], likely:
   const coming = ratesBetween(forecast, leadHours, leadHours + tuning.buyAheadHours);
   const comingRate = sumOf(coming, (rate) => rate) / coming.length;
   const needed = (arrivalRate: number, tasks: number, waitHours: number): number =>
-    arrivalRate + Math.max(0, tasks - arrivalRate * waitHours) / tuning.catchUpHours;
+    arrivalRate + Math.max(0, tasks - allowedQueue(arrivalRate, waitHours)) / tuning.catchUpHours;
   const waitingRate = (demand.pending + demand.running) / tuning.longestWaitHours;
   const floor = Math.max(
     // Without arrivals to go by, the queue's length is all that shows the load.
@@ -71,11 +80,15 @@ function followDemand(demand: SharedDemand, fleet: readonly Candidate[], likely:
   );
   const rate = Math.max(floor, needed(comingRate, backlog, tuning.easyWaitHours));
   const leadRate = forecast.rateAt(leadHours);
-  const leastRate = leadRate + (backlog - leadRate * tuning.longestWaitHours) / tuning.catchUpHours;
+  const leastRate = leadRate + (backlog - allowedQueue(leadRate, tuning.longestWaitHours)) / tuning.catchUpHours;
 
-  const ahead = ratesBetween(forecast, 0, leadHours + tuning.keepAheadShare * restartHours);
+  const ahead = ratesBetween(forecast, 0, leadHours + restartHours);
   const peakRate = Math.max(forecast.rateBeforeDip(restartHours), ...ahead);
-  const keepRate = Math.max(rate, waitingRate, needed(peakRate, demand.pending, tuning.keepWaitHours));
+  const keepRate = Math.max(
+    rate,
+    waitingRate,
+    needed(peakRate + tuning.keepSigmas * Math.sqrt(peakRate), demand.pending, tuning.keepWaitHours),
+  );
   const lastingRate = Math.min(...ratesBetween(forecast, leadHours, leadHours + tuning.lastingHours));
   return {
     rate,
@@ -95,11 +108,13 @@ export function goalFor(
 ): Goal {
   const { target_proofs_hr: ceiling, min_proofs_hr: floor } = settings;
   if (settings.scaling === 'target') {
-    return { rate: ceiling, leastRate: ceiling, keepRate: ceiling, isLasting: true, isBlind: false };
+    const machineRate = medianOf(fleet.map(({ rate }) => rate)) ?? 0;
+    const smallGap = Math.min(tuning.smallGap * ceiling, machineRate / 3);
+    return { rate: ceiling, leastRate: ceiling - smallGap, keepRate: ceiling, isLasting: true, isBlind: false };
   }
   const outside = settings.outside_proofs_hr ?? demand?.outside_proofs_hr ?? 0;
   const goal = followDemand({ ...(demand ?? noDemand), outside_proofs_hr: outside }, fleet, likely);
-  const bounded = (rate: number): number => clamp(Math.ceil(rate - outside - 1e-6), floor, ceiling);
+  const bounded = (rate: number): number => clamp(roundedUp(rate - outside), floor, ceiling);
   const [rate, leastRate, keepRate] = [bounded(goal.rate), bounded(goal.leastRate), bounded(goal.keepRate)];
   if (demand === undefined || demand.stale || demand.source === null) {
     const held = clamp(runningRate(fleet), rate, ceiling);
@@ -108,7 +123,7 @@ export function goalFor(
   // A fall must last before anything goes. Nothing is rented for what demand was.
   const peak = demand.recent_peak ?? { goal_proofs_hr: 0, keep_proofs_hr: 0 };
   return {
-    rate: clamp(Math.min(peak.goal_proofs_hr, Math.floor(runningRate(fleet))), rate, ceiling),
+    rate: clamp(Math.min(peak.goal_proofs_hr, -roundedUp(-runningRate(fleet))), rate, ceiling),
     leastRate,
     keepRate: clamp(peak.keep_proofs_hr, keepRate, ceiling),
     isLasting: goal.isLasting || keepRate === floor || leastRate === ceiling,

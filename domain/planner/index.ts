@@ -7,48 +7,62 @@ import { formatDuration, formatRate, oneLine, plural } from '../format.js';
 import type { Instance } from '../instance/instance.js';
 import type { Offer } from '../market/offer.js';
 import { projectedRate } from './goal.js';
-import { fillGap, findSavings, type Purchase } from './launches.js';
+import { fillGap } from './launches.js';
 import { type Candidate, prospector, usdPerProof } from './prospects.js';
-import { describeCapacity, whatBinds, whyFill, whyReplace, whySurplus, whySwap } from './reasons.js';
+import {
+  describeCapacity,
+  shortfallOf,
+  whatBinds,
+  whyFill,
+  whyGapStays,
+  whyLater,
+  whyReplace,
+  whySurplus,
+  whySwap,
+} from './reasons.js';
 import { admitted, without } from './room.js';
-import { type FleetMember, type PlanningInput, planningInput, withDefaults } from './situation.js';
+import { findSavings } from './savings.js';
+import { type FleetMember, isRunning, type PlanningInput, planningInput, withDefaults } from './situation.js';
 import type { Appraisal, Plan, Snapshot } from './snapshot.js';
-import { isInDoubt, surplusOf } from './surplus.js';
+import { sumOf } from './statistics.js';
+import { surplusOf, unwanted } from './surplus.js';
 import { departing, findSwap } from './swaps.js';
+import { countedRate, isInDoubt, lastingRate } from './worth.js';
 
 type Decision = Partial<Pick<Plan, 'launch' | 'stop'>> & { verdict: string };
 
 const toLaunch = (offers: readonly Candidate[], why: (offer: Candidate) => string): Plan['launch'] =>
-  offers.map((each) => ({ offer_id: each.offer.offer_id, expected_rate: tenths(each.rate), why: why(each) }));
+  offers.map((each) => ({ offer_id: each.offer.offer_id, expected_rate: rounded(each.rate), why: why(each) }));
 
 const toStop = (machines: readonly FleetMember[], why: (machine: FleetMember) => string): Plan['stop'] =>
   machines.map((machine) => ({ uuid: machine.instance.uuid, why: why(machine) }));
 
-const tenths = (rate: number): number => Math.round(rate * 10) / 10;
+/** To a tenth, or to three digits if that is finer. */
+const rounded = (rate: number): number => (rate < 10 ? Number(rate.toPrecision(3)) : Math.round(rate * 10) / 10);
 
 function whenShort(input: PlanningInput): Decision {
-  const { goal, projected, usage, settings } = input;
-  const gapAfter = ({ launches }: Purchase): number => goal.rate - projected - projectedRate(launches);
-  let purchase = fillGap(input, usage);
-  if (gapAfter(purchase) > 0) {
+  const { goal, fleet, usage, settings } = input;
+  const staysShort = (launches: readonly Candidate[]): boolean =>
+    lastingRate(fleet) + sumOf(launches, countedRate) < goal.leastRate;
+  let launches = fillGap(input, usage);
+  if (staysShort(launches)) {
     const leaving = departing(input);
     if (leaving.length > 0) {
       // Spending the last of the budget on a poor machine now would take the room of a better one in a few minutes.
-      const { launches } = fillGap(input, without(usage, leaving));
-      purchase = { launches: admitted(launches, usage, settings), outgoing: [] };
+      launches = admitted(fillGap(input, without(usage, leaving)), usage, settings);
     } else {
-      const swap = findSwap(input, purchase);
+      const swap = findSwap(input, launches);
       const stop = toStop(swap.outgoing, (machine) => whySwap(machine, swap));
-      const verdict = `Short by ${formatRate(goal.rate - projected)}: stop ${plural(stop.length, 'machine')} to make room for faster ones`;
+      const verdict = `Short by ${formatRate(shortfallOf(input))}: stop ${plural(stop.length, 'machine')} to make room for faster ones`;
       if (stop.length > 0) return { stop, verdict };
     }
   }
 
-  const launch = toLaunch(purchase.launches, (offer) => whyFill(offer, purchase, input));
+  const launch = toLaunch(launches, (offer) => whyFill(offer, input));
   const action = `Launch ${plural(launch.length, 'machine')}`;
-  if (gapAfter(purchase) <= 0) return { launch, verdict: action };
-  const after = purchase.launches.reduce((sum, { offer }) => afterLaunch(sum, offer, settings), usage);
-  const shortfall = `by ${formatRate(Math.max(0.1, gapAfter(purchase)))}: ${whatBinds(input, after, purchase.launches)}`;
+  if (!staysShort(launches)) return { launch, verdict: action };
+  const after = launches.reduce((sum, { offer }) => afterLaunch(sum, offer, settings), usage);
+  const shortfall = `by ${formatRate(shortfallOf(input) - projectedRate(launches))}: ${whatBinds(input, after, launches)}`;
   return { launch, verdict: launch.length === 0 ? `Short ${shortfall}` : `${action}. Still short ${shortfall}` };
 }
 
@@ -79,13 +93,13 @@ function whenCovered(input: PlanningInput): Decision {
   if (input.fleet.some(isInDoubt) && surplusOf(input, () => false).length > 0) {
     return { verdict: 'Surplus machines stay while another is suspect or has yet to prove itself' };
   }
-  return { verdict: input.projected < input.goal.rate ? 'The queue absorbs the gap' : 'No action needed' };
+  return { verdict: shortfallOf(input) > 0 ? whyGapStays(input) : 'No action needed' };
 }
 
 /** What to rent and what to stop. The same snapshot always gives the same plan, and the guard refuses none of it. */
 export function plan(snapshot: Snapshot): Plan {
   const input = planningInput(snapshot);
-  const decide = input.projected < input.goal.leastRate ? whenShort : whenCovered;
+  const decide = lastingRate(input.fleet) < input.goal.leastRate ? whenShort : whenCovered;
   const { launch = [], stop = [], verdict } = decide(input);
   return {
     goal_proofs_hr: input.goal.rate,
@@ -97,8 +111,28 @@ export function plan(snapshot: Snapshot): Plan {
   };
 }
 
+export interface Outlook {
+  /** The machines that go now, and those that go once the starts that stay are running. */
+  stop: Plan['stop'];
+  /** How many machines have yet to show what they do, which may change who goes. */
+  unsettled: number;
+}
+
+/** Where the fleet is heading, if nothing new is learned. */
+export function outlook(snapshot: Snapshot): Outlook {
+  const input = planningInput(snapshot);
+  const [now, all] = [surplusOf(input), unwanted(input)];
+  return {
+    stop: toStop(all, (machine) => (now.includes(machine) ? whySurplus(machine, now, input) : whyLater(machine))),
+    unsettled: input.goal.keepRate === 0 ? 0 : input.fleet.filter((each) => !isRunning(each) || isInDoubt(each)).length,
+  };
+}
+
 /** The capacity that the fleet should have: the target or, under `scaling=demand`, what demand calls for. */
 export const goalOf = (snapshot: Snapshot): number => planningInput(snapshot).goal.rate;
+
+/** Whether the fleet lacks any capacity that it should have. */
+export const mustGrow = (snapshot: Snapshot): boolean => shortfallOf(planningInput(snapshot)) > 0;
 
 /** What this reading of demand alone calls for. */
 export function demandedCapacity(snapshot: Snapshot & { demand: Demand }): Peak {
@@ -117,7 +151,7 @@ export interface Appraiser {
 export function appraiser(snapshot: Snapshot): Appraiser {
   const prospects = prospector(snapshot, withDefaults(snapshot), Date.parse(snapshot.now));
   const appraisalOf = (prospect: Candidate, unfit: string | null): Appraisal => ({
-    expected_rate: prospect.spread === 0 ? prospect.rate : tenths(prospect.rate),
+    expected_rate: prospect.spread === 0 ? prospect.rate : rounded(prospect.rate),
     basis: prospect.basis,
     arrival_chance: prospect.arrivalChance,
     usd_per_proof: usdPerProof(prospect),

@@ -16,6 +16,8 @@ export type Plausible = (offer: Offer, rate: number) => number;
 
 /** Only the latest hosts are compared, so that a faster image soon sets the new standard. */
 const peersCompared = 9;
+/** Others make up this number, so that a broken host or two of the same kind cannot discredit a sound one. */
+const fewestPeers = 5;
 /** A rate may be this many times that of its peers. Few peers, or those of another GPU model, tell less. */
 const tolerance = { usual: 2, fewPeers: 1.5, otherModel: 2.5 };
 
@@ -49,10 +51,14 @@ export function plausibility(measurements: readonly Measurement[]): Plausible {
     }
   }
   return (offer, rate) => {
-    const peers = kindsOf(offer)
-      .map((kind) => (latestByKind.get(kind) ?? []).filter((peer) => !isSameHost(peer, { offer, rate })))
-      .find((group) => group.length > 0);
-    if (peers === undefined) return rate;
+    const peers: Measurement[] = [];
+    for (const [distance, kind] of kindsOf(offer).entries()) {
+      for (const peer of latestByKind.get(kind) ?? []) {
+        if (distance > 0 && peers.length >= fewestPeers) break;
+        if (!isSameHost(peer, { offer, rate }) && !peers.includes(peer)) peers.push(peer);
+      }
+    }
+    if (peers.length === 0) return rate;
     // Of two in the middle the lower counts, so that one false rate cannot vouch for another.
     const usual = (scale: (peer: Offer) => number): number =>
       -(medianOf(peers.map((peer) => -peer.rate * scale(peer.offer))) as number);

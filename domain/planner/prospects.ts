@@ -5,7 +5,7 @@ import { hasFailed, shunnedHosts } from '../health/failures.js';
 import { type Instance, occupiedHosts } from '../instance/instance.js';
 import type { State } from '../instance/lifecycle.js';
 import type { Offer } from '../market/offer.js';
-import { hostId, isStock } from '../market/offer.js';
+import { hostId, isStock, msLeft } from '../market/offer.js';
 import type { Settings } from '../schemas/settings/index.js';
 import { hourMs } from '../time.js';
 import { learnRates, type RateEstimate, wasTooSlow } from './rates.js';
@@ -32,11 +32,14 @@ export interface Candidate extends RateEstimate {
 }
 
 export interface Objection {
-  kind: 'failed' | 'link' | 'rate' | 'paused';
+  kind: 'failed' | 'link' | 'rate' | 'ending' | 'paused';
   text: string;
 }
 
 export interface Prospector {
+  lacksScale: boolean;
+  /** Its contract ends so soon that it is time to start its successor. */
+  isEnding(offer: Offer): boolean;
   ofOffer(offer: Offer): Candidate;
   ofInstance(instance: Instance): Candidate;
   /** Why the offer is not to be rented, whatever the budget. */
@@ -65,17 +68,23 @@ function survivalChance(state: State, failureChance: number, hoursInState: numbe
 
 /** `lessons` are the instances to learn from. */
 function prospectorFrom(lessons: Instance[], snapshot: Snapshot, settings: Settings, nowMs: number): Prospector {
-  const rates = learnRates({ ...snapshot, instances: lessons }, settings.min_rate);
+  const rates = learnRates({ ...snapshot, instances: lessons }, settings);
   const times = learnStartTimes(lessons, settings);
   const risks = learnRisks(lessons, nowMs);
   const shunned = shunnedHosts(snapshot.instances, settings, nowMs);
   const horizonHours = settings.scaling === 'demand' ? tuning.demandHorizonHours : tuning.targetHorizonHours;
 
+  // Without a benchmark, the runner reports the pass mark itself.
+  const isUntested = settings.run_command !== null && settings.bench_command === null && settings.onstart === null;
+  const markOf = (offer: Offer): number => (isUntested ? 0 : passMark(offer.dph, settings));
+
   const priced = (offer: Offer, estimate: RateEstimate, chance: number, hours: number, usd: number): Candidate => {
     // The spread of a mere prior is mostly doubt about the workload, which the operator's pass mark already reflects.
-    const passChance = chanceAbove(passMark(offer.dph, settings), estimate.rate, Math.min(0.25, estimate.spread));
+    const passChance = chanceAbove(markOf(offer), estimate.rate, Math.min(0.25, estimate.spread));
     const arrivalChance = estimate.spread === 0 || hours === 0 ? chance : chance * passChance;
-    const usefulHours = 1 / (1 / horizonHours + risks.deathsPerHour(offer));
+    const lifeHours = 1 / (1 / horizonHours + risks.deathsPerHour(offer));
+    const contractHours = Math.max(0.01, msLeft(offer, nowMs) / hourMs - hours);
+    const usefulHours = lifeHours * (1 - Math.exp(-contractHours / lifeHours));
     const startUsd = hours * offer.dph + usd;
     const allInDph = offer.dph + startUsd / Math.max(0.01, arrivalChance) / usefulHours;
     const { rate, spread, basis, isUntried } = estimate;
@@ -118,7 +127,13 @@ function prospectorFrom(lessons: Instance[], snapshot: Snapshot, settings: Setti
     return priced(offer, estimate, chance, hours, state === 'loading' ? downloadUsd(offer, settings) : 0);
   };
 
+  /** Time for a successor to start, for a second if that fails, and for the drain. */
+  const handoverHours = (offer: Offer): number =>
+    2 * (times.fixedHours + times.downloadHours(offer)) + settings.drain_timeout / 3600;
+
   return {
+    lacksScale: rates.lacksScale,
+    isEnding: (offer) => msLeft(offer, nowMs) < handoverHours(offer) * hourMs,
     ofOffer: (offer) => starting(offer, rates.ofOffer(offer), 'loading', 0),
 
     ofInstance(instance) {
@@ -138,6 +153,10 @@ function prospectorFrom(lessons: Instance[], snapshot: Snapshot, settings: Setti
           text: `${isStock(offer) ? 'this type has failed in that place' : 'its host failed'}, and is avoided for another ${left}`,
         };
       }
+      if (msLeft(offer, nowMs) < 2 * handoverHours(offer) * hourMs) {
+        const left = formatDuration(Math.max(0, msLeft(offer, nowMs)) / 1000);
+        return { kind: 'ending', text: `its contract ends in ${left}, too soon to repay its start` };
+      }
       const seconds = (times.cautiousDownloadHours(offer) ?? 0) * 3600;
       if (seconds > settings.params_timeout) {
         const limit = formatDuration(settings.params_timeout);
@@ -146,8 +165,8 @@ function prospectorFrom(lessons: Instance[], snapshot: Snapshot, settings: Setti
           text: `its download would take ${formatDuration(seconds)}, over params_timeout ${limit}`,
         };
       }
-      const mark = passMark(offer.dph, settings);
-      if (rate >= mark) return null;
+      const mark = markOf(offer);
+      if (rate * (1 + 1e-9) >= mark) return null;
       return {
         kind: 'rate',
         text: `it is expected to do ${formatRate(rate)}, below its pass mark ${formatRate(mark)}`,

@@ -1,8 +1,8 @@
 import type { Instance } from '../instance/instance.js';
 import type { Offer } from '../market/offer.js';
 import { type HostId, hostId, isStock } from '../market/offer.js';
-import { defaultSettings } from '../schemas/settings/index.js';
-import { hardwareReader, similarity } from './hardware.js';
+import { defaultSettings, type Settings } from '../schemas/settings/index.js';
+import { hardwareReader, isGeneric, similarity } from './hardware.js';
 import { type Measurement, type Plausible, plausibility } from './plausible.js';
 import { regress } from './regression.js';
 import type { Appraisal, Snapshot } from './snapshot.js';
@@ -118,32 +118,40 @@ function priorLift(guesses: readonly number[], minRate: number): number {
 }
 
 export interface Rates {
+  /** Nothing says whether a machine does 2 an hour or 20,000. */
+  lacksScale: boolean;
   /** From its host's own record, else from similar hardware, else from the prior. */
   ofOffer(offer: Offer): RateEstimate;
   ofInstance(instance: Instance): RateEstimate;
 }
 
-export function learnRates(snapshot: Snapshot, minRate: number): Rates {
+export function learnRates(snapshot: Snapshot, settings: Settings): Rates {
   const reported = [...importedMeasurements(snapshot), ...measurementsOf(snapshot.instances)];
   const plausible = plausibility(reported);
   const records = recordsByHost(
     reported.map((each) => (each.isObserved ? each : { ...each, rate: plausible(each.offer, each.rate) })),
   );
-  const hardwareOf = hardwareReader([...snapshot.offers, ...snapshot.instances.map(({ offer }) => offer)]);
+  const known = [...snapshot.offers, ...snapshot.instances.map(({ offer }) => offer)];
+  const hardwareOf = hardwareReader(known, settings);
   const measurements = [...records.values()].flat();
   const verdicts = verdictsByGpu(measurements);
-  const samples = measurements.slice(0, mostSamples).map(({ offer, rate, hasFailed }) => {
+  const latest = measurements.slice(0, mostSamples);
+  // The prior says how machines compare. The workload's own scale, which may be anything, comes from those that passed.
+  const scale = medianOf(
+    latest.filter(({ hasFailed }) => !hasFailed).map(({ offer, rate }) => rate / hardwareOf(offer).priorRate),
+  );
+  const isCuzk = !isGeneric(known, settings);
+  const guesses = latest.length === 0 && isCuzk ? snapshot.offers.map((offer) => hardwareOf(offer).priorRate) : [];
+  const lift = scale ?? (guesses.length === 0 ? 1 : priorLift(guesses, settings.min_rate));
+  const samples = latest.map(({ offer, rate, hasFailed }) => {
     const point = hardwareOf(offer);
     const { passed = 0, failed = 1 } = verdicts.get(offer.gpu_name) ?? {};
     // A failure more likely shows a broken host than slow hardware, unless its GPU model keeps failing.
     const doubt = hasFailed ? Math.min(2, (passed + 1) / failed ** 3) : 0;
-    return { point, value: Math.log(rate / point.priorRate), noiseVariance: spreads.host ** 2 + doubt };
+    return { point, value: Math.log(rate / lift / point.priorRate), noiseVariance: spreads.host ** 2 + doubt };
   });
   const { beliefAt: departureOf, noiseScale } = regress(samples, similarity);
   const hostVariance = noiseScale * spreads.host ** 2;
-
-  const guesses = samples.length === 0 ? snapshot.offers.map((offer) => hardwareOf(offer).priorRate) : [];
-  const lift = guesses.length === 0 ? 1 : priorLift(guesses, minRate);
 
   const fromHardware = (offer: Offer): RateEstimate => {
     const hardware = hardwareOf(offer);
@@ -173,5 +181,10 @@ export function learnRates(snapshot: Snapshot, minRate: number): Rates {
     const spread = Math.sqrt(estimate.spread ** 2 - hostVariance + spreads.size ** 2);
     return { rate: estimate.rate * hostFactor ** 0.85, spread, basis: 'host' };
   };
-  return { ofOffer, ofInstance: (instance) => measuredRate(instance, plausible) ?? ofOffer(instance.offer) };
+  const hasRun = snapshot.instances.some(({ running_at }) => running_at !== null);
+  return {
+    lacksScale: !isCuzk && scale === undefined && !hasRun && settings.expected_rate === null,
+    ofOffer,
+    ofInstance: (instance) => measuredRate(instance, plausible) ?? ofOffer(instance.offer),
+  };
 }

@@ -3,11 +3,14 @@ import { pauseOnAll } from '../budget/pauses.js';
 import type { LimitUsage } from '../budget/usage.js';
 import { formatDph, formatDuration, formatRate, formatUsd, oneLine, plural } from '../format.js';
 import { describeGpus, hostId, isStock } from '../market/offer.js';
+import { projectedRate } from './goal.js';
 import type { Purchase } from './launches.js';
 import { type Candidate, type Objection, usdPerProof } from './prospects.js';
 import type { FleetMember, PlanningInput } from './situation.js';
 import type { Appraisal } from './snapshot.js';
 import { sumOf } from './statistics.js';
+import { tuning } from './tuning.js';
+import { lastingRate } from './worth.js';
 
 const evidence: Record<Appraisal['basis'], string> = {
   observed: 'observed',
@@ -19,9 +22,10 @@ const evidence: Record<Appraisal['basis'], string> = {
 
 const objectionKinds: Record<Objection['kind'], string> = {
   failed: 'on a host that failed lately',
+  ending: 'with a contract that ends too soon',
   paused: 'on a market where launching is paused',
   link: 'too slow to download within params_timeout',
-  rate: 'expected below the pass mark (min_rate, max_usd_per_proof; drover launch measures one anyway)',
+  rate: 'expected below the pass mark (min_rate, max_usd_per_proof; if the work is not cuzk, set workload=generic; drover launch measures one anyway)',
 };
 
 const hardware = ({ offer }: Candidate): string => `${oneLine(describeGpus(offer), 60)} at ${formatDph(offer.dph)}`;
@@ -44,17 +48,32 @@ function describeOffer(offer: Candidate): string {
 const describeMachine = (machine: FleetMember): string =>
   `${hardware(machine)}, ${formatRate(machine.rate)} proofs/h (${evidence[machine.basis]})`;
 
-export function whyFill(offer: Candidate, { outgoing }: Purchase, { goal, projected }: PlanningInput): string {
-  const also = outgoing.length > 0 ? `, and then ${labels(outgoing)} can go` : '';
-  return `The fleet is ${formatRate(goal.rate - projected)} short of ${formatRate(goal.rate)}${also}. ${describeOffer(offer)}.`;
+const endingOf = ({ fleet }: PlanningInput): FleetMember[] => fleet.filter(({ isEnding }) => isEnding);
+
+/** What projected capacity lacks of the goal, once the contracts that are ending have ended. */
+export const shortfallOf = (input: PlanningInput): number =>
+  input.goal.rate - input.projected + projectedRate(endingOf(input));
+
+export function whyFill(offer: Candidate, input: PlanningInput): string {
+  const ending = endingOf(input);
+  const subject = ending.length === 0 ? 'The fleet' : `The contract of ${labels(ending)} is ending, and the rest`;
+  return `${subject} is ${formatRate(shortfallOf(input))} short of ${formatRate(input.goal.rate)}. ${describeOffer(offer)}.`;
 }
+
+export function whyGapStays({ fleet, goal, settings }: PlanningInput): string {
+  if (lastingRate(fleet) >= goal.rate) return 'The machines that are starting cover the gap, if they arrive';
+  return settings.scaling === 'demand' ? 'The queue absorbs the gap' : 'The gap costs more to close than to leave';
+}
+
+export const whyLater = (machine: FleetMember): string =>
+  `Surplus once the machines that stay are running and have proved themselves. ${describeMachine(machine)}.`;
 
 export function whyReplace(offer: Candidate, { launches, outgoing }: Purchase): string {
   const savedDph = totalDph(outgoing) - totalDph(launches);
   const repaid = formatDuration((3600 * sumOf(launches, ({ startUsd }) => startUsd)) / savedDph);
   const old = `${labels(outgoing)} (${totalRate(outgoing)} proofs/h for ${formatDph(totalDph(outgoing))})`;
   const subject = launches.length === 1 ? 'Replaces' : `With ${launches.length - 1} more, replaces`;
-  return `${subject} ${old} once running: saves ${formatDph(savedDph)}, which repays the start in ${repaid}. ${describeOffer(offer)}.`;
+  return `${subject} ${old} once running, if it is as fast as expected: saves ${formatDph(savedDph)}, which repays the start in ${repaid}. ${describeOffer(offer)}.`;
 }
 
 export function whySwap(machine: FleetMember, { launches, outgoing }: Purchase): string {
@@ -69,7 +88,8 @@ export function whySurplus(
   { goal, projected }: PlanningInput,
 ): string {
   const left = Math.max(0, projected - sumOf(stops, ({ rate, arrivalChance }) => rate * arrivalChance));
-  return `Surplus: the machines that stay give ${formatRate(left)} for a goal of ${formatRate(goal.rate)}. ${describeMachine(machine)}.`;
+  const cause = machine.isEnding ? `Its contract ends at ${machine.offer.ends_at}` : 'Surplus';
+  return `${cause}: the machines that stay give ${formatRate(left)} for a goal of ${formatRate(goal.rate)}. ${describeMachine(machine)}.`;
 }
 
 /** What keeps the planner from renting more, given how much of each limit is used after its launches. */
@@ -80,6 +100,10 @@ export function whatBinds(input: PlanningInput, usage: LimitUsage, launches: rea
   if (snapshot.offers_problem) return `there are no offers (${oneLine(snapshot.offers_problem, 400)})`;
   if (settings.max_dph === 0) return 'max_dph is 0';
   if (snapshot.offers.length === 0) return 'there are no offers';
+
+  if (input.lacksScale && input.fleet.length + launches.length >= tuning.firstWave) {
+    return 'the rest waits for a first benchmark, since expected_rate is not set';
+  }
 
   const hosts = new Set(launches.filter(({ offer }) => !isStock(offer)).map(({ offer }) => hostId(offer)));
   const [cheapest] = candidates

@@ -1,3 +1,5 @@
+import { clamp } from './statistics.js';
+
 export interface Belief {
   mean: number;
   variance: number;
@@ -12,9 +14,9 @@ function dot(a: Float64Array, b: Float64Array, length: number): number {
   return sum;
 }
 
-/** Solves `lower · x = values` in place. */
-function solveForward(lower: Triangle, values: Float64Array): Float64Array {
-  for (let index = 0; index < lower.length; index++) {
+/** Solves `lower · x = values` in place. The values before `first` are zero. */
+function solveForward(lower: Triangle, values: Float64Array, first = 0): Float64Array {
+  for (let index = first; index < lower.length; index++) {
     const row = lower[index] as Float64Array;
     values[index] = ((values[index] as number) - dot(row, values, index)) / (row[index] as number);
   }
@@ -44,29 +46,37 @@ function cholesky(covariances: Triangle, noises: Float64Array): Triangle {
   return lower;
 }
 
-const imaginedSamples = 5;
-/** In variances. A wilder residual shows a broken sample, not the usual scatter. */
-const wildestResidual = 4;
+/** The diagonal of the inverse of `lower · lowerᵀ`. */
+function precisionsOf(lower: Triangle): Float64Array {
+  const column = new Float64Array(lower.length);
+  return column.map((_, index) => {
+    solveForward(lower, column.fill(0).fill(1, index, index + 1), index);
+    return dot(column, column, column.length);
+  });
+}
 
-/** How the scatter of the samples compares with their stated noise. It is held near 1 while they are few. */
-function noiseScaleOf(lower: Triangle, weights: Float64Array, noises: Float64Array): number {
-  let [seen, expected] = [imaginedSamples, imaginedSamples];
-  const column = new Float64Array(noises.length);
-  for (const [index, noise] of noises.entries()) {
-    solveForward(lower, column.fill(0).fill(1, index, index + 1));
-    const freedom = noise * dot(column, column, column.length);
-    seen += Math.min(noise * (weights[index] as number) ** 2, wildestResidual * freedom);
-    expected += freedom;
-  }
-  return seen / expected;
+/** The share of hosts that are broken, and how far below its kind such a host lies. */
+const broken = { share: 0.1, mean: -1.1, variance: 0.2 };
+
+const density = (value: number, variance: number): number =>
+  Math.exp(-(value ** 2) / variance / 2) / Math.sqrt(variance);
+
+/** The odds that a sample comes from a broken host, given its distance from what the others predict. */
+function brokenOdds(residual: number, variance: number): number {
+  const below = clamp(residual, broken.mean, 0);
+  const odds = density(below - broken.mean, variance + broken.variance) / density(below, variance);
+  return Math.min(100, (odds * broken.share) / (1 - broken.share));
 }
 
 const reweightings = 2;
-const degreesOfFreedom = 3;
+const imaginedSamples = 5;
+/** In variances. A wilder residual says nothing more about the usual scatter. */
+const wildestResidual = 4;
 
 /**
- * Gaussian-process regression with mean zero. The noise has heavy tails (Student's t, by reweighting), so that one
- * wild sample says little about its neighbours while several that agree are believed.
+ * Gaussian-process regression with mean zero. A sample far below what the others predict counts for little, since hosts
+ * break and none is much faster than its hardware. Several that agree are believed. `noiseScale` is the scatter that was
+ * seen, over that which was stated.
  */
 export function regress<Point>(
   samples: readonly { point: Point; value: number; noiseVariance: number }[],
@@ -85,12 +95,19 @@ export function regress<Point>(
   let lower = cholesky(covariances, noises);
   for (let round = 0; round < reweightings; round++) {
     const weights = solveBackward(lower, solveForward(lower, values.slice()));
-    if (round === 0) noiseScale = noiseScaleOf(lower, weights, noises);
-    noises = noises.map((noise, index) => {
-      const noiseVariance = noiseScale * (usualNoises[index] as number);
-      const residual = noise * (weights[index] as number);
-      return Math.max(noiseVariance, (degreesOfFreedom * noiseVariance + 2 * residual ** 2) / (degreesOfFreedom + 1));
+    const precisions = precisionsOf(lower);
+    let [seen, expected] = [imaginedSamples, imaginedSamples];
+    const doubts = noises.map((noise, index) => {
+      const [precision, usualNoise] = [precisions[index] as number, noiseScale * (usualNoises[index] as number)];
+      const [residual, variance] = [(weights[index] as number) / precision, 1 / precision - noise + usualNoise];
+      const odds = brokenOdds(residual, variance);
+      const weight = usualNoise / variance / (1 + odds);
+      seen += weight * noiseScale * Math.min(residual ** 2 / variance, wildestResidual);
+      expected += weight;
+      return odds * 1.5 * broken.variance;
     });
+    noiseScale = seen / expected;
+    noises = usualNoises.map((noise, index) => noiseScale * noise + (doubts[index] as number));
     lower = cholesky(covariances, noises);
   }
   const whitened = solveForward(lower, values);

@@ -1,16 +1,20 @@
 import { agentUsage, type LimitUsage } from '../budget/usage.js';
 import { type Instance, isServing } from '../instance/instance.js';
+import { hostId } from '../market/offer.js';
 import { defaultSettings, type Settings } from '../schemas/settings/index.js';
 import { type Goal, goalFor, projectedRate } from './goal.js';
-import { type Candidate, type Objection, prospector } from './prospects.js';
+import { type Candidate, type Objection, prospector, usdPerProof } from './prospects.js';
 import { type Rentable, sortOffers } from './rentable.js';
 import type { Snapshot } from './snapshot.js';
+import { medianOf } from './statistics.js';
 import { tuning } from './tuning.js';
 
 export interface FleetMember extends Candidate {
   instance: Instance;
   /** A replacement that the operator asked for is under way, and will end it. */
   isSpokenFor: boolean;
+  /** Its contract is nearly over, so its work is to be rented elsewhere. */
+  isEnding: boolean;
 }
 
 /** A snapshot, digested: all that the planner's decisions go by. */
@@ -27,6 +31,9 @@ export interface PlanningInput {
   candidates: Rentable[];
   objections: Objection[];
   goal: Goal;
+  /** What a proof usually costs. */
+  usualUsd: number;
+  lacksScale: boolean;
   projected: number;
   running: number;
   /** Until `scale_down_delay` has passed since the last lowering. Zero when it has. */
@@ -38,6 +45,18 @@ export const isRunning = (machine: FleetMember): boolean => machine.instance.sta
 export const withDefaults = (snapshot: Snapshot): Settings => ({ ...defaultSettings, ...snapshot.config });
 
 const likelyOffers = 7;
+const usualHosts = 24;
+
+/** The median over the latest hosts that ran. The fleet's own would move with each order, and so change the next. */
+function usualPrice(instances: readonly Instance[]): number | undefined {
+  const prices = new Map<string, number>();
+  for (const { offer, running_at, observed_rate, bench_rate } of instances.toReversed()) {
+    const rate = observed_rate ?? bench_rate;
+    if (running_at !== null && rate && !prices.has(hostId(offer))) prices.set(hostId(offer), offer.dph / rate);
+    if (prices.size === usualHosts) break;
+  }
+  return medianOf([...prices.values()]);
+}
 
 /** What the first machine of a GPU model shows holds for all the others, so that one is worth a greater risk. */
 function markTrials(bestFirst: readonly Candidate[]): void {
@@ -75,6 +94,7 @@ export function planningInput(snapshot: Snapshot): PlanningInput {
       Object.assign(prospects.ofInstance(instance), {
         instance,
         isSpokenFor: replacedUuids.has(instance.uuid),
+        isEnding: prospects.isEnding(instance.offer) && !replacedUuids.has(instance.uuid),
         ...(markets.length > 1 && isCutOff(instance, usage) && { arrivalChance: 0 }),
       }),
     );
@@ -97,6 +117,8 @@ export function planningInput(snapshot: Snapshot): PlanningInput {
     candidates,
     objections,
     goal: goalFor(snapshot.demand, settings, fleet, likely),
+    usualUsd: usualPrice(snapshot.instances) ?? medianOf(likely.map(usdPerProof)) ?? 0,
+    lacksScale: prospects.lacksScale,
     projected: projectedRate(fleet),
     running: projectedRate(fleet.filter(isRunning)),
     stopsWaitMs: Math.max(0, Math.min(nowMs, changedMs) + settings.scale_down_delay * 1000 - nowMs),

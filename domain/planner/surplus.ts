@@ -1,63 +1,62 @@
-import { rankOf } from '../instance/lifecycle.js';
 import { cheapestCover } from './cover.js';
 import { projectedRate } from './goal.js';
 import { usdPerProof } from './prospects.js';
 import { type FleetMember, isRunning, type PlanningInput } from './situation.js';
 import { tuning } from './tuning.js';
+import { costOf, countedRate, isInDoubt, lastingRate } from './worth.js';
 
 /** A start this unlikely to succeed is left to its timeout, which records the failure against its host. */
 const doomedChance = 0.3;
 
-/**
- * The cheapest part of the fleet that covers the goal. A start gets the benefit of the doubt until its benchmark.
- * Of machines that cost about the same, one that runs is kept before a start, and one that is known to work first.
- */
-function wanted({ fleet, goal }: PlanningInput, isOptimistic: boolean): Set<FleetMember> {
-  const options = fleet
-    .filter((machine) => !machine.isSpokenFor && machine.arrivalChance >= doomedChance)
-    .map((item) => ({
-      item,
-      group: item.instance.uuid,
-      rate: isRunning(item)
-        ? item.rate
-        : item.rate * (isOptimistic ? Math.exp(Math.min(0.25, item.spread) / 2) : item.arrivalChance),
-      cost: isRunning(item)
-        ? item.offer.dph * (1 - tuning.leastSaving / (isInDoubt(item) ? 8 : 4))
-        : item.allInDph * (rankOf(item.instance.state) >= rankOf('params_done') ? tuning.lateStartShare : 1),
-      dph: 0,
-      slots: 0,
-    }));
-  const need = goal.keepRate - projectedRate(fleet.filter((machine) => machine.isSpokenFor));
-  return new Set(cheapestCover(options, need, { dph: 0, slots: Infinity }).items);
+/** A start is seen through, unless the goal was lowered after it was ordered or lies far below the fleet without it. */
+function mayCancel(start: FleetMember, { snapshot, goal }: PlanningInput, capacity: number): boolean {
+  if (goal.keepRate === 0) return true;
+  const wasLowered = Date.parse(snapshot.config_changed_at ?? '') > Date.parse(start.instance.launched_at);
+  const isFarOver = capacity - countedRate(start) >= tuning.cancelFactor * goal.keepRate;
+  return start.arrivalChance >= doomedChance && (wasLowered || isFarOver);
 }
 
-export const isInDoubt = (machine: FleetMember): boolean =>
-  isRunning(machine) && (machine.instance.unproven === true || machine.instance.symptom != null);
+/**
+ * The machines outside the cheapest part of the fleet that covers the goal, worst value first. `coming` is capacity
+ * that is about to be ordered.
+ */
+export function unwanted(input: PlanningInput, coming = 0): FleetMember[] {
+  const { fleet, goal } = input;
+  const capacity = lastingRate(fleet) + coming;
+  const mayGo = fleet.filter((each) => !each.isSpokenFor && (isRunning(each) || mayCancel(each, input, capacity)));
+  const ending = mayGo.filter((machine) => machine.isEnding);
+  if (capacity < goal.keepRate) return ending;
+  const optional = mayGo.filter((machine) => !machine.isEnding);
+  const options = optional.map((item) => ({
+    item,
+    group: item.instance.uuid,
+    rate: countedRate(item),
+    cost: costOf(item, input),
+    dph: 0,
+    slots: 0,
+  }));
+  const need = goal.keepRate - capacity + lastingRate(optional);
+  const kept = new Set(cheapestCover(options, need - 1e-9, { dph: 0, slots: Infinity }).items);
+  const surplus = optional.filter((machine) => !kept.has(machine)).sort((a, b) => usdPerProof(b) - usdPerProof(a));
+  return [...ending, ...surplus];
+}
 
 /**
- * The machines to stop. A running one goes only if those that run already cover the goal without it, and one that is
- * known to work only if others that are known to work do.
+ * The unwanted machines that can go now. A running one goes only if those that run already cover the goal without it,
+ * and one that is known to work only if others that are known to work do.
  */
 export function surplusOf(input: PlanningInput, isDoubted = isInDoubt): FleetMember[] {
-  const { fleet, goal, settings } = input;
+  const { fleet, goal } = input;
   let { projected, running } = input;
   let sound = running - projectedRate(fleet.filter(isDoubted));
-  if (projected < goal.keepRate) return [];
-  const kept = wanted(input, true);
-  for (const machine of wanted(input, false)) if (!isRunning(machine)) kept.add(machine);
-  const cancelMargin = settings.scaling === 'demand' ? tuning.cancelMargin : 0;
-  return fleet
-    .filter((machine) => !kept.has(machine) && !machine.isSpokenFor)
-    .filter((machine) => machine.arrivalChance >= doomedChance || goal.keepRate === 0)
-    .sort((a, b) => usdPerProof(b) - usdPerProof(a))
-    .filter((machine) => {
-      const share = machine.rate * machine.arrivalChance;
-      const isSound = isRunning(machine) && !isDoubted(machine);
-      const left = isRunning(machine) ? (isSound ? sound : running) - share : (projected - share) / (1 + cancelMargin);
-      if (goal.keepRate > 0 && left < goal.keepRate) return false;
-      projected -= share;
-      if (isRunning(machine)) running -= share;
-      if (isSound) sound -= share;
-      return true;
-    });
+  return unwanted(input).filter((machine) => {
+    const share = machine.rate * machine.arrivalChance;
+    const isSound = isRunning(machine) && !isDoubted(machine);
+    const before = isRunning(machine) ? (isSound ? sound : running) : projected;
+    if (goal.keepRate > 0 && before - share < goal.keepRate) return false;
+    projected -= share;
+    if (isRunning(machine)) running -= share;
+    if (isSound) sound -= share;
+    return true;
+  });
 }

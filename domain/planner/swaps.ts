@@ -3,12 +3,14 @@ import { isLeaving } from '../instance/lifecycle.js';
 import { hourMs } from '../time.js';
 import { cheapestCover, type Option, takenOf } from './cover.js';
 import { projectedRate } from './goal.js';
-import { netRate, noPurchase, type Purchase, replaceable } from './launches.js';
+import { noPurchase, type Purchase } from './launches.js';
 import type { Candidate } from './prospects.js';
 import { admitted, allowanceOf, without } from './room.js';
+import { replaceable, replacements } from './savings.js';
 import type { FleetMember, PlanningInput } from './situation.js';
 import { sumOf } from './statistics.js';
 import { tuning } from './tuning.js';
+import { lastingRate, netRate } from './worth.js';
 
 /** Machines whose budget will soon be free. One that has overstayed may never give it back. */
 export function departing({ snapshot, settings, nowMs }: PlanningInput): Instance[] {
@@ -34,12 +36,13 @@ function shortStopsLeft({ snapshot, settings, usage, nowMs }: PlanningInput): nu
  * For a fleet that the budget or `max_instances` keeps short: machines to stop so that faster ones fit. The launches
  * are for a later plan, because a stopped machine keeps its budget until it is confirmed gone.
  */
-export function findSwap(input: PlanningInput, otherwise: Purchase): Purchase {
-  const { settings, usage, candidates, goal, projected } = input;
+export function findSwap(input: PlanningInput, otherwise: readonly Candidate[]): Purchase {
+  const { settings, usage, goal, fleet } = input;
+  const candidates = replacements(input);
   const now = allowanceOf(usage, settings);
   const optional = replaceable(input).slice(0, Math.max(0, shortStopsLeft(input)));
   const allowance = allowanceOf(without(usage, optional), settings);
-  if (optional.length === 0 || now.dph < -1e-9 || otherwise.launches.length >= now.launches) return noPurchase;
+  if (optional.length === 0 || now.dph < -1e-9 || otherwise.length >= now.launches) return noPurchase;
 
   const keptRate = (machine: FleetMember): number => machine.rate * (1 + tuning.leastSwapGain);
   const optionOf = (item: Candidate, group: number | string, rate: number, dph: number): Option<Candidate> => ({
@@ -57,7 +60,7 @@ export function findSwap(input: PlanningInput, otherwise: Purchase): Purchase {
       copies: each.copies,
     })),
   ];
-  const need = goal.rate - projected + sumOf(optional, keptRate);
+  const need = goal.rate - lastingRate(fleet) + sumOf(optional, keptRate);
   const cover = cheapestCover(options, need, {
     dph: allowance.dph,
     slots: Math.min(allowance.slots, allowance.launches + optional.length),
@@ -66,9 +69,14 @@ export function findSwap(input: PlanningInput, otherwise: Purchase): Purchase {
   const outgoing = optional.filter((machine) => !chosen.has(machine));
   const launches = admitted(takenOf(candidates, cover), without(usage, outgoing), settings);
   const gain = sumOf(launches, netRate) - sumOf(outgoing, keptRate);
+  const ratePerDph = (rate: number, set: readonly Candidate[]): number => rate / sumOf(set, ({ offer }) => offer.dph);
+  // Spending the last cents of the budget does not repay a start. Only scarce slots make size alone worth a swap.
+  const isBetterValue =
+    now.slots < 1 || ratePerDph(sumOf(launches, netRate), launches) > ratePerDph(sumOf(outgoing, keptRate), outgoing);
   const isBetter =
-    gain > sumOf(otherwise.launches, netRate) &&
-    sumOf(launches, ({ rate }) => rate) > projectedRate(outgoing) + projectedRate(otherwise.launches);
+    isBetterValue &&
+    gain > sumOf(otherwise, netRate) &&
+    sumOf(launches, ({ rate }) => rate) > projectedRate(outgoing) + projectedRate(otherwise);
   const needsRoom = admitted(launches, usage, settings).length < launches.length;
   return needsRoom && isBetter ? { launches, outgoing } : noPurchase;
 }

@@ -1,40 +1,49 @@
-/** The planner's judgement calls, set with the backtest. Everything else it learns from the snapshot. */
+/** The planner's judgement calls. Everything else it learns from the snapshot. */
 export const tuning = {
   /** How long a machine is expected to be wanted, if it lives. */
-  targetHorizonHours: 80,
+  targetHorizonHours: 40,
   demandHorizonHours: 10,
   /** A proof that the fleet is short of, in multiples of a proof's usual price. */
-  urgency: 2,
+  urgency: 1,
   /** In standard deviations. A start that disappoints is soon undone, and one that delights pays for days. */
   optimism: 0.3,
   /** The factor on the rate of the first machine of a GPU model, for what it teaches about the others. */
   untriedModelBonus: 1.5,
+  /** How many machines are rented to find out what the workload's rates are like, if nothing tells. */
+  firstWave: 4,
 
+  /** A start that is this likely to arrive counts in full, so that no machine is rented for a fraction of a failure. */
+  likelyChance: 0.8,
+  /** The share of the target that may stay open, up to a third of a machine. */
+  smallGap: 0.02,
+  /** What capacity beyond the goal is worth, as a share of its usual price. */
+  spareWorth: 0.55,
   /** A replacement must save this share of the old machine's price, after paying for the start. */
   leastSaving: 0.08,
-  /** Under demand, it must also cut the price of a proof by this share. */
-  demandSaving: 0.15,
-  /** A swap within the budget must raise the rate of what it replaces by this share. */
+  /** The same under demand, which moves before a small saving has paid. */
+  leastDemandSaving: 0.2,
+  /** A swap within the limits must raise the rate of what it replaces by this share. */
   leastSwapGain: 0.1,
   /** A machine runs this long before it may be replaced, so that a new fleet comes to rest. */
   leastRunHours: 1 / 3,
+  /** For this long a host that was given up is rented only to fill a gap. */
+  restHours: 6,
   /** How many machines one plan may set out to replace. */
   mostReplaced: 20,
-  /** A start that has its parameters counts at this share of its price, so that it is not cancelled on the last lap. */
-  lateStartShare: 0.8,
-  /** Under demand, a start is cancelled only if the fleet stays this far above the goal without it. */
-  cancelMargin: 0.2,
+  /** With an unchanged goal, a start is cancelled only if the fleet has this many times the goal without it. */
+  cancelFactor: 2,
 
   /** A purchase is sized for the mean forecast over this long, from when it will be running. */
-  buyAheadHours: 1,
+  buyAheadHours: 0.25,
   /** Queues, in hours of arrivals: that which a purchase leaves, which keeps a machine, and which forces a purchase. */
-  easyWaitHours: 0.3,
-  keepWaitHours: 0.4,
-  longestWaitHours: 0.5,
+  easyWaitHours: 0.55,
+  keepWaitHours: 0.65,
+  longestWaitHours: 0.75,
+  /** Few arrivals come unevenly. In standard deviations of an hour's: off those queues, and onto what is kept. */
+  queueSigmas: 2,
+  keepSigmas: 0.5,
   /** The time in which a longer queue is worked off. */
-  catchUpHours: 2,
-  /** A machine is kept for load that comes within a start's time, plus this share of what a restart is worth. */
-  keepAheadShare: 0.5,
+  catchUpHours: 1.5,
   /** Replacements need a forecast that stays at this share of the goal for this long. */
   lastingShare: 0.85,
   lastingHours: 4,

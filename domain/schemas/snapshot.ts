@@ -42,6 +42,7 @@ const offer = record({
   usd_per_gb_down: amount,
   reliability: amount,
   dph: amount,
+  ends_at: orAbsent(time),
 });
 
 const instance = record({

@@ -204,6 +204,8 @@ export interface ConfigPreview {
   changes: { key: string; from: unknown; to: unknown }[];
   /** The machines that would go, `scale_down_delay` after the change. */
   sheds: { uuid: string; label: string; why: string }[];
+  /** Why other machines than those may go in the end. */
+  may_change?: string;
 }
 
 export interface DeployRequest {

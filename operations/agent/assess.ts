@@ -5,7 +5,7 @@ import type { FleetFigures } from '../../domain/agent/steps.js';
 import type { Approval } from '../../domain/agent/views.js';
 import { limitUsage } from '../../domain/budget/usage.js';
 import type { Offer } from '../../domain/market/offer.js';
-import { plan } from '../../domain/planner/index.js';
+import { mustGrow, plan } from '../../domain/planner/index.js';
 import type { Plan } from '../../domain/planner/snapshot.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { dayMs, toIso } from '../../domain/time.js';
@@ -32,20 +32,16 @@ interface PlannedSnapshot {
   planned: Plan;
 }
 
-const needsNoMore = ({ planned }: PlannedSnapshot): boolean =>
-  planned.projected_proofs_hr >= planned.goal_proofs_hr && planned.launch.length === 0;
-
 /** Null when the market must be asked. Offers shape the expected rates, so a stop is checked against the last search. */
 async function planWithoutSearch(
   ctx: Deps,
+  bare: PlannedSnapshot,
   planFor: (snapshot: FleetSnapshot) => PlannedSnapshot,
 ): Promise<PlannedSnapshot | null> {
-  const bare = planFor(await fleetSnapshot(ctx));
-  if (!needsNoMore(bare)) return null;
   if (bare.planned.stop.length === 0) return bare;
   const offers = await lastOffers(ctx, bare.snapshot.config);
   const checked = offers && planFor({ ...bare.snapshot, offers });
-  return checked && needsNoMore(checked) ? checked : null;
+  return checked && !mustGrow(checked.snapshot) && checked.planned.launch.length === 0 ? checked : null;
 }
 
 /**
@@ -57,8 +53,11 @@ export async function assess(ctx: Deps, approvals: readonly Approval[], hurried 
     snapshot,
     planned: plan(withoutRejected(snapshot, approvals)),
   });
+  const bare = await fleetSnapshot(ctx);
+  const isCovered = !mustGrow(bare);
   const { snapshot, planned } =
-    (hurried ? await planWithoutSearch(ctx, planFor) : null) ?? planFor(await takeSnapshot(ctx));
+    (hurried && isCovered ? await planWithoutSearch(ctx, planFor(bare), planFor) : null) ??
+    planFor(await takeSnapshot(ctx, isCovered));
   const settings = snapshot.config;
   const missing = whatIsMissing(ctx, settings);
   return {

@@ -11,6 +11,7 @@ import type { Needs } from '../context.js';
 import { readSettings } from '../settings.js';
 import { acrossMarkets } from './across.js';
 import { hasCaughtUp } from './catching-up.js';
+import { followContract } from './contracts.js';
 import { followImages } from './images.js';
 import { confirmLosses } from './losses.js';
 import { followPrice } from './prices.js';
@@ -61,7 +62,10 @@ async function compareListing(ctx: Deps, market: Provider): Promise<void> {
     unmatched.delete(row.market_id);
     return machine === undefined ? [] : [{ row, uuid: row.uuid, machine }];
   });
-  for (const { row, machine } of seen) await followPrice(ctx, market, row, machine);
+  for (const { row, machine } of seen) {
+    await followPrice(ctx, market, row, machine);
+    await followContract(ctx, row, machine);
+  }
   // Before they are saved, so that health cannot blame a host for such a machine being down.
   await followImages(ctx, market, seen);
   const listed_at = ctx.clock.now();

@@ -2,7 +2,7 @@ import { readSettings } from '../../adapters/postgres/fleet.js';
 import { readSearch, type Search, saveSearch, unavailableOffers } from '../../adapters/postgres/searches.js';
 import { type OfferQuery, type Provider, ProviderError } from '../../domain/market/provider.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
-import { dayMs } from '../../domain/time.js';
+import { dayMs, hourMs } from '../../domain/time.js';
 import { marketAlertKey } from '../../domain/views/released.js';
 import { raiseAlert, resolveAlert } from '../alerts/alerts.js';
 import type { Needs } from '../context.js';
@@ -75,9 +75,18 @@ export async function storedOffers(ctx: Deps, market: Provider, query: OfferQuer
   return search && stillOnOffer(ctx, market, search);
 }
 
-/** From the cache that all processes share, for as long as the market wants a search to serve. */
-export async function findOffers(ctx: Deps, market: Provider, query: OfferQuery): Promise<OfferSearch> {
-  const { cacheMs } = await market.searchAllowance();
+/**
+ * From the cache that all processes share, for as long as the market wants a search to serve. One that only looks for
+ * savings serves three times as long, which leaves the quota to the times when the fleet must grow.
+ */
+export async function findOffers(
+  ctx: Deps,
+  market: Provider,
+  query: OfferQuery,
+  isBrowsing = false,
+): Promise<OfferSearch> {
+  const usualMs = (await market.searchAllowance()).cacheMs;
+  const cacheMs = isBrowsing ? Math.max(usualMs, Math.min(3 * usualMs, hourMs)) : usualMs;
   const stored = cacheMs > 0 ? await storedOffers(ctx, market, query) : null;
   if (stored !== null && ctx.clock.nowMs() - Date.parse(stored.searched_at) < cacheMs) return stored;
   return stillOnOffer(ctx, market, await searchOnce(ctx, market, query));

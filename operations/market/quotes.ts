@@ -6,7 +6,7 @@ import { type AgreedPrice, refusePrice, shownPrice } from '../../domain/budget/a
 import { DroverError } from '../../domain/errors.js';
 import { formatDph, formatRate, formatUsd } from '../../domain/format.js';
 import { shunnedHosts } from '../../domain/health/failures.js';
-import { hostId, hostName, type Offer, type OfferId } from '../../domain/market/offer.js';
+import { hostId, hostName, msLeft, type Offer, type OfferId } from '../../domain/market/offer.js';
 import type { OfferQuery, Quote } from '../../domain/market/provider.js';
 import { appraiser } from '../../domain/planner/index.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
@@ -122,6 +122,9 @@ export async function quoteForAgent(
   if (shunnedUntilMs !== undefined) {
     const host = hostName(hostId(offer));
     throw cannotLaunch(offerId, `host ${host} failed of late and is shunned until ${toIso(shunnedUntilMs)}.`);
+  }
+  if (msLeft(offer, ctx.clock.nowMs()) < settings.drain_timeout * 1000) {
+    throw cannotLaunch(offerId, `its contract ends at ${offer.ends_at}, before it could do any work.`);
   }
   if (settings.max_usd_per_proof === null) return priced;
   const rate = appraiser({ ...snapshot, offers: [offer] }).offer(offer).expected_rate;

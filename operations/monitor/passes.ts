@@ -12,6 +12,7 @@ import { pollDemand } from '../demand/poll.js';
 import { killUnhealthy } from '../health/kill-unhealthy.js';
 import { probeNodeUrl } from '../health/node-url.js';
 import { warnOfShortfall } from '../health/shortfall.js';
+import { endContracts } from '../market/contracts.js';
 import { watchMachines } from '../market/listing.js';
 import { superviseRollout } from '../rollout/requests.js';
 import { readSettings } from '../settings.js';
@@ -54,6 +55,7 @@ const passes: Record<PassName, Pass> = {
   tendFleet: {
     steps: [
       enforceLimits,
+      endContracts,
       restoreLostWorkflows,
       superviseRollout,
       resendNotifications,

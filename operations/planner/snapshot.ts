@@ -31,8 +31,8 @@ export type FleetSnapshot = Snapshot & { config: Settings; demand: Demand };
 
 /** How many rentals from before the last day the planner learns from. */
 const pastRentals = 500;
-/** How long one market's offers wait for another's. A sound search can take a dozen paced calls. */
-const searchPatienceMs = 20_000;
+/** How long one market's offers wait for another's. A sound search can take 20 s of paced calls. */
+const searchPatienceMs = 40_000;
 
 /** What the guard needs. It may run in a transaction. */
 export async function readFleetRecords(ctx: Deps, db: Db, fleet: FleetRow): Promise<FleetRecords> {
@@ -88,10 +88,10 @@ export function whatIsMissing(ctx: Deps, settings: Settings, image = settings.im
   ].filter((problem) => problem !== false);
 }
 
-/** The planner's input. When the market does not answer, it has no offers and says why. */
-export async function takeSnapshot(ctx: Deps): Promise<FleetSnapshot> {
+/** The planner's input. When the market does not answer, it has no offers and says why. `isBrowsing` is as in `findOffers`. */
+export async function takeSnapshot(ctx: Deps, isBrowsing = false): Promise<FleetSnapshot> {
   const settings = fleetSettings(await readFleet(ctx.db));
-  const offers = await offersFor(ctx, settings);
+  const offers = await offersFor(ctx, settings, isBrowsing);
   // The search may have taken a while, so the fleet is read after it.
   return { ...(await fleetSnapshot(ctx)), ...offers };
 }
@@ -113,20 +113,29 @@ export async function lastOffers(ctx: Deps, settings: Settings): Promise<Offer[]
   return searches.length === 0 ? null : unbanned(ctx, searches);
 }
 
-async function searchOrExplain(ctx: Deps, market: Provider, settings: Settings): Promise<OfferSearch | string> {
+async function searchOrExplain(
+  ctx: Deps,
+  market: Provider,
+  settings: Settings,
+  isBrowsing: boolean,
+): Promise<OfferSearch | string> {
   try {
-    return await findOffers(ctx, market, fleetQuery(settings));
+    return await findOffers(ctx, market, fleetQuery(settings), isBrowsing);
   } catch (error) {
     if (error instanceof ProviderError) return error.message;
     throw error;
   }
 }
 
-async function offersFor(ctx: Deps, settings: Settings): Promise<Pick<Snapshot, 'offers' | 'offers_problem'>> {
+async function offersFor(
+  ctx: Deps,
+  settings: Settings,
+  isBrowsing: boolean,
+): Promise<Pick<Snapshot, 'offers' | 'offers_problem'>> {
   const missing = whatIsMissing(ctx, settings);
   if (missing.length > 0) return { offers: [], offers_problem: missing.join('. ') };
   const answers = await answersInTime(
-    (await usableMarkets(ctx, settings)).map((market) => searchOrExplain(ctx, market, settings)),
+    (await usableMarkets(ctx, settings)).map((market) => searchOrExplain(ctx, market, settings, isBrowsing)),
     (answer) => typeof answer !== 'string' && answer.offers.length > 0,
     searchPatienceMs,
   );

@@ -5,14 +5,20 @@ import { oneLine } from '../../domain/format.js';
 import { type Backtest, compare } from '../../sim/backtest/compare.js';
 import { policies } from '../../sim/backtest/policies/index.js';
 import { reportPage } from '../../sim/backtest/report/page.js';
-import { headline, scoreColumns, verdictColumns } from '../../sim/backtest/report/wording.js';
+import {
+  headline,
+  marketColumns,
+  scenarioTitle,
+  scoreColumns,
+  verdictColumns,
+} from '../../sim/backtest/report/wording.js';
 import { jsonText } from '../client/output.js';
 import { colours, table } from '../client/table.js';
 import { type ScenarioFlags, scenariosFor } from './scenarios.js';
 
 export interface BacktestFlags extends ScenarioFlags {
   seed: number;
-  seeds: number;
+  seeds?: number;
   report: string | false;
   json?: boolean;
 }
@@ -21,15 +27,19 @@ const alignedRight = <Column>(columns: readonly Column[]): (Column & { align: 'r
   columns.map((column) => ({ ...column, align: 'right' }));
 
 function describeBacktest(backtest: Backtest): string {
-  const sections = backtest.comparisons.map(({ scenario, description, scores }) => {
-    const rows = table(scores, [{ title: 'policy', cell: ({ policy }) => policy }, ...alignedRight(scoreColumns)]);
-    return `${colours.bold(scenario)}: ${description}\n${rows}`;
+  const sections = backtest.comparisons.map((each) => {
+    const rows = table(each.scores, [{ title: 'policy', cell: ({ policy }) => policy }, ...alignedRight(scoreColumns)]);
+    return `${colours.bold(scenarioTitle(each, backtest))}: ${each.description}\n${rows}`;
   });
   const verdicts = table(backtest.comparisons, [
-    { title: 'scenario', cell: ({ scenario }) => scenario },
+    { title: 'scenario', cell: (each) => scenarioTitle(each, backtest) },
     ...alignedRight(verdictColumns),
   ]);
-  return [...sections, verdicts, headline(backtest)].join('\n\n');
+  const markets = table(backtest.markets, [
+    { title: 'market', cell: ({ market }) => market },
+    ...alignedRight(marketColumns),
+  ]);
+  return [...sections, verdicts, markets, headline(backtest)].join('\n\n');
 }
 
 /** On a terminal each step replaces the last. */
@@ -47,10 +57,13 @@ export async function runBacktest(flags: BacktestFlags): Promise<void> {
   const reportPath = flags.report === false ? null : resolve(flags.report);
   if (reportPath !== null) await access(dirname(reportPath), constants.W_OK).catch(unwritable(reportPath));
 
-  const seeds = Array.from({ length: flags.seeds }, (_, index) => flags.seed + index);
+  const isOneMarket = new Set(scenarios.map(({ market }) => market)).size === 1;
+  const seeds = Array.from({ length: flags.seeds ?? (isOneMarket ? 3 : 1) }, (_, index) => flags.seed + index);
   let step = 0;
-  const backtest = compare(scenarios, policies, seeds, ({ name }, seed) => {
-    showProgress(`[${++step}/${scenarios.length * seeds.length}] ${name}, seed ${seed}`);
+  const backtest = compare(scenarios, policies, seeds, ({ name, market }, seed) => {
+    showProgress(
+      `[${++step}/${scenarios.length * seeds.length}] ${name}${isOneMarket ? '' : ` in ${market}`}, seed ${seed}`,
+    );
   });
   showProgress('');
 

@@ -5,7 +5,7 @@ import { defaultSettings, type Settings } from '../../domain/schemas/settings/in
 import { didYouMean } from '../../domain/suggest.js';
 import { readDemandFile } from '../../sim/backtest/files/demand-file.js';
 import { type MarketVariant, marketVariants } from '../../sim/backtest/markets.js';
-import { ownScenario } from '../../sim/backtest/own-scenario.js';
+import { type OwnInputs, ownScenario } from '../../sim/backtest/own-scenario.js';
 import type { Scenario } from '../../sim/backtest/scenario.js';
 import { standardScenarios } from '../../sim/backtest/scenarios.js';
 import { offerOf, rowOf } from '../../sim/vast/model-offers.js';
@@ -18,7 +18,7 @@ import { readFleetFile } from '../setup/fleet-file.js';
 
 export interface ScenarioFlags {
   scenario?: string[];
-  market: string;
+  market?: string[];
   coldStart?: boolean;
   config?: string;
   offers?: string;
@@ -26,6 +26,7 @@ export interface ScenarioFlags {
   history?: boolean;
 }
 
+const allMarkets = Object.keys(marketVariants) as MarketVariant[];
 const largestFileKb = 50 * 1024;
 
 function chosen<T extends string>(kind: string, typed: string, names: readonly T[]): T {
@@ -62,21 +63,22 @@ async function arrivalsOf({ demand, history }: ScenarioFlags): Promise<number[] 
 
 /** The operator's own scenario when a flag names one of their files, and otherwise the standard ones. */
 export async function scenariosFor(flags: ScenarioFlags): Promise<Scenario[]> {
-  const market = chosen('market', flags.market, Object.keys(marketVariants) as MarketVariant[]);
-  if ((flags.config ?? flags.offers ?? flags.demand ?? flags.history) === undefined) {
-    const all = standardScenarios({ market, hasHistory: !flags.coldStart });
-    const names = all.map(({ name }) => name);
+  const isOwn = (flags.config ?? flags.offers ?? flags.demand ?? flags.history) !== undefined;
+  const named = flags.market?.flatMap((list) => list.split(',')).map((typed) => chosen('market', typed, allMarkets));
+  const markets = [...new Set(named ?? (isOwn ? ['vast' as const] : allMarkets))];
+  if (!isOwn) {
+    const all = markets.flatMap((market) => standardScenarios({ market, hasHistory: !flags.coldStart }));
+    const names = [...new Set(all.map(({ name }) => name))];
     const wanted = flags.scenario?.flatMap((list) => list.split(',')).map((typed) => chosen('scenario', typed, names));
     return all.filter(({ name }) => wanted?.includes(name) ?? true);
   }
   const config = flags.config === undefined ? {} : await readFleetFile(flags.config);
   const passes = rowFilter(config);
-  const own = ownScenario({
+  const inputs: Omit<OwnInputs, 'market'> = {
     config,
-    market,
     offers: flags.offers === undefined ? undefined : await savedOffers(flags.offers, config),
     admits: config.offer_filter === undefined ? undefined : (listing) => passes(rowOf(listing)),
     arrivals: await arrivalsOf(flags),
-  });
-  return [own];
+  };
+  return markets.map((market) => ownScenario({ ...inputs, market }));
 }

@@ -20,10 +20,13 @@ export function register(program: Command): void {
         'of steady, changing, tight, daily, campaigns and drought (default: all)',
       ).conflicts(ownFlags),
     )
-    .option('--market <name>', 'vast, foreign, costly-downloads, duds, short-lives or thin', 'vast')
+    .option(
+      '--market <names...>',
+      'of vast, foreign, gpu-bound, costly-downloads, duds, short-lives and thin (default: all, or vast for your own scenario)',
+    )
     .addOption(new Option('--cold-start', 'begin with no history of demand').conflicts(ownFlags))
     .option('--seed <number>', 'the first seed', wholeNumber, 1001)
-    .option('--seeds <count>', 'how many seeds to play', seedCount, 3)
+    .option('--seeds <count>', 'how many seeds to play (default: 3, or 1 with several markets)', seedCount)
     .option('--config <file>', 'your own scenario: a fleet file')
     .option('--offers <file>', 'your own scenario: a saved offer search')
     .option('--demand <file>', 'your own scenario: demand as CSV, or a saved GET /api/demand')

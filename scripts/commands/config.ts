@@ -35,12 +35,12 @@ async function get(key: string | undefined, options: JsonOption): Promise<void> 
   print(options, { [setting.key]: settings[setting.key] }, () => spellValue(settings[setting.key], setting.kind));
 }
 
-function describeSheds({ sheds }: ConfigPreview): string {
+function describeSheds({ sheds, may_change }: ConfigPreview): string {
   const going = table(sheds, [
     { title: 'instance', cell: ({ label }) => label },
     { title: 'why', cell: ({ why }) => why },
   ]);
-  return `This sheds ${plural(sheds.length, 'machine')}, after scale_down_delay:\n${going}`;
+  return `This sheds ${plural(sheds.length, 'machine')}, after scale_down_delay:\n${going}${may_change === undefined ? '' : `\n${may_change}`}`;
 }
 
 /** Shows what `patch` would do, asks if that sheds machines, and then makes the change with `send`. */

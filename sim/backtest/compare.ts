@@ -17,6 +17,7 @@ export interface Score {
 
 export interface Comparison {
   scenario: string;
+  market: string;
   description: string;
   scores: Score[];
   /** The rival with the cheapest proofs. */
@@ -30,17 +31,47 @@ export interface Comparison {
   moments: Record<string, Moment[]>;
 }
 
-export interface Backtest {
-  seeds: number[];
-  comparisons: Comparison[];
-  /** Geometric means over the scenarios. */
+/** Geometric means over comparisons. */
+interface Ratios {
   cost_to_best_rival: number | null;
   cost_to_clairvoyant: number | null;
+}
+
+export interface MarketSummary extends Ratios {
+  market: string;
+  /** Of its scenarios, the highest cost and the lowest service against the best rival. */
+  worst_cost: number | null;
+  worst_service: number | null;
+}
+
+export interface Backtest extends Ratios {
+  seeds: number[];
+  comparisons: Comparison[];
+  markets: MarketSummary[];
 }
 
 function geometricMean(values: readonly (number | null)[]): number | null {
   const mean = Math.exp(sumOf(values, (value) => Math.log(value ?? Number.NaN)) / values.length);
   return Number.isFinite(mean) && mean > 0 ? mean : null;
+}
+
+const ratiosOver = (comparisons: readonly Comparison[]): Ratios => ({
+  cost_to_best_rival: geometricMean(comparisons.map((each) => each.cost_to_best_rival)),
+  cost_to_clairvoyant: geometricMean(comparisons.map((each) => each.cost_to_clairvoyant)),
+});
+
+function summarise(market: string, all: readonly Comparison[]): MarketSummary {
+  const comparisons = all.filter((each) => each.market === market);
+  const worst = (pick: typeof Math.max, key: 'cost_to_best_rival' | 'service_over_best_rival'): number | null => {
+    const value = pick(...comparisons.map((each) => each[key] ?? Number.NaN));
+    return Number.isNaN(value) ? null : value;
+  };
+  return {
+    market,
+    ...ratiosOver(comparisons),
+    worst_cost: worst(Math.max, 'cost_to_best_rival'),
+    worst_service: worst(Math.min, 'service_over_best_rival'),
+  };
 }
 
 function scoreOf({ name, role }: Policy, outcomes: readonly Outcome[]): Score {
@@ -62,7 +93,7 @@ function scoreOf({ name, role }: Policy, outcomes: readonly Outcome[]): Score {
   };
 }
 
-function verdictOn(scores: Score[]): Omit<Comparison, 'scenario' | 'description' | 'moments'> {
+function verdictOn(scores: Score[]): Omit<Comparison, 'scenario' | 'market' | 'description' | 'moments'> {
   const cheapest = (role: Policy['role']): Score | undefined =>
     scores
       .filter((score) => score.role === role && score.usd_per_proof !== null)
@@ -95,15 +126,12 @@ export function compare(
     }
     return {
       scenario: scenario.name,
+      market: scenario.market,
       description: scenario.description,
       ...verdictOn(played.map(({ policy, outcomes }) => scoreOf(policy, outcomes))),
       moments: Object.fromEntries(played.map(({ policy, outcomes }) => [policy.name, outcomes[0]?.moments ?? []])),
     };
   });
-  return {
-    seeds,
-    comparisons,
-    cost_to_best_rival: geometricMean(comparisons.map((each) => each.cost_to_best_rival)),
-    cost_to_clairvoyant: geometricMean(comparisons.map((each) => each.cost_to_clairvoyant)),
-  };
+  const markets = [...new Set(scenarios.map(({ market }) => market))].map((market) => summarise(market, comparisons));
+  return { seeds, comparisons, markets, ...ratiosOver(comparisons) };
 }

@@ -25,6 +25,15 @@ export const marketVariants = {
     loadSeconds: 480,
     benchSeconds: 600,
   },
+  /** The GPUs alone set the rate, and a start takes minutes. */
+  'gpu-bound': {
+    ratePerGb: 100,
+    idleRamGb: 0,
+    ratePerCore: 100,
+    gpuScaling: 0.97,
+    benchSeconds: 120,
+    startSeconds: 30,
+  },
   /** A download costs as much as many hours of rent, and links are slow. */
   'costly-downloads': { usdPerGbDown: [0.002, 0.01, 0.02, 0.04], medianLinkMbps: 550, linkShare: 0.6 },
   duds: { dudShare: 0.35, mishapChance: 0.1 },
@@ -35,8 +44,12 @@ export const marketVariants = {
 
 export type MarketVariant = keyof typeof marketVariants;
 
-/** Like drover's own search of Vast, a search returns this many offers, cheapest first. */
-const searchRows = 64;
+/** What an operator in that market would set. */
+export const settingsIn = (variant: MarketVariant): Partial<Settings> =>
+  variant === 'gpu-bound' ? { workload: 'generic', params_gb: 12 } : {};
+
+/** Like the pages by price of drover's own search of Vast, a search returns this many offers, cheapest first. */
+const searchRows = 192;
 
 function cheapestFree(byPrice: readonly Offer[], occupied: ReadonlySet<Offer['machine_id']>): Offer[] {
   return byPrice.filter((offer) => !occupied.has(offer.machine_id)).slice(0, searchRows);

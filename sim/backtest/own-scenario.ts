@@ -4,7 +4,7 @@ import type { Offer } from '../../domain/market/offer.js';
 import { sumOf } from '../../domain/planner/statistics.js';
 import { defaultSettings, type Settings } from '../../domain/schemas/settings/index.js';
 import type { Listing } from '../model/index.js';
-import { type MarketVariant, modelMarket, savedMarket } from './markets.js';
+import { type MarketVariant, modelMarket, savedMarket, settingsIn } from './markets.js';
 import { type Scenario, tickMs, ticksPerHour, type Workload, weekTicks } from './scenario.js';
 
 /** What the operator brings. Whatever is left out is as in the steady scenario. */
@@ -51,13 +51,21 @@ export function ownScenario({ config, market, offers, admits, arrivals }: OwnInp
   const workload = arrivals === undefined ? null : workloadOf(arrivals);
   const target_proofs_hr = workload === null ? 500 : Math.ceil(2 * Math.max(...workload.rates));
   const scaling = workload === null ? 'target' : 'demand';
-  const settings: Settings = { ...defaultSettings, target_proofs_hr, max_dph: 10, scaling, ...config };
+  const settings: Settings = {
+    ...defaultSettings,
+    target_proofs_hr,
+    max_dph: 10,
+    scaling,
+    ...settingsIn(market),
+    ...config,
+  };
   for (const key of ['target_proofs_hr', 'max_dph'] as const) {
     if (settings[key] === 0)
       throw new DroverError('invalid', `The fleet file has ${key}: 0, so nothing would be rented.`);
   }
   return {
     name: 'own',
+    market,
     description: describe(settings, workload, offers),
     trial: (seed) => ({
       ticks: workload?.arrivals.length ?? weekTicks,

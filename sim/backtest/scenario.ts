@@ -36,6 +36,7 @@ export interface Trial {
 
 export interface Scenario {
   name: string;
+  market: string;
   description: string;
   trial(seed: number): Trial;
 }

@@ -1,6 +1,6 @@
 import { defaultSettings, type Settings } from '../../domain/schemas/settings/index.js';
 import { Random } from '../model/index.js';
-import { dryingMarket, type MarketVariant, modelMarket } from './markets.js';
+import { dryingMarket, type MarketVariant, modelMarket, settingsIn } from './markets.js';
 import { type Scenario, type Trial, ticksPerHour, type Workload, weekTicks } from './scenario.js';
 
 export interface Conditions {
@@ -55,9 +55,10 @@ export function standardScenarios({ market, hasHistory }: Conditions): Scenario[
     draw: (random: Random, seed: number, settings: Settings) => Partial<Trial> = () => ({}),
   ): Scenario => ({
     name,
+    market,
     description,
     trial(seed) {
-      const settings = { ...defaultSettings, max_dph: 10, ...config };
+      const settings = { ...defaultSettings, max_dph: 10, ...settingsIn(market), ...config };
       return {
         ticks: weekTicks,
         settings,

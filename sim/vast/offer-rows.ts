@@ -52,6 +52,7 @@ export function pricedFor(row: OfferRow, diskGb: number): OfferRow {
     storage_total_cost: diskDph,
     dph_total: dph,
     discounted_dph_total: dph,
+    dlperf_per_dphtotal: Number(row.dlperf ?? 0) / Math.max(dph, 0.001),
     search: { gpuCostPerHour: row.dph_base, diskHour: diskDph, totalHour: dph, discountedTotalPerHour: dph },
   };
 }
@@ -102,7 +103,7 @@ export function offerRow(spec: OfferSpec): OfferRow {
     reliability,
     reliability2: reliability,
     score: (97 * numGpus) / Math.max(dph, 0.001),
-    duration: 30 * 86_400,
+    duration: 3650 * 86_400,
     geolocation: 'Quebec, CA',
     public_ipaddr: `203.0.113.${1 + (machineId % 254)}`,
     hosting_type: 0,

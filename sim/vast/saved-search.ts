@@ -34,6 +34,8 @@ function completed(row: z.infer<typeof rowSchema>): OfferRow {
   return {
     ...usual,
     ...row,
+    // Its contract has as long to run as it had when it was saved.
+    end_date: typeof row.duration === 'number' ? Date.now() / 1000 + row.duration : null,
     gpu_ids: row.gpu_ids ?? usual.gpu_ids,
     cpu_cores_effective: row.cpu_cores_effective ?? usual.cpu_cores_effective,
     disk_space: row.disk_space ?? usual.disk_space,

@@ -10,7 +10,7 @@ export async function changeSettings(patch: SettingsPatch, onApplied: () => void
     queryClient.setQueryData(['settings'], await client.setConfig(patch));
     onApplied();
   };
-  const { sheds, changes } = await client.previewConfig(patch);
+  const { sheds, changes, may_change } = await client.previewConfig(patch);
   if (sheds.length === 0) return apply();
 
   const newDelay = changes.find((change) => change.key === 'scale_down_delay')?.to;
@@ -29,6 +29,7 @@ export async function changeSettings(patch: SettingsPatch, onApplied: () => void
             </li>
           ))}
         </ul>
+        {may_change && <p>{may_change}</p>}
       </>
     ),
     verb: 'Change it',

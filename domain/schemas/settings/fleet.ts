@@ -18,6 +18,11 @@ export const goalSettings = {
   scale_down_delay: duration(minutes(10), 'How long a lower target, limit or demand must stand before machines go.', {
     min: 0,
   }),
+  workload: choice(['cuzk', 'generic'], 'What the planner assumes about hardware before it has measured any.'),
+  expected_rate: amount(null, 'A first guess of the proofs an hour of one mid-range GPU, when workload is generic.', {
+    min: 0.001,
+    max: 1_000_000_000,
+  }),
   min_rate: amount(30, 'The benchmark that a machine must reach, in proofs an hour.'),
   max_usd_per_proof: amount(null, 'Raises the pass mark of a costly machine to its price divided by this.', {
     min: 0.000001,

@@ -25,24 +25,32 @@ export interface Shopper {
   buy(wantsMore: (machines: number, rate: number) => boolean): Offer[];
 }
 
+const publishedRate = (offer: Offer): number =>
+  (publishedRates.find(([ramGb]) => offer.cpu_ram_gb >= ramGb)?.[1] ?? 68) * Math.sqrt(offer.num_gpus);
+
 /**
- * How every rival picks machines, since HPA and SkyServe only say how many: by known benchmark per dollar, shunning
- * failed hosts and slow links. A host with no benchmark is taken to be like others with the same GPUs, else to follow
- * cuzk's table.
+ * How every rival picks machines, since HPA and SkyServe only say how many: by benchmark per dollar, shunning failed
+ * hosts and slow links. An untried offer gets a first guess from its size, corrected by how that guess has fared on the
+ * closest kind of machine that has passed a benchmark.
  */
 export function shopper(snapshot: Parameters<Decide>[0]): Shopper {
   const { config, instances } = snapshot;
-  const benchmarked = instances.filter((instance) => instance.bench_rate !== null);
+  const guess = (offer: Offer): number =>
+    config.workload === 'cuzk' ? publishedRate(offer) : (config.expected_rate ?? 2 * config.min_rate) * offer.num_gpus;
+  const kindsOf = ({ gpu_name, num_gpus }: Offer): string[] => [`${num_gpus}x ${gpu_name}`, gpu_name, 'any'];
+  const sizeOf = (offer: Offer): string => `${hostId(offer)}/${offer.num_gpus}`;
+  const own = new Map<string, number>();
+  const corrections = new Map<string, number[]>();
+  for (const { offer, bench_rate, kill_cause } of instances) {
+    if (bench_rate === null) continue;
+    if (!isStock(offer)) own.set(sizeOf(offer), bench_rate);
+    if (kill_cause === 'bench_failed') continue;
+    for (const kind of kindsOf(offer))
+      corrections.set(kind, [...(corrections.get(kind) ?? []), bench_rate / guess(offer)]);
+  }
   const expectedRate = (offer: Offer): number => {
-    const alike = benchmarked.filter(
-      (each) => each.offer.num_gpus === offer.num_gpus && each.offer.gpu_name === offer.gpu_name,
-    );
-    return (
-      alike.findLast((each) => !isStock(offer) && each.offer.machine_id === offer.machine_id)?.bench_rate ??
-      medianOf(alike.filter((each) => each.kill_cause !== 'bench_failed').map((each) => each.bench_rate ?? 0)) ??
-      publishedRates.find(([ramGb]) => offer.cpu_ram_gb >= ramGb)?.[1] ??
-      config.min_rate
-    );
+    const closest = kindsOf(offer).find((kind) => corrections.has(kind)) ?? '';
+    return own.get(sizeOf(offer)) ?? guess(offer) * (medianOf(corrections.get(closest) ?? []) ?? 1);
   };
 
   const ranked = (): { offer: Offer; rate: number }[] => {

@@ -3,7 +3,7 @@ import type { Moment } from '../play.js';
 import { ticksPerHour } from '../scenario.js';
 import { html, Markup } from './markup.js';
 import { type Line, plot } from './plot.js';
-import { headline, scoreColumns, verdictColumns } from './wording.js';
+import { headline, marketColumns, scenarioTitle, scoreColumns, verdictColumns } from './wording.js';
 
 const style = new Markup(`
   :root { color-scheme: light dark; font: 15px/1.5 system-ui, sans-serif; --faint: #8884 }
@@ -44,7 +44,7 @@ function spentSoFar(moments: readonly Moment[]): number[] {
   });
 }
 
-function section({ scenario, description, scores, best_rival, moments }: Comparison): Markup {
+function section({ description, scores, best_rival, moments }: Comparison, title: string): Markup {
   const shown = scores.filter(({ role, policy }) => role !== 'rival' || policy === best_rival).reverse();
   const linesOf = (valuesOf: (course: readonly Moment[]) => number[]): Line[] =>
     shown.map(({ policy, role }) => ({ name: policy, kind: role, values: valuesOf(moments[policy] ?? []) }));
@@ -53,7 +53,7 @@ function section({ scenario, description, scores, best_rival, moments }: Compari
   const capacities = linesOf((each) => each.map(({ capacity }) => capacity)).filter(
     ({ kind }) => kind !== 'clairvoyant',
   );
-  return html`<h2>${scenario}</h2>
+  return html`<h2>${title}</h2>
     <p>${description}</p>
     ${table('policy', scores, ({ policy }) => policy, scoreColumns)}
     <div class="plots">
@@ -75,10 +75,12 @@ export function reportPage(backtest: Backtest): string {
 <body>
   <h1>drover backtest</h1>
   <p><b>${headline(backtest)}</b></p>
-  ${table('scenario', backtest.comparisons, ({ scenario }) => scenario, verdictColumns)}
+  ${table('market', backtest.markets, ({ market }) => market, marketColumns)}
+  <h2>Scenarios</h2>
+  ${table('scenario', backtest.comparisons, (each) => scenarioTitle(each, backtest), verdictColumns)}
   <p>Service is the share of the target held or, under demand, of tasks done within an hour. Idle, starting and downloads
   are shares of the money spent. Tables are means over the seeds, and plots show seed ${backtest.seeds[0] ?? ''}.</p>
-  ${backtest.comparisons.map(section)}
+  ${backtest.comparisons.map((each) => section(each, scenarioTitle(each, backtest)))}
 </body>
 </html>
 `.text;

@@ -1,8 +1,10 @@
 import { plural } from '../../../domain/format.js';
-import type { Backtest, Comparison, Score } from '../compare.js';
+import type { Backtest, Comparison, MarketSummary, Score } from '../compare.js';
 import { totalUsd } from '../play.js';
 
 export const formatRatio = (ratio: number | null): string => (ratio === null ? '-' : `${ratio.toFixed(3)}×`);
+const formatPoints = (points: number | null): string =>
+  points === null ? '-' : `${points < 0 ? '' : '+'}${points.toFixed(1)} points`;
 const percent = (share: number): string => `${(100 * share).toFixed(1)}%`;
 const tokenShare = ({ usd }: Score, part: number): string =>
   totalUsd(usd) === 0 ? '-' : percent(part / totalUsd(usd));
@@ -24,18 +26,26 @@ export const scoreColumns: { title: string; cell(score: Score): string }[] = [
 export const verdictColumns: { title: string; cell(comparison: Comparison): string }[] = [
   { title: 'best rival', cell: (each) => each.best_rival ?? '-' },
   { title: 'cost to it', cell: (each) => formatRatio(each.cost_to_best_rival) },
-  {
-    title: 'service to it',
-    cell: ({ service_over_best_rival: points }) =>
-      points === null ? '-' : `${points < 0 ? '' : '+'}${points.toFixed(1)} points`,
-  },
+  { title: 'service to it', cell: (each) => formatPoints(each.service_over_best_rival) },
   { title: 'cost to clairvoyant', cell: (each) => formatRatio(each.cost_to_clairvoyant) },
 ];
 
-export function headline({ seeds, cost_to_best_rival, cost_to_clairvoyant }: Backtest): string {
+export const marketColumns: { title: string; cell(summary: MarketSummary): string }[] = [
+  { title: 'cost to best rival', cell: (each) => formatRatio(each.cost_to_best_rival) },
+  { title: 'at worst', cell: (each) => formatRatio(each.worst_cost) },
+  { title: 'service at worst', cell: (each) => formatPoints(each.worst_service) },
+  { title: 'cost to clairvoyant', cell: (each) => formatRatio(each.cost_to_clairvoyant) },
+];
+
+export const scenarioTitle = ({ scenario, market }: Comparison, { markets }: Backtest): string =>
+  markets.length > 1 ? `${scenario} in ${market}` : scenario;
+
+export function headline({ seeds, markets, cost_to_best_rival, cost_to_clairvoyant }: Backtest): string {
   if (cost_to_best_rival === null) {
     return 'Some runs delivered no proofs, so there is no overall figure. Check the budget, min_rate and the offers.';
   }
   const ratios = `${formatRatio(cost_to_best_rival)} the best rival's and ${formatRatio(cost_to_clairvoyant)} the clairvoyant's`;
-  return `Simulated over ${plural(seeds.length, 'seed')} from ${seeds[0]}: drover's cost per delivered proof is ${ratios}.`;
+  const costs = markets.map((each) => each.cost_to_best_rival ?? Number.NaN);
+  const range = `Over ${markets.length} markets it is ${formatRatio(Math.min(...costs))} to ${formatRatio(Math.max(...costs))} the best rival's.`;
+  return `Simulated over ${plural(seeds.length, 'seed')} from ${seeds[0]}: drover's cost per delivered proof is ${ratios}.${markets.length > 1 ? ` ${range}` : ''}`;
 }

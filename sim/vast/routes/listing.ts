@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import { dayMs } from '../../../domain/time.js';
 import type { Reply } from '../../market/faults.js';
 import type { MarketState } from '../market-state.js';
 import { diskDphOf, pricedFor } from '../offer-rows.js';
@@ -10,7 +9,6 @@ import { type Call, ok } from '../wire.js';
 type InstanceRow = { id: number; label: string | null } & Record<string, unknown>;
 
 const mostRows = 25;
-const contractMs = 30 * dayMs;
 const computedColumns = ['dph_total', 'num_gpus'];
 
 const listSchema = z.object({
@@ -25,7 +23,7 @@ function instanceRow(rental: Rental): InstanceRow {
   const { offer, status } = rental;
   const isUp = status.actual === 'running';
   const port = 10_000 + (rental.id % 30_000);
-  const endMs = rental.createdAtMs + contractMs;
+  const endMs = typeof offer.end_date === 'number' ? offer.end_date * 1000 : null;
   return {
     ...pricedFor({ ...offer, dph_base: rental.dph - diskDphOf(offer, rental.diskGb) }, rental.diskGb),
     id: rental.id,
@@ -44,8 +42,8 @@ function instanceRow(rental: Rental): InstanceRow {
     onstart: rental.onstart,
     jupyter_token: `jupyter-${rental.apiKey.slice(0, 16)}`,
     start_date: rental.createdAtMs / 1000,
-    end_date: endMs / 1000,
-    duration: (endMs - Date.now()) / 1000,
+    end_date: endMs && endMs / 1000,
+    duration: endMs && (endMs - Date.now()) / 1000,
     ssh_host: `ssh${rental.id % 10}.vast.invalid`,
     ssh_port: port,
     ports: isUp ? { '22/tcp': [{ HostIp: '0.0.0.0', HostPort: String(port + 1) }] } : null,

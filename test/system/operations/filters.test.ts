@@ -1,8 +1,8 @@
 import { describe, expect, it, vi } from 'vitest';
 import { json } from '../../../adapters/postgres/database.js';
 import { readFleet, updateFleet } from '../../../adapters/postgres/fleet.js';
+import { previewSettings } from '../../../operations/planner/preview.js';
 import { takeSnapshot } from '../../../operations/planner/snapshot.js';
-import { previewSettings } from '../../../operations/settings.js';
 import { listOffers } from '../../../operations/views/offers.js';
 import { parseFleetFile } from '../../../scripts/setup/fleet-file.js';
 import { operationsForTest } from '../../support/operations.js';

@@ -11,6 +11,7 @@ import { runTool } from '../../../operations/agent/tools/index.js';
 import { listRuns } from '../../../operations/agent/views.js';
 import { enforceLimits } from '../../../operations/budget/shedding.js';
 import { killUnhealthy } from '../../../operations/health/kill-unhealthy.js';
+import { endContracts } from '../../../operations/market/contracts.js';
 import { hostRecords } from '../../../operations/market/hosts.js';
 import { watchMachines } from '../../../operations/market/listing.js';
 import { readSettings } from '../../../operations/settings.js';
@@ -46,6 +47,7 @@ export async function monitor(ops: TestOperations, seconds = 20, beating: { uuid
   await watchMachines(ops.ctx);
   await killUnhealthy(ops.ctx);
   await enforceLimits(ops.ctx);
+  await endContracts(ops.ctx);
 }
 
 /** Begins a run of the agent, which shows it the planner's proposal. */

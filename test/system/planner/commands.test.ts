@@ -89,6 +89,13 @@ describe('drover backtest', () => {
     expect(code).toBe(0);
   });
 
+  it('gives the range over several markets', async () => {
+    const args = ['backtest', '--config', 'fleet.yaml', '--demand', 'demand.csv', '--market', 'thin,gpu-bound'];
+    const { stdout, stderr } = await runDrover(args, { DROVER_DATA_DIR: tempDir(files) });
+    expect(stderr).toContain('[2/2] own in gpu-bound, seed 1001');
+    expect(stdout).toMatch(/^thin +\d.*\ngpu-bound +\d.*\s+.*Over 2 markets it is [\d.]+× to [\d.]+×/m);
+  });
+
   it.each([
     [['--scenario', 'dailly'], /no scenario "dailly".*daily/],
     [['--config', 'fleet.yaml'], /Give the demand with --demand/],

@@ -18,6 +18,7 @@ describe.each(storedReleases())('a fleet that drover %s left with live workflows
   const machines = Object.fromEntries(
     Object.entries(uuids).map(([role, uuid]) => [role, stored.instances.find((each) => each.uuid === uuid)]),
   );
+  const openedMs = Date.now();
   let temporal: Awaited<ReturnType<typeof startTemporalIn>>;
   let client: Client;
   let fleet: TestFleet;
@@ -188,7 +189,10 @@ describe.each(storedReleases())('a fleet that drover %s left with live workflows
 
   it('has failed no workflow task, and ended no old run by force', async () => {
     const failures = [];
-    for await (const { workflowId, history } of client.workflow.list().intoHistories()) {
+    for await (const { workflowId, runId, closeTime } of client.workflow.list()) {
+      // Temporal is deleting the runs that closed before the fixture was recorded, whose retention is over.
+      if (closeTime !== undefined && closeTime.getTime() < openedMs) continue;
+      const history = await oldRun({ workflowId, runId }).fetchHistory();
       for (const { workflowTaskFailedEventAttributes: failed } of history.events ?? []) {
         if (failed && failed.cause !== unhandledCommand) failures.push(`${workflowId}: ${failed.failure?.message}`);
       }

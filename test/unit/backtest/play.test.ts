@@ -3,11 +3,12 @@ import { compare } from '../../../sim/backtest/compare.js';
 import { play } from '../../../sim/backtest/play.js';
 import { planner, policies } from '../../../sim/backtest/policies/index.js';
 import { hpa, predecessor, skyServe } from '../../../sim/backtest/policies/rivals.js';
+import { shopper } from '../../../sim/backtest/policies/shopper.js';
 import { reportPage } from '../../../sim/backtest/report/page.js';
 import type { Policy, Trial, Workload } from '../../../sim/backtest/scenario.js';
 import { standardScenarios } from '../../../sim/backtest/scenarios.js';
 import { type Fate, marketModel } from '../../../sim/model/index.js';
-import { offerOn, offersOf } from '../../support/planning.js';
+import { aSnapshot, offerOn, offersOf, running, starting } from '../../support/planning.js';
 import { settingsWith } from '../../support/rules.js';
 
 const sound: Fate = {
@@ -97,6 +98,12 @@ describe('the rivals', () => {
     const rivals = [predecessor(load, 4), hpa(load, 4), skyServe(load, 4)];
     expect(rivals.map((rival) => machinesAtEnd(rival, 360))).toEqual([6, 5, 6]);
     expect(rivals.map((rival) => machinesAtEnd(rival, 130))).toEqual([2, 2, 2]);
+  });
+
+  it('judge an untried offer by the machines that they have measured, whatever its GPU', () => {
+    const instances = [running(offerOn(1), 1792), starting(offerOn(2, { gpu_name: 'Other' }))];
+    const { rateOf } = shopper({ ...aSnapshot({}, { instances }), config: settingsWith({}) });
+    expect(rateOf(instances[1])).toBeCloseTo(1792);
   });
 
   it('include SkyServe, which scales down after 20 minutes', () => {

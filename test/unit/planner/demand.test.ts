@@ -31,7 +31,7 @@ describe('under scaling=demand the goal', () => {
           6,
         ),
       ),
-    ).toBeGreaterThan(580);
+    ).toBeGreaterThan(560);
     expect(
       goalOf(
         under(
@@ -120,6 +120,16 @@ describe('under scaling=demand the fleet', () => {
         ),
       ).launch,
     ).not.toEqual([]);
+  });
+
+  it('leaves less to the queue where tasks are few, since they come unevenly', () => {
+    const rentsAt = (rate) => {
+      const demand = demandOf(24, () => 3 * rate, { pending: 1.5 * rate });
+      const instances = [1, 2, 3].map((host) => running(offerOn(host), rate));
+      const config = { scaling: 'demand', target_proofs_hr: 9 * rate, min_rate: rate / 3 } as const;
+      return plan(aSnapshot(config, { demand, instances, offers: offersOf(9) })).launch.length > 0;
+    };
+    expect([rentsAt(2), rentsAt(2000)]).toEqual([true, false]);
   });
 
   it('is kept through a dip shorter than a restart is worth, and then goes down to zero', () => {

@@ -30,7 +30,7 @@ describe('stock of a type', () => {
           config.max_launches_per_hour,
         );
         const needed = (target_proofs_hr - 100) / 100;
-        expect(length).toBeGreaterThanOrEqual(Math.min(room, needed));
+        expect(length).toBeGreaterThanOrEqual(Math.min(room, needed - 1 / 3));
         expect(length).toBeLessThanOrEqual(Math.min(room, Math.ceil(needed * 1.25)));
       }),
       seeded,

@@ -3,16 +3,32 @@ import type { Instance } from '../../../domain/instance/instance.js';
 import type { Offer } from '../../../domain/market/offer.js';
 import { plan } from '../../../domain/planner/index.js';
 import { aSnapshot, launched, offerOn, offersOf, past, running, starting, stopped } from '../../support/planning.js';
-import { hoursAgo } from '../../support/rules.js';
+import { aFailure, hoursAgo } from '../../support/rules.js';
 
 const fleetOf = (count: number, rate = 100, changes: Partial<Offer> = {}): Instance[] =>
   Array.from({ length: count }, (_, index) => running(offerOn(100 + index, changes), rate));
 
 describe('a fleet that is short', () => {
-  it('rents enough to reach the target although some starts will fail, and says why', () => {
+  it('rents what reaches the target, and says why', () => {
     const { launch } = plan(aSnapshot({ target_proofs_hr: 500 }, { instances: fleetOf(2), offers: offersOf(9) }));
-    expect(launch).toHaveLength(4);
+    expect(launch).toHaveLength(3);
     expect(launch[0]?.why).toMatch(/300 short of 500.*1x RTX 4090 at \$0\.50\/h.*similar hardware.*a proof all in/);
+  });
+
+  it('rents more where many starts fail', () => {
+    const failures = [20, 21, 22, 23].map((host) => aFailure(100, { offer: offerOn(host) }));
+    const instances = [...failures, ...fleetOf(2)];
+    expect(
+      plan(aSnapshot({ target_proofs_hr: 500 }, { instances, offers: offersOf(9) })).launch.length,
+    ).toBeGreaterThan(3);
+  });
+
+  it('leaves a gap of up to 2% and a third of a machine, and says so', () => {
+    const planFor = (machines, target_proofs_hr) =>
+      plan(aSnapshot({ target_proofs_hr, max_instances: 99 }, { instances: fleetOf(machines), offers: offersOf(9) }));
+    expect(planFor(5, 500.1)).toMatchObject({ launch: [], summary: expect.stringMatching(/costs more to close/) });
+    const rented = [planFor(5, 509), planFor(5, 511), planFor(50, 5030), planFor(50, 5040)];
+    expect(rented.map(({ launch }) => launch.length)).toEqual([0, 1, 0, 1]);
   });
 
   it('fills a small gap with a small machine, although a large one is better value', () => {
@@ -171,11 +187,28 @@ describe('a fleet that covers its target', () => {
     expect(stopped(planAfter(11))).toEqual([costly.uuid]);
   });
 
-  it('stops a needless start before a running machine', () => {
-    const needless = starting(offerOn(1));
-    expect(stopped(plan(aSnapshot({ target_proofs_hr: 200 }, { instances: [...fleetOf(2), needless] })))).toEqual([
-      needless.uuid,
-    ]);
+  it('sees a start through, unless the goal was lowered since or the fleet has twice the goal', () => {
+    const start = starting(offerOn(1), { launched_at: hoursAgo(0.3) });
+    const stops = (target_proofs_hr, rest = {}) =>
+      stopped(plan(aSnapshot({ target_proofs_hr }, { instances: [...fleetOf(2), start], ...rest })));
+    expect([stops(200), stops(200, { config_changed_at: hoursAgo(0.5) })]).toEqual([[], []]);
+    expect(stops(200, { config_changed_at: hoursAgo(0.2) })).toEqual([start.uuid]);
+    expect(stops(100)).toContain(start.uuid);
+  });
+
+  it('keeps much better value rather than a slightly closer fit', () => {
+    const [good, poor] = [running(offerOn(1, { dph: 0.52 }), 150), running(offerOn(2, { dph: 0.5 }), 100)];
+    const instances = [...fleetOf(3, 100, { dph: 0.3 }), good, poor];
+    expect(stopped(plan(aSnapshot({ target_proofs_hr: 400 }, { instances })))).toEqual([poor.uuid]);
+  });
+
+  it('rents a host that it has just given up only for a gap', () => {
+    const offer = offerOn(2, { dph: 0.3 });
+    const launches = (hours, target_proofs_hr) => {
+      const instances = [running(offerOn(1), 100), past(offer, 100, { state_since: hoursAgo(hours) })];
+      return launched(plan(aSnapshot({ target_proofs_hr }, { instances, offers: [offer] })));
+    };
+    expect([launches(1, 100), launches(7, 100), launches(1, 200)]).toEqual([[], [2], [2]]);
   });
 
   it("leaves both sides of the operator's replacement alone, and counts them once", () => {
