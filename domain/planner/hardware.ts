@@ -81,7 +81,7 @@ export function hardwareReader(known: readonly Offer[], settings: Settings): (of
  * way in which the prior can be wrong.
  */
 export function similarity(a: Hardware, b: Hardware): number {
-  const workload = 0.3;
+  const workload = 0.08;
   const limits = 0.06 * (a.gpuBound * b.gpuBound + a.ramBound * b.ramBound + a.coreBound * b.coreBound);
   const slopes = 0.045 * (a.gpus * b.gpus + a.ram * b.ram + a.gpuPrice * b.gpuPrice) + 0.025 * a.cores * b.cores;
   const likeness = Math.exp(-((a.gpus - b.gpus) ** 2 + 2 * (a.ram - b.ram) ** 2 + (a.cores - b.cores) ** 2 / 2));

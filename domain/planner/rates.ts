@@ -1,4 +1,5 @@
 import type { Instance } from '../instance/instance.js';
+import { isStarting } from '../instance/lifecycle.js';
 import type { Offer } from '../market/offer.js';
 import { type HostId, hostId, isStock } from '../market/offer.js';
 import { defaultSettings, type Settings } from '../schemas/settings/index.js';
@@ -117,6 +118,15 @@ function priorLift(guesses: readonly number[], minRate: number): number {
   return Math.min(mostPriorLift, (1.1 * minRate) / (medianOf(guesses) as number));
 }
 
+/**
+ * The prior says how machines compare. The workload's own scale, which may be anything, comes from the `ratios` of
+ * measured rates to it. One or two that are as low as a broken host's do not overturn a prior that has a basis.
+ */
+function scaleOf(ratios: readonly number[], isGuessed: boolean): number | undefined {
+  const scale = medianOf(ratios);
+  return scale !== undefined && !isGuessed && ratios.length < 3 && scale > 0.2 && scale < 1 ? 1 : scale;
+}
+
 export interface Rates {
   /** Nothing says whether a machine does 2 an hour or 20,000. */
   lacksScale: boolean;
@@ -136,13 +146,13 @@ export function learnRates(snapshot: Snapshot, settings: Settings): Rates {
   const measurements = [...records.values()].flat();
   const verdicts = verdictsByGpu(measurements);
   const latest = measurements.slice(0, mostSamples);
-  // The prior says how machines compare. The workload's own scale, which may be anything, comes from those that passed.
-  const scale = medianOf(
-    latest.filter(({ hasFailed }) => !hasFailed).map(({ offer, rate }) => rate / hardwareOf(offer).priorRate),
-  );
+  const ratios = latest
+    .filter(({ hasFailed }) => !hasFailed)
+    .map(({ offer, rate }) => rate / hardwareOf(offer).priorRate);
   const isCuzk = !isGeneric(known, settings);
+  const isGuessed = !isCuzk && settings.expected_rate === null;
   const guesses = latest.length === 0 && isCuzk ? snapshot.offers.map((offer) => hardwareOf(offer).priorRate) : [];
-  const lift = scale ?? (guesses.length === 0 ? 1 : priorLift(guesses, settings.min_rate));
+  const lift = scaleOf(ratios, isGuessed) ?? (guesses.length === 0 ? 1 : priorLift(guesses, settings.min_rate));
   const samples = latest.map(({ offer, rate, hasFailed }) => {
     const point = hardwareOf(offer);
     const { passed = 0, failed = 1 } = verdicts.get(offer.gpu_name) ?? {};
@@ -182,8 +192,10 @@ export function learnRates(snapshot: Snapshot, settings: Settings): Rates {
     return { rate: estimate.rate * hostFactor ** 0.85, spread, basis: 'host' };
   };
   const hasRun = snapshot.instances.some(({ running_at }) => running_at !== null);
+  const awaitsBenchmark = snapshot.instances.some(({ state, bench_rate }) => isStarting(state) && bench_rate === null);
   return {
-    lacksScale: !isCuzk && scale === undefined && !hasRun && settings.expected_rate === null,
+    // The first benchmark may be a broken host's, so a second is waited for if one is coming.
+    lacksScale: isGuessed && ratios.length < 2 && (awaitsBenchmark || !hasRun),
     ofOffer,
     ofInstance: (instance) => measuredRate(instance, plausible) ?? ofOffer(instance.offer),
   };

@@ -24,7 +24,7 @@ interface Prior {
   hostFaults: number;
 }
 
-const startPrior: Prior = { faults: 1, exposure: 9, hostFaults: 0.2 };
+const startPrior: Prior = { faults: 1, exposure: 9, hostFaults: 0.1 };
 const deathPrior: Prior = { faults: 1.5, exposure: 200, hostFaults: 1.5 };
 /** How steeply faults may rise with advertised unreliability. The record decides among them. */
 const steepnesses = [0, 0.5, 1];

@@ -14,12 +14,12 @@ import { costOf, countedRate, lastingRate } from './worth.js';
 /** The running machines that may be replaced now, worst value first. Each round waits for the last one's benchmarks. */
 export function replaceable({ fleet, goal, nowMs, stopsWaitMs, usage }: PlanningInput): FleetMember[] {
   const running = fleet.filter(isRunning);
-  const isSettling = fleet.length - running.length > fleet.length / 10;
+  const hasSettled = ({ instance }: FleetMember): boolean =>
+    nowMs - Date.parse(instance.running_at ?? instance.state_since) >= tuning.leastRunHours * hourMs;
+  const isSettling = running.filter(hasSettled).length < 0.9 * fleet.length;
   if (isSettling || !goal.isLasting || stopsWaitMs > 0 || isProbing(usage.pauses)) return [];
-  const hoursRun = ({ instance }: FleetMember): number =>
-    (nowMs - Date.parse(instance.running_at ?? instance.state_since)) / hourMs;
   return running
-    .filter((machine) => !machine.isSpokenFor && !machine.isEnding && hoursRun(machine) >= tuning.leastRunHours)
+    .filter((machine) => !machine.isSpokenFor && !machine.isEnding)
     .filter(({ instance }) => freezeOn(usage.pauses, instance.market) === null)
     .sort((a, b) => usdPerProof(b) - usdPerProof(a))
     .slice(0, tuning.mostReplaced);

@@ -21,10 +21,10 @@ export const tuning = {
   /** A replacement must save this share of the old machine's price, after paying for the start. */
   leastSaving: 0.08,
   /** The same under demand, which moves before a small saving has paid. */
-  leastDemandSaving: 0.2,
+  leastDemandSaving: 0.15,
   /** A swap within the limits must raise the rate of what it replaces by this share. */
   leastSwapGain: 0.1,
-  /** A machine runs this long before it may be replaced, so that a new fleet comes to rest. */
+  /** Nine tenths of the fleet run this long before any machine is replaced, so that a new fleet comes to rest. */
   leastRunHours: 1 / 3,
   /** For this long a host that was given up is rented only to fill a gap. */
   restHours: 6,
@@ -45,6 +45,6 @@ export const tuning = {
   /** The time in which a longer queue is worked off. */
   catchUpHours: 1.5,
   /** Replacements need a forecast that stays at this share of the goal for this long. */
-  lastingShare: 0.85,
-  lastingHours: 4,
+  lastingShare: 0.7,
+  lastingHours: 3,
 } as const;

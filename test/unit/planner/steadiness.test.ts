@@ -44,7 +44,7 @@ function carriedOut(snapshot, decided) {
 }
 
 function arrived(snapshot, rateOf) {
-  const times = { launched_at: hoursAgo(1), running_at: hoursAgo(0) };
+  const times = { launched_at: hoursAgo(1.5), running_at: hoursAgo(0.5) };
   const instances = snapshot.instances.map((each) =>
     each.state === 'loading' ? { ...each, ...times, state: 'running', bench_rate: rateOf(each) } : each,
   );

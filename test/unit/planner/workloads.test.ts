@@ -25,14 +25,17 @@ describe('a workload of unknown speed', () => {
   const config = { ...generic, min_rate: 300, target_proofs_hr: 12_000 };
   const planWith = (instances) => plan(aSnapshot(config, { instances, offers: offersOf(30) }));
 
-  it('gets a few machines, and the rest once one has been measured', () => {
+  it('gets a few machines, and the rest once two have been measured or no other is coming', () => {
     expect(planWith([]).launch).toHaveLength(4);
     const first = [1, 2, 3, 4].map((host) => starting(offerOn(host)));
     expect(planWith(first)).toMatchObject({
       launch: [],
       summary: expect.stringMatching(/waits for a first benchmark/),
     });
-    expect(planWith([running(offerOn(1), 2100), ...first.slice(1)]).launch).toHaveLength(2);
+    const measured = [running(offerOn(1), 700), running(offerOn(2), 2100)];
+    expect(planWith([measured[0], ...first.slice(1)]).launch).toEqual([]);
+    expect(planWith([...measured, ...first.slice(2)]).launch.length).toBeGreaterThan(1);
+    expect(planWith([running(offerOn(1), 2100)]).launch).toHaveLength(5);
   });
 
   it('goes on growing when no benchmark is run, and each machine counts as min_rate', () => {
