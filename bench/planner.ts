@@ -23,8 +23,12 @@ const large = (share: number, instances: Instance[] = live): Snapshot =>
 
 const snapshots: Record<string, Snapshot> = {
   '64 offers, 200 past instances': aSnapshot({ target_proofs_hr: 2000 }, { instances: history, offers }),
-  'the same on a tight budget': aSnapshot({ target_proofs_hr: 5000, max_dph: 8 }, { instances: history, offers }),
-  'the same under a week of demand': aSnapshot(
+  'the same with 256 offers': aSnapshot(
+    { target_proofs_hr: 2000 },
+    { instances: history, offers: [...offers, ...rented.slice(1200, 1392)] },
+  ),
+  '64 offers, on a tight budget': aSnapshot({ target_proofs_hr: 5000, max_dph: 8 }, { instances: history, offers }),
+  '64 offers, under a week of demand': aSnapshot(
     { scaling: 'demand', target_proofs_hr: 2000 },
     { instances: history, offers, demand },
   ),
@@ -46,6 +50,7 @@ function cpuMs(work: () => unknown): number {
 
 console.table(
   Object.entries(snapshots).map(([name, snapshot]) => {
+    for (let warmUp = 0; warmUp < 50; warmUp++) plan(snapshot);
     const totalMs = cpuMs(() => Array.from({ length: repeats }, () => plan(snapshot)));
     return { 'one plan': name, 'mean CPU ms': Number((totalMs / repeats).toFixed(1)) };
   }),

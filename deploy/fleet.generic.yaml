@@ -8,6 +8,10 @@ target_proofs_hr: 0
 max_dph: 0
 # A machine that benchmarks below this many tasks an hour is destroyed.
 min_rate: 100
+# The planner takes the GPUs to set the rate, until it has measured some machines.
+workload: generic
+# About what one mid-range GPU does in an hour. Without it, only four machines are rented before the first benchmarks.
+# expected_rate: 400
 
 # To follow your queue, set DEMAND_URL and use these. The target is then the ceiling.
 # scaling: demand

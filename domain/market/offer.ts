@@ -43,6 +43,10 @@ export const isStock = ({ machine_id }: Pick<Offer, 'machine_id'>): boolean => m
 export const msLeft = ({ ends_at }: Pick<Offer, 'ends_at'>, nowMs: number): number =>
   ends_at == null ? Number.POSITIVE_INFINITY : Date.parse(ends_at) - nowMs;
 
+/** How long before its contract ends a machine is drained. A `drain_timeout` of days is no reason to give days up. */
+export const lastDrainMs = ({ drain_timeout }: { drain_timeout: number }): number =>
+  Math.min(drain_timeout, 7200) * 1000;
+
 /** Where a market names no host, the offer stands in for one, so that a record can still be kept of it. */
 export const hostId = ({ market, machine_id, offer_id }: Pick<Offer, 'market' | 'machine_id' | 'offer_id'>): HostId =>
   `${market}:${machine_id ?? String(offer_id).replace(`${market}:`, '')}`;

@@ -70,12 +70,12 @@ function followDemand(demand: SharedDemand, fleet: readonly Candidate[], likely:
 
   const coming = ratesBetween(forecast, leadHours, leadHours + tuning.buyAheadHours);
   const comingRate = sumOf(coming, (rate) => rate) / coming.length;
-  const needed = (arrivalRate: number, tasks: number, waitHours: number): number =>
-    arrivalRate + Math.max(0, tasks - allowedQueue(arrivalRate, waitHours)) / tuning.catchUpHours;
-  const waitingRate = (demand.pending + demand.running) / tuning.longestWaitHours;
+  const needed = (arrivalRate: number, queue: number, waitHours: number): number =>
+    arrivalRate + Math.max(0, queue - allowedQueue(arrivalRate, waitHours)) / tuning.catchUpHours;
+  const tasks = demand.pending + demand.running;
   const floor = Math.max(
     // Without arrivals to go by, the queue's length is all that shows the load.
-    demand.arrivals.length === 0 ? waitingRate : 0,
+    demand.arrivals.length === 0 ? tasks / tuning.blindWaitHours : 0,
     demand.saturated ? Math.max(1, saturatedStep * (runningRate(fleet) + demand.outside_proofs_hr)) : 0,
   );
   const rate = Math.max(floor, needed(comingRate, backlog, tuning.easyWaitHours));
@@ -86,7 +86,7 @@ function followDemand(demand: SharedDemand, fleet: readonly Candidate[], likely:
   const peakRate = Math.max(forecast.rateBeforeDip(restartHours), ...ahead);
   const keepRate = Math.max(
     rate,
-    waitingRate,
+    tasks / tuning.longestWaitHours,
     needed(peakRate + tuning.keepSigmas * Math.sqrt(peakRate), demand.pending, tuning.keepWaitHours),
   );
   const lastingRate = Math.min(...ratesBetween(forecast, leadHours, leadHours + tuning.lastingHours));

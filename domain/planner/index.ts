@@ -77,7 +77,7 @@ function whenCovered(input: PlanningInput): Decision {
     const [refusal] = going.length > 0 ? [] : surplus.map(refusalOf);
     if (refusal) return { verdict: `${machines} cannot go: ${oneLine(refusal.reason)}` };
     if (input.stopsWaitMs > 0) return { verdict: `${machines} will go in ${wait}, after scale_down_delay` };
-    return { stop: toStop(going, (machine) => whySurplus(machine, going, input)), verdict: `Stop ${machines}` };
+    return { stop: toStop(going, whySurplus(going, input)), verdict: `Stop ${machines}` };
   }
   const savings = findSavings(input);
   if (savings.launches.length > 0) {
@@ -122,8 +122,9 @@ export interface Outlook {
 export function outlook(snapshot: Snapshot): Outlook {
   const input = planningInput(snapshot);
   const [now, all] = [surplusOf(input), unwanted(input)];
+  const whyNow = whySurplus(now, input);
   return {
-    stop: toStop(all, (machine) => (now.includes(machine) ? whySurplus(machine, now, input) : whyLater(machine))),
+    stop: toStop(all, (machine) => (now.includes(machine) ? whyNow(machine) : whyLater(machine))),
     unsettled: input.goal.keepRate === 0 ? 0 : input.fleet.filter((each) => !isRunning(each) || isInDoubt(each)).length,
   };
 }

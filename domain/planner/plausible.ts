@@ -26,7 +26,9 @@ const kindsOf = ({ gpu_name, num_gpus }: Offer): string[] => [`${num_gpus}x ${gp
 
 /** Where the market names no host, only its rate tells one machine of a type from another. */
 const isSameHost = (a: Pick<Measurement, 'offer' | 'rate'>, b: Pick<Measurement, 'offer' | 'rate'>): boolean =>
-  hostId(a.offer) === hostId(b.offer) && (!isStock(a.offer) || a.rate === b.rate);
+  a.offer.machine_id === b.offer.machine_id &&
+  hostId(a.offer) === hostId(b.offer) &&
+  (!isStock(a.offer) || a.rate === b.rate);
 
 /** Whatever the workload, a machine is at most as much faster than another as it has more of something. */
 function mostAdvantage(offer: Offer, peer: Offer): number {
@@ -51,19 +53,21 @@ export function plausibility(measurements: readonly Measurement[]): Plausible {
     }
   }
   return (offer, rate) => {
+    const claim = { offer, rate };
     const peers: Measurement[] = [];
     for (const [distance, kind] of kindsOf(offer).entries()) {
       for (const peer of latestByKind.get(kind) ?? []) {
         if (distance > 0 && peers.length >= fewestPeers) break;
-        if (!isSameHost(peer, { offer, rate }) && !peers.includes(peer)) peers.push(peer);
+        if (!isSameHost(peer, claim) && !peers.includes(peer)) peers.push(peer);
       }
     }
     if (peers.length === 0) return rate;
-    // Of two in the middle the lower counts, so that one false rate cannot vouch for another.
-    const usual = (scale: (peer: Offer) => number): number =>
-      -(medianOf(peers.map((peer) => -peer.rate * scale(peer.offer))) as number);
     const leeway = tolerance.usual * (peers.length < 3 ? tolerance.fewPeers : 1);
-    if (rate <= leeway * usual((peer) => mostAdvantage(offer, peer))) return rate;
-    return usual((peer) => Math.max(1, offer.num_gpus) / Math.max(1, peer.num_gpus));
+    const vouches = (peer: Measurement): boolean =>
+      rate <= leeway * peer.rate || rate <= leeway * peer.rate * mostAdvantage(offer, peer.offer);
+    // It takes more than half, so that one false rate cannot vouch for another.
+    if (peers.filter(vouches).length * 2 > peers.length) return rate;
+    const scaled = peers.map((peer) => (-peer.rate * Math.max(1, offer.num_gpus)) / Math.max(1, peer.offer.num_gpus));
+    return -(medianOf(scaled) as number);
   };
 }

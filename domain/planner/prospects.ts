@@ -5,7 +5,7 @@ import { hasFailed, shunnedHosts } from '../health/failures.js';
 import { type Instance, occupiedHosts } from '../instance/instance.js';
 import type { State } from '../instance/lifecycle.js';
 import type { Offer } from '../market/offer.js';
-import { hostId, isStock, msLeft } from '../market/offer.js';
+import { hostId, isStock, lastDrainMs, msLeft } from '../market/offer.js';
 import type { Settings } from '../schemas/settings/index.js';
 import { hourMs } from '../time.js';
 import { learnRates, type RateEstimate, wasTooSlow } from './rates.js';
@@ -129,7 +129,7 @@ function prospectorFrom(lessons: Instance[], snapshot: Snapshot, settings: Setti
 
   /** Time for a successor to start, for a second if that fails, and for the drain. */
   const handoverHours = (offer: Offer): number =>
-    2 * (times.fixedHours + times.downloadHours(offer)) + settings.drain_timeout / 3600;
+    2 * (times.fixedHours + times.downloadHours(offer)) + lastDrainMs(settings) / hourMs;
 
   return {
     lacksScale: rates.lacksScale,

@@ -21,7 +21,7 @@ export interface RateEstimate {
 /** Between hosts of the same hardware, between sizes of one host, and between rentals of one offer. */
 const spreads = { host: 0.2, size: 0.1, rental: 0.04 };
 /** The fit takes the cube of this in time. Older measurements still speak for their own hosts. */
-const mostSamples = 64;
+const mostSamples = 48;
 const machinesOfAType = 9;
 /** About two standard deviations of the prior. */
 const mostPriorLift = 4;

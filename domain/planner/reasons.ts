@@ -83,13 +83,14 @@ export function whySwap(machine: FleetMember, { launches, outgoing }: Purchase):
 }
 
 export function whySurplus(
-  machine: FleetMember,
   stops: readonly FleetMember[],
   { goal, projected }: PlanningInput,
-): string {
-  const left = Math.max(0, projected - sumOf(stops, ({ rate, arrivalChance }) => rate * arrivalChance));
-  const cause = machine.isEnding ? `Its contract ends at ${machine.offer.ends_at}` : 'Surplus';
-  return `${cause}: the machines that stay give ${formatRate(left)} for a goal of ${formatRate(goal.rate)}. ${describeMachine(machine)}.`;
+): (machine: FleetMember) => string {
+  const left = formatRate(Math.max(0, projected - projectedRate(stops)));
+  return (machine) => {
+    const cause = machine.isEnding ? `Its contract ends at ${machine.offer.ends_at}` : 'Surplus';
+    return `${cause}: the machines that stay give ${left} for a goal of ${formatRate(goal.rate)}. ${describeMachine(machine)}.`;
+  };
 }
 
 /** What keeps the planner from renting more, given how much of each limit is used after its launches. */

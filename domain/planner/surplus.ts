@@ -16,6 +16,17 @@ function mayCancel(start: FleetMember, { snapshot, goal }: PlanningInput, capaci
   return start.arrivalChance >= doomedChance && (wasLowered || isFarOver);
 }
 
+/** Worst value first: as many as make up `rate`, and enough others to find a close fit among. */
+function worstOf(machines: FleetMember[], rate: number): FleetMember[] {
+  const worstFirst = machines.sort((a, b) => usdPerProof(b) - usdPerProof(a));
+  let [count, left] = [0, rate];
+  for (const machine of worstFirst) {
+    left -= countedRate(machine);
+    if (left >= 0) count++;
+  }
+  return worstFirst.slice(0, count + tuning.mostReplaced);
+}
+
 /**
  * The machines outside the cheapest part of the fleet that covers the goal, worst value first. `coming` is capacity
  * that is about to be ordered.
@@ -26,7 +37,10 @@ export function unwanted(input: PlanningInput, coming = 0): FleetMember[] {
   const mayGo = fleet.filter((each) => !each.isSpokenFor && (isRunning(each) || mayCancel(each, input, capacity)));
   const ending = mayGo.filter((machine) => machine.isEnding);
   if (capacity < goal.keepRate) return ending;
-  const optional = mayGo.filter((machine) => !machine.isEnding);
+  const optional = worstOf(
+    mayGo.filter((machine) => !machine.isEnding),
+    capacity - goal.keepRate,
+  );
   const options = optional.map((item) => ({
     item,
     group: item.instance.uuid,
@@ -37,8 +51,7 @@ export function unwanted(input: PlanningInput, coming = 0): FleetMember[] {
   }));
   const need = goal.keepRate - capacity + lastingRate(optional);
   const kept = new Set(cheapestCover(options, need - 1e-9, { dph: 0, slots: Infinity }).items);
-  const surplus = optional.filter((machine) => !kept.has(machine)).sort((a, b) => usdPerProof(b) - usdPerProof(a));
-  return [...ending, ...surplus];
+  return [...ending, ...optional.filter((machine) => !kept.has(machine))];
 }
 
 /**

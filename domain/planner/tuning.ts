@@ -39,6 +39,8 @@ export const tuning = {
   easyWaitHours: 0.55,
   keepWaitHours: 0.65,
   longestWaitHours: 0.75,
+  /** Without arrivals to go by, the fleet is sized to work off the queue in this time. */
+  blindWaitHours: 0.5,
   /** Few arrivals come unevenly. In standard deviations of an hour's: off those queues, and onto what is kept. */
   queueSigmas: 2,
   keepSigmas: 0.5,

@@ -1,7 +1,7 @@
 import { json } from '../../adapters/postgres/database.js';
 import { billingInstances, type InstanceRow, lockInstance } from '../../adapters/postgres/instances.js';
 import { isHeld } from '../../domain/instance/instance.js';
-import { msLeft } from '../../domain/market/offer.js';
+import { lastDrainMs, msLeft } from '../../domain/market/offer.js';
 import type { Machine } from '../../domain/market/provider.js';
 import { minuteMs } from '../../domain/time.js';
 import type { Needs } from '../context.js';
@@ -27,7 +27,7 @@ export async function endContracts(
   ctx: Needs<'dataDir' | 'fleet' | 'markets' | 'node' | 'webhook' | 'workload'>,
 ): Promise<void> {
   const nowMs = ctx.clock.nowMs();
-  const drainMs = (await readSettings(ctx)).drain_timeout * 1000;
+  const drainMs = lastDrainMs(await readSettings(ctx));
   for (const row of await billingInstances(ctx.db)) {
     const leftMs = msLeft(row.offer, nowMs);
     const isDue = leftMs <= 0 || (row.state === 'running' && leftMs <= drainMs);

@@ -6,7 +6,7 @@ import { type AgreedPrice, refusePrice, shownPrice } from '../../domain/budget/a
 import { DroverError } from '../../domain/errors.js';
 import { formatDph, formatRate, formatUsd } from '../../domain/format.js';
 import { shunnedHosts } from '../../domain/health/failures.js';
-import { hostId, hostName, msLeft, type Offer, type OfferId } from '../../domain/market/offer.js';
+import { hostId, hostName, lastDrainMs, msLeft, type Offer, type OfferId } from '../../domain/market/offer.js';
 import type { OfferQuery, Quote } from '../../domain/market/provider.js';
 import { appraiser } from '../../domain/planner/index.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
@@ -123,7 +123,7 @@ export async function quoteForAgent(
     const host = hostName(hostId(offer));
     throw cannotLaunch(offerId, `host ${host} failed of late and is shunned until ${toIso(shunnedUntilMs)}.`);
   }
-  if (msLeft(offer, ctx.clock.nowMs()) < settings.drain_timeout * 1000) {
+  if (msLeft(offer, ctx.clock.nowMs()) < lastDrainMs(settings)) {
     throw cannotLaunch(offerId, `its contract ends at ${offer.ends_at}, before it could do any work.`);
   }
   if (settings.max_usd_per_proof === null) return priced;

@@ -94,9 +94,9 @@ describe("workers behind DEMAND_URL that are not the fleet's", () => {
     const { ops, queue } = await queueForTest({ settings });
     queue.document = { ...steady, outside_proofs_hr: 200 };
     await queue.play(1);
-    expect([await outsideOf(ops), await goalOf(ops)]).toEqual([200, 105]);
+    expect([await outsideOf(ops), await goalOf(ops)]).toEqual([200, 100]);
     await ops.set({ outside_proofs_hr: 0 });
-    expect(await goalOf(ops)).toBe(405);
+    expect(await goalOf(ops)).toBe(414);
   });
 });
 

@@ -145,7 +145,7 @@ describe('when a destroy does not work', () => {
 
 describe('the offer cache', () => {
   it('makes what is left of the quota last a day of constant asking, with rows to spare for quotes', async () => {
-    const ops = await operationsForTest({ pacing: true, market: { offers: offersAt(...Array(70).fill(0.5)) } });
+    const ops = await operationsForTest({ pacing: true, market: { offers: offersAt(...Array(63).fill(0.5)) } });
     const [vast, query] = [ops.ctx.markets.named('vast'), fleetQuery(await readSettings(ops.ctx))];
     await ops.advance((dayMs - (ops.ctx.clock.nowMs() % dayMs)) / 1000);
     const count = { remaining_rows: 4000, resets_at: toIso(ops.ctx.clock.nowMs() + dayMs), exhausted: false };
@@ -154,7 +154,7 @@ describe('the offer cache', () => {
       await ops.advance(15 * 60);
       await findOffers(ops.ctx, vast, query);
     }
-    const rowsLeft = 4000 - ops.market.requests('search') * 64;
+    const rowsLeft = 4000 - ops.market.requests('search') * 63;
     expect(rowsLeft).toBeGreaterThan(1500);
     expect(rowsLeft).toBeLessThan(2500);
   });

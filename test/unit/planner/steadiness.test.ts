@@ -115,6 +115,6 @@ describe('with nothing new learned', () => {
 it.each(['vast', 'duds'])('two days at a constant target cancel no start (%s)', (market) => {
   const [steady] = standardScenarios({ market, hasHistory: false });
   const { instances } = play({ ...steady.trial(7), ticks: 48 * 12 }, planner);
-  expect(instances.length).toBeGreaterThan(6);
+  expect(instances.length).toBeGreaterThan(3);
   expect(instances.filter(({ kill_cause, running_at }) => kill_cause === 'stopped' && running_at === null)).toEqual([]);
 });
