@@ -4,7 +4,7 @@ import { totalUsd } from '../play.js';
 
 export const formatRatio = (ratio: number | null): string => (ratio === null ? '-' : `${ratio.toFixed(3)}×`);
 const formatPoints = (points: number | null): string =>
-  points === null ? '-' : `${points < 0 ? '' : '+'}${points.toFixed(1)} points`;
+  points === null ? '-' : `${points <= -0.05 ? '-' : '+'}${Math.abs(points).toFixed(1)} points`;
 const percent = (share: number): string => `${(100 * share).toFixed(1)}%`;
 const tokenShare = ({ usd }: Score, part: number): string =>
   totalUsd(usd) === 0 ? '-' : percent(part / totalUsd(usd));
