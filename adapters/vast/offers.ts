@@ -6,8 +6,8 @@ import { ask, type Client } from './client.js';
 import { marketName } from './names.js';
 import { failureOf, isSuccess } from './reply.js';
 import { amountIn, idIn, isRow, pickFields, type Row, textIn } from './rows.js';
+import { rowsPerPage } from './search-quota.js';
 
-const maxRows = 64;
 const pagesByPrice = 3;
 const cheapestFirst = ['dph_total', 'asc'];
 const bestValueFirst = ['dlperf_per_dphtotal', 'desc'];
@@ -126,7 +126,7 @@ async function readPage(
   client: Client,
   wanted: readonly Condition[],
   diskGb: number,
-  { task, limit = maxRows, isUrgent = false, order = cheapestFirst, fromDph }: PageRequest,
+  { task, limit = rowsPerPage, isUrgent = false, order = cheapestFirst, fromDph }: PageRequest,
 ): Promise<{ found: FoundOffer[]; rows: number; lastDph: number }> {
   // Vast would silently shrink a disk that the host does not have.
   const conditions: Condition[] = [...wanted, { field: 'disk_space', op: 'gte', value: diskGb }];
@@ -170,7 +170,7 @@ export async function search(client: Client, { filter, diskGb }: OfferQuery): Pr
     readPage(client, conditionsIn(filter), diskGb, { task: 'search offers', ...request });
   let last = await read({});
   const pages = [last];
-  while (last.rows >= maxRows && pages.length <= pagesByPrice && (await client.quota.hasRowsToSpare())) {
+  while (last.rows >= rowsPerPage && pages.length <= pagesByPrice && (await client.quota.hasRowsToSpare())) {
     try {
       last = await read({ fromDph: last.lastDph, order: pages.length < pagesByPrice ? cheapestFirst : bestValueFirst });
     } catch (error) {

@@ -7,7 +7,8 @@ import { amountIn } from './rows.js';
 const dailyRows = 20_000;
 /** Kept for price checks before launches and for the operator's own searches. */
 const reservedRows = 2000;
-const rowsPerPage = 64;
+/** The most that one call returns. */
+export const rowsPerPage = 64;
 
 const nextMidnightMs = (nowMs: number): number => (Math.floor(nowMs / dayMs) + 1) * dayMs;
 

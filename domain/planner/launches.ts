@@ -6,7 +6,7 @@ import { admitted, allowanceOf } from './room.js';
 import type { FleetMember, PlanningInput } from './situation.js';
 import { sumOf } from './statistics.js';
 import { tuning } from './tuning.js';
-import { costOf, countedRate, lastingRate, netRate } from './worth.js';
+import { costOf, countedRate, keeping, lastingRate, netRate } from './worth.js';
 
 export interface Purchase {
   launches: Candidate[];
@@ -28,9 +28,7 @@ export function purchase(
 ): Candidate[] {
   const { candidates, settings } = input;
   const allowance = allowanceOf(usage, settings);
-  const kept = optional.map((item): Option<Candidate> => {
-    return { item, group: item.instance.uuid, rate: countedRate(item), cost: costOf(item, input), dph: 0, slots: 0 };
-  });
+  const kept = optional.map((machine): Option<Candidate> => keeping(machine, input));
   const rented = candidates
     .filter(({ offer }) => refuseLaunch(usage, offer, settings, 'agent') === null)
     .map((item): Option<Candidate> => {

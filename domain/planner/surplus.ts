@@ -3,7 +3,7 @@ import { projectedRate } from './goal.js';
 import { usdPerProof } from './prospects.js';
 import { type FleetMember, isRunning, type PlanningInput } from './situation.js';
 import { tuning } from './tuning.js';
-import { costOf, countedRate, isInDoubt, lastingRate } from './worth.js';
+import { countedRate, isInDoubt, keeping, lastingRate } from './worth.js';
 
 /** A start this unlikely to succeed is left to its timeout, which records the failure against its host. */
 const doomedChance = 0.3;
@@ -41,14 +41,7 @@ export function unwanted(input: PlanningInput, coming = 0): FleetMember[] {
     mayGo.filter((machine) => !machine.isEnding),
     capacity - goal.keepRate,
   );
-  const options = optional.map((item) => ({
-    item,
-    group: item.instance.uuid,
-    rate: countedRate(item),
-    cost: costOf(item, input),
-    dph: 0,
-    slots: 0,
-  }));
+  const options = optional.map((machine) => keeping(machine, input));
   const need = goal.keepRate - capacity + lastingRate(optional);
   const kept = new Set(cheapestCover(options, need - 1e-9, { dph: 0, slots: Infinity }).items);
   return [...ending, ...optional.filter((machine) => !kept.has(machine))];

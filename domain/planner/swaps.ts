@@ -38,12 +38,12 @@ function shortStopsLeft({ snapshot, settings, usage, nowMs }: PlanningInput): nu
  */
 export function findSwap(input: PlanningInput, otherwise: readonly Candidate[]): Purchase {
   const { settings, usage, goal, fleet } = input;
-  const candidates = replacements(input);
   const now = allowanceOf(usage, settings);
   const optional = replaceable(input).slice(0, Math.max(0, shortStopsLeft(input)));
   const allowance = allowanceOf(without(usage, optional), settings);
   if (optional.length === 0 || now.dph < -1e-9 || otherwise.length >= now.launches) return noPurchase;
 
+  const candidates = replacements(input);
   const keptRate = (machine: FleetMember): number => machine.rate * (1 + tuning.leastSwapGain);
   const optionOf = (item: Candidate, group: number | string, rate: number, dph: number): Option<Candidate> => ({
     item,

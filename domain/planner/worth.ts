@@ -1,3 +1,4 @@
+import type { Option } from './cover.js';
 import type { Candidate } from './prospects.js';
 import { type FleetMember, isRunning, type PlanningInput } from './situation.js';
 import { sumOf } from './statistics.js';
@@ -32,6 +33,16 @@ export function costOf(machine: Candidate | FleetMember, { goal, usualUsd, setti
   const credit = tuning.spareWorth * usualUsd * Math.min(machine.rate, goal.rate);
   return Math.max(0.05 * dph, dph - credit);
 }
+
+/** Keeping a machine, as a cover sees it. It has its place within the limits already. */
+export const keeping = (machine: FleetMember, input: PlanningInput): Option<FleetMember> => ({
+  item: machine,
+  group: machine.instance.uuid,
+  rate: countedRate(machine),
+  cost: costOf(machine, input),
+  dph: 0,
+  slots: 0,
+});
 
 /** Its rate over its useful life, less the time that its start, and starts that fail, hold the budget for nothing. */
 export function netRate(prospect: Candidate): number {
