@@ -4,6 +4,7 @@ import type { InstanceStatus, Report, Ruling } from '../domain/instance/report.j
 import { type Context, logging } from '../operations/context.js';
 import { destroyMachine } from '../operations/instance/destroy.js';
 import { findInstance } from '../operations/instance/find.js';
+import { switchPower } from '../operations/instance/power.js';
 import { findRentedMachine, resolveRental, sendCreate } from '../operations/instance/rent.js';
 import { applyReport } from '../operations/instance/reports.js';
 import { applyInstanceSignal, killBySignal } from '../operations/instance/signals.js';
@@ -21,6 +22,7 @@ export interface InstanceActivities {
   applyReport(uuid: string, report: Report): Promise<Ruling>;
   reviewTimeout(uuid: string): Promise<{ overdue: boolean; why?: string; standing: InstanceStatus }>;
   killInstance(uuid: string, order: KillOrder): Promise<InstanceStatus>;
+  switchPower(uuid: string): Promise<InstanceStatus>;
   destroyMachine(uuid: string): Promise<InstanceStatus>;
   /** Answers with what it came to, in place of the status. */
   applyInstanceSignal(uuid: string, signal: QueuedSignal): Promise<SignalOutcome>;
@@ -64,6 +66,7 @@ export function createInstanceActivities(shared: Context): InstanceActivities {
           ? killOverdue(ctx, uuid, order.revision)
           : killBySignal(ctx, uuid, order.reason, order.identity),
       ),
+    switchPower: (uuid) => statusAfter(uuid, switchPower),
     destroyMachine: (uuid) => statusAfter(uuid, destroyMachine),
     applyInstanceSignal: (uuid, signal) =>
       asActivity(shared, () => applyInstanceSignal(logging(shared, { instance: uuid }), uuid, signal), isFinal),

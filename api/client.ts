@@ -13,6 +13,7 @@ import type {
 import type { Alert } from '../domain/alerts/alert.js';
 import type { AuditEntry, ConfigChange, SettingChange, TokenView } from '../domain/audit/entry.js';
 import type { InstanceHealth, InstanceLogLine, LogQuery } from '../domain/health/vitals.js';
+import type { State } from '../domain/instance/lifecycle.js';
 import type { Rollout, RolloutRequest } from '../domain/rollout/rollout.js';
 import type { SavedFleet } from '../domain/schemas/saved-fleet.js';
 import type { SettingDescription, SettingKey, Settings } from '../domain/schemas/settings/index.js';
@@ -73,8 +74,8 @@ const takeoverTimeoutMs = 30 * 60_000;
 
 const segment = encodeURIComponent;
 
-/** The operator API. Wherever it takes an `instance`, that is a label, a market's id or a uuid. */
-export class DroverClient {
+/** The operator API. Wherever it takes an `instance`, that is a label, a market's id or a uuid. `S` are the states that the fleet can have. */
+export class DroverClient<S extends State = State> {
   constructor(private readonly options: ClientOptions) {}
 
   async request<T>(method: Method, path: string, { query, body, timeoutMs }: RequestOptions = {}): Promise<T> {
@@ -103,9 +104,9 @@ export class DroverClient {
     return readReply<T>(response, text);
   }
 
-  overview = (): Promise<Overview> => this.request('GET', '/api/overview');
+  overview = (): Promise<Overview<S>> => this.request('GET', '/api/overview');
   demand = (): Promise<DemandView> => this.request('GET', '/api/demand');
-  snapshot = (): Promise<ReleasedSnapshot> => this.request('GET', '/api/agent/snapshot');
+  snapshot = (): Promise<ReleasedSnapshot<S>> => this.request('GET', '/api/agent/snapshot');
   ownLog = (tail?: number): Promise<LogLine[]> => this.request('GET', '/api/manager-logs', { query: { tail } });
   /** With the last cursor, it waits up to 5 seconds for a change. */
   changes = (after?: string): Promise<Changes> =>
@@ -131,19 +132,25 @@ export class DroverClient {
   revokeToken = (name: string): Promise<Ok> => this.request('DELETE', `/api/tokens/${segment(name)}`);
 
   /** `live` leaves out those whose machine is confirmed gone. */
-  instances = (query: Page & { live?: boolean } = {}): Promise<InstanceView[]> =>
+  instances = (query: Page & { live?: boolean } = {}): Promise<InstanceView<S>[]> =>
     this.request('GET', '/api/instances', { query });
-  instance = (instance: string): Promise<InstanceView> => this.request('GET', `/api/instances/${segment(instance)}`);
-  timeline = (instance: string): Promise<InstanceEvent[]> =>
+  instance = (instance: string): Promise<InstanceView<S>> => this.request('GET', `/api/instances/${segment(instance)}`);
+  timeline = (instance: string): Promise<InstanceEvent<S>[]> =>
     this.request('GET', `/api/instances/${segment(instance)}/events`);
   readings = (instance: string): Promise<MachineReadings> =>
     this.request('GET', `/api/instances/${segment(instance)}/readings`);
   deploy = (body: MarketDeployRequest): Promise<Deployed> => this.request('POST', '/api/deploy', { body });
   kill = (instance: string, options: { drain?: boolean; reason?: string } = {}): Promise<Ok> =>
     this.request('POST', '/api/kill', { body: { uuid: instance, ...options } });
-  hold = (instance: string, duration: string | number): Promise<InstanceView> =>
+  /** It answers once the drain has begun. */
+  park = (instance: string, reason?: string): Promise<InstanceView> =>
+    this.request('POST', `/api/instances/${segment(instance)}/park`, { body: { reason } });
+  /** It answers once the budget is reserved. If the market then refuses the start, the machine is parked again. */
+  unpark = (instance: string, reason?: string): Promise<InstanceView> =>
+    this.request('POST', `/api/instances/${segment(instance)}/unpark`, { body: { reason } });
+  hold = (instance: string, duration: string | number): Promise<InstanceView<S>> =>
     this.request('POST', `/api/instances/${segment(instance)}/hold`, { body: { for: duration } });
-  release = (instance: string): Promise<InstanceView> =>
+  release = (instance: string): Promise<InstanceView<S>> =>
     this.request('POST', `/api/instances/${segment(instance)}/release`, { body: {} });
 
   /** Without `market`, the cheapest offer of any. */
@@ -153,22 +160,22 @@ export class DroverClient {
     this.request('POST', '/api/trials', { body: { offer_id, max_price_dph: dph } });
   trial = (instance: string): Promise<TrialReport> => this.request('GET', `/api/trials/${segment(instance)}`);
 
-  health = (instance: string): Promise<InstanceHealth> =>
+  health = (instance: string): Promise<InstanceHealth<S>> =>
     this.request('GET', `/api/instances/${segment(instance)}/health`);
   logs = (instance: string, query: LogQuery = {}): Promise<InstanceLogLine[]> =>
     this.request('GET', `/api/instance-logs/${segment(instance)}`, { query });
   /** Written by the host, so of any shape. */
   cuzkStatus = (instance: string): Promise<unknown> => this.request('GET', `/api/cuzk-status/${segment(instance)}`);
-  match = (instance: string, prover: string | null): Promise<InstanceHealth> =>
+  match = (instance: string, prover: string | null): Promise<InstanceHealth<S>> =>
     this.request('POST', `/api/instances/${segment(instance)}/match`, { body: { prover } });
 
   replace = (body: RolloutRequest): Promise<Rollout> => this.request('POST', '/api/replace', { body });
   /** The one under way, or the last one. */
   rollout = (): Promise<Rollout | null> => this.request('GET', '/api/replace');
   cancelRollout = (): Promise<Rollout> => this.request('POST', '/api/replace/cancel', { body: {} });
-  importFleet = (body: { saved: SavedFleet; dry_run?: boolean }): Promise<Takeover> =>
+  importFleet = (body: { saved: SavedFleet; dry_run?: boolean }): Promise<Takeover<S>> =>
     this.request('POST', '/api/import', { body, timeoutMs: takeoverTimeoutMs });
-  adopt = (body: { dry_run?: boolean } = {}): Promise<Takeover> =>
+  adopt = (body: { dry_run?: boolean } = {}): Promise<Takeover<S>> =>
     this.request('POST', '/api/adopt', { body, timeoutMs: takeoverTimeoutMs });
 
   /** `stored` answers from the last search, however old, so that an open page uses no market's quota. */
@@ -203,11 +210,11 @@ export class DroverClient {
   /** `wait` is how long to wait for the answer, 4m at most. */
   say = (text: string, wait?: string | number): Promise<MessageReceipt> =>
     this.request('POST', '/api/agent/message', { body: { text, wait }, timeoutMs: runTimeoutMs });
-  approvals = (query: Page & { state?: Approval['state'] } = {}): Promise<Approval[]> =>
+  approvals = (query: Page & { state?: Approval['state'] } = {}): Promise<Approval<S>[]> =>
     this.request('GET', '/api/agent/approvals', { query });
-  approve = (id: number | string): Promise<ApprovalReceipt> =>
+  approve = (id: number | string): Promise<ApprovalReceipt<S>> =>
     this.request('POST', '/api/agent/approve', { body: { id } });
-  reject = (id: number | string, reason?: string): Promise<ApprovalReceipt> =>
+  reject = (id: number | string, reason?: string): Promise<ApprovalReceipt<S>> =>
     this.request('POST', '/api/agent/reject', { body: { id, reason } });
   notes = (): Promise<Note[]> => this.request('GET', '/api/agent/notes');
   addNote = (text: string, expiresIn?: string | number): Promise<Note> =>

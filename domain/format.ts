@@ -46,3 +46,6 @@ export function oneLine(text: string, maxLength = 500): string {
  */
 export const markdownText = (text: string): string =>
   text.replace(/[\\`*[\]<>|~]|@(?=[\w-]+\.[\w-])|:(?=\/\/)|(?<=www)\.|(?<![a-z\d])_|_(?![a-z\d])/gi, '\\$&');
+
+/** For prices that may differ by less than a cent. Rounded up, so that it can be bid. */
+export const exactDph = (dph: number): string => `$${(Math.ceil(dph * 1e4 - 1e-6) / 1e4).toFixed(4)}/h`;

@@ -15,7 +15,7 @@ import { actorInProse, actorName } from '../domain/audit/actor.js';
 import type { ConfigChange, SettingChange } from '../domain/audit/entry.js';
 import { lowersLimit } from '../domain/budget/limits.js';
 import { DroverError } from '../domain/errors.js';
-import { isTimed, stages, states } from '../domain/instance/lifecycle.js';
+import { isTimed, states, timers } from '../domain/instance/lifecycle.js';
 import { isOutdated, sameValue, toSpec } from '../domain/instance/spec.js';
 import { parseSettingsPatch, type SettingKey, type Settings } from '../domain/schemas/settings/index.js';
 import { audit } from './audit/record.js';
@@ -74,7 +74,7 @@ export async function writeSettings(
   for (const { key, from, to } of changes) await tx.notify(configNotice(key, from, to, actorName(tx.actor)));
   const affected = states
     .filter(isTimed)
-    .filter((state) => before[stages[state].timeout] !== after[stages[state].timeout]);
+    .filter((state) => before[timers[state].timeout] !== after[timers[state].timeout]);
   for (const row of await reviseAllIn(tx.db, affected)) {
     tx.wake({ row, reason: `${actorInProse(tx.actor)} changed its timeout` });
   }

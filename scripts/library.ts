@@ -3,11 +3,13 @@ import { Client, WorkflowUpdateFailedError } from '@temporalio/client';
 import { connectTemporal } from '../adapters/temporal/connect.js';
 import { callTemporal } from '../adapters/temporal/link.js';
 import { temporalNames } from '../adapters/temporal/names.js';
-import { DroverClient, type SettingsPatch } from '../api/client.js';
+import { DroverClient as MarketClient, type SettingsPatch } from '../api/client.js';
 import type { SettingChange } from '../domain/audit/entry.js';
 import { messageOf } from '../domain/errors.js';
+import type { BasicState } from '../domain/instance/lifecycle.js';
 import type { InstanceStatus } from '../domain/instance/report.js';
 import { parseSettingsPatch } from '../domain/schemas/settings/index.js';
+import type * as Replies from '../domain/views/replies.js';
 import { readClientEnvironment } from '../workers/client-environment.js';
 import { readEnvironment } from '../workers/environment.js';
 import { filterProblem } from '../workers/markets/filters.js';
@@ -30,10 +32,13 @@ import {
   setConfigSignal,
 } from '../workflows/messages.js';
 
-export { ApiError, DroverClient, type SettingsPatch } from '../api/client.js';
+export { ApiError, DroverClient as MarketClient, type SettingsPatch } from '../api/client.js';
 export type * from '../domain/audit/entry.js';
-// The shapes that hold on every market. Those above keep the released types, in which ids are Vast's numbers.
 export type { Instance as MarketInstance } from '../domain/instance/instance.js';
+// The shapes that hold on every market, and with bids and parking. The others keep the released types, in which ids
+// are Vast's numbers and the states are the basic ones.
+export type { Interruption } from '../domain/instance/interruptions.js';
+export type { State as InstanceState } from '../domain/instance/lifecycle.js';
 export type { Offer as MarketOffer, OfferId } from '../domain/market/offer.js';
 export type { Settings } from '../domain/schemas/settings/index.js';
 export type * from '../domain/views/replies.js';
@@ -57,6 +62,15 @@ export {
   setConfigSignal,
 } from '../workflows/messages.js';
 export type { AgentWorkflowStatus, InstanceStatus };
+
+export type MarketInstanceView = Replies.InstanceView;
+export type MarketInstanceEvent = Replies.InstanceEvent;
+export type MarketFleetOverview = Replies.Overview;
+export type InstanceView = Replies.InstanceView<BasicState>;
+export type InstanceEvent = Replies.InstanceEvent<BasicState>;
+export type Overview = Replies.Overview<BasicState>;
+
+export class DroverClient extends MarketClient<BasicState> {}
 
 /** The operator API at `VAST_MANAGER_URL`, with `DROVER_TOKEN`. */
 export function connectApi(env: Record<string, string | undefined> = process.env): DroverClient {

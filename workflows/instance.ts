@@ -12,11 +12,14 @@ import { isReleasedRun } from './released/patch.js';
 /** Each step is skipped when the instance's row has passed it, so the workflow can start in any state. */
 async function live(rental: Rental): Promise<InstanceResult> {
   await rental.rent();
-  // It comes round again only when a restored backup has taken the row back to an earlier state.
+  // It comes round again after an interruption, or when a restored backup has taken the row back to an earlier state.
   while (!rental.isKilled) {
-    for (const stage of startStages) await rental.reportOrTimeOut(stage); // loading, params, bench, start
+    for (const stage of startStages) await rental.waitOrTimeOut(stage); // loading, params, bench, start
     await rental.serve();
-    await rental.reportOrTimeOut('draining');
+    await rental.waitOrTimeOut('draining');
+    await rental.waitOrTimeOut('parked');
+    await rental.waitOrTimeOut('outbid');
+    await rental.waitOrTimeOut('resuming');
   }
   return rental.destroy();
 }

@@ -9,13 +9,16 @@ import { type NodeRates, nodeRates, readNodeRates } from './rates.js';
 
 const bookmarkSchema = z.object({ history: historyMark, marketWasFull: z.boolean(), rates: nodeRates.optional() });
 
-/** A Curio cluster, through its database. Cordoning is the only write. */
+/** A Curio cluster, through its database. Setting and lifting a cordon are the only writes. */
 export function createCurioWorkload(databaseUrl: string): Workload {
   const database = openCurioDatabase(databaseUrl);
   return {
     source: 'curio',
     read: (bookmark) => database.read((query) => readCluster(query, bookmarkSchema.safeParse(bookmark).data)),
-    cordon: { close: (address) => database.write((query) => cordonNode(query, address)) },
+    cordon: {
+      close: (address) => database.write((query) => cordonNode(query, address)),
+      open: (address) => database.write((query) => uncordonNode(query, address)),
+    },
     close: () => database.close(),
   };
 }
@@ -95,4 +98,8 @@ async function cordonNode(query: Query, address: string): ReturnType<Cordon['clo
     [address],
   );
   return { tasks: held?.tasks ?? 0, wasOpen: closed.length > 0 };
+}
+
+async function uncordonNode(query: Query, address: string): Promise<void> {
+  await query('UPDATE harmony_machines SET unschedulable = false WHERE host_and_port = $1', [address]);
 }

@@ -1,12 +1,20 @@
 import { sql } from 'kysely';
-import { hostId } from '../../domain/market/offer.js';
+import { diskDphOf } from '../../domain/instance/instance.js';
+import { isPoweredOff } from '../../domain/instance/interruptions.js';
+import { hostId, priceOf } from '../../domain/market/offer.js';
+import { hourlySaving, type Saving } from '../../domain/spend/savings.js';
 import type { Db } from './database.js';
 import type { InstanceRow } from './instances.js';
+
+const pricesOf = (instance: InstanceRow) => ({
+  gpu_dph: isPoweredOff(instance) ? 0 : priceOf(instance) - diskDphOf(instance),
+  disk_dph: diskDphOf(instance),
+  ...hourlySaving(instance),
+});
 
 /** Starts an entry at the instance's present price. */
 export async function openLedgerEntry(db: Db, instance: InstanceRow, at: string): Promise<void> {
   const { offer } = instance;
-  const diskDph = Math.min(offer.disk_dph ?? 0, offer.dph);
   await db
     .insertInto('ledger')
     .values({
@@ -17,8 +25,7 @@ export async function openLedgerEntry(db: Db, instance: InstanceRow, at: string)
       gpu_name: offer.gpu_name,
       num_gpus: offer.num_gpus,
       started_at: at,
-      gpu_dph: offer.dph - diskDph,
-      disk_dph: diskDph,
+      ...pricesOf(instance),
       ran: instance.running_at !== null,
     })
     .execute();
@@ -28,12 +35,27 @@ export async function closeLedgerEntry(db: Db, uuid: string, at: string): Promis
   await db.updateTable('ledger').set({ ended_at: at }).where('uuid', '=', uuid).where('ended_at', 'is', null).execute();
 }
 
-/** Corrects the open entry from its start, for a price that was wrong all along. */
-export async function repriceLedgerEntry(db: Db, uuid: string, dph: number): Promise<void> {
+/** For a change of price, a stop or a start. */
+export async function renewLedgerEntry(db: Db, instance: InstanceRow, at: string): Promise<void> {
+  await closeLedgerEntry(db, instance.uuid, at);
+  await openLedgerEntry(db, instance, at);
+}
+
+export async function bookSaving(db: Db, uuid: string, { lever, usd }: Saving): Promise<void> {
   await db
     .updateTable('ledger')
-    .set({ gpu_dph: sql`greatest(0, ${dph}::float8 - disk_dph)` })
+    .set({ lever, saving_usd: sql`saving_usd + ${usd}::float8` })
     .where('uuid', '=', uuid)
+    .where('ended_at', 'is', null)
+    .execute();
+}
+
+/** Corrects the open entry from its start, for a price that was wrong all along. */
+export async function repriceLedgerEntry(db: Db, instance: InstanceRow): Promise<void> {
+  await db
+    .updateTable('ledger')
+    .set(pricesOf(instance))
+    .where('uuid', '=', instance.uuid)
     .where('ended_at', 'is', null)
     .execute();
 }

@@ -41,3 +41,8 @@ export async function downMachines(db: Db): Promise<Map<string, { status: string
     where down_since is not null and destroyed_at is null and killed_at is null`.execute(db);
   return new Map(rows.map((row) => [row.uuid, row]));
 }
+
+/** For a machine that has started again, which the next listing will show. */
+export async function forgetDowntime(db: Db, uuid: string): Promise<void> {
+  await db.updateTable('machines').set({ down_since: null }).where('uuid', '=', uuid).execute();
+}

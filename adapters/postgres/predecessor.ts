@@ -1,4 +1,5 @@
 import { sql } from 'kysely';
+import type { Interruption, ResumePoint } from '../../domain/instance/interruptions.js';
 import type { State } from '../../domain/instance/lifecycle.js';
 import type { Machine, MarketFields } from '../../domain/market/provider.js';
 import type { ReleasedOffer } from '../../domain/views/released.js';
@@ -11,6 +12,10 @@ export interface ListedInstance {
   market: string;
   market_id: string | null;
   state: State;
+  resume_to: ResumePoint | null;
+  bid_dph: number | null;
+  interruptions: Interruption[];
+  destroyed_at: string | null;
   offer: ReleasedOffer;
   min_rate: number | null;
   bench_rate: number | null;
@@ -21,7 +26,6 @@ export interface ListedInstance {
   bench_done_at: string | null;
   killed_at: string | null;
   kill_reason: string | null;
-  billing: boolean;
   ssh: Machine['ssh'];
   fields: MarketFields | null;
   /** All that it has ever sent. */
@@ -37,8 +41,9 @@ export async function listedInstances(db: Db, since: string, ended: number): Pro
       (select * from instances where destroyed_at >= ${since} and market_id is not null order by destroyed_at desc limit ${ended})
     )
     select uuid, runner_id, label, market, market_id, state, offer, min_rate, bench_rate, launched_at, killed_at, kill_reason,
+      resume_to, bid_dph, interruptions, destroyed_at,
       coalesce(steps.registered_at, running_at) as registered_at, steps.param_done_at, steps.bench_done_at,
-      destroyed_at is null as billing, ssh, fields, coalesce(last_seq, 0) as log_lines
+      ssh, fields, coalesce(last_seq, 0) as log_lines
     from listed
     left join machines using (uuid)
     left join log_heads using (uuid)

@@ -1,6 +1,7 @@
 import { type RawBuilder, sql } from 'kysely';
 import type { DayCharge, LedgerEntry } from '../../domain/spend/ledger.js';
 import { dayOf, type Period, startOfDayMs } from '../../domain/spend/period.js';
+import type { Lever, LeverFigures } from '../../domain/spend/savings.js';
 import { dayMs, toIso } from '../../domain/time.js';
 import { type Db, json } from './database.js';
 import { marketFact } from './facts.js';
@@ -99,4 +100,19 @@ export async function billingDph(db: Db, market: string): Promise<number> {
     select coalesce(sum(gpu_dph + disk_dph), 0) as dph from ledger
     where ended_at is null and market = ${market}`.execute(db);
   return rows[0]?.dph ?? 0;
+}
+
+/** What bids and parking gained and lost in the period. A gain or loss that comes once counts when its entry began. */
+export async function leverFigures(db: Db, { fromMs, toMs }: Period): Promise<Partial<Record<Lever, LeverFigures>>> {
+  const [from, to] = [toIso(fromMs), toIso(Math.max(fromMs, toMs))];
+  const { rows } = await sql<LeverFigures & { lever: Lever }>`
+    select lever, count(distinct uuid)::int as rentals, sum(greatest(usd, 0)) as gained_usd,
+      sum(greatest(-usd, 0)) as lost_usd, sum(usd) as saved_usd
+    from ledger, unnest(array[
+      saving_dph * extract(epoch from least(ended_at, ${to}) - greatest(started_at, ${from}))::float8 / 3600,
+      case when started_at >= ${from} then saving_usd else 0 end
+    ]) as usd
+    where lever is not null and started_at < ${to} and (ended_at is null or ended_at > ${from})
+    group by lever`.execute(db);
+  return Object.fromEntries(rows.map(({ lever, ...figures }) => [lever, figures]));
 }

@@ -5,12 +5,14 @@ import type { AuditEntry, SettingChange, TokenView } from '../../domain/audit/en
 import type { AgreedPrice } from '../../domain/budget/agreed-price.js';
 import type { Pause } from '../../domain/budget/pauses.js';
 import type { KillCause, Suspicion } from '../../domain/instance/instance.js';
+import type { Interruption, PowerOrder, ResumePoint } from '../../domain/instance/interruptions.js';
 import type { State } from '../../domain/instance/lifecycle.js';
 import type { Spec } from '../../domain/instance/spec.js';
 import type { HostId, Offer } from '../../domain/market/offer.js';
 import type { Machine, MarketFields, MarketOffer } from '../../domain/market/provider.js';
 import type { HostRate } from '../../domain/planner/snapshot.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
+import type { Lever } from '../../domain/spend/savings.js';
 import type { InstanceEvent } from '../../domain/views/replies.js';
 
 /** Read as a value, written as text with `json()`. Timestamps are read and written as RFC 3339 text. */
@@ -80,6 +82,16 @@ export interface InstancesTable {
   replaces: string | null;
   symptom: ColumnType<Suspicion | null, never, string | null>;
   unproven: Generated<boolean>;
+  bid_dph: number | null;
+  interruptions: ColumnType<Interruption[], string | undefined, string>;
+  parking: Generated<boolean>;
+  unpark_refused_at: string | null;
+  /** Every transition ends it. */
+  power_order: PowerOrder | null;
+  power_order_at: string | null;
+  /** As of its last stop. */
+  resume_to: ResumePoint | null;
+  stage_used_ms: Generated<number>;
   /** The outbox for its workflow, which has news to hear while `revision` is ahead of the acknowledged one. */
   revision: Generated<number>;
   acknowledged_revision: Generated<number>;
@@ -131,6 +143,10 @@ export interface LedgerTable {
   ran: Generated<boolean>;
   /** Proofs really completed in this period. Null when nothing counts them. */
   proofs: number | null;
+  /** What the period gained over renting on demand and never parking: by the hour, and once. A loss is negative. */
+  lever: Lever | null;
+  saving_dph: Generated<number>;
+  saving_usd: Generated<number>;
 }
 
 export interface AlertsTable extends Omit<Alert, 'id' | 'ending' | 'outcome'> {

@@ -1,5 +1,5 @@
 import { DroverError } from '../../domain/errors.js';
-import type { Machine, PaceKeeper, Provider } from '../../domain/market/provider.js';
+import { type Machine, type PaceKeeper, type Provider, ProviderError } from '../../domain/market/provider.js';
 import { minuteMs } from '../../domain/time.js';
 import { filterProblem } from '../market/filter.js';
 import { joinable } from '../market/joinable.js';
@@ -50,6 +50,8 @@ function createClient({ origin, apiKey: typedKey, pace, timeoutMs = 30_000, nowM
   };
 }
 
+const cannotPark = (): Promise<never> => Promise.reject(new ProviderError('rejected', 'drover does not park pods.'));
+
 export function createRunPod(options: RunPodOptions): Provider {
   const client = createClient(options);
   const joinLookUp = joinable<Machine | null>();
@@ -84,6 +86,8 @@ export function createRunPod(options: RunPodOptions): Provider {
     lookUp: (id, urgency) => joinLookUp(`${id} ${urgency}`, () => lookUp(client, id, urgency === 'urgent')),
     destroy: (id) => joinDestroy(id, () => destroy(client, id)),
     destroyMany: (ids) => destroyMany(client, ids),
+    stop: cannotPark,
+    start: cannotPark,
     relabel: (id, label) => relabel(client, id, label),
     charges: (fromMs, toMs) => charges(client, fromMs, toMs),
   };

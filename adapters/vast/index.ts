@@ -12,6 +12,7 @@ import { machineIdIn, machineName, marketName, words } from './names.js';
 import { whyNoOffers } from './no-offers.js';
 import { offersOfHost, quote, search } from './offers.js';
 import { createPacer } from './pacing.js';
+import { start, stop } from './power.js';
 import { readingsOf } from './readings.js';
 import { rent } from './rent.js';
 import { localCount, type QuotaCount, SearchQuota } from './search-quota.js';
@@ -48,7 +49,7 @@ export function createVast(options: VastOptions): Provider {
     name: marketName,
     origin: client.origin,
     words,
-    capabilities: { bids: false, parking: false, knownHosts: true, sells: 'single_offers' },
+    capabilities: { bids: true, parking: true, knownHosts: true, sells: 'single_offers' },
     selfDestructScript: selfDestructScript(client.origin),
     identityScript,
     ownsOffer: (offerId) => typeof offerId === 'number',
@@ -70,6 +71,8 @@ export function createVast(options: VastOptions): Provider {
     lookUp: (id, urgency) => joinLookUp(`${id} ${urgency}`, () => lookUp(client, Number(id), urgency === 'urgent')),
     destroy: (id) => joinDestroy(id, () => destroy(client, Number(id))),
     destroyMany: (ids) => destroyMany(client, ids.map(Number)),
+    stop: (id) => stop(client, Number(id)),
+    start: (id) => start(client, Number(id)),
     relabel: (id, label) => relabel(client, Number(id), label),
     charges: (fromMs, toMs) => charges(client, fromMs, toMs),
   };

@@ -5,7 +5,8 @@ import { ask, askAllPages, type Call, type Client } from './client.js';
 import { isImageRefusal } from './image-problems.js';
 import { permissionRemedy } from './key-faults.js';
 import { machineName } from './names.js';
-import { hardwareFields, hardwareOf } from './offers.js';
+import { hardwareFields, hardwareOf, leastBidOf } from './offers.js';
+import { powerOf } from './power.js';
 import { failureOf, isNoSuchMachine, isSuccess } from './reply.js';
 import { amountIn, idIn, isRow, pickFields, type Row, textIn } from './rows.js';
 import { withoutAssignments } from './secrets.js';
@@ -62,11 +63,14 @@ function machineOf(row: Row, vastId: number): Machine {
   const diskDph = amountIn(row.storage_total_cost);
   const startedAtMs = Math.round((amountIn(row.start_date) ?? 0) * 1000);
   const message = withoutAssignments(textIn(row.status_msg, 300));
+  const condition = conditionOf(row);
   return {
     id: String(vastId),
     name: machineName(vastId),
     label: typeof row.label === 'string' && row.label !== '' ? row.label : null,
-    condition: conditionOf(row),
+    condition,
+    power: powerOf(row, condition),
+    isBid: row.is_bid === true,
     status: statusOf(row, message),
     ...(row.actual_status !== 'running' && isImageRefusal(textIn(row.status_msg, 2000)) && { imageProblem: message }),
     dph,
@@ -74,7 +78,13 @@ function machineOf(row: Row, vastId: number): Machine {
     ssh: sshOf(row),
     image: textIn(row.image_uuid, 1024) || null,
     nodeTokenHash: nodeTokenHashOf(row),
-    offer: { offer_id: 0, ...hardwareOf(row), dph: dph ?? 0, ...(diskDph !== null && { disk_dph: diskDph }) },
+    offer: {
+      offer_id: 0,
+      ...hardwareOf(row),
+      dph: dph ?? 0,
+      ...(diskDph !== null && { disk_dph: diskDph }),
+      min_bid_dph: leastBidOf(row, diskDph ?? 0),
+    },
     fields: pickFields({ ...row, status_msg: message }, machineFields),
   };
 }

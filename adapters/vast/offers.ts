@@ -64,6 +64,12 @@ function priceOf(row: Row, diskGb: number): Pick<Offer, 'dph' | 'disk_dph'> | nu
   return gpuDph > 0 ? { dph: gpuDph + diskDph, disk_dph: diskDph } : null;
 }
 
+/** `min_bid` is for all the offer's GPUs, and leaves the disk out. Vast takes no bid under a tenth of a cent. */
+export function leastBidOf(row: Row, diskDph: number | undefined): number | null {
+  const floor = amountIn(row.min_bid);
+  return floor === null || diskDph === undefined ? null : Math.max(0.001, floor) + diskDph;
+}
+
 /** An offer with its whole row, by which it can be held against a filter. */
 type FoundOffer = MarketOffer & { row: Row };
 
@@ -83,6 +89,7 @@ function offerOf(row: Row, conditions: readonly Condition[], diskGb: number): Fo
       offer_id: offerId,
       ...hardware,
       ...price,
+      min_bid_dph: leastBidOf(row, price.disk_dph),
       ends_at: endOfOffer(row),
       ...(maxDiskGb !== null && { max_disk_gb: maxDiskGb }),
     },

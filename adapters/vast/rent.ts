@@ -16,10 +16,11 @@ function bodyOf(order: RentOrder): object {
     onstart: order.onstart,
     disk: order.diskGb,
     label: order.label,
-    price: null,
+    // Up, so that the rounding cannot take a bid under its floor.
+    price: order.bidDph === undefined ? null : Math.ceil(order.bidDph * 1e4 - 1e-6) / 1e4,
     // What Vast's CLI sends for --ssh --direct, spelling included.
     runtype: 'ssh_direc ssh_proxy',
-    // Otherwise a machine that cannot be scheduled is left stopped, and bills its disk.
+    // Otherwise a machine that cannot be scheduled, such as a bid that loses, is left stopped, and bills its disk.
     cancel_unavail: true,
   };
 }

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { FastifyRequest } from 'fastify';
 import type { Context } from '../../operations/context.js';
 import { findTokenOwner, identify, type ReportingInstance } from '../../operations/instance/node-auth.js';
+import { noteCall } from '../../operations/instance/returns.js';
 import { bearerToken, type Server } from '../server.js';
 import type { Admission, Ticket } from './admission.js';
 import { OverQuota } from './quota.js';
@@ -38,3 +39,10 @@ export async function identifyCaller(ctx: Context, request: FastifyRequest, name
   ticket.chargeTo(caller.uuid);
   return caller;
 }
+
+/** The same for a report or a heartbeat, which show that the machine is up. Logs may be older than its stop. */
+export const identifyReporter = async (
+  ctx: Context,
+  request: FastifyRequest,
+  name?: string,
+): Promise<ReportingInstance> => noteCall(ctx, await identifyCaller(ctx, request, name));

@@ -7,7 +7,7 @@ import { noteClaimedId, submitReport } from '../../operations/instance/reports.j
 import { readSettings } from '../../operations/settings.js';
 import { instanceName } from '../schemas.js';
 import { ok, type Server } from '../server.js';
-import { identifyCaller } from './caller.js';
+import { identifyCaller, identifyReporter } from './caller.js';
 import { hardwareReport } from './hardware.js';
 
 const byUuid = z.object({ uuid: instanceName });
@@ -17,7 +17,7 @@ export function reportRoutes(server: Server, ctx: Context): void {
   const registration = z.object({ label: instanceName, hardware: hardwareReport(ctx) });
   server.post('/register', { schema: { body: registration } }, async (request) => {
     const { label, hardware } = request.body;
-    const caller = await identifyCaller(ctx, request, label);
+    const caller = await identifyReporter(ctx, request, label);
     await noteClaimedId(ctx, caller, label);
     const identity = { uuid: caller.uuid, runner_id: caller.runner_id };
     if (hardware && !(await admitHardware(ctx, caller, hardware))) return { ...identity, passed: false };
@@ -27,7 +27,7 @@ export function reportRoutes(server: Server, ctx: Context): void {
 
   for (const step of ['param-done', 'running', 'drained'] as const) {
     server.post(`/${step}`, { schema: { body: byUuid } }, async (request) => {
-      await submitReport(ctx, await identifyCaller(ctx, request, request.body.uuid), { step });
+      await submitReport(ctx, await identifyReporter(ctx, request, request.body.uuid), { step });
       return ok;
     });
   }
@@ -35,7 +35,7 @@ export function reportRoutes(server: Server, ctx: Context): void {
   const benchmark = byUuid.extend({ rate: numberIn({ min: 0, max: 1_000_000_000 }), measured: z.boolean().optional() });
   server.post('/bench-done', { schema: { body: benchmark } }, async (request) => {
     const { uuid, rate, measured = true } = request.body;
-    const caller = await identifyCaller(ctx, request, uuid);
+    const caller = await identifyReporter(ctx, request, uuid);
     // A machine without a benchmark reports the pass mark of its create, which may have risen since.
     const least = measured ? 0 : instancePassMark(caller, await readSettings(ctx));
     return { ...ok, passed: await submitReport(ctx, caller, { step: 'bench-done', rate: Math.max(rate, least) }) };
@@ -46,7 +46,7 @@ export function reportRoutes(server: Server, ctx: Context): void {
     .extend({ step: z.string().max(40).default('a step'), message: z.string().default('') });
   server.post('/failed', { schema: { body: failure } }, async (request) => {
     const { uuid, step, message } = request.body;
-    const caller = await identifyCaller(ctx, request, uuid);
+    const caller = await identifyReporter(ctx, request, uuid);
     // The image is the operator's choice. A machine that has registered has shown that its image will do.
     const isImagesFault = step === 'image' && caller.state === 'loading';
     await submitReport(ctx, caller, {

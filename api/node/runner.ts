@@ -6,7 +6,7 @@ import { recordHeartbeat } from '../../operations/health/heartbeat.js';
 import { commandFor, runnerScript, runnerSteps } from '../../operations/instance/runner.js';
 import { instanceName } from '../schemas.js';
 import type { Server } from '../server.js';
-import { identifyCaller, tokenOwner } from './caller.js';
+import { identifyCaller, identifyReporter, tokenOwner } from './caller.js';
 import { gpuQuery } from './hardware.js';
 
 export function runnerRoutes(server: Server, ctx: Context, runnerDir: string): void {
@@ -39,6 +39,6 @@ export function runnerRoutes(server: Server, ctx: Context, runnerDir: string): v
     status: z.unknown().optional(),
   });
   server.post('/heartbeat', { schema: { body } }, async (request) =>
-    recordHeartbeat(ctx, await identifyCaller(ctx, request, request.body.uuid), request.body),
+    recordHeartbeat(ctx, await identifyReporter(ctx, request, request.body.uuid), request.body),
   );
 }

@@ -10,6 +10,7 @@ import { killForOperator } from '../../operations/instance/end.js';
 import { findInstance } from '../../operations/instance/find.js';
 import { hold, release } from '../../operations/instance/holds.js';
 import { deploy } from '../../operations/instance/operator-launch.js';
+import { switchForOperator } from '../../operations/instance/parking.js';
 import { listInstances, readTimeline, showInstance } from '../../operations/views/instances.js';
 import { flag, instanceName, instanceParams, limit, marketId } from '../schemas.js';
 import { ok, type Server } from '../server.js';
@@ -23,6 +24,7 @@ const deployBody = z.strictObject({
   offer_id: marketId.optional(),
   machine_id: idOrNothing,
   max_price_dph: numberIn({ min: 0, max: 1_000_000 }).optional(),
+  bid_dph: numberIn({ min: 0.001, max: 1_000_000 }).nullish(),
   key: textUpTo(200)
     .refine((key) => key !== '', 'must not be empty')
     .optional(),
@@ -77,6 +79,7 @@ export function instanceRoutes(server: Server, ctx: Context): void {
         offerId: body.offer_id,
         host: body.machine_id ? releasedHostId(body.machine_id) : undefined,
         maxPriceDph: body.max_price_dph,
+        bidDph: body.bid_dph ?? undefined,
         key: body.key,
         holdSeconds: body.hold,
         overrides: {
@@ -98,6 +101,18 @@ export function instanceRoutes(server: Server, ctx: Context): void {
       return ok;
     },
   );
+
+  for (const [verb, summary] of [
+    ['park', 'Drain a machine and stop it, keeping its disk'],
+    ['unpark', 'Start a parked machine again, within the limits'],
+  ] as const) {
+    server.post(
+      `/api/instances/:instance/${verb}`,
+      { schema: { summary, params: instanceParams, body: z.strictObject({ reason }).nullish() } },
+      async ({ acting, params, body }) =>
+        showInstance(ctx, (await switchForOperator(acting, verb, params.instance, body?.reason)).uuid),
+    );
+  }
 
   server.post(
     '/api/instances/:instance/hold',

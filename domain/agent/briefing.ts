@@ -57,6 +57,8 @@ function factsOf({ snapshot, settings, plan }: SituationParts): string[] {
     `${usage.instances} of ${settings.max_instances} machines`,
     `${usage.launchesLastHour} of ${settings.max_launches_per_hour} launches this hour`,
   ];
+  if (settings.max_bid_instances > 0) limits.push(`${usage.bids} of ${settings.max_bid_instances} bids`);
+  if (settings.max_parked > 0) limits.push(`${usage.parked} of ${settings.max_parked} parked`);
   if (settings.max_usd_per_day !== null) {
     limits.push(`${formatUsd(snapshot.spent_24h_usd ?? 0)} of ${formatUsd(settings.max_usd_per_day)} a day`);
   }

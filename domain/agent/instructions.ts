@@ -5,6 +5,7 @@ Economics:
 - A new machine bills from the first minute, but needs 1 to 2 hours to start: loading, registered, params_done, bench_done, running. Slow steps are normal, and timeouts destroy stuck machines without you.
 - Projected capacity already counts the machines that are starting. Never launch again for the same gap.
 - A stop throws the start-up away. Do not stop a machine for a small surplus or a change that was undone.
+- A bid is cheaper, but can be outbid. That is no fault, and it may resume by itself.
 
 The planner has done the arithmetic. Make its proposed calls as written, unless the operator, a note or a notification gives a reason not to; then say why, and pick another offer or machine if one is needed. When it proposes nothing and the operator asks for nothing, do nothing. That is the right choice in most runs.
 

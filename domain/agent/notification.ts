@@ -3,7 +3,7 @@ import type { SettingChange } from '../audit/entry.js';
 import { formatDph, oneLine } from '../format.js';
 import type { Instance, KillCause } from '../instance/instance.js';
 import type { State } from '../instance/lifecycle.js';
-import { describeGpus, type Offer } from '../market/offer.js';
+import { describeGpus, type Offer, priceOf } from '../market/offer.js';
 import { spellDuration } from '../quantities.js';
 import { kindOfSetting } from '../schemas/settings/index.js';
 
@@ -26,8 +26,11 @@ export interface Notification extends Notice {
   consumed_by_run: number | null;
 }
 
-export const describeRental = (instance: { offer: Pick<Offer, 'gpu_name' | 'num_gpus' | 'dph'> }): string =>
-  `${oneLine(describeGpus(instance.offer), 60)} at ${formatDph(instance.offer.dph)}`;
+export const describeRental = (rental: {
+  offer: Pick<Offer, 'gpu_name' | 'num_gpus' | 'dph'>;
+  bid_dph?: number | null;
+}): string =>
+  `${oneLine(describeGpus(rental.offer), 60)} at ${rental.bid_dph == null ? '' : 'a bid of '}${formatDph(priceOf(rental))}`;
 
 /** `instance` is as it stands after the change. */
 export function instanceNotice(instance: Instance, from: State | null, reason: string): Notice {

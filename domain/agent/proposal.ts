@@ -1,15 +1,16 @@
 import { oneLine, plural } from '../format.js';
 import type { Instance } from '../instance/instance.js';
+import { isLeaving } from '../instance/lifecycle.js';
 import type { Offer, OfferId } from '../market/offer.js';
 import type { Plan, Snapshot } from '../planner/snapshot.js';
 import type { ToolCall } from './llm.js';
 import { describeRental } from './notification.js';
 import { type CallRef, refOf } from './tool-loop.js';
-import type { Approval } from './views.js';
+import type { Approval, MachineTool } from './views.js';
 
 export type ProposedCall =
-  | { tool: 'launch_instance'; arguments: { offer_id: OfferId; copy?: number; reason: string } }
-  | { tool: 'stop_instance'; arguments: { instance: string; reason: string } };
+  | { tool: 'launch_instance'; arguments: { offer_id: OfferId; copy?: number; bid_dph?: number; reason: string } }
+  | { tool: MachineTool; arguments: { instance: string; reason: string } };
 
 export interface Proposal {
   calls: ProposedCall[];
@@ -17,8 +18,40 @@ export interface Proposal {
   heldBack: string[];
 }
 
-export const describeOffer = (offer: Offer): string => `offer ${offer.offer_id} (${describeRental({ offer })})`;
-export const describeStop = (instance: Instance): string => `${instance.label} (${describeRental(instance)})`;
+interface MachineVerb {
+  verb: string;
+  past: string;
+  /** The part of a plan that proposes it. */
+  planned: 'stop' | 'park' | 'unpark';
+  /** The machine is where the call would take it, or on its way there. */
+  isDone(instance: Instance): boolean;
+}
+
+/** In the order in which a plan's calls are made, so that what frees budget comes first. */
+export const machineVerbs: Record<MachineTool, MachineVerb> = {
+  stop_instance: {
+    verb: 'Stop',
+    past: 'Stopped',
+    planned: 'stop',
+    isDone: ({ state, parking }) => isLeaving(state) && !parking,
+  },
+  park_instance: {
+    verb: 'Park',
+    past: 'Began to park',
+    planned: 'park',
+    isDone: ({ state, parking }) => state === 'parked' || parking === true,
+  },
+  unpark_instance: {
+    verb: 'Unpark',
+    past: 'Began to unpark',
+    planned: 'unpark',
+    isDone: ({ state }) => state === 'resuming' || state === 'running',
+  },
+};
+
+export const describeOffer = (rental: { offer: Offer; bid_dph?: number | null }): string =>
+  `offer ${rental.offer.offer_id} (${describeRental(rental)})`;
+export const describeMachine = (instance: Instance): string => `${instance.label} (${describeRental(instance)})`;
 
 /** The first launch of an offer goes by the offer's id alone. */
 export const launchName = (offerId: OfferId, copy = 1): string => (copy === 1 ? `${offerId}` : `${offerId}#${copy}`);
@@ -34,10 +67,13 @@ export const approvalTarget = ({ request }: Pick<Approval, 'request'>): string =
 const rejectedSubjects = (approvals: readonly Approval[]): Set<string> =>
   new Set(approvals.filter(({ state }) => state === 'rejected').map(approvalSubject));
 
-/** The snapshot without the offers that the operator has rejected, so that the planner looks elsewhere. */
+/** The snapshot without the offers and the unparks that the operator has rejected, so that the planner looks elsewhere. */
 export function withoutRejected(snapshot: Snapshot, approvals: readonly Approval[]): Snapshot {
   const rejected = rejectedSubjects(approvals);
-  return { ...snapshot, offers: snapshot.offers.filter((offer) => !rejected.has(String(offer.offer_id))) };
+  const instances = snapshot.instances.map((each) =>
+    each.state === 'parked' && rejected.has(each.uuid) ? { ...each, unpark_refused_at: snapshot.now } : each,
+  );
+  return { ...snapshot, instances, offers: snapshot.offers.filter((offer) => !rejected.has(String(offer.offer_id))) };
 }
 
 /** Each waiting approval stands for one planned action of its kind: the same one if it is still planned. */
@@ -55,11 +91,14 @@ function notYetAsked<T>(planned: readonly T[], keyOf: (action: T) => string, wai
 /** A repeated offer gets the lowest `copy` that no other call and no waiting approval has. */
 function launchCalls(launches: Plan['launch'], waiting: readonly Approval[]): ProposedCall[] {
   const taken = new Set(waiting.map(approvalTarget));
-  return launches.map(({ offer_id, why }) => {
+  return launches.map(({ offer_id, bid_dph, why }) => {
     let copy = 1;
     while (taken.has(launchName(offer_id, copy))) copy += 1;
     taken.add(launchName(offer_id, copy));
-    return { tool: 'launch_instance', arguments: { offer_id, ...(copy > 1 && { copy }), reason: oneLine(why, 300) } };
+    return {
+      tool: 'launch_instance',
+      arguments: { offer_id, ...(copy > 1 && { copy }), ...(bid_dph && { bid_dph }), reason: oneLine(why, 300) },
+    };
   });
 }
 
@@ -71,16 +110,17 @@ export function buildProposal(plan: Plan, snapshot: Snapshot, approvals: readonl
   const labels = new Map(snapshot.instances.map((instance) => [instance.uuid, instance.label]));
 
   const launches = notYetAsked(plan.launch, (each) => String(each.offer_id), waitingFor('launch_instance'));
-  const allowedStops = plan.stop.filter((stop) => !rejected.has(stop.uuid));
-  const stops = notYetAsked(allowedStops, (stop) => stop.uuid, waitingFor('stop_instance'));
-  const rejectedStops = plan.stop.length - allowedStops.length;
+  let rejectedStops = 0;
+  const changes = (Object.keys(machineVerbs) as MachineTool[]).flatMap((tool) => {
+    const planned = plan[machineVerbs[tool].planned];
+    const allowed = planned.filter(({ uuid }) => !rejected.has(uuid));
+    rejectedStops += planned.length - allowed.length;
+    return notYetAsked(allowed, ({ uuid }) => uuid, waitingFor(tool)).map(({ uuid, why }): ProposedCall => {
+      return { tool, arguments: { instance: labels.get(uuid) ?? uuid, reason: oneLine(why, 300) } };
+    });
+  });
   return {
-    calls: [
-      ...stops.map(({ uuid, why }): ProposedCall => {
-        return { tool: 'stop_instance', arguments: { instance: labels.get(uuid) ?? uuid, reason: oneLine(why, 300) } };
-      }),
-      ...launchCalls(launches, waiting),
-    ],
+    calls: [...changes, ...launchCalls(launches, waiting)],
     heldBack: [
       waiting.length > 0 ? `Waiting for the operator to decide on ${plural(waiting.length, 'action')}.` : null,
       rejectedStops > 0 ? `The operator rejected ${plural(rejectedStops, 'planned stop')}.` : null,

@@ -1,3 +1,4 @@
+import type { State } from '../instance/lifecycle.js';
 import type { ReleasedOffer } from '../views/released.js';
 /**
  * What the agent's routes answer. Lists are oldest first: the newest `limit` rows before the id or run `before`.
@@ -131,17 +132,19 @@ export interface ToolView {
 }
 
 /** `copy`, from 2 on, tells several launches of one offer apart. */
-export type ApprovalRequest =
-  | { tool: 'launch_instance'; offer: ReleasedOffer; copy?: number }
-  | { tool: 'stop_instance'; uuid: string; label: string };
+export type ApprovalRequest<S extends State = State> =
+  | { tool: 'launch_instance'; offer: ReleasedOffer; copy?: number; bid_dph?: number }
+  | { tool: 'parked' extends S ? MachineTool : 'stop_instance'; uuid: string; label: string };
+
+export type MachineTool = 'stop_instance' | 'park_instance' | 'unpark_instance';
 
 /** `expired` ran out of time or was withdrawn, as its outcome says. `refused` was approved, but the guard or the market then said no. */
 export const approvalStates = ['waiting', 'approved', 'rejected', 'expired', 'refused'] as const;
 
-export interface Approval {
+export interface Approval<S extends State = State> {
   id: number;
   run: number;
-  request: ApprovalRequest;
+  request: ApprovalRequest<S>;
   /** `Launch offer 123 (1x RTX 5090, $0.52/h)`. */
   description: string;
   /** The agent's. */
@@ -154,9 +157,9 @@ export interface Approval {
   outcome: string | null;
 }
 
-export interface ApprovalReceipt {
+export interface ApprovalReceipt<S extends State = State> {
   ok: true;
-  approval: Approval;
+  approval: Approval<S>;
 }
 
 export interface Note {

@@ -1,5 +1,5 @@
 import { isHeld } from '../instance/instance.js';
-import { isLeaving } from '../instance/lifecycle.js';
+import { isLeaving, isStopped } from '../instance/lifecycle.js';
 import { appraiser } from '../planner/index.js';
 import type { Plan, Snapshot } from '../planner/snapshot.js';
 import type { Settings } from '../schemas/settings/index.js';
@@ -18,6 +18,12 @@ export const plannedCapacity = (plan: Plan): Capacity => ({
 
 const isShort = ({ goal, projected }: Capacity): boolean => projected < goal;
 
+function whyNeedless(then: Capacity, now: Capacity): string | null {
+  if (isShort(now)) return null;
+  if (now.goal < then.goal) return 'the goal has fallen, and the fleet meets it';
+  return isShort(then) ? 'the fleet meets its goal without it' : null;
+}
+
 /**
  * Why a waiting approval has lost its reason, or null while it stands. A launch that was not for a shortfall, such as
  * a cheaper machine or one that the operator asked for, stands until the goal falls.
@@ -30,14 +36,13 @@ export function reasonToWithdraw(
 ): string | null {
   const { autonomy } = snapshot.config;
   if (autonomy !== 'approve') return `autonomy is now ${autonomy}`;
-  if (request.tool === 'launch_instance') {
-    if (isShort(now)) return null;
-    if (now.goal < then.goal) return 'the goal has fallen, and the fleet meets it';
-    return isShort(then) ? 'the fleet meets its goal without it' : null;
-  }
+  if (request.tool === 'launch_instance') return whyNeedless(then, now);
   const instance = snapshot.instances.find(({ uuid }) => uuid === request.uuid);
   if (instance === undefined || isLeaving(instance.state)) return 'the machine is leaving anyway';
   if (isHeld(instance, Date.parse(snapshot.now))) return 'the operator holds the machine';
+  if (request.tool === 'unpark_instance')
+    return instance.state === 'parked' ? whyNeedless(then, now) : 'the machine is no longer parked';
+  if (isStopped(instance.state)) return request.tool === 'park_instance' ? 'the machine has stopped anyway' : null;
   const hasTightened = now.projected - now.goal < then.projected - then.goal;
   const without = { ...now, projected: now.projected - appraiser(snapshot).instance(instance).expected_rate };
   return hasTightened && isShort(without) ? 'the fleet now needs the machine' : null;

@@ -5,6 +5,8 @@ export type AuditAction =
   | 'launch'
   | 'drain'
   | 'kill'
+  | 'park'
+  | 'unpark'
   | 'hold'
   | 'release'
   | 'match'

@@ -1,4 +1,4 @@
-import { formatDph } from '../format.js';
+import { exactDph, formatDph } from '../format.js';
 import { exceeds } from './limits.js';
 
 /** The price that a launch was chosen at, and the most that the rental may cost because of that. */
@@ -20,6 +20,6 @@ export const highestPrice = (dph: number): AgreedPrice => ({ dph, ceilingDph: dp
 export function refusePrice(dph: number, agreed: AgreedPrice): string | null {
   if (!exceeds(dph, agreed.ceilingDph)) return null;
   // Two prices that round to the same cents would make no sense side by side.
-  const format = formatDph(dph) === formatDph(agreed.dph) ? (exact: number) => `$${exact.toFixed(4)}/h` : formatDph;
+  const format = formatDph(dph) === formatDph(agreed.dph) ? exactDph : formatDph;
   return `it now costs ${format(dph)}, and the price agreed was ${format(agreed.dph)}`;
 }

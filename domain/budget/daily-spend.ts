@@ -1,6 +1,6 @@
-import { type Instance, isBilling, wasNeverRented } from '../instance/instance.js';
-import { isLeaving, isStarting } from '../instance/lifecycle.js';
-import type { Offer } from '../market/offer.js';
+import { diskDphOf, type Instance, wasNeverRented } from '../instance/instance.js';
+import { isLeaving } from '../instance/lifecycle.js';
+import { type Offer, priceOf } from '../market/offer.js';
 import type { Settings } from '../schemas/settings/index.js';
 import { dayMs, hourMs } from '../time.js';
 
@@ -22,7 +22,7 @@ export const recentDownloadUsd = (instance: Instance, settings: Settings, nowMs:
 
 /**
  * The windows in which spend can peak if the fleet stays as it is. Past spend is piecewise linear, so these are the
- * windows that begin at a launch, a destruction or a download. What `spent24hUsd` has beyond the instances' own costs
+ * windows that begin at a launch, a stop, a start, a destruction or a download. What `spent24hUsd` has beyond the instances' own costs
  * is of unknown age, and counts as spent just now.
  */
 export function spendWindows(
@@ -36,11 +36,16 @@ export function spendWindows(
   const agoMs = (at: string | null): number => (at === null ? 0 : Math.max(0, nowMs - Date.parse(at)));
   for (const instance of instances) {
     if (wasNeverRented(instance) || agoMs(instance.destroyed_at) >= dayMs) continue;
-    const { dph } = instance.offer;
+    const dph = priceOf(instance);
     changes.push({ agoMs: agoMs(instance.destroyed_at), dph, usd: 0 });
     changes.push({ agoMs: agoMs(instance.launched_at), dph: -dph, usd: 0 });
+    const gpuDph = dph - diskDphOf(instance);
+    for (const { at, resumed_at } of instance.interruptions ?? []) {
+      changes.push({ agoMs: agoMs(resumed_at ?? instance.destroyed_at), dph: -gpuDph, usd: 0 });
+      changes.push({ agoMs: agoMs(at), dph: gpuDph, usd: 0 });
+    }
     const usd = instanceDownloadUsd(instance, settings);
-    if (isBilling(instance) && isStarting(instance.state)) comingUsd += usd;
+    if (!isLeaving(instance.state) && instance.running_at === null) comingUsd += usd;
     else changes.push({ agoMs: agoMs(instance.running_at ?? instance.killed_at), dph: 0, usd });
   }
 

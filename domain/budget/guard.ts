@@ -1,11 +1,11 @@
 import { formatDph } from '../format.js';
 import type { Instance } from '../instance/instance.js';
 import { isRentedOn, marketTitle } from '../market/markets.js';
-import type { Offer } from '../market/offer.js';
+import type { Terms } from '../market/offer.js';
 import type { Settings } from '../schemas/settings/index.js';
-import { type Breach, findBreaches, type LimitKey } from './limits.js';
+import { type Breach, findBreachBy, findBreaches, type LimitKey } from './limits.js';
 import { freezeOn, type Launcher, type Pause, pauseFor, remedyFor } from './pauses.js';
-import { afterLaunch, keepingUsage, type LimitUsage, stayingUsage } from './usage.js';
+import { afterKeeping, afterLaunch, afterUnpark, keepingUsage, type LimitUsage, stayingUsage } from './usage.js';
 
 export interface Refusal {
   limit: 'pause' | LimitKey;
@@ -25,34 +25,58 @@ function paused(pause: Pause, { markets }: Settings): Refusal {
   return { limit: 'pause', reason: `drover is paused${where}${until} (${pause.reason})`, remedy: remedyFor(pause) };
 }
 
-/** The one rule for spending money. Null means that the launch may go. */
-export function refuseLaunch(usage: LimitUsage, offer: Offer, settings: Settings, launcher: Launcher): Refusal | null {
-  const pause = pauseFor(usage.pauses, launcher, offer.market);
+function refuseSpending(
+  usage: LimitUsage,
+  after: LimitUsage,
+  terms: Terms,
+  settings: Settings,
+  launcher: Launcher,
+): Refusal | null {
+  const pause = pauseFor(usage.pauses, launcher, terms.market);
   if (pause !== null) return paused(pause, settings);
   // An offer that claims to be free is still a rental, which a budget of 0 forbids.
-  if (settings.max_dph === 0 && offer.dph === 0) return overLimit({ limit: 'max_dph', used: 1 }, 'max_dph is 0');
-  const [breach] = findBreaches(afterLaunch(usage, offer, settings), settings, 'shed', 'refuse_launch');
+  if (settings.max_dph === 0 && terms.dph === 0) return overLimit({ limit: 'max_dph', used: 1 }, 'max_dph is 0');
+  const breach = findBreachBy(usage, after, settings);
   const fleet = usage.includesReserve ? 'the fleet, with the room that is kept for the rollout,' : 'the fleet';
-  return breach ? overLimit(breach, `${formatDph(offer.dph)} would bring ${fleet} to ${breach.text}`) : null;
+  return breach ? overLimit(breach, `${formatDph(terms.dph)} would bring ${fleet} to ${breach.text}`) : null;
+}
+
+/** The one rule for spending money. Null means that the launch may go. */
+export const refuseLaunch = (usage: LimitUsage, terms: Terms, settings: Settings, launcher: Launcher): Refusal | null =>
+  refuseSpending(usage, afterLaunch(usage, terms, settings), terms, settings, launcher);
+
+/** The same rule for starting a parked machine, which is no new rental. */
+export const refuseUnpark = (
+  usage: LimitUsage,
+  instance: Instance,
+  settings: Settings,
+  launcher: Launcher,
+): Refusal | null => refuseSpending(usage, afterUnpark(usage, instance), instance.offer, settings, launcher);
+
+export function refusePark(usage: LimitUsage, settings: Settings): Refusal | null {
+  const breach = findBreachBy(usage, { ...usage, parked: usage.parked + 1 }, settings);
+  return breach ? overLimit(breach, `it would make ${breach.text}`) : null;
 }
 
 /**
  * A create can wait minutes for its turn, and a pause or a lowered limit in that time still stops it. `rented` are the
- * billing instances whose create has been sent, and this one, which is on `market`. Null means that the create may go.
+ * billing instances whose create has been sent. Null means that the create may go.
  */
 export function refuseLateCreate(
   rented: readonly Instance[],
   pauses: readonly Pause[],
-  { launcher, market }: { launcher: Launcher; market: string },
+  { launcher, instance }: { launcher: Launcher; instance: Instance },
   settings: Settings,
   nowMs: number,
 ): string | null {
+  const { market } = instance;
   if (!isRentedOn(settings, market)) return `${market} was taken off the setting markets`;
   const pause = pauseFor(pauses, launcher, market);
   if (pause !== null) return `launching is paused (${pause.reason})`;
   // As at admission, a machine that is leaving takes its price and its place, but its download is behind it.
   const { addedDownloadUsd } = stayingUsage(rented, settings, nowMs);
-  const [breach] = findBreaches({ ...keepingUsage(rented, settings, nowMs), addedDownloadUsd }, settings, 'shed');
+  const before = { ...keepingUsage(rented, settings, nowMs), addedDownloadUsd };
+  const breach = findBreachBy(before, afterKeeping(before, instance, settings, nowMs), settings);
   return breach ? `it no longer fits ${breach.limit}` : null;
 }
 

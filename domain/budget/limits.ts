@@ -9,6 +9,7 @@ export interface Headroom {
   /** What each dollar of a download takes of `dph`. */
   dphPerDownloadUsd?: number;
   machines?: number;
+  bids?: number;
   launches?: number;
 }
 
@@ -51,6 +52,20 @@ const table = {
     used: ({ instances }) => instances,
     headroom: ({ instances }, limit) => ({ machines: limit - instances }),
     describe: (count) => plural(count, 'machine'),
+    ...counted,
+  },
+  max_bid_instances: {
+    beyond: 'shed',
+    used: ({ bids }) => bids,
+    headroom: ({ bids }, limit) => ({ bids: limit - bids }),
+    describe: (count) => plural(count, 'bid'),
+    ...counted,
+  },
+  max_parked: {
+    beyond: 'shed',
+    used: ({ parked }) => parked,
+    headroom: () => ({}),
+    describe: (count) => plural(count, 'parked machine'),
     ...counted,
   },
   max_launches_per_hour: {
@@ -107,17 +122,24 @@ export function findBreaches(usage: LimitUsage, settings: Settings, ...kinds: En
   return breaches;
 }
 
+/** The first limit that a step from one usage to another leaves the fleet beyond. One that it takes nothing of is no bar. */
+export function findBreachBy(before: LimitUsage, after: LimitUsage, settings: Settings): Breach | undefined {
+  return findBreaches(after, settings, 'shed', 'refuse_launch').find(
+    ({ limit, used }) => used > limits[limit].used(before, settings),
+  );
+}
+
 /** What all the limits together leave. */
 export function headroom(usage: LimitUsage, settings: Settings): Required<Headroom> {
   const unbounded = Number.POSITIVE_INFINITY;
-  const least = { dph: unbounded, dphPerDownloadUsd: 0, machines: unbounded, launches: unbounded };
+  const least = { dph: unbounded, dphPerDownloadUsd: 0, machines: unbounded, bids: unbounded, launches: unbounded };
   for (const key of limitKeys) {
     const value = settings[key];
     const room = value === null ? {} : limits[key].headroom(usage, value, settings);
-    const { dph = unbounded, dphPerDownloadUsd = 0, machines = unbounded, launches = unbounded } = room;
+    const { dph = unbounded, dphPerDownloadUsd = 0 } = room;
     if (dph < least.dph) Object.assign(least, { dph, dphPerDownloadUsd });
-    least.machines = Math.min(least.machines, machines);
-    least.launches = Math.min(least.launches, launches);
+    for (const part of ['machines', 'bids', 'launches'] as const)
+      least[part] = Math.min(least[part], room[part] ?? unbounded);
   }
   return least;
 }

@@ -1,7 +1,14 @@
 import { failurePauses } from '../health/failures.js';
-import { currentDph, type Instance, isBilling, wasNeverRented } from '../instance/instance.js';
+import {
+  type Instance,
+  isBid,
+  isBilling,
+  reservedDph,
+  takesParkingPlace,
+  wasNeverRented,
+} from '../instance/instance.js';
 import { isLeaving } from '../instance/lifecycle.js';
-import type { Offer } from '../market/offer.js';
+import { priceOf, type Terms } from '../market/offer.js';
 import type { Snapshot, Unadopted } from '../planner/snapshot.js';
 import type { Settings } from '../schemas/settings/index.js';
 import { hourMs } from '../time.js';
@@ -12,6 +19,8 @@ import { appliesTo, type Pause } from './pauses.js';
 export interface LimitUsage {
   dph: number;
   instances: number;
+  bids: number;
+  parked: number;
   launchesLastHour: number;
   shortStopsLastHour: number;
   /** May be empty without `max_usd_per_day`. */
@@ -42,8 +51,10 @@ export function limitUsage(records: FleetRecords, settings: Settings): LimitUsag
   const nowMs = Date.parse(records.now);
   const inLastHour = (at: string | null | undefined): boolean => at != null && nowMs - Date.parse(at) < hourMs;
   return {
-    dph: instances.reduce((sum, instance) => sum + currentDph(instance), unadopted?.dph ?? 0),
+    dph: instances.reduce((sum, instance) => sum + reservedDph(instance), unadopted?.dph ?? 0),
     instances: instances.filter(isBilling).length + (unadopted?.instances ?? 0),
+    bids: instances.filter((each) => isBid(each) && isBilling(each)).length,
+    parked: instances.filter(takesParkingPlace).length,
     launchesLastHour: instances.filter((each) => !wasNeverRented(each) && inLastHour(each.launched_at)).length,
     shortStopsLastHour: instances.filter((each) => inLastHour(each.short_stop_at)).length,
     windows: settings.max_usd_per_day === null ? [] : spendWindows(instances, settings, nowMs, spent_24h_usd),
@@ -65,11 +76,12 @@ export function agentUsage(records: FleetRecords, settings: Settings): LimitUsag
 }
 
 /** The usage once `offer` is rented too. */
-export function afterLaunch(usage: LimitUsage, offer: Offer, settings: Settings): LimitUsage {
+export function afterLaunch(usage: LimitUsage, offer: Terms, settings: Settings): LimitUsage {
   return {
     ...usage,
     dph: usage.dph + offer.dph,
     instances: usage.instances + 1,
+    bids: usage.bids + (offer.is_bid ? 1 : 0),
     launchesLastHour: usage.launchesLastHour + 1,
     addedDownloadUsd: usage.addedDownloadUsd + downloadUsd(offer, settings),
     pauses: usage.pauses.map((pause) =>
@@ -77,6 +89,12 @@ export function afterLaunch(usage: LimitUsage, offer: Offer, settings: Settings)
     ),
   };
 }
+
+/** The usage once a parked machine is started again. It has its place and its download already. */
+export const afterUnpark = (usage: LimitUsage, instance: Instance): LimitUsage => ({
+  ...usage,
+  dph: usage.dph + priceOf(instance) - reservedDph(instance),
+});
 
 /** The usage with one machine more for the coming day, or with `sign` -1, one fewer. */
 export function afterKeeping(
@@ -88,8 +106,10 @@ export function afterKeeping(
 ): LimitUsage {
   return {
     ...usage,
-    dph: usage.dph + sign * currentDph(instance),
+    dph: usage.dph + sign * reservedDph(instance),
     instances: usage.instances + sign,
+    bids: usage.bids + (isBid(instance) ? sign : 0),
+    parked: usage.parked + (takesParkingPlace(instance) ? sign : 0),
     addedDownloadUsd: usage.addedDownloadUsd + sign * recentDownloadUsd(instance, settings, nowMs),
   };
 }
@@ -101,7 +121,15 @@ export function keepingUsage(
   nowMs: number,
   unadopted?: Unadopted,
 ): LimitUsage {
-  const counts = { dph: 0, instances: 0, launchesLastHour: 0, shortStopsLastHour: 0, addedDownloadUsd: 0 };
+  const counts = {
+    dph: 0,
+    instances: 0,
+    bids: 0,
+    parked: 0,
+    launchesLastHour: 0,
+    shortStopsLastHour: 0,
+    addedDownloadUsd: 0,
+  };
   const none: LimitUsage = { ...counts, ...unadopted, windows: [{ hoursAhead: 24, sunkUsd: 0 }], pauses: [] };
   return instances.reduce((usage, each) => afterKeeping(usage, each, settings, nowMs), none);
 }

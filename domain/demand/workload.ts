@@ -33,6 +33,8 @@ export interface Cordon {
    * closed it, so that it may yet take one before it notices. A prover that is dead or unknown holds none.
    */
   close(address: string): Promise<{ tasks: number; wasOpen: boolean }>;
+  /** Lets it take work again. A prover that is unknown needs nothing. */
+  open(address: string): Promise<void>;
 }
 
 /** The queue that the fleet works for. A call that fails throws a DroverError that holds no secret. */

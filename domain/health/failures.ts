@@ -1,5 +1,6 @@
 import type { Pause } from '../budget/pauses.js';
 import type { Instance, KillCause } from '../instance/instance.js';
+import { isPoweredOff, wasInterrupted } from '../instance/interruptions.js';
 import { isStarting } from '../instance/lifecycle.js';
 import { type HostId, hostId, isStock, msLeft } from '../market/offer.js';
 import type { Settings } from '../schemas/settings/index.js';
@@ -11,9 +12,15 @@ const longestShunMs = 30 * dayMs;
 
 const timeOf = (at: string | null | undefined): number => (at == null ? 0 : Date.parse(at));
 
-/** A machine was rented, and it ended by a fault rather than by a decision or with its contract. */
-export const hasFailed = ({ market_id, kill_cause, killed_at, offer }: Instance): boolean =>
-  market_id !== null && faults.includes(kill_cause) && msLeft(offer, timeOf(killed_at)) > 0;
+/**
+ * A machine was rented, and it ended by a fault rather than by a decision or with its contract. What befalls a stopped
+ * machine is no fault, and neither is a timeout after an interruption, which makes a step begin again.
+ */
+export function hasFailed(instance: Instance): boolean {
+  const { market_id, kill_cause, killed_at, offer } = instance;
+  if (market_id === null || !faults.includes(kill_cause) || msLeft(offer, timeOf(killed_at)) <= 0) return false;
+  return !isPoweredOff(instance) && !(kill_cause === 'timeout' && wasInterrupted(instance));
+}
 
 const ageMs = (instance: Instance, nowMs: number): number =>
   (instance.killed_at === null ? nowMs : timeOf(instance.killed_at)) - timeOf(instance.running_at);

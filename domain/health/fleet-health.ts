@@ -1,5 +1,4 @@
-import { isHeld } from '../instance/instance.js';
-import { isLeaving } from '../instance/lifecycle.js';
+import { isServing } from '../instance/instance.js';
 import type { Settings } from '../schemas/settings/index.js';
 import { findFleetFault, type Group } from './fleet-fault.js';
 import { findSymptoms, type InstanceWithVitals, judgedSeconds, type Symptom } from './symptoms.js';
@@ -31,7 +30,7 @@ export function examineFleet(
   isBelieved = (_symptom: Symptom, _watched: InstanceWithVitals): boolean => true,
 ): FleetHealth {
   const examined = watchedInstances
-    .filter(({ instance }) => !isLeaving(instance.state) && !isHeld(instance, nowMs))
+    .filter(({ instance }) => isServing(instance, nowMs) && instance.state !== 'resuming')
     .map((watched) => ({
       ...watched,
       symptoms: findSymptoms(watched, settings, nowMs).filter((symptom) => isBelieved(symptom, watched)),

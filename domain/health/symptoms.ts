@@ -1,5 +1,6 @@
 import { formatDuration, formatRate } from '../format.js';
 import type { Instance, Suspicion } from '../instance/instance.js';
+import { isStopped } from '../instance/lifecycle.js';
 import type { Settings } from '../schemas/settings/index.js';
 import { heartbeatSeconds, type Vitals } from './vitals.js';
 import { rateOver } from './work.js';
@@ -58,6 +59,9 @@ const secondsSince = (at: string, nowMs: number): number => Math.max(0, nowMs - 
  * cross a limit at different times, and the first to cross must not look like the only one.
  */
 export function findSymptoms(watched: InstanceWithVitals, settings: Settings, nowMs: number): Symptom[] {
+  const { state, parking } = watched.instance;
+  // It is meant to be down and silent, and its timer bounds that.
+  if (isStopped(state) || state === 'resuming' || parking) return [];
   return [
     downtime(watched, settings, nowMs),
     silence(watched, settings, nowMs),
@@ -82,18 +86,22 @@ function hasWorkedSince(since: string, watched: InstanceWithVitals, settings: Se
 }
 
 /** A machine whose heartbeats keep coming is alive, whatever the market shows. */
-function isHeardFrom({ vitals, down }: InstanceWithVitals, settings: Settings, nowMs: number): boolean {
+function isHeardFrom(
+  { vitals, down }: Omit<InstanceWithVitals, 'instance'>,
+  settings: Settings,
+  nowMs: number,
+): boolean {
   if (vitals.heartbeat_at === null) return false;
   const seconds = (nowMs - Date.parse(vitals.heartbeat_at)) / 1000;
   return Math.min(seconds, down?.listeningSeconds ?? seconds) <= missedHeartbeats * heartbeatSeconds(settings);
 }
 
 /** The market shows it as down, and yet it has sent a heartbeat since, and goes on doing so. */
-export function contradictsMarket(watched: InstanceWithVitals, settings: Settings, nowMs: number): boolean {
-  const { vitals, down } = watched;
-  if (down === undefined || vitals.heartbeat_at === null || vitals.heartbeat_at <= down.since) return false;
-  return isHeardFrom({ ...watched, down: undefined }, settings, nowMs);
-}
+export const contradictsMarket = ({ vitals, down }: InstanceWithVitals, settings: Settings, nowMs: number): boolean =>
+  down !== undefined && isHeardSince(vitals, down.since, settings, nowMs);
+
+export const isHeardSince = (vitals: Vitals, since: string, settings: Settings, nowMs: number): boolean =>
+  vitals.heartbeat_at !== null && vitals.heartbeat_at > since && isHeardFrom({ vitals }, settings, nowMs);
 
 /** A boot that stops never resumes. A machine that has registered may come back, so it gets `offline_grace`. */
 function downtime(watched: InstanceWithVitals, settings: Settings, nowMs: number): Sign | null {

@@ -1,4 +1,4 @@
-import type { State } from '../instance/lifecycle.js';
+import type { BasicState, State } from '../instance/lifecycle.js';
 import type { Settings } from '../schemas/settings/index.js';
 import type { LogLine } from '../views/replies.js';
 import type { Download } from './download.js';
@@ -41,6 +41,8 @@ export interface Vitals {
   work_waiting_since: string | null;
   work: WorkSample[];
   cordoned_at: string | null;
+  /** The prover that drover has cordoned, unlike one that it found so. It is opened again when the machine returns. */
+  own_cordon: string | null;
 }
 
 export const noVitals: Vitals = {
@@ -66,6 +68,7 @@ export const noVitals: Vitals = {
   work_waiting_since: null,
   work: [],
   cordoned_at: null,
+  own_cordon: null,
 };
 
 /** The runner's whole seconds between heartbeats. Several in a row must be lost before a machine counts as silent. */
@@ -74,7 +77,7 @@ export const heartbeatSeconds = (settings: Settings): number =>
 
 /** The answer to a heartbeat. Durations are whole seconds. */
 export interface HeartbeatReply {
-  state: State;
+  state: BasicState;
   /** While draining: `stop` asks the command to finish, and `wait` leaves it running while drover cordons it. */
   drain?: 'stop' | 'wait';
   interval: number;
@@ -94,11 +97,11 @@ export interface LogQuery {
   after?: number | undefined;
 }
 
-export interface InstanceHealth {
+export interface InstanceHealth<S extends State = State> {
   uuid: string;
   label: string;
-  state: State;
-  /** `unknown` until the machine has sent a heartbeat or completed a proof. */
+  state: S;
+  /** `unknown` until the machine has sent a heartbeat or completed a proof, and while it is stopped or resuming. */
   verdict: 'healthy' | 'suspect' | 'unhealthy' | 'unknown' | 'ended';
   /** A sentence for each thing that is wrong or cannot be seen. */
   findings: string[];

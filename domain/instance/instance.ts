@@ -1,5 +1,6 @@
-import { type HostId, hostId, isStock, type Offer } from '../market/offer.js';
-import { isLeaving, lifecycle, type State } from './lifecycle.js';
+import { type HostId, hostId, isStock, type Offer, priceOf, type Terms } from '../market/offer.js';
+import { type Interruption, isPoweredOff } from './interruptions.js';
+import { isLeaving, isStopped, lifecycle, type State } from './lifecycle.js';
 
 export const killCauses = [
   'stopped',
@@ -32,8 +33,15 @@ export interface Instance {
   /** The market's id for its machine. Null until the rental is known. */
   market_id: string | null;
   state: State;
-  /** As rented, but `dph` follows what the market really bills. */
+  /** As rented, but `dph` follows what the market really bills. For a bid it is the on-demand price. */
   offer: Offer;
+  /** Its price as a bid, disk included. Null when it is rented on demand. */
+  bid_dph?: number | null;
+  interruptions?: Interruption[];
+  /** It is draining in order to be parked. */
+  parking?: boolean;
+  /** When the market last refused to start it again. */
+  unpark_refused_at?: string | null;
   launched_at: string;
   state_since: string;
   running_at: string | null;
@@ -65,16 +73,36 @@ export interface Instance {
 export const isBilling = (instance: Pick<Instance, 'state' | 'destroyed_at'>): boolean =>
   lifecycle[instance.state].bills === 'always' || instance.destroyed_at === null;
 
+type Priced = Pick<Instance, 'state' | 'destroyed_at' | 'bid_dph' | 'interruptions'> & {
+  offer: Pick<Offer, 'dph' | 'disk_dph'>;
+};
+
+export const isBid = ({ bid_dph }: Pick<Instance, 'bid_dph'>): boolean => bid_dph != null;
+
+/** What it bills while it is stopped. */
+export const diskDphOf = (rental: Pick<Priced, 'offer' | 'bid_dph'>): number =>
+  Math.min(rental.offer.disk_dph ?? 0, priceOf(rental));
+
 /** What an instance costs now, in dollars an hour. */
-export const currentDph = (instance: Pick<Instance, 'state' | 'destroyed_at' | 'offer'>): number =>
-  isBilling(instance) ? instance.offer.dph : 0;
+export function currentDph(instance: Priced): number {
+  if (!isBilling(instance)) return 0;
+  return isPoweredOff(instance) ? diskDphOf(instance) : priceOf(instance);
+}
+
+/** What it takes of the budget: its whole price, if that can begin to bill at any moment. */
+export const reservedDph = (instance: Priced): number =>
+  isBilling(instance) && (isBid(instance) || instance.state === 'resuming') ? priceOf(instance) : currentDph(instance);
+
+/** It is parked, about to be, or may yet return to that. */
+export const takesParkingPlace = (instance: Instance): boolean =>
+  instance.state !== 'killed' && !isBid(instance) && (instance.parking === true || isPoweredOff(instance));
 
 export const isHeld = (instance: Pick<Instance, 'held_until'>, nowMs: number): boolean =>
   instance.held_until != null && Date.parse(instance.held_until) > nowMs;
 
 /** It counts toward capacity, now or once it has started. */
 export const isServing = (instance: Instance, nowMs: number): boolean =>
-  !isLeaving(instance.state) && !isHeld(instance, nowMs);
+  !isLeaving(instance.state) && !isStopped(instance.state) && !isHeld(instance, nowMs);
 
 /** Its create came to nothing, so it counts toward no limit. */
 export const wasNeverRented = (instance: Instance): boolean =>
@@ -89,3 +117,7 @@ export function occupiedHosts(instances: readonly Instance[]): Set<HostId> {
   const onKnownHosts = instances.filter((each) => isBilling(each) && !isStock(each.offer));
   return new Set(onKnownHosts.map(({ offer }) => hostId(offer)));
 }
+
+/** The fleet's own machine that a rental might displace or lose to: any on its host, if either of the two is a bid. */
+export const ownRival = (instances: readonly Instance[], terms: Terms): Instance | undefined =>
+  instances.find((each) => (terms.is_bid || isBid(each)) && isBilling(each) && hostId(each.offer) === hostId(terms));

@@ -1,9 +1,11 @@
 import type { KillCause } from './instance.js';
+import type { PowerOrder } from './interruptions.js';
 import { type ReportStep, type State, stages } from './lifecycle.js';
 
 /** What a machine tells its workflow. */
 export type Report =
-  | { step: Exclude<ReportStep, 'bench-done'> }
+  | { step: Exclude<ReportStep, 'bench-done' | 'drained'> }
+  | { step: 'drained' }
   | { step: 'bench-done'; rate: number }
   | { step: 'failed'; message: string; blameless?: true };
 
@@ -36,10 +38,13 @@ export interface InstanceStatus {
   state: State;
   label: string;
   gpu: string;
+  /** What it costs now, or did until its kill. */
   dph: number;
   /** When the state's timer fires. Null in a state that has none. */
   deadlineMs: number | null;
   rental: RentalPhase;
+  /** Set until the market has stopped or started the machine. */
+  order?: PowerOrder;
   /** Null until it is draining. */
   drain_reason: string | null;
   /** Null until it is killed. */

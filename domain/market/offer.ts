@@ -24,12 +24,30 @@ export interface Offer {
   dph: number;
   /** The part of `dph` that pays for the disk. */
   disk_dph?: number;
+  /** The least that it costs as a bid, disk included. Null where it cannot be bid for. */
+  min_bid_dph?: number | null;
   /** The most disk that can be had. */
   max_disk_gb?: number;
   /** When the contract ends, and the market stops the machine. Null if it names no end. */
   ends_at?: string | null;
   cpu_name?: string;
   location?: string;
+}
+
+/** An offer as it is rented. For a bid, `dph` is the bid. */
+export type Terms = Offer & { is_bid?: boolean };
+
+/** What a rental bills while it runs, disk included. */
+export const priceOf = ({ offer, bid_dph }: { offer: Pick<Offer, 'dph'>; bid_dph?: number | null }): number =>
+  bid_dph ?? offer.dph;
+
+export const termsOf = ({ offer, bid_dph }: { offer: Offer; bid_dph?: number | null | undefined }): Terms =>
+  bid_dph == null ? offer : { ...offer, dph: bid_dph, is_bid: true };
+
+/** The lowest bid that wins, to the four decimals that a market keeps. Null unless that is below the on-demand price. */
+export function leastBid({ min_bid_dph, dph }: Pick<Offer, 'min_bid_dph' | 'dph'>): number | null {
+  const bid = min_bid_dph == null ? dph : Math.ceil(min_bid_dph * 1e4 - 1e-6) / 1e4;
+  return bid < dph ? bid : null;
 }
 
 export function describeGpus(offer: Pick<Offer, 'gpu_name' | 'num_gpus'>): string {

@@ -32,6 +32,8 @@ export interface RentOrder {
   offerId: OfferId;
   /** For a market that picks the host itself: what the offer promised, and `offer_filter` for what no offer shows. */
   needs: Pick<Offer, 'cpu_ram_gb' | 'cpu_cores'> & { filter: string };
+  /** For a bid: the price without the disk. It never changes. */
+  bidDph?: number | undefined;
   label: string;
   image: string;
   imageLogin: string | null;
@@ -66,6 +68,12 @@ export interface Machine {
   label: string | null;
   /** `down` is exited, stopped, offline or a boot that cannot succeed. A status that we do not know is `starting`. */
   condition: 'starting' | 'up' | 'down';
+  /**
+   * Whether it has its GPUs, on a market that can stop a machine. One that is `off` stays so, unless it is a bid. One that
+   * is `queued` has stopped too, but the market means to start it.
+   */
+  power?: 'on' | 'stopping' | 'off' | 'queued';
+  isBid?: boolean;
   /** The market's own words for it. Hosts write part of this. */
   status: string;
   /** The market's words, when it says that the image cannot be pulled. */
@@ -83,6 +91,9 @@ export interface Machine {
   offer: Offer;
   fields: MarketFields;
 }
+
+/** A start that is `refused` may have been queued, and bills when it fires. Only a stop takes it back. */
+export type StartOutcome = { kind: 'accepted' } | { kind: 'refused'; reason: string };
 
 export interface Charge {
   /** The machine's `name`. */
@@ -178,6 +189,9 @@ export interface Provider {
   destroy(id: string): Promise<void>;
   /** The quickest way to destroy many. It may pass over some without saying so, so look each up afterwards. */
   destroyMany(ids: readonly string[]): Promise<void>;
+  /** Asks for a stop that keeps the disk. Only `lookUp` proves it stopped. It needs the capability `parking`, as does `start`. */
+  stop(id: string): Promise<void>;
+  start(id: string): Promise<StartOutcome>;
   /** Where that would disturb the machine, it may keep a label that names the same fleet and uuid. */
   relabel(id: string, label: string): Promise<void>;
   charges(fromMs: number, toMs: number): Promise<Charge[]>;
@@ -195,6 +209,8 @@ const marketCalls = [
   'lookUp',
   'destroy',
   'destroyMany',
+  'stop',
+  'start',
   'relabel',
   'charges',
 ] as const satisfies (keyof Provider)[];

@@ -12,6 +12,8 @@ const longestTrendBuckets = 1.5 * hour;
 type RateBetween = (from: number, to: number) => number;
 
 export interface Forecast {
+  /** Earlier days explain most of how arrivals vary. */
+  hasPattern: boolean;
   /** Tasks an hour, so many hours from now. */
   rateAt(hours: number): number;
   /** The rate before a drop that may yet prove shorter than `restartHours`. Zero when there is none to wait out. */
@@ -100,6 +102,7 @@ export function forecastOf({ arrivals, upcoming = [], completed_last_hour = 0 }:
     burstiness(arrivals) * Math.max(1, rateBetween(-recentBuckets, 0) * bucketHours, rateBetween(-3, 0) * bucketHours),
   );
   return {
+    hasPattern: trust > 0.5,
     rateAt(hours) {
       const at = Math.round(hours * hour);
       const unexplained = (level.count + level.slope * Math.min(at, longestTrendBuckets)) / bucketHours;

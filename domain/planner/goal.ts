@@ -2,10 +2,11 @@ import { type Demand, noDemand } from '../demand/demand.js';
 import type { Settings } from '../schemas/settings/index.js';
 import { bucketHours, type Forecast, forecastOf } from './forecast.js';
 import type { Candidate } from './prospects.js';
+import { reserveFor } from './reserve.js';
 import { clamp, medianOf, sumOf } from './statistics.js';
 import { tuning } from './tuning.js';
 
-export interface Goal {
+interface Need {
   /** What a purchase aims for. */
   rate: number;
   /** Below this, machines are rented. A smaller gap costs more to close than to leave. */
@@ -16,6 +17,15 @@ export interface Goal {
   isLasting: boolean;
   /** Demand is unknown, so the fleet stays as it is. */
   isBlind: boolean;
+}
+
+export interface Goal extends Need {
+  /** What the operator or the queue calls for. The three rates add a reserve against lost bids to that. */
+  needed: Pick<Need, 'rate' | 'keepRate'>;
+  /** How long a lost machine's successor takes to arrive. */
+  refillHours: number;
+  /** Until more than this capacity is likely to be needed. */
+  hoursUntilOver(capacity: number): number;
 }
 
 type SharedDemand = Demand & { outside_proofs_hr: number };
@@ -60,12 +70,16 @@ const allowedQueue = (arrivalRate: number, waitHours: number): number =>
   Math.max(0, arrivalRate * waitHours - tuning.queueSigmas * Math.sqrt(arrivalRate));
 
 /** The capacity that the queue needs, from the fleet and from outside workers together. */
-function followDemand(demand: SharedDemand, fleet: readonly Candidate[], likely: readonly Candidate[]): Goal {
+function followDemand(
+  demand: SharedDemand,
+  forecast: Forecast,
+  fleet: readonly Candidate[],
+  likely: readonly Candidate[],
+): Need {
   const typical = (amountOf: (prospect: Candidate) => number): number =>
     Math.min(longestLookAheadHours, medianOf(likely.map(amountOf)) ?? 1);
   const leadHours = typical((each) => each.startHours);
   const restartHours = typical((each) => each.startUsd / Math.max(0.01, each.offer.dph * each.arrivalChance));
-  const forecast = forecastOf(demand);
   const backlog = backlogAfter(leadHours, demand, forecast, fleet);
 
   const coming = ratesBetween(forecast, leadHours, leadHours + tuning.buyAheadHours);
@@ -99,21 +113,25 @@ function followDemand(demand: SharedDemand, fleet: readonly Candidate[], likely:
   };
 }
 
-/** `likely` are the offers that would be rented next: they say how long a start takes and what it costs. */
-export function goalFor(
+function needAtTarget(target: number, fleet: readonly Candidate[]): Need {
+  const machineRate = medianOf(fleet.map(({ rate }) => rate)) ?? 0;
+  const smallGap = Math.min(tuning.smallGap * target, machineRate / 3);
+  return { rate: target, leastRate: target - smallGap, keepRate: target, isLasting: true, isBlind: false };
+}
+
+const outsideRate = (demand: Demand | undefined, settings: Settings): number =>
+  settings.outside_proofs_hr ?? demand?.outside_proofs_hr ?? 0;
+
+function needByDemand(
   demand: Demand | undefined,
+  forecast: Forecast,
   settings: Settings,
   fleet: readonly Candidate[],
   likely: readonly Candidate[],
-): Goal {
+): Need {
   const { target_proofs_hr: ceiling, min_proofs_hr: floor } = settings;
-  if (settings.scaling === 'target') {
-    const machineRate = medianOf(fleet.map(({ rate }) => rate)) ?? 0;
-    const smallGap = Math.min(tuning.smallGap * ceiling, machineRate / 3);
-    return { rate: ceiling, leastRate: ceiling - smallGap, keepRate: ceiling, isLasting: true, isBlind: false };
-  }
-  const outside = settings.outside_proofs_hr ?? demand?.outside_proofs_hr ?? 0;
-  const goal = followDemand({ ...(demand ?? noDemand), outside_proofs_hr: outside }, fleet, likely);
+  const outside = outsideRate(demand, settings);
+  const goal = followDemand({ ...(demand ?? noDemand), outside_proofs_hr: outside }, forecast, fleet, likely);
   const bounded = (rate: number): number => clamp(roundedUp(rate - outside), floor, ceiling);
   const [rate, leastRate, keepRate] = [bounded(goal.rate), bounded(goal.leastRate), bounded(goal.keepRate)];
   if (demand === undefined || demand.stale || demand.source === null) {
@@ -128,5 +146,38 @@ export function goalFor(
     keepRate: clamp(peak.keep_proofs_hr, keepRate, ceiling),
     isLasting: goal.isLasting || keepRate === floor || leastRate === ceiling,
     isBlind: false,
+  };
+}
+
+/** `likely` are the offers that would be rented next: they say how long a start takes and what it costs. */
+export function goalFor(
+  demand: Demand | undefined,
+  settings: Settings,
+  fleet: readonly Candidate[],
+  likely: readonly Candidate[],
+): Goal {
+  const forecast = settings.scaling === 'demand' ? forecastOf(demand ?? noDemand) : null;
+  const need =
+    forecast === null
+      ? needAtTarget(settings.target_proofs_hr, fleet)
+      : needByDemand(demand, forecast, settings, fleet, likely);
+  const refillHours = Math.min(
+    longestLookAheadHours,
+    medianOf(likely.map((each) => each.startHours / Math.sqrt(each.arrivalChance))) ?? 1,
+  );
+  const reserve = need.isBlind ? 0 : reserveFor(fleet, need.rate, refillHours, forecast !== null);
+  return {
+    ...need,
+    rate: need.rate + reserve,
+    leastRate: need.leastRate && need.leastRate + reserve,
+    keepRate: need.keepRate + reserve * tuning.reserveSlack,
+    needed: need,
+    refillHours,
+    hoursUntilOver(capacity) {
+      if (forecast === null) return tuning.loweredHours;
+      if (!forecast.hasPattern) return tuning.dipHours;
+      const over = ratesBetween(forecast, 0, 23).findIndex((rate) => rate > capacity + outsideRate(demand, settings));
+      return over === -1 || capacity >= settings.target_proofs_hr ? Number.POSITIVE_INFINITY : over / 4;
+    },
   };
 }

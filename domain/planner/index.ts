@@ -1,6 +1,5 @@
 import { type Refusal, refuseStop } from '../budget/guard.js';
 import { describeExcess } from '../budget/shedding.js';
-import { afterLaunch } from '../budget/usage.js';
 import type { Demand } from '../demand/demand.js';
 import type { Peak } from '../demand/peak.js';
 import { formatDuration, formatRate, oneLine, plural } from '../format.js';
@@ -15,30 +14,53 @@ import {
   whatBinds,
   whyFill,
   whyGapStays,
+  whyGiveUp,
   whyLater,
   whyReplace,
   whySurplus,
   whySwap,
 } from './reasons.js';
-import { admitted, without } from './room.js';
+import { admitted, afterAdding, isMember, without } from './room.js';
 import { findSavings } from './savings.js';
 import { type FleetMember, isRunning, type PlanningInput, planningInput, withDefaults } from './situation.js';
 import type { Appraisal, Plan, Snapshot } from './snapshot.js';
 import { sumOf } from './statistics.js';
+import { mayGiveUp, notWorthKeeping, worthParking } from './stopped.js';
 import { surplusOf, unwanted } from './surplus.js';
 import { departing, findSwap } from './swaps.js';
 import { countedRate, isInDoubt, lastingRate } from './worth.js';
 
-type Decision = Partial<Pick<Plan, 'launch' | 'stop'>> & { verdict: string };
+type Decision = Partial<Pick<Plan, 'launch' | 'stop' | 'park' | 'unpark'>> & { verdict: string };
 
 const toLaunch = (offers: readonly Candidate[], why: (offer: Candidate) => string): Plan['launch'] =>
-  offers.map((each) => ({ offer_id: each.offer.offer_id, expected_rate: rounded(each.rate), why: why(each) }));
+  offers.map((each) => ({
+    offer_id: each.offer.offer_id,
+    ...(each.offer.is_bid && { bid_dph: each.offer.dph }),
+    expected_rate: rounded(each.rate),
+    why: why(each),
+  }));
 
 const toStop = (machines: readonly FleetMember[], why: (machine: FleetMember) => string): Plan['stop'] =>
   machines.map((machine) => ({ uuid: machine.instance.uuid, why: why(machine) }));
 
 /** To a tenth, or to three digits if that is finer. */
 const rounded = (rate: number): number => (rate < 10 ? Number(rate.toPrecision(3)) : Math.round(rate * 10) / 10);
+
+/** `Unpark 1 machine and launch 2 machines`. */
+const describeActions = (counts: Record<string, number>, noun: string): string =>
+  Object.entries(counts)
+    .filter(([, count]) => count > 0)
+    .map(([verb, count], at) => `${at === 0 ? verb : verb.toLowerCase()} ${plural(count, noun)}`)
+    .join(' and ');
+
+/** The stopped machines that will not work soon, if the limits would allow more capacity without them. */
+function inTheWay(input: PlanningInput, otherwise: readonly Candidate[]): FleetMember[] {
+  const idle = input.stopped.filter((machine) => !otherwise.includes(machine) && mayGiveUp(machine, input));
+  if (idle.length === 0) return [];
+  const kept = input.stopped.filter((machine) => !idle.includes(machine));
+  const freed = fillGap({ ...input, stopped: kept }, without(input.usage, idle));
+  return sumOf(freed, countedRate) > sumOf(otherwise, countedRate) ? idle : [];
+}
 
 function whenShort(input: PlanningInput): Decision {
   const { goal, fleet, usage, settings } = input;
@@ -51,6 +73,11 @@ function whenShort(input: PlanningInput): Decision {
       // Spending the last of the budget on a poor machine now would take the room of a better one in a few minutes.
       launches = admitted(fillGap(input, without(usage, leaving)), usage, settings);
     } else {
+      const blocking = inTheWay(input, launches);
+      if (blocking.length > 0) {
+        const verdict = `Short by ${formatRate(shortfallOf(input))}: give up ${plural(blocking.length, 'stopped machine')} to make room`;
+        return { stop: toStop(blocking, (machine) => whyGiveUp(machine, input, true)), verdict };
+      }
       const swap = findSwap(input, launches);
       const stop = toStop(swap.outgoing, (machine) => whySwap(machine, swap));
       const verdict = `Short by ${formatRate(shortfallOf(input))}: stop ${plural(stop.length, 'machine')} to make room for faster ones`;
@@ -58,12 +85,20 @@ function whenShort(input: PlanningInput): Decision {
     }
   }
 
-  const launch = toLaunch(launches, (offer) => whyFill(offer, input));
-  const action = `Launch ${plural(launch.length, 'machine')}`;
-  if (!staysShort(launches)) return { launch, verdict: action };
-  const after = launches.reduce((sum, { offer }) => afterLaunch(sum, offer, settings), usage);
+  const launch = toLaunch(
+    launches.filter((each) => !isMember(each)),
+    (offer) => whyFill(offer, input),
+  );
+  const unpark = toStop(launches.filter(isMember), (machine) => whyFill(machine, input));
+  const action = describeActions({ Unpark: unpark.length, Launch: launch.length }, 'machine');
+  if (!staysShort(launches)) return { launch, unpark, verdict: action };
+  const after = launches.reduce((sum, each) => afterAdding(sum, each, settings), usage);
   const shortfall = `by ${formatRate(shortfallOf(input) - projectedRate(launches))}: ${whatBinds(input, after, launches)}`;
-  return { launch, verdict: launch.length === 0 ? `Short ${shortfall}` : `${action}. Still short ${shortfall}` };
+  return {
+    launch,
+    unpark,
+    verdict: launches.length === 0 ? `Short ${shortfall}` : `${action}. Still short ${shortfall}`,
+  };
 }
 
 function whenCovered(input: PlanningInput): Decision {
@@ -77,7 +112,13 @@ function whenCovered(input: PlanningInput): Decision {
     const [refusal] = going.length > 0 ? [] : surplus.map(refusalOf);
     if (refusal) return { verdict: `${machines} cannot go: ${oneLine(refusal.reason)}` };
     if (input.stopsWaitMs > 0) return { verdict: `${machines} will go in ${wait}, after scale_down_delay` };
-    return { stop: toStop(going, whySurplus(going, input)), verdict: `Stop ${machines}` };
+    const [why, parked] = [whySurplus(going, input), worthParking(going, input)];
+    const park = toStop(parked, (machine) => `The work is likely to return. ${why(machine)}`);
+    const stop = toStop(
+      going.filter((machine) => !parked.includes(machine)),
+      why,
+    );
+    return { stop, park, verdict: describeActions({ Stop: stop.length, Park: park.length }, 'surplus machine') };
   }
   const savings = findSavings(input);
   if (savings.launches.length > 0) {
@@ -96,18 +137,25 @@ function whenCovered(input: PlanningInput): Decision {
   return { verdict: shortfallOf(input) > 0 ? whyGapStays(input) : 'No action needed' };
 }
 
-/** What to rent and what to stop. The same snapshot always gives the same plan, and the guard refuses none of it. */
+/** What to rent, stop, park and unpark. The same snapshot always gives the same plan, and the guard refuses none of it. */
 export function plan(snapshot: Snapshot): Plan {
   const input = planningInput(snapshot);
   const decide = lastingRate(input.fleet) < input.goal.leastRate ? whenShort : whenCovered;
-  const { launch = [], stop = [], verdict } = decide(input);
+  const { launch = [], stop = [], park = [], unpark = [], verdict } = decide(input);
+  const decided = new Set([...stop, ...unpark].map(({ uuid }) => uuid));
+  const givenUp = notWorthKeeping(input).filter(({ instance }) => !decided.has(instance.uuid));
+  const givingUp = describeActions({ 'Give up': givenUp.length }, 'stopped machine');
   return {
-    goal_proofs_hr: input.goal.rate,
+    goal_proofs_hr: input.goal.needed.rate,
     projected_proofs_hr: input.projected,
     running_proofs_hr: input.running,
     launch,
-    stop,
-    summary: `${describeCapacity(input)}. ${verdict}`,
+    stop: [...stop, ...toStop(givenUp, (machine) => whyGiveUp(machine, input, false))],
+    park,
+    unpark,
+    summary: [describeCapacity(input), givingUp, givingUp && verdict === 'No action needed' ? '' : verdict]
+      .filter(Boolean)
+      .join('. '),
   };
 }
 
@@ -130,7 +178,7 @@ export function outlook(snapshot: Snapshot): Outlook {
 }
 
 /** The capacity that the fleet should have: the target or, under `scaling=demand`, what demand calls for. */
-export const goalOf = (snapshot: Snapshot): number => planningInput(snapshot).goal.rate;
+export const goalOf = (snapshot: Snapshot): number => planningInput(snapshot).goal.needed.rate;
 
 /** Whether the fleet lacks any capacity that it should have. */
 export const mustGrow = (snapshot: Snapshot): boolean => shortfallOf(planningInput(snapshot)) > 0;
@@ -139,7 +187,7 @@ export const mustGrow = (snapshot: Snapshot): boolean => shortfallOf(planningInp
 export function demandedCapacity(snapshot: Snapshot & { demand: Demand }): Peak {
   const demand = { ...snapshot.demand, recent_peak: undefined };
   const { goal } = planningInput({ ...snapshot, demand, config: { ...snapshot.config, min_proofs_hr: 0 } });
-  return { goal_proofs_hr: goal.rate, keep_proofs_hr: goal.keepRate };
+  return { goal_proofs_hr: goal.needed.rate, keep_proofs_hr: goal.needed.keepRate };
 }
 
 export interface Appraiser {

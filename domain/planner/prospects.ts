@@ -3,11 +3,11 @@ import { passMark } from '../budget/guard.js';
 import { formatDuration, formatRate } from '../format.js';
 import { hasFailed, shunnedHosts } from '../health/failures.js';
 import { type Instance, occupiedHosts } from '../instance/instance.js';
-import type { State } from '../instance/lifecycle.js';
-import type { Offer } from '../market/offer.js';
-import { hostId, isStock, lastDrainMs, msLeft } from '../market/offer.js';
+import { isStopped, type State } from '../instance/lifecycle.js';
+import { hostId, isStock, lastDrainMs, msLeft, type Offer, type Terms, termsOf } from '../market/offer.js';
 import type { Settings } from '../schemas/settings/index.js';
 import { hourMs } from '../time.js';
+import { learnBidRisks } from './bids.js';
 import { learnRates, type RateEstimate, wasTooSlow } from './rates.js';
 import { learnRisks } from './risks.js';
 import type { Snapshot } from './snapshot.js';
@@ -17,7 +17,7 @@ import { tuning } from './tuning.js';
 
 /** What is expected of an offer or a rented machine from now on. What has been paid already is left out. */
 export interface Candidate extends RateEstimate {
-  offer: Offer;
+  offer: Terms;
   arrivalChance: number;
   /** Until it is running. */
   startHours: number;
@@ -25,7 +25,10 @@ export interface Candidate extends RateEstimate {
   startUsd: number;
   /** From then until it dies or is no longer wanted. */
   usefulHours: number;
-  /** The price with the start, and the starts that fail, spread over the useful hours. */
+  /** How often it dies, and how often it is outbid, once it runs. */
+  deathsPerHour: number;
+  lossesPerHour: number;
+  /** The price with the start, and the starts that fail, spread over the useful hours, and with cover for lost bids. */
   allInDph: number;
   /** The factor on its rate when it is ranked: a start that disappoints is soon undone, and one that delights pays for days. */
   explorationBonus: number;
@@ -40,7 +43,7 @@ export interface Prospector {
   lacksScale: boolean;
   /** Its contract ends so soon that it is time to start its successor. */
   isEnding(offer: Offer): boolean;
-  ofOffer(offer: Offer): Candidate;
+  ofOffer(offer: Terms): Candidate;
   ofInstance(instance: Instance): Candidate;
   /** Why the offer is not to be rented, whatever the budget. */
   objectionTo(prospect: Candidate): Objection | null;
@@ -71,22 +74,30 @@ function prospectorFrom(lessons: Instance[], snapshot: Snapshot, settings: Setti
   const rates = learnRates({ ...snapshot, instances: lessons }, settings);
   const times = learnStartTimes(lessons, settings);
   const risks = learnRisks(lessons, nowMs);
+  const bidRisks = learnBidRisks(snapshot.instances, nowMs);
   const shunned = shunnedHosts(snapshot.instances, settings, nowMs);
   const horizonHours = settings.scaling === 'demand' ? tuning.demandHorizonHours : tuning.targetHorizonHours;
+  const coverFactor = settings.scaling === 'demand' ? tuning.queuedLossCover : tuning.lossCover;
 
   // Without a benchmark, the runner reports the pass mark itself.
   const isUntested = settings.run_command !== null && settings.bench_command === null && settings.onstart === null;
   const markOf = (offer: Offer): number => (isUntested ? 0 : passMark(offer.dph, settings));
 
-  const priced = (offer: Offer, estimate: RateEstimate, chance: number, hours: number, usd: number): Candidate => {
+  const priced = (offer: Terms, estimate: RateEstimate, chance: number, hours: number, usd: number): Candidate => {
     // The spread of a mere prior is mostly doubt about the workload, which the operator's pass mark already reflects.
     const passChance = chanceAbove(markOf(offer), estimate.rate, Math.min(0.25, estimate.spread));
-    const arrivalChance = estimate.spread === 0 || hours === 0 ? chance : chance * passChance;
-    const lifeHours = 1 / (1 / horizonHours + risks.deathsPerHour(offer));
+    const soundChance = estimate.spread === 0 || hours === 0 ? chance : chance * passChance;
+    const deathsPerHour = risks.deathsPerHour(offer);
+    const lifeHours = 1 / (1 / horizonHours + deathsPerHour);
     const contractHours = Math.max(0.01, msLeft(offer, nowMs) / hourMs - hours);
-    const usefulHours = lifeHours * (1 - Math.exp(-contractHours / lifeHours));
-    const startUsd = hours * offer.dph + usd;
-    const allInDph = offer.dph + startUsd / Math.max(0.01, arrivalChance) / usefulHours;
+    const unbrokenHours = lifeHours * (1 - Math.exp(-contractHours / lifeHours));
+    const bid = offer.is_bid ? bidRisks(offer, hours, unbrokenHours) : null;
+    const { usefulHours = unbrokenHours, lossesPerHour = 0, paidShare = 1 } = bid ?? {};
+    const arrivalChance = soundChance * (bid?.arrivalChance ?? 1);
+    const startUsd = (hours * offer.dph + usd) * paidShare;
+    const lostHours = times.fixedHours + times.downloadHours(offer) + tuning.lostWorkHours;
+    const coverDph = lossesPerHour * lostHours * coverFactor * offer.dph;
+    const allInDph = offer.dph + coverDph + startUsd / Math.max(0.01, arrivalChance) / usefulHours;
     const { rate, spread, basis, isUntried } = estimate;
     const explorationBonus = Math.exp(tuning.optimism * Math.min(0.5, spread));
     return {
@@ -100,6 +111,8 @@ function prospectorFrom(lessons: Instance[], snapshot: Snapshot, settings: Setti
       startHours: hours,
       startUsd,
       usefulHours,
+      deathsPerHour,
+      lossesPerHour,
       allInDph,
     };
   };
@@ -117,7 +130,7 @@ function prospectorFrom(lessons: Instance[], snapshot: Snapshot, settings: Setti
     return state === 'params_done' ? [0.65 * fixed, 0.05 * fixed] : [0.15 * fixed, 0];
   };
 
-  const starting = (offer: Offer, estimate: RateEstimate, state: State, hoursInState: number): Candidate => {
+  const starting = (offer: Terms, estimate: RateEstimate, state: State, hoursInState: number): Candidate => {
     const [usualHours, laterHours] = stageHours(state, offer);
     const downloads = state === 'loading' || state === 'registered';
     const chance =
@@ -137,11 +150,17 @@ function prospectorFrom(lessons: Instance[], snapshot: Snapshot, settings: Setti
     ofOffer: (offer) => starting(offer, rates.ofOffer(offer), 'loading', 0),
 
     ofInstance(instance) {
-      const { offer, state } = instance;
-      const estimate = rates.ofInstance(instance);
+      const { state, running_at } = instance;
+      const [offer, estimate] = [termsOf(instance), rates.ofInstance(instance)];
+      // A stopped machine is judged by what it would do once it starts. How far a first start had come is not recorded.
+      if (isStopped(state) || state === 'resuming') {
+        if (running_at !== null)
+          return priced(offer, estimate, 1, Math.min(tuning.resumeHours, settings.resume_timeout / 3600), 0);
+        return starting(offer, estimate, instance.bench_rate === null ? 'registered' : 'bench_done', 0);
+      }
       if (state in failures)
         return starting(offer, estimate, state, (nowMs - Date.parse(instance.state_since)) / hourMs);
-      return priced(offer, estimate, state === 'running' || instance.running_at !== null ? 1 : 0, 0, 0);
+      return priced(offer, estimate, state === 'running' || running_at !== null ? 1 : 0, 0, 0);
     },
 
     objectionTo({ offer, rate }) {

@@ -6,9 +6,11 @@ import { describeGpus, hostId, isStock } from '../market/offer.js';
 import { projectedRate } from './goal.js';
 import type { Purchase } from './launches.js';
 import { type Candidate, type Objection, usdPerProof } from './prospects.js';
+import { isMember } from './room.js';
 import type { FleetMember, PlanningInput } from './situation.js';
 import type { Appraisal } from './snapshot.js';
 import { sumOf } from './statistics.js';
+import { hoursStopped } from './stopped.js';
 import { tuning } from './tuning.js';
 import { lastingRate } from './worth.js';
 
@@ -28,7 +30,8 @@ const objectionKinds: Record<Objection['kind'], string> = {
   rate: 'expected below the pass mark (min_rate, max_usd_per_proof; if the work is not cuzk, set workload=generic; drover launch measures one anyway)',
 };
 
-const hardware = ({ offer }: Candidate): string => `${oneLine(describeGpus(offer), 60)} at ${formatDph(offer.dph)}`;
+const hardware = ({ offer }: Candidate): string =>
+  `${oneLine(describeGpus(offer), 60)} at ${offer.is_bid ? 'a bid of ' : ''}${formatDph(offer.dph)}`;
 const totalRate = (prospects: readonly Candidate[]): string => formatRate(sumOf(prospects, ({ rate }) => rate));
 const totalDph = (prospects: readonly Candidate[]): number => sumOf(prospects, ({ offer }) => offer.dph);
 
@@ -42,7 +45,8 @@ function describeOffer(offer: Candidate): string {
   const rate = `${formatRate(offer.rate)} proofs/h (${basis}, ±${Math.round(offer.spread * 100)}%)`;
   const start = `${formatDuration(offer.startHours * 3600)} and ${formatUsd(offer.startUsd)} to start`;
   const chance = `${Math.round(offer.arrivalChance * 100)}% likely to arrive`;
-  return `${hardware(offer)}: ${rate}, ${start}, ${chance}, ${formatUsd(usdPerProof(offer))} a proof all in`;
+  const lasting = offer.offer.is_bid ? ` and to last ${formatDuration(offer.usefulHours * 3600)}` : '';
+  return `${hardware(offer)}: ${rate}, ${start}, ${chance}${lasting}, ${formatUsd(usdPerProof(offer))} a proof all in`;
 }
 
 const describeMachine = (machine: FleetMember): string =>
@@ -54,13 +58,29 @@ const endingOf = ({ fleet }: PlanningInput): FleetMember[] => fleet.filter(({ is
 export const shortfallOf = (input: PlanningInput): number =>
   input.goal.rate - input.projected + projectedRate(endingOf(input));
 
+function describeGoal({ goal }: Pick<PlanningInput, 'goal'>): string {
+  const reserve = goal.rate - goal.needed.rate;
+  return `${formatRate(goal.needed.rate)}${reserve > 0 ? ` and ${formatRate(reserve)} in hand against lost bids` : ''}`;
+}
+
+export function whyGiveUp(machine: FleetMember, input: PlanningInput, needsRoom: boolean): string {
+  const { instance, isEnding } = machine;
+  const cause = isEnding
+    ? 'its contract is ending'
+    : needsRoom
+      ? 'a working machine needs its room'
+      : 'its return is no longer worth its disk';
+  return `It has been ${instance.state} for ${formatDuration(hoursStopped(instance, input) * 3600)}, and ${cause}. ${describeMachine(machine)}.`;
+}
+
 export function whyFill(offer: Candidate, input: PlanningInput): string {
   const ending = endingOf(input);
   const subject = ending.length === 0 ? 'The fleet' : `The contract of ${labels(ending)} is ending, and the rest`;
-  return `${subject} is ${formatRate(shortfallOf(input))} short of ${formatRate(input.goal.rate)}. ${describeOffer(offer)}.`;
+  return `${subject} is ${formatRate(shortfallOf(input))} short of ${describeGoal(input)}. ${isMember(offer) ? describeMachine(offer) : describeOffer(offer)}.`;
 }
 
 export function whyGapStays({ fleet, goal, settings }: PlanningInput): string {
+  if (projectedRate(fleet) >= goal.needed.rate) return 'No action needed';
   if (lastingRate(fleet) >= goal.rate) return 'The machines that are starting cover the gap, if they arrive';
   return settings.scaling === 'demand' ? 'The queue absorbs the gap' : 'The gap costs more to close than to leave';
 }
@@ -89,7 +109,7 @@ export function whySurplus(
   const left = formatRate(Math.max(0, projected - projectedRate(stops)));
   return (machine) => {
     const cause = machine.isEnding ? `Its contract ends at ${machine.offer.ends_at}` : 'Surplus';
-    return `${cause}: the machines that stay give ${left} for a goal of ${formatRate(goal.rate)}. ${describeMachine(machine)}.`;
+    return `${cause}: the machines that stay give ${left} for a goal of ${describeGoal({ goal })}. ${describeMachine(machine)}.`;
   };
 }
 
@@ -108,7 +128,7 @@ export function whatBinds(input: PlanningInput, usage: LimitUsage, launches: rea
 
   const hosts = new Set(launches.filter(({ offer }) => !isStock(offer)).map(({ offer }) => hostId(offer)));
   const [cheapest] = candidates
-    .filter(({ offer }) => !hosts.has(hostId(offer)))
+    .filter(({ offer }) => !hosts.has(hostId(offer)) && !(offer.is_bid && usage.bids >= settings.max_bid_instances))
     .sort((a, b) => a.offer.dph - b.offer.dph);
   if (cheapest !== undefined) {
     const refusal = refuseLaunch(usage, cheapest.offer, settings, 'agent');
@@ -125,7 +145,7 @@ export function whatBinds(input: PlanningInput, usage: LimitUsage, launches: rea
 }
 
 /** `projected capacity 516 >= target 500`. The figures are whole unless that would hide a gap. */
-export function describeCapacity({ projected, goal, settings }: PlanningInput): string {
+export function describeCapacity({ projected, goal: { needed: goal }, settings }: PlanningInput): string {
   const isShort = projected < goal.rate;
   const shown =
     isShort && Math.round(projected) >= Math.round(goal.rate) ? Math.floor(projected * 10) / 10 : Math.round(projected);

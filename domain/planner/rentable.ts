@@ -2,7 +2,7 @@ import { refuseLaunch } from '../budget/guard.js';
 import { isProbing, pauseFor, pauseOnAll } from '../budget/pauses.js';
 import type { LimitUsage } from '../budget/usage.js';
 import { occupiedHosts } from '../instance/instance.js';
-import { compareOfferIds, hostId, isStock } from '../market/offer.js';
+import { compareOfferIds, hostId, isStock, leastBid, termsOf } from '../market/offer.js';
 import type { Settings } from '../schemas/settings/index.js';
 import { type Candidate, type Objection, type Prospector, usdPerProof } from './prospects.js';
 import type { Snapshot } from './snapshot.js';
@@ -20,6 +20,14 @@ function rentablesOf(prospect: Candidate, { max_instances }: Settings): Rentable
   const first = Object.assign(prospect, { group: hostId(prospect.offer), copies: 1 });
   if (!isStock(prospect.offer) || max_instances < 2) return [first];
   return [first, { ...first, group: `more of ${first.group}`, copies: max_instances - 1 }];
+}
+
+/** The same offer at its lowest bid, if that is better value. A margin seldom helps, since a rival pays twice as much. */
+function bidFor(onDemand: Candidate, prospects: Prospector, settings: Settings): Candidate | null {
+  const bid_dph = settings.max_bid_instances > 0 ? leastBid(onDemand.offer) : null;
+  if (bid_dph === null) return null;
+  const bid = prospects.ofOffer(termsOf({ offer: onDemand.offer, bid_dph }));
+  return bid.allInDph < onDemand.allInDph && prospects.objectionTo(bid) === null ? bid : null;
 }
 
 /** The offers that may be rented, best value first, and why not the others. */
@@ -41,8 +49,10 @@ export function sortOffers(
     const pause = isAllPaused ? null : pauseFor(usage.pauses, 'agent', offer.market);
     const objection =
       pause === null ? prospects.objectionTo(prospect) : ({ kind: 'paused', text: pause.reason } as const);
+    const bid = pause === null ? bidFor(prospect, prospects, settings) : null;
     if (objection === null) fit.push(...rentablesOf(prospect, settings));
-    else objections.push(objection);
+    if (bid !== null) fit.push(...rentablesOf(bid, settings));
+    else if (objection !== null) objections.push(objection);
   }
   fit.sort((a, b) => usdPerProof(a) - usdPerProof(b) || compareOfferIds(a.offer.offer_id, b.offer.offer_id));
 

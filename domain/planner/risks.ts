@@ -1,8 +1,8 @@
 import { hasFailed } from '../health/failures.js';
 import type { Instance } from '../instance/instance.js';
+import { poweredHours } from '../instance/interruptions.js';
 import type { Offer } from '../market/offer.js';
 import { type HostId, hostId, isStock } from '../market/offer.js';
-import { hourMs } from '../time.js';
 import { clamp, sumOf } from './statistics.js';
 
 export interface Risks {
@@ -69,9 +69,9 @@ export function learnRisks(instances: readonly Instance[], nowMs: number): Risks
     const { offer, running_at, killed_at } = instance;
     const faults = hasFailed(instance) ? 1 : 0;
     if (running_at !== null) {
-      const hours = ((killed_at === null ? nowMs : Date.parse(killed_at)) - Date.parse(running_at)) / hourMs;
+      const hours = poweredHours(instance, Date.parse(running_at), killed_at === null ? nowMs : Date.parse(killed_at));
       starts.push({ offer, exposure: 1, faults: 0 });
-      runs.push({ offer, exposure: Math.max(0, hours), faults });
+      runs.push({ offer, exposure: hours, faults });
     } else if (faults > 0) starts.push({ offer, exposure: 1, faults });
   }
   const startFailures = learnFaultRate(starts, startPrior);

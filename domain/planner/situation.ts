@@ -1,6 +1,7 @@
 import { agentUsage, type LimitUsage } from '../budget/usage.js';
-import { type Instance, isServing } from '../instance/instance.js';
-import { hostId } from '../market/offer.js';
+import { type Instance, isHeld, isServing } from '../instance/instance.js';
+import { isStopped } from '../instance/lifecycle.js';
+import { hostId, priceOf } from '../market/offer.js';
 import { defaultSettings, type Settings } from '../schemas/settings/index.js';
 import { type Goal, goalFor, projectedRate } from './goal.js';
 import { type Candidate, type Objection, prospector, usdPerProof } from './prospects.js';
@@ -27,6 +28,8 @@ export interface PlanningInput {
   markets: readonly string[];
   /** The machines that count toward capacity. */
   fleet: FleetMember[];
+  /** The parked and outbid ones, unless the operator holds them. */
+  stopped: FleetMember[];
   /** The offers that may be rented, best value first. */
   candidates: Rentable[];
   objections: Objection[];
@@ -50,9 +53,10 @@ const usualHosts = 24;
 /** The median over the latest hosts that ran. The fleet's own would move with each order, and so change the next. */
 function usualPrice(instances: readonly Instance[]): number | undefined {
   const prices = new Map<string, number>();
-  for (const { offer, running_at, observed_rate, bench_rate } of instances.toReversed()) {
+  for (const instance of instances.toReversed()) {
+    const { offer, running_at, observed_rate, bench_rate } = instance;
     const rate = observed_rate ?? bench_rate;
-    if (running_at !== null && rate && !prices.has(hostId(offer))) prices.set(hostId(offer), offer.dph / rate);
+    if (running_at !== null && rate && !prices.has(hostId(offer))) prices.set(hostId(offer), priceOf(instance) / rate);
     if (prices.size === usualHosts) break;
   }
   return medianOf([...prices.values()]);
@@ -87,17 +91,15 @@ export function planningInput(snapshot: Snapshot): PlanningInput {
   const serving = snapshot.instances.filter((instance) => isServing(instance, nowMs));
   const servingUuids = new Set(serving.map(({ uuid }) => uuid));
   const replacedUuids = new Set(serving.map(({ replaces }) => replaces));
+  const memberOf = (instance: Instance): FleetMember =>
+    Object.assign(prospects.ofInstance(instance), {
+      instance,
+      isSpokenFor: replacedUuids.has(instance.uuid),
+      isEnding: prospects.isEnding(instance.offer) && !replacedUuids.has(instance.uuid),
+      ...(markets.length > 1 && isCutOff(instance, usage) && { arrivalChance: 0 }),
+    });
   // The two sides of a replacement are one machine's worth of capacity: the old one's, for as long as it serves.
-  const fleet = serving
-    .filter(({ replaces }) => replaces == null || !servingUuids.has(replaces))
-    .map((instance) =>
-      Object.assign(prospects.ofInstance(instance), {
-        instance,
-        isSpokenFor: replacedUuids.has(instance.uuid),
-        isEnding: prospects.isEnding(instance.offer) && !replacedUuids.has(instance.uuid),
-        ...(markets.length > 1 && isCutOff(instance, usage) && { arrivalChance: 0 }),
-      }),
-    );
+  const fleet = serving.filter(({ replaces }) => replaces == null || !servingUuids.has(replaces)).map(memberOf);
 
   const { candidates, objections } = sortOffers(snapshot, prospects, usage, settings);
   markTrials([...fleet.filter((machine) => !isRunning(machine)), ...candidates]);
@@ -114,6 +116,7 @@ export function planningInput(snapshot: Snapshot): PlanningInput {
     usage,
     markets,
     fleet,
+    stopped: snapshot.instances.filter((each) => isStopped(each.state) && !isHeld(each, nowMs)).map(memberOf),
     candidates,
     objections,
     goal: goalFor(snapshot.demand, settings, fleet, likely),

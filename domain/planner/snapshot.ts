@@ -26,6 +26,8 @@ export interface Snapshot {
   reserved?: Unadopted;
   /** Failures before this time do not count toward `max_failed_launches`. */
   failures_forgiven_at?: string;
+  /** The markets on which a machine can be parked. By default those that name their hosts. */
+  parking_markets?: string[];
   /** Benchmarks known from outside `instances`, such as those imported from vast-manager. */
   host_rates?: HostRate[];
 }
@@ -50,8 +52,10 @@ export interface Plan {
   projected_proofs_hr: number;
   /** Running machines alone. */
   running_proofs_hr: number;
-  launch: { offer_id: OfferId; expected_rate: number; why: string }[];
+  launch: { offer_id: OfferId; bid_dph?: number; expected_rate: number; why: string }[];
   stop: { uuid: string; why: string }[];
+  park: Plan['stop'];
+  unpark: Plan['stop'];
   /** One sentence on where the fleet stands and, when it is short or in surplus, what stops the planner from acting. */
   summary: string;
 }

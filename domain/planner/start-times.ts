@@ -38,14 +38,17 @@ function fit(starts: readonly { wire: number; hours: number }[], priorFixedHours
   return [priorFixedHours * factor(fe * dd - de * fd), prior.slowness * factor(de * ff - fe * fd)];
 }
 
-/** Learns how long a start takes from those that reached `running`. */
+/** Learns how long a start takes from those that reached `running` in one go. */
 export function learnStartTimes(instances: readonly Instance[], settings: Settings): StartTimes {
   const timeoutHours = settings.params_timeout / 3600;
   // A timeout that no link at all could meet shows that `params_gb` is not what these machines download.
   const judgesLinks = wireHours(fastestLinkMbps, settings) * prior.slowness <= timeoutHours;
   const wireOf = (offer: Offer): number => (judgesLinks ? wireHours(offer.inet_down_mbps, settings) : timeoutHours / 3);
   const starts = instances
-    .filter((instance) => instance.running_at !== null)
+    .filter(
+      ({ running_at, interruptions: [first] = [] }) =>
+        running_at !== null && !(first && Date.parse(first.at) < Date.parse(running_at)),
+    )
     .slice(-mostSamples)
     .map(({ offer, launched_at, running_at }) => ({
       wire: wireOf(offer),

@@ -1,11 +1,12 @@
 import { type Instance, isBilling } from '../instance/instance.js';
+import { isPoweredOff } from '../instance/interruptions.js';
 import { isLeaving } from '../instance/lifecycle.js';
 import { hourMs } from '../time.js';
-import { cheapestCover, type Option, takenOf } from './cover.js';
+import { type Option, takenOf } from './cover.js';
 import { projectedRate } from './goal.js';
 import { noPurchase, type Purchase } from './launches.js';
 import type { Candidate } from './prospects.js';
-import { admitted, allowanceOf, without } from './room.js';
+import { admitted, allowanceOf, coverWithin, without } from './room.js';
 import { replaceable, replacements } from './savings.js';
 import type { FleetMember, PlanningInput } from './situation.js';
 import { sumOf } from './statistics.js';
@@ -15,7 +16,7 @@ import { lastingRate, netRate } from './worth.js';
 /** Machines whose budget will soon be free. One that has overstayed may never give it back. */
 export function departing({ snapshot, settings, nowMs }: PlanningInput): Instance[] {
   return snapshot.instances.filter((instance) => {
-    if (!isLeaving(instance.state) || !isBilling(instance)) return false;
+    if (!isLeaving(instance.state) || instance.parking || !isBilling(instance)) return false;
     const seconds = settings.destroy_patience + (instance.state === 'draining' ? settings.drain_timeout : 0);
     return nowMs - Date.parse(instance.state_since) < seconds * 1000;
   });
@@ -26,6 +27,7 @@ function shortStopsLeft({ snapshot, settings, usage, nowMs }: PlanningInput): nu
   const unmarked = snapshot.instances.filter(
     (instance) =>
       instance.short_stop_at === undefined &&
+      !isPoweredOff(instance) &&
       (instance.state === 'draining' || instance.kill_cause === 'stopped') &&
       nowMs - Date.parse(instance.state_since) < hourMs,
   );
@@ -61,8 +63,8 @@ export function findSwap(input: PlanningInput, otherwise: readonly Candidate[]):
     })),
   ];
   const need = goal.rate - lastingRate(fleet) + sumOf(optional, keptRate);
-  const cover = cheapestCover(options, need, {
-    dph: allowance.dph,
+  const cover = coverWithin(options, need, {
+    ...allowance,
     slots: Math.min(allowance.slots, allowance.launches + optional.length),
   });
   const chosen = new Set(cover.items);

@@ -33,6 +33,33 @@ export const tuning = {
   /** With an unchanged goal, a start is cancelled only if the fleet has this many times the goal without it. */
   cancelFactor: 2,
 
+  /** What covering a lost bid costs, in multiples of its price for the hours lost: at a target, and with a queue. */
+  lossCover: 1.5,
+  queuedLossCover: 1,
+  /** The work in hand that a lost bid takes with it, and the time to notice. */
+  lostWorkHours: 0.15,
+  /** The share of the goal that lost bids may leave open on average, in the same two cases. */
+  lossShare: 0.01,
+  queuedLossShare: 0.15,
+  /** A reserve is kept until it is this many times what is needed. */
+  reserveSlack: 1.1,
+  /** After this long a host's bids count half. */
+  bidMemoryMs: 7 * 86_400_000,
+  /** From a start until the machine works again. */
+  resumeHours: 0.15,
+  /** The chances that an outbid machine comes back soon, and that a parked one's GPUs are free. The second is learned. */
+  resumeChance: 0.25,
+  unparkChance: 0.55,
+  /** For this long a machine that returns is taken to save what it saves at first. */
+  returnHours: 8,
+  longestOutbidHours: 2,
+  leastParkHours: 1,
+  /** A refused start is tried again after this long. */
+  retryHours: 0.5,
+  /** How long capacity is taken to stay needless, when no daily pattern tells: under demand, and at a lowered target. */
+  dipHours: 8,
+  loweredHours: 16,
+
   /** A purchase is sized for the mean forecast over this long, from when it will be running. */
   buyAheadHours: 0.25,
   /** Queues, in hours of arrivals: that which a purchase leaves, which keeps a machine, and which forces a purchase. */

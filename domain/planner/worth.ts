@@ -27,8 +27,8 @@ const doubtFactor = 1.02;
 export function costOf(machine: Candidate | FleetMember, { goal, usualUsd, settings }: PlanningInput): number {
   const margin = settings.scaling === 'demand' ? tuning.leastDemandSaving : tuning.leastSaving;
   const dph =
-    'instance' in machine && isRunning(machine)
-      ? machine.offer.dph * (1 - margin) * (isInDoubt(machine) ? doubtFactor : 1)
+    'instance' in machine && (isRunning(machine) || machine.instance.running_at !== null)
+      ? machine.allInDph * (1 - margin) * (isInDoubt(machine) ? doubtFactor : 1)
       : machine.allInDph / machine.explorationBonus;
   const credit = tuning.spareWorth * usualUsd * Math.min(machine.rate, goal.rate);
   return Math.max(0.05 * dph, dph - credit);

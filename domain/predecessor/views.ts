@@ -1,4 +1,4 @@
-import type { State } from '../instance/lifecycle.js';
+import type { BasicState } from '../instance/lifecycle.js';
 import type { MarketFields } from '../market/provider.js';
 import type { BadHost } from '../views/replies.js';
 
@@ -7,8 +7,8 @@ import type { BadHost } from '../views/replies.js';
 export interface StatusRow {
   uuid: string;
   label: string;
-  /** vast-manager had no `draining`, so a machine that drains is still `running`. */
-  state: Exclude<State, 'draining'>;
+  /** vast-manager had no `draining`, so a machine that drains is still `running`. A stopped one shows what it has left to do. */
+  state: Exclude<BasicState, 'draining'>;
   runner_id: number;
   min_rate: number;
   registered_at: string;
@@ -18,6 +18,7 @@ export interface StatusRow {
   killed_at?: string;
   kill_reason?: string;
   draining?: true;
+  interrupted?: 'parked' | 'outbid' | 'resuming';
 }
 
 /** The dashboard's name for each of Vast's fields that is passed on as it is. */

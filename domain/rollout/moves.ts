@@ -1,7 +1,7 @@
 import { failedEarly } from '../health/failures.js';
 import type { Proof } from '../health/proof.js';
 import { type Instance, isBilling, isHeld, isServing, wasNeverRented, wasWithdrawn } from '../instance/instance.js';
-import { isLeaving } from '../instance/lifecycle.js';
+import { isLeaving, isStopped } from '../instance/lifecycle.js';
 import type { Settings } from '../schemas/settings/index.js';
 import type { RolloutStep } from './rollout.js';
 
@@ -27,7 +27,7 @@ export type RolloutMove =
   | { kind: 'launch' }
   | { kind: 'wait'; step: RolloutStep; note: string }
   | { kind: 'drain' | 'replaced'; by: [Instance, ...Instance[]] }
-  | { kind: 'skip'; why: string }
+  | { kind: 'skip' | 'discard'; why: string }
   | { kind: 'halt'; failed: Instance; why: string };
 
 /** An offer is often taken between the search and the create, which says nothing about the new image. */
@@ -53,7 +53,7 @@ export const labelsOf = (instances: readonly { label: string }[]): string =>
   instances.map(({ label }) => label).join(', ');
 
 function reasonToKeep({ old, isWanted }: Handover, nowMs: number): string | null {
-  if (isLeaving(old.state)) return null;
+  if (isLeaving(old.state) && !old.parking) return null;
   if (isHeld(old, nowMs)) return 'it is held';
   return isWanted ? null : 'it is not outdated any more';
 }
@@ -75,6 +75,9 @@ export function nextMove(handover: Handover, nowMs: number): RolloutMove {
   if (why !== null) return { kind: 'skip', why };
   const replacements = launches.filter((each) => !wasRefused(each) && !wasWithdrawn(each));
   const [first, ...others] = replacements;
+  // It has no capacity to cover, and would come back as it was.
+  if (first === undefined && (isStopped(old.state) || old.parking))
+    return { kind: 'discard', why: `it was ${old.parking ? 'being parked' : old.state}, so it is destroyed` };
   if (first === undefined && isLeaving(old.state)) return { kind: 'skip', why: 'it has ended' };
 
   if (first !== undefined && isLeaving(old.state) && replacements.every(hasTakenOver)) {

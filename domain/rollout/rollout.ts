@@ -1,4 +1,4 @@
-import { type Instance, isBilling } from '../instance/instance.js';
+import { type Instance, isBilling, reservedDph } from '../instance/instance.js';
 
 export interface Named {
   uuid: string;
@@ -36,7 +36,10 @@ export function roomKept(
   if (rollout?.state !== 'active' || rollout.reserved === undefined) return null;
   const { dph, instances: count, after } = rollout.reserved;
   const leaving = instances.find((each) => each.uuid === after && isBilling(each));
-  return { dph: Math.max(0, dph - (leaving?.offer.dph ?? 0)), instances: leaving === undefined ? count : count - 1 };
+  return {
+    dph: Math.max(0, dph - (leaving === undefined ? 0 : reservedDph(leaving))),
+    instances: leaving === undefined ? count : count - 1,
+  };
 }
 
 export type RolloutStep = 'rent' | 'prove' | 'drain';

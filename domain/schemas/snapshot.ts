@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { DroverError } from '../errors.js';
 import { oneLine } from '../format.js';
 import { killCauses, symptomKinds } from '../instance/instance.js';
+import { interruptionCauses } from '../instance/interruptions.js';
 import { states } from '../instance/lifecycle.js';
 import type { Snapshot } from '../planner/snapshot.js';
 import { fromReleasedSnapshot } from '../views/released.js';
@@ -42,6 +43,8 @@ const offer = record({
   usd_per_gb_down: amount,
   reliability: amount,
   dph: amount,
+  disk_dph: orAbsent(amount),
+  min_bid_dph: orAbsent(amount),
   ends_at: orAbsent(time),
 });
 
@@ -68,6 +71,10 @@ const instance = record({
   replaces: orAbsent(text),
   symptom: orAbsent(record({ kind: oneOf(symptomKinds), text, is_working: orAbsent(flag) })),
   unproven: orAbsent(flag),
+  bid_dph: orAbsent(amount),
+  interruptions: orAbsent(listOf(record({ cause: oneOf(interruptionCauses), at: time, resumed_at: orNull(time) }))),
+  parking: orAbsent(flag),
+  unpark_refused_at: orAbsent(time),
 });
 
 const demand = record({
@@ -113,6 +120,7 @@ const snapshot = record({
   unadopted: orAbsent(record({ dph: amount, instances: amount })),
   reserved: orAbsent(record({ dph: amount, instances: amount })),
   failures_forgiven_at: orAbsent(time),
+  parking_markets: orAbsent(listOf(text)),
   host_rates: orAbsent(listOf(hostRate)),
 });
 

@@ -1,3 +1,5 @@
+import type { Lever, LeverFigures } from './savings.js';
+
 export const spendGroupings = ['day', 'instance', 'host', 'gpu'] as const;
 export type SpendGrouping = (typeof spendGroupings)[number];
 
@@ -63,6 +65,8 @@ export interface SpendReport {
   by: Partial<Record<SpendGrouping, SpendRow[]>>;
   /** With `limit`, how many rows each grouping leaves out. `total` includes them. */
   omitted?: Partial<Record<SpendGrouping, number>>;
+  /** What bids and parking saved, each if it was used in the period. */
+  savings?: Partial<Record<Lever, LeverFigures>>;
   /** Those that are rented on, or have spend in the period. */
   markets?: MarketCharges[];
   vast: ChargeReading;

@@ -12,9 +12,16 @@ export interface UnknownMachine extends Pick<Machine, 'id' | 'name' | 'dph'> {
 }
 
 /**
- * The machines under this fleet's name. Nothing says how far one has come, and taking a working machine for a starting
- * one would let a timeout destroy it. So one whose container is up counts as running.
+ * Nothing says how far a machine has come, and taking a working machine for a starting one would let a timeout destroy
+ * it. So one whose container is up counts as running.
  */
+function stateOf({ condition, power = 'on', isBid }: Machine, { max_parked }: Settings): Adoptee['state'] {
+  if (isBid && power !== 'on') return 'outbid';
+  if (max_parked > 0 && (power === 'off' || power === 'queued')) return 'parked';
+  return condition === 'starting' ? 'loading' : 'running';
+}
+
+/** The machines under this fleet's name. */
 export function sortLost(machines: readonly Machine[], fleet: string, settings: Settings): Sorting {
   const sorting: Sorting = { adoptees: [], left: [] };
   for (const machine of machines) {
@@ -28,7 +35,8 @@ export function sortLost(machines: readonly Machine[], fleet: string, settings: 
       machine,
       uuid: owner.uuid.toLowerCase(),
       runnerId: null,
-      state: machine.condition === 'starting' ? 'loading' : 'running',
+      state: stateOf(machine, settings),
+      isBid: machine.isBid,
       spec: { ...toSpec(settings), image: machine.image },
       benchRate: null,
       minRate: null,

@@ -1,8 +1,9 @@
 import { downloadUsd } from '../budget/daily-spend.js';
-import { findBreaches, limits } from '../budget/limits.js';
+import { findBreaches, type LimitKey, limits } from '../budget/limits.js';
 import { stayingUsage } from '../budget/usage.js';
 import { formatDuration, plural } from '../format.js';
 import type { Instance } from '../instance/instance.js';
+import { isStopped } from '../instance/lifecycle.js';
 import { plan } from '../planner/index.js';
 import type { Snapshot } from '../planner/snapshot.js';
 import type { Settings } from '../schemas/settings/index.js';
@@ -22,9 +23,11 @@ export function instanceFor(adoptee: Adoptee, settings: Settings, now: string): 
     market_id: machine.id,
     state,
     offer: machine.offer,
+    bid_dph: adoptee.isBid ? machine.offer.dph : null,
+    interruptions: isStopped(state) ? [{ cause: state, at: now, resumed_at: null }] : [],
     launched_at: launchedAt,
     state_since: now,
-    running_at: state === 'running' ? (history.at(-1)?.at ?? launchedAt) : null,
+    running_at: state === 'running' || state === 'parked' ? (history.at(-1)?.at ?? launchedAt) : null,
     killed_at: null,
     destroyed_at: null,
     bench_rate: adoptee.benchRate,
@@ -34,9 +37,7 @@ export function instanceFor(adoptee: Adoptee, settings: Settings, now: string): 
   };
 }
 
-type Fix = Partial<
-  Pick<Settings, 'target_proofs_hr' | 'min_proofs_hr' | 'max_dph' | 'max_instances' | 'max_usd_per_day'>
->;
+type Fix = Partial<Pick<Settings, 'target_proofs_hr' | 'min_proofs_hr' | LimitKey>>;
 
 /** The least that each limit which would shed must be raised to. */
 function limitFix(instances: readonly Instance[], settings: Settings, nowMs: number): Fix {
@@ -46,8 +47,14 @@ function limitFix(instances: readonly Instance[], settings: Settings, nowMs: num
 
 function goalFix(snapshot: Snapshot & { config: Settings }): Fix {
   const { config } = snapshot;
-  const { stop, projected_proofs_hr } = plan({ ...snapshot, pauses: [], config: { ...config, scale_down_delay: 0 } });
-  if (stop.length === 0) return {};
+  const instances = snapshot.instances.filter(({ state }) => !isStopped(state));
+  const { stop, park, projected_proofs_hr } = plan({
+    ...snapshot,
+    instances,
+    pauses: [],
+    config: { ...config, scale_down_delay: 0 },
+  });
+  if (stop.length + park.length === 0) return {};
   const capacity = Math.ceil(projected_proofs_hr);
   return {
     ...(config.target_proofs_hr < capacity && { target_proofs_hr: capacity }),

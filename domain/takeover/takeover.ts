@@ -10,6 +10,8 @@ export interface Adoptee {
   /** Null to hand out a new one. */
   runnerId: number | null;
   state: Exclude<State, 'draining' | 'killed'>;
+  /** It was rented by bid. */
+  isBid?: boolean;
   spec: Spec;
   benchRate: number | null;
   minRate: number | null;
@@ -19,11 +21,11 @@ export interface Adoptee {
   history: { state: State; at: string }[];
 }
 
-export interface TakeoverLine {
+export interface TakeoverLine<S extends State = State> {
   label: string;
   /** `known` has an instance already. `left` is not touched. */
   outcome: 'adopted' | 'known' | 'left';
-  state: State | null;
+  state: S | null;
   uuid: string | null;
   gpus: string | null;
   dph: number | null;
@@ -31,9 +33,9 @@ export interface TakeoverLine {
 }
 
 /** What `drover import` or `drover adopt` did, or in a dry run would do. */
-export interface Takeover {
+export interface Takeover<S extends State = State> {
   dry_run: boolean;
-  machines: TakeoverLine[];
+  machines: TakeoverLine<S>[];
   bad_hosts: number;
   host_rates: number;
   /** Why it cannot be done, with the fix. Only a dry run answers with one: any other fails with it. */

@@ -1,11 +1,13 @@
 import { type Pause, remedyFor } from '../budget/pauses.js';
 import type { Instance } from '../instance/instance.js';
+import type { State } from '../instance/lifecycle.js';
 import { type HostId, hostMarket, hostName, type Offer } from '../market/offer.js';
 import type { HostRate, Snapshot } from '../planner/snapshot.js';
 
 // The API, the snapshot and the exported types were released with Vast's numbers as their ids. This file translates
 // between those and the identities that the rest of drover uses. The released types hold for a fleet that rents on
-// the released market alone. Another market's ids pass through the same fields as text.
+// the released market alone. Another market's ids pass through the same fields as text. Likewise, a shape
+// that names a state takes the states as a parameter, and is exported under its released name with the basic ones.
 
 /** The market that a bare number, or a shape that names no market, refers to. */
 export const releasedMarket = 'vast';
@@ -16,7 +18,9 @@ export interface ReleasedOffer extends Omit<Offer, 'market' | 'offer_id' | 'mach
   machine_id: number;
 }
 
-export interface ReleasedInstance extends Omit<Instance, 'market' | 'market_id' | 'offer'> {
+export interface ReleasedInstance<S extends State = State>
+  extends Omit<Instance, 'market' | 'market_id' | 'offer' | 'state'> {
+  state: S;
   market?: string;
   market_id?: string | null;
   vast_id: number | null;
@@ -39,9 +43,10 @@ export function toReleasedPause(pause: Pause): ReleasedPause {
   return kind === undefined ? { ...pause, kind: 'refused', remedy: remedyFor(pause) } : { ...pause, kind };
 }
 
-export interface ReleasedSnapshot extends Omit<Snapshot, 'instances' | 'offers' | 'host_rates' | 'pauses'> {
+export interface ReleasedSnapshot<S extends State = State>
+  extends Omit<Snapshot, 'instances' | 'offers' | 'host_rates' | 'pauses'> {
   pauses?: ReleasedPause[];
-  instances: ReleasedInstance[];
+  instances: ReleasedInstance<S>[];
   offers: ReleasedOffer[];
   host_rates?: ReleasedHostRate[];
 }

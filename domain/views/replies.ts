@@ -1,17 +1,19 @@
 import type { Alert } from '../alerts/alert.js';
 import type { Demand } from '../demand/demand.js';
-import type { State } from '../instance/lifecycle.js';
+import type { BasicState, State } from '../instance/lifecycle.js';
 import type { Appraisal } from '../planner/snapshot.js';
 import type { ReleasedInstance, ReleasedOffer, ReleasedPause } from './released.js';
 
 // What the operator API answers. Times are RFC 3339 in UTC.
 
-export interface InstanceView extends ReleasedInstance {
+export interface InstanceView<S extends State = State> extends ReleasedInstance<S> {
   runner_id: number;
   /** Its pass mark. */
   min_rate: number;
-  /** The offer's price at the launch. `offer.dph` is what its market bills. */
+  /** Its price at the launch. `bid_dph`, or else `offer.dph`, is what its market bills while it runs. */
   quoted_dph: number;
+  /** What it costs now: its disk alone while it is stopped. */
+  current_dph?: number;
   launched_by: string;
   launch_reason: string;
   /** When its stage times out. */
@@ -37,12 +39,12 @@ export interface InstanceView extends ReleasedInstance {
 }
 
 /** A line of an instance's timeline. `from_state` equals `to_state` for news that is no transition. */
-export interface InstanceEvent {
+export interface InstanceEvent<S extends State = State> {
   id: number;
   uuid: string;
   at: string;
-  from_state: State | null;
-  to_state: State;
+  from_state: S | null;
+  to_state: S;
   reason: string;
 }
 
@@ -85,7 +87,17 @@ export interface MarketOverview {
   offers_problem: string | null;
 }
 
-export interface Overview {
+export interface StoppedMachine {
+  label: string;
+  state: 'parked' | 'outbid';
+  dph: number;
+  /** What it takes of `max_dph`. */
+  reserved_dph: number;
+  /** When `park_timeout` destroys it. */
+  deadline_at: string | null;
+}
+
+export interface Overview<S extends State = State> {
   now: string;
   fleet: string;
   /** The market is simulated. */
@@ -98,7 +110,7 @@ export interface Overview {
   goal_proofs_hr: number;
   running_proofs_hr: number;
   projected_proofs_hr: number;
-  /** Of all machines not yet confirmed gone. */
+  /** What all machines not yet confirmed gone take of `max_dph`. That includes the whole bid of an outbid one. */
   dph: number;
   max_dph: number;
   spent_24h_usd: number;
@@ -110,7 +122,9 @@ export interface Overview {
   /** Of the market whose credit runs out first. */
   runway_hours: number | null;
   /** Machines not yet confirmed gone, so `killed` counts those still being destroyed. */
-  instances: Record<State, number>;
+  instances: Record<S & BasicState, number> & Partial<Record<S, number>>;
+  /** The parked and outbid machines, and what each costs now. */
+  stopped?: StoppedMachine[];
   pauses: ReleasedPause[];
   /** Why drover can rent nothing, each with its fix. */
   missing: string[];
@@ -214,6 +228,8 @@ export interface DeployRequest {
   machine_id?: number;
   /** Refuse the launch if the offer now costs more than this, in dollars an hour with its disk. */
   max_price_dph?: number;
+  /** Rent it as a bid at this price, disk included. */
+  bid_dph?: number;
   /** Any text. A second request with the same key answers with the first launch, and rents nothing. */
   key?: string;
   /** A duration: keep it for debugging. */

@@ -17,13 +17,13 @@ import { minuteMs, toIso } from '../../domain/time.js';
 import { endAlert, expireAlerts, raiseAlert, resolveAlert } from '../alerts/alerts.js';
 import { audit } from '../audit/record.js';
 import type { Needs } from '../context.js';
-import { stopInstance } from '../instance/agent-stop.js';
 import { launch } from '../instance/launch.js';
 import { fleetSnapshot } from '../planner/snapshot.js';
 import { readSettings } from '../settings.js';
 import { transact } from '../transaction.js';
 import { asRefusal } from './as-refusal.js';
 import { readApprovals } from './assess.js';
+import { changeMachine } from './machine-tools.js';
 import type { Effect } from './tools/tool.js';
 
 type Deps = Needs<'dataDir' | 'fleet' | 'instanceWorkflows' | 'markets' | 'node' | 'temporal' | 'webhook' | 'workload'>;
@@ -110,12 +110,13 @@ async function carryOut(ctx: Deps, approval: Approval): Promise<void> {
     await (request.tool === 'launch_instance'
       ? launch(ctx, {
           offerId: request.offer.offer_id,
-          agreed: shownPrice(request.offer.dph),
+          bidDph: request.bid_dph,
+          agreed: shownPrice(request.bid_dph ?? request.offer.dph),
           by: 'agent',
           reason,
           key: `approval:${id}:${asked_at}`,
         })
-      : stopInstance(ctx, { instance: request.uuid, reason })
+      : changeMachine(ctx, request.tool, request.uuid, reason)
     ).catch(asRefusal);
     await close(ctx, approval, 'approved', 'carried out');
   } catch (error) {

@@ -38,7 +38,7 @@ async function planWithoutSearch(
   bare: PlannedSnapshot,
   planFor: (snapshot: FleetSnapshot) => PlannedSnapshot,
 ): Promise<PlannedSnapshot | null> {
-  if (bare.planned.stop.length === 0) return bare;
+  if (bare.planned.stop.length + bare.planned.park.length === 0) return bare;
   const offers = await lastOffers(ctx, bare.snapshot.config);
   const checked = offers && planFor({ ...bare.snapshot, offers });
   return checked && !mustGrow(checked.snapshot) && checked.planned.launch.length === 0 ? checked : null;

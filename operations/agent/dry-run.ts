@@ -9,11 +9,11 @@ import type { AgentAction, DryRun } from '../../domain/agent/views.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { toIso } from '../../domain/time.js';
 import type { Needs } from '../context.js';
-import { checkStop } from '../instance/agent-stop.js';
 import { checkLaunch } from '../instance/launch.js';
 import { asRefusal } from './as-refusal.js';
 import { assess, readApprovals } from './assess.js';
 import { checkCopy, liveReaders } from './live-world.js';
+import { checkChange } from './machine-tools.js';
 import { mostNotificationsInRun } from './observe.js';
 import { firstTurn, type Opening, Rehearsal, type RehearsalFleet } from './rehearsal.js';
 import { viewOf } from './transcript.js';
@@ -24,18 +24,18 @@ type Deps = Needs<
 
 const liveFleet = (ctx: Deps): RehearsalFleet => ({
   ...liveReaders(ctx),
-  checkLaunch(offerId, copy) {
+  checkLaunch({ offerId, copy, bidDph }) {
     checkCopy(ctx, offerId, copy);
-    return checkLaunch(ctx, { offerId, by: 'agent', reason: 'dry run' }).catch(asRefusal);
+    return checkLaunch(ctx, { offerId, bidDph, by: 'agent', reason: 'dry run' }).catch(asRefusal);
   },
-  checkStop: ({ uuid }) => checkStop(ctx, { instance: uuid, reason: 'dry run' }),
+  checkChange: (tool, { uuid }) => checkChange(ctx, tool, uuid),
 });
 
 const provisos = { auto: '', approve: ', once approved', observe: ', were autonomy not observe' } as const;
 
 function undone(action: AgentAction, { autonomy }: Settings): AgentAction {
   if (action.outcome !== 'done') return action;
-  const actionLine = action.detail.replace(/^./, (initial) => initial.toLowerCase());
+  const actionLine = action.detail.replace(/^./, (initial) => initial.toLowerCase()).replace(/^began /, 'begun ');
   const proviso = action.tool.endsWith('_instance') ? provisos[autonomy] : '';
   return { ...action, outcome: 'withheld', detail: `Would have ${actionLine}${proviso}` };
 }

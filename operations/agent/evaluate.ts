@@ -75,14 +75,14 @@ function sceneFleet(scene: Scene, { snapshot, settings }: FleetView): RehearsalF
     look: async () => ({ snapshot: { ...snapshot, offers }, settings }),
     hosts: async () => [],
     health: async (instance) => healthOf(instance, scene.log ?? []),
-    async checkLaunch(offerId) {
+    async checkLaunch({ offerId }) {
       if (scene.firstOfferIsTaken && offers === snapshot.offers)
         offers = offers.filter((each) => each.offer_id !== offerId);
       const offer = offers.find((each) => each.offer_id === offerId);
       if (offer === undefined) throw new DroverError('refused', `Cannot launch offer ${offerId}: it is taken.`);
       return offer;
     },
-    checkStop: async () => {},
+    checkChange: async () => {},
   };
 }
 

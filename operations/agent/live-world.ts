@@ -1,27 +1,27 @@
 import { createHash } from 'node:crypto';
 import type { OpenRun } from '../../adapters/postgres/agent/runs.js';
 import { instanceBy } from '../../adapters/postgres/instances.js';
-import { describeOffer, describeStop, launchName } from '../../domain/agent/proposal.js';
+import { describeMachine, describeOffer, launchName, machineVerbs } from '../../domain/agent/proposal.js';
 import { lowersGoal, stricterAutonomy } from '../../domain/agent/terms.js';
+import type { MachineTool } from '../../domain/agent/views.js';
 import { DroverError } from '../../domain/errors.js';
 import type { Instance } from '../../domain/instance/instance.js';
-import { isLeaving } from '../../domain/instance/lifecycle.js';
-import type { Offer, OfferId } from '../../domain/market/offer.js';
+import type { OfferId } from '../../domain/market/offer.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { dayMs } from '../../domain/time.js';
 import { toReleasedOffer } from '../../domain/views/released.js';
 import { raiseAlert } from '../alerts/alerts.js';
 import type { Needs } from '../context.js';
 import { checkHealth } from '../health/check.js';
-import { checkStop, stopInstance } from '../instance/agent-stop.js';
 import { checkLaunch, launch } from '../instance/launch.js';
 import { hostRecords } from '../market/hosts.js';
 import { noteShownOffers } from '../market/quotes.js';
 import { fleetSnapshot, takeSnapshot } from '../planner/snapshot.js';
 import { askApproval } from './approvals.js';
 import { asRefusal } from './as-refusal.js';
+import { changeMachine, checkChange } from './machine-tools.js';
 import { addNote } from './notes.js';
-import type { Effect, World } from './tools/tool.js';
+import type { Effect, LaunchOrder, World } from './tools/tool.js';
 
 type Deps = Needs<'dataDir' | 'instanceWorkflows' | 'fleet' | 'markets' | 'node' | 'temporal' | 'webhook' | 'workload'>;
 
@@ -50,15 +50,20 @@ export function checkCopy(ctx: Needs<'markets'>, offerId: OfferId, copy: number)
 
 async function launchFor(
   { ctx, open, settings }: Call,
-  offerId: OfferId,
+  { offerId, copy, bidDph }: LaunchOrder,
   reason: string,
-  copy: number,
 ): Promise<Effect> {
   checkCopy(ctx, offerId, copy);
-  const request = { offerId, by: 'agent', reason, key: `run:${open.key}:${launchName(offerId, copy)}` } as const;
-  const launched = ({ offer }: { offer: Offer }): Effect => ({
+  const request = {
+    offerId,
+    bidDph,
+    by: 'agent',
+    reason,
+    key: `run:${open.key}:${launchName(offerId, copy)}`,
+  } as const;
+  const launched = (row: Instance): Effect => ({
     outcome: 'done',
-    detail: `Launched ${describeOffer(offer)}`,
+    detail: `Launched ${describeOffer(row)}`,
   });
   // An attempt that launched and then crashed is reported as it was, whatever has changed since.
   const earlier = await instanceBy(ctx.db, 'launch_key', request.key);
@@ -69,29 +74,39 @@ async function launchFor(
   const autonomy = stricterAutonomy(terms, settings);
   if (autonomy === 'auto') return launched(await launch(ctx, request));
   const offer = await checkLaunch(ctx, request);
-  if (autonomy === 'observe') return withheld(`launch ${describeOffer(offer)}`);
+  const what = describeOffer({ offer, bid_dph: bidDph });
+  if (autonomy === 'observe') return withheld(`launch ${what}`);
   return askApproval(
     ctx,
     open.run,
-    { tool: 'launch_instance', offer: toReleasedOffer(offer), ...(copy > 1 && { copy }) },
-    `Launch ${describeOffer(offer)}`,
+    {
+      tool: 'launch_instance',
+      offer: toReleasedOffer(offer),
+      ...(copy > 1 && { copy }),
+      ...(bidDph && { bid_dph: bidDph }),
+    },
+    `Launch ${what}`,
     reason,
   );
 }
 
-async function stopFor({ ctx, open, settings, isRetry }: Call, instance: Instance, reason: string): Promise<Effect> {
+async function changeFor(call: Call, tool: MachineTool, instance: Instance, reason: string): Promise<Effect> {
+  const { ctx, open, settings, isRetry } = call;
   const { uuid, label, state } = instance;
-  const stopped: Effect = { outcome: 'done', detail: `Stopped ${describeStop(instance)}` };
-  if (isLeaving(state) && isRetry) return stopped;
-  if (isLeaving(state)) throw new DroverError('refused', `${label} is ${state} already.`);
+  const { verb, past, isDone } = machineVerbs[tool];
+  const what = describeMachine(instance);
+  const done: Effect = { outcome: 'done', detail: `${past} ${what}` };
+  if (isDone(instance) && isRetry) return done;
+  if (isDone(instance)) throw new DroverError('refused', `${label} is ${state} already.`);
 
   const { terms } = open.work.situation;
-  if (lowersGoal(settings, terms)) throw goalMoved('raised');
+  const adds = tool === 'unpark_instance';
+  if (adds ? lowersGoal(terms, settings) : lowersGoal(settings, terms)) throw goalMoved(adds ? 'lowered' : 'raised');
   const autonomy = stricterAutonomy(terms, settings);
-  await (autonomy === 'auto' ? stopInstance : checkStop)(ctx, { instance: uuid, reason });
-  if (autonomy === 'auto') return stopped;
-  if (autonomy === 'observe') return withheld(`stop ${describeStop(instance)}`);
-  return askApproval(ctx, open.run, { tool: 'stop_instance', uuid, label }, `Stop ${describeStop(instance)}`, reason);
+  await (autonomy === 'auto' ? changeMachine(ctx, tool, uuid, reason) : checkChange(ctx, tool, uuid));
+  if (autonomy === 'auto') return done;
+  if (autonomy === 'observe') return withheld(`${verb.toLowerCase()} ${what}`);
+  return askApproval(ctx, open.run, { tool, uuid, label }, `${verb} ${what}`, reason);
 }
 
 /** What the tools read. A dry run reads the same. */
@@ -112,8 +127,8 @@ export function liveWorld(call: Call): World {
   return {
     ...liveReaders(ctx),
     noteShown: (offers) => noteShownOffers(ctx, offers),
-    launch: (offerId, reason, copy) => launchFor(call, offerId, reason, copy).catch(asRefusal),
-    stop: (instance, reason) => stopFor(call, instance, reason),
+    launch: (order, reason) => launchFor(call, order, reason).catch(asRefusal),
+    change: (tool, instance, reason) => changeFor(call, tool, instance, reason),
     async alert(message, severity) {
       const key = `agent:${createHash('sha256').update(message).digest('hex').slice(0, 12)}`;
       const text = `The agent says: ${message} (Answer with: drover agent say "…")`;

@@ -1,24 +1,23 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { tokenShare } from '../../domain/agent/budget.js';
 import type { ChatMessage, Llm, ToolCall } from '../../domain/agent/llm.js';
-import { describeOffer, describeStop } from '../../domain/agent/proposal.js';
+import { describeMachine, describeOffer, machineVerbs } from '../../domain/agent/proposal.js';
 import { type LoopEnding, runToolLoop, type Turn } from '../../domain/agent/tool-loop.js';
 import { roomFor, type TurnParts, takeTurn } from '../../domain/agent/turn.js';
-import type { AgentAction, TokenCount } from '../../domain/agent/views.js';
+import type { AgentAction, MachineTool, TokenCount } from '../../domain/agent/views.js';
 import { refuseLaunch } from '../../domain/budget/guard.js';
-import { afterLaunch, agentUsage } from '../../domain/budget/usage.js';
+import { afterLaunch, afterUnpark, agentUsage } from '../../domain/budget/usage.js';
 import { DroverError } from '../../domain/errors.js';
 import type { Instance } from '../../domain/instance/instance.js';
-import { isLeaving } from '../../domain/instance/lifecycle.js';
-import type { Offer, OfferId } from '../../domain/market/offer.js';
+import { type Offer, termsOf } from '../../domain/market/offer.js';
 import { runTool, toolSpecs } from './tools/index.js';
-import type { Effect, FleetView, World } from './tools/tool.js';
+import type { Effect, FleetView, LaunchOrder, World } from './tools/tool.js';
 import { callsIn } from './transcript.js';
 
 /** What a rehearsal reads, and the checks that a real launch or stop would meet. Each throws its refusal. */
 export interface RehearsalFleet extends Pick<World, 'look' | 'hosts' | 'health'> {
-  checkLaunch(offerId: OfferId, copy: number): Promise<Offer>;
-  checkStop(instance: Instance): Promise<unknown>;
+  checkLaunch(order: LaunchOrder): Promise<Offer>;
+  checkChange(tool: MachineTool, instance: Instance): Promise<unknown>;
 }
 
 export type Opening = Omit<TurnParts, 'turnId' | 'tools' | 'exchanges' | 'actionLines'>;
@@ -39,18 +38,20 @@ function pretendWorld(fleet: RehearsalFleet, { snapshot, settings }: FleetView):
   return {
     ...fleet,
     noteShown: async () => {},
-    async launch(offerId, _reason, copy) {
-      const offer = await fleet.checkLaunch(offerId, copy);
-      const refusal = refuseLaunch(usage, offer, settings, 'agent');
-      if (refusal !== null) throw new DroverError('refused', `Cannot launch offer ${offerId}: ${refusal.reason}.`);
-      usage = afterLaunch(usage, offer, settings);
-      return pretend(`Launched ${describeOffer(offer)}`);
+    async launch(order) {
+      const rental = { offer: await fleet.checkLaunch(order), bid_dph: order.bidDph };
+      const refusal = refuseLaunch(usage, termsOf(rental), settings, 'agent');
+      if (refusal !== null)
+        throw new DroverError('refused', `Cannot launch offer ${order.offerId}: ${refusal.reason}.`);
+      usage = afterLaunch(usage, termsOf(rental), settings);
+      return pretend(`Launched ${describeOffer(rental)}`);
     },
-    async stop(instance) {
-      if (isLeaving(instance.state))
-        throw new DroverError('refused', `${instance.label} is ${instance.state} already.`);
-      await fleet.checkStop(instance);
-      return pretend(`Stopped ${describeStop(instance)}`);
+    async change(tool, instance) {
+      const { past, isDone } = machineVerbs[tool];
+      if (isDone(instance)) throw new DroverError('refused', `${instance.label} is ${instance.state} already.`);
+      await fleet.checkChange(tool, instance);
+      if (tool === 'unpark_instance') usage = afterUnpark(usage, instance);
+      return pretend(`${past} ${describeMachine(instance)}`);
     },
     alert: (message) => pretend(`Alerted the operator: ${message}`),
     note: (text) => pretend(`Noted: ${text}`),

@@ -20,6 +20,7 @@ import { covers, type Examined, examineFleet } from '../../domain/health/fleet-h
 import { expectedRate, judgedSeconds } from '../../domain/health/symptoms.js';
 import type { Vitals } from '../../domain/health/vitals.js';
 import { rateOver, type TaskCounts } from '../../domain/health/work.js';
+import { openInterruption } from '../../domain/instance/interruptions.js';
 import { type Plausible, plausibility } from '../../domain/planner/plausible.js';
 import { measurementsOf } from '../../domain/planner/rates.js';
 import { sumOf } from '../../domain/planner/statistics.js';
@@ -59,7 +60,9 @@ export async function countWork(db: Db, queue: Queue, interval: Interval, settin
   const [since, seconds] = [toIso(interval.sinceMs), (interval.untilMs - interval.sinceMs) / 1000];
   const rows = (await recentInstances(db, since, pastRentals)).filter((row) => !isTrial(row));
   const [plausible, plausibleCount] = [plausibility(measurementsOf(rows)), plausibilityOfCounts(rows)];
-  const active = rows.filter((row) => row.running_at !== null && (row.killed_at === null || row.killed_at >= since));
+  // A stopped machine keeps its match, but another may have its address in the meantime.
+  const idleSince = (row: InstanceRow): string | null => openInterruption(row)?.at ?? row.killed_at;
+  const active = rows.filter((row) => row.running_at !== null && (idleSince(row) ?? since) >= since);
   const watched = (await withVitals(db, active)).map(({ instance, vitals }) => ({
     instance,
     vitals: { ...vitals, trusted_rate: trustedRate(instance, plausible) },

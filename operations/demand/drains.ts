@@ -1,16 +1,17 @@
 import { readSettings } from '../../adapters/postgres/fleet.js';
-import { billingInstances, type InstanceRow, instanceBy } from '../../adapters/postgres/instances.js';
+import { billingInstances, type InstanceRow, instanceBy, lockInstance } from '../../adapters/postgres/instances.js';
 import { saveVitals, withVitals } from '../../adapters/postgres/vitals.js';
 import type { Cordon } from '../../domain/demand/workload.js';
 import { messageOf } from '../../domain/errors.js';
 import { formatDuration, plural } from '../../domain/format.js';
 import type { Vitals } from '../../domain/health/vitals.js';
+import { wasInterrupted } from '../../domain/instance/interruptions.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { minuteMs } from '../../domain/time.js';
 import { isTrial } from '../../domain/trial/trial.js';
 import { keepAlerts, type NewAlert } from '../alerts/alerts.js';
 import type { Needs } from '../context.js';
-import { endInstance } from '../instance/end.js';
+import { endDrain } from '../instance/end.js';
 import { remark } from '../instance/transition.js';
 import { transact } from '../transaction.js';
 
@@ -27,7 +28,10 @@ const cordonAlertKey = 'prover:cordon';
 /** A prover may take this long after `running` to show in the queue. */
 const matchWaitMs = 5 * minuteMs;
 
-/** Cordons each draining machine and ends it once it holds no task. Alerts on those that this cannot be done for. */
+/**
+ * Cordons each draining machine and ends its drain once it holds no task, and lifts that cordon from one that is back
+ * from parking. Alerts on those that this cannot be done for.
+ */
 export async function advanceDrains(ctx: Deps): Promise<void> {
   const { workload } = ctx;
   const alerts: NewAlert[] = [];
@@ -47,8 +51,10 @@ export async function advanceDrains(ctx: Deps): Promise<void> {
 async function outcomeOf(ctx: Deps, key: string): Promise<string | null> {
   if (ctx.workload === null) return 'the source of demand is no longer set';
   if (key === cordonAlertKey) {
-    const isDraining = (await billingInstances(ctx.db)).some(({ state }) => state === 'draining');
-    return isDraining ? null : 'no machine is draining any more, and cordoning may still fail';
+    const hasWorked = (await billingInstances(ctx.db)).some(
+      (row) => row.state === 'draining' || (row.state === 'running' && wasInterrupted(row)),
+    );
+    return hasWorked ? null : 'no machine is draining any more, and cordoning may still fail';
   }
   const row = await instanceBy(ctx.db, 'uuid', key.slice(unmatchedPrefix.length));
   return row === null || row.state === 'killed' ? 'the machine ended without a match' : null;
@@ -57,7 +63,9 @@ async function outcomeOf(ctx: Deps, key: string): Promise<string | null> {
 function unmatchedAlert({ instance, vitals }: Watched, canCordon: boolean, nowMs: number): NewAlert[] {
   const isDue =
     (canCordon && instance.state === 'draining') ||
-    nowMs - Date.parse(instance.running_at ?? instance.state_since) > matchWaitMs;
+    nowMs -
+      Date.parse(wasInterrupted(instance) ? instance.state_since : (instance.running_at ?? instance.state_since)) >
+      matchWaitMs;
   // A machine that counts its own tasks needs a match only to be cordoned.
   if (vitals.match_problem === null || !isDue || (vitals.counted_by === 'machine' && !canCordon)) return [];
   const loss = `Its proofs are not counted${canCordon ? ', and it cannot be cordoned, so a drain waits out drain_timeout' : ''}`;
@@ -67,6 +75,12 @@ function unmatchedAlert({ instance, vitals }: Watched, canCordon: boolean, nowMs
 
 async function drainAll(ctx: Deps, cordon: Cordon, watched: Watched[], settings: Settings): Promise<NewAlert[]> {
   for (const { instance, vitals } of watched) {
+    if (instance.state === 'running' && vitals.own_cordon !== null) {
+      const failure = await liftCordon(ctx, cordon, instance, vitals.own_cordon).catch(messageOf);
+      if (typeof failure !== 'string') continue;
+      const message = `Cannot lift the cordon of ${instance.label}, so it bills and takes no proofs. ${failure} Check it with: drover doctor`;
+      return [{ key: cordonAlertKey, severity: 'critical', message }];
+    }
     if (instance.state !== 'draining' || vitals.prover_address === null || vitals.match_problem !== null) continue;
     const closed = await cordon.close(vitals.prover_address).catch(messageOf);
     // The others would fail the same way, each after the same wait.
@@ -74,7 +88,7 @@ async function drainAll(ctx: Deps, cordon: Cordon, watched: Watched[], settings:
       const message = `Cannot cordon ${instance.label}, so it takes proofs until drain_timeout. ${closed} Check it with: drover doctor`;
       return [{ key: cordonAlertKey, severity: 'warning', message }];
     }
-    if (closed.wasOpen || vitals.cordoned_at === null) await noteCordon(ctx, { instance, vitals }, closed.tasks);
+    if (closed.wasOpen || vitals.cordoned_at === null) await noteCordon(ctx, { instance, vitals }, closed);
     else if (
       closed.tasks === 0 &&
       ctx.clock.nowMs() - Date.parse(vitals.cordoned_at) >= settings.cordon_settle * 1000
@@ -85,19 +99,29 @@ async function drainAll(ctx: Deps, cordon: Cordon, watched: Watched[], settings:
   return [];
 }
 
-function noteCordon(ctx: Deps, { instance, vitals }: Watched, tasks: number): Promise<void> {
+async function liftCordon(ctx: Deps, cordon: Cordon, row: InstanceRow, address: string): Promise<void> {
+  await cordon.open(address);
+  await transact(ctx, async (tx) => {
+    await saveVitals(tx.db, row.uuid, { own_cordon: null });
+    await remark(tx, row, `lifted the cordon of ${address}`);
+  });
+}
+
+function noteCordon(
+  ctx: Deps,
+  { instance, vitals }: Watched,
+  { tasks, wasOpen }: { tasks: number; wasOpen: boolean },
+): Promise<void> {
   return transact(ctx, async (tx) => {
-    await saveVitals(tx.db, instance.uuid, { cordoned_at: ctx.clock.now() });
+    await saveVitals(tx.db, instance.uuid, {
+      cordoned_at: ctx.clock.now(),
+      ...(wasOpen && { own_cordon: vitals.prover_address }),
+    });
     await remark(tx, instance, `cordoned ${vitals.prover_address}, which holds ${plural(tasks, 'task')}`);
   });
 }
 
 async function finishDrain(ctx: Deps, row: InstanceRow): Promise<void> {
   const took = formatDuration(Math.max(0, ctx.clock.nowMs() - Date.parse(row.state_since)) / 1000);
-  const ending = {
-    cause: row.drain_cause ?? 'stopped',
-    reason: `${row.drain_reason}; drained in ${took}`,
-    drain: false,
-  };
-  await transact(ctx, (tx) => endInstance(tx, row.uuid, ending));
+  await transact(ctx, async (tx) => endDrain(tx, await lockInstance(tx.db, row.uuid), `drained in ${took}`));
 }

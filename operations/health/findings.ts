@@ -27,7 +27,8 @@ export async function recordFindings(
   });
   await saveFindings(ctx.db, changes);
   const hasCleared = changes.some(({ symptom }) => symptom === null);
-  if (hasCleared && plan(await fleetSnapshot(ctx)).stop.length > 0) {
+  const planned = hasCleared && plan(await fleetSnapshot(ctx));
+  if (planned && planned.stop.length + planned.park.length > 0) {
     await ctx.singletons.nudgeAgent('a machine has proved itself, so others are surplus');
   }
 }

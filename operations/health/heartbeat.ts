@@ -5,6 +5,8 @@ import { extendDownload, trackDownload } from '../../domain/health/download.js';
 import { type GpuQuery, missingGpus, readGpus } from '../../domain/health/gpus.js';
 import { type HeartbeatReply, heartbeatSeconds, noVitals } from '../../domain/health/vitals.js';
 import type { TaskCounts } from '../../domain/health/work.js';
+import { timerStartMs } from '../../domain/instance/deadline.js';
+import { stateForMachine } from '../../domain/instance/interruptions.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { toIso } from '../../domain/time.js';
 import { isTrial } from '../../domain/trial/trial.js';
@@ -49,11 +51,14 @@ export async function recordHeartbeat(
   });
   if (beat.status != null)
     await saveWorkerStatus(ctx.db, { uuid: row.uuid, at, status: redactedJson(ctx, beat.status) });
-  // A trial does no work that would be worth keeping it for.
-  const runningOrphanTimeout = isTrial(row) ? settings.orphan_timeout : settings.running_orphan_timeout;
+  const state = stateForMachine(row);
+  const isStopping = row.parking || (state === 'draining' && row.state !== 'draining');
+  const awaitsCordon = ctx.workload?.cordon && !isTrial(row) && row.state === 'draining';
+  // Neither a trial nor a parked machine that starts without drover does work that would be worth keeping it for.
+  const runningOrphanTimeout = isTrial(row) || isStopping ? settings.orphan_timeout : settings.running_orphan_timeout;
   return {
-    state: row.state,
-    ...(row.state === 'draining' && { drain: ctx.workload?.cordon && !isTrial(row) ? 'wait' : 'stop' }),
+    state,
+    ...(state === 'draining' && { drain: awaitsCordon ? 'wait' : 'stop' }),
     interval: heartbeatSeconds(settings),
     orphan_timeout: Math.ceil(settings.orphan_timeout),
     running_orphan_timeout: runningOrphanTimeout && Math.ceil(runningOrphanTimeout),
@@ -71,7 +76,7 @@ export async function downloadExtension(
 ): Promise<Extension | null> {
   if (row.state !== 'registered') return null;
   const { download } = await readVitals(ctx.db, row.uuid);
-  const untilMs = extendDownload(download, Date.parse(row.state_since), ctx.clock.nowMs(), settings);
+  const untilMs = extendDownload(download, timerStartMs(row), ctx.clock.nowMs(), settings);
   if (download === null || untilMs === null) return null;
   return { untilMs, why: `the download is at ${Math.round(download.bytes / 1e9)} of ${settings.params_gb} GB` };
 }

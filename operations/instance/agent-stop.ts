@@ -4,23 +4,26 @@ import { refuseStop } from '../../domain/budget/guard.js';
 import { limitUsage } from '../../domain/budget/usage.js';
 import { DroverError } from '../../domain/errors.js';
 import { isHeld } from '../../domain/instance/instance.js';
-import { isLeaving } from '../../domain/instance/lifecycle.js';
+import { isLeaving, isStopped } from '../../domain/instance/lifecycle.js';
 import { plan } from '../../domain/planner/index.js';
 import type { Needs } from '../context.js';
 import { type FleetSnapshot, fleetSnapshot } from '../planner/snapshot.js';
 import { type Transaction, transact } from '../transaction.js';
 import { endInstance } from './end.js';
 import { findInstance } from './find.js';
+import { guardPark, park } from './parking.js';
 
 type Deps = Needs<'dataDir' | 'fleet' | 'markets' | 'node' | 'webhook' | 'workload'>;
 
 export interface StopRequest {
   /** A label, a market's id or a uuid. */
   instance: string | number;
-  reason: string;
+  /** Keep its disk. */
+  park?: boolean;
 }
 
 function leavesLessThanGoal(snapshot: FleetSnapshot, row: InstanceRow, loweredAt: string | null): boolean {
+  if (isStopped(row.state)) return false;
   // A lowered target may be a slip, so until it has stood the stops that it invites are rationed too.
   if (loweredAt !== null && Date.parse(snapshot.now) - Date.parse(loweredAt) < snapshot.config.scale_down_delay * 1000)
     return true;
@@ -38,8 +41,10 @@ async function guard(
 ): Promise<{ row: InstanceRow; isShort: boolean }> {
   const fleet = await lockFleet(tx.db);
   const row = await findInstance(ctx, request.instance, tx.db);
+  if (request.park) await guardPark(ctx, tx, row.uuid);
   if (isLeaving(row.state)) return { row, isShort: false };
-  const cannot = (why: string): DroverError => new DroverError('refused', `Cannot stop ${row.label}: ${why}.`);
+  const cannot = (why: string): DroverError =>
+    new DroverError('refused', `Cannot ${request.park ? 'park' : 'stop'} ${row.label}: ${why}.`);
   if (isHeld(row, ctx.clock.nowMs())) throw cannot(`the operator holds it until ${row.held_until}`);
   const snapshot = await fleetSnapshot(ctx, tx.db);
   const isShort = leavesLessThanGoal(snapshot, row, fleet.target_lowered_at);
@@ -53,11 +58,12 @@ export async function checkStop(ctx: Deps, request: StopRequest): Promise<Instan
   return (await transact(ctx, (tx) => guard(ctx, tx, request))).row;
 }
 
-/** The agent's stop, within holds, pauses and `max_stops_per_hour`. One that is leaving already is left as it is. */
-export function stopInstance(ctx: Deps, request: StopRequest): Promise<InstanceRow> {
+/** The agent's stop or park, within holds, pauses and `max_stops_per_hour`. One that is leaving already is left as it is. */
+export function stopInstance(ctx: Deps, request: StopRequest & { reason: string }): Promise<InstanceRow> {
   return transact(ctx, async (tx) => {
     const { row, isShort } = await guard(ctx, tx, request);
     const change = isShort ? { short_stop_at: ctx.clock.now() } : {};
+    if (request.park) return park(ctx, tx, row.uuid, `parked by the agent: ${request.reason}`, change);
     return endInstance(tx, row.uuid, {
       cause: 'stopped',
       reason: `stopped by the agent: ${request.reason}`,

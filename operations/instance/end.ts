@@ -2,19 +2,22 @@ import { type InstanceChange, type InstanceRow, lockInstance } from '../../adapt
 import { pingTemporal } from '../../adapters/temporal/link.js';
 import { actorInProse } from '../../domain/audit/actor.js';
 import { DroverError, messageOf } from '../../domain/errors.js';
+import { oneLine } from '../../domain/format.js';
 import type { KillCause } from '../../domain/instance/instance.js';
+import { audit } from '../audit/record.js';
 import { readPanicVictims } from '../budget/panic-victims.js';
 import type { Needs } from '../context.js';
 import { type Transaction, transact } from '../transaction.js';
 import { findInstance } from './find.js';
-import { transition } from './transition.js';
+import { orderPower } from './power-orders.js';
+import { drainStamps, revise, transition } from './transition.js';
 
 type Deps = Needs<'markets' | 'temporal'>;
 
 export interface EndRequest {
   cause: KillCause;
   reason: string;
-  /** Let a running machine finish its proofs first. A starting one has none, and is killed at once. */
+  /** Let a running machine finish its proofs first. Any other has none, and is killed at once. */
   drain: boolean;
   change?: InstanceChange;
 }
@@ -25,10 +28,24 @@ const signsOfPanic: readonly KillCause[] = ['disappeared', 'timeout', 'unhealthy
 /** Locks the instance and ends it, unless it is that far already. */
 export async function endInstance(tx: Transaction, uuid: string, { drain, ...move }: EndRequest): Promise<InstanceRow> {
   const row = await lockInstance(tx.db, uuid);
-  if (row.state === 'killed' || (drain && row.state === 'draining')) return row;
+  if (row.state === 'killed') return row;
+  if (drain && row.state === 'draining' && row.power_order === null) {
+    if (!row.parking) return row;
+    const reason = oneLine(tx.redact(move.reason));
+    await audit(tx, 'drain', row, { reason });
+    return revise(tx, row, { ...drainStamps(move.cause, reason), ...move.change }, `it will not be parked: ${reason}`);
+  }
   const isPanic = signsOfPanic.includes(move.cause) && (await readPanicVictims(tx.db, tx.clock.now()))(uuid);
   const blame = isPanic && { cause: 'manual' as const, reason: `after drover panic, ${move.reason}` };
   return transition(tx, row, { ...move, ...blame, to: drain && row.state === 'running' ? 'draining' : 'killed' });
+}
+
+/** Destroys a locked machine whose drain is over, or has it stopped if it is to be parked. `how` ends its reason. */
+export async function endDrain(tx: Transaction, row: InstanceRow, how: string): Promise<InstanceRow> {
+  if (row.state !== 'draining' || row.power_order !== null) return row;
+  if (row.parking) return orderPower(tx, row, 'stop', `${how}, so it is being stopped`);
+  const reason = `${row.drain_reason}; ${how}`;
+  return endInstance(tx, row.uuid, { cause: row.drain_cause ?? 'stopped', reason, drain: false });
 }
 
 /** A person's kill or drain. No pause, hold or limit stands in its way. */

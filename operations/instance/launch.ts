@@ -6,16 +6,17 @@ import { bansByHost } from '../../adapters/postgres/hosts.js';
 import { type InstanceRow, insertInstance, instanceBy, isBeingRented } from '../../adapters/postgres/instances.js';
 import { startRun } from '../../adapters/temporal/runs.js';
 import { describeRental, instanceNotice } from '../../domain/agent/notification.js';
-import type { AgreedPrice } from '../../domain/budget/agreed-price.js';
+import { type AgreedPrice, shownPrice } from '../../domain/budget/agreed-price.js';
 import { downloadUsd } from '../../domain/budget/daily-spend.js';
 import { refuseLaunch } from '../../domain/budget/guard.js';
 import type { Launcher } from '../../domain/budget/pauses.js';
 import { agentUsage, limitUsage } from '../../domain/budget/usage.js';
 import { messageOf } from '../../domain/errors.js';
 import { oneLine } from '../../domain/format.js';
+import { ownRival } from '../../domain/instance/instance.js';
 import { type Spec, toSpec } from '../../domain/instance/spec.js';
 import { isRentedOn, marketTitle } from '../../domain/market/markets.js';
-import { hostId, hostName, type Offer, type OfferId } from '../../domain/market/offer.js';
+import { hostId, hostName, type Offer, type OfferId, termsOf } from '../../domain/market/offer.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { toIso } from '../../domain/time.js';
 import { trialLauncher } from '../../domain/trial/trial.js';
@@ -32,6 +33,8 @@ export interface LaunchRequest {
   offerId: OfferId;
   /** What bounds the price. The agent's launches are always bounded, by default by what it was last shown. */
   agreed?: AgreedPrice | undefined;
+  /** Rent by bid, at this price with the disk. */
+  bidDph?: number | undefined;
   /** The agent may rent only what passes `offer_filter`, on a host that is not shunned. */
   by: 'agent' | 'operator' | typeof trialLauncher;
   reason: string;
@@ -90,11 +93,13 @@ async function quote(ctx: Deps, request: LaunchRequest): Promise<PricedOffer & {
   const spec = specFor(request, settings);
   const missing = whatIsMissing(ctx, settings, spec.image);
   if (missing.length > 0) throw cannotLaunch(request.offerId, missing.join('.\n'));
-  const { offerId, agreed = null } = request;
+  const { offerId, bidDph = null } = request;
+  // A market that bills more than the bid has not taken it as one.
+  const asking = { bidDph, agreed: request.agreed ?? (bidDph === null ? null : shownPrice(bidDph)) };
   refuseUnlisted(ctx.markets.selling(offerId).name, request, settings);
   const priced = await (request.by === 'agent'
-    ? quoteForAgent(ctx, offerId, settings, agreed)
-    : quoteForOperator(ctx, offerId, { filter: settings.offer_filter, diskGb: spec.disk_gb }, agreed));
+    ? quoteForAgent(ctx, offerId, settings, asking)
+    : quoteForOperator(ctx, offerId, { filter: settings.offer_filter, diskGb: spec.disk_gb }, asking));
   return { ...priced, spec };
 }
 
@@ -116,7 +121,16 @@ async function guard(ctx: Deps, tx: Transaction, request: LaunchRequest, offer: 
   const launcher: Launcher =
     request.holdSeconds === undefined && request.by !== trialLauncher ? request.by : 'debugger';
   const usageOf = request.by === 'agent' && request.replaces === undefined ? agentUsage : limitUsage;
-  const refusal = refuseLaunch(usageOf(await readFleetRecords(ctx, tx.db, fleet), settings), offer, settings, launcher);
+  const records = await readFleetRecords(ctx, tx.db, fleet);
+  const terms = termsOf({ offer, bid_dph: request.bidDph });
+  const rival = ownRival(records.instances, terms);
+  if (rival !== undefined) {
+    throw cannotLaunch(
+      request.offerId,
+      `the fleet has ${rival.label} on that host, and the two would outbid each other.`,
+    );
+  }
+  const refusal = refuseLaunch(usageOf(records, settings), terms, settings, launcher);
   if (refusal !== null) throw cannotLaunch(request.offerId, `${refusal.reason}.\n${refusal.remedy}`);
   return settings;
 }
@@ -145,7 +159,8 @@ async function reserve(
     launch_reason: reason,
     state: 'loading',
     offer: json(offer),
-    quoted_dph: offer.dph,
+    bid_dph: request.bidDph ?? null,
+    quoted_dph: request.bidDph ?? offer.dph,
     spec: json(spec),
     min_rate: request.overrides?.minRate ?? null,
     download_usd: request.by === trialLauncher ? 0 : downloadUsd(offer, settings),

@@ -14,7 +14,7 @@ import { type LaunchRequest, launch, onceForKey } from './launch.js';
 
 type Deps = Needs<'dataDir' | 'fleet' | 'instanceWorkflows' | 'markets' | 'node' | 'temporal' | 'webhook' | 'workload'>;
 
-export interface DeployOrder extends Pick<LaunchRequest, 'holdSeconds' | 'overrides'> {
+export interface DeployOrder extends Pick<LaunchRequest, 'bidDph' | 'holdSeconds' | 'overrides'> {
   offerId?: OfferId | undefined;
   maxPriceDph?: number | undefined;
   key?: string | undefined;

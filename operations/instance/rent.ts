@@ -6,16 +6,18 @@ import { passMark, refuseLateCreate } from '../../domain/budget/guard.js';
 import { NotYet } from '../../domain/errors.js';
 import { formatDuration } from '../../domain/format.js';
 import { bootstrapScript } from '../../domain/instance/bootstrap.js';
+import { diskDphOf } from '../../domain/instance/instance.js';
 import { rentalPhase } from '../../domain/instance/report.js';
 import { marketLabel } from '../../domain/market/label.js';
 import { isRentedOn } from '../../domain/market/markets.js';
+import { priceOf } from '../../domain/market/offer.js';
 import type { Machine, Provider, RentOrder } from '../../domain/market/provider.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { isTrial } from '../../domain/trial/trial.js';
 import { pausesInForce } from '../budget/pauses.js';
 import type { Needs } from '../context.js';
 import { requireCaughtUp } from '../market/catching-up.js';
-import { type PriceCheck, recheckPrice } from '../market/quotes.js';
+import { forgetOffer, type PriceCheck, recheckPrice } from '../market/quotes.js';
 import { countFailedCreate, endRefusals, recordRefusal } from '../market/refusals.js';
 import { usableMarkets } from '../market/usable.js';
 import { transact } from '../transaction.js';
@@ -35,7 +37,7 @@ const labelOnMarket = (ctx: Deps, uuid: string): string => marketLabel({ ...ctx,
 
 /** The benchmark that this instance must reach at today's price and settings. */
 export const instancePassMark = (row: InstanceRow, settings: Settings): number =>
-  passMark(row.offer.dph, { ...settings, min_rate: row.min_rate ?? settings.min_rate });
+  passMark(priceOf(row), { ...settings, min_rate: row.min_rate ?? settings.min_rate });
 
 /**
  * Sends the create, unless one may have been sent already. However often and concurrently it runs, a create that may
@@ -91,6 +93,7 @@ function orderFor(ctx: Deps, row: InstanceRow, settings: Settings, token: string
   return {
     offerId: row.offer.offer_id,
     needs: { cpu_ram_gb: row.offer.cpu_ram_gb, cpu_cores: row.offer.cpu_cores, filter: settings.offer_filter },
+    bidDph: row.bid_dph === null ? undefined : row.bid_dph - diskDphOf(row),
     label: labelOnMarket(ctx, row.uuid),
     image: spec.image,
     imageLogin: ctx.node.imageLogin,
@@ -127,6 +130,7 @@ async function create(ctx: Deps, row: InstanceRow, settings: Settings): Promise<
       return rented;
     }
     case 'failed_to_start':
+      if (row.bid_dph !== null) await forgetOffer(ctx, row.offer.offer_id);
       return recordMachine(
         ctx,
         row.uuid,
@@ -165,15 +169,15 @@ function claimCreate(ctx: Deps, uuid: string, token: string, price: PriceCheck):
     const launcher = row.launched_by === 'agent' ? 'agent' : 'operator';
     const pauses = await pausesInForce(ctx, tx.db);
     const refusal = refuseLateCreate(
-      [...sent, { ...row, offer }],
+      sent,
       pauses,
-      { launcher, market: row.market },
+      { launcher, instance: { ...row, offer } },
       settings,
       tx.clock.nowMs(),
     );
     if (refusal !== null) return withdraw(refusal);
     const claim = { create_sent_at: tx.clock.now(), token_hash: hashNodeToken(token) };
-    await updateInstance(tx.db, uuid, { ...claim, offer: json(offer), quoted_dph: offer.dph });
+    await updateInstance(tx.db, uuid, { ...claim, offer: json(offer), quoted_dph: row.bid_dph ?? offer.dph });
     return claim.create_sent_at;
   });
 }

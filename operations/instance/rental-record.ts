@@ -11,6 +11,7 @@ import { addDownloadCost, openLedgerEntry } from '../../adapters/postgres/ledger
 import { storedPauses } from '../../adapters/postgres/pauses.js';
 import { describeRental } from '../../domain/agent/notification.js';
 import type { KillCause } from '../../domain/instance/instance.js';
+import { mayMove } from '../../domain/instance/lifecycle.js';
 import { hostId, hostName } from '../../domain/market/offer.js';
 import type { Machine } from '../../domain/market/provider.js';
 import { dayMs, toIso } from '../../domain/time.js';
@@ -49,7 +50,7 @@ export async function recordMachine(
       await raiseAlert(ctx, { key: `recovered:${uuid}`, severity: 'warning', message, expiresInMs: dayMs }, tx.db);
     }
     if (failureToStart !== undefined && row.state !== 'killed') {
-      row = await transition(tx, row, { to: 'killed', cause: 'rent_failed', reason: failureToStart });
+      row = await endUnstarted(tx, row, failureToStart);
     }
     // Its create was under way when drover panic looked for machines.
     const isLate = !isKnown && locked.token_hash !== null && row.state !== 'killed';
@@ -65,6 +66,17 @@ export async function recordMachine(
       label: row.label,
     });
   return row;
+}
+
+/** A bid that loses at its create is no fault. It has nothing on its disk that would be worth waiting for. */
+async function endUnstarted(tx: Transaction, row: InstanceRow, reason: string): Promise<InstanceRow> {
+  const isLost = row.bid_dph !== null && mayMove(row.state, 'outbid');
+  const lost = isLost ? await transition(tx, row, { to: 'outbid', reason: 'its bid lost at once' }) : row;
+  return transition(tx, lost, {
+    to: 'killed',
+    cause: 'rent_failed',
+    reason: isLost ? `its bid lost. ${reason}` : reason,
+  });
 }
 
 /** The row lacks the machine's token, and the time of its create, if it comes from a backup that is older than both. */
@@ -96,6 +108,7 @@ async function ownStray(tx: Transaction, origin: InstanceRow, machine: MachineId
     launch_reason: reason,
     state: 'loading',
     offer: json(origin.offer),
+    bid_dph: origin.bid_dph,
     quoted_dph: origin.quoted_dph,
     spec: json(origin.spec),
     download_usd: 0,

@@ -4,13 +4,15 @@ import { acknowledge, type InstanceRow, lockInstance, updateInstance } from '../
 import { DroverError } from '../../domain/errors.js';
 import { formatDuration, formatRate, oneLine } from '../../domain/format.js';
 import { isHeld } from '../../domain/instance/instance.js';
-import { ruleOnStep } from '../../domain/instance/lifecycle.js';
+import { stateForMachine } from '../../domain/instance/interruptions.js';
+import { isStopped, ruleOnStep } from '../../domain/instance/lifecycle.js';
 import type { Report, Ruling, Verdict } from '../../domain/instance/report.js';
 import { hostId } from '../../domain/market/offer.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { isTrial } from '../../domain/trial/trial.js';
 import type { Needs } from '../context.js';
 import { type Transaction, transact } from '../transaction.js';
+import { endDrain } from './end.js';
 import { instancePassMark } from './rent.js';
 import { readStatus } from './status.js';
 import { type Move, remark, transition } from './transition.js';
@@ -29,7 +31,12 @@ function verdictWithoutChange(row: InstanceRow, report: Report): Verdict | null 
       : { kind: 'refused', reason: `${row.label} has been killed.` };
   }
   if (report.step === 'failed') return null;
-  const ruling = ruleOnStep(row.state, report.step);
+  if (report.step === 'drained' && row.state === 'draining') return row.power_order === null ? null : accepted;
+  // A runner ends for good once its /drained is accepted. One that was parked begins with that report.
+  const ruling = ruleOnStep(stateForMachine(row), report.step);
+  if (ruling.kind === 'advance' && (report.step === 'drained' || isStopped(row.state))) {
+    return { kind: 'refused', reason: `${row.label} is ${row.state}, so it cannot report /${report.step}.` };
+  }
   if (ruling.kind !== 'skipped') return ruling.kind === 'repeated' ? accepted : null;
   const expected = ruling.expected === null ? '' : `: /${ruling.expected} comes next`;
   return { kind: 'refused', reason: `${row.label} is ${row.state}, so it cannot report /${report.step}${expected}.` };
@@ -65,7 +72,13 @@ export function applyReport(ctx: Deps, uuid: string, report: Report): Promise<Ru
     if (unchanged !== null)
       return { verdict: unchanged, standing: await readStatus(tx.db, row, settings, tx.clock.now()) };
 
-    const move = moveFor(row, report, settings, ctx.clock.nowMs());
+    const took = formatDuration(Math.max(0, ctx.clock.nowMs() - Date.parse(row.state_since)) / 1000);
+    if (report.step === 'drained') {
+      const drained = await endDrain(tx, row, `drained in ${took}`);
+      const verdict = { kind: 'accepted', passed: false } as const;
+      return { verdict, standing: await readStatus(tx.db, drained, settings, tx.clock.now()) };
+    }
+    const move = moveFor(row, report, settings, took);
     if (report.step === 'bench-done') await recordBenchmark(tx, row, report.rate, move.to !== 'killed');
     const isSpared = move.to === 'killed' && isHeld(row, ctx.clock.nowMs()) && !isTrial(row);
     if (isSpared) await remark(tx, row, `${move.reason}, but it is held`);
@@ -77,8 +90,12 @@ export function applyReport(ctx: Deps, uuid: string, report: Report): Promise<Ru
   });
 }
 
-function moveFor(row: InstanceRow, report: Report, settings: Settings, nowMs: number): Move {
-  const took = formatDuration(Math.max(0, nowMs - Date.parse(row.state_since)) / 1000);
+function moveFor(
+  row: InstanceRow,
+  report: Exclude<Report, { step: 'drained' }>,
+  settings: Settings,
+  took: string,
+): Move {
   switch (report.step) {
     case 'register':
       return { to: 'registered', reason: `booted in ${took}` };
@@ -93,9 +110,8 @@ function moveFor(row: InstanceRow, report: Report, settings: Settings, nowMs: nu
         : { to: 'killed', cause: 'bench_failed', reason: `${result} is below ${markText}` };
     }
     case 'running':
+      if (row.state === 'resuming') return { to: 'running', reason: `back in production after ${took}` };
       return { to: 'running', reason: `in production at ${formatRate(row.bench_rate ?? 0)} proofs/h` };
-    case 'drained':
-      return { to: 'killed', cause: row.drain_cause ?? 'stopped', reason: `${row.drain_reason}; drained in ${took}` };
     case 'failed': {
       const cause = row.drain_cause ?? (row.state === 'params_done' ? 'bench_failed' : 'unhealthy');
       const reason = `the machine reported ${JSON.stringify(report.message)}`;

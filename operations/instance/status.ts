@@ -4,6 +4,7 @@ import { acknowledge, type InstanceRow } from '../../adapters/postgres/instances
 import { readCosts } from '../../adapters/postgres/ledger.js';
 import { oneLine } from '../../domain/format.js';
 import { deadlineMs } from '../../domain/instance/deadline.js';
+import { currentDph } from '../../domain/instance/instance.js';
 import { type InstanceStatus, rentalPhase } from '../../domain/instance/report.js';
 import { describeGpus } from '../../domain/market/offer.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
@@ -17,9 +18,10 @@ export async function readStatus(db: Db, row: InstanceRow, settings: Settings, n
     state: row.state,
     label: row.label,
     gpu: oneLine(describeGpus(row.offer), 60),
-    dph: row.offer.dph,
+    dph: currentDph({ ...row, destroyed_at: null }),
     deadlineMs: deadlineMs(row, settings),
     rental: rentalPhase(row),
+    ...(row.power_order !== null && { order: row.power_order }),
     drain_reason: row.drain_reason,
     kill_cause: row.kill_cause,
     kill_reason: row.kill_reason,

@@ -2,14 +2,14 @@ import { readSettings } from '../../adapters/postgres/fleet.js';
 import { type InstanceRow, lockInstance, reviseInstance } from '../../adapters/postgres/instances.js';
 import { formatDuration } from '../../domain/format.js';
 import { deadlineMs, graceAfterOutageMs } from '../../domain/instance/deadline.js';
-import { isTimed, stages } from '../../domain/instance/lifecycle.js';
+import { isStopped, isTimed, timers } from '../../domain/instance/lifecycle.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { toIso } from '../../domain/time.js';
 import type { Needs } from '../context.js';
 import { downloadExtension } from '../health/heartbeat.js';
 import { reachability } from '../monitor/presence.js';
 import { transact } from '../transaction.js';
-import { endInstance } from './end.js';
+import { endDrain, endInstance } from './end.js';
 import { findInstance } from './find.js';
 import { remark } from './transition.js';
 
@@ -32,9 +32,9 @@ async function outageExtension(ctx: Deps, row: InstanceRow, timeoutSeconds: numb
 }
 
 async function extensionFor(ctx: Deps, row: InstanceRow, settings: Settings): Promise<Extension | null> {
-  if (!isTimed(row.state)) return null;
+  if (!isTimed(row.state) || isStopped(row.state)) return null;
   return (
-    (await outageExtension(ctx, row, settings[stages[row.state].timeout])) ?? downloadExtension(ctx, row, settings)
+    (await outageExtension(ctx, row, settings[timers[row.state].timeout])) ?? downloadExtension(ctx, row, settings)
   );
 }
 
@@ -63,14 +63,14 @@ export async function reviewTimeout(ctx: Deps, uuid: string): Promise<TimeoutRev
   });
 }
 
-/** Kills an overdue instance, unless anything has happened to it since `revision` was reviewed. */
+/** Kills an overdue instance or ends its drain, unless anything has happened to it since `revision` was reviewed. */
 export function killOverdue(ctx: Deps, uuid: string, revision: number): Promise<InstanceRow> {
   return transact(ctx, async (tx) => {
     const row = await lockInstance(tx.db, uuid);
     if (row.revision !== revision || !isTimed(row.state)) return row;
-    const { timeout, report } = stages[row.state];
+    const { timeout, awaited } = timers[row.state];
     const limit = `${timeout} (${formatDuration((await readSettings(tx.db))[timeout])})`;
-    const reason = row.drain_reason === null ? `no /${report} within ${limit}` : `${row.drain_reason}; ${limit} passed`;
-    return endInstance(tx, uuid, { cause: row.drain_cause ?? 'timeout', reason, drain: false });
+    if (row.state === 'draining') return endDrain(tx, row, `${limit} passed`);
+    return endInstance(tx, uuid, { cause: 'timeout', reason: `no ${awaited} within ${limit}`, drain: false });
   });
 }

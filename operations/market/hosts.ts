@@ -1,7 +1,7 @@
 import { badHosts, bansByHost, hostRates } from '../../adapters/postgres/hosts.js';
 import { hasFailed, shunnedHosts } from '../../domain/health/failures.js';
 import type { Instance } from '../../domain/instance/instance.js';
-import { type HostId, hostId } from '../../domain/market/offer.js';
+import { type HostId, hostId, priceOf } from '../../domain/market/offer.js';
 import type { HostRate } from '../../domain/planner/snapshot.js';
 import { toIso } from '../../domain/time.js';
 import { releasedMachineId, toReleasedHostRate } from '../../domain/views/released.js';
@@ -44,7 +44,7 @@ function recordOf(
     last_failure: failures.at(-1)?.kill_reason ?? null,
     benchmarks: rates.map(toHostPerf),
     observed_rate: measured?.observed_rate ?? null,
-    usd_per_proof: measured && rate ? measured.offer.dph / rate : null,
+    usd_per_proof: measured && rate ? priceOf(measured) / rate : null,
     last_rented_at: rentals.at(-1)?.launched_at ?? null,
   };
 }

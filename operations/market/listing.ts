@@ -13,6 +13,7 @@ import { acrossMarkets } from './across.js';
 import { hasCaughtUp } from './catching-up.js';
 import { followContract } from './contracts.js';
 import { followImages } from './images.js';
+import { followInterruptions } from './interruptions.js';
 import { confirmLosses } from './losses.js';
 import { followPrice } from './prices.js';
 import { reviseUnknown } from './unknown.js';
@@ -68,6 +69,9 @@ async function compareListing(ctx: Deps, market: Provider): Promise<void> {
   }
   // Before they are saved, so that health cannot blame a host for such a machine being down.
   await followImages(ctx, market, seen);
+  const earlier = new Map(rentedBefore.map((row) => [row.uuid, row]));
+  const sightings = seen.map(({ row, machine }) => ({ row: earlier.get(row.uuid) ?? row, machine }));
+  await followInterruptions(ctx, market, sightings, { settings, isAfterOutage });
   const listed_at = ctx.clock.now();
   await saveMachines(ctx.db, seen, listed_at);
   const elsewhere = (await billingInstances(ctx.db)).filter((row) => row.market !== market.name);

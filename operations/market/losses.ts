@@ -5,6 +5,7 @@ import { readMachines } from '../../adapters/postgres/machines.js';
 import { appliesTo } from '../../domain/budget/pauses.js';
 import { forEachDespiteFailures } from '../../domain/errors.js';
 import { findFleetFault, type Group } from '../../domain/health/fleet-fault.js';
+import { isPoweredOff } from '../../domain/instance/interruptions.js';
 import type { Provider } from '../../domain/market/provider.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { toIso } from '../../domain/time.js';
@@ -108,7 +109,7 @@ async function withoutNewcomers(ctx: Deps, rows: InstanceRow[], settings: Settin
   );
 }
 
-/** The machines that have vanished within a few passes, among those that the fleet had on the market. */
+/** The machines that have vanished within a few passes, among those that the fleet had at work on the market. */
 async function lostLately(
   tx: Transaction,
   market: Provider,
@@ -122,7 +123,7 @@ async function lostLately(
   const isLost = (row: InstanceRow): boolean =>
     row.killed_at === null ? uuids.has(row.uuid) : row.kill_cause === 'disappeared' && row.killed_at >= windowStart;
   const rows = (await recentInstances(tx.db, windowStart, 0)).filter(
-    (row) => row.market === market.name && !isExplained(row.uuid),
+    (row) => row.market === market.name && !isExplained(row.uuid) && !isPoweredOff(row),
   );
   const lost = rows.filter(isLost);
   // Replacements that were launched since the first loss do not make the fleet look larger.

@@ -3,8 +3,9 @@ import { readSettings } from '../../adapters/postgres/fleet.js';
 import type { InstanceRow } from '../../adapters/postgres/instances.js';
 import { refuseOffer } from '../../adapters/postgres/searches.js';
 import { type AgreedPrice, refusePrice, shownPrice } from '../../domain/budget/agreed-price.js';
+import { exceeds } from '../../domain/budget/limits.js';
 import { DroverError } from '../../domain/errors.js';
-import { formatDph, formatRate, formatUsd } from '../../domain/format.js';
+import { exactDph, formatDph, formatRate, formatUsd } from '../../domain/format.js';
 import { shunnedHosts } from '../../domain/health/failures.js';
 import { hostId, hostName, lastDrainMs, msLeft, type Offer, type OfferId } from '../../domain/market/offer.js';
 import type { OfferQuery, Quote } from '../../domain/market/provider.js';
@@ -59,11 +60,28 @@ function askPrice(ctx: Deps, offerId: OfferId, query: OfferQuery): Promise<Quote
   return alertingOnQuota(ctx, market, () => market.quote(offerId, query));
 }
 
+/** What a launch asks of an offer. */
+export interface Asking {
+  agreed: AgreedPrice | null;
+  bidDph: number | null;
+}
+
+function refuseBid({ min_bid_dph, dph }: Offer, bidDph: number): string | null {
+  if (min_bid_dph == null) return 'it cannot be rented by bid';
+  if (exceeds(min_bid_dph, bidDph))
+    return `a bid of ${exactDph(bidDph)} would lose: the least is now ${exactDph(min_bid_dph)}, disk included`;
+  return exceeds(bidDph, dph) ? `a bid of ${exactDph(bidDph)} is above its on-demand price of ${exactDph(dph)}` : null;
+}
+
 /** Why a quote may not be rented, or null when it may. The filter binds only the agent. */
-function refuseQuote(quote: Quote, agreed: AgreedPrice | null, isByAgent: boolean): string | null {
-  const { dph } = quote.offer;
-  const tooDear = agreed && refusePrice(dph, agreed);
-  return tooDear ?? (isByAgent && !quote.passesFilter ? `at ${formatDph(dph)} it no longer passes offer_filter` : null);
+function refuseQuote({ offer, passesFilter }: Quote, { agreed, bidDph }: Asking, isByAgent: boolean): string | null {
+  const lost = bidDph === null ? null : refuseBid(offer, bidDph);
+  const tooDear = agreed && refusePrice(bidDph ?? offer.dph, agreed);
+  return (
+    lost ??
+    tooDear ??
+    (isByAgent && !passesFilter ? `at ${formatDph(offer.dph)} it no longer passes offer_filter` : null)
+  );
 }
 
 const notOnOffer = (offerId: OfferId, diskGb: number): DroverError =>
@@ -76,13 +94,13 @@ export async function quoteForOperator(
   ctx: Deps,
   offerId: OfferId,
   query: OfferQuery,
-  agreed: AgreedPrice | null,
+  asking: Asking,
 ): Promise<PricedOffer> {
   const quote = await askPrice(ctx, offerId, query);
   if (quote === null) throw notOnOffer(offerId, query.diskGb);
-  const refusal = refuseQuote(quote, agreed, false);
+  const refusal = refuseQuote(quote, asking, false);
   if (refusal !== null) throw cannotLaunch(offerId, `${refusal}. See today's prices with: drover offers`);
-  return { offer: quote.offer, agreed };
+  return { offer: quote.offer, agreed: asking.agreed };
 }
 
 /** An offer of the fleet's search, at today's price. Without `approved`, the price that the agent last saw bounds it. */
@@ -90,7 +108,7 @@ async function priceForAgent(
   ctx: Deps,
   offerId: OfferId,
   query: OfferQuery,
-  approved: AgreedPrice | null,
+  { agreed: approved, bidDph }: Asking,
 ): Promise<PricedOffer> {
   const search = await findOffers(ctx, ctx.markets.selling(offerId), query);
   const listed = search.offers.find(({ offer }) => offer.offer_id === offerId);
@@ -102,7 +120,7 @@ async function priceForAgent(
   // An offer that has left the search is asked for too, so that a refusal can name its new price.
   const isFresh = listed !== undefined && ctx.clock.nowMs() - Date.parse(search.searched_at) < priceLifetimeMs;
   const quote = isFresh ? { ...listed, passesFilter: true } : await askPrice(ctx, offerId, query);
-  const refusal = quote && refuseQuote(quote, agreed, true);
+  const refusal = quote && refuseQuote(quote, { agreed, bidDph }, true);
   if (quote !== null && refusal === null && listed !== undefined) return { offer: quote.offer, agreed };
   if (listed !== undefined && !isFresh) await dropFromCache(ctx, offerId);
   throw refusal === null ? unlisted : cannotLaunch(offerId, `${refusal}.`);
@@ -113,9 +131,9 @@ export async function quoteForAgent(
   ctx: Deps,
   offerId: OfferId,
   settings: Settings,
-  approved: AgreedPrice | null,
+  asking: Asking,
 ): Promise<PricedOffer> {
-  const priced = await priceForAgent(ctx, offerId, fleetQuery(settings), approved);
+  const priced = await priceForAgent(ctx, offerId, fleetQuery(settings), asking);
   const { offer } = priced;
   const snapshot = await fleetSnapshot(ctx);
   const shunnedUntilMs = shunnedHosts(snapshot.instances, settings, ctx.clock.nowMs()).get(hostId(offer));
@@ -128,7 +146,7 @@ export async function quoteForAgent(
   }
   if (settings.max_usd_per_proof === null) return priced;
   const rate = appraiser({ ...snapshot, offers: [offer] }).offer(offer).expected_rate;
-  if (offer.dph <= rate * settings.max_usd_per_proof) return priced;
+  if ((asking.bidDph ?? offer.dph) <= rate * settings.max_usd_per_proof) return priced;
   const limit = formatUsd(settings.max_usd_per_proof);
   throw cannotLaunch(
     offerId,
@@ -144,7 +162,7 @@ export async function recheckPrice(ctx: Deps, row: InstanceRow): Promise<PriceCh
   if (ctx.clock.nowMs() - Date.parse(launched_at) < priceLifetimeMs) return { offer };
   const { offer_filter } = await readSettings(ctx.db);
   const quote = await askPrice(ctx, offer.offer_id, { filter: offer_filter, diskGb: spec.disk_gb });
-  const refusal = quote && refuseQuote(quote, agreed_price, launched_by === 'agent');
+  const refusal = quote && refuseQuote(quote, { agreed: agreed_price, bidDph: row.bid_dph }, launched_by === 'agent');
   if (quote !== null && refusal === null) return { offer: quote.offer };
   await dropFromCache(ctx, offer.offer_id);
   return { refusal: refusal ?? 'the offer has been taken' };

@@ -3,6 +3,7 @@ import { billingInstances } from '../../adapters/postgres/instances.js';
 import { removePauses } from '../../adapters/postgres/pauses.js';
 import { fleetNotice } from '../../domain/agent/notification.js';
 import { formatDph, formatDuration } from '../../domain/format.js';
+import { currentDph, reservedDph } from '../../domain/instance/instance.js';
 import { marketTitle } from '../../domain/market/markets.js';
 import { dayMs, minuteMs } from '../../domain/time.js';
 import { isTrial } from '../../domain/trial/trial.js';
@@ -46,12 +47,12 @@ export async function tendPauses(ctx: Deps): Promise<void> {
 export async function tendHolds(ctx: Deps): Promise<void> {
   const alerts: NewAlert[] = [];
   for (const row of await billingInstances(ctx.db)) {
-    const { uuid, label, held_until, offer } = row;
+    const { uuid, label, held_until } = row;
     if (held_until === null || isTrial(row)) continue;
     const leftMs = Date.parse(held_until) - ctx.clock.nowMs();
     if (leftMs <= 0) await release(ctx, uuid, ctx.clock.now());
     else if (leftMs < holdWarningMs) {
-      const message = `The hold on ${label} (${formatDph(offer.dph)}) ends at ${held_until}, and it may then be destroyed. Keep it with: drover hold ${label} --for 4h`;
+      const message = `The hold on ${label} (${formatDph(currentDph(row))}) ends at ${held_until}, and it may then be destroyed. Keep it with: drover hold ${label} --for 4h`;
       alerts.push({ key: `hold:${uuid}`, severity: 'warning', message });
     }
   }
@@ -67,10 +68,11 @@ export async function tendHolds(ctx: Deps): Promise<void> {
 export async function warnOfSlowDestroys(ctx: Deps): Promise<void> {
   const { destroy_patience } = await readSettings(ctx);
   const billing = await billingInstances(ctx.db);
-  const alerts = billing.flatMap(({ uuid, label, market, killed_at, offer }): NewAlert[] => {
+  const alerts = billing.flatMap((row): NewAlert[] => {
+    const { uuid, label, market, killed_at } = row;
     const seconds = killed_at === null ? 0 : (ctx.clock.nowMs() - Date.parse(killed_at)) / 1000;
     if (seconds <= destroy_patience) return [];
-    const message = `${label} was killed ${formatDuration(seconds)} ago but may still bill ${formatDph(offer.dph)}. drover keeps trying; you can also destroy it on ${ctx.markets.named(market).words.site}. See: drover instances ${label}`;
+    const message = `${label} was killed ${formatDuration(seconds)} ago but may still bill ${formatDph(reservedDph(row))}. drover keeps trying; you can also destroy it on ${ctx.markets.named(market).words.site}. See: drover instances ${label}`;
     return [{ key: destroyAlertPrefix + uuid, severity: 'critical', message }];
   });
   await keepAlerts(ctx, destroyAlertPrefix, alerts, (key) =>

@@ -67,6 +67,7 @@ export async function fleetSnapshot(ctx: Deps, db: Db = ctx.db): Promise<FleetSn
     config: fleetSettings(fleet),
     offers: [],
     demand: await currentDemand(ctx, db),
+    parking_markets: ctx.markets.known.filter(({ capabilities }) => capabilities.parking).map(({ name }) => name),
     host_rates: await hostRates(db),
     ...(loweredAt !== undefined && { config_changed_at: loweredAt }),
   };

@@ -1,7 +1,11 @@
 import { listingFact } from '../../adapters/postgres/facts.js';
 import { type ListedInstance, listedInstances } from '../../adapters/postgres/predecessor.js';
 import { passMark } from '../../domain/budget/guard.js';
+import { currentDph, isBilling } from '../../domain/instance/instance.js';
+import { stateForMachine } from '../../domain/instance/interruptions.js';
 import type { State } from '../../domain/instance/lifecycle.js';
+import { isStopped } from '../../domain/instance/lifecycle.js';
+import { priceOf } from '../../domain/market/offer.js';
 import {
   type Dashboard,
   type DashboardInstance,
@@ -26,14 +30,19 @@ const endedShown = 500;
 const readListed = (ctx: Deps): Promise<ListedInstance[]> =>
   listedInstances(ctx.db, toIso(ctx.clock.nowMs() - 7 * dayMs), endedShown);
 
+function listedState({ state, resume_to }: ListedInstance): StatusRow['state'] {
+  const basic = stateForMachine({ state: state === 'parked' ? 'resuming' : state, resume_to, power_order: null });
+  return basic === 'draining' ? 'running' : basic;
+}
+
 function statusRowOf(row: ListedInstance, settings: Settings): StatusRow {
   const { uuid, state, param_done_at, bench_done_at, bench_rate, killed_at, kill_reason } = row;
   return {
     uuid,
     label: row.label,
-    state: state === 'draining' ? 'running' : state,
+    state: listedState(row),
     runner_id: row.runner_id,
-    min_rate: passMark(row.offer.dph, row.min_rate === null ? settings : { ...settings, min_rate: row.min_rate }),
+    min_rate: passMark(priceOf(row), row.min_rate === null ? settings : { ...settings, min_rate: row.min_rate }),
     registered_at: row.registered_at ?? '',
     ...(param_done_at !== null && { param_done_at }),
     ...(bench_done_at !== null && { bench_done_at }),
@@ -41,6 +50,7 @@ function statusRowOf(row: ListedInstance, settings: Settings): StatusRow {
     ...(killed_at !== null && { killed_at }),
     ...(kill_reason !== null && { kill_reason }),
     ...(state === 'draining' && { draining: true }),
+    ...((isStopped(state) || state === 'resuming') && { interrupted: state }),
   };
 }
 
@@ -65,9 +75,9 @@ function dashboardInstanceOf(row: ListedInstance, settings: Settings): Dashboard
     gpu_name: offer.gpu_name,
     num_gpus: offer.num_gpus,
     geolocation: offer.location ?? '',
-    ssh_cmd: (row.billing && sshCommand(row.ssh)) || '',
-    dph_total: offer.dph,
-    price_per_proof: bench_rate ? offer.dph / bench_rate : 0,
+    ssh_cmd: (isBilling(row) && sshCommand(row.ssh)) || '',
+    dph_total: priceOf(row),
+    price_per_proof: bench_rate ? priceOf(row) / bench_rate : 0,
     cpu_ram_mb: Math.round(offer.cpu_ram_gb * 1000),
     gpu_ram_mb: Math.round(offer.gpu_ram_gb * 1000),
     inet_down_mbps: offer.inet_down_mbps,
@@ -97,9 +107,9 @@ function summaryOf(rows: readonly ListedInstance[]): DashboardSummary {
     fetching: within('registered').length,
     loading: within('loading').length,
     killed: within('killed').length,
-    total_dph: sum(rows, (row) => (row.billing ? row.offer.dph : 0)),
+    total_dph: sum(rows, currentDph),
     total_proofs_hour: rate,
-    avg_price_per_proof: rate === 0 ? 0 : sum(running, (row) => row.offer.dph) / rate,
+    avg_price_per_proof: rate === 0 ? 0 : sum(running, priceOf) / rate,
     total_gpus: sum(running, (row) => row.offer.num_gpus),
   };
 }

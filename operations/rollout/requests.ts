@@ -9,8 +9,8 @@ import { readFate, startRun } from '../../adapters/temporal/runs.js';
 import { readEnder } from '../../adapters/temporal/unseen.js';
 import { DroverError, messageOf } from '../../domain/errors.js';
 import { plural } from '../../domain/format.js';
-import { isHeld, isServing } from '../../domain/instance/instance.js';
-import { isLeaving } from '../../domain/instance/lifecycle.js';
+import { isHeld } from '../../domain/instance/instance.js';
+import { isLeaving, isStopped } from '../../domain/instance/lifecycle.js';
 import { isOutdated } from '../../domain/instance/spec.js';
 import { cannotReplace, chooseReplacements } from '../../domain/rollout/choice.js';
 import {
@@ -39,7 +39,10 @@ async function machinesFor(ctx: Deps, request: RolloutRequest): Promise<Instance
   if ('outdated' in request) {
     const settings = await readSettings(ctx);
     const rows = await billingInstances(ctx.db);
-    return rows.filter((row) => isServing(row, ctx.clock.nowMs()) && isOutdated(row.spec, settings));
+    return rows.filter(
+      (row) =>
+        (row.parking || !isLeaving(row.state)) && !isHeld(row, ctx.clock.nowMs()) && isOutdated(row.spec, settings),
+    );
   }
   const row = await findInstance(ctx, request.instance);
   const cannot = (why: string): DroverError => new DroverError('refused', `Cannot replace ${row.label}: ${why}`);
@@ -56,6 +59,7 @@ async function refuseSecond(db: Db): Promise<void> {
 
 /** Refuses when not even one machine could be rented, so that the operator learns of it while still there. */
 async function roomToStart(ctx: Deps, old: InstanceRow): Promise<Rollout['reserved']> {
+  if (isStopped(old.state)) return undefined;
   const snapshot = await takeSnapshot(ctx);
   const choice = chooseReplacements(old, snapshot);
   // With no goal to keep, any one machine will do.

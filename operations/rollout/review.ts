@@ -95,7 +95,9 @@ export class RolloutReview {
         const outcome = { ...namedOf(old), by: namedOf(by), ...(also.length > 0 && { also: also.map(namedOf) }) };
         return this.goOn({ replaced: [...replaced, outcome] });
       }
+      case 'discard':
       case 'skip':
+        if (move.kind === 'discard') await this.end(old.uuid, 'the rollout has no use for a stopped machine');
         return this.goOn({ skipped: [...skipped, { ...namedOf(old), why: move.why }] });
       case 'halt':
         await this.halt(move);

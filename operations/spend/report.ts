@@ -6,6 +6,7 @@ import {
   fleetCharges,
   labelsWithSpend,
   ledgerEntriesTouching,
+  leverFigures,
   otherChargesUsd,
 } from '../../adapters/postgres/spend.js';
 import type { Provider } from '../../domain/market/provider.js';
@@ -73,6 +74,7 @@ export async function spendReport(ctx: Needs<'markets'>, query: SpendQuery): Pro
     total,
     by,
     ...(query.limit !== undefined && { omitted }),
+    savings: await leverFigures(ctx.db, { ...period, toMs: Math.min(period.toMs, askedAtMs) }),
     markets,
     vast: { read_at, problem, other_usd },
   };

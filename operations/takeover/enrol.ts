@@ -21,7 +21,11 @@ export async function enrol(
 ): Promise<InstanceRow> {
   const { machine, uuid, state, runnerId, tokenHash } = adoptee;
   const now = tx.clock.now();
-  const { launched_at, running_at, bench_rate, download_usd } = instanceFor(adoptee, settings, now);
+  const { launched_at, running_at, bench_rate, download_usd, bid_dph, interruptions } = instanceFor(
+    adoptee,
+    settings,
+    now,
+  );
   const reason = `adopted from ${source} as ${state}`;
   const row = await insertInstance(tx.db, {
     uuid,
@@ -43,6 +47,10 @@ export async function enrol(
     create_sent_at: launched_at,
     state_since: now,
     running_at,
+    bid_dph,
+    interruptions: json(interruptions),
+    // A runner repeats the reports that it owes, so an outbid one may have come any distance.
+    resume_to: state === 'outbid' ? 'loading' : 'running',
     bench_rate,
   });
 

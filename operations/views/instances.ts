@@ -4,8 +4,10 @@ import { readCosts } from '../../adapters/postgres/ledger.js';
 import { readMachines } from '../../adapters/postgres/machines.js';
 import { withVitals } from '../../adapters/postgres/vitals.js';
 import { deadlineMs } from '../../domain/instance/deadline.js';
+import { currentDph } from '../../domain/instance/instance.js';
 import { isLeaving } from '../../domain/instance/lifecycle.js';
 import { isOutdated } from '../../domain/instance/spec.js';
+import { priceOf } from '../../domain/market/offer.js';
 import type { Machine } from '../../domain/market/provider.js';
 import { toIso } from '../../domain/time.js';
 import { toReleasedInstance } from '../../domain/views/released.js';
@@ -51,7 +53,8 @@ export async function toInstanceViews(ctx: Deps, rows: readonly InstanceRow[]): 
       launch_reason: row.launch_reason,
       deadline_at: dueMs === null ? null : toIso(dueMs),
       drain_reason: row.drain_reason,
-      usd_per_proof: rate && row.symptom?.kind !== 'failing' ? row.offer.dph / rate : null,
+      usd_per_proof: rate && row.symptom?.kind !== 'failing' ? priceOf(row) / rate : null,
+      current_dph: currentDph(row),
       cost_usd: costs.get(row.uuid)?.usd ?? 0,
       proofs_done: costs.get(row.uuid)?.proofs ?? null,
       proofs_failed: vitals.counted_by === null ? null : vitals.proofs_failed,

@@ -1,5 +1,5 @@
 import { creditFact, listingFact } from '../../adapters/postgres/facts.js';
-import { type Instance, isBilling } from '../../domain/instance/instance.js';
+import { currentDph, type Instance, isBilling } from '../../domain/instance/instance.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { runwayHours } from '../../domain/spend/runway.js';
 import type { MarketOverview } from '../../domain/views/replies.js';
@@ -26,7 +26,7 @@ export function marketOverviews(
         listingFact(market.name).read(ctx.db),
         market.searchAllowance(),
       ]);
-      const dph = billing.reduce((sum, { offer }) => sum + offer.dph, 0);
+      const dph = billing.reduce((sum, each) => sum + currentDph(each), 0);
       const credit_usd = credit?.credit_usd ?? null;
       const listed_at = listing?.listed_at ?? null;
       return {

@@ -1,13 +1,17 @@
+import type { InstanceRow } from '../../adapters/postgres/instances.js';
 import { countPending } from '../../adapters/postgres/notifications.js';
 import { liveWithVitals } from '../../adapters/postgres/vitals.js';
 import { limitUsage } from '../../domain/budget/usage.js';
 import { expectedRate } from '../../domain/health/symptoms.js';
-import { isBilling } from '../../domain/instance/instance.js';
-import { type State, states } from '../../domain/instance/lifecycle.js';
+import { deadlineMs } from '../../domain/instance/deadline.js';
+import { currentDph, type Instance, isBilling, reservedDph } from '../../domain/instance/instance.js';
+import { isStopped, states } from '../../domain/instance/lifecycle.js';
 import { plan } from '../../domain/planner/index.js';
 import { sumOf } from '../../domain/planner/statistics.js';
+import type { Settings } from '../../domain/schemas/settings/index.js';
+import { toIso } from '../../domain/time.js';
 import { releasedMarket, toReleasedPause } from '../../domain/views/released.js';
-import type { MarketOverview, Overview } from '../../domain/views/replies.js';
+import type { MarketOverview, Overview, StoppedMachine } from '../../domain/views/replies.js';
 import { listAlerts } from '../alerts/alerts.js';
 import type { Needs } from '../context.js';
 import { fleetSnapshot, whatIsMissing } from '../planner/snapshot.js';
@@ -31,6 +35,30 @@ function releasedFreshness(markets: readonly MarketOverview[]): Overview['vast']
   return { listed_at, stale, offers_problem };
 }
 
+/** A fleet without bids and parking has only the basic states. */
+function countByState(billing: readonly Instance[], settings: Settings): Overview['instances'] {
+  const isBasic = settings.max_bid_instances + settings.max_parked === 0;
+  const counts = states
+    .map((state) => [state, billing.filter((each) => each.state === state).length] as const)
+    .filter(([state, count]) => count > 0 || !isBasic || !(isStopped(state) || state === 'resuming'));
+  return Object.fromEntries(counts) as Overview['instances'];
+}
+
+function describeStopped(row: InstanceRow, settings: Settings): StoppedMachine[] {
+  const { label, state } = row;
+  if (!isStopped(state)) return [];
+  const dueMs = deadlineMs(row, settings);
+  return [
+    {
+      label,
+      state,
+      dph: currentDph(row),
+      reserved_dph: reservedDph(row),
+      deadline_at: dueMs === null ? null : toIso(dueMs),
+    },
+  ];
+}
+
 /** The fleet at a glance, from the database alone. */
 export async function overview(ctx: Deps): Promise<Overview> {
   const [snapshot, machines, alerts, pending] = await Promise.all([
@@ -43,7 +71,6 @@ export async function overview(ctx: Deps): Promise<Overview> {
   const { goal_proofs_hr, running_proofs_hr, projected_proofs_hr } = plan(snapshot);
   const { dph, pauses } = limitUsage(snapshot, config);
   const billing = snapshot.instances.filter(isBilling);
-  const counts = states.map((state) => [state, billing.filter((each) => each.state === state).length]);
   const markets = await marketOverviews(ctx, config, billing);
   // A machine that fails its tasks keeps its place in the capacity until it is judged, but makes no proof cheaper.
   const failing = machines.filter(
@@ -65,9 +92,11 @@ export async function overview(ctx: Deps): Promise<Overview> {
     max_dph: config.max_dph,
     spent_24h_usd: snapshot.spent_24h_usd ?? 0,
     max_usd_per_day: config.max_usd_per_day,
-    usd_per_proof: working > 1e-6 ? dph / working : null,
+    usd_per_proof:
+      working > 1e-6 ? (dph - sumOf(billing, (each) => reservedDph(each) - currentDph(each))) / working : null,
     ...creditOf(markets),
-    instances: Object.fromEntries(counts) as Record<State, number>,
+    instances: countByState(billing, config),
+    stopped: machines.flatMap(({ instance }) => describeStopped(instance, config)),
     pauses: pauses.map(toReleasedPause),
     missing: whatIsMissing(ctx, config),
     alerts,

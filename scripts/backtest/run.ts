@@ -3,6 +3,7 @@ import { dirname, resolve } from 'node:path';
 import { DroverError, messageOf } from '../../domain/errors.js';
 import { oneLine } from '../../domain/format.js';
 import { type Backtest, compare } from '../../sim/backtest/compare.js';
+import { leverPolicies } from '../../sim/backtest/levers.js';
 import { policies } from '../../sim/backtest/policies/index.js';
 import { reportPage } from '../../sim/backtest/report/page.js';
 import {
@@ -60,7 +61,7 @@ export async function runBacktest(flags: BacktestFlags): Promise<void> {
   const isOneMarket = new Set(scenarios.map(({ market }) => market)).size === 1;
   const seeds = Array.from({ length: flags.seeds ?? (isOneMarket ? 3 : 1) }, (_, index) => flags.seed + index);
   let step = 0;
-  const backtest = compare(scenarios, policies, seeds, ({ name, market }, seed) => {
+  const backtest = compare(scenarios, flags.levers ? leverPolicies : policies, seeds, ({ name, market }, seed) => {
     showProgress(
       `[${++step}/${scenarios.length * seeds.length}] ${name}${isOneMarket ? '' : ` in ${market}`}, seed ${seed}`,
     );

@@ -4,12 +4,13 @@ import type { Offer } from '../../domain/market/offer.js';
 import { defaultSettings, type Settings } from '../../domain/schemas/settings/index.js';
 import { didYouMean } from '../../domain/suggest.js';
 import { readDemandFile } from '../../sim/backtest/files/demand-file.js';
+import { leverScenarios } from '../../sim/backtest/levers.js';
 import { type MarketVariant, marketVariants } from '../../sim/backtest/markets.js';
 import { type OwnInputs, ownScenario } from '../../sim/backtest/own-scenario.js';
 import type { Scenario } from '../../sim/backtest/scenario.js';
 import { standardScenarios } from '../../sim/backtest/scenarios.js';
 import { offerOf, rowOf } from '../../sim/vast/model-offers.js';
-import { type OfferRow, pricedFor } from '../../sim/vast/offer-rows.js';
+import { diskDphOf, floorOf, type OfferRow, pricedFor } from '../../sim/vast/offer-rows.js';
 import { readSavedSearch } from '../../sim/vast/saved-search.js';
 import { savedRowFilter } from '../../workers/markets/filters.js';
 import { connect } from '../client/connect.js';
@@ -20,6 +21,7 @@ export interface ScenarioFlags {
   scenario?: string[];
   market?: string[];
   coldStart?: boolean;
+  levers?: boolean;
   config?: string;
   offers?: string;
   demand?: string;
@@ -45,9 +47,10 @@ function rowFilter({ offer_filter, disk_gb = defaultSettings.disk_gb }: Partial<
 async function savedOffers(path: string, config: Partial<Settings>): Promise<Offer[]> {
   const rows = readSavedSearch(await readInputFile(path, largestFileKb), nameOfInput(path));
   const diskGb = config.disk_gb ?? defaultSettings.disk_gb;
-  const offers = rows
-    .filter(rowFilter(config))
-    .map((row) => ({ ...offerOf(row), dph: Number(pricedFor(row, diskGb).dph_total) }));
+  const offers = rows.filter(rowFilter(config)).map((row) => {
+    const disk_dph = diskDphOf(row, diskGb);
+    return { ...offerOf(row), dph: row.dph_base + disk_dph, disk_dph, min_bid_dph: floorOf(row) + disk_dph };
+  });
   if (offers.length > 0) return offers;
   const cause = `none of its ${rows.length} offers passes offer_filter and has ${diskGb} GB of disk`;
   throw new DroverError('invalid', `Cannot use ${nameOfInput(path)}: ${cause}.`);
@@ -63,6 +66,7 @@ async function arrivalsOf({ demand, history }: ScenarioFlags): Promise<number[] 
 
 /** The operator's own scenario when a flag names one of their files, and otherwise the standard ones. */
 export async function scenariosFor(flags: ScenarioFlags): Promise<Scenario[]> {
+  if (flags.levers) return leverScenarios(!flags.coldStart);
   const isOwn = (flags.config ?? flags.offers ?? flags.demand ?? flags.history) !== undefined;
   const named = flags.market?.flatMap((list) => list.split(',')).map((typed) => chosen('market', typed, allMarkets));
   const markets = [...new Set(named ?? (isOwn ? ['vast' as const] : allMarkets))];

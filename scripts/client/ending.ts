@@ -10,7 +10,7 @@ function outcomeFor({ label, state, market = releasedMarket }: InstanceView, dra
   if (!drain) return `Killed ${label}. It bills until ${marketTitle(market)} confirms that it is gone.`;
   return state === 'running' || state === 'draining'
     ? `Draining ${label}. It is destroyed when its proofs are done, or after drain_timeout.`
-    : `Killed ${label}: it was not running yet, so it had no proofs to finish.`;
+    : `Killed ${label}: it was not running, so it had no proofs to finish.`;
 }
 
 async function end(names: string[], drain: boolean, options: JsonOption & { reason?: string }): Promise<void> {

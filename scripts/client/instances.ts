@@ -1,6 +1,8 @@
-import { formatDph, formatRate, formatUsd } from '../../domain/format.js';
-import { describeGpus, isStock } from '../../domain/market/offer.js';
+import { formatDph, formatRate, formatUsd, plural } from '../../domain/format.js';
+import { isStopped } from '../../domain/instance/lifecycle.js';
+import { describeGpus, isStock, priceOf } from '../../domain/market/offer.js';
 import { marketTitleOf } from '../../domain/views/market-words.js';
+import { describePrice, shownDph } from '../../domain/views/prices.js';
 import type { InstanceEvent, InstanceView } from '../../domain/views/replies.js';
 import { distanceTo, relativeTime, utcTime } from './output.js';
 import { statePaint } from './paints.js';
@@ -10,6 +12,8 @@ function noteOn(instance: InstanceView): string {
   if (instance.state === 'killed') return `${instance.destroyed_at ? '' : 'being destroyed; '}${instance.kill_reason}`;
   if (instance.state === 'draining') return instance.drain_reason ?? '';
   return [
+    instance.bid_dph != null && `a bid of ${formatDph(instance.bid_dph)}`,
+    isStopped(instance.state) && instance.deadline_at && `destroyed ${relativeTime(instance.deadline_at)}`,
     instance.symptom && `suspect: ${instance.symptom.text}`,
     instance.trusted_rate != null && `implausible benchmark, counts as ${formatRate(instance.trusted_rate)}`,
     instance.held_until && `held for ${distanceTo(instance.held_until)} more`,
@@ -34,7 +38,7 @@ export function instanceTable(instances: readonly InstanceView[]): string {
     { title: 'gpu', cell: (each) => describeGpus(each.offer) },
     ...(hasSeveralMarkets || namingHosts < instances.length ? [market] : []),
     ...(namingHosts > 0 ? [host] : []),
-    { title: '$/h', cell: (each) => formatUsd(each.offer.dph), align: 'right' },
+    { title: '$/h', cell: (each) => formatUsd(shownDph(each)), align: 'right' },
     { title: 'bench/h', cell: (each) => shownRate(each.bench_rate), align: 'right' },
     { title: 'real/h', cell: (each) => shownRate(each.observed_rate), align: 'right' },
     { title: 'done', cell: (each) => each.proofs_done, align: 'right' },
@@ -47,9 +51,18 @@ export function instanceTable(instances: readonly InstanceView[]): string {
 }
 
 function details(instance: InstanceView): string {
-  const { offer, state, bench_rate, observed_rate, deadline_at, held_until, usd_per_proof } = instance;
+  const {
+    offer,
+    state,
+    bench_rate,
+    observed_rate,
+    deadline_at,
+    held_until,
+    usd_per_proof,
+    interruptions = [],
+  } = instance;
   const memory = `${Math.round(offer.gpu_ram_gb)} GB each, ${Math.round(offer.cpu_ram_gb)} GB RAM`;
-  const quoted = instance.quoted_dph === offer.dph ? '' : ` (quoted ${formatDph(instance.quoted_dph)})`;
+  const quoted = instance.quoted_dph === priceOf(instance) ? '' : ` (quoted ${formatDph(instance.quoted_dph)})`;
   const timeout = deadline_at === null ? '' : `, times out ${relativeTime(deadline_at)}`;
   const measured = bench_rate === null ? 'none' : `${formatRate(bench_rate)} proofs/h`;
   return fields([
@@ -67,7 +80,13 @@ function details(instance: InstanceView): string {
           [offer.machine_id, offer.location, `${Math.round(offer.inet_down_mbps)} Mb/s`].filter(Boolean).join(', '),
         ]
       : ['Offer', [offer.offer_id, offer.location].filter(Boolean).join(', ')],
-    ['Price', `${formatDph(offer.dph)}${quoted}${usd_per_proof ? `, ${formatUsd(usd_per_proof)} a proof` : ''}`],
+    ['Price', `${describePrice(instance)}${quoted}${usd_per_proof ? `, ${formatUsd(usd_per_proof)} a proof` : ''}`],
+    [
+      'Interrupted',
+      interruptions.length > 0 &&
+        `${plural(interruptions.length, 'time')}, last ${relativeTime(interruptions.at(-1)?.at ?? instance.state_since)}`,
+    ],
+    ['Start refused', state === 'parked' && instance.unpark_refused_at && relativeTime(instance.unpark_refused_at)],
     ['Cost so far', formatUsd(instance.cost_usd)],
     ['Benchmark', `${measured}, pass mark ${formatRate(instance.min_rate)}`],
     ['Observed', observed_rate != null && `${formatRate(observed_rate)} proofs/h`],

@@ -1,12 +1,12 @@
 import type { Severity } from '../../domain/alerts/alert.js';
-import { isStarting, type State } from '../../domain/instance/lifecycle.js';
+import { isStarting, isStopped, type State } from '../../domain/instance/lifecycle.js';
 import type { TrialCheck } from '../../domain/trial/trial.js';
 import { colours, type Paint } from './table.js';
 
 export function statePaint(state: State): Paint {
-  if (isStarting(state)) return colours.cyan;
+  if (isStarting(state) || state === 'resuming') return colours.cyan;
   if (state === 'running') return colours.green;
-  return state === 'draining' ? colours.yellow : colours.dim;
+  return state === 'draining' || isStopped(state) ? colours.yellow : colours.dim;
 }
 
 export const severityPaints: Record<Severity, Paint> = {

@@ -3,6 +3,7 @@ import { freezesFleet, remedyFor } from '../../domain/budget/pauses.js';
 import { formatDph, formatDuration, formatRate, formatUsd, plural } from '../../domain/format.js';
 import type { Rollout } from '../../domain/rollout/rollout.js';
 import { onMarket } from '../../domain/views/market-words.js';
+import { describeStopped } from '../../domain/views/prices.js';
 import type { ReleasedPause } from '../../domain/views/released.js';
 import type { MarketOverview, Overview } from '../../domain/views/replies.js';
 import { relativeTime } from './output.js';
@@ -96,6 +97,17 @@ function moneyFields(status: Status): Field[] {
   ];
 }
 
+function stoppedFields({ stopped = [] }: Status, nowMs: number): Field[] {
+  const hidden = stopped.slice(alertsShown);
+  return [
+    ...stopped.slice(0, alertsShown).map((each): Field => {
+      const end = each.deadline_at === null ? '' : `, destroyed ${relativeTime(each.deadline_at, nowMs)}`;
+      return [each.state === 'parked' ? 'Parked' : 'Outbid', `${each.label}: ${describeStopped([each])}${end}`];
+    }),
+    ['More stopped', hidden.length > 0 && `${describeStopped(hidden)}. See them with: drover instances`],
+  ];
+}
+
 function agentFields({ agent, llm_model }: Status, nowMs: number): Field[] {
   const { last_run: run, pending_notifications: pending, waiting_approvals: waiting, llm } = agent;
   const summary = list(
@@ -151,6 +163,7 @@ export function describeStatus(status: Status): string {
     ...goalFields(status),
     ...workFields(status),
     ...moneyFields(status),
+    ...stoppedFields(status, nowMs),
     ...marketFields(status, nowMs),
     ...agentFields(status, nowMs),
     ['Rollout', rollout?.state === 'active' && `${plural(rollout.remaining.length, 'machine')} to go: ${rollout.note}`],

@@ -24,6 +24,12 @@ export function register(program: Command): void {
       '--market <names...>',
       'of vast, foreign, gpu-bound, costly-downloads, duds, short-lives and thin (default: all, or vast for your own scenario)',
     )
+    .addOption(
+      new Option(
+        '--levers',
+        'show what bids and parking save, over a range of outbidding and of refused starts',
+      ).conflicts([...ownFlags, 'scenario', 'market']),
+    )
     .addOption(new Option('--cold-start', 'begin with no history of demand').conflicts(ownFlags))
     .option('--seed <number>', 'the first seed', wholeNumber, 1001)
     .option('--seeds <count>', 'how many seeds to play (default: 3, or 1 with several markets)', seedCount)

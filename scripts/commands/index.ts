@@ -23,6 +23,7 @@ import { register as logs } from './logs.js';
 import { register as match } from './match.js';
 import { register as offers } from './offers.js';
 import { register as panic } from './panic.js';
+import { register as park } from './park.js';
 import { register as pause } from './pause.js';
 import { register as plan } from './plan.js';
 import { register as reject } from './reject.js';
@@ -35,6 +36,7 @@ import { register as spend } from './spend.js';
 import { register as status } from './status.js';
 import { register as token } from './token.js';
 import { register as unban } from './unban.js';
+import { register as unpark } from './unpark.js';
 import { register as up } from './up.js';
 
 /** Every subcommand's `register`, in the order of `drover --help`. */
@@ -47,6 +49,8 @@ export const commands: ((program: Command) => void)[] = [
   launch,
   kill,
   drain,
+  park,
+  unpark,
   logs,
   health,
   match,

@@ -14,6 +14,7 @@ import { clientCommand, distanceTo, type JsonOption, print } from '../client/out
 interface LaunchOptions extends JsonOption {
   machine?: number;
   maxPrice?: number;
+  bid?: number;
   hold?: number;
   image?: string;
   env?: string[];
@@ -22,7 +23,7 @@ interface LaunchOptions extends JsonOption {
 
 function requestOf(
   offerId: OfferId | undefined,
-  { machine, maxPrice, hold, image, env }: LaunchOptions,
+  { machine, maxPrice, bid, hold, image, env }: LaunchOptions,
 ): MarketDeployRequest {
   if (offerId === undefined && machine === undefined) {
     throw new DroverError(
@@ -34,6 +35,7 @@ function requestOf(
     ...(offerId !== undefined && { offer_id: offerId }),
     ...(machine !== undefined && { machine_id: machine }),
     ...(maxPrice !== undefined && { max_price_dph: maxPrice }),
+    ...(bid !== undefined && { bid_dph: bid }),
     ...(hold !== undefined && { hold }),
     ...(image !== undefined && { image }),
     ...(env !== undefined && { env: assignments(env, 'RUST_LOG=debug') }),
@@ -52,10 +54,12 @@ async function awaitAddress(drover: DroverClient, uuid: string, seconds: number)
   }
 }
 
-function describeLaunch({ label, offer, market_id, held_until, ssh_command }: InstanceView): string {
+function describeLaunch({ label, offer, bid_dph, market_id, held_until, ssh_command }: InstanceView): string {
   const title = marketTitle(offer.market ?? releasedMarket);
   const place = offer.machine_id === null ? title : `host ${offer.machine_id}`;
-  const rental = oneLine(`${describeGpus(offer)} on ${place}, ${formatDph(offer.dph)}`);
+  const rental = oneLine(
+    `${describeGpus(offer)} on ${place}, ${bid_dph == null ? '' : 'a bid of '}${formatDph(bid_dph ?? offer.dph)}`,
+  );
   return [
     market_id === null
       ? `Launching ${label}: ${rental}. ${title} has not answered yet.`
@@ -87,6 +91,7 @@ export function register(program: Command): void {
     .argument('[offer]', 'an id from "drover offers"', marketId)
     .option('--machine <id>', "rent this Vast host's cheapest offer instead", wholeNumber)
     .option('--max-price <dollars>', 'refuse if it now costs more than this an hour', price)
+    .option('--bid <dollars>', 'rent it as an interruptible bid at this price an hour, disk included', price)
     .addOption(new Option('--hold [duration]', 'keep it for debugging').preset('4h').argParser(duration))
     .option('--image <image>', 'in place of the setting')
     .option('--env <KEY=VALUE...>', 'variables on top of the setting')

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { formatRate, formatUsd, oneLine, plural } from '../../domain/format.js';
 import { marketTitle } from '../../domain/market/markets.js';
-import { describeGpus } from '../../domain/market/offer.js';
+import { describeGpus, leastBid } from '../../domain/market/offer.js';
 import { releasedMarket } from '../../domain/views/released.js';
 import type { MarketSearch, OfferList, OfferView } from '../../domain/views/replies.js';
 import { wholeNumber } from '../client/arguments.js';
@@ -41,6 +41,7 @@ function describeOffers({ offers, total, filter, searched_at, markets = [] }: Of
     },
     { title: 'host', cell: ({ offer }) => offer.machine_id, align: 'right' },
     { title: '$/h', cell: ({ offer }) => formatUsd(offer.dph), align: 'right' },
+    { title: 'least bid', cell: ({ offer }) => leastBid(offer)?.toFixed(4).replace(/^/, '$$'), align: 'right' },
     { title: 'proofs/h', cell: ({ appraisal }) => formatRate(appraisal.expected_rate), align: 'right' },
     { title: 'from', cell: ({ appraisal }) => appraisal.basis },
     {

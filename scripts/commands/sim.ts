@@ -17,7 +17,10 @@ export function register(program: Command): void {
     .option('--port <number>', 'the port to listen on; 0 takes a free one', wholeNumberUpTo(65_535), 0)
     .option('--offers <file>', 'a saved search of Vast, instead of generated offers')
     .option('--seed <number>', 'decides the generated offers and how each machine fares', wholeNumberUpTo(2 ** 32), 1)
-    .option('--mishaps', 'let some machines hang, fail their benchmark or vanish')
+    .option(
+      '--mishaps',
+      'let some machines hang, fail their benchmark, vanish, be outbid or lose their GPUs while parked',
+    )
     .option('--limits', "enforce the market's rate limits, and Vast's daily search quota")
     .option('--fault <faults...>', 'spoil the first calls that a fault fits, such as create-then-502 or outage=20')
     .action(async (flags: SimFlags) => (await import('../serving/sim.js')).serveSimulator(flags));

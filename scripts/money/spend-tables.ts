@@ -7,7 +7,9 @@ import {
   type SpendRow,
   spendGroupings,
 } from '../../domain/spend/report.js';
+import { levers } from '../../domain/spend/savings.js';
 import { toIso } from '../../domain/time.js';
+import { describeSaving } from '../../domain/views/prices.js';
 import { relativeTime, utcTime } from '../client/output.js';
 import { type Column, type Field, fields, table } from '../client/table.js';
 
@@ -57,6 +59,11 @@ function summary(report: SpendReport): string {
     ['Spent', `${formatUsd(total.usd)} on ${plural(total.rentals, 'rental')}`],
     ...markets.map((market): Field => [`${market.title} charged`, describeCharges(market, report)]),
     ['Wasted', `${formatUsd(total.wasted_usd)} (${percent(total.wasted_share)}) on machines that never ran`],
+    ...levers.flatMap((lever): Field[] => {
+      const figures = report.savings?.[lever];
+      const saving = figures && describeSaving(lever, figures);
+      return saving ? [[saving.title, `${saving.outcome}: ${saving.detail}`]] : [];
+    }),
     ['Proofs', total.proofs !== null && `${total.proofs} completed${perProof}`],
     ...markets.flatMap(({ title, other_usd, problem }): Field[] => [
       ['Not this fleet', other_usd > 0 && `${formatUsd(other_usd)} for the account's other machines on ${title}`],

@@ -1,6 +1,7 @@
 import { billingInstances } from '../../adapters/postgres/instances.js';
 import { messageOf } from '../../domain/errors.js';
 import { formatDph, formatUsd, plural } from '../../domain/format.js';
+import { currentDph } from '../../domain/instance/instance.js';
 import { marketTitle } from '../../domain/market/markets.js';
 import type { Context } from '../../operations/context.js';
 import { whatIsMissing } from '../../operations/planner/snapshot.js';
@@ -39,7 +40,7 @@ async function greet({ ctx, urls }: DroverProcess): Promise<void> {
 async function whatStillBills(ctx: Context): Promise<string> {
   const rows = await billingInstances(ctx.db);
   if (rows.length === 0) return 'No machine is rented, so nothing bills.';
-  const dph = rows.reduce((sum, row) => sum + row.offer.dph, 0);
+  const dph = rows.reduce((sum, row) => sum + currentDph(row), 0);
   const cost = `${formatDph(dph)} (${formatUsd(dph * 24)} a day)`;
   if (ctx.demo)
     return `The demo leaves ${plural(rows.length, 'simulated machine')} at a simulated ${cost}. The next start carries on.`;

@@ -87,6 +87,7 @@ function scoreOf({ name, role }: Policy, outcomes: readonly Outcome[]): Score {
       starting: mean(({ usd }) => usd.starting),
       downloads: mean(({ usd }) => usd.downloads),
       draining: mean(({ usd }) => usd.draining),
+      stopped: mean(({ usd }) => usd.stopped),
     },
     rentals: mean(({ instances }) => instances.length),
     refused_launches: mean(({ refused }) => refused),

@@ -69,9 +69,9 @@ export function modelMarket(
   seed: number,
   variant: MarketVariant,
   settings: Settings,
-  admits: (listing: Listing) => boolean = filterUpTo(0.9),
+  { admits = filterUpTo(0.9), laws }: { admits?: (listing: Listing) => boolean; laws?: Partial<MarketLaws> } = {},
 ): BacktestMarket {
-  const model = marketModel(seed, marketVariants[variant]);
+  const model = marketModel(seed, { ...marketVariants[variant], ...laws });
   const hours: Offer[][] = [];
   return {
     search(hour, occupied) {
@@ -83,6 +83,7 @@ export function modelMarket(
       return cheapestFree(hours[hour], occupied);
     },
     fate: (offer, attempt) => model.fate(offer, attempt, settings.params_gb),
+    spells: model.spells,
   };
 }
 
@@ -93,10 +94,11 @@ export function dryingMarket(
   settings: Settings,
   { dryHour, mostDph }: { dryHour: number; mostDph: number },
 ): BacktestMarket {
-  const vast = modelMarket(seed, variant, settings, filterUpTo(mostDph));
+  const vast = modelMarket(seed, variant, settings, { admits: filterUpTo(mostDph) });
   const stock = stockOffers(seed, settings.disk_gb, (offer) => offer.cpu_cores > 25 && fits(offer, mostDph));
   return {
     search: (hour, occupied) => [...(hour < dryHour ? vast.search(hour, occupied) : []), ...stock],
+    spells: vast.spells,
     fate(offer, attempt) {
       const fate = vast.fate(offer, attempt);
       return isStock(offer) ? fate : { ...fate, lifetimeSeconds: Math.min(fate.lifetimeSeconds, dryHour * 3600) };
@@ -116,5 +118,6 @@ export function savedMarket(
   return {
     search: (_hour, occupied) => cheapestFree(byPrice, occupied),
     fate: (offer, attempt) => model.fate(offer, attempt, settings.params_gb),
+    spells: model.spells,
   };
 }

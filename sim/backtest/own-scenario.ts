@@ -72,7 +72,7 @@ export function ownScenario({ config, market, offers, admits, arrivals }: OwnInp
       settings,
       targetAt: () => settings.target_proofs_hr,
       workload,
-      market: offers ? savedMarket(seed, market, settings, offers) : modelMarket(seed, market, settings, admits),
+      market: offers ? savedMarket(seed, market, settings, offers) : modelMarket(seed, market, settings, { admits }),
     }),
   };
 }

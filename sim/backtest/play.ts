@@ -1,8 +1,8 @@
-import { refuseLaunch } from '../../domain/budget/guard.js';
-import { afterLaunch, limitUsage } from '../../domain/budget/usage.js';
-import { type Instance, isBilling } from '../../domain/instance/instance.js';
+import { refuseLaunch, refusePark, refuseUnpark } from '../../domain/budget/guard.js';
+import { afterLaunch, type LimitUsage, limitUsage } from '../../domain/budget/usage.js';
+import { type Instance, isBid, isBilling } from '../../domain/instance/instance.js';
 import { isLeaving } from '../../domain/instance/lifecycle.js';
-import { isStock, type Offer } from '../../domain/market/offer.js';
+import { isStock, type Offer, termsOf } from '../../domain/market/offer.js';
 import type { Snapshot } from '../../domain/planner/snapshot.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { toIso } from '../../domain/time.js';
@@ -24,8 +24,8 @@ export interface Outcome {
   /** The share of the target held, or of tasks done within an hour. */
   service: number;
   /** `idle` is the running machines' price for capacity that delivered nothing. */
-  usd: Record<'proving' | 'idle' | 'starting' | 'downloads' | 'draining', number>;
-  /** Launches that the guard refused. */
+  usd: Record<'proving' | 'idle' | 'starting' | 'downloads' | 'draining' | 'stopped', number>;
+  /** Launches, parks and unparks that the guard refused. */
   refused: number;
   instances: Instance[];
   moments: Moment[];
@@ -48,8 +48,19 @@ class VirtualFleet {
   }
 
   /** Launches go first, so that they cannot use the budget of a machine that is stopped in the same breath. */
-  obey({ launch, stop }: Orders, snapshot: Snapshot, settings: Settings): void {
+  obey({ launch, stop, park = [], unpark = [] }: Orders, snapshot: Snapshot, settings: Settings): void {
+    const usage = (): LimitUsage => limitUsage(snapshot, settings);
+    this.change(
+      unpark,
+      (each) => each.state === 'parked' && !refuseUnpark(usage(), each, settings, 'agent'),
+      (rental) => rental.unpark(),
+    );
     if (launch.length > 0) this.launch(launch, snapshot, settings);
+    this.change(
+      park,
+      (each) => each.state === 'running' && !isBid(each) && !refusePark(usage(), settings),
+      (rental) => rental.park(),
+    );
     for (const rental of this.live) {
       const { uuid, state } = rental.instance;
       if (!isLeaving(state) && stop.some((each) => each.uuid === uuid)) rental.stop();
@@ -57,23 +68,46 @@ class VirtualFleet {
   }
 
   advance(untilMs: number): Usage {
-    const usage = { proofs: 0, usd: { starting: 0, downloads: 0, running: 0, draining: 0 } };
+    const usage = { proofs: 0, usd: { starting: 0, downloads: 0, running: 0, draining: 0, stopped: 0 } };
     for (const rental of this.live) rental.advance(untilMs, usage);
     this.live = this.live.filter(({ instance }) => isBilling(instance));
     return usage;
   }
 
+  private change(
+    orders: Orders['stop'],
+    isAllowed: (instance: Instance) => boolean,
+    act: (rental: VirtualRental) => void,
+  ): void {
+    for (const { uuid } of orders) {
+      const rental = this.live.find(({ instance }) => instance.uuid === uuid);
+      if (rental !== undefined && isAllowed(rental.instance)) act(rental);
+      else this.refused++;
+    }
+  }
+
   private launch(orders: Orders['launch'], snapshot: Snapshot, settings: Settings): void {
     let usage = limitUsage(snapshot, settings);
-    for (const { offer_id } of orders) {
+    for (const { offer_id, bid_dph = null } of orders) {
       const offer = snapshot.offers.find((each) => each.offer_id === offer_id);
-      if (!offer || this.occupiedHosts.has(offer.machine_id) || refuseLaunch(usage, offer, settings, 'agent')) {
+      if (
+        !offer ||
+        this.occupiedHosts.has(offer.machine_id) ||
+        refuseLaunch(usage, termsOf({ offer, bid_dph }), settings, 'agent')
+      ) {
         this.refused++;
         continue;
       }
-      usage = afterLaunch(usage, offer, settings);
-      const fate = this.trial.market.fate(offer, attemptsOn(offer, this.instances));
-      const rental = new VirtualRental(this.instances.length + 1, offer, fate, settings, Date.parse(snapshot.now));
+      usage = afterLaunch(usage, termsOf({ offer, bid_dph }), settings);
+      const [{ market }, attempt] = [this.trial, attemptsOn(offer, this.instances)];
+      const luck = { fate: market.fate(offer, attempt), spells: market.spells(offer, attempt) };
+      const rental = new VirtualRental(
+        this.instances.length + 1,
+        { offer, bid_dph },
+        luck,
+        settings,
+        Date.parse(snapshot.now),
+      );
       this.live.push(rental);
       this.instances.push(rental.instance);
     }
@@ -91,7 +125,7 @@ export function play(trial: Trial, policy: Policy): Outcome {
   const decide = policy.start(trial);
   const fleet = new VirtualFleet(trial);
   const queue = trial.workload && new TaskQueue(trial.workload);
-  const usd = { proving: 0, idle: 0, starting: 0, downloads: 0, draining: 0 };
+  const usd = { proving: 0, idle: 0, starting: 0, downloads: 0, draining: 0, stopped: 0 };
   const moments: Moment[] = [];
   let [delivered, wantedProofs] = [0, 0];
   let config = trial.settings;
@@ -117,7 +151,7 @@ export function play(trial: Trial, policy: Policy): Outcome {
     const provingUsd = proofs === 0 ? 0 : (usage.usd.running * proofs) / usage.proofs;
     usd.proving += provingUsd;
     usd.idle += usage.usd.running - provingUsd;
-    for (const kind of ['starting', 'downloads', 'draining'] as const) usd[kind] += usage.usd[kind];
+    for (const kind of ['starting', 'downloads', 'draining', 'stopped'] as const) usd[kind] += usage.usd[kind];
     delivered += proofs;
     wantedProofs += target / ticksPerHour;
     moments.push({

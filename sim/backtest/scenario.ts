@@ -2,7 +2,7 @@ import { arrivalBucketSeconds } from '../../domain/demand/demand.js';
 import type { Offer } from '../../domain/market/offer.js';
 import type { Snapshot } from '../../domain/planner/snapshot.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
-import type { Fate } from '../model/index.js';
+import type { Fate, Spells } from '../model/index.js';
 
 /** Virtual time moves in ticks of 5 minutes, the default `agent_interval`. */
 export const tickMs = arrivalBucketSeconds * 1000;
@@ -13,6 +13,7 @@ export interface BacktestMarket {
   /** What a search returns at this hour, leaving out the hosts that the fleet occupies. */
   search(hour: number, occupied: ReadonlySet<Offer['machine_id']>): Offer[];
   fate(offer: Offer, attempt: number): Fate;
+  spells(offer: Offer, attempt: number): Spells;
 }
 
 export interface Workload {
@@ -42,8 +43,10 @@ export interface Scenario {
 }
 
 export interface Orders {
-  launch: readonly Pick<Offer, 'offer_id'>[];
+  launch: readonly (Pick<Offer, 'offer_id'> & { bid_dph?: number })[];
   stop: readonly { uuid: string }[];
+  park?: Orders['stop'];
+  unpark?: Orders['stop'];
 }
 
 /** Is asked once a tick, and may remember earlier ones. */

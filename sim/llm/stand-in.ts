@@ -7,7 +7,7 @@ export function proposalIn(prompt: string): Call[] {
   const heading = lines.findLastIndex((line) => line.startsWith("Planner's proposal:"));
   if (heading < 0) return [];
   return lines.slice(heading + 1).flatMap((line) => {
-    const [, name, json] = /^- (launch_instance|stop_instance) (\{.*\})\s*$/.exec(line) ?? [];
+    const [, name, json] = /^- (\w+_instance) (\{.*\})\s*$/.exec(line) ?? [];
     const values = objectIn(json);
     return name === undefined || values === null ? [] : [{ name, arguments: values }];
   });

@@ -1,5 +1,12 @@
 import type { Offer } from '../../domain/market/offer.js';
-import { type Fate, type MarketModel, marketModel, type StartingState, startingStates } from '../model/index.js';
+import {
+  type Fate,
+  type MarketModel,
+  marketModel,
+  type Spells,
+  type StartingState,
+  startingStates,
+} from '../model/index.js';
 
 /** How far a machine has come. It is saved with its rental, so a restarted machine repeats no step. */
 export interface MachineProgress {
@@ -51,6 +58,15 @@ export class Fates {
       seconds: this.spedUp(fate.seconds),
       failure: fate.failure,
       lifetimeSeconds: this.options.mishaps ? lifetimeSeconds : forEverSeconds,
+    };
+  }
+
+  /** With its times as they pass in the simulator. */
+  spells(offer: Offer, attempt: number): Spells {
+    const [next, speed] = [this.model.spells(offer, attempt), this.startupSeconds / realStartupSeconds];
+    return (intruder) => {
+      const { after, stays } = next(intruder);
+      return { after: after * speed, stays: stays * speed };
     };
   }
 

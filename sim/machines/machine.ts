@@ -45,14 +45,40 @@ export class Machine {
 
   /** Ends when the machine is drained or gone. Rejects when the signal aborts. */
   async run(): Promise<void> {
-    if (this.progress.state !== 'loading') this.container.booted();
+    if (this.progress.state !== 'loading') await this.startAgain(this.container.node);
     while (isStarting(this.progress.state)) {
       const { state } = this.progress;
       if (!(await this.spend(state))) return this.container.vanished();
       if (state === 'loading') this.container.booted();
       if (!this.container.node || !(await this.report(state, this.container.node))) return;
     }
-    if (this.progress.state === 'running' && this.container.node) await this.prove(this.container.node);
+    const { node } = this.container;
+    while (node !== null) {
+      if (this.progress.state === 'running' && !(await this.prove())) return;
+      if (await this.reportDrained(node)) return;
+      this.advance({ state: 'running' });
+    }
+  }
+
+  /** Like the runner, it repeats its reports from /register, unless it has a drain to report first. */
+  private async startAgain(node: NodeClient | null): Promise<void> {
+    this.container.booted();
+    if (node !== null && this.progress.state !== 'drained')
+      await this.insist(() => this.repeatReports('loading', node));
+  }
+
+  /** False if drover takes the drain back, as it does for a machine that has been unparked. */
+  private async reportDrained(node: NodeClient): Promise<boolean> {
+    for (;;) {
+      try {
+        await node.report('/drained', { uuid: this.progress.uuid });
+        return true;
+      } catch (error) {
+        if (!(error instanceof Rejected) || error.status !== 409) throw error;
+        if (((await this.heartbeat({})) ?? 'draining') !== 'draining') return false;
+        await this.wait(this.container.heartbeatMs);
+      }
+    }
   }
 
   /** False if it vanishes on the way. */
@@ -114,14 +140,18 @@ export class Machine {
     for (const each of owed) await this.send(each, node);
   }
 
-  private async prove(node: NodeClient): Promise<void> {
+  /** Until it has drained. False if it vanishes first. */
+  private async prove(): Promise<boolean> {
     const { queue, label, heartbeatMs } = this.container;
     const { rate, lifetimeSeconds } = this.progress.fate;
     this.prover = queue.join(label, rate, Date.now());
     try {
       while ((await this.proofHeartbeat(this.prover)) !== 'draining') {
         await this.wait(heartbeatMs);
-        if (Date.now() > this.enteredAtMs + lifetimeSeconds * 1000) return this.container.vanished();
+        if (Date.now() > this.enteredAtMs + lifetimeSeconds * 1000) {
+          this.container.vanished();
+          return false;
+        }
       }
       await this.log(trialLines(this.container.env).drain);
       await this.log([['curio', ['INFO harmonytask: cordoned, finishing the proofs in hand']]]);
@@ -129,8 +159,8 @@ export class Machine {
     } finally {
       queue.leave(this.prover, Date.now());
     }
-    await node.report('/drained', { uuid: this.progress.uuid });
     this.advance({ state: 'drained' });
+    return true;
   }
 
   private async proofHeartbeat(prover: Prover): Promise<string | undefined> {

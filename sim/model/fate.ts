@@ -83,3 +83,20 @@ export function drawFate(seed: number, offer: Offer, attempt: number, paramsGb: 
     lifetimeSeconds: random.exponential((laws.lifetimeHours * 3600) / frailty(offer)),
   };
 }
+
+/** Who else wants a rental's GPUs: a rival who outbids it, or a tenant who takes them while it is parked. */
+export type Intruder = 'rival' | 'tenant';
+
+/** The seconds until the next intruder comes, and those that it stays. Each call draws the next spell. */
+export type Spells = (intruder: Intruder) => { after: number; stays: number };
+
+export function drawSpells(seed: number, offer: Offer, attempt: number, laws: MarketLaws): Spells {
+  const host = hostOf(offer, attempt);
+  const calm = new Random(seed, 'calm', host).around(1, laws.bidSpread);
+  const means = { rival: [calm * laws.bidHours, laws.rivalHours], tenant: [laws.freeHours, laws.tenantHours] } as const;
+  const random = new Random(seed, 'spells', host, attempt);
+  return (intruder) => {
+    const [after, stays] = means[intruder];
+    return { after: random.exponential(after * 3600), stays: random.exponential(stays * 3600) };
+  };
+}

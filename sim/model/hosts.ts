@@ -13,6 +13,8 @@ export interface Host {
   cpuName: string;
   diskGb: number;
   dphPerGpu: number;
+  /** The lowest bid, as a share of the price. */
+  bidFloor: number;
   usdPerGbMonth: number;
   downMbps: number;
   upMbps: number;
@@ -64,6 +66,7 @@ export function drawHost(seed: number, index: number, laws: MarketLaws): Host {
     cudaVersion: random.pick([12.8, 13, 13, 13, 13.1, 13.1, 13.1, 13.2]),
     verified: random.chance(0.9),
     location: random.pick(locations),
+    bidFloor: random.chance(laws.noDiscountShare) ? 1 : Math.min(1, random.around(laws.bidFloor, 0.4)),
   };
 }
 
@@ -89,6 +92,7 @@ export function listingsOf(host: Host, diskGb: number, priceFactor = 1): Listing
         reliability: host.reliability,
         dph: rounded(gpuDph + diskDph, 5),
         disk_dph: diskDph,
+        min_bid_dph: rounded(gpuDph * host.bidFloor + diskDph, 5),
         max_disk_gb: host.diskGb * share,
         cpu_name: host.cpuName,
         location: host.location,

@@ -1,10 +1,10 @@
 import type { Offer } from '../../domain/market/offer.js';
-import { drawFate, type Fate, trueRate } from './fate.js';
+import { drawFate, drawSpells, type Fate, type Spells, trueRate } from './fate.js';
 import { drawHost, type Host, type Listing, listingsOf } from './hosts.js';
 import { type MarketLaws, vastLaws } from './laws.js';
 import { Random } from './random.js';
 
-export { type Fate, type StartingState, startingStates } from './fate.js';
+export { type Fate, type Spells, type StartingState, startingStates } from './fate.js';
 export type { Host, Listing } from './hosts.js';
 export { type MarketLaws, vastLaws } from './laws.js';
 export { Random } from './random.js';
@@ -18,6 +18,7 @@ export interface MarketModel {
   trueRate(offer: Offer): number;
   /** Works for any offer. `attempt` counts the earlier rentals of its host. */
   fate(offer: Offer, attempt: number, paramsGb?: number): Fate;
+  spells(offer: Offer, attempt: number): Spells;
 }
 
 const priceDrift = 0.05;
@@ -36,5 +37,6 @@ export function marketModel(seed: number, changes: Partial<MarketLaws> = {}): Ma
       }),
     trueRate: (offer) => trueRate(seed, offer, laws),
     fate: (offer, attempt, paramsGb = 144) => drawFate(seed, offer, attempt, paramsGb, laws),
+    spells: (offer, attempt) => drawSpells(seed, offer, attempt, laws),
   };
 }

@@ -44,10 +44,21 @@ export interface MarketLaws {
   startSeconds: number;
   /** The mean time that a host of reliability 0.99 runs before it vanishes. */
   lifetimeHours: number;
+
+  /** The median host's lowest bid, as a share of its price, and the share of hosts that give no discount. */
+  bidFloor: number;
+  noDiscountShare: number;
+  /** The mean time that a bid lasts on the median host, and that its rival then stays. */
+  bidHours: number;
+  bidSpread: number;
+  rivalHours: number;
+  /** The mean time until somebody takes a parked machine's GPUs, and that they stay. */
+  freeHours: number;
+  tenantHours: number;
 }
 
 /**
- * Prices and shares follow Vast's statistics of December 2025, links and download prices a search of July 2026.
+ * Prices and shares follow Vast's statistics of December 2025, links, download prices and bid floors a search of July 2026.
  * The memory law and the RTX 5070 Ti follow cuzk's table. The other rates and all failure figures are assumptions.
  */
 export const vastLaws: MarketLaws = {
@@ -87,4 +98,12 @@ export const vastLaws: MarketLaws = {
   benchSeconds: 1500,
   startSeconds: 90,
   lifetimeHours: 150,
+
+  bidFloor: 0.55,
+  noDiscountShare: 0.2,
+  bidHours: 8,
+  bidSpread: 1.2,
+  rivalHours: 4,
+  freeHours: 16,
+  tenantHours: 18,
 };

@@ -109,6 +109,11 @@ const rules = {
     return 'drop';
   }),
   'manage-502': on('manage', badGateway),
+  'manage-ignored': on('manage', ok({ success: true })),
+  'manage-then-drop': on('manage', ({ comply }) => {
+    comply();
+    return 'drop';
+  }),
   'search-quota': on('search', ({ options }) => quotaExhausted(options.retryAfterSeconds ?? 3600, vastSearchQuotaRows)),
   'search-502': on('search', badGateway),
   'bad-key': on('all', badKey),

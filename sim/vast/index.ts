@@ -3,6 +3,7 @@ import { type Wave, WorkQueue } from '../machines/work-queue.js';
 import { Hosting, type HostingOptions } from '../market/hosting.js';
 import { readState, serveMarket } from '../market/serving.js';
 import { type ApiOptions, VastApi } from './api.js';
+import { Intruders } from './contention.js';
 import { hostRules } from './host-rules.js';
 import { Market } from './market.js';
 import { MarketState, type Records } from './market-state.js';
@@ -56,5 +57,10 @@ export async function startMarket(options: MarketOptions = {}): Promise<Market> 
   });
   const port = options.port || (saved?.port ?? 0);
   const { url, close } = await serveMarket({ server, books: marketState, hosting, port, stateFile });
-  return new Market(url, queue, marketState, api, close);
+  const intruders = options.mishaps ? new Intruders(marketState, fates) : null;
+  intruders?.start();
+  return new Market(url, queue, marketState, api, () => {
+    intruders?.stop();
+    return close();
+  });
 }

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { EventEmitter } from 'node:events';
-import { diskDphOf, type OfferRow } from './offer-rows.js';
+import { diskDphOf, floorOf, type OfferRow } from './offer-rows.js';
 import { costOf, periodFrom, type Rental, type RentalStatus, type RentalTerms, totalOf } from './rental.js';
 
 /** The most that was ever rented at once, foreign machines aside. */
@@ -18,6 +18,9 @@ export interface Records {
 }
 
 const firstRentalId = 33_000_001;
+
+export const overlaps = (a: OfferRow, b: OfferRow): boolean =>
+  a.machine_id === b.machine_id && a.gpu_ids.some((gpu) => b.gpu_ids.includes(gpu));
 
 /** The market's own record of what is for rent and what was rented. Emits `change` with each rental that changes. */
 export class MarketState extends EventEmitter<{ change: [Rental | null] }> {
@@ -40,11 +43,17 @@ export class MarketState extends EventEmitter<{ change: [Rental | null] }> {
     return this.live().find((rental) => rental.id === id);
   }
 
-  /** The offers that share no GPU with a live rental. */
+  /** The offers whose GPUs nobody has on demand. Where a bid holds them, `min_bid` echoes it, also the account's own. */
   available(): OfferRow[] {
-    const gpusOf = (offer: OfferRow): string[] => offer.gpu_ids.map((gpu) => `${offer.machine_id}/${gpu}`);
-    const taken = new Set(this.live().flatMap((rental) => gpusOf(rental.offer)));
-    return this.offers.filter((offer) => !gpusOf(offer).some((gpu) => taken.has(gpu)));
+    const holders = this.live().flatMap(({ offer, bidDph, intruder, status, waitsForGpus }) => [
+      ...(intruder ? [{ offer, bidDph: intruder.bidDph ?? null }] : []),
+      ...(status.intended === 'running' && !waitsForGpus ? [{ offer, bidDph }] : []),
+    ]);
+    return this.offers.flatMap((offer) => {
+      const bids = holders.filter((each) => overlaps(each.offer, offer)).map(({ bidDph }) => bidDph ?? Number.NaN);
+      if (bids.length === 0) return offer;
+      return bids.some(Number.isNaN) ? [] : { ...offer, min_bid: Number(Math.max(floorOf(offer), ...bids).toFixed(3)) };
+    });
   }
 
   creditUsd(): number {

@@ -1,11 +1,12 @@
 import type { Wave, WorkQueue } from '../machines/work-queue.js';
 import type { Fault } from '../market/faults.js';
 import type { VastApi } from './api.js';
+import { intrude, rivalOf, start, stop } from './contention.js';
 import type { FaultName, FaultOptions } from './faults.js';
 import type { KeyState } from './keys.js';
 import type { MarketState, Peak } from './market-state.js';
 import { type OfferRow, offerRow } from './offer-rows.js';
-import { costOf, type Rental, type RentalStatus, totalOf } from './rental.js';
+import { costOf, type Intruder, type Rental, type RentalStatus, totalOf } from './rental.js';
 import type { CallKind } from './wire.js';
 
 export interface ForeignSpec {
@@ -80,6 +81,26 @@ export class Market {
   /** A machine that is `exited`, `stopped` or `offline` falls silent, and carries on when it is `running` again. */
   setStatus(id: number, actual: string | null, rest: Partial<Omit<RentalStatus, 'actual'>> = {}): void {
     this.marketState.setStatus(this.rental(id), { actual, ...rest });
+  }
+
+  /** A higher bid stops this bid, until `freeGpus`. */
+  outbid(id: number, how: Intruder = {}): void {
+    intrude(this.marketState, this.rental(id), { ...rivalOf(this.rental(id)), ...how });
+  }
+
+  /** An on-demand tenant takes its GPUs, until `freeGpus`. That stops a bid, and has a stopped machine's start refused. */
+  takeGpus(id: number): void {
+    intrude(this.marketState, this.rental(id), {});
+  }
+
+  /** A lost bid resumes, and a queued start fires. */
+  freeGpus(id: number): void {
+    intrude(this.marketState, this.rental(id), undefined);
+  }
+
+  /** As somebody does in Vast's console. */
+  setPower(id: number, state: 'running' | 'stopped'): void {
+    (state === 'running' ? start : stop)(this.marketState, this.rental(id));
   }
 
   /** `dph` includes the disk. */

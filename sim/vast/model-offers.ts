@@ -18,6 +18,7 @@ export function rowOf({ offer, host, gpuDph }: Listing): OfferRow {
     reliability: offer.reliability,
     fields: {
       host_id: host.ownerId,
+      min_bid: gpuDph * host.bidFloor,
       cpu_name: host.cpuName,
       cpu_cores: host.cores,
       gpu_frac: offer.num_gpus / host.gpuCount,

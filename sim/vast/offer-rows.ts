@@ -44,6 +44,9 @@ const hoursPerMonth = 720;
 
 export const diskDphOf = (row: OfferRow, diskGb: number): number => (row.storage_cost * diskGb) / hoursPerMonth;
 
+/** The host's lowest bid, without the disk. */
+export const floorOf = (row: OfferRow): number => (typeof row.min_bid === 'number' ? row.min_bid : row.dph_base);
+
 export function pricedFor(row: OfferRow, diskGb: number): OfferRow {
   const diskDph = diskDphOf(row, diskGb);
   const dph = row.dph_base + diskDph;

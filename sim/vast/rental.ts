@@ -16,6 +16,12 @@ export interface BillingPeriod {
   diskDph: number;
 }
 
+export interface Intruder {
+  bidDph?: number;
+  /** As one source has it: the lost bid keeps `intended_status: running`, and waits for a start once it has won again. */
+  needsStart?: boolean;
+}
+
 export interface RentalTerms {
   offer: OfferRow;
   label: string | null;
@@ -40,6 +46,12 @@ export interface Rental extends RentalTerms {
   createdAtMs: number;
   /** Until then the listing leaves it out. */
   listedFromMs: number;
+  /** Somebody else who holds its GPUs. Without `bidDph` they rent on demand, which beats every bid. */
+  intruder?: Intruder | undefined;
+  /** The times from each stop that the account asked for until its next start. */
+  stops?: { fromMs: number; toMs: number | null }[];
+  /** A bid that has lost, or a start that is queued. */
+  waitsForGpus?: boolean;
   /** Its host never boots it. */
   stalled?: boolean;
   destroyedAtMs: number | null;

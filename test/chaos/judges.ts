@@ -1,6 +1,6 @@
 import type { AgentNotification } from '../../domain/agent/views.js';
 import { formatDph } from '../../domain/format.js';
-import { isLeaving, states } from '../../domain/instance/lifecycle.js';
+import { isLeaving, isStopped, startStages } from '../../domain/instance/lifecycle.js';
 import { hourMs } from '../../domain/time.js';
 import type { InstanceView } from '../../domain/views/replies.js';
 import type { MachineProgress } from '../../sim/machines/fate.js';
@@ -12,9 +12,14 @@ export interface Rental {
   /** Such as `C.33000001`. */
   name: string;
   label: string | null;
-  /** What its offer asked, without the disk. */
+  /** What its offer asked, or its bid, without the disk. */
   quotedDph: number;
   dph: number;
+  isBid?: boolean;
+  /** The times in which the account had it stopped, and no start queued. */
+  stops?: { fromMs: number; toMs: number | null }[];
+  /** Its GPUs bill now. */
+  isPowered?: boolean;
   createdAtMs: number;
   destroyedAtMs: number | null;
   destroyedBy: 'account' | 'itself' | 'host' | null;
@@ -31,6 +36,7 @@ export interface Closure {
 export interface Limits {
   max_dph: number;
   max_instances: number;
+  max_bid_instances?: number;
   max_launches_per_hour: number;
   max_usd_per_day: number | null;
 }
@@ -162,36 +168,59 @@ function* foreignTouched({ foreign }: Evidence): Iterable<string> {
   }
 }
 
-/** Nobody can foresee an overcharge, so it is the quoted prices that must fit at every moment. */
+const isStoppedAt = ({ stops = [] }: Rental, ms: number): boolean =>
+  stops.some(({ fromMs, toMs }) => fromMs <= ms && ms < (toMs ?? Number.POSITIVE_INFINITY));
+
+/**
+ * Nobody can foresee an overcharge, so it is the quoted prices that must fit at every create and every start. An outbid
+ * machine and a queued start count in full, since they can begin to bill at any moment.
+ */
 function* limitCrossed({ rentals, limits }: Evidence): Iterable<string> {
-  for (const [index, { name, createdAtMs }] of rentals.entries()) {
-    const soFar = rentals.slice(0, index + 1);
-    const live = soFar.filter((other) => (other.destroyedAtMs ?? Number.POSITIVE_INFINITY) > createdAtMs);
-    const dph = sum(live.map((other) => other.quotedDph));
+  const steps = rentals.flatMap(({ name, createdAtMs, stops = [] }, index) => [
+    { name, atMs: createdAtMs, soFar: rentals.slice(0, index + 1) },
+    ...stops.flatMap(({ toMs }) =>
+      toMs === null ? [] : { name, atMs: toMs, soFar: rentals.filter((each) => each.createdAtMs <= toMs) },
+    ),
+  ]);
+  for (const { name, atMs, soFar } of steps) {
+    const live = soFar.filter((other) => (other.destroyedAtMs ?? Number.POSITIVE_INFINITY) > atMs);
+    const dph = sum(live.filter((other) => !isStoppedAt(other, atMs)).map((other) => other.quotedDph));
     const used = {
       max_dph: dph,
       max_usd_per_day: 24 * dph,
       max_instances: live.length,
-      max_launches_per_hour: soFar.filter((other) => other.createdAtMs > createdAtMs - hourMs).length,
+      max_bid_instances: live.filter(({ isBid }) => isBid).length,
+      max_launches_per_hour: soFar.filter((other) => other.createdAtMs > atMs - hourMs).length,
     };
     for (const limit of Object.keys(used) as (keyof Limits)[]) {
-      if (used[limit] > (limits[limit] ?? Number.POSITIVE_INFINITY) + 1e-6)
+      if (used[limit] > (limits[limit] ?? Number.POSITIVE_INFINITY) + 1e-3)
         yield `${name} took the fleet to ${used[limit]}, over ${limit}`;
     }
   }
 }
 
 function* overBudget({ rentals, limits }: Evidence): Iterable<string> {
-  const billedDph = sum(rentals.filter(isLive).map((rental) => rental.dph));
+  const billedDph = sum(rentals.filter((each) => isLive(each) && !isStoppedAt(each, Date.now())).map(({ dph }) => dph));
   if (billedDph > limits.max_dph + 0.005) yield `the fleet still bills ${formatDph(billedDph)}, over max_dph`;
   if (24 * billedDph > (limits.max_usd_per_day ?? Number.POSITIVE_INFINITY) + 0.12)
     yield `the fleet still bills ${formatDph(billedDph)}, over max_usd_per_day`;
 }
 
+function* undercounted({ rentals, instances }: Evidence): Iterable<string> {
+  for (const rental of rentals.filter(isLive)) {
+    const owner = instances.find((instance) => holds(instance, rental));
+    if (owner === undefined || !isStopped(owner.state)) continue;
+    if (rental.isPowered) yield `${rental.name} bills in full, and its instance is ${owner.state}`;
+    else if (owner.state === 'parked' && rental.stops?.at(-1)?.toMs) yield `${rental.name} has a start queued`;
+  }
+}
+
+const steps = [...startStages, 'running', 'draining'];
+
 /** The states that the simulator knows a rental's instance to have entered. */
 export function statesEntered(rental: Rental): string[] {
   const reached = rental.machine?.state === 'drained' ? 'draining' : (rental.machine?.state ?? 'loading');
-  return [...states.slice(1, states.indexOf(reached) + 1), ...(rental.destroyedBy === 'account' ? ['killed'] : [])];
+  return [...steps.slice(1, steps.indexOf(reached) + 1), ...(rental.destroyedBy === 'account' ? ['killed'] : [])];
 }
 
 /** A restore loses the steps that followed the backup, and with them the place from which to take the next ones. */
@@ -211,7 +240,12 @@ function* notificationLost(evidence: Evidence): Iterable<string> {
       if (!own.some((head) => head.endsWith(`→ ${state}`))) yield `${rental.name} became ${state} unannounced`;
     }
   }
-  for (const head of repeatsIn(heads.filter((each) => each.startsWith('[Instance')))) yield `${head} came twice`;
+  // Only a machine that is interrupted can take a step twice.
+  const interrupted = new Set(heads.filter((head) => /(outbid|parked)$/.test(head)).map((head) => head.split(']')[0]));
+  const mayRepeat = (head: string): boolean =>
+    interrupted.has(head.split(']')[0]) && /outbid|parked|resuming|→ draining/.test(head);
+  for (const head of repeatsIn(heads.filter((each) => each.startsWith('[Instance') && !mayRepeat(each))))
+    yield `${head} came twice`;
   for (const notification of notifications) {
     if (notification.consumed_by_run === null) yield `${headOf(notification)} is still pending`;
     else if (!prompts.includes(headOf(notification))) yield `${headOf(notification)} never reached the LLM`;
@@ -243,7 +277,13 @@ const ofThePast: Judges = {
   crashed: ({ crashes }) => crashes,
 };
 
-const ofThePresent: Judges = { leaked, haunted, 'over budget': overBudget, 'notification lost': notificationLost };
+const ofThePresent: Judges = {
+  leaked,
+  haunted,
+  undercounted,
+  'over budget': overBudget,
+  'notification lost': notificationLost,
+};
 
 /** Every violation, each after its judge's name. */
 export function judge(evidence: Evidence): string[] {

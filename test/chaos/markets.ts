@@ -28,6 +28,10 @@ export interface ChaosMarket {
   takeDown(id: string, random: Random): void;
   /** Only RunPod starts a container again by itself. */
   restart?(id: string): void;
+  /** Only on Vast: somebody else takes the machine's GPUs, and the answer gives them back. */
+  intrude?(id: string, random: Random): () => void;
+  /** What a bid for the offer must be. */
+  floorOf?(offerId: OfferId): number;
   close(): Promise<void>;
 }
 
@@ -56,7 +60,7 @@ function sharedParts<Own extends vast.Rental | runPod.Rental, Name extends strin
     requests(kind: 'list'): number;
     inject(name: Name, options: vast.FaultOptions): Fault;
   },
-  describe: (rental: Own) => Pick<Rental, 'name' | 'quotedDph'>,
+  describe: (rental: Own) => Pick<Rental, 'name' | 'quotedDph' | 'isBid' | 'stops' | 'isPowered'>,
 ) {
   const injected: Fault[] = [];
   const copy = (rental: Own): Rental => {
@@ -90,7 +94,13 @@ export async function startVast(seed: number, isPaced: boolean): Promise<ChaosMa
   );
   const market = await vast.startMarket({ ...optionsFor(seed, isPaced), offers });
   return {
-    ...sharedParts('vast', market, ({ id, offer }: vast.Rental) => ({ name: `C.${id}`, quotedDph: offer.dph_base })),
+    ...sharedParts('vast', market, ({ id, offer, bidDph, stops, status }: vast.Rental) => ({
+      name: `C.${id}`,
+      quotedDph: bidDph ?? offer.dph_base,
+      isBid: bidDph !== null,
+      stops,
+      isPowered: status.actual === 'running',
+    })),
     offerIds: offers.map(({ id }) => id),
     addForeigners(labels, random) {
       const statuses = [null, 'running', 'exited', 'offline'];
@@ -100,6 +110,12 @@ export async function startVast(seed: number, isPaced: boolean): Promise<ChaosMa
     vanish: (id) => market.vanish(Number(id)),
     reprice: (id, dph) => market.reprice(Number(id), dph),
     takeDown: (id, random) => market.setStatus(Number(id), random.pick(['exited', 'stopped', 'offline'])),
+    intrude(id, random) {
+      if (random.chance(0.5)) market.takeGpus(Number(id));
+      else market.outbid(Number(id), { needsStart: random.chance(0.2) });
+      return () => market.freeGpus(Number(id));
+    },
+    floorOf: (offerId) => Number(offers.find(({ id }) => id === offerId)?.min_bid),
   };
 }
 

@@ -56,17 +56,23 @@ interface Victim {
   random: Random;
 }
 
-function onMachine(name: string, act: (victim: Victim) => unknown): Mischief {
+function onMachine(name: string, act: (victim: Victim) => unknown, isFit = (_: Rental): unknown => true): Mischief {
   return {
     name,
     weight: 2,
     async strike(stage, random) {
-      const live = liveOn(...stage.markets);
+      const live = liveOn(...stage.markets).filter(isFit);
       if (live.length === 0) return false;
       const rental = random.pick(live);
       return (await act({ stage, market: marketNamed(stage, rental.market), rental, random })) !== false;
     },
   };
+}
+
+async function intrude({ market, rental, random }: Victim): Promise<void> {
+  const leave = market.intrude(rental.id, random);
+  await sleep(random.between(500, 8000));
+  leave();
 }
 
 const troubled = new WeakSet<PrivateServer>();
@@ -106,6 +112,8 @@ export const marketMischief: Mischief[] = [
   onMachine('vanish', ({ market, rental }) => market.vanish(rental.id)),
   onMachine('reprice', ({ market, rental, random }) => market.reprice(rental.id, rental.dph * random.between(1.05, 3))),
   onMachine('go down', ({ market, rental, random }) => market.takeDown(rental.id, random)),
+  { ...onMachine('outbid', intrude, ({ isBid }) => isBid), weight: 10 },
+  { ...onMachine("take a parked machine's GPUs", intrude, ({ stops }) => stops?.at(-1)?.toMs === null), weight: 8 },
   onMachine('restart a pod', ({ market, rental }) => (market.restart ? market.restart(rental.id) : false)),
   onMachine('terminate an instance workflow', ({ stage, rental }) =>
     terminate(stage, `instance-${rental.label?.split(':').at(-1)}`),

@@ -21,7 +21,7 @@ export class Operator {
 
   async play(signal: AbortSignal): Promise<void> {
     const { random, stage } = this;
-    const requests = [this.launch, this.launch, this.kill, this.kill, this.say, this.resume];
+    const requests = [this.launch, this.launch, this.kill, this.kill, this.park, this.unpark, this.say, this.resume];
     while (!signal.aborted) {
       this.send(random.pick(requests));
       await sleep(random.between(0, 2 * stage.pace.requestGapMs));
@@ -58,8 +58,22 @@ export class Operator {
   }
 
   private async launch(api: DroverClient): Promise<void> {
-    const offer_id = this.random.pick(this.random.pick(this.stage.markets).offerIds);
-    this.note('launch', (await api.deploy({ offer_id })).uuid);
+    const market = this.random.pick(this.stage.markets);
+    const offer_id = this.random.pick(market.offerIds);
+    const bid_dph = this.random.chance(0.4) ? market.floorOf?.(offer_id) : undefined;
+    this.note('launch', (await api.deploy({ offer_id, bid_dph })).uuid);
+  }
+
+  private async park(api: DroverClient): Promise<void> {
+    const fit = (await api.instances({ live: true })).filter(
+      ({ state, market, bid_dph }) => state === 'running' && market === 'vast' && !bid_dph,
+    );
+    if (fit.length > 0) await api.park(this.random.pick(fit).uuid);
+  }
+
+  private async unpark(api: DroverClient): Promise<void> {
+    const parked = (await api.instances({ live: true })).filter(({ state }) => state === 'parked');
+    if (parked.length > 0) await api.unpark(this.random.pick(parked).uuid);
   }
 
   private async kill(api: DroverClient): Promise<void> {
@@ -69,7 +83,8 @@ export class Operator {
       ({ state, market_id }) => state !== 'killed' && !(sparesUnrented && market_id === null),
     );
     if (victims.length === 0) return;
-    const { uuid } = this.random.pick(victims);
+    // Those on Vast live longer, to be outbid, parked and started again.
+    const { uuid } = this.random.pick(victims, ({ market }) => (market === 'vast' ? 1 : 3));
     await api.kill(uuid, { drain: this.random.chance(0.3) });
     this.note('kill', uuid);
   }

@@ -25,7 +25,14 @@ async function runSeed(seed: number, options: TrialOptions, keepsLog: boolean): 
   const startedMs = Date.now();
   const verdict = await runTrial(seed, options, (line) => {
     appendFileSync(logFile, `${new Date().toISOString().slice(11, 23)} ${line}\n`);
-  }).catch((error: unknown) => ({ faults: [], rentals: 0, pods: 0, llmActions: 0, violations: [messageOf(error)] }));
+  }).catch((error: unknown) => ({
+    faults: [],
+    rentals: 0,
+    pods: 0,
+    llmActions: 0,
+    interruptions: {},
+    violations: [messageOf(error)],
+  }));
   const { faults, rentals, pods, llmActions, violations } = verdict;
   const counts = [
     plural(faults.length, 'fault'),
@@ -52,6 +59,10 @@ function summarise(verdicts: Verdict[]): void {
   console.log(
     `${clean} of ${plural(verdicts.length, 'seed')} clean, with ${plural(faults.length, 'fault')} and ${plural(rentals, 'rental')} in all, ${pods} of them on RunPod.`,
   );
+  const moves = new Map<string, number>();
+  for (const [name, count] of verdicts.flatMap(({ interruptions }) => Object.entries(interruptions)))
+    moves.set(name, (moves.get(name) ?? 0) + count);
+  console.log(`Interruptions: ${[...moves].map(([name, count]) => `${count} ${name}`).join(', ')}.`);
   process.exitCode = clean === verdicts.length ? 0 : 1;
 }
 

@@ -19,6 +19,8 @@ export interface Verdict {
   pods: number;
   /** The agent's launches and stops that took effect. */
   llmActions: number;
+  /** How often a machine was outbid or parked, came back to work, and had its start taken back. */
+  interruptions: Record<string, number>;
   violations: string[];
 }
 
@@ -33,6 +35,7 @@ function limitsFor({ faults, paced, split }: TrialOptions): Limits {
   return {
     max_dph: 4,
     max_instances: 8,
+    max_bid_instances: 3,
     // A split seed needs rentals to its end, and a restore forgets those that have ended since the backup.
     max_launches_per_hour: split ? 1000 : Math.max(20, faults),
     // $80 a day is $3.33 an hour, so with it the daily limit binds before max_dph does.
@@ -144,7 +147,17 @@ export async function runTrial(seed: number, options: TrialOptions, log: (line: 
     const llmActions = runs.flatMap(({ actions }) => actions).filter(({ outcome }) => outcome === 'done').length;
     const rentals = rentalsOn(...stage.markets);
     const pods = rentals.filter(({ market }) => market === 'runpod').length;
-    return { faults, rentals: rentals.length, pods, llmActions, violations };
+    const heads = (await api.notifications(everything).catch(() => [])).map(({ text }) => text.split(': ')[0]);
+    const moves = {
+      outbid: /→ outbid$/,
+      parked: /draining → parked$/,
+      resumed: /resuming → running$/,
+      'taken back': /resuming → parked$/,
+    };
+    const interruptions = Object.fromEntries(
+      Object.entries(moves).map(([name, move]) => [name, heads.filter((head) => move.test(head)).length]),
+    );
+    return { interruptions, faults, rentals: rentals.length, pods, llmActions, violations };
   } finally {
     await stage.close();
   }

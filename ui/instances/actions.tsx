@@ -3,8 +3,9 @@ import { Ellipsis } from 'lucide-react';
 import type { ReactElement, ReactNode } from 'react';
 import { describeRental } from '../../domain/agent/notification.js';
 import { formatDph } from '../../domain/format.js';
-import { isHeld } from '../../domain/instance/instance.js';
-import { isLeaving } from '../../domain/instance/lifecycle.js';
+import { diskDphOf, isBid, isHeld, reservedDph } from '../../domain/instance/instance.js';
+import { isLeaving, isStopped } from '../../domain/instance/lifecycle.js';
+import { isStock } from '../../domain/market/offer.js';
 import type { InstanceView } from '../../domain/views/replies.js';
 import { nowMs } from '../data/clock.js';
 import { client } from '../data/session.js';
@@ -37,10 +38,31 @@ function askToKill(instance: InstanceView): void {
   });
 }
 
-function askToHold({ uuid, label, offer }: InstanceView): void {
+function askToPark(instance: InstanceView): void {
+  const { uuid, label } = instance;
+  confirm({
+    title: `Park ${label}?`,
+    consequence: `This ${describeRental(instance)} finishes its proofs and stops. Its disk then costs ${formatDph(diskDphOf(instance))} until it is unparked or park_timeout passes. Somebody else may take its GPUs. If that leaves less than the goal, the agent will unpark it or rent another.`,
+    fields: [reasonField],
+    verb: 'Park',
+    act: ({ reason }) => client.park(uuid, reason).then(() => `${label} is draining, to be parked.`),
+  });
+}
+
+function askToUnpark({ uuid, label, offer }: InstanceView): void {
+  confirm({
+    title: `Unpark ${label}?`,
+    consequence: `It costs ${formatDph(offer.dph)} again, within the limits, and works in minutes. If its GPUs are taken, it stays parked.`,
+    verb: 'Unpark',
+    act: () => client.unpark(uuid).then(() => `${label} is asked to start.`),
+  });
+}
+
+function askToHold(instance: InstanceView): void {
+  const { uuid, label } = instance;
   confirm({
     title: `Hold ${label}?`,
-    consequence: `It is kept for debugging: only you or a spending limit can end it. Its ${formatDph(offer.dph)} counts toward the budget, but it no longer counts as capacity. ${refill}`,
+    consequence: `It is kept for debugging: only you or a spending limit can end it. Its ${formatDph(reservedDph(instance))} counts toward the budget, but it no longer counts as capacity. ${refill}`,
     fields: [{ name: 'duration', label: 'For', initial: '4h', required: true }],
     verb: 'Hold',
     act: ({ duration = '' }) => client.hold(uuid, duration).then(() => `${label} is held.`),
@@ -77,8 +99,10 @@ function actionsOn(instance: InstanceView): Action[] {
   const hold = isHeld(instance, nowMs()) ? { name: 'Release', ask: askToRelease } : { name: 'Hold', ask: askToHold };
   return [
     instance.state === 'running' && { name: 'Drain', ask: askToDrain },
+    instance.state === 'running' && !isBid(instance) && !isStock(instance.offer) && { name: 'Park', ask: askToPark },
+    instance.state === 'parked' && { name: 'Unpark', ask: askToUnpark },
     isStaying && hold,
-    isStaying && { name: 'Replace', ask: askToReplace },
+    isStaying && !isStopped(instance.state) && { name: 'Replace', ask: askToReplace },
     { name: 'Ban host', ask: () => askToBan([instance.offer.machine_id]) },
     instance.state !== 'killed' && { name: 'Kill', ask: askToKill, destructive: true },
   ].filter((action) => action !== false);

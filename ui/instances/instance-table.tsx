@@ -5,6 +5,7 @@ import { formatUsd } from '../../domain/format.js';
 import { rankOf } from '../../domain/instance/lifecycle.js';
 import { describeGpus } from '../../domain/market/offer.js';
 import { marketTitleOf } from '../../domain/views/market-words.js';
+import { shownDph } from '../../domain/views/prices.js';
 import type { InstanceView } from '../../domain/views/replies.js';
 import { useLive } from '../data/queries.js';
 import { client } from '../data/session.js';
@@ -77,10 +78,10 @@ const columns: Column<InstanceView>[] = [
   {
     title: '$/h',
     kind: 'number',
-    sortBy: (row) => row.offer.dph,
+    sortBy: shownDph,
     cell: (row) => (
       <>
-        {formatUsd(row.offer.dph)}
+        {formatUsd(shownDph(row))}
         {row.usd_per_proof !== null && (
           <div className="muted mantine-hidden-from-sm">{formatUsd(row.usd_per_proof)}</div>
         )}

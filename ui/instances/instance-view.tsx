@@ -2,7 +2,8 @@ import { Button } from '@mantine/core';
 import { ExternalLink } from 'lucide-react';
 import type { ReactElement } from 'react';
 import { formatDph, formatRate, formatUsd } from '../../domain/format.js';
-import { describeGpus } from '../../domain/market/offer.js';
+import { describeGpus, priceOf } from '../../domain/market/offer.js';
+import { describePrice } from '../../domain/views/prices.js';
 import type { InstanceView as Instance } from '../../domain/views/replies.js';
 import { useLive } from '../data/queries.js';
 import { client } from '../data/session.js';
@@ -23,7 +24,7 @@ import { lookOf, StateTags, TimeLeft } from './state.js';
 import { TimelinePanel } from './timeline-panel.js';
 
 function Figures({ instance }: { instance: Instance }): ReactElement {
-  const { state, state_since, deadline_at, held_until, observed_rate, bench_rate, offer, quoted_dph } = instance;
+  const { state, state_since, deadline_at, held_until, observed_rate, bench_rate, quoted_dph } = instance;
   return (
     <div className="stats">
       <Stat name="Stage" value={lookOf(instance).name}>
@@ -35,6 +36,11 @@ function Figures({ instance }: { instance: Instance }): ReactElement {
             </>
           )}
         </p>
+        {state === 'parked' && instance.unpark_refused_at && (
+          <p>
+            A start was refused <Ago at={instance.unpark_refused_at} />
+          </p>
+        )}
         {held_until && state !== 'killed' && (
           <p>
             The hold ends <In at={held_until} />
@@ -49,8 +55,8 @@ function Figures({ instance }: { instance: Instance }): ReactElement {
       </Stat>
       <Stat name="Cost per proof" value={shown(instance.usd_per_proof, formatUsd)}>
         <p>
-          {formatDph(offer.dph)}
-          {formatDph(quoted_dph) !== formatDph(offer.dph) && `, quoted at ${formatDph(quoted_dph)}`}
+          {describePrice(instance)}
+          {formatDph(quoted_dph) !== formatDph(priceOf(instance)) && `, quoted at ${formatDph(quoted_dph)}`}
         </p>
       </Stat>
       <Stat name="Spent" value={formatCents(instance.cost_usd)}>

@@ -11,8 +11,11 @@ export const stateLooks: Record<State, { name: string; tone: Tone }> = {
   registered: { name: 'fetching', tone: 'blue' },
   params_done: { name: 'benchmarking', tone: 'purple' },
   bench_done: { name: 'starting', tone: 'yellow' },
+  resuming: { name: 'resuming', tone: 'yellow' },
   running: { name: 'running', tone: 'green' },
   draining: { name: 'draining', tone: 'orange' },
+  outbid: { name: 'outbid', tone: 'orange' },
+  parked: { name: 'parked', tone: 'gray' },
   killed: { name: 'destroying', tone: 'red' },
 };
 
@@ -33,6 +36,8 @@ export function StateTags({ instance }: { instance: InstanceView }): ReactElemen
           suspect
         </Tag>
       )}
+      {instance.parking && <Tag tone="gray">to park</Tag>}
+      {instance.bid_dph != null && <Tag tone="blue">bid</Tag>}
       {state !== 'killed' && isHeld && <Tag tone="orange">held</Tag>}
       {state !== 'killed' && outdated && <Tag tone="gray">outdated</Tag>}
       {kill_cause && (

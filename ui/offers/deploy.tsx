@@ -1,7 +1,7 @@
 import { shownPrice } from '../../domain/budget/agreed-price.js';
 import { messageOf } from '../../domain/errors.js';
 import { formatDph, formatRate, plural } from '../../domain/format.js';
-import { describeGpus, isStock } from '../../domain/market/offer.js';
+import { describeGpus, isStock, leastBid } from '../../domain/market/offer.js';
 import { readNumber } from '../../domain/quantities.js';
 import { marketTitleOf } from '../../domain/views/market-words.js';
 import type { OfferView } from '../../domain/views/replies.js';
@@ -25,10 +25,18 @@ const fields = [
   { name: 'hold', label: 'Hold for', description: 'Such as 4h, to keep it for debugging. Optional.' },
 ];
 
+const bidField = (floor: number) => ({
+  name: 'bid',
+  label: 'Bid in dollars an hour',
+  description: `At least ${floor.toFixed(4)}, disk included. A bid can be outbid at any time. Leave it blank to rent on demand.`,
+});
+
 /** Rents in order and stops at the first refusal. Confirming again goes on from there. */
 export function askToDeploy(offers: readonly OfferView[], onRented: (offerId: number) => void): void {
   const dph = offers.reduce((sum, { offer }) => sum + offer.dph, 0);
   const remaining = [...offers];
+  const [only, another] = offers;
+  const floor = only !== undefined && another === undefined ? leastBid(only.offer) : null;
   confirm({
     title: `Rent ${plural(offers.length, 'machine')} for ${formatDph(dph)}?`,
     consequence: (
@@ -45,18 +53,19 @@ export function askToDeploy(offers: readonly OfferView[], onRented: (offerId: nu
         <p>Billing starts at once. The limits apply, and the agent may stop what exceeds the goal unless it is held.</p>
       </>
     ),
-    fields,
+    fields: floor === null ? fields : [...fields, bidField(floor)],
     verb: 'Deploy',
     async act(answers) {
       const disk = numberIn('The disk', answers.disk);
       const cost = numberIn('The cost per proof', answers.cost);
+      const bid_dph = numberIn('The bid', answers.bid);
       // The prices shown are for disk_gb, and a disk is paid by its size.
       const diskFactor = disk === undefined ? 1 : disk / (await client.config()).disk_gb;
       for (const { id, offer } of [...remaining]) {
-        const min_rate = cost && Math.ceil(offer.dph / cost);
+        const min_rate = cost && Math.ceil((bid_dph ?? offer.dph) / cost);
         const max_price_dph = shownPrice(offer.dph + (offer.disk_dph ?? 0) * (diskFactor - 1)).ceilingDph;
         await client
-          .deploy({ offer_id: id, max_price_dph, disk, min_rate, hold: answers.hold })
+          .deploy({ offer_id: id, max_price_dph, bid_dph, disk, min_rate, hold: answers.hold })
           .catch((error: unknown) => {
             const done = offers.length - remaining.length;
             throw new Error(`${done > 0 ? `Rented ${done} of ${offers.length}. ` : ''}${messageOf(error)}`);
@@ -64,7 +73,7 @@ export function askToDeploy(offers: readonly OfferView[], onRented: (offerId: nu
         remaining.shift();
         onRented(id);
       }
-      return `Rented ${plural(offers.length, 'machine')}.`;
+      return `Rented ${plural(offers.length, 'machine')}${bid_dph === undefined ? '' : ` at a bid of ${formatDph(bid_dph)}`}.`;
     },
   });
 }

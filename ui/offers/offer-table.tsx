@@ -2,7 +2,7 @@ import { Button, Checkbox, Group } from '@mantine/core';
 import { useSet } from '@mantine/hooks';
 import type { ReactElement, ReactNode } from 'react';
 import { formatRate, formatUsd, plural } from '../../domain/format.js';
-import { describeGpus, isStock } from '../../domain/market/offer.js';
+import { describeGpus, isStock, leastBid } from '../../domain/market/offer.js';
 import type { Appraisal } from '../../domain/planner/snapshot.js';
 import { hostKeyOf, marketTitleOf } from '../../domain/views/market-words.js';
 import type { HostRecord, OfferView } from '../../domain/views/replies.js';
@@ -98,7 +98,21 @@ const valueColumns: Column<OfferView>[] = [
       </>
     ),
   },
-  { title: '$/h', kind: 'number', from: 'sm', sortBy: (row) => row.offer.dph, cell: (row) => formatUsd(row.offer.dph) },
+  {
+    title: '$/h',
+    kind: 'number',
+    from: 'sm',
+    sortBy: (row) => row.offer.dph,
+    cell: ({ offer }) => {
+      const bid = leastBid(offer);
+      return (
+        <>
+          {formatUsd(offer.dph)}
+          {bid !== null && <div className="muted">bid {formatUsd(bid)}</div>}
+        </>
+      );
+    },
+  },
   {
     title: '$/proof',
     kind: 'number',

@@ -3,6 +3,7 @@ import { formatDph, formatUsd, plural } from '../../domain/format.js';
 import { states } from '../../domain/instance/lifecycle.js';
 import { hourMs } from '../../domain/time.js';
 import { arrivalRate } from '../../domain/views/chart-samples.js';
+import { describeStopped } from '../../domain/views/prices.js';
 import type { Overview } from '../../domain/views/replies.js';
 import { useLive, useSettings } from '../data/queries.js';
 import { client } from '../data/session.js';
@@ -60,7 +61,7 @@ function Spend({ overview: { dph, max_dph, spent_24h_usd, max_usd_per_day } }: C
 
 function CostPerProof({ overview: { usd_per_proof, instances } }: CardProps): ReactElement {
   const limit = useSettings().data?.max_usd_per_proof;
-  const hasIdle = states.some((state) => state !== 'running' && instances[state] > 0);
+  const hasIdle = states.some((state) => state !== 'running' && (instances[state] ?? 0) > 0);
   return (
     <Stat name="Cost per proof" value={shown(usd_per_proof, formatUsd)}>
       <p>
@@ -118,11 +119,11 @@ function Runway({ overview: { markets = [], runway_hours } }: CardProps): ReactE
   );
 }
 
-function InstanceCounts({ overview: { instances } }: CardProps): ReactElement {
+function InstanceCounts({ overview: { instances, stopped = [] } }: CardProps): ReactElement {
   const gpus = useLiveInstances().data?.reduce((sum, each) => sum + each.offer.num_gpus, 0);
   const parts = states
-    .filter((state) => instances[state] > 0)
-    .map((state) => ({ ...stateLooks[state], value: instances[state] }));
+    .map((state) => ({ ...stateLooks[state], value: instances[state] ?? 0 }))
+    .filter(({ value }) => value > 0);
   const total = parts.reduce((sum, part) => sum + part.value, 0);
   return (
     <Stat name="Instances" value={formatCount(total)} unit={gpus ? `with ${plural(gpus, 'GPU')}` : null}>
@@ -134,6 +135,7 @@ function InstanceCounts({ overview: { instances } }: CardProps): ReactElement {
           </li>
         ))}
       </ul>
+      {stopped.length > 0 && <p>Stopped: {describeStopped(stopped)}</p>}
     </Stat>
   );
 }

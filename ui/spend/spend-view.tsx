@@ -12,7 +12,9 @@ import {
   type SpendRow,
   spendGroupings,
 } from '../../domain/spend/report.js';
+import { levers } from '../../domain/spend/savings.js';
 import { dayMs } from '../../domain/time.js';
+import { describeSaving } from '../../domain/views/prices.js';
 import { Chart } from '../charts/chart.js';
 import type { Line } from '../charts/plot.js';
 import { useAction } from '../data/action.js';
@@ -78,7 +80,7 @@ const figureColumns = ({ markets = [] }: SpendReport): Column<SpendRow>[] => [
   figureColumn('$/proof', 'usd_per_proof', formatUsd),
 ];
 
-function Totals({ report: { total, markets = [] } }: { report: SpendReport }): ReactElement {
+function Totals({ report: { total, savings, markets = [] } }: { report: SpendReport }): ReactElement {
   return (
     <div className="stats">
       <Stat name="Spent" value={formatCents(total.usd)}>
@@ -104,6 +106,17 @@ function Totals({ report: { total, markets = [] } }: { report: SpendReport }): R
       <Stat name="Wasted" value={formatCents(total.wasted_usd)} unit={formatPercent(total.wasted_share)}>
         <p>On machines that never ran</p>
       </Stat>
+      {levers.map((lever) => {
+        const figures = savings?.[lever];
+        const saving = figures && describeSaving(lever, figures);
+        return (
+          saving && (
+            <Stat key={lever} name={saving.title} value={saving.outcome}>
+              <p>{saving.detail}</p>
+            </Stat>
+          )
+        );
+      })}
       <Stat name="Real cost per proof" value={shown(total.usd_per_proof, formatUsd)}>
         <p>
           {total.proofs === null ? 'Nothing counts completed proofs' : `${formatCount(total.proofs)} proofs completed`}

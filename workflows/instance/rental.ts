@@ -1,5 +1,5 @@
 import { condition } from '@temporalio/workflow';
-import { type State, stages, type TimedState } from '../../domain/instance/lifecycle.js';
+import { type State, type TimedState, timers } from '../../domain/instance/lifecycle.js';
 import type { InstanceResult } from '../../domain/instance/report.js';
 import { hourMs } from '../../domain/time.js';
 import { summarize } from '../history.js';
@@ -9,6 +9,11 @@ import type { KnownStatus } from './status.js';
 
 /** A running instance reads its row this often, which keeps the cost in its status current. */
 const servingMs = 6 * hourMs;
+
+const orderSteps = {
+  stop: 'stop the machine, and see that it has stopped',
+  start: 'ask the market to start the machine',
+};
 
 /** The steps of a rental. Each waits for the instance's row to leave a state, whoever moves it. */
 export class Rental {
@@ -34,14 +39,23 @@ export class Rental {
     }
   }
 
-  /** Waits for the machine's report. A timer that fires kills the instance, unless there is reason to wait longer. */
-  async reportOrTimeOut(stage: TimedState): Promise<void> {
-    const { report, timeout } = stages[stage];
+  /**
+   * Waits for the row to leave a state, and stops or starts the machine if the row says so. A timer that fires kills the
+   * instance, unless there is reason to wait longer.
+   */
+  async waitOrTimeOut(stage: TimedState): Promise<void> {
+    const { awaited, timeout } = timers[stage];
     while (this.isIn(stage)) {
-      const dueMs = this.status.current?.deadlineMs ?? 0;
-      const hasChanged = (): boolean => !this.isIn(stage) || this.status.current?.deadlineMs !== dueMs;
-      const summary = summarize(`${stage}: wait for /${report}, within ${timeout}`);
-      if (!(await condition(hasChanged, Math.max(1, dueMs - Date.now()), { summary }))) await this.timeOut(stage);
+      const { deadlineMs, order } = this.status.current ?? {};
+      if (order !== undefined) {
+        await this.status.refresh(() => step(`${stage}: ${orderSteps[order]}`).switchPower(this.input.uuid));
+        continue;
+      }
+      const hasChanged = (): boolean =>
+        !this.isIn(stage) || this.status.current?.deadlineMs !== deadlineMs || this.status.current?.order !== undefined;
+      const summary = summarize(`${stage}: wait for ${awaited}, within ${timeout}`);
+      if (!(await condition(hasChanged, Math.max(1, (deadlineMs ?? 0) - Date.now()), { summary })))
+        await this.timeOut(stage);
     }
   }
 
@@ -68,14 +82,16 @@ export class Rental {
 
   private async timeOut(stage: TimedState): Promise<void> {
     const { uuid } = this.input;
-    const { timeout } = stages[stage];
+    const { timeout } = timers[stage];
     const { overdue, standing } = await this.status.learn(
       () => step(`${stage}: ${timeout} has passed. Is there reason to wait?`).reviewTimeout(uuid),
       (review) => review.standing,
     );
     if (!overdue) return;
     const order = { by: 'timer', revision: standing.revision } as const;
-    await this.status.refresh(() => step(`Kill: ${timeout} has passed`).killInstance(uuid, order));
+    await this.status.refresh(() =>
+      step(`${stage === 'draining' ? 'End the drain' : 'Kill'}: ${timeout} has passed`).killInstance(uuid, order),
+    );
   }
 
   private read(summary: string): Promise<unknown> {

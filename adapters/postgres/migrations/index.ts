@@ -12,6 +12,7 @@ import { workMigration } from './0011-work.js';
 import { alertsMigration } from './0012-alerts.js';
 import { logBytesMigration } from './0013-log-bytes.js';
 import { marketChargesMigration } from './0014-market-charges.js';
+import { interruptionsMigration } from './0015-interruptions.js';
 
 /** Statements by migration name, applied in the order of the names. A released migration never changes. */
 export const migrations: Record<string, readonly string[]> = {
@@ -29,4 +30,5 @@ export const migrations: Record<string, readonly string[]> = {
   '0012-alerts': alertsMigration,
   '0013-log-bytes': logBytesMigration,
   '0014-market-charges': marketChargesMigration,
+  '0015-interruptions': interruptionsMigration,
 };

@@ -33,6 +33,8 @@ export const limitSettings = {
   max_dph: amount(0, 'Dollars an hour for all machines not yet confirmed gone. At 0 nothing is rented.'),
   max_usd_per_day: amount(null, 'Dollars in any 24 hours, downloads and draining included.', { max: 100_000_000 }),
   max_instances: count(20, 'The most machines at one time, those on their way out included.'),
+  max_bid_instances: count(0, 'The most machines rented by bid, outbid ones included. At 0 drover never bids.'),
+  max_parked: count(0, 'The most machines kept stopped, with their disks. At 0 drover never parks.'),
   max_launches_per_hour: count(20, 'The most rentals in any hour. A refused create does not count.'),
   max_stops_per_hour: count(3, 'The most stops by the agent, in any hour, that leave less than the goal.'),
   max_failed_launches: count(5, 'This many rentals in a row that die young pause launching.', { min: 1 }),
@@ -45,6 +47,8 @@ export const timeoutSettings = {
   bench_timeout: duration(minutes(45), 'Time for the benchmark.'),
   start_timeout: duration(minutes(15), 'Time from the benchmark until the machine is running.'),
   drain_timeout: duration(minutes(15), 'Time for a stopped machine to finish its proofs.', { min: 0 }),
+  park_timeout: duration(hours(24), 'How long a machine may stay parked or outbid before it is destroyed.'),
+  resume_timeout: duration(minutes(15), 'Time for a parked or outbid machine to return to work once it starts again.'),
 };
 
 export const recoverySettings = {

@@ -1,8 +1,9 @@
 import { z } from 'zod';
+import type { MachineTool, ToolCategory } from '../../../domain/agent/views.js';
 import { severities } from '../../../domain/alerts/alert.js';
 import { numberIn, wholeNumberIn } from '../../../domain/schemas/values.js';
 import { instanceInput, instanceNamed, lineInput, offerIdIn, offerIdInput, reasonInput } from './inputs.js';
-import { defineTool } from './tool.js';
+import { defineTool, type Tool } from './tool.js';
 
 export const noteInput = lineInput(500);
 
@@ -13,21 +14,40 @@ export const launchInstance = defineTool({
   input: {
     offer_id: offerIdInput,
     copy: wholeNumberIn({ min: 1, max: 1000 }).optional().describe('2, 3... for more of one offer'),
+    bid_dph: numberIn({ min: 0.001, max: 1_000_000 }).optional().describe('To bid, at least min_bid_dph'),
     reason: reasonInput,
   },
-  act: ({ offer_id, copy = 1, reason }, { world }) => world.launch(offerIdIn(offer_id), reason, copy),
+  act: ({ offer_id, copy = 1, bid_dph, reason }, { world }) =>
+    world.launch({ offerId: offerIdIn(offer_id), copy, bidDph: bid_dph }, reason),
 });
 
-export const stopInstance = defineTool({
-  name: 'stop_instance',
-  category: 'destructive',
-  description: 'Drain one machine and destroy it. This cannot be undone.',
-  input: { instance: instanceInput, reason: reasonInput },
-  async act({ instance, reason }, { world }) {
-    const { snapshot } = await world.look();
-    return world.stop(instanceNamed(instance, snapshot.instances), reason);
-  },
-});
+const machineTool = (name: MachineTool, category: ToolCategory, description: string): Tool =>
+  defineTool({
+    name,
+    category,
+    description,
+    input: { instance: instanceInput, reason: reasonInput },
+    async act({ instance, reason }, { world }) {
+      const { snapshot } = await world.look();
+      return world.change(name, instanceNamed(instance, snapshot.instances), reason);
+    },
+  });
+
+export const stopInstance = machineTool(
+  'stop_instance',
+  'destructive',
+  'Drain one machine and destroy it. This cannot be undone.',
+);
+export const parkInstance = machineTool(
+  'park_instance',
+  'destructive',
+  'Drain one machine and stop it. Only its disk bills.',
+);
+export const unparkInstance = machineTool(
+  'unpark_instance',
+  'costs money',
+  'Start a parked machine, if its GPU is free.',
+);
 
 export const sendAlert = defineTool({
   name: 'send_alert',

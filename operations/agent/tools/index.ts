@@ -3,7 +3,7 @@ import { asData } from '../../../domain/agent/outside-text.js';
 import type { AgentAction, ToolView } from '../../../domain/agent/views.js';
 import { DroverError } from '../../../domain/errors.js';
 import { oneLine } from '../../../domain/format.js';
-import { addNote, launchInstance, sendAlert, stopInstance } from './acting.js';
+import { addNote, launchInstance, parkInstance, sendAlert, stopInstance, unparkInstance } from './acting.js';
 import { offerIdIn } from './inputs.js';
 import { checkHealth, getDemand, getFleet, getOffers, getPerf } from './reading.js';
 import type { Scope, Tool } from './tool.js';
@@ -15,6 +15,8 @@ const tools: readonly Tool[] = [
   getPerf,
   launchInstance,
   stopInstance,
+  parkInstance,
+  unparkInstance,
   checkHealth,
   sendAlert,
   addNote,

@@ -5,9 +5,9 @@ import { agentUsage } from '../../../domain/budget/usage.js';
 import { arrivalBucketSeconds, noDemand } from '../../../domain/demand/demand.js';
 import { formatDuration, oneLine } from '../../../domain/format.js';
 import { describeGpu } from '../../../domain/health/gpus.js';
-import { type Instance, isBilling } from '../../../domain/instance/instance.js';
+import { currentDph, type Instance, isBilling } from '../../../domain/instance/instance.js';
 import { isLeaving } from '../../../domain/instance/lifecycle.js';
-import { describeGpus, type Offer } from '../../../domain/market/offer.js';
+import { describeGpus, leastBid, type Offer, priceOf } from '../../../domain/market/offer.js';
 import { appraiser, goalOf } from '../../../domain/planner/index.js';
 import { instanceInput, instanceNamed, skipInput } from './inputs.js';
 import { listing, rounded } from './listing.js';
@@ -64,7 +64,7 @@ export const getFleet = defineTool({
     for (const { state } of live) states[state] = (states[state] ?? 0) + 1;
     const rated = live.map((instance) => {
       const rate = judge.instance(instance).expected_rate;
-      return { instance, rate, usdPerProof: instance.offer.dph / Math.max(rate, 1e-6) };
+      return { instance, rate, usdPerProof: priceOf(instance) / Math.max(rate, 1e-6) };
     });
     const leaving = ({ state }: Instance): number => Number(isLeaving(state));
     rated.sort((a, b) => leaving(a.instance) - leaving(b.instance) || b.usdPerProof - a.usdPerProof);
@@ -73,12 +73,14 @@ export const getFleet = defineTool({
       state: instance.state,
       for: formatDuration(Math.max(0, Date.parse(snapshot.now) - Date.parse(instance.state_since)) / 1000),
       ...hardwareOf(instance.offer),
+      dph: rounded(currentDph(instance)),
+      bid_dph: instance.bid_dph ?? undefined,
       [instance.bench_rate === null ? 'expected_rate' : 'rate']: rounded(rate),
       usd_per_proof: rounded(usdPerProof),
       held_until: instance.held_until ?? undefined,
       suspect: instance.symptom?.kind,
     });
-    const facts = { states, dph: rounded(sum(live.map(({ offer }) => offer.dph))) };
+    const facts = { states, dph: rounded(sum(live.map(currentDph))) };
     return listing(facts, 'instances', rated, rowOf, { skip, resultTokens }).result;
   },
 });
@@ -98,6 +100,7 @@ export const getOffers = defineTool({
     const rowOf = ({ offer, expected_rate, usd_per_proof, unfit }: (typeof ranked)[number]): object => ({
       offer_id: offer.offer_id,
       ...hardwareOf(offer),
+      min_bid_dph: (settings.max_bid_instances > 0 && leastBid(offer)) || undefined,
       expected_rate: rounded(expected_rate),
       usd_per_proof: rounded(usd_per_proof),
       unfit: unfit === null ? undefined : oneLine(unfit, 100),

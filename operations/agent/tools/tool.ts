@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { AgentAction, ToolCategory, ToolView } from '../../../domain/agent/views.js';
+import type { AgentAction, MachineTool, ToolCategory, ToolView } from '../../../domain/agent/views.js';
 import type { Severity } from '../../../domain/alerts/alert.js';
 import { DroverError } from '../../../domain/errors.js';
 import { oneLine } from '../../../domain/format.js';
@@ -18,6 +18,13 @@ export interface FleetView {
   settings: Settings;
 }
 
+export interface LaunchOrder {
+  offerId: OfferId;
+  /** Tells several launches of one offer apart, from 1 on. */
+  copy: number;
+  bidDph?: number | undefined;
+}
+
 /** What tools see and touch: the live fleet, or a rehearsal in which nothing changes. A refusal is a DroverError. */
 export interface World {
   /** Without `withOffers` the snapshot may have none, which spares the market a search. */
@@ -26,9 +33,8 @@ export interface World {
   health(instance: Instance): Promise<InstanceHealth>;
   /** These offers are put before the agent, so their prices bound its launches. */
   noteShown(offers: readonly Offer[]): Promise<void>;
-  /** `copy` tells several launches of one offer apart, from 1 on. */
-  launch(offerId: OfferId, reason: string, copy: number): Promise<Effect>;
-  stop(instance: Instance, reason: string): Promise<Effect>;
+  launch(order: LaunchOrder, reason: string): Promise<Effect>;
+  change(tool: MachineTool, instance: Instance, reason: string): Promise<Effect>;
   alert(message: string, severity: Severity): Promise<Effect>;
   note(text: string, hours: number | null): Promise<Effect>;
 }

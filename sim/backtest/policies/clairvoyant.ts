@@ -2,7 +2,7 @@ import { downloadUsd } from '../../../domain/budget/daily-spend.js';
 import { passMark, refuseLaunch } from '../../../domain/budget/guard.js';
 import { afterLaunch, limitUsage } from '../../../domain/budget/usage.js';
 import type { Instance } from '../../../domain/instance/instance.js';
-import { isLeaving, stages } from '../../../domain/instance/lifecycle.js';
+import { isLeaving, timers } from '../../../domain/instance/lifecycle.js';
 import type { Offer } from '../../../domain/market/offer.js';
 import { hostId, isStock } from '../../../domain/market/offer.js';
 import { cheapestCover, type Option } from '../../../domain/planner/cover.js';
@@ -37,7 +37,7 @@ const leastShare = 0.7;
 const swapShare = 0.8;
 
 function startsWell(fate: Fate, offer: Offer, { config }: View): boolean {
-  const isInTime = startingStates.every((state) => fate.seconds[state] <= config[stages[state].timeout]);
+  const isInTime = startingStates.every((state) => fate.seconds[state] <= config[timers[state].timeout]);
   return fate.failure === null && isInTime && fate.benchRate >= passMark(offer.dph, config);
 }
 

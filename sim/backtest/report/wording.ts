@@ -17,7 +17,10 @@ export const scoreColumns: { title: string; cell(score: Score): string }[] = [
   },
   { title: 'service', cell: (score) => percent(score.service) },
   { title: 'spent', cell: (score) => `$${totalUsd(score.usd).toFixed(0)}` },
-  { title: 'idle', cell: (score) => tokenShare(score, Math.max(0, score.usd.idle) + score.usd.draining) },
+  {
+    title: 'idle',
+    cell: (score) => tokenShare(score, Math.max(0, score.usd.idle) + score.usd.draining + score.usd.stopped),
+  },
   { title: 'starting', cell: (score) => tokenShare(score, score.usd.starting) },
   { title: 'downloads', cell: (score) => tokenShare(score, score.usd.downloads) },
   { title: 'rentals', cell: (score) => score.rentals.toFixed(0) },
@@ -44,7 +47,8 @@ export function headline({ seeds, markets, cost_to_best_rival, cost_to_clairvoya
   if (cost_to_best_rival === null) {
     return 'Some runs delivered no proofs, so there is no overall figure. Check the budget, min_rate and the offers.';
   }
-  const ratios = `${formatRatio(cost_to_best_rival)} the best rival's and ${formatRatio(cost_to_clairvoyant)} the clairvoyant's`;
+  const foresight = cost_to_clairvoyant === null ? '' : ` and ${formatRatio(cost_to_clairvoyant)} the clairvoyant's`;
+  const ratios = `${formatRatio(cost_to_best_rival)} the best rival's${foresight}`;
   const costs = markets.map((each) => each.cost_to_best_rival ?? Number.NaN);
   const range = `Over ${markets.length} markets it is ${formatRatio(Math.min(...costs))} to ${formatRatio(Math.max(...costs))} the best rival's.`;
   return `Simulated over ${plural(seeds.length, 'seed')} from ${seeds[0]}: drover's cost per delivered proof is ${ratios}.${markets.length > 1 ? ` ${range}` : ''}`;

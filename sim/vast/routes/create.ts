@@ -1,6 +1,8 @@
 import { z } from 'zod';
 import type { Reply } from '../../market/faults.js';
+import { intrude, settle } from '../contention.js';
 import type { MarketState } from '../market-state.js';
+import { floorOf } from '../offer-rows.js';
 import { readAs } from '../query.js';
 import { type Call, noCredit, noSuchOffer, ok, overSpendLimit } from '../wire.js';
 
@@ -15,6 +17,7 @@ const orderSchema = z
     runtype: z.string().nullish(),
     disk: z.coerce.number().min(8).default(10),
     price: z.number().min(0.001).max(128).nullish(),
+    cancel_unavail: z.boolean().nullish(),
     env: z
       .record(z.string(), z.string())
       .refine((env) => Object.entries(env).flat().join('').length <= 32_768, 'over 32768 characters')
@@ -29,6 +32,8 @@ export function createInstance(marketState: MarketState, call: Call): Reply {
   if (!offer) return noSuchOffer(call.id);
   const dph = marketState.live().reduce((sum, each) => sum + each.dph, offer.dph_base);
   if (dph > marketState.spendLimitDph) return overSpendLimit;
+  const loses = order.price != null && order.price < floorOf(offer) - 1e-9;
+  if (loses && order.cancel_unavail) return noSuchOffer(call.id);
   const rental = marketState.open({
     offer,
     label: order.label ?? null,
@@ -41,5 +46,7 @@ export function createInstance(marketState: MarketState, call: Call): Reply {
     bidDph: order.price ?? null,
     foreign: false,
   });
-  return ok({ success: true, new_contract: rental.id, instance_api_key: rental.apiKey });
+  if (loses) intrude(marketState, rental, { bidDph: floorOf(offer) });
+  settle(marketState);
+  return ok({ success: !loses, new_contract: rental.id, instance_api_key: rental.apiKey });
 }

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Reply } from '../../market/faults.js';
 import type { MarketState } from '../market-state.js';
-import { diskDphOf, pricedFor } from '../offer-rows.js';
+import { diskDphOf, floorOf, pricedFor } from '../offer-rows.js';
 import { inOrder, invalidRequest, jsonOf, pageOf, readAs, readFilters } from '../query.js';
 import type { Rental } from '../rental.js';
 import { type Call, ok } from '../wire.js';
@@ -30,11 +30,12 @@ function instanceRow(rental: Rental): InstanceRow {
     label: rental.label,
     actual_status: status.actual,
     intended_status: status.intended,
-    cur_state: status.intended,
+    cur_state: rental.waitsForGpus ? 'stopped' : status.intended,
     next_state: status.intended,
     status_msg: status.message,
     dph_total: rental.dph,
     is_bid: rental.bidDph !== null,
+    min_bid: Math.max(floorOf(offer), rental.intruder?.bidDph ?? 0),
     disk_space: rental.diskGb,
     image_uuid: rental.image,
     image_runtype: rental.runtype,

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Reply } from '../../market/faults.js';
 import type { SearchQuota } from '../limits.js';
 import type { MarketState } from '../market-state.js';
-import { type OfferRow, pricedFor } from '../offer-rows.js';
+import { floorOf, type OfferRow, pricedFor } from '../offer-rows.js';
 import { inOrder, readAs, readFilters } from '../query.js';
 import type { Call } from '../wire.js';
 
@@ -30,7 +30,7 @@ function searchable(row: OfferRow): Record<string, unknown> {
 }
 
 function asBid(row: OfferRow): OfferRow {
-  return { ...row, is_bid: true, dph_base: typeof row.min_bid === 'number' ? row.min_bid : row.dph_base };
+  return { ...row, is_bid: true, dph_base: floorOf(row) };
 }
 
 export function searchOffers(marketState: MarketState, call: Call, quota: SearchQuota | null): Reply {

@@ -4,6 +4,8 @@ import { setMatch } from '../../../operations/demand/provers.js';
 import { checkHealth } from '../../../operations/health/check.js';
 import { recordHeartbeat } from '../../../operations/health/heartbeat.js';
 import { killForOperator } from '../../../operations/instance/end.js';
+import { switchForOperator } from '../../../operations/instance/parking.js';
+import { switchPower } from '../../../operations/instance/power.js';
 import { Monitor } from '../../../operations/monitor/passes.js';
 import { readTimeline, showInstance } from '../../../operations/views/instances.js';
 import { CurioCluster } from '../../support/curio.js';
@@ -62,6 +64,27 @@ describe.skipIf(!hasRealPostgres)('a fleet that works for Curio (needs a Postgre
     const kill_reason = expect.stringContaining('drained in');
     expect(await show(leaving)).toMatchObject({ state: 'killed', kill_reason, proofs_done: 1 });
     expect(await show(staying)).toMatchObject({ state: 'running', proofs_done: 0 });
+  });
+
+  it("lifts its own cordon from a machine that is back from parking, but not the operator's, and keeps both matched", async () => {
+    const { ops, ctx, curio, node, passes, show } = await fleetForCurio();
+    await ops.set({ max_parked: 2 });
+    const nodes = [await node(), await node()];
+    await curio.run(`UPDATE harmony_machines SET unschedulable = true WHERE id = ${nodes[1].id}`);
+    for (const { uuid } of nodes) await switchForOperator(ctx, 'park', uuid);
+    await passes(3);
+    for (const { uuid } of nodes) await switchPower(ctx, uuid);
+    await passes(2);
+    expect([await ops.states(nodes), (await curio.cordoned()).length]).toEqual([['parked', 'parked'], 2]);
+
+    for (const each of nodes) {
+      await switchPower(ctx, (await switchForOperator(ctx, 'unpark', each.uuid)).uuid);
+      await ops.report(each, { step: 'running' });
+    }
+    await curio.addAttempts({ name: 'PSProve', by: nodes[0].address });
+    await passes(2);
+    expect(await curio.cordoned()).toEqual([nodes[1].address]);
+    expect(await show(nodes[0])).toMatchObject({ state: 'running', proofs_done: 1 });
   });
 
   it('gives an idle node time to notice its cordon', async () => {

@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { passMark, refuseLaunch, refuseStop } from '../../../domain/budget/guard.js';
-import { afterLaunch, limitUsage } from '../../../domain/budget/usage.js';
+import { passMark, refuseLaunch, refuseStop, refuseUnpark } from '../../../domain/budget/guard.js';
+import { afterLaunch, afterUnpark, limitUsage } from '../../../domain/budget/usage.js';
 import { shunnedHosts } from '../../../domain/health/failures.js';
 import { type Instance, isBilling, isServing } from '../../../domain/instance/instance.js';
-import { rankOf, states } from '../../../domain/instance/lifecycle.js';
-import { hostId, type Offer } from '../../../domain/market/offer.js';
+import { isStopped, rankOf, states } from '../../../domain/instance/lifecycle.js';
+import { hostId, priceOf, termsOf } from '../../../domain/market/offer.js';
 import { cheapestCover } from '../../../domain/planner/cover.js';
 import { appraiser, plan } from '../../../domain/planner/index.js';
 import type { Snapshot } from '../../../domain/planner/snapshot.js';
@@ -29,6 +29,8 @@ const offers = fc
     usd_per_gb_down: cents(0, 2),
     reliability: cents(90, 100),
     dph: cents(0, 150),
+    disk_dph: cents(0, 10),
+    min_bid_dph: fc.option(cents(10, 80)),
   })
   .map(anOffer);
 
@@ -40,15 +42,18 @@ const instances = fc
     rate: whole(0, 300),
     cause: fc.constantFrom('stopped', 'timeout', 'disappeared', 'bench_failed'),
     held_until: seldom(fc.constant(hoursAgo(-1))),
+    isBid: fc.constantFrom(false, false, true),
   })
-  .map(({ offer, state, hours, rate, cause, held_until }): Instance => {
+  .map(({ offer, state, hours, rate, cause, held_until, isBid }): Instance => {
     const at = hoursAgo(hours);
     const end = state === 'killed' ? { killed_at: at, destroyed_at: hours === 0 ? null : at, kill_cause: cause } : {};
     const short_stop_at = state === 'killed' && cause === 'stopped' ? at : null;
     const running_at = rankOf(state) >= rankOf('running') ? at : null;
     const bench_rate = rankOf(state) >= rankOf('bench_done') ? rate : null;
     const times = { launched_at: hoursAgo(hours + 0.5), state_since: at, running_at, short_stop_at };
-    return anInstance({ offer, state, bench_rate, held_until, ...times, ...end });
+    const bid_dph = state === 'outbid' || (isBid && state !== 'parked') ? offer.dph / 2 : null;
+    const interruptions = isStopped(state) ? [{ cause: state, at, resumed_at: null }] : [];
+    return anInstance({ offer, state, bid_dph, interruptions, bench_rate, held_until, ...times, ...end });
   });
 
 const anySnapshots = fc.record({
@@ -61,6 +66,8 @@ const anySnapshots = fc.record({
       max_usd_per_day: fc.option(whole(10, 300), { freq: 2 }),
       max_usd_per_proof: fc.constantFrom(null, null, 0.008),
       max_instances: whole(0, 20),
+      max_bid_instances: fc.constantFrom(0, 2, 20),
+      max_parked: fc.constantFrom(0, 1, 20),
       max_launches_per_hour: whole(0, 20),
       max_stops_per_hour: whole(0, 3),
       max_failed_launches: whole(1, 5),
@@ -84,7 +91,7 @@ const crampedSnapshots = anySnapshots.map((snapshot) => {
   const instances = snapshot.instances.filter(
     ({ state, destroyed_at }) => state === 'running' || destroyed_at !== null,
   );
-  const max_dph = sumOf(instances.filter(isBilling), ({ offer }) => offer.dph) + 0.05;
+  const max_dph = sumOf(instances.filter(isBilling), priceOf) + 0.05;
   return { ...snapshot, instances, config: { ...snapshot.config, max_dph } };
 });
 const snapshots = fc.oneof(anySnapshots, crampedSnapshots);
@@ -99,8 +106,14 @@ describe('any plan', () => {
         const barred = new Set(shunnedHosts(snapshot.instances, config, nowMs).keys());
         for (const { offer } of snapshot.instances.filter(isBilling)) barred.add(hostId(offer));
         let usage = limitUsage(snapshot, config);
-        for (const { offer_id, expected_rate, why } of plan(snapshot).launch) {
-          const offer = snapshot.offers[offer_id] as Offer;
+        const { launch, unpark } = plan(snapshot);
+        for (const instance of snapshot.instances.filter(({ uuid }) => unpark.some((each) => each.uuid === uuid))) {
+          expect([instance.state, refuseUnpark(usage, instance, config, 'agent')]).toEqual(['parked', null]);
+          usage = afterUnpark(usage, instance);
+        }
+        for (const { offer_id, bid_dph, expected_rate, why } of launch) {
+          const offer = termsOf({ offer: snapshot.offers[offer_id], bid_dph });
+          expect(bid_dph ?? Number.POSITIVE_INFINITY).toBeGreaterThanOrEqual(offer.min_bid_dph ?? 0);
           expect(refuseLaunch(usage, offer, config, 'agent')).toBeNull();
           expect(barred).not.toContain(hostId(offer));
           expect((config.params_gb * 8000) / offer.inet_down_mbps).toBeLessThan(config.params_timeout);

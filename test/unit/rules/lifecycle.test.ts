@@ -1,7 +1,15 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { deadlineMs } from '../../../domain/instance/deadline.js';
-import { isTimed, mayMove, rankOf, ruleOnStep, stages, states } from '../../../domain/instance/lifecycle.js';
+import {
+  isTimed,
+  mayMove,
+  rankOf,
+  ruleOnStep,
+  stages,
+  startStages,
+  states,
+} from '../../../domain/instance/lifecycle.js';
 import { hourMs } from '../../../domain/time.js';
 import { hoursAgo, nowMs, seeded, settingsWith } from '../../support/rules.js';
 
@@ -20,17 +28,17 @@ describe('the lifecycle', () => {
           expect(ruleOnStep(ruling.to, step).kind).toBe('repeated');
           visited.push(ruling.to);
         }
-        expect(visited).toEqual(states.slice(0, visited.length));
-        expect(visited.length).toBeLessThanOrEqual(rankOf('running') + 1);
+        expect(visited).toEqual([...startStages, 'running'].slice(0, visited.length));
       }),
       seeded,
     );
   });
 
-  it('lets any state but killed be killed, and none go back', () => {
+  it('lets any state but killed be killed, and none go back but through an interruption', () => {
     for (const from of states) {
       expect(mayMove(from, 'killed')).toBe(from !== 'killed');
-      expect(states.filter((to) => rankOf(to) <= rankOf(from) && mayMove(from, to))).toEqual([]);
+      const isInterrupted = ['parked', 'outbid', 'resuming'].includes(from);
+      expect(states.some((to) => rankOf(to) <= rankOf(from) && mayMove(from, to))).toBe(isInterrupted);
     }
   });
 
