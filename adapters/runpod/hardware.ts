@@ -54,6 +54,8 @@ export function offerOf(type: PodType, figures: PodFigures): Offer {
     market: marketName,
     offer_id: offerIdOf(type),
     machine_id: null,
+    ends_at: null,
+    min_bid_dph: null,
     gpu_name: gpuNameOf(type.gpuId),
     num_gpus: type.count,
     gpu_ram_gb: figures.gpuRamGb,

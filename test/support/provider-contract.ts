@@ -318,8 +318,26 @@ export function providerContract({ connect, start }: ProviderUnderTest): void {
       expect(ofHost).toEqual(knownHosts ? [found] : []);
     });
 
-    it('claim neither bids nor parking, which a Provider has no calls for', async () => {
-      expect((await open()).provider.capabilities).toMatchObject({ bids: false, parking: false });
+    it('say whether it rents by bid, and then bills the bid', async () => {
+      const { provider } = await open();
+      const [{ offer }] = await provider.search(query);
+      expect(offer.min_bid_dph !== null).toBe(provider.capabilities.bids);
+      if (!provider.capabilities.bids) return;
+      const { id } = await provider.rent(
+        { ...orderOf(offer.offer_id), bidDph: offer.min_bid_dph - offer.disk_dph },
+        yes,
+      );
+      expect(await provider.lookUp(id)).toMatchObject({ isBid: true, dph: expect.closeTo(offer.min_bid_dph, 3) });
+    });
+
+    it('say whether it stops a machine and starts it again', async () => {
+      const { provider, offerId, rent } = await open();
+      const { id } = await rent(offerId);
+      if (!provider.capabilities.parking) return expect(provider.stop(id)).rejects.toMatchObject({ kind: 'rejected' });
+      await provider.stop(id);
+      expect(await provider.lookUp(id)).toMatchObject({ power: 'off' });
+      expect(await provider.start(id)).toEqual({ kind: 'accepted' });
+      expect(await provider.lookUp(id)).toMatchObject({ power: 'on' });
     });
   });
 

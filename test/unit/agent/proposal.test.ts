@@ -9,6 +9,8 @@ import { numbered } from '../../support/agent-fixtures.js';
 const plan = {
   launch: [1, 2, 3].map((offer_id) => ({ offer_id, expected_rate: 60, why: 'short' })),
   stop: [{ uuid: 'uuid-9', why: 'dear' }],
+  park: [],
+  unpark: [],
 } as Plan;
 
 const waitingFor = (offer_id: number): Approval =>

@@ -47,8 +47,8 @@ const world: World = {
   health: async ({ label }) =>
     ({ label, findings: [], vast_status: null, recent_logs: logs }) as unknown as InstanceHealth,
   noteShown: async () => {},
-  launch: (offerId, reason) => did(`${offerId} ${reason}`),
-  stop: ({ uuid }) => did(uuid),
+  launch: ({ offerId }, reason) => did(`${offerId} ${reason}`),
+  change: (_tool, { uuid }) => did(uuid),
   alert: (message, severity) => did(`${severity} ${message}`),
   note: (text) => did(text),
 };
@@ -58,8 +58,8 @@ const call = (name: string, given: Record<string, unknown> = {}, earlier: AgentA
 const resultOf = async (name: string, given?: Record<string, unknown>) => JSON.parse((await call(name, given)).content);
 
 describe('the tools', () => {
-  it('are nine, each parameter with one plain type', () => {
-    expect(toolViews).toHaveLength(9);
+  it('are eleven, each parameter with one plain type', () => {
+    expect(toolViews).toHaveLength(11);
     const parameters = toolViews.flatMap((tool) => Object.values(tool.parameters.properties as object));
     expect(new Set(parameters.map(({ type }) => type))).toEqual(new Set(['integer', 'string', 'number']));
   });

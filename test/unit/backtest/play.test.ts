@@ -20,6 +20,9 @@ const sound: Fate = {
 };
 
 /** Ten hours in which each machine costs $0.50/h and $1.44 to download, and takes an hour to start. */
+/** Somebody else wants the GPUs after 3 hours, for 2. */
+const spells = () => () => ({ after: 3 * 3600, stays: 2 * 3600 });
+
 function trialOf(fate: Partial<Fate>, changes: Partial<Trial> = {}): Trial {
   const offers = offersOf(20, { usd_per_gb_down: 0.01 });
   return {
@@ -30,6 +33,7 @@ function trialOf(fate: Partial<Fate>, changes: Partial<Trial> = {}): Trial {
     market: {
       search: (_hour, occupied) => offers.filter((each) => !occupied.has(each.machine_id)),
       fate: () => ({ ...sound, ...fate }),
+      spells,
     },
     ...changes,
   };
@@ -41,6 +45,12 @@ const rentOnce: Policy = {
   start: () => (_snapshot, tick) => ({ launch: tick === 0 ? [{ offer_id: 9001 }] : [], stop: [] }),
 };
 
+function withLevers(): Trial {
+  const trial = trialOf({});
+  const market = { ...trial.market, search: () => [offerOn(9001, { disk_dph: 0.1 })] };
+  return { ...trial, market, settings: { ...trial.settings, max_bid_instances: 1, max_parked: 1 } };
+}
+
 function underDemand(tasksAt: (tick: number) => number): Partial<Trial> {
   const arrivals = Array.from({ length: 120 }, (_, tick) => tasksAt(tick));
   const workload: Workload = { history: [], arrivals, rates: arrivals.map((tasks) => tasks * 12) };
@@ -50,10 +60,43 @@ function underDemand(tasksAt: (tick: number) => number): Partial<Trial> {
 describe("a backtest's books", () => {
   it('charge the start, the download and idle capacity, and credit proofs only up to the target', () => {
     const { usd, delivered, service } = play(trialOf({}), rentOnce);
-    const expected = { starting: 0.5, downloads: 1.44, proving: 2.25, idle: 2.25, draining: 0 };
+    const expected = { starting: 0.5, downloads: 1.44, proving: 2.25, idle: 2.25, draining: 0, stopped: 0 };
     for (const [kind, amount] of Object.entries(usd)) expect(amount).toBeCloseTo(expected[kind as keyof typeof usd]);
     expect(delivered).toBeCloseTo(9 * 34);
     expect(service).toBeCloseTo(0.9);
+  });
+
+  it('charge a bid its disk while it is outbid, and let it come back by itself', () => {
+    const start = () => (_snapshot, tick) => ({
+      launch: tick === 0 ? [{ offer_id: 9001, bid_dph: 0.3 }] : [],
+      stop: [],
+    });
+    const { usd, instances } = play(withLevers(), { ...rentOnce, start });
+    expect(
+      instances[0].interruptions.map(({ at, resumed_at }) => [at, resumed_at].map((time) => time?.slice(11, 16))),
+    ).toEqual([
+      ['03:00', '05:00'],
+      ['08:00', '10:00'],
+    ]);
+    expect(usd.stopped).toBeCloseTo(4 * 0.1);
+    expect(usd.starting + usd.proving + usd.idle).toBeCloseTo(6 * 0.3);
+  });
+
+  it("refuse a parked machine's start while a tenant has its GPUs", () => {
+    const one = [{ uuid: 'rental-1' }];
+    const orders = { 0: { launch: [{ offer_id: 9001 }] }, 24: { park: one }, 72: { unpark: one }, 96: { unpark: one } };
+    const { instances, refused } = play(withLevers(), {
+      ...rentOnce,
+      start: () => (_snapshot, tick) => ({ launch: [], stop: [], ...orders[tick] }),
+    });
+    expect(refused).toBe(0);
+    expect(instances).toMatchObject([
+      {
+        state: 'running',
+        unpark_refused_at: expect.stringContaining('T06:00'),
+        interruptions: [{ resumed_at: expect.stringContaining('T08:00') }],
+      },
+    ]);
   });
 
   it.each([
@@ -129,7 +172,7 @@ describe('stock', () => {
         {
           settings: settingsWith({ markets: ['runpod'] }),
           targetAt: () => 200,
-          market: { search: () => [pod], fate: (_offer, attempt) => (attempt === 0 ? hangs : sound) },
+          market: { spells, search: () => [pod], fate: (_offer, attempt) => (attempt === 0 ? hangs : sound) },
         },
       ),
       policy,

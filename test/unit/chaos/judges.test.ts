@@ -105,6 +105,22 @@ describe("the chaos test's judges", () => {
     ['leaked: C.1 bills, and its instance is missing', (e) => e.instances.shift()],
     ['leaked: C.2 bills, and its instance is killed', (e) => set(e.rentals[1], { destroyedAtMs: null })],
     ['leaked: C.2 was counted as gone before it was', (e) => set(e.rentals[1], { destroyedAtMs: 7000 })],
+    [
+      'undercounted: C.1 bills in full, and its instance is outbid',
+      (e) => [set(e.instances[0], { state: 'outbid' }), set(e.rentals[0], { isPowered: true })],
+    ],
+    [
+      'undercounted: C.1 has a start queued',
+      (e) => [set(e.instances[0], { state: 'parked' }), set(e.rentals[0], { stops: [{ fromMs: 6000, toMs: 7000 }] })],
+    ],
+    [
+      'limit crossed: C.1 took the fleet to 1, over max_dph',
+      (e) => [set(e.limits, { max_dph: 0.9 }), set(e.rentals[0], { stops: [{ fromMs: 1500, toMs: 3000 }] })],
+    ],
+    [
+      'limit crossed: C.2 took the fleet to 1, over max_bid_instances',
+      (e) => [set(e.limits, { max_bid_instances: 0 }), set(e.rentals[1], { isBid: true })],
+    ],
     ['haunted: C.1 is registered without a machine', (e) => set(e.rentals[0], { destroyedAtMs: 7000 })],
     ['haunted: C.2 never disappeared', (e) => set(e.instances[1], { kill_cause: 'disappeared' })],
     ['rented twice: drover:default:i:u1 was rented twice', (e) => set(e.rentals[1], { label: e.rentals[0].label })],

@@ -3,7 +3,7 @@ import { describe, expect, it } from 'vitest';
 import { passMark, refuseLaunch, refuseStop, refuseUnpark } from '../../../domain/budget/guard.js';
 import { afterLaunch, afterUnpark, limitUsage } from '../../../domain/budget/usage.js';
 import { shunnedHosts } from '../../../domain/health/failures.js';
-import { type Instance, isBilling, isServing } from '../../../domain/instance/instance.js';
+import { type Instance, isBilling, isHeld, isServing } from '../../../domain/instance/instance.js';
 import { isStopped, rankOf, states } from '../../../domain/instance/lifecycle.js';
 import { hostId, priceOf, termsOf } from '../../../domain/market/offer.js';
 import { cheapestCover } from '../../../domain/planner/cover.js';
@@ -130,15 +130,19 @@ describe('any plan', () => {
     expect(launches).toBeGreaterThan(100);
   });
 
-  it('stops only serving machines, and leaves less than the goal only as often as the guard allows', () => {
+  it('stops no machine that is leaving or held, and leaves less than the goal only as often as the guard allows', () => {
     let shortStops = 0;
     fc.assert(
       fc.property(snapshots, (snapshot) => {
         const result = plan(snapshot);
         const usage = limitUsage(snapshot, snapshot.config);
         const left = { running: result.running_proofs_hr, projected: result.projected_proofs_hr };
-        for (const { uuid } of result.stop) {
+        for (const { uuid } of [...result.stop, ...result.park]) {
           const instance = snapshot.instances.find((each) => each.uuid === uuid) as Instance;
+          if (isStopped(instance.state)) {
+            expect([isHeld(instance, nowMs), refuseStop(usage, false, snapshot.config, 'vast')]).toEqual([false, null]);
+            continue;
+          }
           const { expected_rate, arrival_chance } = appraiser(snapshot).instance(instance);
           left.projected -= expected_rate * arrival_chance;
           if (instance.state === 'running') left.running -= expected_rate;
@@ -182,7 +186,7 @@ it('a fleet in an unchanging market settles, at its target if the budget is ampl
           settings: settingsWith({ target_proofs_hr, max_dph }),
           targetAt: () => target_proofs_hr,
           workload: null,
-          market: { search: () => listed, fate: (offer, attempt) => model.fate(offer, attempt) },
+          market: { spells: model.spells, search: () => listed, fate: (offer, attempt) => model.fate(offer, attempt) },
         },
         planner,
       );

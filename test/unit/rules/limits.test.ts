@@ -38,8 +38,15 @@ const anySettings = fc
 const cases = fc.record({ fleet: fc.array(instances, { maxLength: 6 }), offer: offers, settings: anySettings });
 const usageOf = (fleet, settings) => limitUsage({ now: hoursAgo(0), instances: fleet }, settings);
 const launchOf = (offer) => anInstance({ offer, state: 'loading', launched_at: hoursAgo(0), running_at: null });
+/** For the create of the last of them. */
 const lateRefusal = (fleet, settings) =>
-  refuseLateCreate(fleet.filter(isBilling), [], { launcher: 'agent', market: 'vast' }, settings, nowMs);
+  refuseLateCreate(
+    fleet.slice(0, -1).filter(isBilling),
+    [],
+    { launcher: 'agent', instance: fleet.at(-1) },
+    settings,
+    nowMs,
+  );
 const shedFrom = (fleet, settings) => shed(fleet, settings, nowMs, () => 100).map(({ instance }) => instance);
 
 /** Checks a property, and that the cases held enough launches that were admitted and enough that were refused. */
@@ -106,7 +113,7 @@ describe('the table of limits', () => {
       const left = fleet.filter((each) => !going.includes(each) && ['loading', 'running'].includes(each.state));
       const room = headroom(usageOf(left, settings), { ...settings, max_usd_per_day: null });
       expect(Math.min(room.dph + 1e-9, room.machines)).toBeGreaterThanOrEqual(0);
-      expect(lateRefusal(left, settings)).toBeNull();
+      if (left.length > 0) expect(lateRefusal(left, settings)).toBeNull();
     });
   });
 

@@ -84,7 +84,7 @@ describe('a simulated machine', () => {
     expect(node.calls).toEqual([]);
   });
 
-  it('carries on at the same address after a restart, without repeating a step', async () => {
+  it('carries on at the same address after a restart, and repeats its reports but no step', async () => {
     const folder = await mkdtemp(join(tmpdir(), 'drover-sim-'));
     onTestFinished(() => rm(folder, { recursive: true }));
     const options = { ...quick, stateFile: join(folder, 'market.json') };
@@ -97,9 +97,9 @@ describe('a simulated machine', () => {
     node.state = 'draining';
     const after = await MarketClient.start(options);
     expect(after.market.url).toBe(before.market.url);
-    await eventually(() =>
-      expect(steps()).toEqual(['/register', '/param-done', '/bench-done', '/running', '/drained']),
-    );
+    const reports = ['/register', '/param-done', '/bench-done', '/running'];
+    await eventually(() => expect(steps()).toEqual([...reports, ...reports, '/drained']));
+    expect(after.market.live()[0].downloads).toHaveLength(1);
     expect(after.market.live().map(({ id }) => id)).toEqual([rental.id]);
   });
 

@@ -60,7 +60,8 @@ describe.skipIf(!dataFolder)('the simulator on real data (needs DROVER_TEST_DATA
     const runs: CliRun[] = JSON.parse(read('cli-requests.json')).runs;
     const [offer, other] = realOffers();
     for (const run of runs.filter(({ mock_status }) => mock_status === 200)) {
-      const vast = await MarketClient.start({ offers: realOffers() });
+      // The recorded bid was made up too, and would lose to a real floor.
+      const vast = await MarketClient.start({ offers: realOffers().map((row) => ({ ...row, min_bid: 0.1 })) });
       const rental = await vast.rent(Number(other?.id));
       for (let count = 0; count < 25; count++) vast.market.addForeign({ label: 'drover' });
       vast.market.addForeign({ label: 'drover' });
