@@ -17,6 +17,7 @@ export function createCurioWorkload(databaseUrl: string): Workload {
     read: (bookmark) => database.read((query) => readCluster(query, bookmarkSchema.safeParse(bookmark).data)),
     cordon: {
       close: (address) => database.write((query) => cordonNode(query, address)),
+      isOpen: (address) => database.read((query) => isOpen(query, address)),
       open: (address) => database.write((query) => uncordonNode(query, address)),
     },
     close: () => database.close(),
@@ -98,6 +99,13 @@ async function cordonNode(query: Query, address: string): ReturnType<Cordon['clo
     [address],
   );
   return { tasks: held?.tasks ?? 0, wasOpen: closed.length > 0 };
+}
+
+async function isOpen(query: Query, address: string): Promise<boolean> {
+  const rows = await query('SELECT id FROM harmony_machines WHERE host_and_port = $1 AND unschedulable IS NOT TRUE', [
+    address,
+  ]);
+  return rows.length > 0;
 }
 
 async function uncordonNode(query: Query, address: string): Promise<void> {

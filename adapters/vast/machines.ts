@@ -81,7 +81,8 @@ function machineOf(row: Row, vastId: number): Machine {
     offer: {
       offer_id: 0,
       ...hardwareOf(row),
-      dph: dph ?? 0,
+      // A machine that is stopped may show only its disk's price.
+      dph: Math.max(dph ?? 0, condition === 'down' ? (amountIn(row.dph_base) ?? 0) + (diskDph ?? 0) : 0),
       ...(diskDph !== null && { disk_dph: diskDph }),
       min_bid_dph: leastBidOf(row, diskDph ?? 0),
     },

@@ -1,14 +1,17 @@
 import type { Machine, StartOutcome } from '../../domain/market/provider.js';
 import { ask, type Client } from './client.js';
 import { failureOf, isSuccess, type Reply } from './reply.js';
-import { type Row, textIn } from './rows.js';
+import { amountIn, type Row, textIn } from './rows.js';
 
 /** No field tells a lost bid from a stop, or from exhausted credit. Sources differ on which fields a lost bid changes. */
 export function powerOf(row: Row, condition: Machine['condition']): NonNullable<Machine['power']> {
   const status = textIn(row.actual_status);
   if (condition !== 'down') return 'on';
   if (row.intended_status === 'stopped') return status === 'running' || status === 'frozen' ? 'stopping' : 'off';
-  return status === 'exited' || status === 'stopped' ? 'queued' : 'on';
+  // A bid that still has its GPUs, and that nobody has beaten, has exited by itself.
+  const isUnbeaten = (amountIn(row.min_bid) ?? 0) <= (amountIn(row.dph_base) ?? 0) + 1e-3;
+  const hasCrashed = row.is_bid === true && row.cur_state === 'running' && isUnbeaten;
+  return (status === 'exited' || status === 'stopped') && !hasCrashed ? 'queued' : 'on';
 }
 
 function askFor(client: Client, vastId: number, state: 'running' | 'stopped', task: string): Promise<Reply> {

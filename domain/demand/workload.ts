@@ -33,6 +33,7 @@ export interface Cordon {
    * closed it, so that it may yet take one before it notices. A prover that is dead or unknown holds none.
    */
   close(address: string): Promise<{ tasks: number; wasOpen: boolean }>;
+  isOpen(address: string): Promise<boolean>;
   /** Lets it take work again. A prover that is unknown needs nothing. */
   open(address: string): Promise<void>;
 }

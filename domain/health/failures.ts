@@ -1,6 +1,6 @@
 import type { Pause } from '../budget/pauses.js';
 import type { Instance, KillCause } from '../instance/instance.js';
-import { isPoweredOff, wasInterrupted } from '../instance/interruptions.js';
+import { isPoweredOff, poweredMs, wasInterrupted } from '../instance/interruptions.js';
 import { isStarting } from '../instance/lifecycle.js';
 import { type HostId, hostId, isStock, msLeft } from '../market/offer.js';
 import type { Settings } from '../schemas/settings/index.js';
@@ -23,7 +23,7 @@ export function hasFailed(instance: Instance): boolean {
 }
 
 const ageMs = (instance: Instance, nowMs: number): number =>
-  (instance.killed_at === null ? nowMs : timeOf(instance.killed_at)) - timeOf(instance.running_at);
+  poweredMs(instance, timeOf(instance.running_at), instance.killed_at === null ? nowMs : timeOf(instance.killed_at));
 
 /** A machine that ends in a fault of the whole fleet counts at any age, because the grace outlasts its probation. */
 export function failedEarly(instance: Instance, probationMs: number): boolean {

@@ -1,5 +1,6 @@
 import type { Demand } from '../demand/demand.js';
 import { formatDuration } from '../format.js';
+import { atWorkSince } from '../instance/instance.js';
 import type { Settings } from '../schemas/settings/index.js';
 import { speakForAll } from './counting.js';
 import type { Examined } from './fleet-health.js';
@@ -62,7 +63,7 @@ export function judgeProof(examined: Examined, work: WorkAround, settings: Setti
   if (vitals.heartbeat_at === null && !isCounted) return { kind: 'proved' };
 
   const watch = Math.min(settings.probation, settings.heartbeat_timeout);
-  const runningMs = Date.parse(instance.running_at ?? instance.state_since);
+  const runningMs = Date.parse(atWorkSince(instance));
   const steadySinceMs = Math.max(runningMs, vitals.crashed_at === null ? 0 : Date.parse(vitals.crashed_at));
   const heardMs = vitals.heartbeat_at === null ? nowMs : Date.parse(vitals.heartbeat_at);
   const needed = vitals.proofs_completed >= telling.tasks ? Math.min(watch, telling.seconds) : watch;

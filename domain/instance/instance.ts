@@ -1,5 +1,5 @@
 import { type HostId, hostId, isStock, type Offer, priceOf, type Terms } from '../market/offer.js';
-import { type Interruption, isPoweredOff } from './interruptions.js';
+import { type Interruption, isPoweredOff, wasInterrupted } from './interruptions.js';
 import { isLeaving, isStopped, lifecycle, type State } from './lifecycle.js';
 
 export const killCauses = [
@@ -38,7 +38,7 @@ export interface Instance {
   /** Its price as a bid, disk included. Null when it is rented on demand. */
   bid_dph?: number | null;
   interruptions?: Interruption[];
-  /** It is draining in order to be parked. */
+  /** It is draining, or being stopped, in order to be parked. */
   parking?: boolean;
   /** When the market last refused to start it again. */
   unpark_refused_at?: string | null;
@@ -96,6 +96,10 @@ export const reservedDph = (instance: Priced): number =>
 /** It is parked, about to be, or may yet return to that. */
 export const takesParkingPlace = (instance: Instance): boolean =>
   instance.state !== 'killed' && !isBid(instance) && (instance.parking === true || isPoweredOff(instance));
+
+/** For a running machine: since its first arrival, or its last return. */
+export const atWorkSince = (instance: Instance): string =>
+  wasInterrupted(instance) ? instance.state_since : (instance.running_at ?? instance.state_since);
 
 export const isHeld = (instance: Pick<Instance, 'held_until'>, nowMs: number): boolean =>
   instance.held_until != null && Date.parse(instance.held_until) > nowMs;

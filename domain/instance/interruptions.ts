@@ -47,15 +47,18 @@ export function afterStop(instance: Interrupted, cause: Interruption['cause'], a
 export const afterStart = ({ interruptions = [] }: Interrupted, at: string): Interruption[] =>
   interruptions.map((each) => ({ ...each, resumed_at: each.resumed_at ?? at }));
 
-/** The hours between two times for which it had its GPUs. */
-export function poweredHours({ interruptions = [] }: Interrupted, fromMs: number, toMs: number): number {
+/** How long it had its GPUs between two times. */
+export function poweredMs({ interruptions = [] }: Interrupted, fromMs: number, toMs: number): number {
   let ms = toMs - fromMs;
   for (const { at, resumed_at } of interruptions) {
     const endMs = resumed_at === null ? toMs : Math.min(toMs, Date.parse(resumed_at));
     ms -= Math.max(0, endMs - Math.max(fromMs, Date.parse(at)));
   }
-  return Math.max(0, ms) / hourMs;
+  return Math.max(0, ms);
 }
+
+export const poweredHours = (instance: Interrupted, fromMs: number, toMs: number): number =>
+  poweredMs(instance, fromMs, toMs) / hourMs;
 
 interface Resumable {
   state: State;

@@ -76,8 +76,10 @@ export function nextMove(handover: Handover, nowMs: number): RolloutMove {
   const replacements = launches.filter((each) => !wasRefused(each) && !wasWithdrawn(each));
   const [first, ...others] = replacements;
   // It has no capacity to cover, and would come back as it was.
-  if (first === undefined && (isStopped(old.state) || old.parking))
+  if (first === undefined && (isStopped(old.state) || old.parking)) {
+    if (handover.isFrozen) return { kind: 'wait', step: 'drain', note: `${old.label} goes once the pause ends` };
     return { kind: 'discard', why: `it was ${old.parking ? 'being parked' : old.state}, so it is destroyed` };
+  }
   if (first === undefined && isLeaving(old.state)) return { kind: 'skip', why: 'it has ended' };
 
   if (first !== undefined && isLeaving(old.state) && replacements.every(hasTakenOver)) {

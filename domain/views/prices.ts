@@ -26,8 +26,8 @@ export function describeStopped(stopped: readonly StoppedMachine[]): string {
 }
 
 const leverWords: Record<Lever, { title: string; gain: string; loss: string }> = {
-  bids: { title: 'Bids', gain: 'under the on-demand price', loss: 'on idle disks and lost starts' },
-  parking: { title: 'Parking', gain: 'in starts spared', loss: 'on disks' },
+  bids: { title: 'bids', gain: 'under the on-demand price', loss: 'on idle disks and lost starts' },
+  parking: { title: 'parking', gain: 'in starts spared', loss: 'on disks' },
 };
 
 export function describeSaving(
@@ -37,7 +37,7 @@ export function describeSaving(
   const { title, gain, loss } = leverWords[lever];
   const { rentals, gained_usd, lost_usd, saved_usd } = figures;
   return {
-    title: `${title} ${saved_usd < 0 ? 'lost' : 'saved'}`,
+    title: `${saved_usd < 0 ? 'Lost' : 'Saved'} by ${title}`,
     outcome: formatUsd(Math.abs(saved_usd)),
     detail: `${formatUsd(gained_usd)} ${gain}, less ${formatUsd(lost_usd)} ${loss}, on ${plural(rentals, 'rental')}`,
   };

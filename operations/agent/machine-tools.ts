@@ -1,7 +1,10 @@
 import type { MachineTool } from '../../domain/agent/views.js';
+import { DroverError } from '../../domain/errors.js';
 import type { Needs } from '../context.js';
 import { checkStop, stopInstance } from '../instance/agent-stop.js';
+import { findInstance } from '../instance/find.js';
 import { guardUnpark, unpark } from '../instance/parking.js';
+import { mayHaveStarted } from '../market/catching-up.js';
 import { transact } from '../transaction.js';
 
 type Deps = Needs<'dataDir' | 'fleet' | 'markets' | 'node' | 'webhook' | 'workload'>;
@@ -14,7 +17,18 @@ export function checkChange(ctx: Deps, tool: MachineTool, uuid: string): Promise
 }
 
 /** The agent's stop, park or unpark, within the guard. */
-export function changeMachine(ctx: Deps, tool: MachineTool, uuid: string, reason: string): Promise<unknown> {
+export async function changeMachine(
+  ctx: Deps & Needs<'temporal'>,
+  tool: MachineTool,
+  uuid: string,
+  reason: string,
+): Promise<unknown> {
+  const row = await findInstance(ctx, uuid);
+  if (await mayHaveStarted(ctx, row))
+    throw new DroverError(
+      'refused',
+      `${row.label} may have started while drover was away. Try again after the next listing.`,
+    );
   return tool === 'unpark_instance'
     ? unpark(ctx, uuid, 'agent', `unparked by the agent: ${reason}`)
     : stopInstance(ctx, { instance: uuid, reason, park: tool === 'park_instance' });

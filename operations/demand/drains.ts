@@ -5,6 +5,7 @@ import type { Cordon } from '../../domain/demand/workload.js';
 import { messageOf } from '../../domain/errors.js';
 import { formatDuration, plural } from '../../domain/format.js';
 import type { Vitals } from '../../domain/health/vitals.js';
+import { atWorkSince } from '../../domain/instance/instance.js';
 import { wasInterrupted } from '../../domain/instance/interruptions.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { minuteMs } from '../../domain/time.js';
@@ -61,11 +62,7 @@ async function outcomeOf(ctx: Deps, key: string): Promise<string | null> {
 }
 
 function unmatchedAlert({ instance, vitals }: Watched, canCordon: boolean, nowMs: number): NewAlert[] {
-  const isDue =
-    (canCordon && instance.state === 'draining') ||
-    nowMs -
-      Date.parse(wasInterrupted(instance) ? instance.state_since : (instance.running_at ?? instance.state_since)) >
-      matchWaitMs;
+  const isDue = (canCordon && instance.state === 'draining') || nowMs - Date.parse(atWorkSince(instance)) > matchWaitMs;
   // A machine that counts its own tasks needs a match only to be cordoned.
   if (vitals.match_problem === null || !isDue || (vitals.counted_by === 'machine' && !canCordon)) return [];
   const loss = `Its proofs are not counted${canCordon ? ', and it cannot be cordoned, so a drain waits out drain_timeout' : ''}`;
@@ -76,19 +73,19 @@ function unmatchedAlert({ instance, vitals }: Watched, canCordon: boolean, nowMs
 async function drainAll(ctx: Deps, cordon: Cordon, watched: Watched[], settings: Settings): Promise<NewAlert[]> {
   for (const { instance, vitals } of watched) {
     if (instance.state === 'running' && vitals.own_cordon !== null) {
-      const failure = await liftCordon(ctx, cordon, instance, vitals.own_cordon).catch(messageOf);
+      const failure = await liftCordon(ctx, cordon, { instance, vitals }).catch(messageOf);
       if (typeof failure !== 'string') continue;
       const message = `Cannot lift the cordon of ${instance.label}, so it bills and takes no proofs. ${failure} Check it with: drover doctor`;
       return [{ key: cordonAlertKey, severity: 'critical', message }];
     }
     if (instance.state !== 'draining' || vitals.prover_address === null || vitals.match_problem !== null) continue;
-    const closed = await cordon.close(vitals.prover_address).catch(messageOf);
+    const closed = await closeCordon(ctx, cordon, instance, vitals.prover_address).catch(messageOf);
     // The others would fail the same way, each after the same wait.
     if (typeof closed === 'string') {
       const message = `Cannot cordon ${instance.label}, so it takes proofs until drain_timeout. ${closed} Check it with: drover doctor`;
       return [{ key: cordonAlertKey, severity: 'warning', message }];
     }
-    if (closed.wasOpen || vitals.cordoned_at === null) await noteCordon(ctx, { instance, vitals }, closed);
+    if (closed.wasOpen || vitals.cordoned_at === null) await noteCordon(ctx, { instance, vitals }, closed.tasks);
     else if (
       closed.tasks === 0 &&
       ctx.clock.nowMs() - Date.parse(vitals.cordoned_at) >= settings.cordon_settle * 1000
@@ -99,24 +96,26 @@ async function drainAll(ctx: Deps, cordon: Cordon, watched: Watched[], settings:
   return [];
 }
 
-async function liftCordon(ctx: Deps, cordon: Cordon, row: InstanceRow, address: string): Promise<void> {
-  await cordon.open(address);
+/** It is noted as drover's own before it is set, so that a crash in between cannot leave it in place for good. */
+async function closeCordon(ctx: Deps, cordon: Cordon, row: InstanceRow, address: string): ReturnType<Cordon['close']> {
+  if (row.parking && (await cordon.isOpen(address))) await saveVitals(ctx.db, row.uuid, { own_cordon: address });
+  return cordon.close(address);
+}
+
+/** A node that is back at another address has left its cordon behind, and the old address may be another's by now. */
+async function liftCordon(ctx: Deps, cordon: Cordon, { instance, vitals }: Watched): Promise<void> {
+  const { own_cordon: address, prover_address, match_problem } = vitals;
+  if (address === null || match_problem !== null) return;
+  if (address === prover_address) await cordon.open(address);
   await transact(ctx, async (tx) => {
-    await saveVitals(tx.db, row.uuid, { own_cordon: null });
-    await remark(tx, row, `lifted the cordon of ${address}`);
+    await saveVitals(tx.db, instance.uuid, { own_cordon: null });
+    if (address === prover_address) await remark(tx, instance, `lifted the cordon of ${address}`);
   });
 }
 
-function noteCordon(
-  ctx: Deps,
-  { instance, vitals }: Watched,
-  { tasks, wasOpen }: { tasks: number; wasOpen: boolean },
-): Promise<void> {
+function noteCordon(ctx: Deps, { instance, vitals }: Watched, tasks: number): Promise<void> {
   return transact(ctx, async (tx) => {
-    await saveVitals(tx.db, instance.uuid, {
-      cordoned_at: ctx.clock.now(),
-      ...(wasOpen && { own_cordon: vitals.prover_address }),
-    });
+    await saveVitals(tx.db, instance.uuid, { cordoned_at: ctx.clock.now() });
     await remark(tx, instance, `cordoned ${vitals.prover_address}, which holds ${plural(tasks, 'task')}`);
   });
 }

@@ -95,7 +95,8 @@ async function quote(ctx: Deps, request: LaunchRequest): Promise<PricedOffer & {
   if (missing.length > 0) throw cannotLaunch(request.offerId, missing.join('.\n'));
   const { offerId, bidDph = null } = request;
   // A market that bills more than the bid has not taken it as one.
-  const asking = { bidDph, agreed: request.agreed ?? (bidDph === null ? null : shownPrice(bidDph)) };
+  const bounds = [request.agreed ?? [], bidDph === null ? [] : shownPrice(bidDph)].flat();
+  const asking = { bidDph, agreed: bounds.sort((a, b) => a.ceilingDph - b.ceilingDph)[0] ?? null };
   refuseUnlisted(ctx.markets.selling(offerId).name, request, settings);
   const priced = await (request.by === 'agent'
     ? quoteForAgent(ctx, offerId, settings, asking)

@@ -95,7 +95,7 @@ export function unpark(ctx: Deps, uuid: string, by: 'agent' | 'operator', reason
   return transact(ctx, async (tx) => {
     const row = await guardUnpark(ctx, tx, uuid, by);
     await audit(tx, 'unpark', row, { reason });
-    return transition(tx, row, { to: 'resuming', isOn: false, reason, change: orderStamps(tx, 'start') });
+    return transition(tx, row, { to: 'resuming', reason, change: orderStamps(tx, 'start') });
   });
 }
 

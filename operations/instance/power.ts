@@ -12,10 +12,11 @@ import { type Provider, ProviderError, type StartOutcome } from '../../domain/ma
 import { pausesInForce } from '../budget/pauses.js';
 import type { Needs } from '../context.js';
 import { requireCaughtUp } from '../market/catching-up.js';
+import { workerSinceMs } from '../monitor/presence.js';
 import { type Transaction, transact } from '../transaction.js';
 import { endInstance } from './end.js';
 import { findInstance } from './find.js';
-import { orderStamps } from './power-orders.js';
+import { orderStamps, takeBack } from './power-orders.js';
 import { revise, transition } from './transition.js';
 
 type Deps = Needs<'dataDir' | 'fleet' | 'markets' | 'temporal' | 'webhook'>;
@@ -44,8 +45,8 @@ export async function notePowerOn(tx: Transaction, row: InstanceRow, reason: str
 
 async function stop(ctx: Deps, market: Provider, asked: InstanceRow, id: string): Promise<InstanceRow> {
   const { title } = market.words;
-  await market.stop(id);
-  if ((await market.lookUp(id))?.power !== 'off') throw new NotYet(`${title} does not show it as stopped`);
+  const failure = await market.stop(id).catch(messageOf);
+  if ((await market.lookUp(id))?.power !== 'off') throw new NotYet(failure ?? `${title} does not show it as stopped`);
   return ifStillOrdered(ctx, asked, (tx, row) => {
     const why = row.drain_reason ?? 'its start is taken back';
     const reason = `${why}; ${title} confirms the stop, and its disk costs ${formatDph(diskDphOf(row))}`;
@@ -53,13 +54,12 @@ async function stop(ctx: Deps, market: Provider, asked: InstanceRow, id: string)
   });
 }
 
-/** A bid that is refused stays as it was: its whole price is reserved, so its start may as well stay queued. */
+/** A bid stays as it was either way: its whole price is reserved, so its start may as well stay queued. */
 function recordStart(tx: Transaction, row: InstanceRow, outcome: StartOutcome, title: string): Promise<InstanceRow> {
-  const isParked = row.state === 'resuming';
-  if (outcome.kind === 'accepted' && isParked) return notePowerOn(tx, row, `${title} accepted the start`);
   const news = outcome.kind === 'accepted' ? `${title} accepted the start` : `it was not started: ${outcome.reason}`;
-  const change = { ...orderStamps(tx, isParked ? 'stop' : null), unpark_refused_at: tx.clock.now() };
-  return revise(tx, row, change, news);
+  if (row.state === 'outbid')
+    return revise(tx, row, { ...orderStamps(tx, null), unpark_refused_at: tx.clock.now() }, news);
+  return (outcome.kind === 'accepted' ? notePowerOn : takeBack)(tx, row, news);
 }
 
 /** As for a create that has waited: a pause, a lowered limit or a restore may have come since it was admitted. */
@@ -88,11 +88,16 @@ export async function switchPower(ctx: Deps, uuid: string): Promise<InstanceRow>
   if (row.power_order === null || row.market_id === null) return row;
   const market = ctx.markets.named(row.market);
   const { destroy_patience } = await readSettings(ctx.db);
-  const dueMs = Date.parse(row.power_order_at ?? row.state_since) + destroy_patience * 1000;
+  const sinceMs = Math.max(
+    Date.parse(row.power_order_at ?? row.state_since),
+    (await workerSinceMs(ctx)) ?? ctx.clock.nowMs(),
+  );
   try {
     return await (row.power_order === 'stop' ? stop : start)(ctx, market, row, row.market_id);
   } catch (error) {
-    if (!(error instanceof ProviderError || error instanceof NotYet) || ctx.clock.nowMs() < dueMs) throw error;
+    // A market that answers no look-up would take no destroy either.
+    const isAnswer = error instanceof NotYet || (error instanceof ProviderError && row.power_order === 'start');
+    if (!isAnswer || ctx.clock.nowMs() - sinceMs < destroy_patience * 1000) throw error;
     const reason = `its ${row.power_order} was not confirmed in ${formatDuration(destroy_patience)}: ${messageOf(error)}`;
     return ifStillOrdered(ctx, row, (tx, locked) =>
       row.power_order === 'stop'

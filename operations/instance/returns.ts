@@ -1,9 +1,11 @@
+import { json } from '../../adapters/postgres/database.js';
+import { listingFact } from '../../adapters/postgres/facts.js';
 import { lockFleet, readSettings } from '../../adapters/postgres/fleet.js';
-import { type InstanceRow, lockInstance } from '../../adapters/postgres/instances.js';
+import { type InstanceChange, type InstanceRow, lockInstance } from '../../adapters/postgres/instances.js';
 import { graceAfterOutageMs } from '../../domain/instance/deadline.js';
-import { isPoweredOff } from '../../domain/instance/interruptions.js';
+import { afterStart, isPoweredOff } from '../../domain/instance/interruptions.js';
 import { type StartStage, timers } from '../../domain/instance/lifecycle.js';
-import { toIso } from '../../domain/time.js';
+import { minuteMs, toIso } from '../../domain/time.js';
 import type { Needs } from '../context.js';
 import { type Transaction, transact } from '../transaction.js';
 import { whyNotUnpark } from './parking.js';
@@ -21,19 +23,29 @@ async function returnToStage(
   row: InstanceRow,
   stage: StartStage,
   reason: string,
+  change?: InstanceChange,
 ): Promise<InstanceRow> {
   const seconds = (await readSettings(tx.db))[timers[stage].timeout];
   const isOverdue = row.stage_used_ms >= seconds * 1000;
   const extended_until = isOverdue ? toIso(tx.clock.nowMs() + graceAfterOutageMs(seconds)) : null;
-  return transition(tx, row, { to: stage, reason, change: { extended_until } });
+  return transition(tx, row, { to: stage, reason, change: { ...change, extended_until } });
+}
+
+/** One that started while drover was away is booked from the last listing that showed it stopped, to err high. */
+async function startedSince(tx: Transaction, row: InstanceRow): Promise<InstanceChange> {
+  const listing = await listingFact(row.market).read(tx.db);
+  const seenMs = Math.max(Date.parse(listing?.listed_at ?? row.state_since), Date.parse(row.state_since));
+  const gapMs = Math.max(5 * minuteMs, 3000 * (await readSettings(tx.db)).monitor_interval);
+  const wasAway = listing?.failing_since == null && tx.clock.nowMs() - seenMs > gapMs;
+  return { interruptions: json(afterStart(row, wasAway ? toIso(seenMs) : tx.clock.now())) };
 }
 
 /** An image that is still being pulled makes no call, so the market's word is enough to go on loading. */
-function resumeBid(tx: Transaction, row: InstanceRow, sign: string): Promise<InstanceRow> {
-  const reason = `its bid has won again: ${sign}`;
+async function resumeBid(tx: Transaction, row: InstanceRow, sign: string): Promise<InstanceRow> {
+  const [reason, change] = [`its bid has won again: ${sign}`, await startedSince(tx, row)];
   return row.resume_to === 'loading'
-    ? returnToStage(tx, row, 'loading', reason)
-    : transition(tx, row, { to: 'resuming', isOn: true, reason });
+    ? returnToStage(tx, row, 'loading', reason, change)
+    : transition(tx, row, { to: 'resuming', reason, change });
 }
 
 /** It counts in full either way. It goes back to work only if the guard would have let it. */
@@ -42,9 +54,8 @@ async function resumeParked(ctx: Deps, tx: Transaction, row: InstanceRow, sign: 
   const reason = `it has started without drover: ${sign}${refusal === null ? '' : `. It is stopped again, because ${refusal}`}`;
   return transition(tx, row, {
     to: 'resuming',
-    isOn: true,
     reason,
-    change: orderStamps(tx, refusal === null ? null : 'stop'),
+    change: { ...(await startedSince(tx, row)), ...orderStamps(tx, refusal === null ? null : 'stop') },
   });
 }
 

@@ -7,6 +7,7 @@ import type { Settings } from '../../domain/schemas/settings/index.js';
 import { toIso } from '../../domain/time.js';
 import type { Needs } from '../context.js';
 import { downloadExtension } from '../health/heartbeat.js';
+import { mayHaveStarted } from '../market/catching-up.js';
 import { reachability } from '../monitor/presence.js';
 import { transact } from '../transaction.js';
 import { endDrain, endInstance } from './end.js';
@@ -32,7 +33,11 @@ async function outageExtension(ctx: Deps, row: InstanceRow, timeoutSeconds: numb
 }
 
 async function extensionFor(ctx: Deps, row: InstanceRow, settings: Settings): Promise<Extension | null> {
-  if (!isTimed(row.state) || isStopped(row.state)) return null;
+  if (!isTimed(row.state)) return null;
+  if (isStopped(row.state)) {
+    const untilMs = ctx.clock.nowMs() + settings.monitor_interval * 1000;
+    return (await mayHaveStarted(ctx, row)) ? { untilMs, why: 'it may have started while drover was away' } : null;
+  }
   return (
     (await outageExtension(ctx, row, settings[timers[row.state].timeout])) ?? downloadExtension(ctx, row, settings)
   );

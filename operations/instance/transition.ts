@@ -21,9 +21,7 @@ import { audit } from '../audit/record.js';
 import type { Transaction } from '../transaction.js';
 
 export type Move = { reason: string; change?: InstanceChange } & (
-  | { to: Exclude<State, 'draining' | 'killed' | 'resuming'> }
-  /** `isOn`: it bills in full from now. */
-  | { to: 'resuming'; isOn: boolean }
+  | { to: Exclude<State, 'draining' | 'killed'> }
   /** A drain without a cause ends in parking. */
   | { to: 'draining'; cause: KillCause | null }
   | { to: 'killed'; cause: KillCause }
@@ -59,16 +57,18 @@ function stampsOf(row: InstanceRow, move: Move, reason: string, at: string): Ins
     case 'parked':
       return stopStamps(row, move.to, at);
     case 'resuming':
-      return move.isOn ? started : {};
+      // It bills in full only once its start is known of.
+      return {};
     default:
-      if (!isStarting(row.state)) return started;
+      if (!isStarting(row.state)) return { ...started, unproven: move.to === 'running' };
       return move.to === 'running' ? { running_at: at, unproven: true } : { stage_used_ms: 0 };
   }
 }
 
 async function book(tx: Transaction, before: InstanceRow, after: InstanceRow): Promise<void> {
   const at = after.state_since;
-  if (isPoweredOff(before) !== isPoweredOff(after)) await renewLedgerEntry(tx.db, after, at);
+  if (isPoweredOff(before) !== isPoweredOff(after))
+    await renewLedgerEntry(tx.db, after, after.interruptions.at(-1)?.resumed_at ?? at);
   if (before.state === 'loading' && after.state === 'registered') await addDownloadCost(tx.db, after, at);
   if (after.state === 'running') await markRan(tx.db, after.uuid);
   const saving = savingOfMove(before, after);

@@ -1,5 +1,7 @@
 import { listingFact } from '../../adapters/postgres/facts.js';
 import { NotYet } from '../../domain/errors.js';
+import type { Instance } from '../../domain/instance/instance.js';
+import { isStopped } from '../../domain/instance/lifecycle.js';
 import type { Provider } from '../../domain/market/provider.js';
 import type { Needs } from '../context.js';
 import { workerSinceMs } from '../monitor/presence.js';
@@ -11,6 +13,14 @@ import { workerSinceMs } from '../monitor/presence.js';
 export async function hasCaughtUp(ctx: Needs<'temporal'>, market: Provider): Promise<boolean> {
   const [sinceMs, listing] = [await workerSinceMs(ctx), await listingFact(market.name).read(ctx.db)];
   return sinceMs !== null && listing?.listed_at != null && Date.parse(listing.listed_at) >= sinceMs;
+}
+
+/** A row that says parked or outbid is not to be acted on until then. */
+export async function mayHaveStarted(
+  ctx: Needs<'markets' | 'temporal'>,
+  { state, market }: Instance,
+): Promise<boolean> {
+  return isStopped(state) && !(await hasCaughtUp(ctx, ctx.markets.named(market)));
 }
 
 /**

@@ -14,7 +14,7 @@ import type { Settings } from '../../domain/schemas/settings/index.js';
 import { minuteMs } from '../../domain/time.js';
 import type { Needs } from '../context.js';
 import { endDrain } from '../instance/end.js';
-import { orderPower, orderStamps } from '../instance/power-orders.js';
+import { orderPower, orderStamps, takeBack } from '../instance/power-orders.js';
 import { notePowered } from '../instance/returns.js';
 import { transition } from '../instance/transition.js';
 import { type Transaction, transact } from '../transaction.js';
@@ -98,16 +98,20 @@ async function followStopped(ctx: Deps, { words: { title } }: Provider, sighting
     const sign = `${title} shows it as ${JSON.stringify(machine.status)}`;
     await unlessChanged(ctx, sighting, (tx, locked) => notePowered(ctx, tx, locked, sign));
   } else if (row.state === 'parked' && (machine.power === 'queued' || machine.power === 'stopping')) {
-    const isOn = machine.power === 'stopping';
-    const reason = isOn
-      ? `${title} shows it as not stopped after all`
-      : `${title} has a start queued, which would bill when it fires`;
+    const reason = `${title} shows it as ${machine.power === 'queued' ? 'queued to start' : 'still running'}, so it is stopped again`;
     await unlessChanged(ctx, sighting, (tx, locked) =>
-      transition(tx, locked, { to: 'resuming', isOn, reason, change: orderStamps(tx, 'stop') }),
+      transition(tx, locked, { to: 'resuming', reason, change: orderStamps(tx, 'stop') }),
     );
   } else if (row.state === 'outbid' && machine.power === 'queued' && awaitsStart(sighting, ctx.clock.nowMs())) {
     await unlessChanged(ctx, sighting, (tx, locked) => orderPower(tx, locked, 'start', 'its bid is high enough again'));
   }
+}
+
+/** A start takes a minute or two. One that was accepted, or that a late sign made drover believe in, may come to nothing. */
+function hasNotStarted({ row, machine: { power } }: Sighting, { resume_timeout }: Settings, nowMs: number): boolean {
+  const isAwaited = row.state === 'resuming' && !isBid(row) && row.power_order === null;
+  const patienceMs = Math.min(3 * minuteMs, resume_timeout * 500);
+  return isAwaited && (power === 'off' || power === 'queued') && nowMs - Date.parse(row.state_since) >= patienceMs;
 }
 
 /** Follows the stops and starts that a listing shows and that drover did not ask for. */
@@ -119,6 +123,9 @@ export async function followInterruptions(
 ): Promise<void> {
   for (const sighting of sightings) {
     if (sighting.row.state !== 'killed' && isPoweredOff(sighting.row)) await followStopped(ctx, market, sighting);
+    else if (hasNotStarted(sighting, settings, ctx.clock.nowMs())) {
+      await unlessChanged(ctx, sighting, (tx, row) => takeBack(tx, row, `${market.words.title} has not started it`));
+    }
   }
   const stopped = sightings.filter((each) => hasStopped(each, isAfterOutage && settings.max_parked > 0));
   await followStops(ctx, market, stopped, settings);

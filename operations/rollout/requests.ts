@@ -39,10 +39,12 @@ async function machinesFor(ctx: Deps, request: RolloutRequest): Promise<Instance
   if ('outdated' in request) {
     const settings = await readSettings(ctx);
     const rows = await billingInstances(ctx.db);
-    return rows.filter(
+    const outdated = rows.filter(
       (row) =>
         (row.parking || !isLeaving(row.state)) && !isHeld(row, ctx.clock.nowMs()) && isOutdated(row.spec, settings),
     );
+    // Stopped ones go last, when the new settings have proved themselves.
+    return outdated.sort((a, b) => Number(isStopped(a.state)) - Number(isStopped(b.state)));
   }
   const row = await findInstance(ctx, request.instance);
   const cannot = (why: string): DroverError => new DroverError('refused', `Cannot replace ${row.label}: ${why}`);

@@ -5,7 +5,7 @@ import { killedReplacements, pendingReplacements, rolloutFact } from '../../adap
 import { fleetNotice } from '../../domain/agent/notification.js';
 import { plural } from '../../domain/format.js';
 import { type Instance, isBilling, isHeld } from '../../domain/instance/instance.js';
-import { isStarting } from '../../domain/instance/lifecycle.js';
+import { isStarting, isStopped } from '../../domain/instance/lifecycle.js';
 import { isOutdated, isSpecKey } from '../../domain/instance/spec.js';
 import { countRefusals, diedOnProbation, haltFor, labelsOf, nextMove } from '../../domain/rollout/moves.js';
 import { type Named, type Rollout, type RolloutStep, replacementPrefix } from '../../domain/rollout/rollout.js';
@@ -118,7 +118,9 @@ export class RolloutReview {
     if (mustLaunch) this.rollout.reserved ??= { dph: old.offer.dph, instances: 1 };
     else
       this.rollout.reserved =
-        next !== null && isBilling(next) ? { dph: next.offer.dph, instances: 1, after: old.uuid } : undefined;
+        next !== null && isBilling(next) && !isStopped(next.state)
+          ? { dph: next.offer.dph, instances: 1, after: old.uuid }
+          : undefined;
   }
 
   private async handOver(old: Instance, by: readonly Instance[]): Promise<void> {

@@ -29,7 +29,7 @@ export interface ChaosMarket {
   /** Only RunPod starts a container again by itself. */
   restart?(id: string): void;
   /** Only on Vast: somebody else takes the machine's GPUs, and the answer gives them back. */
-  intrude?(id: string, random: Random): () => void;
+  intrude?(id: string, random: Random, how?: 'on demand'): () => void;
   /** What a bid for the offer must be. */
   floorOf?(offerId: OfferId): number;
   close(): Promise<void>;
@@ -110,8 +110,8 @@ export async function startVast(seed: number, isPaced: boolean): Promise<ChaosMa
     vanish: (id) => market.vanish(Number(id)),
     reprice: (id, dph) => market.reprice(Number(id), dph),
     takeDown: (id, random) => market.setStatus(Number(id), random.pick(['exited', 'stopped', 'offline'])),
-    intrude(id, random) {
-      if (random.chance(0.5)) market.takeGpus(Number(id));
+    intrude(id, random, how) {
+      if (how === 'on demand' || random.chance(0.5)) market.takeGpus(Number(id));
       else market.outbid(Number(id), { needsStart: random.chance(0.2) });
       return () => market.freeGpus(Number(id));
     },

@@ -38,7 +38,7 @@ export function askToDeploy(offers: readonly OfferView[], onRented: (offerId: nu
   const [only, another] = offers;
   const floor = only !== undefined && another === undefined ? leastBid(only.offer) : null;
   confirm({
-    title: `Rent ${plural(offers.length, 'machine')} for ${formatDph(dph)}?`,
+    title: `Rent ${plural(offers.length, 'machine')} for ${formatDph(dph)}${floor === null ? '' : ', or by bid'}?`,
     consequence: (
       <>
         <ul className="bullets">

@@ -15,7 +15,6 @@ describeInBrowser('the dashboard of a fleet that bids and parks', () => {
     await button(page, 'Deploy offer 2').click();
     await expectText(dialog, 'At least 0.4500');
     await dialog.getByLabel('Bid in dollars an hour').fill('0.46');
-    await shot(page, 'deploy');
     await button(dialog, 'Deploy').click();
     await eventually(() => expect(fleet.market.rentals()[1]?.bidDph).toBe(0.36));
     fleet.market.outbid(fleet.rentalOf(await fleet.until((await fleet.api.instances())[1], 'running')).id);
@@ -25,18 +24,14 @@ describeInBrowser('the dashboard of a fleet that bids and parks', () => {
     await expectText(dialog, 'Its disk then costs $0.10/h');
     await button(dialog, 'Park').click();
     await expectText(region(page, 'Stage'), 'parked');
-    await shot(page, 'instance');
     await page.goto(`${fleet.url}/#/`);
     await expectText(region(page, 'Instances').first(), '$0.20/h for 2 disks, and $0.56/h of the budget');
-    await shot(page, 'overview');
 
     await page.goto(`${fleet.url}/#/instances/${firm.uuid}`);
     await button(page, 'Unpark').click();
     await button(dialog, 'Unpark').click();
     await expectText(region(page, 'Stage'), 'running');
     await page.goto(`${fleet.url}/#/spend`);
-    await expectText(page.getByRole('main'), /Bids (saved|lost).*Parking (saved|lost)/s);
-    await shot(page, 'spend');
+    await expectText(page.getByRole('main'), /(Saved|Lost) by bids.*(Saved|Lost) by parking/s);
   });
 });
-const shot = (page, name) => page.waitForTimeout(400).then(() => page.screenshot({ path: `/tmp/r/${name}.png` }));

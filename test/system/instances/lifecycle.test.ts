@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, beforeEach, describe, expect, it } from 'vitest';
-import { stages } from '../../../domain/instance/lifecycle.js';
+import { startStages, timers } from '../../../domain/instance/lifecycle.js';
 import { eventually, plainOffers, startFleet, type TestFleet } from '../../support/fleet.js';
 
 let fleet: TestFleet;
@@ -79,7 +79,8 @@ describe('an instance', () => {
     expect(await fleet.api.instance(instance.uuid)).toMatchObject({ state: 'running', bench_rate: 100 });
   });
 
-  it.each(Object.entries(stages))('is destroyed when a shortened timeout passes in %s', async (state, { timeout }) => {
+  it.each([...startStages, 'draining'])('is destroyed when a shortened timeout passes in %s', async (state) => {
+    const { timeout } = timers[state];
     const instance = await fleet.walk(await fleet.launch(), state === 'draining' ? 'running' : state);
     if (state === 'draining') await fleet.api.kill(instance.uuid, { drain: true });
     await fleet.api.setConfig({ [timeout]: '700ms' });

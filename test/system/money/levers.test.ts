@@ -53,8 +53,8 @@ it('bids, parks and unparks by command, shows what that costs, and keeps a ledge
   for (const id of [bidId, firmId]) fleet.market.freeGpus(id);
   expect(await drover('unpark', firm.label)).toContain('costs $39.60/h again');
   await Promise.all([fleet.until(firm, 'running'), fleet.until(bid, 'running')]);
-  await eventually(() => expect(fleet.market.queue.report(Date.now()).provers).toHaveLength(2));
+  await eventually(() => expect(fleet.market.queue.report(Date.now()).machines).toHaveLength(2));
   expect(await drover('spend')).toMatch(
-    /Bids (saved|lost) .*under the on-demand price.*\nParking (saved|lost) .*in starts spared/,
+    /(Saved|Lost) by bids .*under the on-demand price.*\n(Saved|Lost) by parking .*in starts spared/,
   );
 });

@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { highestPrice } from '../../../domain/budget/agreed-price.js';
 import { approve } from '../../../operations/agent/approvals.js';
 import { killForOperator } from '../../../operations/instance/end.js';
 import { switchPower } from '../../../operations/instance/power.js';
@@ -26,7 +27,10 @@ async function biddingFleet(settings = {}, offers = [1, 2, 3, 4, 5, 6].map((id) 
   };
   const call = async (row, report) => ops.report(await noteCall(ops.ctx, await ops.read(row)), report);
   const show = ({ uuid }) => showInstance(ops.ctx, uuid);
-  const expire = async ({ uuid }) => killOverdue(ops.ctx, uuid, (await reviewTimeout(ops.ctx, uuid)).row.revision);
+  async function expire({ uuid }) {
+    const { overdue, row } = await reviewTimeout(ops.ctx, uuid);
+    return overdue ? killOverdue(ops.ctx, uuid, row.revision) : row;
+  }
   return { ops, bid, call, show, expire, idOf: (row) => ops.rentalOf(row).id };
 }
 
@@ -74,7 +78,7 @@ describe('renting by bid', () => {
   it('ends a rental that the market bills on demand although it was a bid', async () => {
     const { ops } = await biddingFleet();
     ops.market.inject('create-overbilled');
-    const row = await ops.rent(1, { bidDph: 0.3 });
+    const row = await ops.rent(1, { bidDph: 0.3, agreed: highestPrice(0.7) });
     await monitor(ops);
     expect((await ops.read(row)).kill_reason).toContain('the price agreed was $0.30/h');
   });
@@ -128,8 +132,9 @@ describe('being outbid', () => {
     for (const minutesLeft of [60, 30]) {
       ops.market.outbid(idOf(row));
       await monitor(ops, 1800);
-      ops.market.freeGpus(idOf(row));
       await monitor(ops, 7200);
+      ops.market.freeGpus(idOf(row));
+      await monitor(ops, 0);
       expect(await ops.states([row])).toEqual(['resuming']);
       expect((await call(row, { step: 'register' })).state).toBe('registered');
       expect(Date.parse((await show(row)).deadline_at) - ops.ctx.clock.nowMs()).toBe(minutesLeft * 60_000);
@@ -146,7 +151,7 @@ describe('being outbid', () => {
     await ops.heartbeat([row]);
     ops.market.outbid(idOf(row));
     await monitor(ops);
-    await ops.advance(3600);
+    await monitor(ops, 3600);
     expect((await call(row, { step: 'register' })).state).toBe('resuming');
     expect((await call(row, { step: 'drained' })).state).toBe('resuming');
     expect(await call(row, { step: 'running' })).toMatchObject({ state: 'running', running_at: row.running_at });
@@ -156,6 +161,22 @@ describe('being outbid', () => {
       symptom: null,
       interruptions: [{ resumed_at: expect.any(String) }],
     });
+  });
+
+  it('neither gives up nor underbooks a bid that has won again while drover was away', async () => {
+    const { ops, bid, expire, show, idOf } = await biddingFleet();
+    const row = await bid(1);
+    ops.market.outbid(idOf(row));
+    await monitor(ops, 0);
+    ops.market.freeGpus(idOf(row));
+    await ops.advance(30 * 3600, { away: true });
+    expect((await reviewTimeout(ops.ctx, row.uuid)).overdue).toBe(false);
+    expect((await (await beginRun(ops)).call('stop_instance', { instance: row.label })).error).toContain(
+      'may have started',
+    );
+    await monitor(ops, 0);
+    expect(await expire(row)).toMatchObject({ state: 'resuming' });
+    expect((await show(row)).cost_usd).toBeCloseTo(30 * 0.3);
   });
 
   it('asks for the start of a bid that has won again and waits for one', async () => {
@@ -172,20 +193,21 @@ describe('being outbid', () => {
     expect(await ops.states([row])).toEqual(['resuming']);
   });
 
-  it('is told from exhausted credit, from a host that is offline, and from the end of a drain', async () => {
+  it('is told from exhausted credit, from a container that has exited, from a host that is offline, and from the end of a drain', async () => {
     const { ops, bid, idOf } = await biddingFleet();
-    const rows = [await bid(1), await bid(2), await bid(3)];
+    const rows = [await bid(1), await bid(2), await bid(3), await bid(4)];
     ops.market.setCredit(0);
     ops.market.setStatus(idOf(rows[0]), 'exited', { intended: 'stopped' });
     await monitor(ops);
-    expect(await ops.states(rows)).toEqual(['running', 'running', 'running']);
+    expect(await ops.states(rows)).toEqual(Array(4).fill('running'));
 
     ops.market.setCredit(100);
     ops.market.setStatus(idOf(rows[1]), 'offline');
+    ops.market.setStatus(idOf(rows[3]), 'exited');
     await killForOperator(ops.ctx, { instance: rows[2].uuid, drain: true });
     ops.market.outbid(idOf(rows[2]));
     await monitor(ops);
-    expect(await ops.states(rows)).toEqual(['outbid', 'running', 'killed']);
+    expect(await ops.states(rows)).toEqual(['outbid', 'running', 'killed', 'running']);
   });
 
   it('lets the agent give any number up, and shows what the bid saved and lost', async () => {

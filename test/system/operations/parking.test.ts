@@ -76,6 +76,8 @@ describe('parking', () => {
     expect(await expire(row)).toMatchObject({ state: 'draining', power_order: 'stop' });
     ops.market.inject('manage-502', untilCleared);
     await expect(obey(row)).rejects.toThrow();
+    await ops.advance(3600, { away: true });
+    await expect(obey(row)).rejects.toThrow();
     await ops.advance(300);
     expect((await obey(row)).kill_reason).toContain('its stop was not confirmed in 5m');
     expect(await shunnedHosts(ops)).toEqual([]);
@@ -174,6 +176,19 @@ describe('unparking', () => {
     expect(ops.rentalOf(row).status).toMatchObject({ actual: 'exited', intended: 'stopped' });
     await ops.advance(3600);
     expect((await expire(row)).state).toBe('killed');
+  });
+
+  it('parks a machine again whose start was accepted, and never came', async () => {
+    const { ops, ask, obey, park } = await parkingFleet({ max_parked: 1 });
+    const [row, other] = await ops.runAll(1, 2);
+    await ask('unpark', await park(row));
+    ops.market.inject('manage-ignored');
+    await obey(row);
+    await monitor(ops, 60);
+    expect((await ops.read(row)).power_order).toBeNull();
+    await monitor(ops, 120);
+    await expect(ask('park', other)).rejects.toThrow('over max_parked');
+    expect(await obey(row)).toMatchObject({ state: 'parked', unpark_refused_at: expect.any(String) });
   });
 
   it('sends no start once the fleet is paused', async () => {
