@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ApiError, type DroverClient } from '../../api/client.js';
-import type { InstanceView } from '../../domain/views/replies.js';
 import type { Random } from '../../sim/model/index.js';
 import type { Accepted } from './judges.js';
 import type { Stage } from './stage.js';
@@ -13,7 +12,6 @@ export class Operator {
   readonly serverErrors: string[] = [];
   private readonly underWay: Promise<unknown>[] = [];
   private readonly resumes: Promise<unknown>[] = [];
-  private readonly spared = new Set<string>();
   private mayResume = true;
 
   constructor(
@@ -48,16 +46,6 @@ export class Operator {
     });
   }
 
-  /** Neither kills, parks nor unparks this instance meanwhile. */
-  sparing(uuid: string, work: () => Promise<void>): Promise<void> {
-    this.spared.add(uuid);
-    return work().finally(() => this.spared.delete(uuid));
-  }
-
-  private async live(api: DroverClient): Promise<InstanceView[]> {
-    return (await api.instances({ live: true })).filter(({ uuid }) => !this.spared.has(uuid));
-  }
-
   private send(request: Request): void {
     const answered = request.call(this, this.random.pick(this.stage.apis).api).catch((error: unknown) => {
       if (!(error instanceof ApiError) || error.status === 500) this.serverErrors.push(String(error));
@@ -77,21 +65,21 @@ export class Operator {
   }
 
   private async park(api: DroverClient): Promise<void> {
-    const fit = (await this.live(api)).filter(
+    const fit = (await api.instances({ live: true })).filter(
       ({ state, market, bid_dph }) => state === 'running' && market === 'vast' && !bid_dph,
     );
     if (fit.length > 0) await api.park(this.random.pick(fit).uuid);
   }
 
   private async unpark(api: DroverClient): Promise<void> {
-    const parked = (await this.live(api)).filter(({ state }) => state === 'parked');
+    const parked = (await api.instances({ live: true })).filter(({ state }) => state === 'parked');
     if (parked.length > 0) await api.unpark(this.random.pick(parked).uuid);
   }
 
   private async kill(api: DroverClient): Promise<void> {
     // Mostly those that have a machine, or on a slow computer no launch would live to be rented.
     const sparesUnrented = this.random.chance(0.85);
-    const victims = (await this.live(api)).filter(
+    const victims = (await api.instances({ live: true })).filter(
       ({ state, market_id }) => state !== 'killed' && !(sparesUnrented && market_id === null),
     );
     if (victims.length === 0) return;

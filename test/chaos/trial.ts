@@ -38,7 +38,7 @@ function limitsFor({ faults, paced, split }: TrialOptions): Limits {
     max_instances: 8,
     max_bid_instances: 3,
     // A split seed needs rentals to its end, and a restore forgets those that have ended since the backup.
-    max_launches_per_hour: split ? 1000 : Math.max(20, 2 * faults - 10),
+    max_launches_per_hour: split ? 1000 : Math.max(20, faults),
     // $80 a day is $3.33 an hour, so with it the daily limit binds before max_dph does.
     max_usd_per_day: paced ? 80 : null,
   };
@@ -62,7 +62,7 @@ function addForeigners(stage: Stage, random: Random, { split }: SetUp): Rental[]
 async function causeFaults(
   stage: Stage,
   seed: number,
-  { faults, split, paced }: TrialOptions,
+  { faults, split }: TrialOptions,
   operator: Operator,
 ): Promise<[names: string[], Emergencies]> {
   let isOver = false;
@@ -72,19 +72,14 @@ async function causeFaults(
     split ? causeOutages(stage, new Random(seed, 'outages')) : [],
     // A panic cannot finish while a market is down.
     split ? closing.then(() => playEmergencies(stage, new Random(seed, 'emergencies'), operator)) : {},
-    // The other set-ups spend their time on waits of their own, and meet these at random.
-    split || paced ? [] : closing.then(() => playInterruptions(stage, new Random(seed, 'interruptions'), operator)),
   ]).finally(() => {
     isOver = true;
   });
-  const [[{ fault, closure }, outages, emergencies, interruptions], others] = await allToTheEnd([
+  const [[{ fault, closure }, outages, emergencies], others] = await allToTheEnd([
     scripted,
     wreakHavoc(stage, new Random(seed, 'havoc'), (struck) => isOver && struck >= faults),
   ]);
-  return [
-    [...others, fault, ...outages, ...interruptions, ...(split ? ['restore', 'panic'] : [])],
-    { ...emergencies, closure },
-  ];
+  return [[...others, fault, ...outages, ...(split ? ['restore', 'panic'] : [])], { ...emergencies, closure }];
 }
 
 /** No route shows when a create was claimed. */
@@ -147,6 +142,8 @@ export async function runTrial(seed: number, options: TrialOptions, log: (line: 
       causeFaults(stage, seed, options, operator).finally(() => calm.abort()),
       operator.play(calm.signal),
     ]);
+    // The other set-ups spend their time on waits of their own, and meet interruptions only at random.
+    if (!options.split && !options.paced) faults.push(...(await playInterruptions(stage, new Random(seed, 'stops'))));
     const known = { limits, accepted: operator.accepted, ...emergencies };
     const violations = await judgeAtRest(stage, () => gather(stage, foreign, operator.serverErrors, known));
     const runs = await api.agentRuns(everything).catch(() => []);
