@@ -165,12 +165,13 @@ export function goalFor(
     longestLookAheadHours,
     medianOf(likely.map((each) => each.startHours / Math.sqrt(each.arrivalChance))) ?? 1,
   );
-  const reserve = need.isBlind ? 0 : reserveFor(fleet, need.rate, refillHours, forecast !== null);
+  // Under demand the queue absorbs a lost bid.
+  const reserve = forecast === null ? reserveFor(fleet, need.rate, refillHours) : 0;
   return {
     ...need,
     rate: need.rate + reserve,
-    leastRate: need.leastRate && need.leastRate + reserve,
-    keepRate: need.keepRate + reserve * tuning.reserveSlack,
+    leastRate: need.leastRate + reserve,
+    keepRate: need.keepRate + reserve,
     needed: need,
     refillHours,
     hoursUntilOver(capacity) {

@@ -20,11 +20,10 @@ function sparesFor(lost: number, allowed: number): number {
  * The capacity to hold beyond `rate`, so that lost bids add only a small share of it to what deaths leave open.
  * `refillHours` is how long a successor takes to arrive.
  */
-export function reserveFor(fleet: readonly Candidate[], rate: number, refillHours: number, hasQueue: boolean): number {
+export function reserveFor(fleet: readonly Candidate[], rate: number, refillHours: number): number {
   const lost = refillHours * sumOf(fleet, (machine) => machine.lossesPerHour);
   if (lost === 0 || rate === 0) return 0;
   const machineRate = (refillHours * sumOf(fleet, (machine) => machine.lossesPerHour * machine.rate)) / lost;
-  const allowedShare = hasQueue ? tuning.queuedLossShare : tuning.lossShare;
   const dead = refillHours * sumOf(fleet, (machine) => machine.deathsPerHour);
-  return machineRate > 0 ? machineRate * sparesFor(lost + dead, dead + (allowedShare * rate) / machineRate) : 0;
+  return machineRate > 0 ? machineRate * sparesFor(lost + dead, dead + (tuning.lossShare * rate) / machineRate) : 0;
 }

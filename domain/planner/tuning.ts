@@ -34,15 +34,12 @@ export const tuning = {
   cancelFactor: 2,
 
   /** What covering a lost bid costs, in multiples of its price for the hours lost: at a target, and with a queue. */
-  lossCover: 1.5,
-  queuedLossCover: 1,
+  lossCover: 2,
+  queuedLossCover: 0.6,
   /** The work in hand that a lost bid takes with it, and the time to notice. */
   lostWorkHours: 0.15,
-  /** The share of the goal that lost bids may leave open on average, in the same two cases. */
-  lossShare: 0.01,
-  queuedLossShare: 0.15,
-  /** A reserve is kept until it is this many times what is needed. */
-  reserveSlack: 1.1,
+  /** The share of a target that lost bids may leave open on average. */
+  lossShare: 0.013,
   /** After this long a host's bids count half. */
   bidMemoryMs: 7 * 86_400_000,
   /** From a start until the machine works again. */

@@ -5,12 +5,12 @@ import { planner } from './policies/index.js';
 import type { Policy, Scenario } from './scenario.js';
 import { standardScenarios } from './scenarios.js';
 
-// Nobody publishes how long bids last, or how soon a parked machine's GPUs are taken. So each is played over a wide range.
+// Nobody publishes how long bids last, or how often a parked machine's GPUs are taken. So each is played over a wide range.
 
 interface Sweep {
   law: keyof MarketLaws;
-  hours: number[];
-  title(time: string): string;
+  values: number[];
+  title(value: number): string;
   settings: Partial<Settings>;
   scenarios: string[];
 }
@@ -18,15 +18,15 @@ interface Sweep {
 const sweeps: Sweep[] = [
   {
     law: 'bidHours',
-    hours: [0.25, 1, 4, 16, 64],
-    title: (time) => `bids that last ${time}`,
+    values: [0.25, 1, 4, 16, 64],
+    title: (hours) => `bids that last ${hours < 1 ? `${hours * 60}m` : `${hours}h`}`,
     settings: { max_bid_instances: 20 },
     scenarios: ['steady', 'daily'],
   },
   {
-    law: 'freeHours',
-    hours: [1, 4, 16, 64],
-    title: (time) => `parking with GPUs free for ${time}`,
+    law: 'takenShare',
+    values: [0.05, 0.3, 0.55, 0.8],
+    title: (share) => `parking with ${Math.round(share * 100)}% of hosts taken`,
     settings: { max_parked: 20 },
     scenarios: ['daily', 'campaigns'],
   },
@@ -34,14 +34,14 @@ const sweeps: Sweep[] = [
 
 export function leverScenarios(hasHistory: boolean): Scenario[] {
   const standard = standardScenarios({ market: 'vast', hasHistory });
-  return sweeps.flatMap(({ law, hours, title, settings, scenarios }) =>
-    hours.flatMap((value) =>
+  return sweeps.flatMap(({ law, values, title, settings, scenarios }) =>
+    values.flatMap((value) =>
       standard
         .filter(({ name }) => scenarios.includes(name))
         .map(
           (scenario): Scenario => ({
             ...scenario,
-            market: title(value < 1 ? `${value * 60}m` : `${value}h`),
+            market: title(value),
             trial(seed) {
               const trial = scenario.trial(seed);
               const market = modelMarket(seed, 'vast', trial.settings, { laws: { [law]: value } });

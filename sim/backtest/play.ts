@@ -5,7 +5,7 @@ import { isLeaving } from '../../domain/instance/lifecycle.js';
 import { isStock, type Offer, termsOf } from '../../domain/market/offer.js';
 import type { Snapshot } from '../../domain/planner/snapshot.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
-import { toIso } from '../../domain/time.js';
+import { hourMs, toIso } from '../../domain/time.js';
 import { TaskQueue } from './queue.js';
 import { type Usage, VirtualRental } from './rentals.js';
 import { type Orders, type Policy, type Trial, tickMs, ticksPerHour } from './scenario.js';
@@ -53,7 +53,7 @@ class VirtualFleet {
     this.change(
       unpark,
       (each) => each.state === 'parked' && !refuseUnpark(usage(), each, settings, 'agent'),
-      (rental) => rental.unpark(),
+      (rental) => rental.unpark(this.isFree(rental.instance, snapshot)),
     );
     if (launch.length > 0) this.launch(launch, snapshot, settings);
     this.change(
@@ -72,6 +72,12 @@ class VirtualFleet {
     for (const rental of this.live) rental.advance(untilMs, usage);
     this.live = this.live.filter(({ instance }) => isBilling(instance));
     return usage;
+  }
+
+  /** A parked machine can start when its host could be rented anew, so that parking and destroying meet the same luck. */
+  private isFree({ offer }: Instance, { now }: Snapshot): boolean {
+    const hour = Math.floor((Date.parse(now) - firstMs) / hourMs);
+    return this.trial.market.search(hour, new Set()).some(({ machine_id }) => machine_id === offer.machine_id);
   }
 
   private change(

@@ -32,8 +32,8 @@ export class VirtualRental {
   private readonly spells: Spells;
   private sinceMs: number;
   private reachedMs: number;
-  /** When somebody else holds its GPUs, now or next. */
-  private intruder = { fromMs: Number.POSITIVE_INFINITY, toMs: Number.POSITIVE_INFINITY };
+  /** When a rival beats its bid, now or next. */
+  private rival = { fromMs: Number.POSITIVE_INFINITY, toMs: Number.POSITIVE_INFINITY };
   /** The state that it was stopped in, and the time that it had spent there. */
   private left: { state: State; usedMs: number } = { state: 'running', usedMs: 0 };
 
@@ -65,7 +65,7 @@ export class VirtualRental {
       kill_reason: null,
       kill_cause: null,
     };
-    if (isBid(this.instance)) this.drawIntruder(nowMs);
+    if (isBid(this.instance)) this.drawRival(nowMs);
   }
 
   stop(): void {
@@ -79,9 +79,8 @@ export class VirtualRental {
     this.instance.parking = true;
   }
 
-  unpark(): void {
-    while (this.intruder.toMs <= this.reachedMs) this.drawIntruder(this.intruder.toMs);
-    if (this.intruder.fromMs > this.reachedMs) this.resume();
+  unpark(isFree: boolean): void {
+    if (isFree) this.resume();
     else this.instance.unpark_refused_at = toIso(this.reachedMs);
   }
 
@@ -123,11 +122,11 @@ export class VirtualRental {
   private marketEvent(): Event | null {
     const { state } = this.instance;
     if (!isBid(this.instance) || state === 'draining') return null;
-    if (state !== 'outbid') return { atMs: this.intruder.fromMs, happen: (usage) => this.lose(usage) };
+    if (state !== 'outbid') return { atMs: this.rival.fromMs, happen: (usage) => this.lose(usage) };
     return {
-      atMs: this.intruder.toMs,
+      atMs: this.rival.toMs,
       happen: () => {
-        this.drawIntruder(this.reachedMs);
+        this.drawRival(this.reachedMs);
         this.resume();
       },
     };
@@ -155,7 +154,6 @@ export class VirtualRental {
     this.instance.interruptions = afterStop(this.instance, cause, toIso(this.reachedMs));
     this.instance.parking = false;
     this.enter(cause);
-    if (cause === 'parked') this.drawIntruder(this.reachedMs);
   }
 
   private resume(): void {
@@ -168,9 +166,9 @@ export class VirtualRental {
     this.sinceMs -= this.left.usedMs;
   }
 
-  private drawIntruder(fromMs: number): void {
-    const { after, stays } = this.spells(isBid(this.instance) ? 'rival' : 'tenant');
-    this.intruder = { fromMs: fromMs + after * 1000, toMs: fromMs + (after + stays) * 1000 };
+  private drawRival(fromMs: number): void {
+    const { after, stays } = this.spells('rival');
+    this.rival = { fromMs: fromMs + after * 1000, toMs: fromMs + (after + stays) * 1000 };
   }
 
   private enter(state: State): void {

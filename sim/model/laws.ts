@@ -52,7 +52,7 @@ export interface MarketLaws {
   bidHours: number;
   bidSpread: number;
   rivalHours: number;
-  /** The mean time until somebody takes a parked machine's GPUs, and that they stay. */
+  /** The mean time until somebody takes a parked machine's GPUs, and that they stay. The backtest goes by `takenShare`. */
   freeHours: number;
   tenantHours: number;
 }

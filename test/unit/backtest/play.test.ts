@@ -19,10 +19,10 @@ const sound: Fate = {
   lifetimeSeconds: Infinity,
 };
 
-/** Ten hours in which each machine costs $0.50/h and $1.44 to download, and takes an hour to start. */
-/** Somebody else wants the GPUs after 3 hours, for 2. */
+/** A rival beats a bid after 3 hours, for 2. */
 const spells = () => () => ({ after: 3 * 3600, stays: 2 * 3600 });
 
+/** Ten hours in which each machine costs $0.50/h and $1.44 to download, and takes an hour to start. */
 function trialOf(fate: Partial<Fate>, changes: Partial<Trial> = {}): Trial {
   const offers = offersOf(20, { usd_per_gb_down: 0.01 });
   return {
@@ -47,7 +47,7 @@ const rentOnce: Policy = {
 
 function withLevers(): Trial {
   const trial = trialOf({});
-  const market = { ...trial.market, search: () => [offerOn(9001, { disk_dph: 0.1 })] };
+  const market = { ...trial.market, search: (hour) => (hour === 6 ? [] : [offerOn(9001, { disk_dph: 0.1 })]) };
   return { ...trial, market, settings: { ...trial.settings, max_bid_instances: 1, max_parked: 1 } };
 }
 
