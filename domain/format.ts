@@ -5,6 +5,12 @@ export function formatUsd(usd: number): string {
 
 export const formatDph = (dph: number): string => `${formatUsd(dph)}/h`;
 
+/** To the four decimals that a market keeps. Up, so that the rounding cannot take a bid under its floor. */
+export const roundedUpDph = (dph: number): number => Math.ceil(dph * 1e4 - 1e-6) / 1e4;
+
+/** For prices that may differ by less than a cent. */
+export const exactDph = (dph: number): string => `$${roundedUpDph(dph).toFixed(4)}/h`;
+
 /** To a tenth or, below 1, to two digits. */
 export const formatRate = (proofsPerHour: number): string =>
   String(
@@ -46,6 +52,3 @@ export function oneLine(text: string, maxLength = 500): string {
  */
 export const markdownText = (text: string): string =>
   text.replace(/[\\`*[\]<>|~]|@(?=[\w-]+\.[\w-])|:(?=\/\/)|(?<=www)\.|(?<![a-z\d])_|_(?![a-z\d])/gi, '\\$&');
-
-/** For prices that may differ by less than a cent. Rounded up, so that it can be bid. */
-export const exactDph = (dph: number): string => `$${(Math.ceil(dph * 1e4 - 1e-6) / 1e4).toFixed(4)}/h`;

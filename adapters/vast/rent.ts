@@ -1,3 +1,4 @@
+import { roundedUpDph } from '../../domain/format.js';
 import type { RefusalKind, RentOrder, RentOutcome } from '../../domain/market/provider.js';
 import type { Client } from './client.js';
 import { permissionRemedy } from './key-faults.js';
@@ -16,8 +17,7 @@ function bodyOf(order: RentOrder): object {
     onstart: order.onstart,
     disk: order.diskGb,
     label: order.label,
-    // Up, so that the rounding cannot take a bid under its floor.
-    price: order.bidDph === undefined ? null : Math.ceil(order.bidDph * 1e4 - 1e-6) / 1e4,
+    price: order.bidDph === undefined ? null : roundedUpDph(order.bidDph),
     // What Vast's CLI sends for --ssh --direct, spelling included.
     runtype: 'ssh_direc ssh_proxy',
     // Otherwise a machine that cannot be scheduled, such as a bid that loses, is left stopped, and bills its disk.

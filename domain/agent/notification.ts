@@ -1,9 +1,9 @@
 import { anonymous } from '../audit/actor.js';
 import type { SettingChange } from '../audit/entry.js';
-import { formatDph, oneLine } from '../format.js';
+import { oneLine } from '../format.js';
 import type { Instance, KillCause } from '../instance/instance.js';
 import type { State } from '../instance/lifecycle.js';
-import { describeGpus, type Offer, priceOf } from '../market/offer.js';
+import { describeGpus, formatPrice, type Offer, priceOf } from '../market/offer.js';
 import { spellDuration } from '../quantities.js';
 import { kindOfSetting } from '../schemas/settings/index.js';
 
@@ -29,8 +29,7 @@ export interface Notification extends Notice {
 export const describeRental = (rental: {
   offer: Pick<Offer, 'gpu_name' | 'num_gpus' | 'dph'>;
   bid_dph?: number | null;
-}): string =>
-  `${oneLine(describeGpus(rental.offer), 60)} at ${rental.bid_dph == null ? '' : 'a bid of '}${formatDph(priceOf(rental))}`;
+}): string => `${oneLine(describeGpus(rental.offer), 60)} at ${formatPrice(priceOf(rental), rental.bid_dph != null)}`;
 
 /** `instance` is as it stands after the change. */
 export function instanceNotice(instance: Instance, from: State | null, reason: string): Notice {

@@ -1,6 +1,6 @@
 import { formatDuration, formatRate } from '../format.js';
 import type { Instance, Suspicion } from '../instance/instance.js';
-import { isStopped } from '../instance/lifecycle.js';
+import { isInterrupted } from '../instance/lifecycle.js';
 import type { Settings } from '../schemas/settings/index.js';
 import { heartbeatSeconds, type Vitals } from './vitals.js';
 import { rateOver } from './work.js';
@@ -61,7 +61,7 @@ const secondsSince = (at: string, nowMs: number): number => Math.max(0, nowMs - 
 export function findSymptoms(watched: InstanceWithVitals, settings: Settings, nowMs: number): Symptom[] {
   const { state, parking } = watched.instance;
   // It is meant to be down and silent, and its timer bounds that.
-  if (isStopped(state) || state === 'resuming' || parking) return [];
+  if (isInterrupted(state) || parking) return [];
   return [
     downtime(watched, settings, nowMs),
     silence(watched, settings, nowMs),

@@ -81,6 +81,9 @@ export const isTimed = (state: State): state is TimedState => state in timers;
 export const isStarting = (state: State): state is StartStage => lifecycle[state].serves === 'soon';
 /** Parked or outbid: it keeps its disk, and does no work. */
 export const isStopped = (state: State): state is 'parked' | 'outbid' => lifecycle[state].serves === 'stopped';
+/** Stopped, or on its way back from that. */
+export const isInterrupted = (state: State): state is Exclude<State, BasicState> =>
+  isStopped(state) || state === 'resuming';
 /** On its way out, or gone. */
 export const isLeaving = (state: State): boolean => lifecycle[state].serves === 'no_longer';
 export const mayMove = (from: State, to: State): boolean => lifecycle[from].movesTo.includes(to);

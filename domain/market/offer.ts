@@ -1,3 +1,5 @@
+import { formatDph, roundedUpDph } from '../format.js';
+
 /** Unique over all markets: Vast's number, or a market's name, a colon and its id. The rules only compare it. */
 export type OfferId = number | string;
 
@@ -41,12 +43,14 @@ export type Terms = Offer & { is_bid?: boolean };
 export const priceOf = ({ offer, bid_dph }: { offer: Pick<Offer, 'dph'>; bid_dph?: number | null }): number =>
   bid_dph ?? offer.dph;
 
+export const formatPrice = (dph: number, isBid = false): string => `${isBid ? 'a bid of ' : ''}${formatDph(dph)}`;
+
 export const termsOf = ({ offer, bid_dph }: { offer: Offer; bid_dph?: number | null | undefined }): Terms =>
   bid_dph == null ? offer : { ...offer, dph: bid_dph, is_bid: true };
 
-/** The lowest bid that wins, to the four decimals that a market keeps. Null unless that is below the on-demand price. */
+/** The lowest bid that wins. Null unless that is below the on-demand price. */
 export function leastBid({ min_bid_dph, dph }: Pick<Offer, 'min_bid_dph' | 'dph'>): number | null {
-  const bid = min_bid_dph == null ? dph : Math.ceil(min_bid_dph * 1e4 - 1e-6) / 1e4;
+  const bid = min_bid_dph == null ? dph : roundedUpDph(min_bid_dph);
   return bid < dph ? bid : null;
 }
 

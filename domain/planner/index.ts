@@ -180,6 +180,8 @@ export function outlook(snapshot: Snapshot): Outlook {
 /** The capacity that the fleet should have: the target or, under `scaling=demand`, what demand calls for. */
 export const goalOf = (snapshot: Snapshot): number => planningInput(snapshot).goal.needed.rate;
 
+export const letsAnyGo = ({ stop, park }: Plan): boolean => stop.length + park.length > 0;
+
 /** Whether the fleet lacks any capacity that it should have. */
 export const mustGrow = (snapshot: Snapshot): boolean => shortfallOf(planningInput(snapshot)) > 0;
 

@@ -3,7 +3,7 @@ import { passMark } from '../budget/guard.js';
 import { formatDuration, formatRate } from '../format.js';
 import { hasFailed, shunnedHosts } from '../health/failures.js';
 import { type Instance, occupiedHosts } from '../instance/instance.js';
-import { isStopped, type State } from '../instance/lifecycle.js';
+import { isInterrupted, type State } from '../instance/lifecycle.js';
 import { hostId, isStock, lastDrainMs, msLeft, type Offer, type Terms, termsOf } from '../market/offer.js';
 import type { Settings } from '../schemas/settings/index.js';
 import { hourMs } from '../time.js';
@@ -153,7 +153,7 @@ function prospectorFrom(lessons: Instance[], snapshot: Snapshot, settings: Setti
       const { state, running_at } = instance;
       const [offer, estimate] = [termsOf(instance), rates.ofInstance(instance)];
       // A stopped machine is judged by what it would do once it starts. How far a first start had come is not recorded.
-      if (isStopped(state) || state === 'resuming') {
+      if (isInterrupted(state)) {
         if (running_at !== null)
           return priced(offer, estimate, 1, Math.min(tuning.resumeHours, settings.resume_timeout / 3600), 0);
         return starting(offer, estimate, instance.bench_rate === null ? 'registered' : 'bench_done', 0);

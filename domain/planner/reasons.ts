@@ -2,7 +2,7 @@ import { refuseLaunch } from '../budget/guard.js';
 import { pauseOnAll } from '../budget/pauses.js';
 import type { LimitUsage } from '../budget/usage.js';
 import { formatDph, formatDuration, formatRate, formatUsd, oneLine, plural } from '../format.js';
-import { describeGpus, hostId, isStock } from '../market/offer.js';
+import { describeGpus, formatPrice, hostId, isStock } from '../market/offer.js';
 import { projectedRate } from './goal.js';
 import type { Purchase } from './launches.js';
 import { type Candidate, type Objection, usdPerProof } from './prospects.js';
@@ -31,7 +31,7 @@ const objectionKinds: Record<Objection['kind'], string> = {
 };
 
 const hardware = ({ offer }: Candidate): string =>
-  `${oneLine(describeGpus(offer), 60)} at ${offer.is_bid ? 'a bid of ' : ''}${formatDph(offer.dph)}`;
+  `${oneLine(describeGpus(offer), 60)} at ${formatPrice(offer.dph, offer.is_bid)}`;
 const totalRate = (prospects: readonly Candidate[]): string => formatRate(sumOf(prospects, ({ rate }) => rate));
 const totalDph = (prospects: readonly Candidate[]): number => sumOf(prospects, ({ offer }) => offer.dph);
 

@@ -4,7 +4,7 @@ import { stayingUsage } from '../budget/usage.js';
 import { formatDuration, plural } from '../format.js';
 import type { Instance } from '../instance/instance.js';
 import { isStopped } from '../instance/lifecycle.js';
-import { plan } from '../planner/index.js';
+import { letsAnyGo, plan } from '../planner/index.js';
 import type { Snapshot } from '../planner/snapshot.js';
 import type { Settings } from '../schemas/settings/index.js';
 import { toIso } from '../time.js';
@@ -48,14 +48,9 @@ function limitFix(instances: readonly Instance[], settings: Settings, nowMs: num
 function goalFix(snapshot: Snapshot & { config: Settings }): Fix {
   const { config } = snapshot;
   const instances = snapshot.instances.filter(({ state }) => !isStopped(state));
-  const { stop, park, projected_proofs_hr } = plan({
-    ...snapshot,
-    instances,
-    pauses: [],
-    config: { ...config, scale_down_delay: 0 },
-  });
-  if (stop.length + park.length === 0) return {};
-  const capacity = Math.ceil(projected_proofs_hr);
+  const planned = plan({ ...snapshot, instances, pauses: [], config: { ...config, scale_down_delay: 0 } });
+  if (!letsAnyGo(planned)) return {};
+  const capacity = Math.ceil(planned.projected_proofs_hr);
   return {
     ...(config.target_proofs_hr < capacity && { target_proofs_hr: capacity }),
     ...(config.scaling === 'demand' && { min_proofs_hr: capacity }),

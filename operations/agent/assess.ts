@@ -5,7 +5,7 @@ import type { FleetFigures } from '../../domain/agent/steps.js';
 import type { Approval } from '../../domain/agent/views.js';
 import { limitUsage } from '../../domain/budget/usage.js';
 import type { Offer } from '../../domain/market/offer.js';
-import { mustGrow, plan } from '../../domain/planner/index.js';
+import { letsAnyGo, mustGrow, plan } from '../../domain/planner/index.js';
 import type { Plan } from '../../domain/planner/snapshot.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { dayMs, toIso } from '../../domain/time.js';
@@ -38,7 +38,7 @@ async function planWithoutSearch(
   bare: PlannedSnapshot,
   planFor: (snapshot: FleetSnapshot) => PlannedSnapshot,
 ): Promise<PlannedSnapshot | null> {
-  if (bare.planned.stop.length + bare.planned.park.length === 0) return bare;
+  if (!letsAnyGo(bare.planned)) return bare;
   const offers = await lastOffers(ctx, bare.snapshot.config);
   const checked = offers && planFor({ ...bare.snapshot, offers });
   return checked && !mustGrow(checked.snapshot) && checked.planned.launch.length === 0 ? checked : null;

@@ -9,7 +9,7 @@ import { covers } from '../../domain/health/fleet-health.js';
 import { hasMissedTasks } from '../../domain/health/proof.js';
 import { findSymptoms, type InstanceWithVitals, type Symptom } from '../../domain/health/symptoms.js';
 import { type InstanceHealth, noVitals } from '../../domain/health/vitals.js';
-import { isStopped } from '../../domain/instance/lifecycle.js';
+import { isInterrupted } from '../../domain/instance/lifecycle.js';
 import type { Needs } from '../context.js';
 import { findInstance } from '../instance/find.js';
 import { reachability } from '../monitor/presence.js';
@@ -28,7 +28,7 @@ function verdictOf(
   isDown: boolean,
 ): InstanceHealth['verdict'] {
   if (instance.state === 'killed') return 'ended';
-  if (isStopped(instance.state) || instance.state === 'resuming') return 'unknown';
+  if (isInterrupted(instance.state)) return 'unknown';
   if (symptoms.some((symptom) => symptom.fatal)) return 'unhealthy';
   if (symptoms.length > 0 || isDown) return 'suspect';
   return vitals.heartbeat_at === null && vitals.proofs_completed === 0 ? 'unknown' : 'healthy';
@@ -51,7 +51,7 @@ export async function checkHealth(ctx: Deps, name: string | number): Promise<Ins
       : { ...each, fatal: false, text: `${each.text}, but machines have not been able to reach drover` },
   );
   const secondsSince = (at: string): number => Math.max(0, ctx.clock.nowMs() - Date.parse(at)) / 1000;
-  const isDown = machine?.condition === 'down' && !isStopped(state) && state !== 'resuming';
+  const isDown = machine?.condition === 'down' && !isInterrupted(state);
   const { hardware, gpus, gpu_loss } = vitals;
   const findings = [
     ...symptoms.map(({ text, isOverruled }) => (isOverruled ? `${text}, but the queue still counts its proofs` : text)),

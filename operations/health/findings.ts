@@ -3,7 +3,7 @@ import { oneLine } from '../../domain/format.js';
 import type { Examined } from '../../domain/health/fleet-health.js';
 import { judgeProof, type WorkAround } from '../../domain/health/proof.js';
 import { sameValue } from '../../domain/instance/spec.js';
-import { plan } from '../../domain/planner/index.js';
+import { letsAnyGo, plan } from '../../domain/planner/index.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import type { Needs } from '../context.js';
 import { fleetSnapshot } from '../planner/snapshot.js';
@@ -27,8 +27,7 @@ export async function recordFindings(
   });
   await saveFindings(ctx.db, changes);
   const hasCleared = changes.some(({ symptom }) => symptom === null);
-  const planned = hasCleared && plan(await fleetSnapshot(ctx));
-  if (planned && planned.stop.length + planned.park.length > 0) {
+  if (hasCleared && letsAnyGo(plan(await fleetSnapshot(ctx)))) {
     await ctx.singletons.nudgeAgent('a machine has proved itself, so others are surplus');
   }
 }

@@ -40,8 +40,8 @@ async function guard(
   request: StopRequest,
 ): Promise<{ row: InstanceRow; isShort: boolean }> {
   const fleet = await lockFleet(tx.db);
-  const row = await findInstance(ctx, request.instance, tx.db);
-  if (request.park) await guardPark(ctx, tx, row.uuid);
+  const found = await findInstance(ctx, request.instance, tx.db);
+  const row = request.park ? await guardPark(ctx, tx, found.uuid) : found;
   if (isLeaving(row.state)) return { row, isShort: false };
   const cannot = (why: string): DroverError =>
     new DroverError('refused', `Cannot ${request.park ? 'park' : 'stop'} ${row.label}: ${why}.`);
@@ -63,7 +63,7 @@ export function stopInstance(ctx: Deps, request: StopRequest & { reason: string 
   return transact(ctx, async (tx) => {
     const { row, isShort } = await guard(ctx, tx, request);
     const change = isShort ? { short_stop_at: ctx.clock.now() } : {};
-    if (request.park) return park(ctx, tx, row.uuid, `parked by the agent: ${request.reason}`, change);
+    if (request.park) return park(tx, row, `parked by the agent: ${request.reason}`, change);
     return endInstance(tx, row.uuid, {
       cause: 'stopped',
       reason: `stopped by the agent: ${request.reason}`,

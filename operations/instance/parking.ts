@@ -50,15 +50,9 @@ export async function guardPark(ctx: Deps, tx: Transaction, uuid: string): Promi
   return row;
 }
 
-/** Begins the drain. Its end has the machine stopped, and the stop's confirmation makes it `parked`. */
-export async function park(
-  ctx: Deps,
-  tx: Transaction,
-  uuid: string,
-  reason: string,
-  change?: InstanceChange,
-): Promise<InstanceRow> {
-  return transition(tx, await guardPark(ctx, tx, uuid), { to: 'draining', cause: null, reason, change });
+/** Begins the drain of a row from `guardPark`. Its end has the machine stopped, and the stop's confirmation makes it `parked`. */
+export function park(tx: Transaction, row: InstanceRow, reason: string, change?: InstanceChange): Promise<InstanceRow> {
+  return transition(tx, row, { to: 'draining', cause: null, reason, change });
 }
 
 /** What the guard has against a parked machine billing in full again. The fleet must be locked. */
@@ -109,5 +103,6 @@ export async function switchForOperator(
   const { uuid } = await findInstance(ctx, instance);
   await pingTemporal(ctx.temporal);
   const reason = `${verb}ed by ${actorInProse(ctx.actor)}${why ? `: ${why}` : ''}`;
-  return verb === 'park' ? transact(ctx, (tx) => park(ctx, tx, uuid, reason)) : unpark(ctx, uuid, 'operator', reason);
+  if (verb === 'unpark') return unpark(ctx, uuid, 'operator', reason);
+  return transact(ctx, async (tx) => park(tx, await guardPark(ctx, tx, uuid), reason));
 }

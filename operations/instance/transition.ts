@@ -15,7 +15,7 @@ import { oneLine } from '../../domain/format.js';
 import { timerStartMs } from '../../domain/instance/deadline.js';
 import type { KillCause } from '../../domain/instance/instance.js';
 import { afterStart, afterStop, type Interruption, isPoweredOff } from '../../domain/instance/interruptions.js';
-import { isStarting, isStopped, mayMove, type State } from '../../domain/instance/lifecycle.js';
+import { isInterrupted, isStarting, mayMove, type State } from '../../domain/instance/lifecycle.js';
 import { savingOfMove } from '../../domain/spend/savings.js';
 import { audit } from '../audit/record.js';
 import type { Transaction } from '../transaction.js';
@@ -99,7 +99,7 @@ export async function transition(tx: Transaction, row: InstanceRow, move: Move):
   const moved = await writeState(tx.db, row.uuid, move.to, at, change);
   await insertEvent(tx.db, { uuid: row.uuid, at, from_state: row.state, to_state: move.to, reason });
   await book(tx, row, moved);
-  const isBack = (isStopped(row.state) || row.state === 'resuming') && !isPoweredOff(moved) && move.to !== 'killed';
+  const isBack = isInterrupted(row.state) && !isPoweredOff(moved) && move.to !== 'killed';
   if (isBack) await startHealthAfresh(tx, row.uuid, at);
   if ('cause' in move)
     await audit(tx, move.to === 'killed' ? 'kill' : moved.parking ? 'park' : 'drain', row, { reason });

@@ -3,8 +3,7 @@ import { type ListedInstance, listedInstances } from '../../adapters/postgres/pr
 import { passMark } from '../../domain/budget/guard.js';
 import { currentDph, isBilling } from '../../domain/instance/instance.js';
 import { stateForMachine } from '../../domain/instance/interruptions.js';
-import type { State } from '../../domain/instance/lifecycle.js';
-import { isStopped } from '../../domain/instance/lifecycle.js';
+import { isInterrupted, type State } from '../../domain/instance/lifecycle.js';
 import { priceOf } from '../../domain/market/offer.js';
 import {
   type Dashboard,
@@ -50,7 +49,7 @@ function statusRowOf(row: ListedInstance, settings: Settings): StatusRow {
     ...(killed_at !== null && { killed_at }),
     ...(kill_reason !== null && { kill_reason }),
     ...(state === 'draining' && { draining: true }),
-    ...((isStopped(state) || state === 'resuming') && { interrupted: state }),
+    ...(isInterrupted(state) && { interrupted: state }),
   };
 }
 

@@ -5,7 +5,7 @@ import { limitUsage } from '../../domain/budget/usage.js';
 import { expectedRate } from '../../domain/health/symptoms.js';
 import { deadlineMs } from '../../domain/instance/deadline.js';
 import { currentDph, type Instance, isBilling, reservedDph } from '../../domain/instance/instance.js';
-import { isStopped, states } from '../../domain/instance/lifecycle.js';
+import { isInterrupted, isStopped, states } from '../../domain/instance/lifecycle.js';
 import { plan } from '../../domain/planner/index.js';
 import { sumOf } from '../../domain/planner/statistics.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
@@ -40,7 +40,7 @@ function countByState(billing: readonly Instance[], settings: Settings): Overvie
   const isBasic = settings.max_bid_instances + settings.max_parked === 0;
   const counts = states
     .map((state) => [state, billing.filter((each) => each.state === state).length] as const)
-    .filter(([state, count]) => count > 0 || !isBasic || !(isStopped(state) || state === 'resuming'));
+    .filter(([state, count]) => count > 0 || !isBasic || !isInterrupted(state));
   return Object.fromEntries(counts) as Overview['instances'];
 }
 

@@ -2,9 +2,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type Command, Option } from 'commander';
 import type { DroverClient } from '../../api/client.js';
 import { DroverError } from '../../domain/errors.js';
-import { formatDph, oneLine } from '../../domain/format.js';
+import { oneLine } from '../../domain/format.js';
 import { marketTitle } from '../../domain/market/markets.js';
-import { describeGpus, type OfferId } from '../../domain/market/offer.js';
+import { describeGpus, formatPrice, type OfferId } from '../../domain/market/offer.js';
 import { releasedMarket } from '../../domain/views/released.js';
 import type { InstanceView, MarketDeployRequest } from '../../domain/views/replies.js';
 import { assignments, duration, marketId, price, wholeNumber } from '../client/arguments.js';
@@ -57,9 +57,7 @@ async function awaitAddress(drover: DroverClient, uuid: string, seconds: number)
 function describeLaunch({ label, offer, bid_dph, market_id, held_until, ssh_command }: InstanceView): string {
   const title = marketTitle(offer.market ?? releasedMarket);
   const place = offer.machine_id === null ? title : `host ${offer.machine_id}`;
-  const rental = oneLine(
-    `${describeGpus(offer)} on ${place}, ${bid_dph == null ? '' : 'a bid of '}${formatDph(bid_dph ?? offer.dph)}`,
-  );
+  const rental = oneLine(`${describeGpus(offer)} on ${place}, ${formatPrice(bid_dph ?? offer.dph, bid_dph != null)}`);
   return [
     market_id === null
       ? `Launching ${label}: ${rental}. ${title} has not answered yet.`

@@ -4,13 +4,13 @@ import { approve } from '../../../operations/agent/approvals.js';
 import { killForOperator } from '../../../operations/instance/end.js';
 import { switchPower } from '../../../operations/instance/power.js';
 import { noteCall } from '../../../operations/instance/returns.js';
-import { killOverdue, reviewTimeout } from '../../../operations/instance/timeouts.js';
+import { reviewTimeout } from '../../../operations/instance/timeouts.js';
 import { spendReport } from '../../../operations/spend/report.js';
 import { showInstance } from '../../../operations/views/instances.js';
 import { overview } from '../../../operations/views/overview.js';
 import { offerRow } from '../../../sim/vast/index.js';
 import { operationsForTest } from '../../support/operations.js';
-import { alertTexts, beginRun, committedDph, monitor, pauseKinds, runAgent, shunnedHosts } from './steps.js';
+import { alertTexts, beginRun, committedDph, expire, monitor, pauseKinds, runAgent, shunnedHosts } from './steps.js';
 
 /** With 250 GB: $0.60/h on demand, and $0.30/h as the least bid, of which $0.10 is the disk. */
 const offer = (id, spec = {}) => offerRow({ id, dph: 0.5, usdPerGbMonth: 0.288, fields: { min_bid: 0.2 }, ...spec });
@@ -27,11 +27,7 @@ async function biddingFleet(settings = {}, offers = [1, 2, 3, 4, 5, 6].map((id) 
   };
   const call = async (row, report) => ops.report(await noteCall(ops.ctx, await ops.read(row)), report);
   const show = ({ uuid }) => showInstance(ops.ctx, uuid);
-  async function expire({ uuid }) {
-    const { overdue, row } = await reviewTimeout(ops.ctx, uuid);
-    return overdue ? killOverdue(ops.ctx, uuid, row.revision) : row;
-  }
-  return { ops, bid, call, show, expire, idOf: (row) => ops.rentalOf(row).id };
+  return { ops, bid, call, show, idOf: (row) => ops.rentalOf(row).id };
 }
 
 describe('renting by bid', () => {
@@ -104,7 +100,7 @@ describe('renting by bid', () => {
 
 describe('being outbid', () => {
   it('is no fault at any stage, even for the whole fleet, and keeps every bid reserved', async () => {
-    const { ops, bid, expire, idOf } = await biddingFleet({ max_failed_launches: 1, offline_grace: 0 });
+    const { ops, bid, idOf } = await biddingFleet({ max_failed_launches: 1, offline_grace: 0 });
     const rows = [];
     for (const [at, state] of ['loading', 'registered', 'params_done', 'bench_done', 'running'].entries())
       rows.push(await bid(at + 1, state));
@@ -122,7 +118,8 @@ describe('being outbid', () => {
     expect((await ops.notifications()).filter(({ text }) => text.includes('→ outbid'))).toHaveLength(5);
 
     await ops.advance(21 * 3600);
-    for (const row of rows) expect((await expire(row)).kill_reason).toBe('no winning bid within park_timeout (1d)');
+    for (const row of rows)
+      expect((await expire(ops, row)).kill_reason).toBe('no winning bid within park_timeout (1d)');
     expect([await shunnedHosts(ops), await pauseKinds(ops), await alertTexts(ops)]).toEqual([[], [], []]);
   });
 
@@ -164,7 +161,7 @@ describe('being outbid', () => {
   });
 
   it('neither gives up nor underbooks a bid that has won again while drover was away', async () => {
-    const { ops, bid, expire, show, idOf } = await biddingFleet();
+    const { ops, bid, show, idOf } = await biddingFleet();
     const row = await bid(1);
     ops.market.outbid(idOf(row));
     await monitor(ops, 0);
@@ -175,7 +172,7 @@ describe('being outbid', () => {
       'may have started',
     );
     await monitor(ops, 0);
-    expect(await expire(row)).toMatchObject({ state: 'resuming' });
+    expect(await expire(ops, row)).toMatchObject({ state: 'resuming' });
     expect((await show(row)).cost_usd).toBeCloseTo(30 * 0.3);
   });
 

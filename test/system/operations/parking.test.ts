@@ -7,7 +7,6 @@ import { hold } from '../../../operations/instance/holds.js';
 import { switchForOperator } from '../../../operations/instance/parking.js';
 import { switchPower } from '../../../operations/instance/power.js';
 import { applyReport } from '../../../operations/instance/reports.js';
-import { killOverdue, reviewTimeout } from '../../../operations/instance/timeouts.js';
 import { banHost } from '../../../operations/market/bans.js';
 import { startRollout } from '../../../operations/rollout/requests.js';
 import { RolloutReview } from '../../../operations/rollout/review.js';
@@ -17,7 +16,7 @@ import { transact } from '../../../operations/transaction.js';
 import { offerRow } from '../../../sim/vast/index.js';
 import { plainPod } from '../../support/fleet.js';
 import { operationsForTest } from '../../support/operations.js';
-import { beginRun, committedDph, instancesOf, monitor, runAgent, shunnedHosts, untilCleared } from './steps.js';
+import { beginRun, committedDph, expire, instancesOf, monitor, runAgent, shunnedHosts, untilCleared } from './steps.js';
 
 /** With 250 GB: $0.60/h, of which $0.10 is the disk. */
 const offers = [1, 2, 3, 4].map((id) => offerRow({ id, dph: 0.5, usdPerGbMonth: 0.288 }));
@@ -36,11 +35,7 @@ async function parkingFleet(settings = {}, options = {}) {
     await ops.report(row, { step: 'drained' });
     return obey(row);
   }
-  const expire = async ({ uuid }) => {
-    const { overdue, row } = await reviewTimeout(ctx, uuid);
-    return overdue ? killOverdue(ctx, uuid, row.revision) : row;
-  };
-  return { ops, ctx, ask, obey, park, expire, idOf: (row) => ops.rentalOf(row).id };
+  return { ops, ctx, ask, obey, park, idOf: (row) => ops.rentalOf(row).id };
 }
 
 describe('parking', () => {
@@ -70,10 +65,10 @@ describe('parking', () => {
   });
 
   it('parks after drain_timeout too, and destroys a machine that will not stop', async () => {
-    const { ops, ask, obey, expire } = await parkingFleet();
+    const { ops, ask, obey } = await parkingFleet();
     const row = await ask('park', await ops.run(1));
     await ops.advance(900);
-    expect(await expire(row)).toMatchObject({ state: 'draining', power_order: 'stop' });
+    expect(await expire(ops, row)).toMatchObject({ state: 'draining', power_order: 'stop' });
     ops.market.inject('manage-502', untilCleared);
     await expect(obey(row)).rejects.toThrow();
     await ops.advance(3600, { away: true });
@@ -120,11 +115,11 @@ describe('parking', () => {
   });
 
   it('ends after park_timeout, unless the machine is held', async () => {
-    const { ops, ctx, park, expire } = await parkingFleet({ park_timeout: '2h' });
+    const { ops, ctx, park } = await parkingFleet({ park_timeout: '2h' });
     const rows = [await park(await ops.run(1)), await park(await ops.run(2))];
     await hold(ctx, rows[1].uuid, 3 * 3600);
     await ops.advance(7200);
-    expect([(await expire(rows[0])).kill_reason, (await expire(rows[1])).state]).toEqual([
+    expect([(await expire(ops, rows[0])).kill_reason, (await expire(ops, rows[1])).state]).toEqual([
       'no unpark within park_timeout (2h)',
       'parked',
     ]);
@@ -159,7 +154,7 @@ describe('unparking', () => {
   });
 
   it('takes a refused start back, counts it in full until then, and gives no more time for it', async () => {
-    const { ops, ask, obey, park, expire, idOf } = await parkingFleet({ park_timeout: '2h' });
+    const { ops, ask, obey, park, idOf } = await parkingFleet({ park_timeout: '2h' });
     const row = await park(await ops.run(1));
     ops.market.takeGpus(idOf(row));
     await ops.advance(3600);
@@ -175,7 +170,7 @@ describe('unparking', () => {
     ops.market.freeGpus(idOf(row));
     expect(ops.rentalOf(row).status).toMatchObject({ actual: 'exited', intended: 'stopped' });
     await ops.advance(3600);
-    expect((await expire(row)).state).toBe('killed');
+    expect((await expire(ops, row)).state).toBe('killed');
   });
 
   it('parks a machine again whose start was accepted, and never came', async () => {

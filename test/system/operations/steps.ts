@@ -11,6 +11,7 @@ import { runTool } from '../../../operations/agent/tools/index.js';
 import { listRuns } from '../../../operations/agent/views.js';
 import { enforceLimits } from '../../../operations/budget/shedding.js';
 import { killUnhealthy } from '../../../operations/health/kill-unhealthy.js';
+import { killOverdue, reviewTimeout } from '../../../operations/instance/timeouts.js';
 import { endContracts } from '../../../operations/market/contracts.js';
 import { hostRecords } from '../../../operations/market/hosts.js';
 import { watchMachines } from '../../../operations/market/listing.js';
@@ -90,4 +91,10 @@ export async function race({ ctx }: TestOperations, { uuid }: { uuid: string }, 
     }
   });
   return (await Promise.all(started)).flat();
+}
+
+/** What the instance's workflow does when its timer fires. */
+export async function expire({ ctx }, { uuid }) {
+  const { overdue, row } = await reviewTimeout(ctx, uuid);
+  return overdue ? killOverdue(ctx, uuid, row.revision) : row;
 }
