@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { storedPauses } from '../../../adapters/postgres/pauses.js';
 import { leavePanicMarker, panicMarkerPath } from '../../../operations/budget/panic-marker.js';
-import { type Market, startMarket } from '../../../sim/vast/index.js';
+import { type Market, offerRow, startMarket } from '../../../sim/vast/index.js';
 import { embeddedDatabaseDir } from '../../../workers/embedded/postgres.js';
 import { runDrover } from '../../support/drover-process.js';
 import { eventually, fleetForTest, TestFleet } from '../../support/fleet.js';
@@ -50,6 +50,22 @@ describe('drover panic', () => {
       stderr: expect.stringMatching(/cannot be sure[\s\S]*API: [\s\S]*Postgres: [\s\S]*Stop every drover worker/),
     });
     expect(standing(market)).toEqual([ids[2]]);
+  });
+
+  it('destroys parked and outbid machines too, and their instances end', async () => {
+    const fleet = await fleetForTest({
+      market: { offers: [1, 2].map((id) => offerRow({ id, usdPerGbMonth: 0.288 })) },
+      settings: { disk_gb: 250, max_bid_instances: 1, max_parked: 1, monitor_interval: 1, settle_time: '2s' },
+    });
+    const firm = await fleet.until(await fleet.launch(1), 'running');
+    const bid = await fleet.until(await fleet.api.deploy({ offer_id: 2, bid_dph: 0.5 }), 'running');
+    await fleet.api.park(firm.uuid);
+    fleet.market.outbid(fleet.rentalOf(bid).id);
+    await Promise.all([fleet.until(firm, 'parked'), fleet.until(bid, 'outbid')]);
+
+    expect((await runDrover(['panic', '--yes'], fleet.env)).code).toBe(0);
+    expect(fleet.market.live()).toEqual([]);
+    await eventually(async () => expect(await fleet.api.instances({ live: true })).toEqual([]));
   });
 
   it('is sure of the marker beside an embedded database, which only that host can use', async () => {
