@@ -24,6 +24,14 @@ describe('after a downtime', () => {
     const fleet = await fleetForTest({ settings, market: manual });
     const [healthy, silent] = [await fleet.launch(), await fleet.launch()];
     await fleet.api.setConfig({ load_timeout: '6s' });
+    // A task that the stop cuts off is tried again only after Temporal's timeout, and by then the grace is over.
+    for (const { workflow_id } of [healthy, silent]) {
+      const handle = handleOf(fleet, workflow_id);
+      await eventually(async () => {
+        expect((await handle.query('status')).deadlineMs).toBeLessThan(Date.now() + 6000);
+        expect((await handle.describe()).raw.pendingWorkflowTask).toBeFalsy();
+      });
+    }
     await fleet.stop();
     await sleep(Date.parse(silent.launched_at) + 7000 - Date.now());
     await fleet.start();
