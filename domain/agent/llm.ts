@@ -8,9 +8,12 @@ export interface ToolCall {
   defect: string | null;
 }
 
+/** What a server sent beside a reply and wants to see again. Only the adapter reads it. */
+export type Echo = Record<string, unknown>;
+
 export type ChatMessage =
   | { role: 'system' | 'user'; content: string }
-  | { role: 'assistant'; content: string; reasoning?: string | null; toolCalls?: ToolCall[] }
+  | { role: 'assistant'; content: string; reasoning?: string | null; toolCalls?: ToolCall[]; echo?: Echo }
   | { role: 'tool'; toolCallId: string; content: string };
 
 export interface ToolSpec {
@@ -36,6 +39,7 @@ export interface LlmReply {
   content: string;
   reasoning: string | null;
   toolCalls: ToolCall[];
+  echo?: Echo;
   /** Why the reply is no decision and the model must be asked again: a call written as text, cut off, or empty. */
   flaw: 'call_in_text' | 'truncated' | 'empty' | null;
   /** Estimated when the server did not say. */

@@ -87,7 +87,7 @@ function bounded(call: ToolCall): ToolCall {
 }
 
 function readReply(reply: LlmReply): Pick<Replied, 'turn' | 'messages'> {
-  const said = { role: 'assistant', content: reply.content, reasoning: reply.reasoning } as const;
+  const said = { role: 'assistant', content: reply.content, reasoning: reply.reasoning, echo: reply.echo } as const;
   if (reply.flaw !== null) {
     const correction = { role: 'user', content: corrections[reply.flaw] } as const;
     const flawed = { ...said, content: reply.content.trim() || '(nothing)' };

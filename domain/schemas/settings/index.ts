@@ -6,9 +6,11 @@ import { goalSettings, limitSettings, recoverySettings, timeoutSettings } from '
 import { healthSettings } from './health.js';
 import type { Setting } from './kinds.js';
 import { rentalSettings } from './rental.js';
+import { taskSettings } from './tasks.js';
 
 const groups = {
   Goal: goalSettings,
+  Tasks: taskSettings,
   Limits: limitSettings,
   Machines: rentalSettings,
   Timeouts: timeoutSettings,
@@ -19,6 +21,7 @@ const groups = {
 
 const definitions = {
   ...goalSettings,
+  ...taskSettings,
   ...limitSettings,
   ...rentalSettings,
   ...timeoutSettings,
