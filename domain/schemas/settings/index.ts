@@ -1,3 +1,4 @@
+import type { z } from 'zod';
 import { DroverError } from '../../errors.js';
 import { oneLine } from '../../format.js';
 import { didYouMean } from '../../suggest.js';
@@ -6,10 +7,11 @@ import { goalSettings, limitSettings, recoverySettings, timeoutSettings } from '
 import { healthSettings } from './health.js';
 import type { Setting } from './kinds.js';
 import { rentalSettings } from './rental.js';
+import { scheduleSettings } from './schedule.js';
 import { taskSettings } from './tasks.js';
 
 const groups = {
-  Goal: goalSettings,
+  Goal: { ...goalSettings, ...scheduleSettings },
   Tasks: taskSettings,
   Limits: limitSettings,
   Machines: rentalSettings,
@@ -21,6 +23,7 @@ const groups = {
 
 const definitions = {
   ...goalSettings,
+  ...scheduleSettings,
   ...taskSettings,
   ...limitSettings,
   ...rentalSettings,
@@ -85,7 +88,7 @@ export function parseSettingsPatch(
     const result = cleared ? { data: setting.default, error: undefined } : setting.schema.safeParse(value);
     const issue = result.error?.issues[0];
     if (issue === undefined) patch[key] = result.data;
-    else problems.push(describeProblem([key, ...issue.path].map(String).join('.'), issue.message, value));
+    else problems.push(describeProblem(key, issue, value));
   }
   const unreadable = typeof patch.offer_filter === 'string' && filterProblem?.(patch.offer_filter);
   if (unreadable) problems.push(`offer_filter: ${unreadable}`);
@@ -93,8 +96,13 @@ export function parseSettingsPatch(
   return patch as Partial<Settings>;
 }
 
-function describeProblem(name: string, message: string, value: unknown): string {
+function describeProblem(key: string, { path, message }: z.core.$ZodIssue, value: unknown): string {
+  const name = path.reduce<string>(
+    (name, part) => (typeof part === 'number' ? `${name}[${part}]` : `${name}.${String(part)}`),
+    key,
+  );
   if (!message.startsWith('must')) return `${name}: ${message}`;
-  const shown = typeof value === 'object' ? '' : `, not ${oneLine(JSON.stringify(value) ?? 'nothing', 60)}`;
+  const isWhole = typeof value !== 'object' && path.length === 0;
+  const shown = isWhole ? `, not ${oneLine(JSON.stringify(value) ?? 'nothing', 60)}` : '';
   return `${oneLine(name, 80)} ${message}${shown}.`;
 }
