@@ -2,7 +2,7 @@ import { Client } from '@temporalio/client';
 import { createDeadman } from '../adapters/alerts/deadman.js';
 import { createWebhook } from '../adapters/alerts/webhook.js';
 import { createCurioWorkload } from '../adapters/curio/index.js';
-import { createUrlWorkload } from '../adapters/demand-url/index.js';
+import { createDocumentWorkload } from '../adapters/demand/index.js';
 import { createLlm } from '../adapters/llm/index.js';
 import { connectDatabase, type Db, ping } from '../adapters/postgres/database.js';
 import { sharedValue } from '../adapters/postgres/facts.js';
@@ -91,9 +91,9 @@ async function openMarkets({ environment, clock, redact }: ContextOptions, db: D
   );
 }
 
-function openWorkload({ curioDbUrl, demandUrl }: Environment): Workload | null {
+function openWorkload({ curioDbUrl, demand }: Environment): Workload | null {
   if (curioDbUrl !== null) return createCurioWorkload(curioDbUrl);
-  return demandUrl === null ? null : createUrlWorkload(demandUrl);
+  return demand && createDocumentWorkload(demand);
 }
 
 const lostSignal =

@@ -2,6 +2,7 @@ import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import envPaths from 'env-paths';
 import { type ClientEnvironment, clientEnvironmentOf, managerUrlOf } from './client-environment.js';
+import { type DemandEnvironment, demandEnvironmentOf } from './demand-environment.js';
 import { type MarketEnvironment, marketEnvironmentOf, namesMarket } from './market-environment.js';
 import { type TemporalConnection, temporalConnectionOf } from './temporal-environment.js';
 import { misspeltNames } from './variable-names.js';
@@ -14,7 +15,7 @@ export interface ListenAddress {
 }
 
 /** drover's variables, checked. Null means unset. `docs/environment.md` describes each. */
-export interface Environment extends ClientEnvironment, MarketEnvironment {
+export interface Environment extends ClientEnvironment, DemandEnvironment, MarketEnvironment {
   fleet: string;
   dataDir: string;
   listen: ListenAddress;
@@ -28,8 +29,6 @@ export interface Environment extends ClientEnvironment, MarketEnvironment {
   agentLogFile: string | null;
   databaseUrl: string | null;
   temporal: TemporalConnection & { port: number; uiPort: number; cli: string | null; uiUrl: string | null };
-  curioDbUrl: string | null;
-  demandUrl: string | null;
   alertWebhookUrl: string | null;
   alertPagerUrl: string | null;
   deadmanUrl: string | null;
@@ -47,6 +46,7 @@ const postgres = ['postgres', 'postgresql'];
 export function readEnvironment(env: NodeJS.ProcessEnv = process.env, cwd = process.cwd()): Environment {
   const variables = new Variables(env, cwd);
   const values = {
+    ...demandEnvironmentOf(variables),
     ...fleetEnvironmentOf(variables),
     ...clientEnvironmentOf(variables),
     listen: listenAddressOf(variables, 'DROVER_LISTEN', 1236),
@@ -60,8 +60,6 @@ export function readEnvironment(env: NodeJS.ProcessEnv = process.env, cwd = proc
     agentLogFile: pathOf(variables, 'AGENT_LOG_FILE'),
     databaseUrl: databaseUrlOf(variables),
     temporal: temporalOf(variables),
-    curioDbUrl: variables.url('CURIO_DB_URL', postgres, 'postgres://reader:password@localhost:5433/yugabyte'),
-    demandUrl: variables.url('DEMAND_URL', http, 'https://queue.example.com/demand'),
     alertWebhookUrl: variables.url('ALERT_WEBHOOK_URL', http, 'https://chat.example.com/hooks/abc'),
     alertPagerUrl: variables.url('ALERT_PAGER_URL', http, 'https://pager.example.com/hooks/abc'),
     deadmanUrl: variables.url('DEADMAN_URL', http, 'https://checks.example.com/ping/abc'),

@@ -11,6 +11,10 @@ const secretNames = [
   'DATABASE_URL',
   'CURIO_DB_URL',
   'DEMAND_URL',
+  'DEMAND_COMMAND',
+  'DEMAND_SQL_URL',
+  'DEMAND_SQL',
+  'DEMAND_PROMETHEUS_URL',
   'ALERT_WEBHOOK_URL',
   'ALERT_PAGER_URL',
   'DEADMAN_URL',
@@ -26,6 +30,9 @@ export const variableNames = [
   'AGENT_LLM_BASE_URL',
   'AGENT_LLM_MODEL',
   'AGENT_LOG_FILE',
+  'DEMAND_PROMETHEUS_PENDING',
+  'DEMAND_PROMETHEUS_RUNNING',
+  'DEMAND_PROMETHEUS_COMPLETED',
   'DROVER_FLEET',
   'DROVER_DATA_DIR',
   'DROVER_LISTEN',
@@ -42,6 +49,8 @@ export const variableNames = [
 ];
 
 const known = [...variableNames, ...secretNames.map((name) => `${name}_FILE`)];
+
+export const isOwnVariable = (name: string): boolean => known.includes(name) || /^(DROVER|TEMPORAL)_/.test(name);
 
 /** A warning for each name within two letters of one of drover's. It may be another program's, so it is no error. */
 export function misspeltNames(names: string[]): string[] {

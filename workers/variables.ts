@@ -32,6 +32,11 @@ export class Variables {
     return Object.keys(this.values).filter((name) => name.startsWith(prefix) && this.text(name) !== null);
   }
 
+  /** Every variable that is set, as it was given. */
+  entries(): [string, string][] {
+    return Object.entries(this.values).flatMap(([name, value]) => (value ? [[name, value]] : []));
+  }
+
   text(name: string): string | null {
     return this.values[name]?.trim() || null;
   }

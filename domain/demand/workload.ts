@@ -1,4 +1,5 @@
 import type { Demand } from './demand.js';
+import type { SourceKind } from './sources.js';
 
 /** A machine as the queue knows it. */
 export interface Prover {
@@ -40,7 +41,7 @@ export interface Cordon {
 
 /** The queue that the fleet works for. A call that fails throws a DroverError that holds no secret. */
 export interface Workload {
-  readonly source: 'curio' | 'url';
+  readonly source: SourceKind;
   /** A bookmark that is null, or is not this source's own, starts afresh. */
   read(bookmark: unknown): Promise<WorkloadReading>;
   /** Null when the queue has no such thing: the runner then stops the machine's command. */

@@ -5,6 +5,7 @@ import { billingInstances, type InstanceRow } from '../../adapters/postgres/inst
 import { saveVitals, withVitals } from '../../adapters/postgres/vitals.js';
 import { actorInProse } from '../../domain/audit/actor.js';
 import { matchProvers } from '../../domain/demand/matching.js';
+import { anySourceVariable } from '../../domain/demand/sources.js';
 import type { Prover } from '../../domain/demand/workload.js';
 import { DroverError } from '../../domain/errors.js';
 import { oneLine } from '../../domain/format.js';
@@ -21,7 +22,7 @@ export const proversFact = fact<Pick<Prover, 'address' | 'name'>[]>('provers');
 /** The operator's match: a prover's address or name, or null to go by the instance's label again. */
 export async function setMatch(ctx: Needs<'markets' | 'workload'>, name: string, choice: string | null): Promise<void> {
   if (ctx.workload === null) {
-    throw new DroverError('refused', 'There is no queue to match to. Set CURIO_DB_URL or DEMAND_URL, and restart.');
+    throw new DroverError('refused', `There is no queue to match to. Set ${anySourceVariable}, and restart.`);
   }
   await transact(ctx, async (tx) => {
     await lockFleet(tx.db);

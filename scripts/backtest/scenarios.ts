@@ -61,7 +61,7 @@ async function arrivalsOf({ demand, history }: ScenarioFlags): Promise<number[] 
   if (!history) return undefined;
   const { source, arrivals } = await connect().demand();
   if (source !== null) return arrivals;
-  throw new DroverError('invalid', 'drover has no history of demand: it runs without CURIO_DB_URL or DEMAND_URL.');
+  throw new DroverError('invalid', 'drover has no history of demand: it runs without a source of it.');
 }
 
 /** The operator's own scenario when a flag names one of their files, and otherwise the standard ones. */

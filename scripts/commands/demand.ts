@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { arrivalBucketSeconds } from '../../domain/demand/demand.js';
+import { anySourceVariable, sourceVariables } from '../../domain/demand/sources.js';
 import { formatDuration, formatRate } from '../../domain/format.js';
 import type { DemandView } from '../../domain/views/replies.js';
 import { connect } from '../client/connect.js';
@@ -7,7 +8,7 @@ import { clientCommand, type JsonOption, print, relativeTime } from '../client/o
 import { colours, type Field, fields } from '../client/table.js';
 
 const bucketsInHour = 3600 / arrivalBucketSeconds;
-const sourceNames: Record<string, string> = { curio: "Curio's database", url: 'DEMAND_URL' };
+const sourceNames: Record<string, string> = { ...sourceVariables, curio: "Curio's database", prometheus: 'Prometheus' };
 
 const notGiven = 'the source gives no completed_last_hour. See each machine with: drover instances';
 
@@ -26,7 +27,7 @@ function describe(demand: DemandView): string {
     failed_last_hour: failed,
     outside_proofs_hr: outside,
   } = demand;
-  if (source === null) return 'No source of demand is set. Set CURIO_DB_URL or DEMAND_URL, and restart.';
+  if (source === null) return `No source of demand is set. Set ${anySourceVariable}, and restart.`;
   const header: Field[] = [
     [
       'Source',

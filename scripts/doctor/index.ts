@@ -1,4 +1,5 @@
 import { fleetSettings } from '../../adapters/postgres/fleet.js';
+import { anySourceVariable } from '../../domain/demand/sources.js';
 import { defaultSettings, type Settings } from '../../domain/schemas/settings/index.js';
 import { createRedactor } from '../../operations/instance/node-token.js';
 import { type Environment, requireTokenOffLoopback } from '../../workers/environment.js';
@@ -7,9 +8,11 @@ import { type Finding, failed, failure, ok, warning } from './finding.js';
 import { checkMarkets } from './markets.js';
 import { checkNodeUrl } from './node-url.js';
 import { checkDatabase, checkTemporal } from './servers.js';
-import { checkCurio, checkDemandUrl, checkLlm } from './services.js';
+import { checkCurio, checkDemand, checkLlm } from './services.js';
 
 export type Examination = (Finding & { check: string })[];
+
+const demandChecks = { url: 'Demand URL', command: 'Demand command', sql: 'Demand SQL', prometheus: 'Prometheus' };
 
 /** Tries each part for real, and rents nothing. `changes`, a fleet file's, are laid over the stored settings. */
 export async function examine(environment: Environment, changes: Partial<Settings>): Promise<Examination> {
@@ -25,7 +28,7 @@ export async function examine(environment: Environment, changes: Partial<Setting
     Temporal: checkTemporal(environment, databaseId),
     'Node URL': checkNodeUrl(environment, settings),
     Curio: checkCurio(environment),
-    'Demand URL': checkDemandUrl(environment),
+    [demandChecks[environment.demand?.kind ?? 'url']]: checkDemand(environment),
     Webhook: checkWebhook(environment),
     ...(environment.alertPagerUrl !== null && { Pager: checkPager(environment.alertPagerUrl, environment.fleet) }),
     ...(environment.deadmanUrl !== null && { Deadman: checkDeadman(environment.deadmanUrl) }),
@@ -41,13 +44,13 @@ export async function examine(environment: Environment, changes: Partial<Setting
 
 async function checkSettings(environment: Environment, settings: Settings, hasFile: boolean): Promise<Finding> {
   requireTokenOffLoopback(environment);
-  const hasDemand = environment.curioDbUrl !== null || environment.demandUrl !== null;
+  const hasDemand = environment.curioDbUrl !== null || environment.demand !== null;
   const lacking = [
     settings.target_proofs_hr === 0 && 'target_proofs_hr',
     settings.max_dph === 0 && 'max_dph',
     settings.image === null && 'image',
     settings.run_command === null && settings.onstart === null && 'run_command or onstart',
-    settings.scaling === 'demand' && !hasDemand && 'CURIO_DB_URL or DEMAND_URL, for scaling by demand',
+    settings.scaling === 'demand' && !hasDemand && `${anySourceVariable}, for scaling by demand`,
   ].filter((name) => name !== false);
   if (lacking.length === 0) return ok('There is a target, a budget, an image and something to run.');
   const remedy = hasFile

@@ -1,6 +1,6 @@
 import { createCurioWorkload } from '../../adapters/curio/index.js';
 import { holdsSectors } from '../../adapters/curio/sectors.js';
-import { createUrlWorkload } from '../../adapters/demand-url/index.js';
+import { createDocumentWorkload } from '../../adapters/demand/index.js';
 import { createLlm } from '../../adapters/llm/index.js';
 import type { ToolSpec } from '../../domain/agent/llm.js';
 import type { Workload } from '../../domain/demand/workload.js';
@@ -57,9 +57,11 @@ export async function checkCurio({ curioDbUrl }: Environment): Promise<Finding> 
   return danger === null ? queue : warning(`${danger} ${queue.detail}`);
 }
 
-export async function checkDemandUrl({ demandUrl }: Environment): Promise<Finding> {
-  if (demandUrl === null) return skipped('DEMAND_URL is not set.');
-  return readOnce(createUrlWorkload(demandUrl)).catch((error) => failure(error, 'docs/demand.md shows what to serve.'));
+export async function checkDemand({ demand, curioDbUrl }: Environment): Promise<Finding> {
+  if (demand === null) return skipped('No DEMAND_ variable is set.');
+  if (curioDbUrl !== null) return warning('DEMAND_URL is ignored, because CURIO_DB_URL is set too. Keep one of them.');
+  const workload = createDocumentWorkload(demand.kind === 'command' ? { ...demand, quotesOutput: true } : demand);
+  return readOnce(workload).catch((error) => failure(error, 'docs/demand.md shows what it must give.'));
 }
 
 async function readOnce(workload: Workload): Promise<Finding> {

@@ -77,7 +77,7 @@ export function demoEnvironment(real: Environment, urls: DemoUrls): Environment 
     nodeEnv: {},
     imageLogin: null,
     curioDbUrl: null,
-    demandUrl: `${urls.vast}/demand`,
+    demand: { kind: 'url', url: `${urls.vast}/demand` },
     alertWebhookUrl: null,
     alertPagerUrl: null,
     deadmanUrl: null,

@@ -2,14 +2,15 @@ import { once } from 'node:events';
 import { createServer, type RequestListener } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { createUrlWorkload } from '../../../adapters/demand-url/index.js';
+import { createDocumentWorkload } from '../../../adapters/demand/index.js';
 import type { Workload } from '../../../domain/demand/workload.js';
 
 async function serve(listener: RequestListener, timeoutMs?: number): Promise<Workload> {
   const server = createServer(listener).listen(0, '127.0.0.1');
   await once(server, 'listening');
   const { port } = server.address() as AddressInfo;
-  const workload = createUrlWorkload(`http://me:p%40ss@127.0.0.1:${port}/demand?key=hunter2`, timeoutMs);
+  const url = `http://me:p%40ss@127.0.0.1:${port}/demand?key=hunter2`;
+  const workload = createDocumentWorkload({ kind: 'url', url }, timeoutMs);
   onTestFinished(async () => {
     await workload.close();
     server.close();
