@@ -1,19 +1,5 @@
 import type { ToolSpec } from '../../domain/agent/llm.js';
-import { isObject, type JsonObject, objectOf, parseJson, storable } from './json.js';
-
-const deepestNesting = 16;
-
-function isTooDeep(value: unknown, depth = 0): boolean {
-  if (typeof value !== 'object' || value === null) return false;
-  return depth >= deepestNesting || Object.values(value).some((item) => isTooDeep(item, depth + 1));
-}
-
-function cleaned(value: unknown): unknown {
-  if (typeof value === 'string') return storable(value);
-  if (Array.isArray(value)) return value.map(cleaned);
-  if (!isObject(value)) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [storable(key), cleaned(item)]));
-}
+import { cleaned, isObject, isTooDeep, type JsonObject, objectOf, parseJson } from './json.js';
 
 /** XML parsers leave values as text. Only the exact JSON spelling of the declared type is converted. */
 function typed(value: unknown, type: unknown): unknown {

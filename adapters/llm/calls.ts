@@ -3,8 +3,8 @@ import type { LlmRequest, ToolCall } from '../../domain/agent/llm.js';
 import { oneLine } from '../../domain/format.js';
 import { readArguments } from './arguments.js';
 import { mintCallId } from './call-id.js';
-import { objectOf } from './json.js';
 import { echoesMarkup, hasGuttedQuote } from './markup.js';
+import type { SentCall } from './message.js';
 
 const mostCalls = 64;
 
@@ -18,18 +18,21 @@ const defects = {
     `Not carried out: there is no tool "${name}". Tools: ${offered.join(', ') || 'none, answer in words'}.`,
 };
 
+/** Models put their template's namespace before a name, and gpt-oss its channel after it. */
+const toolNameIn = (sent: unknown): string =>
+  typeof sent === 'string' ? oneLine(sent, 64).replace(/^(?:functions|default_api)[.:]|<\|.*$/g, '') : '';
+
 /** Every call comes back, so that each can be answered. Those that must not be carried out say why. */
 export function readCalls(
-  sent: readonly unknown[],
+  sent: readonly SentCall[],
   request: LlmRequest,
   reply: { content: string; truncated: boolean },
 ): ToolCall[] {
   const offered = request.tools.map((tool) => tool.name);
   const quoting = hasGuttedQuote(reply.content);
   const calls = sent.slice(0, mostCalls + 1).map((entry) => {
-    const fields = objectOf(objectOf(entry).function ?? entry);
-    const name = typeof fields.name === 'string' ? oneLine(fields.name, 64).replace(/^functions\./, '') : '';
-    const read = readArguments(fields.arguments, request.tools[offered.indexOf(name)]);
+    const name = toolNameIn(entry.name);
+    const read = readArguments(entry.arguments, request.tools[offered.indexOf(name)]);
     return { name, arguments: read ?? {}, readable: read !== null };
   });
 

@@ -1,7 +1,8 @@
-import { LlmError, type LlmRequest } from '../../domain/agent/llm.js';
-import { type WireMessage, wireHistory } from './history.js';
-import type { JsonObject } from './json.js';
-import type { Rejection } from './rejection.js';
+import { LlmError, type LlmRequest, type ToolSpec } from '../../domain/agent/llm.js';
+import { type Filler, fillerFor } from './fillers.js';
+import { type Replay, type WireMessage, wireHistory } from './history.js';
+import { type JsonObject, objectOf, without } from './json.js';
+import { isInvalid, type Rejection } from './rejection.js';
 
 export type RequestBody = JsonObject & { messages: WireMessage[] };
 
@@ -10,7 +11,10 @@ export interface Dialect {
   capField: 'max_tokens' | 'max_completion_tokens';
   largestCap: number;
   omitted: readonly string[];
-  replaysReasoning: boolean;
+  /** Of the assistant's messages and their calls. */
+  refusedFields: readonly string[];
+  filler: Filler | null;
+  objectsNeedProperties: boolean;
   toolsNeedNoReasoning: boolean;
 }
 
@@ -18,15 +22,45 @@ export const commonDialect: Dialect = {
   capField: 'max_tokens',
   largestCap: Number.POSITIVE_INFINITY,
   omitted: [],
-  replaysReasoning: true,
+  refusedFields: [],
+  filler: null,
+  objectsNeedProperties: false,
   toolsNeedNoReasoning: false,
 };
 
 const reservedFields = ['messages', 'tools', 'stream'];
 const samplingFields = ['temperature', 'top_p', 'top_k', 'min_p', 'presence_penalty', 'frequency_penalty', 'seed'];
-const unsupported = /unsupported|not supported|not support|unrecognized|unknown|not permitted|extra_forbidden/i;
+const unsupported = /unsupported|not supported|not support|unrecognized|unknown|not permitted|extra_forbidden|remove/i;
+const protocolFields = ['role', 'content', 'tool_calls', 'tool_call_id', 'id', 'type', 'function'];
 
-export function requestBody(request: LlmRequest, model: string, dialect: Dialect): RequestBody {
+/** For Gemini: a free-form object is asked for as JSON text, which is converted when the call is read. */
+function withoutOpenObjects(parameters: ToolSpec['parameters']): JsonObject | undefined {
+  const properties = Object.entries(objectOf(parameters.properties)).map(([name, property]) => {
+    const { type, properties: own, description = '' } = objectOf(property);
+    const isOpen = type === 'object' && Object.keys(objectOf(own)).length === 0;
+    return [name, isOpen ? { type: 'string', description: `A JSON object. ${description}`.trim() } : property];
+  });
+  return properties.length === 0 ? undefined : { ...parameters, properties: Object.fromEntries(properties) };
+}
+
+function inDialect(message: WireMessage, { filler, refusedFields }: Dialect): WireMessage {
+  if (message.role !== 'assistant') return message;
+  const { role, content, tool_calls: calls, ...fields } = filler?.fill(message) ?? message;
+  const tool_calls = calls?.map(({ id, type, function: called, ...own }) => ({
+    id,
+    type,
+    function: called,
+    ...without(own, refusedFields),
+  }));
+  return { role, content, tool_calls, ...without(fields, refusedFields) };
+}
+
+const ownFieldsIn = (messages: readonly WireMessage[]): string[] =>
+  messages
+    .flatMap((message) => [message, ...(message.tool_calls ?? [])])
+    .flatMap((holder) => Object.keys(without(holder, protocolFields)));
+
+export function requestBody(request: LlmRequest, model: string, dialect: Dialect, replay: Replay): RequestBody {
   const { max_tokens, max_completion_tokens, ...extra } = request.extraBody;
   const reserved = reservedFields.find((field) => extra[field]);
   if (reserved !== undefined) {
@@ -37,7 +71,11 @@ export function requestBody(request: LlmRequest, model: string, dialect: Dialect
   const cap = uncapped ? null : (max_completion_tokens ?? max_tokens ?? request.maxOutputTokens);
   const tools = request.tools.map(({ name, description, parameters }) => ({
     type: 'function',
-    function: { name, description, parameters },
+    function: {
+      name,
+      description,
+      parameters: dialect.objectsNeedProperties ? withoutOpenObjects(parameters) : parameters,
+    },
   }));
   const fields = {
     model,
@@ -47,22 +85,30 @@ export function requestBody(request: LlmRequest, model: string, dialect: Dialect
     ...(tools.length > 0 && dialect.toolsNeedNoReasoning ? { reasoning_effort: 'none' } : {}),
   };
   const kept = Object.entries(fields).filter(([field, value]) => value != null && !dialect.omitted.includes(field));
-  return { ...Object.fromEntries(kept), messages: wireHistory(request.messages, dialect.replaysReasoning) };
+  const messages = wireHistory(request.messages, replay).map((message) => inDialect(message, dialect));
+  return { ...Object.fromEntries(kept), messages };
 }
 
 /** The change that would avoid this rejection, if there is one. Each applies once, so adapting comes to an end. */
-export function lessonOf({ status, text }: Rejection, sent: RequestBody, dialect: Dialect): Partial<Dialect> | null {
-  if (status !== 400 && status !== 422) return null;
-  const names = (field: string): boolean => new RegExp(`\\b${field}\\b`).test(text);
+export function lessonOf(rejection: Rejection, sent: RequestBody, dialect: Dialect): Partial<Dialect> | null {
+  if (!isInvalid(rejection)) return null;
+  const { text } = rejection;
+  const words = new Set(text.split(/\W+/));
+  const names = (field: string): boolean => words.has(field);
   const largestCap = Number(/at most (\d+) completion tokens/.exec(text)?.[1]);
   if (largestCap > 0 && dialect.largestCap === commonDialect.largestCap) return { largestCap };
   if (names('reasoning_effort') && names('tools') && !dialect.toolsNeedNoReasoning) {
     return { toolsNeedNoReasoning: true };
   }
+  if (/non-empty for OBJECT/.test(text) && !dialect.objectsNeedProperties) return { objectsNeedProperties: true };
+  const filler = fillerFor(text);
+  if (filler !== undefined) return dialect.filler === null ? { filler } : null;
   if (!unsupported.test(text)) return null;
   if (names('max_tokens') && 'max_tokens' in sent) return { capField: 'max_completion_tokens' };
-  if (names('reasoning(?:_content)?') && sent.messages.some((message) => 'reasoning' in message)) {
-    return { replaysReasoning: false };
+  const refused = ownFieldsIn(sent.messages).find(names);
+  if (refused !== undefined) {
+    const alias = refused === 'reasoning_content' ? ['reasoning'] : [];
+    return { refusedFields: [...dialect.refusedFields, refused, ...alias] };
   }
   const field = samplingFields.find((candidate) => candidate in sent && names(candidate));
   return field === undefined ? null : { omitted: [...dialect.omitted, field] };

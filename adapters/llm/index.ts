@@ -2,9 +2,10 @@ import type { ChatCompletionCreateParamsNonStreaming } from 'openai/resources/ch
 import { type Llm, LlmError, type LlmReply, type LlmRequest } from '../../domain/agent/llm.js';
 import { formatDuration, oneLine } from '../../domain/format.js';
 import { commonDialect, lessonOf, requestBody } from './dialect.js';
+import { sourceOf } from './echo.js';
 import { type Endpoint, endpointOf, redact } from './endpoint.js';
 import { isObject, type JsonObject, listOf, objectOf, parseJson } from './json.js';
-import { type Exchange, errorOf, rejectionIn } from './rejection.js';
+import { type Exchange, errorOf, isInvalid, rejectionIn } from './rejection.js';
 import { readReply } from './reply.js';
 import { send } from './transport.js';
 
@@ -38,24 +39,32 @@ export function createLlm(options: LlmOptions): Llm {
   let model = namedModel;
   let dialect = commonDialect;
 
-  async function ask(request: LlmRequest, signal: AbortSignal): Promise<LlmReply> {
+  async function ask(request: LlmRequest, signal: AbortSignal, inWords = false): Promise<LlmReply> {
     model ??= await firstModel(endpoint, signal);
     const spoken = dialect;
-    const sent = requestBody(request, model, spoken);
+    const source = sourceOf(endpoint.baseUrl, model);
+    const sent = requestBody(request, model, spoken, { source, inWords });
     // The client's types know neither the operator's extra fields nor replayed reasoning.
     const params = sent as unknown as ChatCompletionCreateParamsNonStreaming;
     const exchange = await send(endpoint, (client) => client.chat.completions.create(params, { signal }));
     const rejection = rejectionIn(exchange, (text) => redact(text, endpoint));
-    if (rejection === null) return readReply(bodyOf(exchange, endpoint), sent, request);
+    if (rejection === null) return readReply(bodyOf(exchange, endpoint), sent, request, source);
     if (rejection.status === 404 && namedModel === null) {
       // The server may have been restarted with another model.
       model = null;
       throw new LlmError('transient', errorOf(rejection).message);
     }
     const lesson = lessonOf(rejection, sent, spoken);
-    if (lesson === null) throw errorOf(rejection);
-    dialect = { ...dialect, ...lesson };
-    return ask(request, signal);
+    if (lesson !== null) {
+      dialect = { ...dialect, ...lesson };
+      return ask(request, signal, inWords);
+    }
+    const error = errorOf(rejection);
+    // Whatever the server misses or dislikes in the earlier calls, a request without calls cannot have that fault.
+    const mayBeTheCalls =
+      error.kind === 'permanent' && isInvalid(rejection) && sent.messages.some((message) => message.tool_calls);
+    if (!mayBeTheCalls) throw error;
+    return ask(request, signal, true);
   }
 
   return {

@@ -7,6 +7,9 @@ export const objectOf = (value: unknown): JsonObject => (isObject(value) ? value
 
 export const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 
+export const without = (object: JsonObject, keys: readonly string[]): JsonObject =>
+  Object.fromEntries(Object.entries(object).filter(([key]) => !keys.includes(key)));
+
 /** A whole number above zero, or null. */
 export const countOf = (value: unknown): number | null =>
   typeof value === 'number' && Number.isSafeInteger(value) && value > 0 ? value : null;
@@ -22,3 +25,18 @@ export function parseJson(text: string): unknown {
 
 /** Postgres refuses NUL and lone surrogates, and tokenizers refuse the latter. */
 export const storable = (text: string): string => text.replace(/[\0\p{Cs}]/gu, '');
+
+const deepestNesting = 16;
+
+export function isTooDeep(value: unknown, depth = 0): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  return depth >= deepestNesting || Object.values(value).some((item) => isTooDeep(item, depth + 1));
+}
+
+/** With every text in it `storable`. */
+export function cleaned(value: unknown): unknown {
+  if (typeof value === 'string') return storable(value);
+  if (Array.isArray(value)) return value.map(cleaned);
+  if (!isObject(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [storable(key), cleaned(item)]));
+}

@@ -1,6 +1,7 @@
 import type { ChatMessage, ToolCall, ToolSpec } from '../../domain/agent/llm.js';
 
-const callMarkup = /<\/?tool_call>|<function=|\[TOOL_CALLS\]|<\|python_tag\|>|<｜tool▁call|\bto=functions\./g;
+const callMarkup =
+  /<\/?(?:\w+:)?tool_call>|<function(?:=|_calls?>)|<invoke name=|\[TOOL_CALLS\]|<\|(?:python_tag|tool_call)|<｜(?:tool▁call|DSML)|\bto=functions\./g;
 const controlTag = /<(?=[|｜]|\/?(?:tool_call|tool_response|think|s|(?:start|end)_of_turn)>|(?:function|parameter)=)/g;
 const controlBracket = /\[(?=\/?(?:INST|SYSTEM_PROMPT|TOOL_CALLS|TOOL_RESULTS)\])/g;
 const longestQuotedCall = 2000;
@@ -16,6 +17,7 @@ export function hasCallInText(text: string, tools: readonly ToolSpec[]): boolean
   const spellings = [
     /"(?:name|tool|function)"\s*:\s*"([\w-]+)"/g,
     /^[ \t`[*-]*(\w+)[ \t]*(?:\(?\{\s*["}]|\(\w+ ?=|\(\)\]?$)/gm,
+    /\bdefault_api[.:](\w+)/g,
   ];
   const named = spellings.flatMap((spelling) => Array.from(text.matchAll(spelling), (match) => match[1]));
   return tools.some((tool) => named.includes(tool.name));

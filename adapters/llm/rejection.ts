@@ -63,6 +63,8 @@ export function rejectionIn(exchange: Exchange, redact: (text: string) => string
   };
 }
 
+export const isInvalid = ({ status }: Rejection): boolean => status === 400 || status === 422;
+
 function adviceFor({ status, text }: Rejection): string {
   if (status < 400) return ' Set AGENT_LLM_BASE_URL to the address that it redirects to.';
   if (status === 401 || status === 403) return ' Check AGENT_LLM_API_KEY.';

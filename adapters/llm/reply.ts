@@ -1,19 +1,20 @@
 import { estimateTokens, LlmError, type LlmReply, type LlmRequest } from '../../domain/agent/llm.js';
 import { readCalls } from './calls.js';
 import type { RequestBody } from './dialect.js';
-import { countOf, isObject, type JsonObject, listOf, objectOf, storable } from './json.js';
-import { hasCallInText, hasCallMarkup, splitThinking } from './markup.js';
+import { echoOf } from './echo.js';
+import { countOf, isObject, type JsonObject, listOf, objectOf } from './json.js';
+import { hasCallInText, hasCallMarkup } from './markup.js';
+import { readMessage, type SentMessage } from './message.js';
 
-/** Content is a string, or a list of parts of which those with `text` are the answer. */
-function textOf(content: unknown): string {
-  if (typeof content === 'string') return storable(content);
-  const texts = listOf(content).map((part) => objectOf(part).text);
-  return storable(texts.filter((text) => typeof text === 'string').join(''));
-}
+const brokenOff = ['error', 'abort', 'insufficient_system_resource'];
+const cutOff = ['length', 'model_length', 'max_tokens', 'content_filter'];
+/** With such an ending and no call, the model made one that the server lost. */
+const endsInCall = /^tool_calls$|^function_call$|malformed_function_call/;
 
 /** Errs low: tokenizers spend at least a token on a word, and on every three digits. */
 function fewestTokens(sent: RequestBody, request: LlmRequest): number {
-  const texts = [...sent.messages.map(({ content }) => content), ...request.tools.map((tool) => tool.description)];
+  const said = sent.messages.map(({ content }) => (typeof content === 'string' ? content : ''));
+  const texts = [...said, ...request.tools.map((tool) => tool.description)];
   return Math.floor((texts.join(' ').match(/\p{L}+|\d{1,3}/gu)?.length ?? 0) * 0.8);
 }
 
@@ -40,31 +41,47 @@ function usageOf(usage: JsonObject, sent: RequestBody, written: string): LlmRepl
   };
 }
 
-function flawOfText(content: string, reasoning: string, request: LlmRequest): LlmReply['flaw'] {
+function flawOfText({ content, reasoning }: SentMessage, request: LlmRequest): LlmReply['flaw'] {
   if (hasCallInText(content, request.tools) || hasCallMarkup(reasoning)) return 'call_in_text';
   if (content !== '') return null;
   return hasCallInText(reasoning, request.tools) ? 'call_in_text' : 'empty';
 }
 
-export function readReply(body: JsonObject, sent: RequestBody, request: LlmRequest): LlmReply {
-  const { message, finish_reason: finish } = objectOf(listOf(body.choices)[0]);
-  if (!isObject(message)) throw new LlmError('transient', 'The LLM answered without a message.');
-  if (finish === 'error' || finish === 'abort') throw new LlmError('transient', 'The LLM broke off its reply.');
+/** Some gateways spread one reply over several choices. Those that `n` asked for are alternatives, so one counts. */
+const choicesOf = (body: JsonObject, sent: RequestBody): JsonObject[] =>
+  listOf(body.choices)
+    .slice(0, Number(sent.n) > 1 ? 1 : undefined)
+    .map(objectOf);
+
+export function readReply(body: JsonObject, sent: RequestBody, request: LlmRequest, source: string): LlmReply {
+  const choices = choicesOf(body, sent);
+  const endings = choices
+    .flatMap((choice) => [choice.finish_reason, choice.native_finish_reason])
+    .filter((ending) => typeof ending === 'string')
+    .map((ending) => ending.toLowerCase());
+  const meantToCall = endings.some((ending) => endsInCall.test(ending));
+  const messages = choices.map((choice) => choice.message).filter(isObject);
+  if (messages.length === 0 && !meantToCall) throw new LlmError('transient', 'The LLM answered without a message.');
+  const message = readMessage(messages);
+  const lostCall = meantToCall && message.calls.length === 0;
+  if (!lostCall && endings.some((ending) => brokenOff.includes(ending))) {
+    throw new LlmError('transient', 'The LLM broke off its reply.');
+  }
   const usage = objectOf(body.usage);
   refuseClippedPrompt(usage, fewestTokens(sent, request));
 
-  const { thinking, answer: content } = splitThinking(textOf(message.content) || textOf(message.refusal));
-  const reasoning = `${textOf(message.reasoning) || textOf(message.reasoning_content)}\n${thinking}`.trim();
+  const { content, reasoning } = message;
   // vLLM can report a cut-off reply as finished, so the count is checked too.
   const cap = countOf(sent.max_completion_tokens) ?? countOf(sent.max_tokens) ?? Number.POSITIVE_INFINITY;
-  const truncated =
-    finish === 'length' || finish === 'content_filter' || (countOf(usage.completion_tokens) ?? 0) >= cap;
-  const toolCalls = readCalls(listOf(message.tool_calls), request, { content, truncated });
-  const flaw = toolCalls.length === 0 ? flawOfText(content, reasoning, request) : null;
+  const truncated = endings.some((ending) => cutOff.includes(ending)) || (countOf(usage.completion_tokens) ?? 0) >= cap;
+  const toolCalls = readCalls(message.calls, request, { content, truncated });
+  const flawWithoutCalls = lostCall ? 'call_in_text' : flawOfText(message, request);
+  const flaw = toolCalls.length === 0 ? flawWithoutCalls : null;
   return {
     content,
     reasoning: reasoning || null,
     toolCalls,
+    echo: truncated ? undefined : echoOf(source, message, toolCalls),
     flaw: truncated ? 'truncated' : flaw,
     usage: usageOf(usage, sent, content + reasoning + JSON.stringify(toolCalls)),
   };

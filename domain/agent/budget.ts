@@ -25,7 +25,9 @@ function messageTokens(message: ChatMessage): number {
   const calls = (message.toolCalls ?? []).map(
     (call) => 2 * framingTokens + textTokens(call.id + call.name + JSON.stringify(call.arguments)),
   );
-  return calls.reduce((sum, tokens) => sum + tokens, own + textTokens(message.reasoning ?? ''));
+  // An echo is sent in place of the reasoning.
+  const thought = message.echo ? estimateTokens(JSON.stringify(message.echo)) : textTokens(message.reasoning ?? '');
+  return calls.reduce((sum, tokens) => sum + tokens, own + thought);
 }
 
 export const tokensOf = (messages: readonly ChatMessage[]): number =>

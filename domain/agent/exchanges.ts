@@ -16,32 +16,39 @@ function exchangesOf(messages: readonly ChatMessage[]): Exchange[] {
   return exchanges;
 }
 
-/** Without its reasoning, and short. A long tool result is dropped whole, because part of a JSON text is no JSON. */
+/**
+ * Without its reasoning, and short. Calls keep their echo, since a server may refuse them without it. A long tool
+ * result is dropped whole, because part of a JSON text is no JSON.
+ */
 export function condense(message: ChatMessage): ChatMessage {
   if (message.role === 'assistant') {
-    return { role: 'assistant', content: clipToTokens(message.content, shortTokens), toolCalls: message.toolCalls };
+    const { content, toolCalls, echo } = message;
+    return { role: 'assistant', content: clipToTokens(content, shortTokens), toolCalls, echo };
   }
   const isLongResult = message.role === 'tool' && textTokens(message.content) > shortTokens;
   return isLongResult ? { ...message, content: leftOut } : message;
 }
 
+const withoutEcho = (message: ChatMessage): ChatMessage =>
+  message.role === 'assistant' ? { ...message, echo: undefined } : message;
+
 /**
- * Fits the messages that follow a run's briefing into `maxTokens`. It condenses them, oldest first and the newest
- * results last, and only then drops whole exchanges.
+ * Fits the messages that follow a run's briefing into `maxTokens`. It condenses them, oldest first, and then drops
+ * whole exchanges. The newest exchange suffers last: first its echo, then its results.
  */
 export function fitExchanges(messages: readonly ChatMessage[], maxTokens: number): ChatMessage[] {
   const newest = messages.findLastIndex((message) => message.role === 'assistant');
   const fitted = [...messages];
   let excess = tokensOf(fitted) - maxTokens;
-  const condenseRange = (from: number, to: number): void => {
+  const shorten = (how: typeof condense, from: number, to: number): void => {
     for (const [offset, message] of fitted.slice(from, to).entries()) {
       if (excess <= 0) return;
-      const shorter = condense(message);
+      const shorter = how(message);
       excess -= tokensOf([message]) - tokensOf([shorter]);
       fitted[from + offset] = shorter;
     }
   };
-  condenseRange(0, newest + 1);
+  shorten(condense, 0, newest + 1);
 
   let start = 0;
   for (const exchange of exchangesOf(fitted.slice(0, Math.max(0, newest)))) {
@@ -49,7 +56,8 @@ export function fitExchanges(messages: readonly ChatMessage[], maxTokens: number
     excess -= tokensOf(exchange);
     start += exchange.length;
   }
-  condenseRange(newest + 1, fitted.length);
+  shorten(withoutEcho, newest, newest + 1);
+  shorten(condense, newest + 1, fitted.length);
   return excess <= 0 ? fitted.slice(start) : [];
 }
 

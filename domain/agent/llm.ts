@@ -8,8 +8,14 @@ export interface ToolCall {
   defect: string | null;
 }
 
-/** What a server sent beside a reply and wants to see again. Only the adapter reads it. */
-export type Echo = Record<string, unknown>;
+/** What a server sent beside a reply's calls, and wants to see whenever they are sent again. The adapter fills it. */
+export interface Echo {
+  /** Stands for the server and the model. No other gets these fields. */
+  source: string;
+  fields: Record<string, unknown>;
+  /** Under drover's id of each call: the server's own id, to which a signature may be tied, and the call's fields. */
+  calls: Record<string, { id: string; fields: Record<string, unknown> }>;
+}
 
 export type ChatMessage =
   | { role: 'system' | 'user'; content: string }

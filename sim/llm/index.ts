@@ -1,3 +1,4 @@
+export { dialects } from './dialects.js';
 export * from './misbehaviours.js';
 export type { Answer, Call, ChatRequest, RawReply, Script, Speech } from './protocol.js';
 export { completion, currentRun, promptTokensOf, refusal } from './protocol.js';

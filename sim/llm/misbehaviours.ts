@@ -24,6 +24,14 @@ export const callsAsText = {
   xml: (call) => () => ({ text: xml(call) }),
   proposalLine: (call) => () => ({ text: `I agree.\n- ${call.name} ${JSON.stringify(call.arguments)}` }),
   inReasoning: (call) => shaped(call, { message: { reasoning: `I will act. ${xml(call)}`, tool_calls: [] } }),
+  deepSeekMarkup: (call) => () => ({ text: `<｜DSML｜invoke name="${call.name}">` }),
+  geminiCode: (call) => () => ({ text: `print(default_api.${call.name}())` }),
+  lostByTheParser: () => (request) =>
+    completion(request, { text: 'Launching.' }, { choice: { finish_reason: 'tool_calls' } }),
+  malformedAtGemini: (call) =>
+    shaped(call, { choice: { message: undefined, finish_reason: 'function_call_filter: MALFORMED_FUNCTION_CALL' } }),
+  malformedAtOpenRouter: () => (request) =>
+    completion(request, {}, { choice: { finish_reason: 'error', native_finish_reason: 'MALFORMED_FUNCTION_CALL' } }),
   inThinkTags: (call) => () => ({ text: `<think>${hermes(call)}</think>Done.` }),
 } satisfies Record<string, (call: Call) => Script>;
 
@@ -38,6 +46,21 @@ export const oddCalls = {
   noId: (call) => withArguments(call.name, JSON.stringify(call.arguments)),
   emptyId: (call) => withArguments(call.name, JSON.stringify(call.arguments), ''),
   reusedId: (call) => withArguments(call.name, JSON.stringify(call.arguments), `${call.name}:0`),
+  legacyField: (call) => shaped(call, { message: { tool_calls: null, function_call: call } }),
+  alsoInLegacyField: (call) => shaped(call, { message: { function_call: call } }),
+  notInAList: (call) => shaped(call, { message: { tool_calls: { function: call } } }),
+  listAsText: (call) => shaped(call, { message: { tool_calls: JSON.stringify([{ function: call }]) } }),
+  asParameters: (call) => shaped(call, { message: { tool_calls: [{ name: call.name, parameters: call.arguments }] } }),
+  asContentPart: (call) =>
+    shaped(call, {
+      message: { tool_calls: [], content: [{ type: 'tool_use', name: call.name, input: call.arguments }] },
+    }),
+  inSecondChoice: (call) =>
+    shaped(call, {
+      body: { choices: [{ message: { content: 'I launch.' } }, { message: { tool_calls: [{ function: call }] } }] },
+    }),
+  withNamespace: (call) => withArguments(`default_api:${call.name}`, call.arguments),
+  withChannel: (call) => withArguments(`${call.name}<|channel|>commentary`, call.arguments),
   stopWithCalls: (call) => shaped(call, { choice: { finish_reason: 'stop' } }),
   noUsage: (call) => shaped(call, { body: { usage: undefined } }),
   nullUsage: (call) => shaped(call, { body: { usage: null } }),
@@ -47,6 +70,7 @@ export const oddCalls = {
 /** The call reaches `tool_calls`, but must not be carried out. */
 export const unsafeCalls = {
   truncated: (call) => shaped(call, { choice: { finish_reason: 'length' } }),
+  truncatedByMistral: (call) => shaped(call, { choice: { finish_reason: 'model_length' } }),
   truncatedUnannounced: (call) => (request) => {
     const usage = { completion_tokens: request.max_completion_tokens ?? request.max_tokens };
     return completion(request, { calls: [call] }, { body: { usage } });

@@ -22,6 +22,9 @@ export const chatRequest = z.looseObject({
 export type ChatRequest = z.infer<typeof chatRequest>;
 export type RequestMessage = z.infer<typeof message>;
 
+/** Of the call ids that a dialect gives out. Like any server, it takes those back. */
+export const ownIdPrefix = 'tool_sim_';
+
 export interface Call {
   name: string;
   arguments: Record<string, unknown>;

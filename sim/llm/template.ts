@@ -1,4 +1,4 @@
-import { type ChatRequest, objectIn, type RequestMessage } from './protocol.js';
+import { type ChatRequest, objectIn, ownIdPrefix, type RequestMessage } from './protocol.js';
 
 const mayFollow: Record<RequestMessage['role'] | 'start', RequestMessage['role'][]> = {
   start: ['system', 'user'],
@@ -13,7 +13,8 @@ const unanswered = "An assistant message with 'tool_calls' must be followed by t
 function callFault({ tool_calls: calls }: RequestMessage, seenIds: Set<string>): string | null {
   if (calls?.length === 0) return "Invalid 'tool_calls': empty array.";
   for (const { id, function: called } of calls ?? []) {
-    if (!/^[a-zA-Z0-9]{9}$/.test(id)) return 'Tool call IDs should be alphanumeric strings with length 9.';
+    const isWellFormed = /^[a-zA-Z0-9]{9}$/.test(id) || id.startsWith(ownIdPrefix);
+    if (!isWellFormed) return 'Tool call IDs should be alphanumeric strings with length 9.';
     if (seenIds.has(id)) return `Duplicate tool call id ${id}.`;
     if (!/^[\w-]{1,64}$/.test(called.name)) return 'Invalid function name.';
     if (objectIn(called.arguments) === null) return 'Tool call arguments must be a JSON object.';

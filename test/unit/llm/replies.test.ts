@@ -37,6 +37,12 @@ describe('a call that is meant', () => {
     expect(new Set([...(await ids('a')), ...(await ids('b'))]).size).toBe(4);
   });
 
+  it('is taken from one choice only when alternatives were asked for', async () => {
+    const choices = [1, 2].map((offer_id) => ({ message: { function_call: { ...launch, arguments: { offer_id } } } }));
+    const { ask } = await llmAgainst((request) => completion(request, {}, { body: { choices } }));
+    expect((await ask({ extraBody: { n: 2 } })).toolCalls).toMatchObject([{ arguments: { offer_id: 1 } }]);
+  });
+
   it('stands beside closed quotations and a draft in the reasoning', async () => {
     const text = 'I use `launch_instance`:\n```\n123\n```';
     const reply = await replyTo(() => ({ text, reasoning: '<tool_call>…', calls: [launch] }));
@@ -110,6 +116,16 @@ describe('text', () => {
     { content: '<think>\nHm\n</think>\n\nDone' },
     { content: 'Hm</think>Done' },
     { content: [{ type: 'text', text: 'Done' }], reasoning: 'Hm', tool_calls: [] },
+    {
+      content: [
+        { type: 'thinking', thinking: [{ type: 'text', text: 'Hm' }] },
+        { type: 'text', text: 'Done' },
+      ],
+    },
+    { content: [{ type: 'reasoning', text: 'Hm' }, 'Done'] },
+    { content: 'Done', reasoning_details: [{ type: 'reasoning.text', text: 'Hm' }] },
+    { content: null, refusal: 'Done', reasoning: 'Hm' },
+    { content: [{ type: 'refusal', refusal: 'Done' }], reasoning: 'Hm' },
   ])('is told from reasoning in %j', async (message) => {
     expect(await saying(message)).toMatchObject({ content: 'Done', reasoning: 'Hm', toolCalls: [], flaw: null });
   });
