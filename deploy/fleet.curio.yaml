@@ -4,17 +4,16 @@
 # use the cluster's wallets and database. Give the fleet a cluster of its own, and read docs/curio.md first.
 #
 # Written from Curio's source at e0294b0f, and run only with stand-ins for Curio, cuzk and Lotus. Try one machine first.
-# Apply it with: drover config apply deploy/fleet.curio.yaml
+# Fill in the marked blanks, check it with "drover doctor FILE", and send it with "drover config apply FILE".
 
-# Nothing is rented until you raise these two.
-target_proofs_hr: 0
-max_dph: 0
+target_proofs_hr: # FILL IN: the capacity to hold, in proofs an hour
+max_dph: # FILL IN: the most that all machines may cost together, in dollars an hour
 min_rate: 30
 # A cordoned node still computes every proof that it has claimed. Curio's default of 10 takes 20 minutes at min_rate.
 drain_timeout: 30m
 
-# Your image, with the cluster's own version of curio, and cuzk, cuzk-bench, aria2c, psql, curl and BENCH_INPUT.
-image: registry.example.com/curio-cuzk:1
+# The image needs the cluster's own version of curio, and cuzk, cuzk-bench, aria2c, psql, curl and BENCH_INPUT.
+image: # FILL IN: your Docker image, such as registry.example.com/curio-cuzk:1
 offer_filter: disk_space>=250 dph<=0.9 gpu_ram>12.5 cpu_ram>=240 cpu_cores>25 inet_down>100 cuda_vers>=13.0
 disk_gb: 250
 params_gb: 144
@@ -22,7 +21,7 @@ params_gb: 144
 # Hosts can read all of this, and the two secrets as well. Give those as DROVER_NODE_ENV_CURIO_DB_PASSWORD and
 # DROVER_NODE_ENV_FULLNODE_API_INFO, which keeps them out of the settings.
 env:
-  CURIO_DB_HOST: db.example.com
+  CURIO_DB_HOST: "" # FILL IN: the host at which machines reach Curio's database
   CURIO_DB_USER: prover
   CURIO_DB_LOAD_BALANCE: "false"
   # A layer that enables the proof tasks and sets Cuzk.Address to 127.0.0.1:9820.

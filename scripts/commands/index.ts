@@ -35,6 +35,7 @@ import { register as sim } from './sim.js';
 import { register as spend } from './spend.js';
 import { register as status } from './status.js';
 import { register as token } from './token.js';
+import { register as tryLocally } from './try.js';
 import { register as unban } from './unban.js';
 import { register as unpark } from './unpark.js';
 import { register as up } from './up.js';
@@ -75,6 +76,7 @@ export const commands: ((program: Command) => void)[] = [
   backtest,
   sim,
   init,
+  tryLocally,
   doctor,
   importFleet,
   adopt,

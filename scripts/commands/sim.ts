@@ -12,7 +12,7 @@ function wholeNumberUpTo(most: number): (text: string) => number {
 export function register(program: Command): void {
   program
     .command('sim')
-    .description('serve a simulated market on loopback; it accepts any key')
+    .description('serve a simulated market on loopback')
     .addOption(new Option('--market <name>', 'whose API to serve').choices(marketNames).default('vast'))
     .option('--port <number>', 'the port to listen on; 0 takes a free one', wholeNumberUpTo(65_535), 0)
     .option('--offers <file>', 'a saved search of Vast, instead of generated offers')
@@ -23,5 +23,11 @@ export function register(program: Command): void {
     )
     .option('--limits', "enforce the market's rate limits, and Vast's daily search quota")
     .option('--fault <faults...>', 'spoil the first calls that a fault fits, such as create-then-502 or outage=20')
+    .addOption(
+      new Option(
+        '--run-commands',
+        "run each rental's real bootstrap, and so the fleet's commands, on this computer",
+      ).conflicts('mishaps'),
+    )
     .action(async (flags: SimFlags) => (await import('../serving/sim.js')).serveSimulator(flags));
 }

@@ -1,8 +1,10 @@
+import { randomBytes } from 'node:crypto';
 import { readFile, stat } from 'node:fs/promises';
 import { DroverError, messageOf } from '../../domain/errors.js';
 import { oneLine, plural } from '../../domain/format.js';
 import { type MarketName, marketTitle } from '../../domain/market/markets.js';
 import { didYouMean } from '../../domain/suggest.js';
+import { requireLinux } from '../../sim/container/processes.js';
 import * as runPod from '../../sim/runpod/index.js';
 import * as vast from '../../sim/vast/index.js';
 import { vastSearchQuotaRows } from '../../sim/vast/limits.js';
@@ -17,12 +19,15 @@ export interface SimFlags {
   mishaps?: boolean;
   limits?: boolean;
   fault?: string[];
+  runCommands?: boolean;
 }
+
+/** A machine that runs commands can be rented only with a key, since every user and web page can reach loopback. */
+type Machines = { machines: 'auto' } | { machines: 'local'; apiKey: string };
 
 interface Served {
   market: { url: string; close(): Promise<void> };
   supply: string;
-  variables: string;
 }
 
 const largestFileMb = 50;
@@ -59,11 +64,12 @@ function readFaults<Name extends string>({ fault = [] }: SimFlags, names: Name[]
     });
 }
 
-const simulators: Record<MarketName, (flags: SimFlags) => Promise<Served>> = {
-  async vast(flags) {
+const simulators: Record<MarketName, (flags: SimFlags, machines: Machines) => Promise<Served>> = {
+  async vast(flags, machines) {
     const { port, offers, seed, mishaps, limits } = flags;
     const faults = readFaults(flags, vast.faultNames);
     const market = await vast.startMarket({
+      ...machines,
       port,
       seed,
       mishaps,
@@ -73,25 +79,36 @@ const simulators: Record<MarketName, (flags: SimFlags) => Promise<Served>> = {
       searchQuotaRows: limits ? vastSearchQuotaRows : undefined,
     });
     for (const { name, times } of faults) market.inject(name, { times });
-    const variables = `VAST_URL=${market.url} VAST_API_KEY=any`;
-    return { market, supply: plural(market.offers().length, 'offer'), variables };
+    return { market, supply: plural(market.offers().length, 'offer') };
   },
-  async runpod(flags) {
+  async runpod(flags, machines) {
     const { port, offers, seed, mishaps, limits } = flags;
     if (offers !== undefined) {
       throw new DroverError('invalid', "--offers takes a search of Vast. RunPod's stock follows from --seed.");
     }
     const faults = readFaults(flags, runPod.faultNames);
-    const market = await runPod.startRunPod({ port, seed, mishaps, startupSeconds, rateLimits: limits });
+    const market = await runPod.startRunPod({ ...machines, port, seed, mishaps, startupSeconds, rateLimits: limits });
     for (const { name, times } of faults) market.inject(name, { times });
-    const variables = `RUNPOD_URL=${market.url} RUNPOD_API_KEY=any`;
-    return { market, supply: plural(market.stock().length, 'GPU type'), variables };
+    return { market, supply: plural(market.stock().length, 'GPU type') };
   },
 };
 
 export async function serveSimulator(flags: SimFlags): Promise<void> {
-  const { market, supply, variables } = await simulators[flags.market](flags);
-  console.log(`Simulated ${marketTitle(flags.market)} market at ${market.url}, with ${supply}. Nothing is real.`);
-  console.log(`Use it with: ${variables} DEMAND_URL=${market.url}/demand`);
-  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => market.close().then(() => process.exit()));
+  if (flags.runCommands) requireLinux();
+  const apiKey = flags.runCommands ? `sim_${randomBytes(16).toString('hex')}` : null;
+  const machines: Machines = apiKey === null ? { machines: 'auto' } : { machines: 'local', apiKey };
+  const { market, supply } = await simulators[flags.market](flags, machines);
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'])
+    process.on(signal, () => market.close().then(() => process.exit()));
+  const prefix = flags.market.toUpperCase();
+  const served = `Simulated ${marketTitle(flags.market)} market at ${market.url}, with ${supply}.`;
+  const variables = `${prefix}_URL=${market.url} ${prefix}_API_KEY=${apiKey ?? 'any'}`;
+  if (apiKey === null) {
+    console.log(`${served} Nothing is real.\nUse it with: ${variables} DEMAND_URL=${market.url}/demand`);
+    return;
+  }
+  console.log(`${served} Nothing is rented or paid.
+Each rental RUNS THE FLEET'S COMMANDS ON THIS COMPUTER, as you and outside the image.
+Whoever has the key below can run anything here. It is new at each start, and no other key is accepted.
+Use it with: ${variables} ${prefix}_PACING=off`);
 }

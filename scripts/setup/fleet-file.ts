@@ -5,6 +5,7 @@ import { parseSettingsPatch, type Settings } from '../../domain/schemas/settings
 import { syntaxProblem } from '../../workers/markets/filters.js';
 import { nameOfInput, readInputFile } from '../client/input-file.js';
 import { plainLines } from '../client/output.js';
+import { type Blank, blanksIn, describeBlanks } from './blanks.js';
 import { mendLayout } from './fleet-file-layout.js';
 
 const maxKb = 256;
@@ -61,12 +62,22 @@ export function parseFleetFile(text: string): Partial<Settings> {
   return parseSettingsPatch(document.toJS(), syntaxProblem);
 }
 
-/** The checked settings of a YAML or JSON file, or of standard input for `-`. */
-export async function readFleetFile(path: string): Promise<Partial<Settings>> {
+/** A YAML or JSON file, or standard input for `-`. */
+export async function readFleetDraft(path: string): Promise<{ settings: Partial<Settings>; blanks: Blank[] }> {
   const text = await readInputFile(path, maxKb);
   try {
-    return parseFleetFile(text);
+    return { settings: parseFleetFile(text), blanks: blanksIn(mendLayout(text)) };
   } catch (error) {
     throw new DroverError('invalid', `${nameOfInput(path)}: ${plainLines(messageOf(error))}`);
   }
+}
+
+/** A file's checked settings. Blanks are refused if it could rent machines, and otherwise named on standard error. */
+export async function readFleetFile(path: string): Promise<Partial<Settings>> {
+  const { settings, blanks } = await readFleetDraft(path);
+  if (blanks.length === 0) return settings;
+  const message = `${nameOfInput(path)}: ${describeBlanks(blanks)}`;
+  if (settings.max_dph !== 0) throw new DroverError('invalid', message);
+  console.error(message);
+  return settings;
 }

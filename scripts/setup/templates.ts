@@ -1,5 +1,9 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { formatDuration } from '../../domain/format.js';
 import { describeSettings, type SettingDescription, type SettingKey } from '../../domain/schemas/settings/index.js';
+import { packageRoot } from '../../workers/package-files.js';
+import type { Workload } from './workloads.js';
 
 const essentials: SettingKey[] = [
   'target_proofs_hr',
@@ -36,16 +40,19 @@ export function fleetFileTemplate(): string {
   ].join('\n');
 }
 
+export const exampleFleetFile = ({ example }: Workload): string =>
+  readFileSync(join(packageRoot, 'deploy', `fleet.${example}.yaml`), 'utf8');
+
 export const dotEnvTemplate = `## drover's addresses and secrets. Keep this file private, and out of version control.
 ## Any secret may be NAME_FILE=/path/to/file instead. docs/environment.md lists every variable.
 
-## Your key for vast.ai, for runpod.io, or both. While both are empty, "drover up" runs the demo.
+## FILL IN: your key for vast.ai, for runpod.io, or both. While both are empty, "drover up" runs the demo.
 ## A key alone rents nothing: the setting "markets" in fleet.yaml says where to rent.
 VAST_API_KEY=
 ## RunPod's keys expire after 30 days, unless you tick "Never expire".
 RUNPOD_API_KEY=
 
-## Where rented machines reach the node API from the internet: a proxy or tunnel to DROVER_NODE_LISTEN.
+## FILL IN: where rented machines reach the node API from the internet: a proxy or tunnel to DROVER_NODE_LISTEN.
 DROVER_NODE_URL=
 # DROVER_NODE_LISTEN=127.0.0.1:1235
 

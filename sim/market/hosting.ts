@@ -5,10 +5,14 @@ import { type Container, Machine } from '../machines/machine.js';
 import { isLoopbackUrl, NodeClient } from '../machines/node-client.js';
 import type { WorkQueue } from '../machines/work-queue.js';
 import type { Fate } from '../model/index.js';
+import { type Launch, LocalMachines } from './local-machines.js';
 
 export interface HostingOptions<Rental> extends FateOptions {
-  /** `manual` machines boot but never call drover: a test plays their part with the rental's environment. */
-  machines?: 'auto' | 'manual';
+  /**
+   * `manual` machines boot but never call drover: a test plays their part with the rental's environment. `local` ones run
+   * what they were rented with on this computer, for whoever has the market's key.
+   */
+  machines?: 'auto' | 'manual' | 'local';
   /** Overrides parts of a rental's fate, such as `{ benchRate: 5 }`. Its times are not sped up. */
   fate?: (rental: Rental) => Partial<Fate> | undefined;
   /** By default an eighth of `startupSeconds`, and at least 0.5. */
@@ -42,6 +46,7 @@ export interface HostRules<Rental> {
   pull(rental: Rental): string | null;
   /** The rental as the model reads it. `attempt` counts the earlier rentals of its host. */
   describe(rental: Rental): { label: string; offer: Offer; attempt: number };
+  launchOf(rental: Rental): Launch;
   booted(rental: Rental): void;
   advanced(rental: Rental, machine: MachineProgress): void;
 }
@@ -52,6 +57,7 @@ const keptLogLines = 1000;
 export class Hosting<Rental extends Hosted> {
   private readonly powered = new Map<Rental['id'], { power: AbortController; restarts?: number }>();
   private readonly logs = new Map<Rental['id'], string[]>();
+  private readonly local = new LocalMachines();
 
   constructor(
     private readonly rules: HostRules<Rental>,
@@ -65,9 +71,10 @@ export class Hosting<Rental extends Hosted> {
     for (const rental of this.rules.books.live()) this.follow(rental);
   }
 
-  stop(): void {
+  async stop(): Promise<void> {
     this.rules.books.off('change', this.follow);
     for (const { power } of this.powered.values()) power.abort();
+    await this.local.removeAll();
   }
 
   logOf(id: Rental['id']): string[] {
@@ -81,7 +88,10 @@ export class Hosting<Rental extends Hosted> {
     if (hasPower && running !== undefined && running.restarts === rental.restarts) return;
     running?.power.abort();
     this.powered.delete(rental.id);
-    if (rental.destroyedAtMs !== null) this.logs.delete(rental.id);
+    if (rental.destroyedAtMs !== null) {
+      this.logs.delete(rental.id);
+      this.local.remove(rental.id);
+    }
     if (!hasPower) return;
     const power = new AbortController();
     this.powered.set(rental.id, { power, restarts: rental.restarts });
@@ -96,6 +106,10 @@ export class Hosting<Rental extends Hosted> {
       return;
     }
     const { label, offer, attempt } = this.rules.describe(rental);
+    if (this.options.machines === 'local') {
+      this.bootLocally(rental, offer, signal);
+      return;
+    }
     const machine = rental.machine ?? {
       fate: { ...this.fates.draw(offer, attempt), ...this.options.fate?.(rental) },
       state: 'loading',
@@ -105,6 +119,22 @@ export class Hosting<Rental extends Hosted> {
     new Machine({ label, offer, ...this.containerOf(rental, signal) }, machine).run().catch((error: unknown) => {
       if (!signal.aborted) this.log(rental, [`giving up: ${messageOf(error)}`]);
     });
+  }
+
+  private bootLocally(rental: Rental, offer: Offer, signal: AbortSignal): void {
+    this.rules.booted(rental);
+    try {
+      if (this.mayCallDrover(rental)) this.local.start(rental, offer, this.rules.launchOf(rental), signal);
+    } catch (error) {
+      this.log(rental, [`cannot start the container: ${messageOf(error)}`]);
+    }
+  }
+
+  private mayCallDrover(rental: Rental): boolean {
+    const url = rental.env.DROVER_NODE_URL;
+    if (url === undefined || isLoopbackUrl(url)) return true;
+    this.log(rental, ['DROVER_NODE_URL is not on loopback, and a simulated machine calls nothing else']);
+    return false;
   }
 
   private containerOf(rental: Rental, signal: AbortSignal): Omit<Container, 'label' | 'offer'> {
@@ -126,9 +156,7 @@ export class Hosting<Rental extends Hosted> {
   private nodeClientOf(rental: Rental, signal: AbortSignal): NodeClient | null {
     const { DROVER_NODE_URL: url, DROVER_NODE_TOKEN: token } = rental.env;
     if (this.options.machines === 'manual' || url === undefined) return null;
-    if (isLoopbackUrl(url)) return new NodeClient(url, token, signal);
-    this.log(rental, ['DROVER_NODE_URL is not on loopback, and a simulated machine calls nothing else']);
-    return null;
+    return this.mayCallDrover(rental) ? new NodeClient(url, token, signal) : null;
   }
 
   private log(rental: Rental, lines: string[]): void {

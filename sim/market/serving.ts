@@ -40,7 +40,7 @@ async function listen(server: FastifyInstance, port: number): Promise<string> {
 interface Serving<Records> {
   server: FastifyInstance;
   books: { records: Records; on(event: 'change', listener: () => void): unknown };
-  hosting: { start(): void; stop(): void };
+  hosting: { start(): void; stop(): Promise<void> };
   port: number;
   stateFile: string | undefined;
 }
@@ -63,8 +63,7 @@ export async function serveMarket<Records>({
   return {
     url,
     async close() {
-      hosting.stop();
-      await server.close();
+      await Promise.all([hosting.stop(), server.close()]);
     },
   };
 }

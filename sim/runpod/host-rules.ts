@@ -1,6 +1,6 @@
 import type { HostRules } from '../market/hosting.js';
 import type { MarketState } from './market-state.js';
-import { holdsGpus, offerOf, type Rental } from './rental.js';
+import { commandOf, environmentOf, holdsGpus, offerOf, type Rental } from './rental.js';
 
 function canPull({ privateImages, records }: MarketState, { image, registry }: Rental): boolean {
   const needed = privateImages.get(image);
@@ -21,6 +21,7 @@ export const hostRules = (books: MarketState): HostRules<Rental> => ({
     offer: offerOf(rental, books.records.rentals.indexOf(rental) + 1),
     attempt: 0,
   }),
+  launchOf: (rental) => ({ command: commandOf(rental, []), env: environmentOf(rental), isPod: true }),
   booted: (rental) => books.amend(rental, { status: 'RUNNING' }),
   advanced: (rental, machine) => books.amend(rental, { machine }),
 });

@@ -18,6 +18,11 @@ export const hostRules = (books: MarketState): HostRules<Rental> => ({
     offer: offerOf(offer),
     attempt: books.records.rentals.filter((each) => each.offer.machine_id === offer.machine_id && each.id < id).length,
   }),
+  launchOf: ({ id, onstart, env, apiKey }) => ({
+    command: onstart ?? '',
+    env: { ...env, VAST_CONTAINERLABEL: `C.${id}`, CONTAINER_ID: String(id), CONTAINER_API_KEY: apiKey },
+    isPod: false,
+  }),
   booted: (rental) => books.setStatus(rental, { actual: 'running', message: `success, running ${rental.image}` }),
   advanced(rental, machine) {
     const fetched = machine.state === 'params_done' ? [{ atMs: Date.now(), gb: paramsGb }] : [];

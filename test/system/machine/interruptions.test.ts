@@ -50,7 +50,7 @@ it.concurrent.for(runners)(
       onTestFinished,
     );
     async function loseAndWin() {
-      await container.kill();
+      container.kill();
       fleet.market.outbid(id);
       await fleet.until(instance, 'outbid');
       fleet.market.freeGpus(id);
@@ -79,7 +79,7 @@ it.concurrent.for(runners)(
     await fleet.api.park(instance.uuid);
     await fleet.until(instance, 'parked');
     await untilSteps('params bench run drained');
-    await container.kill();
+    container.kill();
 
     fleet.market.takeGpus(id);
     await fleet.api.unpark(instance.uuid);

@@ -33,14 +33,14 @@ it('takes a machine from boot to drained with the real runner, through restarts 
   await fleet.stop();
   container.write('downloaded');
   await untilSteps('params', 'bench');
-  await container.kill();
+  container.kill();
   container.start();
   await untilSteps('params', 'bench', 'bench');
   container.write('measured');
   await fleet.start();
   expect(await fleet.until(instance, 'running')).toMatchObject({ bench_rate: 67.92 });
 
-  await container.kill();
+  container.kill();
   container.start();
   await untilSteps('params', 'bench', 'bench', 'run', 'run');
   await fleet.api.kill(instance.label, { drain: true });

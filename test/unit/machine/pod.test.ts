@@ -8,7 +8,7 @@ import { defaultSettings } from '../../../domain/schemas/settings/index.js';
 import type { RunPodOptions } from '../../../sim/runpod/index.js';
 import { Container } from '../../support/container.js';
 import { simulatedRunPod } from '../runpod/simulated.js';
-import { type Commands, NodeStandIn, nodeToken } from './node-stand-in.js';
+import { type Commands, NodeStandIn } from './node-stand-in.js';
 import { until } from './rented.js';
 
 /** It would fail any start command that was handed to it as arguments. */
@@ -26,7 +26,7 @@ async function rentPod({ onTestFinished }: TestContext, options: RunPodOptions =
   const { market, runPod, rent } = await simulatedRunPod(options, onTestFinished);
   const node = await new NodeStandIn(steps, `${runPod.selfDestructScript}\n${runPod.identityScript}`).start();
   const pod = await rent({
-    env: { DROVER_NODE_URL: node.url, DROVER_NODE_TOKEN: nodeToken, MIN_RATE: '30' },
+    env: node.variables,
     onstart: ownOnstart ?? bootstrapScript({ ...defaultSettings, orphan_timeout: 2 }, runPod.selfDestructScript),
   });
   const container = new Container(market.commandOf(pod.id, imageEntrypoint), market.environmentOf(pod.id));

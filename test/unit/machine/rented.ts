@@ -4,7 +4,7 @@ import { bootstrapScript } from '../../../domain/instance/bootstrap.js';
 import { defaultSettings } from '../../../domain/schemas/settings/index.js';
 import { offerRow, startMarket } from '../../../sim/vast/index.js';
 import { Container } from '../../support/container.js';
-import { type Commands, NodeStandIn, nodeToken } from './node-stand-in.js';
+import { type Commands, NodeStandIn } from './node-stand-in.js';
 
 export const until = (condition: () => unknown): Promise<unknown> =>
   vi.waitUntil(condition, { timeout: 80_000, interval: 50 });
@@ -25,9 +25,7 @@ export async function rent({ onTestFinished }: TestContext, commands: Commands, 
   const [rental] = market.live();
   if (rental === undefined) throw new Error('Nothing was rented.');
   const container = new Container(bootstrap(market.url), {
-    DROVER_NODE_URL: node.url,
-    DROVER_NODE_TOKEN: nodeToken,
-    MIN_RATE: '30',
+    ...node.variables,
     CONTAINER_ID: String(rental.id),
     CONTAINER_API_KEY: rental.apiKey,
     ...env,
