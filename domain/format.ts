@@ -1,7 +1,22 @@
-/** Dollars, with the extra digits that a price per proof needs. */
-export function formatUsd(usd: number): string {
-  return `$${usd.toFixed(usd !== 0 && Math.abs(usd) < 0.1 ? 4 : 2)}`;
+/** Less than this is the noise of floating point. */
+const noiseUsd = 1e-13;
+
+/** In cents or, where `digitsBelow` says that those are too coarse, to three significant digits. */
+function dollars(usd: number, digitsBelow: number): string {
+  const size = Math.abs(usd) < noiseUsd ? 0 : Math.abs(usd);
+  const exponent = Number(size.toExponential(2).split('e')[1]);
+  return `${usd <= -noiseUsd ? '-' : ''}$${size.toFixed(size < digitsBelow ? 2 - exponent : 2)}`;
 }
+
+/** A sum or an hourly price: `$1.50`, `$0.46`, `$0.0000123`. */
+export const formatUsd = (usd: number): string => dollars(usd, 0.1);
+
+/** The cost or price of one task, which always has three significant digits: `$0.457`. */
+export const formatUsdEach = (usd: number): string => dollars(usd, 1);
+
+/** For replies: to a millionth, or to three significant digits if that is finer. */
+export const roundedUsd = (usd: number): number =>
+  Math.abs(usd) < 1e-4 && Math.abs(usd) >= noiseUsd ? Number(usd.toPrecision(3)) : Math.round(usd * 1e6) / 1e6 + 0;
 
 export const formatDph = (dph: number): string => `${formatUsd(dph)}/h`;
 

@@ -1,5 +1,7 @@
 import { formatRate } from './format.js';
 
+export const defaultUnit = 'proof';
+
 /** The `unit` setting as people read it. */
 export interface UnitWords {
   one: string;

@@ -25,7 +25,7 @@ export function runnerRoutes(server: Server, ctx: Context, runnerDir: string): v
   });
 
   const figure = numberIn({ min: 0, max: Number.MAX_SAFE_INTEGER }).nullish();
-  const count = z.int().min(0).max(1e9);
+  const count = z.int().min(0).max(1e12);
   const body = z.object({
     uuid: instanceName,
     progress_bytes: figure,

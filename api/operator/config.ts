@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { describeSettings } from '../../domain/schemas/settings/index.js';
+import { settingsHelpIn } from '../../domain/views/settings-help.js';
 import type { Context } from '../../operations/context.js';
 import { previewSettings } from '../../operations/planner/preview.js';
 import { changeSettings, readSettings, settingsHistory, undoSettings } from '../../operations/settings.js';
@@ -48,6 +49,6 @@ export function configRoutes(server: Server, ctx: Context): void {
   server.get(
     '/api/config/schema',
     { ...looks, schema: { summary: "Each setting's kind, default and help" } },
-    async () => describeSettings(),
+    async () => settingsHelpIn((await readSettings(ctx)).unit),
   );
 }

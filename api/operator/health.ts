@@ -11,7 +11,7 @@ import { looks } from './access.js';
 export function healthRoutes(server: Server, ctx: Context): void {
   server.get(
     '/api/instances/:instance/health',
-    { ...looks, schema: { summary: "A machine's heartbeat, download, proofs, symptoms and last log lines", params } },
+    { ...looks, schema: { summary: "A machine's heartbeat, download, tasks, symptoms and last log lines", params } },
     (request) => checkHealth(ctx, request.params.instance),
   );
 

@@ -18,7 +18,7 @@ import { looks } from './access.js';
 
 // vast-manager's clients send 0 or "" for what they leave out.
 const idOrNothing = wholeNumberIn({ min: 0, max: Number.MAX_SAFE_INTEGER }).nullish();
-const amountOrNothing = numberIn({ min: -1_000_000, max: 1_000_000 }).nullish();
+const amountOrNothing = numberIn({ min: -1_000_000, max: 1_000_000_000 }).nullish();
 
 const deployBody = z.strictObject({
   offer_id: marketId.optional(),

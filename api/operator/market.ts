@@ -14,8 +14,10 @@ export function marketRoutes(server: Server, ctx: Context): void {
     onlyLooks: { unless: 'without stored=true', when: (query: { stored?: unknown }) => query.stored !== true },
   };
   const querystring = z.object({ filter: offerFilter.optional(), stored: flag });
-  server.get('/api/offers', { config, schema: { summary: 'Offers, cheapest proofs first', querystring } }, (request) =>
-    listOffers(ctx, { ...request.query, neverSearch: request.isReadOnly }),
+  server.get(
+    '/api/offers',
+    { config, schema: { summary: 'Offers, lowest cost per task first', querystring } },
+    (request) => listOffers(ctx, { ...request.query, neverSearch: request.isReadOnly }),
   );
 
   server.get('/api/hosts', { ...looks, schema: { summary: 'What each host has done for this fleet' } }, () =>

@@ -1,6 +1,7 @@
 import type { Demand } from '../demand/demand.js';
 import { formatDuration, formatRate } from '../format.js';
 import type { Settings } from '../schemas/settings/index.js';
+import { rateIn } from '../unit.js';
 import { addWork, rateOver, type TaskCounts, type WorkSample } from './work.js';
 
 /** The fleet is short below this share of its goal. */
@@ -52,10 +53,10 @@ export const isShortOf = (goal: number, rate: number): boolean => rate < leastSh
 /** What has been short for `shortfall_patience`, or null. */
 export function findShortfall(
   { goal, running, shortSeconds, work, open }: Shortfall,
-  { shortfall_patience: patience }: Settings,
+  { shortfall_patience: patience, unit }: Settings,
 ): { measure: Measure; text: string } | null {
   const ofGoal = `under 80% of the goal of ${formatRate(goal)}`;
-  const capacity = `capacity is ${formatRate(running)} proofs/h`;
+  const capacity = `capacity is ${rateIn(unit, running)}`;
   if (shortSeconds !== null && (open !== null || shortSeconds >= patience)) {
     const lasting = shortSeconds >= patience ? `and has been ${ofGoal} for ${formatDuration(shortSeconds)}` : ofGoal;
     return { measure: 'capacity', text: `Running ${capacity}, ${lasting}` };
@@ -69,7 +70,7 @@ export function findShortfall(
   }
   const rate = open === null ? overall : lately;
   if (rate === null || !isShortOf(goal, Math.max(rate, lately))) return null;
-  const done = `${formatRate(overall ?? rate)} proofs/h over ${formatDuration(overall === null ? patience / 4 : patience)}`;
+  const done = `${rateIn(unit, overall ?? rate)} over ${formatDuration(overall === null ? patience / 4 : patience)}`;
   const text = `The fleet has completed ${done} with work waiting or failing, ${ofGoal}, although its running ${capacity}`;
   return { measure: 'work', text };
 }

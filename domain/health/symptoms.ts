@@ -2,6 +2,7 @@ import { formatDuration, formatRate } from '../format.js';
 import type { Instance, Suspicion } from '../instance/instance.js';
 import { isInterrupted } from '../instance/lifecycle.js';
 import type { Settings } from '../schemas/settings/index.js';
+import { rateIn } from '../unit.js';
 import { heartbeatSeconds, type Vitals } from './vitals.js';
 import { rateOver } from './work.js';
 
@@ -167,7 +168,7 @@ function slowness(watched: InstanceWithVitals, settings: Settings): Sign | null 
   const overall = rateOver(vitals.work, seconds);
   const hasLasted = overall !== null && overall < least;
   const yardstick = vitals.trusted_rate === null ? 'a benchmark of' : 'a plausible rate of';
-  const pace = `${formatRate(hasLasted ? overall : lately)} proofs/h against ${yardstick} ${formatRate(expected)}`;
+  const pace = `${rateIn(settings.unit, hasLasted ? overall : lately)} against ${yardstick} ${formatRate(expected)}`;
   const text = `${pace}, over ${formatDuration(hasLasted ? seconds : seconds / 4)} with work waiting`;
   return { kind: 'slow', hasLasted, text };
 }

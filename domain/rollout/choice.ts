@@ -1,7 +1,7 @@
 import { refuseLaunch } from '../budget/guard.js';
 import { pauseFor, pauseOnAll } from '../budget/pauses.js';
 import { afterLaunch, type LimitUsage, limitUsage } from '../budget/usage.js';
-import { formatRate, plural } from '../format.js';
+import { plural } from '../format.js';
 import { type Instance, isServing, occupiedHosts } from '../instance/instance.js';
 import { isLeaving } from '../instance/lifecycle.js';
 import { hostId, isStock, type Offer } from '../market/offer.js';
@@ -11,6 +11,7 @@ import { allowanceOf } from '../planner/room.js';
 import type { Snapshot } from '../planner/snapshot.js';
 import { sumOf } from '../planner/statistics.js';
 import type { Settings } from '../schemas/settings/index.js';
+import { rateIn } from '../unit.js';
 
 type FullSnapshot = Snapshot & { config: Settings };
 
@@ -100,12 +101,12 @@ export function chooseReplacements(old: Instance, snapshot: FullSnapshot): Choic
   }
 
   const wanted = cover(least, { dph: Number.POSITIVE_INFINITY, slots: Number.POSITIVE_INFINITY });
-  const takes = `Covering ${formatRate(missing)} proofs/h takes ${plural(wanted.length, 'machine')}`;
+  const takes = `Covering ${rateIn(settings.unit, missing)} takes ${plural(wanted.length, 'machine')}`;
   const refusal = refusalOf(wanted, usage, settings);
   if (refusal !== null) return { obstacle: wanted.length > 1 ? `${takes}: ${refusal}` : refusal, wanted };
   const none =
     options.length === 0
       ? 'no offer is fit to rent'
-      : `the fit offers together do not cover ${formatRate(missing)} proofs/h`;
+      : `the fit offers together do not cover ${rateIn(settings.unit, missing)}`;
   return { obstacle: snapshot.offers_problem ?? `${none}. See why with: drover offers`, wanted };
 }

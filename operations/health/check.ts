@@ -3,13 +3,13 @@ import { readLog } from '../../adapters/postgres/instance-logs.js';
 import { readMachines } from '../../adapters/postgres/machines.js';
 import { readWorkerStatus } from '../../adapters/postgres/vitals.js';
 import { DroverError } from '../../domain/errors.js';
-import { formatRate } from '../../domain/format.js';
 import { summariseCuzk } from '../../domain/health/cuzk.js';
 import { covers } from '../../domain/health/fleet-health.js';
 import { hasMissedTasks } from '../../domain/health/proof.js';
 import { findSymptoms, type InstanceWithVitals, type Symptom } from '../../domain/health/symptoms.js';
 import { type InstanceHealth, noVitals } from '../../domain/health/vitals.js';
 import { isInterrupted } from '../../domain/instance/lifecycle.js';
+import { rateIn, unitWords } from '../../domain/unit.js';
 import type { Needs } from '../context.js';
 import { findInstance } from '../instance/find.js';
 import { reachability } from '../monitor/presence.js';
@@ -53,10 +53,13 @@ export async function checkHealth(ctx: Deps, name: string | number): Promise<Ins
   const secondsSince = (at: string): number => Math.max(0, ctx.clock.nowMs() - Date.parse(at)) / 1000;
   const isDown = machine?.condition === 'down' && !isInterrupted(state);
   const { hardware, gpus, gpu_loss } = vitals;
+  const { many } = unitWords(settings.unit);
   const findings = [
-    ...symptoms.map(({ text, isOverruled }) => (isOverruled ? `${text}, but the queue still counts its proofs` : text)),
+    ...symptoms.map(({ text, isOverruled }) =>
+      isOverruled ? `${text}, but the queue still counts its ${many}` : text,
+    ),
     vitals.trusted_rate !== null &&
-      `its benchmark is implausible for its hardware, so it counts as ${formatRate(vitals.trusted_rate)} proofs/h`,
+      `its benchmark is implausible for its hardware, so it counts as ${rateIn(settings.unit, vitals.trusted_rate)}`,
     isDown && !symptoms.some(({ kind }) => kind === 'down') && 'the market shows it as not running',
     symptoms.length > 0 && covers(await openFleetFault(ctx.db), instance.market) && 'most of the fleet is failing too',
     hardware?.verdict === 'short' && 'its hardware falls short of its offer',
@@ -69,7 +72,7 @@ export async function checkHealth(ctx: Deps, name: string | number): Promise<Ins
       hasMissedTasks(watched) &&
       `it has completed no task, although about ${Math.round(vitals.tasks_due)} were its share`,
     vitals.match_problem !== null &&
-      `it cannot be matched to the queue, so ${vitals.counted_by === 'machine' ? 'its proofs are counted on its own word' : 'its proofs are not counted'}`,
+      `it cannot be matched to the queue, so its ${many} are ${vitals.counted_by === 'machine' ? 'counted on its own word' : 'not counted'}`,
   ];
   const { download, heartbeat_at, prover_address, proofs_completed: completed, proofs_failed: failed } = vitals;
   return {

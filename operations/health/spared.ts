@@ -4,6 +4,7 @@ import type { Examined } from '../../domain/health/fleet-health.js';
 import { hasMissedTasks, judgeProof, type Proof, type WorkAround } from '../../domain/health/proof.js';
 import { contradictsMarket, type Symptom } from '../../domain/health/symptoms.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
+import { unitWords } from '../../domain/unit.js';
 import { endAlert, raiseAlert, resolveAlert } from '../alerts/alerts.js';
 import type { Needs } from '../context.js';
 import { outcomeFor } from './outcome.js';
@@ -24,6 +25,7 @@ export async function warnOfSpared(ctx: Deps, examined: readonly Examined[], set
     ({ instance: { label }, down }) =>
       `Heartbeats still come from ${plural(beating.length, 'machine')} that the market shows as down (${label}: ${down?.text}). They are kept while the heartbeats last. See: drover health ${label}`,
   );
+  const { many } = unitWords(settings.unit);
   const working = examined.filter(overruled);
   await follow(
     ctx,
@@ -31,7 +33,7 @@ export async function warnOfSpared(ctx: Deps, examined: readonly Examined[], set
     examined,
     working,
     (first) =>
-      `The queue still counts proofs from ${plural(working.length, 'machine')} that would otherwise be killed (${first.instance.label}: ${overruled(first)?.text}). They are kept while the proofs last. See: drover health ${first.instance.label}`,
+      `The queue still counts ${many} from ${plural(working.length, 'machine')} that would otherwise be killed (${first.instance.label}: ${overruled(first)?.text}). They are kept while the ${many} last. See: drover health ${first.instance.label}`,
   );
 }
 

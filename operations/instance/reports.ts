@@ -10,6 +10,7 @@ import type { Report, Ruling, Verdict } from '../../domain/instance/report.js';
 import { hostId } from '../../domain/market/offer.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { isTrial } from '../../domain/trial/trial.js';
+import { rateIn } from '../../domain/unit.js';
 import type { Needs } from '../context.js';
 import { type Transaction, transact } from '../transaction.js';
 import { endDrain } from './end.js';
@@ -103,7 +104,7 @@ function moveFor(
       return { to: 'params_done', reason: `downloaded the parameters in ${took}` };
     case 'bench-done': {
       const mark = instancePassMark(row, settings);
-      const result = `benchmark ${formatRate(report.rate)} proofs/h`;
+      const result = `benchmark ${rateIn(settings.unit, report.rate)}`;
       const markText = `${mark > (row.min_rate ?? settings.min_rate) ? 'the max_usd_per_proof mark' : 'min_rate'} ${formatRate(mark)}`;
       return report.rate >= mark - 1e-9
         ? { to: 'bench_done', reason: `${result} passes ${markText}` }
@@ -111,7 +112,7 @@ function moveFor(
     }
     case 'running':
       if (row.state === 'resuming') return { to: 'running', reason: `back in production after ${took}` };
-      return { to: 'running', reason: `in production at ${formatRate(row.bench_rate ?? 0)} proofs/h` };
+      return { to: 'running', reason: `in production at ${rateIn(settings.unit, row.bench_rate ?? 0)}` };
     case 'failed': {
       const cause = row.drain_cause ?? (row.state === 'params_done' ? 'bench_failed' : 'unhealthy');
       const reason = `the machine reported ${JSON.stringify(report.message)}`;

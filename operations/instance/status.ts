@@ -2,7 +2,7 @@ import type { Db } from '../../adapters/postgres/database.js';
 import { readSettings } from '../../adapters/postgres/fleet.js';
 import { acknowledge, type InstanceRow } from '../../adapters/postgres/instances.js';
 import { readCosts } from '../../adapters/postgres/ledger.js';
-import { oneLine } from '../../domain/format.js';
+import { oneLine, roundedUsd } from '../../domain/format.js';
 import { deadlineMs } from '../../domain/instance/deadline.js';
 import { currentDph } from '../../domain/instance/instance.js';
 import { type InstanceStatus, rentalPhase } from '../../domain/instance/report.js';
@@ -25,7 +25,7 @@ export async function readStatus(db: Db, row: InstanceRow, settings: Settings, n
     drain_reason: row.drain_reason,
     kill_cause: row.kill_cause,
     kill_reason: row.kill_reason,
-    cost_usd: Math.round(costUsd * 1e6) / 1e6,
+    cost_usd: roundedUsd(costUsd),
     cost_at: now,
   };
 }

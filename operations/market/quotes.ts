@@ -5,13 +5,14 @@ import { refuseOffer } from '../../adapters/postgres/searches.js';
 import { type AgreedPrice, refusePrice, shownPrice } from '../../domain/budget/agreed-price.js';
 import { exceeds } from '../../domain/budget/limits.js';
 import { DroverError } from '../../domain/errors.js';
-import { exactDph, formatDph, formatRate, formatUsd } from '../../domain/format.js';
+import { exactDph, formatDph, formatUsdEach } from '../../domain/format.js';
 import { shunnedHosts } from '../../domain/health/failures.js';
 import { hostId, hostName, lastDrainMs, msLeft, type Offer, type OfferId } from '../../domain/market/offer.js';
 import type { OfferQuery, Quote } from '../../domain/market/provider.js';
 import { appraiser } from '../../domain/planner/index.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { minuteMs, toIso } from '../../domain/time.js';
+import { rateIn } from '../../domain/unit.js';
 import type { Needs } from '../context.js';
 import { fleetSnapshot } from '../planner/snapshot.js';
 import { alertingOnQuota, findOffers, fleetQuery } from './offers.js';
@@ -147,10 +148,10 @@ export async function quoteForAgent(
   if (settings.max_usd_per_proof === null) return priced;
   const rate = appraiser({ ...snapshot, offers: [offer] }).offer(offer).expected_rate;
   if ((asking.bidDph ?? offer.dph) <= rate * settings.max_usd_per_proof) return priced;
-  const limit = formatUsd(settings.max_usd_per_proof);
+  const limit = formatUsdEach(settings.max_usd_per_proof);
   throw cannotLaunch(
     offerId,
-    `at an expected ${formatRate(rate)} proofs/h it costs more than max_usd_per_proof ${limit}.`,
+    `at an expected ${rateIn(settings.unit, rate)} it costs more than max_usd_per_proof ${limit}.`,
   );
 }
 

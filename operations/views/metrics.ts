@@ -82,7 +82,7 @@ async function fleetReadings(ctx: Deps): Promise<Reading[]> {
     Object.entries(stats).map(([stat, seconds]): Sample => [{ stage, stat }, seconds]),
   );
   return [
-    ['capacity_proofs_hr', 'Proofs an hour: running, and projected with machines that start.', by('kind', capacity)],
+    ['capacity_proofs_hr', 'Tasks an hour: running, and projected with machines that start.', by('kind', capacity)],
     ['goal_proofs_hr', 'The capacity that the agent aims for now.', fleet.goal_proofs_hr],
     ['target_proofs_hr', 'The setting target_proofs_hr.', fleet.target_proofs_hr],
     ['dph', 'Dollars an hour for all machines not yet confirmed gone.', fleet.dph],

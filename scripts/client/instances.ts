@@ -1,6 +1,7 @@
-import { formatDph, formatRate, formatUsd, plural } from '../../domain/format.js';
+import { formatDph, formatRate, formatUsd, formatUsdEach, plural } from '../../domain/format.js';
 import { isStopped } from '../../domain/instance/lifecycle.js';
 import { describeGpus, isStock, priceOf } from '../../domain/market/offer.js';
+import { defaultUnit, rateIn, unitWords } from '../../domain/unit.js';
 import { marketTitleOf } from '../../domain/views/market-words.js';
 import { describePrice, shownDph } from '../../domain/views/prices.js';
 import type { InstanceEvent, InstanceView } from '../../domain/views/replies.js';
@@ -26,7 +27,7 @@ function noteOn(instance: InstanceView): string {
 
 const shownRate = (rate: number | null | undefined): string | null => (rate == null ? null : formatRate(rate));
 
-export function instanceTable(instances: readonly InstanceView[]): string {
+export function instanceTable(instances: readonly InstanceView[], unit = defaultUnit): string {
   const market: Column<InstanceView> = { title: 'market', cell: marketTitleOf };
   const host: Column<InstanceView> = { title: 'host', cell: (each) => each.offer.machine_id, align: 'right' };
   const namingHosts = instances.filter(({ offer }) => !isStock(offer)).length;
@@ -43,14 +44,19 @@ export function instanceTable(instances: readonly InstanceView[]): string {
     { title: 'real/h', cell: (each) => shownRate(each.observed_rate), align: 'right' },
     { title: 'done', cell: (each) => each.proofs_done, align: 'right' },
     { title: 'failed', cell: (each) => each.proofs_failed, align: 'right' },
-    { title: '$/proof', cell: (each) => each.usd_per_proof && formatUsd(each.usd_per_proof), align: 'right' },
+    {
+      title: `$/${unitWords(unit).one}`,
+      cell: (each) => each.usd_per_proof && formatUsdEach(each.usd_per_proof),
+      align: 'right',
+    },
     { title: 'cost', cell: (each) => formatUsd(each.cost_usd), align: 'right' },
     { title: 'image', cell: (each) => each.image, maxWidth: 40 },
     { title: 'note', cell: noteOn, maxWidth: 100 },
   ]);
 }
 
-function details(instance: InstanceView): string {
+function details(instance: InstanceView, unit: string): string {
+  const { each, Many } = unitWords(unit);
   const {
     offer,
     state,
@@ -64,7 +70,7 @@ function details(instance: InstanceView): string {
   const memory = `${Math.round(offer.gpu_ram_gb)} GB each, ${Math.round(offer.cpu_ram_gb)} GB RAM`;
   const quoted = instance.quoted_dph === priceOf(instance) ? '' : ` (quoted ${formatDph(instance.quoted_dph)})`;
   const timeout = deadline_at === null ? '' : `, times out ${relativeTime(deadline_at)}`;
-  const measured = bench_rate === null ? 'none' : `${formatRate(bench_rate)} proofs/h`;
+  const measured = bench_rate === null ? 'none' : rateIn(unit, bench_rate);
   return fields([
     ['Instance', instance.label],
     ['Uuid', instance.uuid],
@@ -80,7 +86,7 @@ function details(instance: InstanceView): string {
           [offer.machine_id, offer.location, `${Math.round(offer.inet_down_mbps)} Mb/s`].filter(Boolean).join(', '),
         ]
       : ['Offer', [offer.offer_id, offer.location].filter(Boolean).join(', ')],
-    ['Price', `${describePrice(instance)}${quoted}${usd_per_proof ? `, ${formatUsd(usd_per_proof)} a proof` : ''}`],
+    ['Price', `${describePrice(instance)}${quoted}${usd_per_proof ? `, ${formatUsdEach(usd_per_proof)} ${each}` : ''}`],
     [
       'Interrupted',
       interruptions.length > 0 &&
@@ -89,14 +95,13 @@ function details(instance: InstanceView): string {
     ['Start refused', state === 'parked' && instance.unpark_refused_at && relativeTime(instance.unpark_refused_at)],
     ['Cost so far', formatUsd(instance.cost_usd)],
     ['Benchmark', `${measured}, pass mark ${formatRate(instance.min_rate)}`],
-    ['Observed', observed_rate != null && `${formatRate(observed_rate)} proofs/h`],
+    ['Observed', observed_rate != null && rateIn(unit, observed_rate)],
     [
       'Counts as',
-      instance.trusted_rate != null &&
-        `${formatRate(instance.trusted_rate)} proofs/h, since the benchmark is implausible`,
+      instance.trusted_rate != null && `${rateIn(unit, instance.trusted_rate)}, since the benchmark is implausible`,
     ],
-    ['Proofs done', instance.proofs_done],
-    ['Proofs failed', instance.proofs_failed],
+    [`${Many} done`, instance.proofs_done],
+    [`${Many} failed`, instance.proofs_failed],
     ['Image', `${instance.image ?? 'unknown'}${instance.outdated ? ' (outdated)' : ''}`],
     ['Launched by', `${instance.launched_by}: ${instance.launch_reason}`],
     ['Replaces', instance.replaces],
@@ -107,7 +112,7 @@ function details(instance: InstanceView): string {
   ]);
 }
 
-export function describeInstance(instance: InstanceView & { events: InstanceEvent[] }): string {
+export function describeInstance(instance: InstanceView & { events: InstanceEvent[] }, unit = defaultUnit): string {
   const timeline = table(instance.events, [
     { title: 'time', cell: (event) => utcTime(event.at) },
     {
@@ -117,5 +122,5 @@ export function describeInstance(instance: InstanceView & { events: InstanceEven
     },
     { title: 'what happened', cell: (event) => event.reason },
   ]);
-  return `${details(instance)}\n\n${timeline}`;
+  return `${details(instance, unit)}\n\n${timeline}`;
 }

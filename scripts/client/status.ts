@@ -1,7 +1,8 @@
 import type { AgentStatus } from '../../domain/agent/views.js';
 import { freezesFleet, remedyFor } from '../../domain/budget/pauses.js';
-import { formatDph, formatDuration, formatRate, formatUsd, plural } from '../../domain/format.js';
+import { formatDph, formatDuration, formatRate, formatUsd, formatUsdEach, plural } from '../../domain/format.js';
 import type { Rollout } from '../../domain/rollout/rollout.js';
+import { defaultUnit, rateIn, unitWords } from '../../domain/unit.js';
 import { onMarket } from '../../domain/views/market-words.js';
 import { describeStopped } from '../../domain/views/prices.js';
 import type { ReleasedPause } from '../../domain/views/released.js';
@@ -19,7 +20,7 @@ const alertsShown = 5;
 
 const list = (...parts: (string | false)[]): string => parts.filter((part) => part !== false).join(', ');
 
-function goalFields(status: Status): Field[] {
+function goalFields(status: Status, unit: string): Field[] {
   const { goal_proofs_hr: goal, running_proofs_hr: running, projected_proofs_hr: projected } = status;
   const following = status.scaling === 'demand' && `following demand up to ${formatRate(status.target_proofs_hr)}`;
   const counts = Object.entries(status.instances)
@@ -27,15 +28,15 @@ function goalFields(status: Status): Field[] {
     .map(([state, count]) => `${count} ${state === 'killed' ? 'being destroyed' : state}`);
   const suspects = status.suspects?.length ?? 0;
   const doubt = suspects === 0 ? '' : `, counting ${plural(suspects, 'suspect machine')}`;
-  const capacity = `${formatRate(running)} proofs/h running, ${formatRate(projected)} projected${doubt}`;
+  const capacity = `${rateIn(unit, running)} running, ${formatRate(projected)} projected${doubt}`;
   return [
-    ['Goal', list(`${formatRate(goal)} proofs/h`, following)],
+    ['Goal', list(rateIn(unit, goal), following)],
     ['Capacity', capacity, projected < goal ? colours.yellow : undefined],
     ['Machines', list(...counts) || 'none'],
   ];
 }
 
-function workFields({ work, suspects = [], images = [] }: Status): Field[] {
+function workFields({ work, suspects = [], images = [] }: Status, unit: string): Field[] {
   if (work === undefined) return [];
   const {
     waiting,
@@ -48,13 +49,13 @@ function workFields({ work, suspects = [], images = [] }: Status): Field[] {
     waiting !== null && `${waiting} waiting, ${work.running} running`,
     lastHour !== null &&
       `${lastHour} completed${failedLastHour === null ? '' : ` and ${failedLastHour} failed`} in the last hour`,
-    !!outside && `${formatRate(outside)} proofs/h outside the fleet`,
+    !!outside && `${rateIn(unit, outside)} outside the fleet`,
     work.stale && 'stale: the source does not answer',
   );
   const done = list(
     work.completed !== null && `${work.completed} completed and ${work.failed} failed by the live machines`,
     observed !== null &&
-      `really ${formatRate(observed.proofs_hr)} proofs/h on ${plural(observed.machines, 'machine')} benchmarked at ${formatRate(observed.bench_proofs_hr)}`,
+      `really ${rateIn(unit, observed.proofs_hr)} on ${plural(observed.machines, 'machine')} benchmarked at ${formatRate(observed.bench_proofs_hr)}`,
   );
   const hidden = suspects.length - alertsShown;
   return [
@@ -87,12 +88,12 @@ function marketFields(status: Status, nowMs: number): Field[] {
   return markets.map((market) => [market.title, describeMarket(market, nowMs)]);
 }
 
-function moneyFields(status: Status): Field[] {
+function moneyFields(status: Status, unit: string): Field[] {
   const { usd_per_proof: perProof, max_usd_per_day: dailyLimit } = status;
   const price = `${formatDph(status.dph)} of max_dph ${formatUsd(status.max_dph)}`;
   const ofLimit = dailyLimit === null ? '' : ` of max_usd_per_day ${formatUsd(dailyLimit)}`;
   return [
-    ['Price', list(price, perProof !== null && `${formatUsd(perProof)} a proof`)],
+    ['Price', list(price, perProof !== null && `${formatUsdEach(perProof)} ${unitWords(unit).each}`)],
     ['Last 24 h', `${formatUsd(status.spent_24h_usd)}${ofLimit}`],
   ];
 }
@@ -155,14 +156,14 @@ function troubleFields({ pauses, missing, markets = [], alerts }: Status, nowMs:
   ];
 }
 
-export function describeStatus(status: Status): string {
+export function describeStatus(status: Status, unit = defaultUnit): string {
   const { rollout } = status;
   const nowMs = Date.parse(status.now);
   return fields([
     ['Fleet', status.demo ? `${status.fleet} (DEMO: the market and its money are simulated)` : status.fleet],
-    ...goalFields(status),
-    ...workFields(status),
-    ...moneyFields(status),
+    ...goalFields(status, unit),
+    ...workFields(status, unit),
+    ...moneyFields(status, unit),
     ...stoppedFields(status, nowMs),
     ...marketFields(status, nowMs),
     ...agentFields(status, nowMs),

@@ -13,7 +13,7 @@ function seedCount(text: string): number {
 export function register(program: Command): void {
   program
     .command('backtest')
-    .description("play a simulated week with the planner and with its rivals' rules, and compare the cost per proof")
+    .description("play a simulated week with the planner and with its rivals' rules, and compare the cost per task")
     .addOption(
       new Option(
         '--scenario <names...>',

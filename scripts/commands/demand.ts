@@ -2,10 +2,12 @@ import type { Command } from 'commander';
 import { arrivalBucketSeconds } from '../../domain/demand/demand.js';
 import { anySourceVariable, sourceVariables } from '../../domain/demand/sources.js';
 import { formatDuration, formatRate } from '../../domain/format.js';
+import { rateIn } from '../../domain/unit.js';
 import type { DemandView } from '../../domain/views/replies.js';
 import { connect } from '../client/connect.js';
-import { clientCommand, type JsonOption, print, relativeTime } from '../client/output.js';
+import { clientCommand, type JsonOption, relativeTime } from '../client/output.js';
 import { colours, type Field, fields } from '../client/table.js';
+import { printInUnit } from '../client/unit.js';
 
 const bucketsInHour = 3600 / arrivalBucketSeconds;
 const sourceNames: Record<string, string> = { ...sourceVariables, curio: "Curio's database", prometheus: 'Prometheus' };
@@ -19,7 +21,7 @@ function inBuckets(buckets: readonly number[], when: string): string | false {
   );
 }
 
-function describe(demand: DemandView): string {
+function describe(demand: DemandView, unit: string): string {
   const {
     source,
     read_at,
@@ -44,16 +46,14 @@ function describe(demand: DemandView): string {
     ['Upcoming', inBuckets(demand.upcoming?.slice(0, bucketsInHour) ?? [], 'next')],
     ['Completed', completed === undefined ? notGiven : `${completed} in the last hour`],
     ['Failed', failed !== undefined && `${failed} in the last hour`],
-    ['Outside', `${formatRate(outside ?? 0)} proofs/h from workers that are not the fleet's`],
-    ...(demand.outside_workers ?? []).map(
-      ({ name, proofs_hr }): Field => ['', `${name}: ${formatRate(proofs_hr)} proofs/h`],
-    ),
+    ['Outside', `${rateIn(unit, outside ?? 0)} from workers that are not the fleet's`],
+    ...(demand.outside_workers ?? []).map(({ name, proofs_hr }): Field => ['', `${name}: ${rateIn(unit, proofs_hr)}`]),
     ...(demand.warnings ?? []).map((warning): Field => ['Warning', warning, colours.yellow]),
   ]);
 }
 
 export function register(program: Command): void {
   clientCommand(program, 'demand', "show the queue's waiting, completed and failed tasks, and outside capacity").action(
-    async (options: JsonOption) => print(options, await connect().demand(), describe),
+    async (options: JsonOption) => printInUnit(options, await connect().demand(), describe),
   );
 }

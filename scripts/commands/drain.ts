@@ -2,5 +2,5 @@ import type { Command } from 'commander';
 import { registerEnding } from '../client/ending.js';
 
 export function register(program: Command): void {
-  registerEnding(program, 'drain', 'let machines finish their proofs, then destroy them');
+  registerEnding(program, 'drain', 'let machines finish their tasks, then destroy them');
 }

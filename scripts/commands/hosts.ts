@@ -1,9 +1,11 @@
 import type { Command } from 'commander';
-import { formatRate, formatUsd } from '../../domain/format.js';
+import { formatRate, formatUsdEach } from '../../domain/format.js';
+import { unitWords } from '../../domain/unit.js';
 import type { HostRecord } from '../../domain/views/replies.js';
 import { connect } from '../client/connect.js';
-import { clientCommand, distanceTo, type JsonOption, print, relativeTime } from '../client/output.js';
+import { clientCommand, distanceTo, type JsonOption, relativeTime } from '../client/output.js';
 import { table } from '../client/table.js';
+import { printInUnit } from '../client/unit.js';
 
 function noteOn({ banned, shunned_until, last_failure }: HostRecord): string {
   if (banned !== null) return banned === '' ? 'banned' : `banned: ${banned}`;
@@ -15,7 +17,7 @@ function benchmarksOf({ benchmarks }: HostRecord): string | null {
   return benchmarks.map(({ num_gpus, bench_rate }) => `${formatRate(bench_rate)} (${num_gpus}x)`).join(', ') || null;
 }
 
-function describeHosts(hosts: HostRecord[]): string {
+function describeHosts(hosts: HostRecord[], unit: string): string {
   if (hosts.length === 0) return 'No host has been rented, benchmarked or banned.';
   return table(hosts, [
     { title: 'host', cell: (host) => host.machine_id, maxWidth: 250 },
@@ -24,14 +26,18 @@ function describeHosts(hosts: HostRecord[]): string {
     { title: 'failures', cell: (host) => host.failures, align: 'right' },
     { title: 'benchmark', cell: benchmarksOf, align: 'right' },
     { title: 'observed', cell: (host) => host.observed_rate && formatRate(host.observed_rate), align: 'right' },
-    { title: '$/proof', cell: (host) => host.usd_per_proof && formatUsd(host.usd_per_proof), align: 'right' },
+    {
+      title: `$/${unitWords(unit).one}`,
+      cell: (host) => host.usd_per_proof && formatUsdEach(host.usd_per_proof),
+      align: 'right',
+    },
     { title: 'last rented', cell: (host) => host.last_rented_at && relativeTime(host.last_rented_at) },
     { title: 'note', cell: noteOn, maxWidth: 100 },
   ]);
 }
 
 async function hosts(options: JsonOption): Promise<void> {
-  print(options, await connect().hosts(), describeHosts);
+  await printInUnit(options, await connect().hosts(), describeHosts);
 }
 
 export function register(program: Command): void {

@@ -1,13 +1,14 @@
 import type { Command } from 'commander';
 import { connect } from '../client/connect.js';
 import { describeInstance, instanceTable } from '../client/instances.js';
-import { clientCommand, type JsonOption, print } from '../client/output.js';
+import { clientCommand, type JsonOption } from '../client/output.js';
 import { allPages } from '../client/pages.js';
+import { printInUnit } from '../client/unit.js';
 
 async function showOne(name: string, options: JsonOption): Promise<void> {
   const drover = connect();
   const [instance, events] = await Promise.all([drover.instance(name), drover.timeline(name)]);
-  print(options, { ...instance, events }, describeInstance);
+  await printInUnit(options, { ...instance, events }, describeInstance);
 }
 
 async function showAll(options: JsonOption & { all?: boolean }): Promise<void> {
@@ -17,7 +18,7 @@ async function showAll(options: JsonOption & { all?: boolean }): Promise<void> {
     (instance) => instance.uuid,
   );
   const none = options.all ? 'Nothing has been rented.' : 'No machine is rented. For ended ones, add --all.';
-  print(options, instances, () => (instances.length === 0 ? none : instanceTable(instances)));
+  await printInUnit(options, instances, (_, unit) => (instances.length === 0 ? none : instanceTable(instances, unit)));
 }
 
 export function register(program: Command): void {

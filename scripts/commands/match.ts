@@ -4,7 +4,7 @@ import { connect } from '../client/connect.js';
 import { clientCommand, type JsonOption, print } from '../client/output.js';
 
 export function register(program: Command): void {
-  clientCommand(program, 'match', 'say which node of the queue a machine is, for its proofs and its drain')
+  clientCommand(program, 'match', 'say which node of the queue a machine is, for its tasks and its drain')
     .argument('<instance>', 'a label, a market id or a uuid')
     .argument('[node]', "the node's address (Curio's host_and_port) or name")
     .option('--clear', "go by the machine's label again")

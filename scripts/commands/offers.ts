@@ -1,13 +1,15 @@
 import type { Command } from 'commander';
-import { formatRate, formatUsd, oneLine, plural } from '../../domain/format.js';
+import { formatRate, formatUsd, formatUsdEach, oneLine, plural } from '../../domain/format.js';
 import { marketTitle } from '../../domain/market/markets.js';
 import { describeGpus, leastBid } from '../../domain/market/offer.js';
+import { unitWords } from '../../domain/unit.js';
 import { releasedMarket } from '../../domain/views/released.js';
 import type { MarketSearch, OfferList, OfferView } from '../../domain/views/replies.js';
 import { wholeNumber } from '../client/arguments.js';
 import { connect } from '../client/connect.js';
-import { clientCommand, type JsonOption, print, relativeTime } from '../client/output.js';
+import { clientCommand, type JsonOption, relativeTime } from '../client/output.js';
 import { table } from '../client/table.js';
+import { printInUnit } from '../client/unit.js';
 
 const rowsForPeople = 20;
 
@@ -25,7 +27,8 @@ function notesOn({ market, offers, unjudged_terms, problem }: MarketSearch): str
   ].filter((note) => note !== false);
 }
 
-function describeOffers({ offers, total, filter, searched_at, markets = [] }: OfferList): string {
+function describeOffers({ offers, total, filter, searched_at, markets = [] }: OfferList, unit: string): string {
+  const { one, perHour } = unitWords(unit);
   const notes = markets.flatMap(notesOn);
   if (offers.length === 0) return [`No offer passes the filter: ${oneLine(filter, 2000)}`, ...notes].join('\n');
   const rows = table(offers, [
@@ -42,11 +45,12 @@ function describeOffers({ offers, total, filter, searched_at, markets = [] }: Of
     { title: 'host', cell: ({ offer }) => offer.machine_id, align: 'right' },
     { title: '$/h', cell: ({ offer }) => formatUsd(offer.dph), align: 'right' },
     { title: 'least bid', cell: ({ offer }) => leastBid(offer)?.toFixed(4).replace(/^/, '$$'), align: 'right' },
-    { title: 'proofs/h', cell: ({ appraisal }) => formatRate(appraisal.expected_rate), align: 'right' },
+    { title: perHour, cell: ({ appraisal }) => formatRate(appraisal.expected_rate), align: 'right' },
     { title: 'from', cell: ({ appraisal }) => appraisal.basis },
     {
-      title: '$/proof',
-      cell: ({ appraisal }) => (Number.isFinite(appraisal.usd_per_proof) ? formatUsd(appraisal.usd_per_proof) : null),
+      title: `$/${one}`,
+      cell: ({ appraisal }) =>
+        Number.isFinite(appraisal.usd_per_proof) ? formatUsdEach(appraisal.usd_per_proof) : null,
       align: 'right',
     },
     { title: 'note', cell: noteOn, maxWidth: 80 },
@@ -63,11 +67,11 @@ function describeOffers({ offers, total, filter, searched_at, markets = [] }: Of
 async function offers(words: string[], options: JsonOption & { limit?: number }): Promise<void> {
   const list = await connect().offers(words.length > 0 ? { filter: words.join(' ') } : {});
   const limit = options.limit ?? (options.json ? undefined : rowsForPeople);
-  print(options, { ...list, offers: list.offers.slice(0, limit) }, describeOffers);
+  await printInUnit(options, { ...list, offers: list.offers.slice(0, limit) }, describeOffers);
 }
 
 export function register(program: Command): void {
-  clientCommand(program, 'offers', 'list what can be rented, cheapest proofs first')
+  clientCommand(program, 'offers', 'list what can be rented, lowest cost per task first')
     .argument('[filter...]', "in place of offer_filter. Quote it: 'num_gpus=1 dph<0.5'")
     .option('--limit <count>', `how many to show (default: ${rowsForPeople}, or all with --json)`, wholeNumber)
     .action(offers);

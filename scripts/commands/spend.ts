@@ -1,7 +1,8 @@
 import { type Command, Option } from 'commander';
 import { type SpendGrouping, type SpendReport, spendGroupings } from '../../domain/spend/report.js';
 import { connect } from '../client/connect.js';
-import { clientCommand, type JsonOption, print } from '../client/output.js';
+import { clientCommand, type JsonOption } from '../client/output.js';
+import { printInUnit } from '../client/unit.js';
 
 interface SpendOptions extends JsonOption {
   from?: string;
@@ -20,7 +21,7 @@ async function spend(options: SpendOptions): Promise<void> {
     return;
   }
   const { describeSpend } = await import('../money/spend-tables.js');
-  print(options, report, describeSpend);
+  await printInUnit(options, report, describeSpend);
 }
 
 export function register(program: Command): void {

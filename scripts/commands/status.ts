@@ -1,8 +1,9 @@
 import type { Command } from 'commander';
 import type { AgentStatus } from '../../domain/agent/views.js';
 import { connect } from '../client/connect.js';
-import { clientCommand, type JsonOption, print } from '../client/output.js';
+import { clientCommand, type JsonOption } from '../client/output.js';
 import { describeStatus } from '../client/status.js';
+import { printInUnit } from '../client/unit.js';
 
 async function status(options: JsonOption): Promise<void> {
   const drover = connect();
@@ -11,7 +12,7 @@ async function status(options: JsonOption): Promise<void> {
     drover.request<AgentStatus>('GET', '/api/agent'),
     drover.rollout(),
   ]);
-  print(options, { ...overview, agent, rollout }, describeStatus);
+  await printInUnit(options, { ...overview, agent, rollout }, describeStatus);
 }
 
 export function register(program: Command): void {

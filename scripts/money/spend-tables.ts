@@ -1,4 +1,4 @@
-import { formatUsd, plural } from '../../domain/format.js';
+import { formatUsd, formatUsdEach, plural } from '../../domain/format.js';
 import {
   chargedBy,
   type MarketCharges,
@@ -9,6 +9,7 @@ import {
 } from '../../domain/spend/report.js';
 import { levers } from '../../domain/spend/savings.js';
 import { toIso } from '../../domain/time.js';
+import { defaultUnit, unitWords } from '../../domain/unit.js';
 import { describeSaving } from '../../domain/views/prices.js';
 import { relativeTime, utcTime } from '../client/output.js';
 import { type Column, type Field, fields, table } from '../client/table.js';
@@ -16,11 +17,18 @@ import { type Column, type Field, fields, table } from '../client/table.js';
 /** For the tables other than the days', when all four are shown. */
 const dearestShown = 10;
 
-const usdOrNothing = (usd: number | null): string | null => (usd === null ? null : formatUsd(usd));
+const usdOrNothing = (usd: number | null | undefined, format = formatUsd): string | null =>
+  usd == null ? null : format(usd);
 const percent = (share: number): string => `${Math.round(share * 1000) / 10}%`;
 const figure = (title: string, cell: Column<SpendRow>['cell']): Column<SpendRow> => ({ title, cell, align: 'right' });
 
-function spendTable(grouping: SpendGrouping, rows: readonly SpendRow[], { total, markets = [] }: SpendReport): string {
+function spendTable(
+  grouping: SpendGrouping,
+  rows: readonly SpendRow[],
+  { total, markets = [] }: SpendReport,
+  unit: string,
+): string {
+  const { one, many } = unitWords(unit);
   const hasHardware = rows.some((row) => row.hardware !== '');
   return table(rows, [
     { title: grouping === 'gpu' ? 'gpu model' : grouping, cell: (row) => row.key },
@@ -33,7 +41,10 @@ function spendTable(grouping: SpendGrouping, rows: readonly SpendRow[], { total,
     ...markets.map(({ name }) => figure(name, (row) => usdOrNothing(chargedBy(name, row)))),
     figure('wasted', (row) => percent(row.wasted_share)),
     ...(total.proofs !== null
-      ? [figure('proofs', (row) => row.proofs), figure('per proof', (row) => usdOrNothing(row.usd_per_proof))]
+      ? [
+          figure(many, (row) => row.proofs),
+          figure(`per ${one}`, (row) => usdOrNothing(row.usd_per_proof, formatUsdEach)),
+        ]
       : []),
   ]);
 }
@@ -51,9 +62,9 @@ function describeCharges({ name, read_at }: MarketCharges, { total, markets = []
   return formatUsd(usd) + ledger + (read_at === null ? '' : `, read ${relativeTime(read_at)}`);
 }
 
-function summary(report: SpendReport): string {
+function summary(report: SpendReport, unit: string): string {
   const { total, markets = [] } = report;
-  const perProof = total.usd_per_proof === null ? '' : ` at ${formatUsd(total.usd_per_proof)} each`;
+  const perProof = total.usd_per_proof === null ? '' : ` at ${formatUsdEach(total.usd_per_proof)} each`;
   return fields([
     ['Period', periodOf(report)],
     ['Spent', `${formatUsd(total.usd)} on ${plural(total.rentals, 'rental')}`],
@@ -64,7 +75,7 @@ function summary(report: SpendReport): string {
       const saving = figures && describeSaving(lever, figures);
       return saving ? [[saving.title, `${saving.outcome}: ${saving.detail}`]] : [];
     }),
-    ['Proofs', total.proofs !== null && `${total.proofs} completed${perProof}`],
+    [unitWords(unit).Many, total.proofs !== null && `${total.proofs} completed${perProof}`],
     ...markets.flatMap(({ title, other_usd, problem }): Field[] => [
       ['Not this fleet', other_usd > 0 && `${formatUsd(other_usd)} for the account's other machines on ${title}`],
       ['Problem', problem],
@@ -72,14 +83,14 @@ function summary(report: SpendReport): string {
   ]);
 }
 
-export function describeSpend(report: SpendReport): string {
+export function describeSpend(report: SpendReport, unit = defaultUnit): string {
   const isOverview = Object.keys(report.by).length > 1;
   const tables = spendGroupings.flatMap((grouping) => {
     const rows = report.by[grouping] ?? [];
     if (rows.length === 0) return [];
     const shown = isOverview && grouping !== 'day' ? rows.slice(0, dearestShown) : rows;
     const rest = rows.length > shown.length ? `\n${rows.length - shown.length} more: add --by ${grouping}` : '';
-    return [spendTable(grouping, shown, report) + rest];
+    return [spendTable(grouping, shown, report, unit) + rest];
   });
-  return [summary(report), ...tables].join('\n\n');
+  return [summary(report, unit), ...tables].join('\n\n');
 }

@@ -6,6 +6,7 @@ import type { Sample, Series } from '../../domain/views/page-data.js';
 import { storageKey } from '../data/base-path.js';
 import { useLive } from '../data/queries.js';
 import { client } from '../data/session.js';
+import { useUnit } from '../data/unit.js';
 import { formatCents, formatCount } from '../parts/figures.js';
 import { Loaded } from '../parts/loaded.js';
 import { Empty, Panel } from '../parts/panel.js';
@@ -74,6 +75,7 @@ function SeriesChart({ title, series, lines, format }: SeriesChartProps): ReactE
 }
 
 export function FleetCharts(): ReactElement {
+  const { Many } = useUnit();
   const [range, setRange] = useLocalStorage({
     key: storageKey('range'),
     defaultValue: '6h',
@@ -104,7 +106,7 @@ export function FleetCharts(): ReactElement {
             <Empty>Nothing was recorded in this period.</Empty>
           ) : (
             <div className="columns wide-first">
-              <SeriesChart title="Proofs an hour" series={data} lines={capacityLines} format={formatCount} />
+              <SeriesChart title={`${Many} an hour`} series={data} lines={capacityLines} format={formatCount} />
               <SeriesChart title="Dollars an hour" series={data} lines={spendLines} format={formatCents} />
             </div>
           )

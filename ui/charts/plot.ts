@@ -22,6 +22,8 @@ export interface PlotSpec {
   onPoint: (index: number | null) => void;
 }
 
+/** The axis has no room for longer numbers. */
+const compact = new Intl.NumberFormat('en-US', { notation: 'compact', maximumSignificantDigits: 3 });
 const daySeconds = 86_400;
 const markRowPx = 9;
 /** Gives a chart of zeros whole numbers on its axis. */
@@ -98,7 +100,7 @@ export function createPlot(box: HTMLElement, { lines, format, marks, onPoint }: 
         size: 56,
         space: 36,
         grid: { stroke: () => colourOf('line'), width: 1 },
-        values: (_, ticks) => ticks.map((value) => format(value)),
+        values: (_, ticks) => ticks.map((value) => (Math.abs(value) < 1e5 ? format(value) : compact.format(value))),
       },
     ],
     ...(isDaily && { tzDate: (seconds) => uPlot.tzDate(new Date(seconds * 1000), 'Etc/UTC') }),

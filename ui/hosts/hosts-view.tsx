@@ -1,9 +1,11 @@
 import { Button, Checkbox } from '@mantine/core';
 import { type ReactElement, useState } from 'react';
-import { formatRate, formatUsd } from '../../domain/format.js';
+import { formatRate, formatUsdEach } from '../../domain/format.js';
+import type { UnitWords } from '../../domain/unit.js';
 import type { HostRecord } from '../../domain/views/replies.js';
 import { announce, useAction } from '../data/action.js';
 import { client } from '../data/session.js';
+import { useUnit } from '../data/unit.js';
 import { type Column, DataTable } from '../parts/data-table.js';
 import { shown, unknown } from '../parts/figures.js';
 import { Loaded } from '../parts/loaded.js';
@@ -36,7 +38,7 @@ const benchmarksOf = ({ benchmarks }: HostRecord): string =>
     .map((each) => formatRate(each.bench_rate) + (benchmarks.length > 1 ? ` (${each.num_gpus}x)` : ''))
     .join(', ');
 
-const columns: Column<HostRecord>[] = [
+const columnsIn = (unit: UnitWords): Column<HostRecord>[] => [
   {
     title: 'Host',
     sortBy: (host) => host.machine_id,
@@ -70,11 +72,11 @@ const columns: Column<HostRecord>[] = [
     cell: (host) => shown(host.observed_rate, formatRate),
   },
   {
-    title: '$/proof',
+    title: `$/${unit.one}`,
     kind: 'number',
     from: 'sm',
     sortBy: (host) => host.usd_per_proof,
-    cell: (host) => shown(host.usd_per_proof, formatUsd),
+    cell: (host) => shown(host.usd_per_proof, formatUsdEach),
   },
   {
     title: 'Last rented',
@@ -97,6 +99,7 @@ const columns: Column<HostRecord>[] = [
 
 export function HostsView(): ReactElement {
   const hosts = useHosts();
+  const columns = columnsIn(useUnit());
   const [search, setSearch] = useState('');
   const [onlyBanned, setOnlyBanned] = useState(false);
   const passes = (host: HostRecord): boolean =>

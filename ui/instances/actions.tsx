@@ -9,6 +9,7 @@ import { isStock } from '../../domain/market/offer.js';
 import type { InstanceView } from '../../domain/views/replies.js';
 import { nowMs } from '../data/clock.js';
 import { client } from '../data/session.js';
+import { currentUnit } from '../data/unit.js';
 import { askToBan } from '../hosts/ban.js';
 import { confirm } from '../parts/confirm.js';
 import { copyText } from '../parts/copy-button.js';
@@ -19,7 +20,7 @@ const refill = 'If that leaves less than the goal, the agent will rent another.'
 function askToDrain(instance: InstanceView): void {
   confirm({
     title: `Drain ${instance.label}?`,
-    consequence: `This ${describeRental(instance)} takes no new work, and is destroyed when its proofs are done or drain_timeout passes. ${refill}`,
+    consequence: `This ${describeRental(instance)} takes no new work, and is destroyed when its ${currentUnit().many} are done or drain_timeout passes. ${refill}`,
     fields: [reasonField],
     verb: 'Drain',
     act: ({ reason }) =>
@@ -30,7 +31,7 @@ function askToDrain(instance: InstanceView): void {
 function askToKill(instance: InstanceView): void {
   confirm({
     title: `Kill ${instance.label}?`,
-    consequence: `This ${describeRental(instance)} is destroyed at once, with its disk and any proofs in progress. ${refill}`,
+    consequence: `This ${describeRental(instance)} is destroyed at once, with its disk and any ${currentUnit().many} in progress. ${refill}`,
     fields: [reasonField],
     verb: 'Kill',
     destructive: true,
@@ -42,7 +43,7 @@ function askToPark(instance: InstanceView): void {
   const { uuid, label } = instance;
   confirm({
     title: `Park ${label}?`,
-    consequence: `This ${describeRental(instance)} finishes its proofs and stops. Its disk then costs ${formatDph(diskDphOf(instance))} until it is unparked or park_timeout passes. Somebody else may take its GPUs. If that leaves less than the goal, the agent will unpark it or rent another.`,
+    consequence: `This ${describeRental(instance)} finishes its ${currentUnit().many} and stops. Its disk then costs ${formatDph(diskDphOf(instance))} until it is unparked or park_timeout passes. Somebody else may take its GPUs. If that leaves less than the goal, the agent will unpark it or rent another.`,
     fields: [reasonField],
     verb: 'Park',
     act: ({ reason }) => client.park(uuid, reason).then(() => `${label} is draining, to be parked.`),

@@ -2,6 +2,7 @@ import type { ReactElement, ReactNode } from 'react';
 import { formatDuration } from '../../domain/format.js';
 import { useLive } from '../data/queries.js';
 import { client } from '../data/session.js';
+import { currentUnit } from '../data/unit.js';
 import { formatCount, shown } from '../parts/figures.js';
 import { Loaded } from '../parts/loaded.js';
 import { Meter } from '../parts/meter.js';
@@ -83,7 +84,8 @@ function factsOf({
       </>
     ),
     Synthesis: `${count(synthesis.active)} of ${count(synthesis.max_concurrent)} slots`,
-    Proofs: `${count(counters.total_completed)} completed, ${count(counters.total_failed)} failed, ${count(counters.queue_depth)} queued`,
+    [currentUnit().Many]:
+      `${count(counters.total_completed)} completed, ${count(counters.total_failed)} failed, ${count(counters.queue_depth)} queued`,
     Workers: workers.join('\n'),
     Allocations: held.join('\n'),
     Buffers: Object.entries(buffers)

@@ -5,6 +5,7 @@ import { marketTitleOf } from '../../domain/views/market-words.js';
 import type { InstanceView } from '../../domain/views/replies.js';
 import { useLive } from '../data/queries.js';
 import { client } from '../data/session.js';
+import { useUnit } from '../data/unit.js';
 import { formatCount, formatGb, shown } from '../parts/figures.js';
 import { Loaded } from '../parts/loaded.js';
 import { Meter } from '../parts/meter.js';
@@ -39,6 +40,7 @@ function Download({
 
 export function HealthPanel({ instance }: { instance: InstanceView }): ReactElement {
   const health = useHealth(instance.uuid);
+  const { Many } = useUnit();
   const verdict = health.data?.verdict;
   return (
     <Panel title="Health" note={verdict && <Tag tone={verdictTones[verdict]}>{verdict}</Tag>}>
@@ -57,7 +59,7 @@ export function HealthPanel({ instance }: { instance: InstanceView }): ReactElem
                 Heartbeat: shown(heartbeat_age_s, (seconds) => `${formatSpan(seconds * 1000)} ago`),
                 [`${verdict === 'ended' ? 'Last seen on' : 'On'} ${marketTitleOf(instance)}`]: vast_status,
                 Download: download && <Download download={download} />,
-                Proofs: proofs && `${formatCount(proofs.completed)} completed, ${formatCount(proofs.failed)} failed`,
+                [Many]: proofs && `${formatCount(proofs.completed)} completed, ${formatCount(proofs.failed)} failed`,
                 'Known as': prover,
               }}
             />

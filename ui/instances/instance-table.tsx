@@ -1,14 +1,16 @@
 import type { UseQueryResult } from '@tanstack/react-query';
 import type { ReactElement } from 'react';
 import { Link } from 'wouter';
-import { formatUsd } from '../../domain/format.js';
+import { formatUsd, formatUsdEach } from '../../domain/format.js';
 import { rankOf } from '../../domain/instance/lifecycle.js';
 import { describeGpus } from '../../domain/market/offer.js';
+import type { UnitWords } from '../../domain/unit.js';
 import { marketTitleOf } from '../../domain/views/market-words.js';
 import { shownDph } from '../../domain/views/prices.js';
 import type { InstanceView } from '../../domain/views/replies.js';
 import { useLive } from '../data/queries.js';
 import { client } from '../data/session.js';
+import { useUnit } from '../data/unit.js';
 import { type Column, DataTable } from '../parts/data-table.js';
 import { formatCents, formatCount, shown, unknown } from '../parts/figures.js';
 import { Ago } from '../parts/time.js';
@@ -30,7 +32,7 @@ const rateOf = (instance: InstanceView): number | null =>
 const timeLeftOf = ({ state_since, deadline_at }: InstanceView): ReactElement | null =>
   deadline_at ? <TimeLeft since={state_since} deadline={deadline_at} /> : null;
 
-const columns: Column<InstanceView>[] = [
+const columnsIn = (unit: UnitWords): Column<InstanceView>[] => [
   {
     title: 'Instance',
     sortBy: (row) => row.label,
@@ -49,7 +51,7 @@ const columns: Column<InstanceView>[] = [
       <>
         <StateTags instance={row} />
         <div className="muted mantine-hidden-from-sm">
-          {timeLeftOf(row) ?? (row.state === 'running' && `${shown(rateOf(row), formatCount)} proofs/h`)}
+          {timeLeftOf(row) ?? (row.state === 'running' && `${shown(rateOf(row), formatCount)} ${unit.perHour}`)}
         </div>
       </>
     ),
@@ -74,7 +76,13 @@ const columns: Column<InstanceView>[] = [
     sortBy: (row) => row.offer.location,
     cell: (row) => <div className="cut">{row.offer.location || unknown}</div>,
   },
-  { title: 'Proofs/h', kind: 'number', from: 'sm', sortBy: rateOf, cell: (row) => shown(rateOf(row), formatCount) },
+  {
+    title: `${unit.Many}/h`,
+    kind: 'number',
+    from: 'sm',
+    sortBy: rateOf,
+    cell: (row) => shown(rateOf(row), formatCount),
+  },
   {
     title: '$/h',
     kind: 'number',
@@ -83,17 +91,17 @@ const columns: Column<InstanceView>[] = [
       <>
         {formatUsd(shownDph(row))}
         {row.usd_per_proof !== null && (
-          <div className="muted mantine-hidden-from-sm">{formatUsd(row.usd_per_proof)}</div>
+          <div className="muted mantine-hidden-from-sm">{formatUsdEach(row.usd_per_proof)}</div>
         )}
       </>
     ),
   },
   {
-    title: '$/proof',
+    title: `$/${unit.one}`,
     kind: 'number',
     from: 'sm',
     sortBy: (row) => row.usd_per_proof,
-    cell: (row) => shown(row.usd_per_proof, formatUsd),
+    cell: (row) => shown(row.usd_per_proof, formatUsdEach),
   },
   {
     title: 'Spent',
@@ -121,5 +129,6 @@ interface InstanceTableProps {
 }
 
 export function InstanceTable(props: InstanceTableProps): ReactElement {
+  const columns = columnsIn(useUnit());
   return <DataTable {...props} columns={columns} keyOf={(row) => row.uuid} />;
 }

@@ -1,12 +1,13 @@
 import { Button } from '@mantine/core';
 import { ExternalLink } from 'lucide-react';
 import type { ReactElement } from 'react';
-import { formatDph, formatRate, formatUsd } from '../../domain/format.js';
+import { formatDph, formatRate, formatUsdEach } from '../../domain/format.js';
 import { describeGpus, priceOf } from '../../domain/market/offer.js';
 import { describePrice } from '../../domain/views/prices.js';
 import type { InstanceView as Instance } from '../../domain/views/replies.js';
 import { useLive } from '../data/queries.js';
 import { client } from '../data/session.js';
+import { useUnit } from '../data/unit.js';
 import { Boundary } from '../parts/boundary.js';
 import { formatCents, shown } from '../parts/figures.js';
 import { Loaded } from '../parts/loaded.js';
@@ -25,6 +26,7 @@ import { TimelinePanel } from './timeline-panel.js';
 
 function Figures({ instance }: { instance: Instance }): ReactElement {
   const { state, state_since, deadline_at, held_until, observed_rate, bench_rate, quoted_dph } = instance;
+  const { one, perHour } = useUnit();
   return (
     <div className="stats">
       <Stat name="Stage" value={lookOf(instance).name}>
@@ -47,13 +49,13 @@ function Figures({ instance }: { instance: Instance }): ReactElement {
           </p>
         )}
       </Stat>
-      <Stat name="Rate" value={shown(observed_rate ?? instance.trusted_rate ?? bench_rate, formatRate)} unit="proofs/h">
+      <Stat name="Rate" value={shown(observed_rate ?? instance.trusted_rate ?? bench_rate, formatRate)} unit={perHour}>
         <p>
           {bench_rate === null ? 'No benchmark' : `Benchmark ${formatRate(bench_rate)}`}, pass mark{' '}
           {formatRate(instance.min_rate)}
         </p>
       </Stat>
-      <Stat name="Cost per proof" value={shown(instance.usd_per_proof, formatUsd)}>
+      <Stat name={`Cost per ${one}`} value={shown(instance.usd_per_proof, formatUsdEach)}>
         <p>
           {describePrice(instance)}
           {formatDph(quoted_dph) !== formatDph(priceOf(instance)) && `, quoted at ${formatDph(quoted_dph)}`}

@@ -3,9 +3,11 @@ import { messageOf } from '../../domain/errors.js';
 import { formatDph, formatRate, plural } from '../../domain/format.js';
 import { describeGpus, isStock, leastBid } from '../../domain/market/offer.js';
 import { readNumber } from '../../domain/quantities.js';
+import type { UnitWords } from '../../domain/unit.js';
 import { marketTitleOf } from '../../domain/views/market-words.js';
 import type { OfferView } from '../../domain/views/replies.js';
 import { client } from '../data/session.js';
+import { currentUnit } from '../data/unit.js';
 import { confirm } from '../parts/confirm.js';
 
 function numberIn(name: string, typed: string | undefined): number | undefined {
@@ -15,11 +17,11 @@ function numberIn(name: string, typed: string | undefined): number | undefined {
   return value;
 }
 
-const fields = [
+const fieldsIn = (unit: UnitWords) => [
   { name: 'disk', label: 'Disk in GB', description: 'Leave it blank for disk_gb.' },
   {
     name: 'cost',
-    label: 'Highest cost per proof',
+    label: `Highest cost per ${unit.one}`,
     description: 'Sets the pass mark. Leave it blank for the settings.',
   },
   { name: 'hold', label: 'Hold for', description: 'Such as 4h, to keep it for debugging. Optional.' },
@@ -34,6 +36,7 @@ const bidField = (floor: number) => ({
 /** Rents in order and stops at the first refusal. Confirming again goes on from there. */
 export function askToDeploy(offers: readonly OfferView[], onRented: (offerId: number) => void): void {
   const dph = offers.reduce((sum, { offer }) => sum + offer.dph, 0);
+  const unit = currentUnit();
   const remaining = [...offers];
   const [only, another] = offers;
   const floor = only !== undefined && another === undefined ? leastBid(only.offer) : null;
@@ -46,18 +49,18 @@ export function askToDeploy(offers: readonly OfferView[], onRented: (offerId: nu
             <li key={id}>
               <strong>{describeGpus(offer)}</strong> on {marketTitleOf(offer)},{' '}
               {!isStock(offer) ? `host ${offer.machine_id}` : (offer.location ?? id)}, {formatDph(offer.dph)}, about{' '}
-              {formatRate(appraisal.expected_rate)} proofs/h. {appraisal.unfit}
+              {formatRate(appraisal.expected_rate)} {unit.perHour}. {appraisal.unfit}
             </li>
           ))}
         </ul>
         <p>Billing starts at once. The limits apply, and the agent may stop what exceeds the goal unless it is held.</p>
       </>
     ),
-    fields: floor === null ? fields : [...fields, bidField(floor)],
+    fields: [...fieldsIn(unit), ...(floor === null ? [] : [bidField(floor)])],
     verb: 'Deploy',
     async act(answers) {
       const disk = numberIn('The disk', answers.disk);
-      const cost = numberIn('The cost per proof', answers.cost);
+      const cost = numberIn(`The cost per ${unit.one}`, answers.cost);
       const bid_dph = numberIn('The bid', answers.bid);
       // The prices shown are for disk_gb, and a disk is paid by its size.
       const diskFactor = disk === undefined ? 1 : disk / (await client.config()).disk_gb;

@@ -1,11 +1,13 @@
 import { Button, Checkbox, Group } from '@mantine/core';
 import { useSet } from '@mantine/hooks';
 import type { ReactElement, ReactNode } from 'react';
-import { formatRate, formatUsd, plural } from '../../domain/format.js';
+import { formatRate, formatUsd, formatUsdEach, plural } from '../../domain/format.js';
 import { describeGpus, isStock, leastBid } from '../../domain/market/offer.js';
 import type { Appraisal } from '../../domain/planner/snapshot.js';
+import type { UnitWords } from '../../domain/unit.js';
 import { hostKeyOf, marketTitleOf } from '../../domain/views/market-words.js';
 import type { HostRecord, OfferView } from '../../domain/views/replies.js';
+import { useUnit } from '../data/unit.js';
 import { askToBan } from '../hosts/ban.js';
 import { HostStatus, useHosts } from '../hosts/host-record.js';
 import { type Column, DataTable } from '../parts/data-table.js';
@@ -83,9 +85,9 @@ const gpuColumn: Column<OfferView> = {
   ),
 };
 
-const valueColumns: Column<OfferView>[] = [
+const valueColumns = (unit: UnitWords): Column<OfferView>[] => [
   {
-    title: 'Proofs/h',
+    title: `${unit.Many}/h`,
     kind: 'number',
     from: 'sm',
     sortBy: (row) => row.appraisal.expected_rate,
@@ -114,12 +116,12 @@ const valueColumns: Column<OfferView>[] = [
     },
   },
   {
-    title: '$/proof',
+    title: `$/${unit.one}`,
     kind: 'number',
     sortBy: (row) => row.appraisal.usd_per_proof,
     cell: ({ appraisal, offer }) => (
       <>
-        <strong>{shown(appraisal.usd_per_proof, formatUsd)}</strong>
+        <strong>{shown(appraisal.usd_per_proof, formatUsdEach)}</strong>
         <div className="muted mantine-hidden-from-sm">{formatUsd(offer.dph)}/h</div>
       </>
     ),
@@ -128,6 +130,7 @@ const valueColumns: Column<OfferView>[] = [
 
 export function OfferTable({ offers, whyEmpty }: { offers: OfferView[]; whyEmpty: string | undefined }): ReactElement {
   const hosts = new Map(useHosts().data?.map((host) => [host.machine_id, host]));
+  const unit = useUnit();
   const selected = useSet<number>();
   const chosen = offers.filter((row) => selected.has(row.id));
   const deploy = (rows: OfferView[]): void => askToDeploy(rows, (id) => selected.delete(id));
@@ -151,7 +154,7 @@ export function OfferTable({ offers, whyEmpty }: { offers: OfferView[]; whyEmpty
     graded('Cores', 'cpu_cores', formatCount, offers),
     graded('Mbit/s', 'inet_down_mbps', formatCount, offers),
     graded('Reliability', 'reliability', (share) => formatPercent(share, 1), offers),
-    ...valueColumns,
+    ...valueColumns(unit),
     {
       title: 'Host',
       from: 'sm',

@@ -1,5 +1,5 @@
 import type { ReactElement } from 'react';
-import { formatDph, formatUsd, plural } from '../../domain/format.js';
+import { formatDph, formatUsd, formatUsdEach, plural } from '../../domain/format.js';
 import { states } from '../../domain/instance/lifecycle.js';
 import { hourMs } from '../../domain/time.js';
 import { arrivalRate } from '../../domain/views/chart-samples.js';
@@ -7,6 +7,7 @@ import { describeStopped } from '../../domain/views/prices.js';
 import type { Overview } from '../../domain/views/replies.js';
 import { useLive, useSettings } from '../data/queries.js';
 import { client } from '../data/session.js';
+import { useUnit } from '../data/unit.js';
 import { useLiveInstances } from '../instances/instance-table.js';
 import { stateLooks } from '../instances/state.js';
 import { formatCents, formatCount, shown, unknown } from '../parts/figures.js';
@@ -22,9 +23,10 @@ interface CardProps {
 
 function Capacity({ overview }: CardProps): ReactElement {
   const { running_proofs_hr: running, goal_proofs_hr: goal, target_proofs_hr: target } = overview;
+  const { perHour } = useUnit();
   const starting = Math.max(0, overview.projected_proofs_hr - running);
   return (
-    <Stat name="Capacity" value={formatCount(running)} unit={`of ${formatCount(goal)} proofs/h`}>
+    <Stat name="Capacity" value={formatCount(running)} unit={`of ${formatCount(goal)} ${perHour}`}>
       <Meter
         limit={goal}
         parts={[
@@ -40,7 +42,7 @@ function Capacity({ overview }: CardProps): ReactElement {
         name="Target"
         setting="target_proofs_hr"
         value={target}
-        text={`${target.toLocaleString('en-US')} proofs/h`}
+        text={`${target.toLocaleString('en-US')} ${perHour}`}
       />
     </Stat>
   );
@@ -61,14 +63,15 @@ function Spend({ overview: { dph, max_dph, spent_24h_usd, max_usd_per_day } }: C
 
 function CostPerProof({ overview: { usd_per_proof, instances } }: CardProps): ReactElement {
   const limit = useSettings().data?.max_usd_per_proof;
+  const { one, many } = useUnit();
   const hasIdle = states.some((state) => state !== 'running' && (instances[state] ?? 0) > 0);
   return (
-    <Stat name="Cost per proof" value={shown(usd_per_proof, formatUsd)}>
+    <Stat name={`Cost per ${one}`} value={shown(usd_per_proof, formatUsdEach)}>
       <p>
-        {usd_per_proof === null ? 'No machine is running' : `${formatCents(usd_per_proof * 1000)} per 1,000 proofs`}
+        {usd_per_proof === null ? 'No machine is running' : `${formatCents(usd_per_proof * 1000)} per 1,000 ${many}`}
       </p>
       {usd_per_proof !== null && hasIdle && <p>Includes idle machines</p>}
-      {limit != null && <p>At most {formatUsd(limit)} a machine</p>}
+      {limit != null && <p>At most {formatUsdEach(limit)} a machine</p>}
     </Stat>
   );
 }

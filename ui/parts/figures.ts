@@ -1,3 +1,4 @@
+import { formatUsd } from '../../domain/format.js';
 /** Stands for a figure that is not known. */
 export const unknown = '–';
 
@@ -12,5 +13,5 @@ export const formatPercent = (share: number, digits = 0): string => `${(share * 
 
 const dollars = new Intl.NumberFormat('en-US', { style: 'currency', currency: 'USD' });
 
-/** For sums, whose columns should line up. Prices keep their extra digits with `formatUsd`. */
-export const formatCents = (usd: number): string => dollars.format(usd);
+/** For sums, with their thousands grouped. A small one keeps its digits. */
+export const formatCents = (usd: number): string => (Math.abs(usd) < 1 ? formatUsd(usd) : dollars.format(usd));

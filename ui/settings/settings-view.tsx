@@ -3,7 +3,8 @@ import { useSessionStorage } from '@mantine/hooks';
 import { useMutation } from '@tanstack/react-query';
 import { type ReactElement, type SubmitEvent, useState } from 'react';
 import { plural } from '../../domain/format.js';
-import { describeSettings, type SettingKey, type Settings } from '../../domain/schemas/settings/index.js';
+import type { SettingKey, Settings } from '../../domain/schemas/settings/index.js';
+import { settingsHelpIn } from '../../domain/views/settings-help.js';
 import { announce } from '../data/action.js';
 import { storageKey } from '../data/base-path.js';
 import { useSettings } from '../data/queries.js';
@@ -14,8 +15,6 @@ import { matches, SearchBox } from '../parts/search-box.js';
 import { changeSettings } from './change.js';
 import type { Drafts } from './drafts.js';
 import { SettingField } from './setting-field.js';
-
-const descriptions = describeSettings();
 
 function SettingsForm({ settings, search }: { settings: Settings; search: string }): ReactElement {
   // Drafts outlive a look at another view.
@@ -46,7 +45,7 @@ function SettingsForm({ settings, search }: { settings: Settings; search: string
     if (changed > 0) save.mutate(drafts);
   }
 
-  const found = descriptions.filter(({ key, help, group }) => matches(search, [key, help, group]));
+  const found = settingsHelpIn(settings.unit).filter(({ key, help, group }) => matches(search, [key, help, group]));
   return (
     <form className="stack" onSubmit={submit}>
       {found.length === 0 && <Empty>No setting matches.</Empty>}

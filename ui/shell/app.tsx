@@ -1,6 +1,7 @@
 import { Button, Center } from '@mantine/core';
 import type { ReactElement, ReactNode } from 'react';
 import { connection } from '../data/changes.js';
+import { useSettings } from '../data/queries.js';
 import { useStore } from '../data/store.js';
 import { ConfirmDialog } from '../parts/confirm.js';
 import { Notice } from '../parts/notice.js';
@@ -29,6 +30,8 @@ function LostConnection(): ReactNode {
 
 function Dashboard(): ReactElement {
   useShortcuts();
+  // Every view names the unit, so the settings are asked for first and kept fresh.
+  useSettings();
   return (
     <>
       <div className="top">

@@ -1,7 +1,7 @@
 import { Button, SegmentedControl } from '@mantine/core';
 import { type ReactElement, useMemo, useState } from 'react';
 import type uPlot from 'uplot';
-import { formatUsd, plural } from '../../domain/format.js';
+import { formatUsdEach, plural } from '../../domain/format.js';
 import { dayOf, startOfDayMs } from '../../domain/spend/period.js';
 import {
   chargedBy,
@@ -14,6 +14,7 @@ import {
 } from '../../domain/spend/report.js';
 import { levers } from '../../domain/spend/savings.js';
 import { dayMs } from '../../domain/time.js';
+import type { UnitWords } from '../../domain/unit.js';
 import { describeSaving } from '../../domain/views/prices.js';
 import { Chart } from '../charts/chart.js';
 import type { Line } from '../charts/plot.js';
@@ -21,6 +22,7 @@ import { useAction } from '../data/action.js';
 import { queryClient } from '../data/changes.js';
 import { useLive } from '../data/queries.js';
 import { client } from '../data/session.js';
+import { useUnit } from '../data/unit.js';
 import { type Column, DataTable } from '../parts/data-table.js';
 import { formatCents, formatCount, formatPercent, shown } from '../parts/figures.js';
 import { Loaded } from '../parts/loaded.js';
@@ -67,7 +69,7 @@ const chargesColumn = ({ name, title }: MarketCharges): Column<SpendRow> => ({
   cell: (row) => shown(chargedBy(name, row), formatCents),
 });
 
-const figureColumns = ({ markets = [] }: SpendReport): Column<SpendRow>[] => [
+const figureColumns = ({ markets = [] }: SpendReport, unit: UnitWords): Column<SpendRow>[] => [
   figureColumn('Rentals', 'rentals', formatCount, 'md'),
   figureColumn('Hours', 'hours', (hours) => hours.toFixed(1), 'sm'),
   figureColumn('GPUs', 'gpu_usd', formatCents, 'md'),
@@ -76,11 +78,12 @@ const figureColumns = ({ markets = [] }: SpendReport): Column<SpendRow>[] => [
   figureColumn('Total', 'usd', formatCents),
   ...markets.map(chargesColumn),
   figureColumn('Wasted', 'wasted_share', formatPercent),
-  figureColumn('Proofs', 'proofs', formatCount, 'sm'),
-  figureColumn('$/proof', 'usd_per_proof', formatUsd),
+  figureColumn(unit.Many, 'proofs', formatCount, 'sm'),
+  figureColumn(`$/${unit.one}`, 'usd_per_proof', formatUsdEach),
 ];
 
 function Totals({ report: { total, savings, markets = [] } }: { report: SpendReport }): ReactElement {
+  const { one, many } = useUnit();
   return (
     <div className="stats">
       <Stat name="Spent" value={formatCents(total.usd)}>
@@ -117,9 +120,11 @@ function Totals({ report: { total, savings, markets = [] } }: { report: SpendRep
           )
         );
       })}
-      <Stat name="Real cost per proof" value={shown(total.usd_per_proof, formatUsd)}>
+      <Stat name={`Real cost per ${one}`} value={shown(total.usd_per_proof, formatUsdEach)}>
         <p>
-          {total.proofs === null ? 'Nothing counts completed proofs' : `${formatCount(total.proofs)} proofs completed`}
+          {total.proofs === null
+            ? `Nothing counts completed ${many}`
+            : `${formatCount(total.proofs)} ${many} completed`}
         </p>
       </Stat>
     </div>
@@ -149,6 +154,7 @@ function DailyChart({ report }: { report: SpendReport }): ReactElement | false {
 
 function Breakdown({ report }: { report: SpendReport }): ReactElement {
   const [by, setBy] = useState<SpendGrouping>('day');
+  const unit = useUnit();
   const rows = report.by[by] ?? [];
   const omitted = report.omitted?.[by] ?? 0;
   const keyColumn: Column<SpendRow> = {
@@ -175,7 +181,7 @@ function Breakdown({ report }: { report: SpendReport }): ReactElement {
       <DataTable
         name="Spend"
         rows={by === 'day' ? rows.toReversed() : rows}
-        columns={[keyColumn, ...figureColumns(report)]}
+        columns={[keyColumn, ...figureColumns(report, unit)]}
         keyOf={(row) => row.key}
         empty="Nothing was spent in this period."
       />

@@ -1,3 +1,4 @@
+import { defaultUnit } from '../../unit.js';
 import { textUpTo } from '../values.js';
 import { amount, text } from './kinds.js';
 
@@ -13,9 +14,9 @@ const unit = textUpTo(40)
 
 export const taskSettings = {
   unit: text(
-    'proof',
+    defaultUnit,
     'The word that people see for a task. Give an irregular plural after a comma. Keys and JSON keep their names.',
     unit,
   ),
-  revenue_per_proof: amount(null, 'Dollars earned for a completed task. A change applies from then on.'),
+  revenue_per_proof: amount(null, 'Dollars earned for a completed task. A change applies to today and later days.'),
 };
