@@ -1,13 +1,17 @@
 import { type RawBuilder, sql } from 'kysely';
+import type { PriceChange } from '../../domain/spend/earnings.js';
 import type { DayCharge, LedgerEntry } from '../../domain/spend/ledger.js';
 import { dayOf, type Period, startOfDayMs } from '../../domain/spend/period.js';
 import type { Lever, LeverFigures } from '../../domain/spend/savings.js';
 import { dayMs, toIso } from '../../domain/time.js';
 import { type Db, json } from './database.js';
-import { marketFact } from './facts.js';
+import { fact, marketFact } from './facts.js';
 
 /** The last attempt to read a market's charges, and why it failed. */
 export const chargesFact = marketFact<{ tried_at: string; problem: string | null }>('charges');
+
+/** Each `revenue_per_proof` that has been set, oldest first. */
+export const pricesFact = fact<PriceChange[]>('revenue_prices');
 
 const daysOf = ({ fromMs, toMs }: Period): [string, string] => [dayOf(fromMs), dayOf(toMs - 1)];
 
@@ -30,7 +34,7 @@ export async function labelsWithSpend(db: Db, period: Period): Promise<string[]>
 export async function ledgerEntriesTouching(db: Db, period: Period, labels: readonly string[]): Promise<LedgerEntry[]> {
   const { rows } = await sql<LedgerEntry>`
     select label, host, gpu_name, num_gpus, started_at, ended_at, gpu_dph, disk_dph, download_usd,
-      downloaded_at, proofs,
+      downloaded_at, ran, proofs, proofs_by_day,
       not ran and uuid not in (select uuid from ledger where ended_at is null) as wasted
     from ledger where label = any(${labels}::text[]) and ${touchesDaysOf(period)} order by id`.execute(db);
   return rows;

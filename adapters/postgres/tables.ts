@@ -143,6 +143,8 @@ export interface LedgerTable {
   ran: Generated<boolean>;
   /** Proofs really completed in this period. Null when nothing counts them. */
   proofs: number | null;
+  /** The same by UTC day. Proofs that 0.1.0 counted have no day. */
+  proofs_by_day: Generated<Record<string, number>>;
   /** What the period gained over renting on demand and never parking: by the hour, and once. A loss is negative. */
   lever: Lever | null;
   saving_dph: Generated<number>;

@@ -83,10 +83,17 @@ export async function saveQueueVitals(db: Db, all: readonly (Vitals & { uuid: st
 }
 
 /** Adds proofs to each instance's last entry in the ledger. Adding none says that they are being counted. */
-export async function addProofs(db: Db, all: readonly { uuid: string; proofs: number }[]): Promise<void> {
+export async function addProofs(
+  db: Db,
+  all: readonly { uuid: string; proofs: number; days?: Record<string, number> }[],
+): Promise<void> {
   await sql`
-    update ledger set proofs = coalesce(ledger.proofs, 0) + booked.proofs
-    from jsonb_to_recordset(${json(all)}::jsonb) as booked (uuid uuid, proofs bigint)
+    update ledger set proofs = coalesce(ledger.proofs, 0) + booked.proofs,
+      proofs_by_day = proofs_by_day || coalesce((
+        select jsonb_object_agg(key, value::bigint + coalesce((proofs_by_day ->> key)::bigint, 0))
+        from jsonb_each_text(booked.days)
+      ), '{}')
+    from jsonb_to_recordset(${json(all)}::jsonb) as booked (uuid uuid, proofs bigint, days jsonb)
     where ledger.id = (select max(id) from ledger entry where entry.uuid = booked.uuid)`.execute(db);
 }
 

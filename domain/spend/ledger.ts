@@ -1,6 +1,7 @@
 import { type HostId, hostMarket } from '../market/offer.js';
 import { dayMs, hourMs } from '../time.js';
-import { dayOf, type Period, startOfDayMs } from './period.js';
+import { countsWithin, type DayCounts } from './counts.js';
+import { dayOf, overlapMs, type Period, startOfDayMs } from './period.js';
 import type { MarketSpend } from './report.js';
 
 export interface Rental {
@@ -21,7 +22,9 @@ export interface LedgerEntry extends Rental {
   downloaded_at: string | null;
   /** The whole rental has ended without ever running. */
   wasted: boolean;
+  ran: boolean;
   proofs: number | null;
+  proofs_by_day: DayCounts;
 }
 
 /** What the market charged for one of the fleet's rentals on one UTC day. */
@@ -39,6 +42,8 @@ export interface RentalDay extends Rental {
   downloadUsd: number;
   chargedUsd: number | null;
   wasted: boolean;
+  /** The rental has run, and was switched on in this day. */
+  mayHaveWorked: boolean;
   proofs: number | null;
 }
 
@@ -50,10 +55,7 @@ export interface SpendRecords {
   readDays: ReadonlyMap<string, ReadonlySet<string>>;
 }
 
-const overlapMs = (a: Period, b: Period): number =>
-  Math.max(0, Math.min(a.toMs, b.toMs) - Math.max(a.fromMs, b.fromMs));
-
-/** Adds what `ledgerEntry` cost inside `part`. Its proofs have no times, so they are spread evenly over it. */
+/** Adds what `ledgerEntry` cost inside `part`. */
 function addCost(entry: RentalDay, ledgerEntry: LedgerEntry, life: Period, part: Period): void {
   const ms = overlapMs(life, part);
   entry.hours += ms / hourMs;
@@ -63,8 +65,7 @@ function addCost(entry: RentalDay, ledgerEntry: LedgerEntry, life: Period, part:
   const downloadedMs = Date.parse(ledgerEntry.downloaded_at ?? ledgerEntry.started_at);
   const bookedMs = Math.max(life.fromMs, Math.min(downloadedMs, life.toMs - 1));
   if (bookedMs >= part.fromMs && bookedMs < part.toMs) entry.downloadUsd += ledgerEntry.download_usd;
-  if (ledgerEntry.proofs !== null)
-    entry.proofs = (entry.proofs ?? 0) + (ledgerEntry.proofs * ms) / (life.toMs - life.fromMs);
+  entry.mayHaveWorked ||= ledgerEntry.ran && ledgerEntry.gpu_dph > 0;
 }
 
 export function splitByRentalDay(records: SpendRecords, period: Period, nowMs: number): RentalDay[] {
@@ -74,7 +75,7 @@ export function splitByRentalDay(records: SpendRecords, period: Period, nowMs: n
     const { label, host, gpu_name, num_gpus } = rental;
     const isRead = records.readDays.get(hostMarket(host))?.has(day);
     const entry = entries.get(keyOf(rental, day)) ?? {
-      ...{ label, host, gpu_name, num_gpus, day, wasted: false, proofs: null },
+      ...{ label, host, gpu_name, num_gpus, day, wasted: false, mayHaveWorked: false, proofs: null },
       ...{ hours: 0, gpuUsd: 0, diskUsd: 0, downloadUsd: 0, chargedUsd: isRead ? 0 : null },
     };
     entries.set(keyOf(rental, day), entry);
@@ -88,13 +89,19 @@ export function splitByRentalDay(records: SpendRecords, period: Period, nowMs: n
       fromMs,
       toMs: Math.max(fromMs + 1, ledgerEntry.ended_at ? Date.parse(ledgerEntry.ended_at) : nowMs),
     };
+    const counts = countsWithin(life, ledgerEntry.proofs, ledgerEntry.proofs_by_day);
     const lastDayMs = startOfDayMs(Math.min(life.toMs, period.toMs) - 1);
     for (let startMs = startOfDayMs(Math.max(fromMs, period.fromMs)); startMs <= lastDayMs; startMs += dayMs) {
       const wholeDay = { fromMs: startMs, toMs: startMs + dayMs };
       const part = { fromMs: Math.max(startMs, period.fromMs), toMs: Math.min(wholeDay.toMs, period.toMs) };
       const day = dayOf(startMs);
-      if (overlapMs(life, part) < overlapMs(life, wholeDay)) cut.add(keyOf(ledgerEntry, day));
-      if (overlapMs(life, part) > 0) addCost(entryOf(ledgerEntry, day), ledgerEntry, life, part);
+      const share = overlapMs(life, part) / overlapMs(life, wholeDay);
+      if (share < 1) cut.add(keyOf(ledgerEntry, day));
+      if (overlapMs(life, part) === 0) continue;
+      const entry = entryOf(ledgerEntry, day);
+      addCost(entry, ledgerEntry, life, part);
+      const count = counts.get(day);
+      if (count !== undefined) entry.proofs = (entry.proofs ?? 0) + count * share;
     }
   }
   // A charge on a day when the ledger has the machine gone gets an entry of its own, so that it shows.

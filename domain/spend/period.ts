@@ -9,6 +9,9 @@ export interface Period {
   toMs: number;
 }
 
+export const overlapMs = (a: Period, b: Period): number =>
+  Math.max(0, Math.min(a.toMs, b.toMs) - Math.max(a.fromMs, b.fromMs));
+
 export const startOfDayMs = (ms: number): number => Math.floor(ms / dayMs) * dayMs;
 
 /** The UTC day, as `2026-01-31`. */

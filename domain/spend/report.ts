@@ -1,3 +1,4 @@
+import type { Earnings } from './earnings.js';
 import type { Lever, LeverFigures } from './savings.js';
 
 export const spendGroupings = ['day', 'instance', 'host', 'gpu'] as const;
@@ -25,7 +26,8 @@ export interface MarketCharges extends ChargeReading {
   title: string;
 }
 
-export interface SpendFigures {
+/** It has the earnings while `revenue_per_proof` is set. */
+export interface SpendFigures extends Partial<Earnings> {
   rentals: number;
   /** Machine-hours, from rental to confirmed destruction. */
   hours: number;
@@ -61,6 +63,8 @@ export interface SpendReport {
   /** The first moment that is not included. */
   to: string;
   total: SpendFigures;
+  /** Today's, if it is set. */
+  revenue_per_proof?: number;
   /** The groupings asked for. Days come oldest first, without those of no spend, and the rest dearest first. */
   by: Partial<Record<SpendGrouping, SpendRow[]>>;
   /** With `limit`, how many rows each grouping leaves out. `total` includes them. */

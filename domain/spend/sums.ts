@@ -1,10 +1,12 @@
+import { roundedUsd } from '../format.js';
 import { describeGpus, hostMarket } from '../market/offer.js';
 import { releasedMachineId, releasedMarket } from '../views/released.js';
+import { type Earnings, type PriceChange, priceOn } from './earnings.js';
 import type { RentalDay } from './ledger.js';
 import { chargedBy, type MarketSpend, type SpendFigures, type SpendGrouping, type SpendRow } from './report.js';
 
-/** To a millionth, which drops the noise of floating point and keeps a price per proof. */
-const rounded = (value: number): number => Math.round(value * 1e6) / 1e6;
+/** To a millionth, which drops the noise of floating point. */
+const toMillionth = (value: number): number => Math.round(value * 1e6) / 1e6;
 
 class Sum {
   private readonly labels = new Set<string>();
@@ -17,6 +19,8 @@ class Sum {
   private countedUsd = 0;
   private readonly markets: Record<string, MarketSpend> = {};
   private proofs: number | null = null;
+  private uncountedUsd = 0;
+  private revenueUsd = 0;
 
   constructor(
     readonly key = '',
@@ -24,10 +28,10 @@ class Sum {
   ) {}
 
   get usd(): number {
-    return rounded(this.gpuUsd + this.diskUsd + this.downloadUsd);
+    return roundedUsd(this.gpuUsd + this.diskUsd + this.downloadUsd);
   }
 
-  add(entry: RentalDay): void {
+  add(entry: RentalDay, price: number): void {
     const usd = entry.gpuUsd + entry.diskUsd + entry.downloadUsd;
     this.labels.add(entry.label);
     this.hours += entry.hours;
@@ -37,32 +41,47 @@ class Sum {
     if (entry.wasted) this.wastedUsd += usd;
     if (entry.wasted || entry.proofs !== null) this.countedUsd += usd;
     if (entry.proofs !== null) this.proofs = (this.proofs ?? 0) + entry.proofs;
+    else if (entry.mayHaveWorked) this.uncountedUsd += usd;
+    this.revenueUsd += (entry.proofs ?? 0) * price;
     const market = hostMarket(entry.host);
     const { usd: before = 0, charged_usd: charged = 0 } = this.markets[market] ?? {};
     const charged_usd = charged === null || entry.chargedUsd === null ? null : charged + entry.chargedUsd;
     this.markets[market] = { usd: before + usd, charged_usd };
   }
 
-  figures(): SpendFigures {
+  private earnings(exactUsd: number): Earnings {
+    const { proofs, revenueUsd, uncountedUsd } = this;
+    // Machines that never ran have completed nothing, whether or not anything counts.
+    const isKnown = proofs !== null || (exactUsd > 0 && uncountedUsd === 0);
+    return {
+      revenue_usd: isKnown ? roundedUsd(revenueUsd) : null,
+      margin_usd: isKnown ? roundedUsd(revenueUsd - (exactUsd - uncountedUsd)) : null,
+      break_even_usd: proofs ? roundedUsd((exactUsd - uncountedUsd) / proofs) : null,
+      uncounted_usd: roundedUsd(uncountedUsd),
+    };
+  }
+
+  figures(isEarning: boolean): SpendFigures {
     const { proofs } = this;
     const markets: Record<string, MarketSpend> = {};
     for (const [name, { usd, charged_usd }] of Object.entries(this.markets)) {
-      markets[name] = { usd: rounded(usd), charged_usd: charged_usd && rounded(charged_usd) };
+      markets[name] = { usd: roundedUsd(usd), charged_usd: charged_usd && roundedUsd(charged_usd) };
     }
     const exactUsd = this.gpuUsd + this.diskUsd + this.downloadUsd;
     return {
       rentals: this.labels.size,
-      hours: rounded(this.hours),
-      gpu_usd: rounded(this.gpuUsd),
-      disk_usd: rounded(this.diskUsd),
-      download_usd: rounded(this.downloadUsd),
+      hours: toMillionth(this.hours),
+      gpu_usd: roundedUsd(this.gpuUsd),
+      disk_usd: roundedUsd(this.diskUsd),
+      download_usd: roundedUsd(this.downloadUsd),
       usd: this.usd,
       vast_usd: chargedBy(releasedMarket, { markets }),
       markets,
-      wasted_usd: rounded(this.wastedUsd),
-      wasted_share: exactUsd > 0 ? rounded(this.wastedUsd / exactUsd) : 0,
+      wasted_usd: roundedUsd(this.wastedUsd),
+      wasted_share: exactUsd > 0 ? toMillionth(this.wastedUsd / exactUsd) : 0,
       proofs: proofs === null ? null : Math.round(proofs),
-      usd_per_proof: proofs ? rounded(this.countedUsd / proofs) : null,
+      usd_per_proof: proofs ? roundedUsd(this.countedUsd / proofs) : null,
+      ...(isEarning && this.earnings(exactUsd)),
     };
   }
 }
@@ -79,17 +98,22 @@ export class SpendSums {
   private readonly all = new Sum();
   private readonly groups: Map<SpendGrouping, Map<string, Sum>>;
 
-  constructor(groupings: readonly SpendGrouping[] = []) {
+  /** Without `prices` there are no earnings. */
+  constructor(
+    groupings: readonly SpendGrouping[] = [],
+    private readonly prices: readonly PriceChange[] = [],
+  ) {
     this.groups = new Map(groupings.map((grouping) => [grouping, new Map()]));
   }
 
   add(entries: readonly RentalDay[]): this {
     for (const entry of entries) {
-      this.all.add(entry);
+      const price = priceOn(this.prices, entry.day);
+      this.all.add(entry, price);
       for (const [grouping, sums] of this.groups) {
         const { key, hardware } = namings[grouping](entry);
         const sum = sums.get(key) ?? new Sum(key, hardware);
-        sum.add(entry);
+        sum.add(entry, price);
         sums.set(key, sum);
       }
     }
@@ -97,7 +121,7 @@ export class SpendSums {
   }
 
   total(): SpendFigures {
-    return this.all.figures();
+    return this.all.figures(this.prices.length > 0);
   }
 
   count(grouping: SpendGrouping): number {
@@ -110,6 +134,6 @@ export class SpendSums {
     return [...(this.groups.get(grouping)?.values() ?? [])]
       .sort((a, b) => (isByDay ? 0 : b.usd - a.usd) || (a.key < b.key ? -1 : 1))
       .slice(0, isByDay ? undefined : dearest)
-      .map((sum) => ({ key: sum.key, hardware: sum.hardware, ...sum.figures() }));
+      .map((sum) => ({ key: sum.key, hardware: sum.hardware, ...sum.figures(this.prices.length > 0) }));
   }
 }

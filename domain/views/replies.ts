@@ -2,6 +2,7 @@ import type { Alert } from '../alerts/alert.js';
 import type { Demand } from '../demand/demand.js';
 import type { BasicState, State } from '../instance/lifecycle.js';
 import type { Appraisal } from '../planner/snapshot.js';
+import type { Earnings } from '../spend/earnings.js';
 import type { ReleasedInstance, ReleasedOffer, ReleasedPause } from './released.js';
 
 // What the operator API answers. Times are RFC 3339 in UTC.
@@ -97,6 +98,13 @@ export interface StoppedMachine {
   deadline_at: string | null;
 }
 
+/** One UTC day, as the spend report has it. */
+export interface DayEarnings extends Earnings {
+  day: string;
+  usd: number;
+  proofs: number | null;
+}
+
 export interface Overview<S extends State = State> {
   now: string;
   fleet: string;
@@ -117,6 +125,8 @@ export interface Overview<S extends State = State> {
   max_usd_per_day: number | null;
   /** The fleet's price over its running capacity. */
   usd_per_proof: number | null;
+  /** While `revenue_per_proof` is set. A day without spend is null. */
+  earnings?: { revenue_per_proof: number; today: DayEarnings | null; yesterday: DayEarnings | null };
   /** Of all `markets` together. */
   credit_usd: number | null;
   /** Of the market whose credit runs out first. */

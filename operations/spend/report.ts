@@ -1,16 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import { readSettings } from '../../adapters/postgres/fleet.js';
-import {
-  chargeReadings,
-  chargesFact,
-  fleetCharges,
-  labelsWithSpend,
-  ledgerEntriesTouching,
-  leverFigures,
-  otherChargesUsd,
-} from '../../adapters/postgres/spend.js';
+import { chargeReadings, chargesFact, leverFigures, otherChargesUsd } from '../../adapters/postgres/spend.js';
 import type { Provider } from '../../domain/market/provider.js';
-import { splitByRentalDay } from '../../domain/spend/ledger.js';
 import { type Period, partWithin, readPeriod, startOfDayMs } from '../../domain/spend/period.js';
 import { type MarketCharges, type SpendQuery, type SpendReport, spendGroupings } from '../../domain/spend/report.js';
 import { SpendSums } from '../../domain/spend/sums.js';
@@ -18,9 +9,8 @@ import { dayMs, toIso } from '../../domain/time.js';
 import { releasedMarket } from '../../domain/views/released.js';
 import type { Needs } from '../context.js';
 import { readCharges } from './charges.js';
-
-/** The ledger is read and summed in parts, so that neither the database nor this process keeps a machine waiting. */
-const rentalsAtOnce = 250;
+import { readPrices } from './earnings.js';
+import { addLedger } from './sums.js';
 
 function wholeDaysOf({ fromMs, toMs }: Period, nowMs: number): Period {
   return { fromMs: startOfDayMs(fromMs + dayMs - 1), toMs: toMs >= nowMs ? toMs : startOfDayMs(toMs) };
@@ -48,14 +38,9 @@ export async function spendReport(ctx: Needs<'markets'>, query: SpendQuery): Pro
   for (const { name } of ctx.markets.known)
     readDays.set(name, new Set((await chargeReadings(ctx.db, name, period)).keys()));
   const groupings = query.by === undefined ? spendGroupings : [query.by];
-  const sums = new SpendSums(groupings);
-  const labels = await labelsWithSpend(ctx.db, period);
-  for (let start = 0; start < labels.length; start += rentalsAtOnce) {
-    const part = labels.slice(start, start + rentalsAtOnce);
-    const ledgerEntries = await ledgerEntriesTouching(ctx.db, period, part);
-    const charges = await fleetCharges(ctx.db, period, part);
-    sums.add(splitByRentalDay({ ledgerEntries, charges, readDays }, period, askedAtMs));
-  }
+  const settings = await readSettings(ctx.db);
+  const sums = new SpendSums(groupings, await readPrices(ctx, settings));
+  await addLedger(ctx.db, sums, period, askedAtMs, readDays);
   const by: SpendReport['by'] = {};
   const omitted: SpendReport['omitted'] = {};
   for (const grouping of groupings) {
@@ -64,7 +49,7 @@ export async function spendReport(ctx: Needs<'markets'>, query: SpendQuery): Pro
     omitted[grouping] = sums.count(grouping) - by[grouping].length;
   }
   const total = sums.total();
-  const renting = ctx.markets.renting(await readSettings(ctx.db));
+  const renting = ctx.markets.renting(settings);
   const shown = ctx.markets.known.filter((market) => renting.includes(market) || total.markets?.[market.name]);
   const markets = await Promise.all(shown.map((market) => chargesOf(ctx, market, period, askedAtMs)));
   const { read_at = null, problem = null, other_usd = 0 } = markets.find(({ name }) => name === releasedMarket) ?? {};
@@ -72,6 +57,7 @@ export async function spendReport(ctx: Needs<'markets'>, query: SpendQuery): Pro
     from: toIso(asked.fromMs),
     to: toIso(asked.toMs),
     total,
+    ...(settings.revenue_per_proof !== null && { revenue_per_proof: settings.revenue_per_proof }),
     by,
     ...(query.limit !== undefined && { omitted }),
     savings: await leverFigures(ctx.db, { ...period, toMs: Math.min(period.toMs, askedAtMs) }),

@@ -11,6 +11,7 @@ import type { Needs } from '../context.js';
 import { acrossMarkets } from '../market/across.js';
 import { readCharges } from './charges.js';
 import { checkCredit } from './credit.js';
+import { watchEarnings } from './loss.js';
 import { spendReport } from './report.js';
 
 type Deps = Needs<'fleet' | 'markets' | 'webhook'>;
@@ -52,4 +53,7 @@ async function watchAccount(ctx: Deps, market: Provider): Promise<void> {
 const watchAccounts = acrossMarkets(watchAccount);
 
 /** For each pass of the monitor. */
-export const watchMoney = (ctx: Deps): Promise<void> => watchAccounts(ctx, ctx.markets.all);
+export async function watchMoney(ctx: Deps): Promise<void> {
+  await watchEarnings(ctx);
+  await watchAccounts(ctx, ctx.markets.all);
+}

@@ -15,6 +15,7 @@ import type { MarketOverview, Overview, StoppedMachine } from '../../domain/view
 import { listAlerts } from '../alerts/alerts.js';
 import type { Needs } from '../context.js';
 import { fleetSnapshot, whatIsMissing } from '../planner/snapshot.js';
+import { earningsOverview } from '../spend/earnings.js';
 import { marketOverviews } from './markets.js';
 import { workOverview } from './work.js';
 
@@ -94,6 +95,7 @@ export async function overview(ctx: Deps): Promise<Overview> {
     max_usd_per_day: config.max_usd_per_day,
     usd_per_proof:
       working > 1e-6 ? (dph - sumOf(billing, (each) => reservedDph(each) - currentDph(each))) / working : null,
+    ...(await earningsOverview(ctx, config)),
     ...creditOf(markets),
     instances: countByState(billing, config),
     stopped: machines.flatMap(({ instance }) => describeStopped(instance, config)),

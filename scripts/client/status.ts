@@ -2,11 +2,12 @@ import type { AgentStatus } from '../../domain/agent/views.js';
 import { freezesFleet, remedyFor } from '../../domain/budget/pauses.js';
 import { formatDph, formatDuration, formatRate, formatUsd, formatUsdEach, plural } from '../../domain/format.js';
 import type { Rollout } from '../../domain/rollout/rollout.js';
+import { describeEarnings } from '../../domain/spend/earnings.js';
 import { defaultUnit, rateIn, unitWords } from '../../domain/unit.js';
 import { onMarket } from '../../domain/views/market-words.js';
 import { describeStopped } from '../../domain/views/prices.js';
 import type { ReleasedPause } from '../../domain/views/released.js';
-import type { MarketOverview, Overview } from '../../domain/views/replies.js';
+import type { DayEarnings, MarketOverview, Overview } from '../../domain/views/replies.js';
 import { relativeTime } from './output.js';
 import { severityPaints } from './paints.js';
 import { colours, type Field, fields } from './table.js';
@@ -98,6 +99,20 @@ function moneyFields(status: Status, unit: string): Field[] {
   ];
 }
 
+function earningsFields({ earnings }: Status, unit: string): Field[] {
+  if (earnings === undefined) return [];
+  const field = (name: string, day: DayEarnings): Field => [
+    name,
+    `${formatUsd(day.usd)} spent, ${describeEarnings(day, unit)}`,
+    (day.margin_usd ?? 0) < 0 ? colours.yellow : undefined,
+  ];
+  return [
+    ['Earns', `${formatUsdEach(earnings.revenue_per_proof)} ${unitWords(unit).each}`],
+    earnings.today ? field('Today', earnings.today) : ['Today', 'nothing spent'],
+    ...(earnings.yesterday ? [field('Yesterday', earnings.yesterday)] : []),
+  ];
+}
+
 function stoppedFields({ stopped = [] }: Status, nowMs: number): Field[] {
   const hidden = stopped.slice(alertsShown);
   return [
@@ -164,6 +179,7 @@ export function describeStatus(status: Status, unit = defaultUnit): string {
     ...goalFields(status, unit),
     ...workFields(status, unit),
     ...moneyFields(status, unit),
+    ...earningsFields(status, unit),
     ...stoppedFields(status, nowMs),
     ...marketFields(status, nowMs),
     ...agentFields(status, nowMs),

@@ -1,4 +1,5 @@
 import { formatUsd, formatUsdEach, plural } from '../../domain/format.js';
+import { describeEarnings } from '../../domain/spend/earnings.js';
 import {
   chargedBy,
   type MarketCharges,
@@ -21,6 +22,12 @@ const usdOrNothing = (usd: number | null | undefined, format = formatUsd): strin
   usd == null ? null : format(usd);
 const percent = (share: number): string => `${Math.round(share * 1000) / 10}%`;
 const figure = (title: string, cell: Column<SpendRow>['cell']): Column<SpendRow> => ({ title, cell, align: 'right' });
+
+const earningsColumns = [
+  figure('revenue', (row) => usdOrNothing(row.revenue_usd)),
+  figure('margin', (row) => usdOrNothing(row.margin_usd)),
+  figure('break-even', (row) => usdOrNothing(row.break_even_usd, formatUsdEach)),
+];
 
 function spendTable(
   grouping: SpendGrouping,
@@ -46,6 +53,7 @@ function spendTable(
           figure(`per ${one}`, (row) => usdOrNothing(row.usd_per_proof, formatUsdEach)),
         ]
       : []),
+    ...(total.revenue_usd != null ? earningsColumns : []),
   ]);
 }
 
@@ -76,6 +84,7 @@ function summary(report: SpendReport, unit: string): string {
       return saving ? [[saving.title, `${saving.outcome}: ${saving.detail}`]] : [];
     }),
     [unitWords(unit).Many, total.proofs !== null && `${total.proofs} completed${perProof}`],
+    ['Earnings', report.revenue_per_proof !== undefined && describeEarnings(total, unit)],
     ...markets.flatMap(({ title, other_usd, problem }): Field[] => [
       ['Not this fleet', other_usd > 0 && `${formatUsd(other_usd)} for the account's other machines on ${title}`],
       ['Problem', problem],

@@ -5,7 +5,7 @@ import type { Tone } from '../parts/tag.js';
 export interface Line {
   name: string;
   tone: Tone;
-  look: 'area' | 'line' | 'dashed' | 'bars';
+  look: 'area' | 'line' | 'dashed' | 'bars' | 'points';
 }
 
 export const markLooks: Record<MarkKind, { name: string; tone: Tone; glyph: string }> = {
@@ -35,6 +35,7 @@ const colourOf = (name: string): string => getComputedStyle(document.documentEle
 function seriesOf({ name, tone, look }: Line): uPlot.Series {
   const colour = (): string => colourOf(`${tone}-fill`);
   const common = { label: name, stroke: colour, points: { show: false } };
+  if (look === 'points') return { ...common, paths: () => null, points: { show: true, size: 8, fill: colour } };
   if (look === 'bars') return { ...common, width: 0, fill: colour, paths: uPlot.paths.bars?.({ size: [0.7, 48] }) };
   return {
     ...common,

@@ -16,6 +16,7 @@ import { Stat } from '../parts/stat.js';
 import { Dot } from '../parts/tag.js';
 import { formatSpan } from '../parts/time.js';
 import { InlineSetting } from '../settings/inline-setting.js';
+import { EarningsCards } from '../spend/earnings-cards.js';
 
 interface CardProps {
   overview: Overview;
@@ -144,14 +145,25 @@ function InstanceCounts({ overview: { instances, stopped = [] } }: CardProps): R
 }
 
 export function SummaryCards({ overview }: CardProps): ReactElement {
+  const { earnings } = overview;
   return (
-    <div className="stats summary">
-      <Capacity overview={overview} />
-      <Spend overview={overview} />
-      <InstanceCounts overview={overview} />
-      <DemandCard />
-      <CostPerProof overview={overview} />
-      <Runway overview={overview} />
-    </div>
+    <>
+      <div className="stats summary">
+        <Capacity overview={overview} />
+        <Spend overview={overview} />
+        <InstanceCounts overview={overview} />
+        <DemandCard />
+        <CostPerProof overview={overview} />
+        <Runway overview={overview} />
+      </div>
+      {earnings && (
+        <EarningsCards
+          when=" today"
+          figures={earnings.today}
+          yesterday={earnings.yesterday}
+          price={earnings.revenue_per_proof}
+        />
+      )}
+    </>
   );
 }

@@ -30,6 +30,7 @@ import { Notice } from '../parts/notice.js';
 import { Panel, View } from '../parts/panel.js';
 import { Stat } from '../parts/stat.js';
 import { Ago } from '../parts/time.js';
+import { EarningsCards } from './earnings-cards.js';
 
 const dearestShown = 200;
 
@@ -50,6 +51,8 @@ const dayLines: Line[] = [
   { name: 'Of which wasted', tone: 'orange', look: 'bars' },
 ];
 
+const earningDayLines: Line[] = [...dayLines, { name: 'Revenue', tone: 'green', look: 'points' }];
+
 type Figure = Exclude<keyof SpendRow, 'key' | 'hardware' | 'markets'>;
 
 function figureColumn(
@@ -69,7 +72,13 @@ const chargesColumn = ({ name, title }: MarketCharges): Column<SpendRow> => ({
   cell: (row) => shown(chargedBy(name, row), formatCents),
 });
 
-const figureColumns = ({ markets = [] }: SpendReport, unit: UnitWords): Column<SpendRow>[] => [
+const earningsColumns: Column<SpendRow>[] = [
+  figureColumn('Revenue', 'revenue_usd', formatCents, 'sm'),
+  figureColumn('Margin', 'margin_usd', formatCents),
+  figureColumn('Break-even', 'break_even_usd', formatUsdEach, 'md'),
+];
+
+const figureColumns = ({ markets = [], total }: SpendReport, unit: UnitWords): Column<SpendRow>[] => [
   figureColumn('Rentals', 'rentals', formatCount, 'md'),
   figureColumn('Hours', 'hours', (hours) => hours.toFixed(1), 'sm'),
   figureColumn('GPUs', 'gpu_usd', formatCents, 'md'),
@@ -80,6 +89,7 @@ const figureColumns = ({ markets = [] }: SpendReport, unit: UnitWords): Column<S
   figureColumn('Wasted', 'wasted_share', formatPercent),
   figureColumn(unit.Many, 'proofs', formatCount, 'sm'),
   figureColumn(`$/${unit.one}`, 'usd_per_proof', formatUsdEach),
+  ...(total.revenue_usd == null ? [] : earningsColumns),
 ];
 
 function Totals({ report: { total, savings, markets = [] } }: { report: SpendReport }): ReactElement {
@@ -132,6 +142,7 @@ function Totals({ report: { total, savings, markets = [] } }: { report: SpendRep
 }
 
 function DailyChart({ report }: { report: SpendReport }): ReactElement | false {
+  const isEarning = report.total.revenue_usd != null;
   const data = useMemo((): uPlot.AlignedData => {
     const firstMs = startOfDayMs(Date.parse(report.from));
     const days = Array.from(
@@ -139,14 +150,26 @@ function DailyChart({ report }: { report: SpendReport }): ReactElement | false {
       (_, n) => firstMs + n * dayMs,
     );
     const rows = days.map((ms) => report.by.day?.find((row) => row.key === dayOf(ms)));
-    return [days.map((ms) => ms / 1000), rows.map((row) => row?.usd ?? 0), rows.map((row) => row?.wasted_usd ?? 0)];
-  }, [report]);
+    const revenue = isEarning ? [rows.map((row) => row?.revenue_usd ?? null)] : [];
+    return [
+      days.map((ms) => ms / 1000),
+      rows.map((row) => row?.usd ?? 0),
+      rows.map((row) => row?.wasted_usd ?? 0),
+      ...revenue,
+    ];
+  }, [report, isEarning]);
   const describe = (index: number): string => dayOf((data[0][index] ?? 0) * 1000);
   return (
     data[0].length > 1 &&
     report.total.usd > 0 && (
       <Panel title="By day" note="UTC">
-        <Chart label="Dollars a day" lines={dayLines} format={formatCents} data={data} describe={describe} />
+        <Chart
+          label="Dollars a day"
+          lines={isEarning ? earningDayLines : dayLines}
+          format={formatCents}
+          data={data}
+          describe={describe}
+        />
       </Panel>
     )
   );
@@ -191,7 +214,7 @@ function Breakdown({ report }: { report: SpendReport }): ReactElement {
 
 export function SpendView(): ReactElement {
   const [from, setFrom] = useState('29d');
-  const spend = useLive(['spend', from], ['instances'], () => readSpend({ from }), { keepPrevious: true });
+  const spend = useLive(['spend', from], ['instances', 'settings'], () => readSpend({ from }), { keepPrevious: true });
   const reconcile = useAction('Could not read the charges', async () => {
     queryClient.setQueryData(['spend', from], await readSpend({ from, refresh: true }));
   });
@@ -217,6 +240,9 @@ export function SpendView(): ReactElement {
                 ),
             )}
             <Totals report={report} />
+            {report.revenue_per_proof !== undefined && (
+              <EarningsCards figures={report.total} price={report.revenue_per_proof} />
+            )}
             <DailyChart report={report} />
             <Breakdown report={report} />
           </>
