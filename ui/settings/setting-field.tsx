@@ -46,7 +46,7 @@ export function SettingField({ setting, value, draft, onDraft }: SettingFieldPro
         {!choices && !isLong && <TextInput {...typed} />}
         {input.value !== standard && (
           <Anchor component="button" type="button" fz={12} onClick={() => edit(standard)}>
-            Reset to {standard.length > 20 ? 'the default' : standard || 'none'}
+            Reset to {isLong && standard !== '' ? 'the default' : standard || 'none'}
           </Anchor>
         )}
       </div>

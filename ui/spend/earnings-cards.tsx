@@ -29,7 +29,7 @@ export function EarningsCards({ figures, price, when = '', yesterday }: Earnings
   const before = (figure: 'revenue_usd' | 'margin_usd' | 'break_even_usd', format = formatCents) =>
     yesterday && <p>Yesterday {shown(yesterday[figure], format)}</p>;
   return (
-    <div className="stats earnings">
+    <div className="stats">
       <Stat name={`Revenue${when}`} value={shown(revenue, formatCents)}>
         <p>{revenue == null ? whyUnknown : `For ${formatCount(proofs ?? 0)} completed`}</p>
         {before('revenue_usd')}

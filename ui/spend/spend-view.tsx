@@ -86,7 +86,8 @@ const figureColumns = ({ markets = [], total }: SpendReport, unit: UnitWords): C
   figureColumn('Download', 'download_usd', formatCents, 'md'),
   figureColumn('Total', 'usd', formatCents),
   ...markets.map(chargesColumn),
-  figureColumn('Wasted', 'wasted_share', formatPercent),
+  // On a phone it gives way to the margin.
+  figureColumn('Wasted', 'wasted_share', formatPercent, total.revenue_usd == null ? undefined : 'sm'),
   figureColumn(unit.Many, 'proofs', formatCount, 'sm'),
   figureColumn(`$/${unit.one}`, 'usd_per_proof', formatUsdEach),
   ...(total.revenue_usd == null ? [] : earningsColumns),
