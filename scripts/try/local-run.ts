@@ -132,6 +132,11 @@ export class LocalRun {
         this.ending = { failure: null };
         break;
       case '/failed':
+        // A failure is reported ahead of any step that is still owed.
+        if (report.step === 'bench' && this.shown === 'registered') {
+          this.node.state = 'params_done';
+          this.follow('/param-done', {});
+        }
         this.fail(stripVTControlCharacters(report.message ?? ''));
     }
   }
@@ -173,7 +178,11 @@ export class LocalRun {
     for (const source of this.logs.sources()) {
       if (this.shown === 'registered' && /^bench(out|daemon)$/.test(source)) continue;
       for (const line of this.logs.newLines(source, isLast)) {
-        if (!isRetold(source, line)) this.options.output(source, stripVTControlCharacters(line));
+        // Of a progress bar, only the latest state.
+        const latest = stripVTControlCharacters(line)
+          .split('\r')
+          .findLast((part) => part.trim() !== '');
+        if (latest !== undefined && !isRetold(source, line)) this.options.output(source, latest);
       }
     }
   }

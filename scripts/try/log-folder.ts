@@ -14,14 +14,14 @@ export class LogFolder {
     return files.filter((file) => file.isFile() && file.name.endsWith('.log')).map(({ name }) => name.slice(0, -4));
   }
 
-  /** A line that is still being written waits, unless `isLast`. Of a progress bar only the latest state is kept. */
+  /** A line that is still being written waits, unless `isLast`. A progress bar's carriage return ends one too. */
   newLines(source: string, isLast: boolean): string[] {
     const { bytes, from, skipped } = this.unread(source);
     const length = isLast ? bytes.length : Math.max(bytes.lastIndexOf('\n'), bytes.lastIndexOf('\r')) + 1;
     this.offsets.set(source, from + length);
     const lines = bytes.toString('utf8', 0, length).split('\n');
     if (skipped > 0) lines[0] = `(skipped ${skipped} bytes, which came too fast to show)`;
-    return lines.flatMap((line) => line.split('\r').findLast((part) => part.trim() !== '') ?? []);
+    return lines.filter((line) => line !== '');
   }
 
   private unread(source: string): { bytes: Buffer; from: number; skipped: number } {

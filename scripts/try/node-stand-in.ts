@@ -13,6 +13,7 @@ export type Answer = [status: number, body: object | string];
 export interface Report {
   rate?: number;
   measured?: boolean;
+  step?: string;
   message?: string;
   crashes?: number;
   tasks?: { completed: number; failed: number };
@@ -25,7 +26,7 @@ export interface NodeOptions {
   marketScript: string;
   token: string;
   passMark: number;
-  /** Called before the runner has its answer, so a change of `state` is in that answer. */
+  /** Called once `state` has followed the report, and not for a repeated one. */
   onReport?(path: string, report: Report): void;
 }
 

@@ -1,10 +1,11 @@
 import { execFile } from 'node:child_process';
-import { mkdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, it } from 'vitest';
 import { DroverClient } from '../../api/client.js';
 import { packageRoot } from '../../workers/package-files.js';
+import { filledIn } from '../support/blanks.js';
 import { spawnDrover } from '../support/drover-process.js';
 import { eventually } from '../support/fleet.js';
 import { freePort, scratchDir } from '../support/servers.js';
@@ -41,4 +42,13 @@ it('runs the demo on both markets and serves its dashboard from the tarball alon
     const instances = await new DroverClient({ url: `http://${listen}` }).instances({ live: true });
     expect(new Set(instances.map(({ market }) => market))).toEqual(new Set(['vast', 'runpod']));
   });
+});
+
+it("writes a workload's file and tries its commands from the tarball alone", async () => {
+  const [root, dir] = [await installTarball(), scratchDir()];
+  const drover = (...args: string[]) => spawnDrover(args, { DROVER_DATA_DIR: dir }, root).ended;
+  await drover('init', '--workload', 'generic');
+  const file = join(dir, 'fleet.yaml');
+  writeFileSync(file, filledIn(readFileSync(file, 'utf8')));
+  expect(await drover('try', '--env', 'DROVER_START_SECONDS=0')).toMatchObject({ code: 0, stderr: '' });
 });

@@ -13,8 +13,8 @@ export interface Ending {
 export interface DroverChild {
   pid: number;
   ended: Promise<Ending>;
-  /** Waits until it has printed this. */
-  prints(text: string): Promise<void>;
+  /** Waits until it has printed this, and answers with all its output so far. */
+  prints(text: string): Promise<string>;
   /** Signals its whole process group, as a terminal does. */
   signal(name: NodeJS.Signals): void;
 }
@@ -43,7 +43,10 @@ export function spawnDrover(args: string[], env: Record<string, string | undefin
   return {
     pid,
     ended,
-    prints: (text) => vi.waitFor(() => expect(output.stdout + output.stderr).toContain(text), 90_000),
+    async prints(text) {
+      await vi.waitFor(() => expect(output.stdout + output.stderr).toContain(text), 90_000);
+      return output.stdout + output.stderr;
+    },
     signal: (name) => void process.kill(-pid, name),
   };
 }

@@ -24,4 +24,17 @@ describe('drover sim', () => {
     const ending = await runDrover(['sim', '--market', 'runpod', ...args], { DROVER_DATA_DIR: tempDir() });
     expect(ending).toMatchObject({ code: 1, stderr: expect.stringMatching(stderr) });
   });
+
+  it.each([
+    ['vast', '/api/v1/instances/'],
+    ['runpod', '/v2/pods'],
+  ])('with --run-commands on %s says so, and takes only the key that it prints', async (market, listing) => {
+    const sim = spawnDrover(['sim', '--market', market, '--run-commands'], { DROVER_DATA_DIR: tempDir() });
+    const output = await sim.prints('Use it with');
+    expect(output).toContain("RUNS THE FLEET'S COMMANDS ON THIS COMPUTER");
+    const [, url, key] = /_URL=(\S+) \w+_API_KEY=(\S+)/.exec(output);
+    const admits = async (key: string) =>
+      (await fetch(url + listing, { headers: { authorization: `Bearer ${key}` } })).ok;
+    expect([await admits(key), await admits('any')]).toEqual([true, false]);
+  });
 });
