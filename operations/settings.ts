@@ -1,6 +1,6 @@
 import { pageOfConfigChanges } from '../adapters/postgres/audit.js';
 import { type Db, json } from '../adapters/postgres/database.js';
-import { fact } from '../adapters/postgres/facts.js';
+import { fact, scheduleAppliedFact, workDoneFact } from '../adapters/postgres/facts.js';
 import {
   type FleetRow,
   fleetSettings,
@@ -11,14 +11,17 @@ import {
 import { reviseAllIn } from '../adapters/postgres/instances.js';
 import { configNotice } from '../domain/agent/notification.js';
 import { lowersGoal } from '../domain/agent/terms.js';
-import { actorInProse, actorName } from '../domain/audit/actor.js';
+import { actorInProse, actorName, scheduleActor } from '../domain/audit/actor.js';
 import type { ConfigChange, SettingChange } from '../domain/audit/entry.js';
 import { lowersLimit } from '../domain/budget/limits.js';
 import { DroverError } from '../domain/errors.js';
 import { isTimed, states, timers } from '../domain/instance/lifecycle.js';
 import { isOutdated, sameValue, toSpec } from '../domain/instance/spec.js';
+import { describeWhen } from '../domain/schedule/entry.js';
+import { dueEntries } from '../domain/schedule/times.js';
 import { parseSettingsPatch, type SettingKey, type Settings } from '../domain/schemas/settings/index.js';
-import { audit } from './audit/record.js';
+import { toIso } from '../domain/time.js';
+import { actingAs, audit } from './audit/record.js';
 import type { Needs } from './context.js';
 import { filterCheck } from './market/offers.js';
 import { forgiveRefusals } from './market/refusals.js';
@@ -50,8 +53,7 @@ export interface SettingsChange {
 const withoutSecrets = ({ redact }: Pick<Deps, 'redact'>, changes: SettingChange[]): SettingChange[] =>
   JSON.parse(JSON.stringify(changes), (_key, value: unknown) => (typeof value === 'string' ? redact(value) : value));
 
-/** The one way to change settings, which records and notifies of each that it really changes. `fleet` must be locked. */
-export async function writeSettings(
+async function store(
   tx: Transaction,
   fleet: FleetRow,
   patch: Partial<Settings>,
@@ -70,6 +72,8 @@ export async function writeSettings(
     ...(isNewSpec && { failures_forgiven_at: now }),
   });
   if (isNewSpec) await forgiveRefusals(tx.db);
+  // Work that was done for a lower goal is no shortfall against this one.
+  if (lowersGoal(after, before)) await workDoneFact.write(tx.db, null);
   if (changes.length > 0) await audit(tx, 'config', changes.map(({ key }) => key).join(', '), { reason, changes });
   for (const { key, from, to } of changes) await tx.notify(configNotice(key, from, to, actorName(tx.actor)));
   const affected = states
@@ -79,6 +83,34 @@ export async function writeSettings(
     tx.wake({ row, reason: `${actorInProse(tx.actor)} changed its timeout` });
   }
   return { settings: after, changes: withoutSecrets(tx, changes) };
+}
+
+/** Applies what the schedule has had due since it was last applied, and answers with the fleet after it. `fleet` must be locked. */
+export async function applyDueEntries(tx: Transaction, fleet: FleetRow): Promise<FleetRow> {
+  const nowMs = tx.clock.nowMs();
+  const appliedMs = (await scheduleAppliedFact.read(tx.db)) ?? nowMs;
+  let { settings } = fleet;
+  for (const { entry, atMs } of dueEntries(fleetSettings(fleet).schedule, appliedMs, nowMs)) {
+    const reason = `${describeWhen(entry)}, due at ${toIso(atMs)}`;
+    await store(actingAs(tx, scheduleActor), { ...fleet, settings }, entry.set, reason);
+    settings = { ...settings, ...entry.set };
+  }
+  // A process whose clock is behind must not make an entry due again.
+  await scheduleAppliedFact.write(tx.db, Math.max(appliedMs, nowMs));
+  return { ...fleet, settings };
+}
+
+/**
+ * The one way to change settings, which records and notifies of each that it really changes. `fleet` must be locked.
+ * What the schedule has due comes first, so that it never undoes a later change, and a new entry has no past.
+ */
+export async function writeSettings(
+  tx: Transaction,
+  fleet: FleetRow,
+  patch: Partial<Settings>,
+  reason?: string,
+): Promise<SettingsChange> {
+  return store(tx, await applyDueEntries(tx, fleet), patch, reason);
 }
 
 async function changing(

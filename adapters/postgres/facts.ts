@@ -1,4 +1,5 @@
 import type { NodeUrlRecord } from '../../domain/health/node-url.js';
+import type { WorkDone } from '../../domain/health/shortfall.js';
 import type { SharedValue } from '../../domain/market/provider.js';
 import type { Unadopted } from '../../domain/planner/snapshot.js';
 import type { UnknownMachine } from '../../domain/takeover/lost.js';
@@ -49,6 +50,12 @@ export const unknownMachinesFact = fact<{ machines: UnknownMachine[]; unadopted:
 
 /** The last restore into this database. Its `id` tells this copy from the one that the backup was taken of. */
 export const restoreFact = fact<{ id: string; by: string; taken_at: string; is_audited?: true }>('restore');
+
+/** The time up to which the schedule has been applied, in ms. Hold the fleet's lock to write it. */
+export const scheduleAppliedFact = fact<number>('schedule_applied_ms');
+
+/** What the fleet has completed lately while work waited. Hold the fleet's lock to write it. */
+export const workDoneFact = fact<WorkDone>('work_done');
 
 export const nodeUrlFact = fact<NodeUrlRecord>('node_url');
 

@@ -6,7 +6,7 @@ export type Channel = 'api' | 'cli' | 'dashboard' | 'temporal' | 'agent' | 'limi
 
 /** Who makes a change. */
 export interface Actor {
-  /** A token's name, a Temporal identity, `agent`, `planner`, a limit's setting, `drover`, or `operator` for nobody known. */
+  /** A token's name, a Temporal identity, `agent`, `planner`, `schedule`, a limit's setting, `drover`, or `operator` for nobody known. */
   by: string;
   via: Channel;
   /** The person whom a trusted proxy named. */
@@ -18,13 +18,23 @@ export interface Actor {
 }
 
 export const droverItself: Actor = { by: 'drover', via: 'drover' };
+export const scheduleActor: Actor = { by: 'schedule', via: 'drover' };
 
 /** Whoever reaches an operator API that asks for no token. */
 export const anonymous = 'operator';
 /** The name under which the variable's own token is recorded. */
 export const mainTokenName = 'DROVER_TOKEN';
 /** No token may pass for one of these. */
-export const reservedNames = [anonymous, mainTokenName, 'agent', 'planner', 'rollout', 'drover', 'temporal'];
+export const reservedNames = [
+  anonymous,
+  mainTokenName,
+  'agent',
+  'planner',
+  'rollout',
+  'schedule',
+  'drover',
+  'temporal',
+];
 
 /** `identity` is whatever the sender's client says of itself. */
 export const temporalActor = (identity?: string | null, reason?: string | null): Actor => ({

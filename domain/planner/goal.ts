@@ -1,12 +1,16 @@
 import { type Demand, noDemand } from '../demand/demand.js';
+import { comingChanges } from '../schedule/times.js';
 import type { Settings } from '../schemas/settings/index.js';
+import { type NeedAhead, needAhead, periodsOf } from './ahead.js';
 import { bucketHours, type Forecast, forecastOf } from './forecast.js';
 import type { Candidate } from './prospects.js';
 import { reserveFor } from './reserve.js';
+import type { Snapshot } from './snapshot.js';
+import type { StartSpan } from './start-times.js';
 import { clamp, medianOf, sumOf } from './statistics.js';
 import { tuning } from './tuning.js';
 
-interface Need {
+export interface Need {
   /** What a purchase aims for. */
   rate: number;
   /** Below this, machines are rented. A smaller gap costs more to close than to leave. */
@@ -20,8 +24,11 @@ interface Need {
 }
 
 export interface Goal extends Need {
-  /** What the operator or the queue calls for. The three rates add a reserve against lost bids to that. */
+  /** What the operator or the queue calls for now. The three rates also look ahead to what is scheduled. */
   needed: Pick<Need, 'rate' | 'keepRate'>;
+  ahead: NeedAhead;
+  /** What the three rates hold against lost bids. */
+  reserve: number;
   /** How long a lost machine's successor takes to arrive. */
   refillHours: number;
   /** Until more than this capacity is likely to be needed. */
@@ -149,18 +156,40 @@ function needByDemand(
   };
 }
 
+function hoursUntilDemanded(
+  capacity: number,
+  demand: Demand | undefined,
+  forecast: Forecast,
+  settings: Settings,
+): number {
+  if (!forecast.hasPattern) return tuning.dipHours;
+  const over = ratesBetween(forecast, 0, 23).findIndex((rate) => rate > capacity + outsideRate(demand, settings));
+  return over === -1 || capacity >= settings.target_proofs_hr ? Number.POSITIVE_INFINITY : over / 4;
+}
+
 /** `likely` are the offers that would be rented next: they say how long a start takes and what it costs. */
 export function goalFor(
-  demand: Demand | undefined,
+  { demand, now, scheduled_changes }: Snapshot,
   settings: Settings,
   fleet: readonly Candidate[],
   likely: readonly Candidate[],
+  start: StartSpan,
 ): Goal {
-  const forecast = settings.scaling === 'demand' ? forecastOf(demand ?? noDemand) : null;
-  const need =
-    forecast === null
-      ? needAtTarget(settings.target_proofs_hr, fleet)
-      : needByDemand(demand, forecast, settings, fleet, likely);
+  let forecasted: Forecast | undefined;
+  const forecastUnder = ({ scaling }: Settings): Forecast | null => {
+    if (scaling === 'target') return null;
+    forecasted ??= forecastOf(demand ?? noDemand);
+    return forecasted;
+  };
+  const nowMs = Date.parse(now);
+  const periods = periodsOf(scheduled_changes ?? comingChanges(settings, nowMs), settings, nowMs, (then) => {
+    const forecast = forecastUnder(then);
+    return forecast === null
+      ? needAtTarget(then.target_proofs_hr, fleet)
+      : needByDemand(demand, forecast, then, fleet, likely);
+  });
+  const ahead = needAhead(periods, start, settings);
+  const [{ need }, forecast] = [ahead, forecastUnder(settings)];
   const refillHours = Math.min(
     longestLookAheadHours,
     medianOf(likely.map((each) => each.startHours / Math.sqrt(each.arrivalChance))) ?? 1,
@@ -172,13 +201,14 @@ export function goalFor(
     rate: need.rate + reserve,
     leastRate: need.leastRate + reserve,
     keepRate: need.keepRate + reserve,
-    needed: need,
+    needed: periods[0],
+    ahead,
+    reserve,
     refillHours,
     hoursUntilOver(capacity) {
-      if (forecast === null) return tuning.loweredHours;
-      if (!forecast.hasPattern) return tuning.dipHours;
-      const over = ratesBetween(forecast, 0, 23).findIndex((rate) => rate > capacity + outsideRate(demand, settings));
-      return over === -1 || capacity >= settings.target_proofs_hr ? Number.POSITIVE_INFINITY : over / 4;
+      const scheduled = ahead.hoursUntilOver(capacity);
+      if (forecast === null) return scheduled ?? tuning.loweredHours;
+      return Math.min(scheduled ?? Infinity, hoursUntilDemanded(capacity, demand, forecast, settings));
     },
   };
 }

@@ -5,6 +5,7 @@ import type { Peak } from '../demand/peak.js';
 import { formatDuration, formatRate, oneLine, plural } from '../format.js';
 import type { Instance } from '../instance/instance.js';
 import type { Offer } from '../market/offer.js';
+import { hourMs, toIso } from '../time.js';
 import { projectedRate } from './goal.js';
 import { fillGap } from './launches.js';
 import { type Candidate, prospector, usdPerProof } from './prospects.js';
@@ -17,6 +18,7 @@ import {
   whyGiveUp,
   whyLater,
   whyReplace,
+  whyScheduleHolds,
   whySurplus,
   whySwap,
 } from './reasons.js';
@@ -79,7 +81,7 @@ function whenShort(input: PlanningInput): Decision {
         return { stop: toStop(blocking, (machine) => whyGiveUp(machine, input, true)), verdict };
       }
       const swap = findSwap(input, launches);
-      const stop = toStop(swap.outgoing, (machine) => whySwap(machine, swap));
+      const stop = toStop(swap.outgoing, (machine) => whySwap(machine, swap, input));
       const verdict = `Short by ${formatRate(shortfallOf(input))}: stop ${plural(stop.length, 'machine')} to make room for faster ones`;
       if (stop.length > 0) return { stop, verdict };
     }
@@ -122,7 +124,7 @@ function whenCovered(input: PlanningInput): Decision {
   }
   const savings = findSavings(input);
   if (savings.launches.length > 0) {
-    const launch = toLaunch(savings.launches, (offer) => whyReplace(offer, savings));
+    const launch = toLaunch(savings.launches, (offer) => whyReplace(offer, savings, input));
     return {
       launch,
       verdict: `Launch ${launch.length} to replace ${plural(savings.outgoing.length, 'costlier machine')}`,
@@ -134,7 +136,19 @@ function whenCovered(input: PlanningInput): Decision {
   if (input.fleet.some(isInDoubt) && surplusOf(input, () => false).length > 0) {
     return { verdict: 'Surplus machines stay while another is suspect or has yet to prove itself' };
   }
-  return { verdict: shortfallOf(input) > 0 ? whyGapStays(input) : 'No action needed' };
+  return { verdict: whyScheduleHolds(input) ?? (shortfallOf(input) > 0 ? whyGapStays(input) : 'No action needed') };
+}
+
+function goalFigures({
+  goal,
+  nowMs,
+}: PlanningInput): Pick<Plan, 'goal_proofs_hr' | 'present_goal_proofs_hr' | 'replan_at'> {
+  const { raise, hoursUntilRenting } = goal.ahead;
+  return {
+    goal_proofs_hr: (raise ?? goal.needed).rate,
+    ...(raise && { present_goal_proofs_hr: goal.needed.rate }),
+    ...(hoursUntilRenting && { replan_at: toIso(Math.ceil(nowMs + hoursUntilRenting * hourMs)) }),
+  };
 }
 
 /** What to rent, stop, park and unpark. The same snapshot always gives the same plan, and the guard refuses none of it. */
@@ -146,7 +160,7 @@ export function plan(snapshot: Snapshot): Plan {
   const givenUp = notWorthKeeping(input).filter(({ instance }) => !decided.has(instance.uuid));
   const givingUp = describeActions({ 'Give up': givenUp.length }, 'stopped machine');
   return {
-    goal_proofs_hr: input.goal.needed.rate,
+    ...goalFigures(input),
     projected_proofs_hr: input.projected,
     running_proofs_hr: input.running,
     launch,
@@ -172,13 +186,16 @@ export function outlook(snapshot: Snapshot): Outlook {
   const [now, all] = [surplusOf(input), unwanted(input)];
   const whyNow = whySurplus(now, input);
   return {
-    stop: toStop(all, (machine) => (now.includes(machine) ? whyNow(machine) : whyLater(machine))),
+    stop: toStop(all, (machine) => (now.includes(machine) ? whyNow(machine) : whyLater(machine, input))),
     unsettled: input.goal.keepRate === 0 ? 0 : input.fleet.filter((each) => !isRunning(each) || isInDoubt(each)).length,
   };
 }
 
-/** The capacity that the fleet should have: the target or, under `scaling=demand`, what demand calls for. */
-export const goalOf = (snapshot: Snapshot): number => planningInput(snapshot).goal.needed.rate;
+/** A plan's `goal_proofs_hr`: the target or what demand calls for, or a scheduled raise once it is time to rent for it. */
+export const goalOf = (snapshot: Snapshot): number => goalFigures(planningInput(snapshot)).goal_proofs_hr;
+
+/** The capacity that should be running now. A raise that has yet to come is no part of it. */
+export const presentGoal = (planned: Plan): number => planned.present_goal_proofs_hr ?? planned.goal_proofs_hr;
 
 export const letsAnyGo = ({ stop, park }: Plan): boolean => stop.length + park.length > 0;
 

@@ -11,7 +11,7 @@ import { learnBidRisks } from './bids.js';
 import { learnRates, type RateEstimate, wasTooSlow } from './rates.js';
 import { learnRisks } from './risks.js';
 import type { Snapshot } from './snapshot.js';
-import { learnStartTimes } from './start-times.js';
+import { learnStartTimes, type StartSpan } from './start-times.js';
 import { chanceAbove } from './statistics.js';
 import { tuning } from './tuning.js';
 
@@ -41,6 +41,7 @@ export interface Objection {
 
 export interface Prospector {
   lacksScale: boolean;
+  startSpan: StartSpan;
   /** Its contract ends so soon that it is time to start its successor. */
   isEnding(offer: Offer): boolean;
   ofOffer(offer: Terms): Candidate;
@@ -146,6 +147,7 @@ function prospectorFrom(lessons: Instance[], snapshot: Snapshot, settings: Setti
 
   return {
     lacksScale: rates.lacksScale,
+    startSpan: times.span,
     isEnding: (offer) => msLeft(offer, nowMs) < handoverHours(offer) * hourMs,
     ofOffer: (offer) => starting(offer, rates.ofOffer(offer), 'loading', 0),
 

@@ -3,7 +3,9 @@ import { pauseOnAll } from '../budget/pauses.js';
 import type { LimitUsage } from '../budget/usage.js';
 import { formatDph, formatDuration, formatRate, formatUsd, oneLine, plural } from '../format.js';
 import { describeGpus, formatPrice, hostId, isStock } from '../market/offer.js';
-import { projectedRate } from './goal.js';
+import { rateIn, unitWords } from '../unit.js';
+import type { Period } from './ahead.js';
+import { type Goal, projectedRate } from './goal.js';
 import type { Purchase } from './launches.js';
 import { type Candidate, type Objection, usdPerProof } from './prospects.js';
 import { isMember } from './room.js';
@@ -32,7 +34,7 @@ const objectionKinds: Record<Objection['kind'], string> = {
 
 const hardware = ({ offer }: Candidate): string =>
   `${oneLine(describeGpus(offer), 60)} at ${formatPrice(offer.dph, offer.is_bid)}`;
-const totalRate = (prospects: readonly Candidate[]): string => formatRate(sumOf(prospects, ({ rate }) => rate));
+const totalRate = (prospects: readonly Candidate[]): number => sumOf(prospects, ({ rate }) => rate);
 const totalDph = (prospects: readonly Candidate[]): number => sumOf(prospects, ({ offer }) => offer.dph);
 
 function labels(machines: readonly FleetMember[]): string {
@@ -40,17 +42,17 @@ function labels(machines: readonly FleetMember[]): string {
   return named.join(', ') + (machines.length > named.length ? ` and ${machines.length - named.length} more` : '');
 }
 
-function describeOffer(offer: Candidate): string {
+function describeOffer(offer: Candidate, { settings: { unit } }: PlanningInput): string {
   const basis = offer.basis === 'host' && isStock(offer.offer) ? 'from this type in that place' : evidence[offer.basis];
-  const rate = `${formatRate(offer.rate)} proofs/h (${basis}, ±${Math.round(offer.spread * 100)}%)`;
+  const rate = `${rateIn(unit, offer.rate)} (${basis}, ±${Math.round(offer.spread * 100)}%)`;
   const start = `${formatDuration(offer.startHours * 3600)} and ${formatUsd(offer.startUsd)} to start`;
   const chance = `${Math.round(offer.arrivalChance * 100)}% likely to arrive`;
   const lasting = offer.offer.is_bid ? ` and to last ${formatDuration(offer.usefulHours * 3600)}` : '';
-  return `${hardware(offer)}: ${rate}, ${start}, ${chance}${lasting}, ${formatUsd(usdPerProof(offer))} a proof all in`;
+  return `${hardware(offer)}: ${rate}, ${start}, ${chance}${lasting}, ${formatUsd(usdPerProof(offer))} ${unitWords(unit).each} all in`;
 }
 
-const describeMachine = (machine: FleetMember): string =>
-  `${hardware(machine)}, ${formatRate(machine.rate)} proofs/h (${evidence[machine.basis]})`;
+const describeMachine = (machine: FleetMember, { settings }: PlanningInput): string =>
+  `${hardware(machine)}, ${rateIn(settings.unit, machine.rate)} (${evidence[machine.basis]})`;
 
 const endingOf = ({ fleet }: PlanningInput): FleetMember[] => fleet.filter(({ isEnding }) => isEnding);
 
@@ -58,9 +60,24 @@ const endingOf = ({ fleet }: PlanningInput): FleetMember[] => fleet.filter(({ is
 export const shortfallOf = (input: PlanningInput): number =>
   input.goal.rate - input.projected + projectedRate(endingOf(input));
 
-function describeGoal({ goal }: Pick<PlanningInput, 'goal'>): string {
-  const reserve = goal.rate - goal.needed.rate;
-  return `${formatRate(goal.needed.rate)}${reserve > 0 ? ` and ${formatRate(reserve)} in hand against lost bids` : ''}`;
+const describeWhen = ({ fromHours }: Period): string =>
+  `which the schedule brings ${fromHours > 0 ? `in ${formatDuration(fromHours * 3600)}` : 'now'}`;
+
+const describePeriod = (period: Period): string => `${formatRate(period.rate)}, ${describeWhen(period)}`;
+
+/** The goal of `period`, or else the present one. */
+function describeGoal({ needed, reserve }: Goal, period: Period | undefined): string {
+  const goal = period === undefined ? formatRate(needed.rate) : describePeriod(period);
+  return reserve > 0 ? `${goal}${period ? ',' : ''} and ${formatRate(reserve)} in hand against lost bids` : goal;
+}
+
+/** Why a gap or a surplus that the present goal shows is left alone, if the schedule is the cause. */
+export function whyScheduleHolds({ goal: { ahead, needed }, projected }: PlanningInput): string | null {
+  if (ahead.lowering && projected < needed.rate) {
+    return `A machine rented now would not be running before the goal falls to ${describePeriod(ahead.lowering)}`;
+  }
+  if (!ahead.awaited || ahead.raise || projected <= needed.keepRate) return null;
+  return `Machines are kept for the goal of ${describePeriod(ahead.awaited)}`;
 }
 
 export function whyGiveUp(machine: FleetMember, input: PlanningInput, needsRoom: boolean): string {
@@ -70,46 +87,44 @@ export function whyGiveUp(machine: FleetMember, input: PlanningInput, needsRoom:
     : needsRoom
       ? 'a working machine needs its room'
       : 'its return is no longer worth its disk';
-  return `It has been ${instance.state} for ${formatDuration(hoursStopped(instance, input) * 3600)}, and ${cause}. ${describeMachine(machine)}.`;
+  return `It has been ${instance.state} for ${formatDuration(hoursStopped(instance, input) * 3600)}, and ${cause}. ${describeMachine(machine, input)}.`;
 }
 
 export function whyFill(offer: Candidate, input: PlanningInput): string {
   const ending = endingOf(input);
   const subject = ending.length === 0 ? 'The fleet' : `The contract of ${labels(ending)} is ending, and the rest`;
-  return `${subject} is ${formatRate(shortfallOf(input))} short of ${describeGoal(input)}. ${isMember(offer) ? describeMachine(offer) : describeOffer(offer)}.`;
+  return `${subject} is ${formatRate(shortfallOf(input))} short of ${describeGoal(input.goal, input.goal.ahead.raise ?? input.goal.ahead.lowering)}. ${isMember(offer) ? describeMachine(offer, input) : describeOffer(offer, input)}.`;
 }
 
 export function whyGapStays({ fleet, goal, settings }: PlanningInput): string {
-  if (projectedRate(fleet) >= goal.needed.rate) return 'No action needed';
+  if (projectedRate(fleet) >= goal.ahead.need.rate) return 'No action needed';
   if (lastingRate(fleet) >= goal.rate) return 'The machines that are starting cover the gap, if they arrive';
   return settings.scaling === 'demand' ? 'The queue absorbs the gap' : 'The gap costs more to close than to leave';
 }
 
-export const whyLater = (machine: FleetMember): string =>
-  `Surplus once the machines that stay are running and have proved themselves. ${describeMachine(machine)}.`;
+export const whyLater = (machine: FleetMember, input: PlanningInput): string =>
+  `Surplus once the machines that stay are running and have proved themselves. ${describeMachine(machine, input)}.`;
 
-export function whyReplace(offer: Candidate, { launches, outgoing }: Purchase): string {
+export function whyReplace(offer: Candidate, { launches, outgoing }: Purchase, input: PlanningInput): string {
   const savedDph = totalDph(outgoing) - totalDph(launches);
   const repaid = formatDuration((3600 * sumOf(launches, ({ startUsd }) => startUsd)) / savedDph);
-  const old = `${labels(outgoing)} (${totalRate(outgoing)} proofs/h for ${formatDph(totalDph(outgoing))})`;
+  const old = `${labels(outgoing)} (${rateIn(input.settings.unit, totalRate(outgoing))} for ${formatDph(totalDph(outgoing))})`;
   const subject = launches.length === 1 ? 'Replaces' : `With ${launches.length - 1} more, replaces`;
-  return `${subject} ${old} once running, if it is as fast as expected: saves ${formatDph(savedDph)}, which repays the start in ${repaid}. ${describeOffer(offer)}.`;
+  return `${subject} ${old} once running, if it is as fast as expected: saves ${formatDph(savedDph)}, which repays the start in ${repaid}. ${describeOffer(offer, input)}.`;
 }
 
-export function whySwap(machine: FleetMember, { launches, outgoing }: Purchase): string {
+export function whySwap(machine: FleetMember, { launches, outgoing }: Purchase, input: PlanningInput): string {
   const offers = launches.map(({ offer }) => offer.offer_id).join(', ');
-  const gain = `${totalRate(launches)} proofs/h in place of ${totalRate(outgoing)}`;
-  return `The limits cannot reach the goal, and this makes room for offer ${offers}: ${gain}. ${describeMachine(machine)}.`;
+  const gain = `${rateIn(input.settings.unit, totalRate(launches))} in place of ${formatRate(totalRate(outgoing))}`;
+  return `The limits cannot reach the goal, and this makes room for offer ${offers}: ${gain}. ${describeMachine(machine, input)}.`;
 }
 
-export function whySurplus(
-  stops: readonly FleetMember[],
-  { goal, projected }: PlanningInput,
-): (machine: FleetMember) => string {
+export function whySurplus(stops: readonly FleetMember[], input: PlanningInput): (machine: FleetMember) => string {
+  const { goal, projected } = input;
   const left = formatRate(Math.max(0, projected - projectedRate(stops)));
   return (machine) => {
     const cause = machine.isEnding ? `Its contract ends at ${machine.offer.ends_at}` : 'Surplus';
-    return `${cause}: the machines that stay give ${left} for a goal of ${describeGoal({ goal })}. ${describeMachine(machine)}.`;
+    return `${cause}: the machines that stay give ${left} for a goal of ${describeGoal(goal, goal.ahead.awaited)}. ${describeMachine(machine, input)}.`;
   };
 }
 
@@ -145,12 +160,14 @@ export function whatBinds(input: PlanningInput, usage: LimitUsage, launches: rea
 }
 
 /** `projected capacity 516 >= target 500`. The figures are whole unless that would hide a gap. */
-export function describeCapacity({ projected, goal: { needed: goal }, settings }: PlanningInput): string {
+export function describeCapacity({ projected, goal: { needed, ahead }, settings }: PlanningInput): string {
+  const goal = ahead.raise ?? needed;
   const isShort = projected < goal.rate;
   const shown =
     isShort && Math.round(projected) >= Math.round(goal.rate) ? Math.floor(projected * 10) / 10 : Math.round(projected);
   const name = settings.scaling === 'demand' ? 'goal' : 'target';
   const looksShort = shown < goal.rate;
   const wanted = looksShort !== isShort ? Math.round(goal.rate) : formatRate(goal.rate);
-  return `projected capacity ${shown} ${isShort ? '<' : '>='} ${name} ${wanted}`;
+  const when = ahead.raise ? `, ${describeWhen(ahead.raise)}` : '';
+  return `projected capacity ${shown} ${isShort ? '<' : '>='} ${name} ${wanted}${when}`;
 }

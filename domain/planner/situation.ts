@@ -119,7 +119,7 @@ export function planningInput(snapshot: Snapshot): PlanningInput {
     stopped: snapshot.instances.filter((each) => isStopped(each.state) && !isHeld(each, nowMs)).map(memberOf),
     candidates,
     objections,
-    goal: goalFor(snapshot.demand, settings, fleet, likely),
+    goal: goalFor(snapshot, settings, fleet, likely, prospects.startSpan),
     usualUsd: usualPrice(snapshot.instances) ?? medianOf(likely.map(usdPerProof)) ?? 0,
     lacksScale: prospects.lacksScale,
     projected: projectedRate(fleet),

@@ -2,6 +2,7 @@ import type { Pause } from '../budget/pauses.js';
 import type { Demand } from '../demand/demand.js';
 import type { Instance } from '../instance/instance.js';
 import type { HostId, Offer, OfferId } from '../market/offer.js';
+import type { ScheduledChange } from '../schedule/times.js';
 import type { Settings } from '../schemas/settings/index.js';
 
 /** All that the planner knows. It keeps nothing between plans. */
@@ -18,6 +19,8 @@ export interface Snapshot {
   spent_24h_usd?: number;
   /** When the target or a limit was last lowered. Nothing is stopped for that until `scale_down_delay` later. */
   config_changed_at?: string;
+  /** What the schedule changes next, in order. By default it follows from `config.schedule` and `now`. */
+  scheduled_changes?: ScheduledChange[];
   /** The pauses in force, apart from `failed_launches`, which follows from `instances`. */
   pauses?: Pause[];
   /** What machines of this installation that are not among `instances` take of the limits. */
@@ -47,7 +50,12 @@ export interface HostRate {
 }
 
 export interface Plan {
+  /** What the planner builds toward: the present goal or, once it is time to rent for one, a scheduled raise. */
   goal_proofs_hr: number;
+  /** Only while a raise is rented for: the goal until then. */
+  present_goal_proofs_hr?: number;
+  /** When it is next time to rent for a scheduled raise. */
+  replan_at?: string;
   /** Running machines plus those still starting, before this plan's actions. */
   projected_proofs_hr: number;
   /** Running machines alone. */

@@ -4,7 +4,15 @@ import type { Settings } from '../schemas/settings/index.js';
 import { hourMs } from '../time.js';
 import { clamp, medianOf, sumOf } from './statistics.js';
 
+/** How long whole starts take here, whatever is on offer. */
+export interface StartSpan {
+  usualHours: number;
+  /** Nine starts in ten take no longer. */
+  slowHours: number;
+}
+
 export interface StartTimes {
+  span: StartSpan;
   /** Loading, the benchmark and the final start: all but the download. */
   fixedHours: number;
   downloadHours(offer: Offer): number;
@@ -12,9 +20,11 @@ export interface StartTimes {
   cautiousDownloadHours(offer: Offer): number | null;
 }
 
+type Link = Pick<Offer, 'inet_down_mbps'>;
+
 const fastestLinkMbps = 10_000;
 /** `slowness` is a download's time over what the advertised link would take. */
-const prior = { fixedHours: 0.55, slowness: 1.3, weight: 0.3 };
+const prior = { fixedHours: 0.55, slowness: 1.3, weight: 0.3, usualMbps: 1000, slowMbps: 500 };
 const leastSlowness = 1.1;
 const mostSamples = 60;
 
@@ -43,7 +53,8 @@ export function learnStartTimes(instances: readonly Instance[], settings: Settin
   const timeoutHours = settings.params_timeout / 3600;
   // A timeout that no link at all could meet shows that `params_gb` is not what these machines download.
   const judgesLinks = wireHours(fastestLinkMbps, settings) * prior.slowness <= timeoutHours;
-  const wireOf = (offer: Offer): number => (judgesLinks ? wireHours(offer.inet_down_mbps, settings) : timeoutHours / 3);
+  const wireOf = ({ inet_down_mbps }: Link): number =>
+    judgesLinks ? wireHours(inet_down_mbps, settings) : timeoutHours / 3;
   const starts = instances
     .filter(
       ({ running_at, interruptions: [first] = [] }) =>
@@ -59,9 +70,14 @@ export function learnStartTimes(instances: readonly Instance[], settings: Settin
   const [fixedHours, slowness] = fit(starts, Math.min(prior.fixedHours, allowedHours / 2));
   const trust = starts.length / (starts.length + 5);
   const cautiousSlowness = clamp(trust * slowness + (1 - trust) * prior.slowness, leastSlowness, 2.5);
+  const downloadHours = (link: Link): number => Math.min(timeoutHours, slowness * wireOf(link));
+  const sorted = starts.map(({ hours }) => hours).sort((a, b) => a - b);
+  const hoursOf = (share: number, inet_down_mbps: number): number =>
+    sorted[Math.floor(share * sorted.length)] ?? fixedHours + downloadHours({ inet_down_mbps });
   return {
+    span: { usualHours: hoursOf(0.5, prior.usualMbps), slowHours: hoursOf(0.9, prior.slowMbps) },
     fixedHours,
-    downloadHours: (offer) => Math.min(timeoutHours, slowness * wireOf(offer)),
+    downloadHours,
     cautiousDownloadHours: (offer) => (judgesLinks && !isStock(offer) ? cautiousSlowness * wireOf(offer) : null),
   };
 }

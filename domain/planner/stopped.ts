@@ -78,11 +78,13 @@ export const mayGiveUp = ({ instance }: FleetMember, { usage, settings }: Planni
 
 /** The stopped machines that are no longer worth their disks. */
 export function notWorthKeeping(input: PlanningInput): FleetMember[] {
+  const isAwaited = input.goal.ahead.awaited !== undefined && lastingRate(input.fleet) < input.goal.keepRate;
   return input.stopped.filter((machine) => {
     const { instance } = machine;
     const hours = hoursStopped(instance, input);
     if (!mayGiveUp(machine, input)) return false;
     if (machine.isEnding) return true;
+    if (instance.state === 'parked' && isAwaited) return false;
     if (isBid(instance))
       return (
         input.goal.keepRate === 0 || hours >= Math.min(tuning.longestOutbidHours, hoursWorthWaiting(machine, input))

@@ -57,6 +57,11 @@ export const tuning = {
   dipHours: 8,
   loweredHours: 16,
 
+  /** A scheduled raise is rented for a slow start ahead, and this share of a usual one for the starts that fail early. */
+  secondTryShare: 0.5,
+  /** And `agent_interval` ahead of that, up to this long, for a run that comes late. */
+  longestNoticeHours: 1 / 12,
+
   /** A purchase is sized for the mean forecast over this long, from when it will be running. */
   buyAheadHours: 0.25,
   /** Queues, in hours of arrivals: that which a purchase leaves, which keeps a machine, and which forces a purchase. */

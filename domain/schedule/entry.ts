@@ -1,7 +1,6 @@
 import { Cron } from 'croner';
 
 export const scheduledKeys = ['target_proofs_hr', 'min_proofs_hr', 'scaling'] as const;
-export type ScheduledKey = (typeof scheduledKeys)[number];
 
 /** The settings that an entry gives. */
 export interface ScheduledSettings {
@@ -31,9 +30,11 @@ export const cronOf = ({ cron, zone }: Pick<ScheduleEntry, 'cron' | 'zone'>): Cr
 export const describeSet = (set: ScheduledSettings): string =>
   scheduledKeys.flatMap((key) => (set[key] === undefined ? [] : `${key}=${set[key]}`)).join(', ');
 
+export const describeWhen = (entry: ScheduleEntry): string =>
+  `${cronOf(entry).describe()?.replace(/\.$/, '')} (${entry.zone})`;
+
 /** `At 22:00 (Europe/Berlin): target_proofs_hr=200`. */
-export const describeEntry = (entry: ScheduleEntry): string =>
-  `${cronOf(entry).describe()?.replace(/\.$/, '')} (${entry.zone}): ${describeSet(entry.set)}`;
+export const describeEntry = (entry: ScheduleEntry): string => `${describeWhen(entry)}: ${describeSet(entry.set)}`;
 
 export const describeSchedule = (entries: readonly ScheduleEntry[]): string =>
   entries.map(describeEntry).join('; ') || 'none';

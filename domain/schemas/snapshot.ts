@@ -7,6 +7,7 @@ import { states } from '../instance/lifecycle.js';
 import type { Snapshot } from '../planner/snapshot.js';
 import { fromReleasedSnapshot } from '../views/released.js';
 import { parseSettingsPatch } from './settings/index.js';
+import { scheduledSettings } from './settings/schedule.js';
 
 const largest = 1e9;
 const amount = z
@@ -116,6 +117,7 @@ const snapshot = record({
   demand: orAbsent(demand),
   spent_24h_usd: orAbsent(amount),
   config_changed_at: orAbsent(time),
+  scheduled_changes: orAbsent(listOf(record({ at: time, set: scheduledSettings }))),
   pauses: orAbsent(listOf(pause)),
   unadopted: orAbsent(record({ dph: amount, instances: amount })),
   reserved: orAbsent(record({ dph: amount, instances: amount })),

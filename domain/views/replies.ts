@@ -2,6 +2,7 @@ import type { Alert } from '../alerts/alert.js';
 import type { Demand } from '../demand/demand.js';
 import type { BasicState, State } from '../instance/lifecycle.js';
 import type { Appraisal } from '../planner/snapshot.js';
+import type { ScheduledChange } from '../schedule/times.js';
 import type { Earnings } from '../spend/earnings.js';
 import type { ReleasedInstance, ReleasedOffer, ReleasedPause } from './released.js';
 
@@ -116,6 +117,8 @@ export interface Overview<S extends State = State> {
   scaling: string;
   target_proofs_hr: number;
   goal_proofs_hr: number;
+  /** What the schedule changes next. */
+  next_change?: ScheduledChange;
   running_proofs_hr: number;
   projected_proofs_hr: number;
   /** What all machines not yet confirmed gone take of `max_dph`. That includes the whole bid of an outbid one. */

@@ -1,18 +1,11 @@
 import type { Db } from '../../adapters/postgres/database.js';
-import { fact } from '../../adapters/postgres/facts.js';
+import { fact, workDoneFact } from '../../adapters/postgres/facts.js';
 import type { Demand } from '../../domain/demand/demand.js';
 import { formatRate, plural } from '../../domain/format.js';
 import type { Interval } from '../../domain/health/counting.js';
-import {
-  addWorkDone,
-  findShortfall,
-  isShortOf,
-  type Measure,
-  noWorkDone,
-  type WorkDone,
-} from '../../domain/health/shortfall.js';
+import { addWorkDone, findShortfall, isShortOf, type Measure, noWorkDone } from '../../domain/health/shortfall.js';
 import { sameValue } from '../../domain/instance/spec.js';
-import { plan } from '../../domain/planner/index.js';
+import { plan, presentGoal } from '../../domain/planner/index.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { endAlert, raiseAlert, resolveAlert } from '../alerts/alerts.js';
 import type { Needs } from '../context.js';
@@ -21,7 +14,6 @@ import { type FleetSnapshot, fleetSnapshot, lastOffers, whatIsMissing } from '..
 
 type Deps = Needs<'dataDir' | 'fleet' | 'markets' | 'node' | 'webhook' | 'workload'>;
 
-const workFact = fact<WorkDone>('work_done');
 /** `target` is the setting as it was when the alert was last raised. */
 const shortFact = fact<{ since_ms: number | null; alerted: { target: number; measure: Measure } | null }>('shortfall');
 const alertKey = 'shortfall';
@@ -35,10 +27,10 @@ export async function noteWorkDone(
   settings: Settings,
 ): Promise<void> {
   if (!isUnbroken) return;
-  const before = (await workFact.read(db)) ?? noWorkDone;
+  const before = (await workDoneFact.read(db)) ?? noWorkDone;
   const [queue, seconds] = [isFlowing ? { ...demand, pending: 0 } : demand, (untilMs - sinceMs) / 1000];
   // With no machine running, it is the capacity that is short.
-  await workFact.write(db, machines === 0 ? null : addWorkDone(before, done, queue, seconds, settings));
+  await workDoneFact.write(db, machines === 0 ? null : addWorkDone(before, done, queue, seconds, settings));
 }
 
 async function explain(ctx: Deps, snapshot: FleetSnapshot, measure: Measure): Promise<string> {
@@ -58,14 +50,15 @@ async function explain(ctx: Deps, snapshot: FleetSnapshot, measure: Measure): Pr
 export async function warnOfShortfall(ctx: Deps): Promise<void> {
   const snapshot = await fleetSnapshot(ctx);
   const { config: settings, pauses = [] } = snapshot;
-  const { goal_proofs_hr: goal, running_proofs_hr: running } = plan(snapshot);
+  const planned = plan(snapshot);
+  const [goal, running] = [presentGoal(planned), planned.running_proofs_hr];
   const nowMs = ctx.clock.nowMs();
   const before = (await shortFact.read(ctx.db)) ?? { since_ms: null, alerted: null };
   // After a panic the fleet is meant to be empty, and the panic's own alert is open.
   const isWanted = before.alerted !== null || !pauses.some(({ kind }) => kind === 'panic');
   const since_ms = isWanted && isShortOf(goal, running) ? (before.since_ms ?? nowMs) : null;
   const isMeasured = snapshot.demand.source !== null;
-  const work = (isWanted && isMeasured && (await workFact.read(ctx.db))) || noWorkDone;
+  const work = (isWanted && isMeasured && (await workDoneFact.read(ctx.db))) || noWorkDone;
   const shortSeconds = since_ms === null ? null : (nowMs - since_ms) / 1000;
   const open = before.alerted && (isMeasured ? before.alerted.measure : 'capacity');
   const trouble = findShortfall({ goal, running, shortSeconds, work, open }, settings);

@@ -23,6 +23,7 @@ import { warnOfFailedLaunches } from './failed-launches.js';
 import { pruneTables } from './housekeeping.js';
 import { resendNotifications, restoreLostWorkflows } from './outbox.js';
 import { type PassName, recordPass, type StepFailure } from './pass-records.js';
+import { followSchedule } from './schedule.js';
 import { warnOfSharedQueue } from './shared-queue.js';
 import { tendHolds, tendPauses, warnOfSlowDestroys, warnOfUnreachableApi } from './upkeep.js';
 
@@ -55,6 +56,7 @@ const passes: Record<PassName, Pass> = {
   tendFleet: {
     steps: [
       enforceLimits,
+      followSchedule,
       endContracts,
       restoreLostWorkflows,
       superviseRollout,

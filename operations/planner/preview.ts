@@ -33,6 +33,7 @@ export async function previewSettings(ctx: Deps, input: unknown): Promise<Config
     const { stop, unsettled } = outlook({
       ...snapshot,
       config: after,
+      scheduled_changes: undefined,
       config_changed_at: snapshot.now,
       instances: snapshot.instances.map((each) => (going.has(each.uuid) ? { ...each, state: 'draining' } : each)),
       // They shape what is expected of the machines that are starting.

@@ -1,5 +1,5 @@
 import type { Db } from '../../adapters/postgres/database.js';
-import { unknownMachinesFact } from '../../adapters/postgres/facts.js';
+import { scheduleAppliedFact, unknownMachinesFact } from '../../adapters/postgres/facts.js';
 import { type FleetRow, fleetSettings, readFleet } from '../../adapters/postgres/fleet.js';
 import { bansByHost, hostRates } from '../../adapters/postgres/hosts.js';
 import { recentInstances, toInstance } from '../../adapters/postgres/instances.js';
@@ -13,6 +13,7 @@ import { hostId, type Offer } from '../../domain/market/offer.js';
 import { type Provider, ProviderError } from '../../domain/market/provider.js';
 import type { Snapshot } from '../../domain/planner/snapshot.js';
 import { roomKept } from '../../domain/rollout/rollout.js';
+import { comingChanges } from '../../domain/schedule/times.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { dayMs, toIso } from '../../domain/time.js';
 import { isTrial, withoutLessons } from '../../domain/trial/trial.js';
@@ -57,14 +58,18 @@ export async function readFleetRecords(ctx: Deps, db: Db, fleet: FleetRow): Prom
 
 /** The snapshot without offers. It calls nothing but the database, so it may run in a transaction. */
 export async function fleetSnapshot(ctx: Deps, db: Db = ctx.db): Promise<FleetSnapshot> {
+  // Read first: an entry that is applied between the two reads is then counted again, which is harmless, and not lost.
+  const appliedMs = (await scheduleAppliedFact.read(db)) ?? undefined;
   const fleet = await readFleet(db);
   const loweredAt = [fleet.target_lowered_at, fleet.limit_lowered_at]
     .filter((at) => at !== null)
     .sort()
     .at(-1);
+  const config = fleetSettings(fleet);
   return {
     ...(await readFleetRecords(ctx, db, fleet)),
-    config: fleetSettings(fleet),
+    config,
+    ...(config.schedule.length > 0 && { scheduled_changes: comingChanges(config, ctx.clock.nowMs(), appliedMs) }),
     offers: [],
     demand: await currentDemand(ctx, db),
     parking_markets: ctx.markets.known.filter(({ capabilities }) => capabilities.parking).map(({ name }) => name),

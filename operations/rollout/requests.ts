@@ -68,6 +68,7 @@ async function roomToStart(ctx: Deps, old: InstanceRow): Promise<Rollout['reserv
   const anyOne = chooseReplacements(old, {
     ...snapshot,
     config: { ...snapshot.config, target_proofs_hr: 0, min_proofs_hr: 0 },
+    scheduled_changes: [],
   });
   if ('obstacle' in choice && 'obstacle' in anyOne)
     throw new DroverError('refused', cannotReplace(old, choice.obstacle));

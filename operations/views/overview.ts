@@ -6,7 +6,7 @@ import { expectedRate } from '../../domain/health/symptoms.js';
 import { deadlineMs } from '../../domain/instance/deadline.js';
 import { currentDph, type Instance, isBilling, reservedDph } from '../../domain/instance/instance.js';
 import { isInterrupted, isStopped, states } from '../../domain/instance/lifecycle.js';
-import { plan } from '../../domain/planner/index.js';
+import { plan, presentGoal } from '../../domain/planner/index.js';
 import { sumOf } from '../../domain/planner/statistics.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { toIso } from '../../domain/time.js';
@@ -69,7 +69,9 @@ export async function overview(ctx: Deps): Promise<Overview> {
     countPending(ctx.db),
   ]);
   const { config, now } = snapshot;
-  const { goal_proofs_hr, running_proofs_hr, projected_proofs_hr } = plan(snapshot);
+  const planned = plan(snapshot);
+  const { running_proofs_hr, projected_proofs_hr } = planned;
+  const [next_change] = snapshot.scheduled_changes ?? [];
   const { dph, pauses } = limitUsage(snapshot, config);
   const billing = snapshot.instances.filter(isBilling);
   const markets = await marketOverviews(ctx, config, billing);
@@ -86,7 +88,8 @@ export async function overview(ctx: Deps): Promise<Overview> {
     autonomy: config.autonomy,
     scaling: config.scaling,
     target_proofs_hr: config.target_proofs_hr,
-    goal_proofs_hr,
+    goal_proofs_hr: presentGoal(planned),
+    ...(next_change && { next_change }),
     running_proofs_hr,
     projected_proofs_hr,
     dph,

@@ -7,7 +7,7 @@ import {
   samplesSince,
 } from '../../adapters/postgres/samples.js';
 import { limitUsage } from '../../domain/budget/usage.js';
-import { plan } from '../../domain/planner/index.js';
+import { plan, presentGoal } from '../../domain/planner/index.js';
 import { dayMs, minuteMs, toIso } from '../../domain/time.js';
 import { arrivalRate, isSampleDue } from '../../domain/views/chart-samples.js';
 import type { Sample, Series } from '../../domain/views/page-data.js';
@@ -29,10 +29,11 @@ export async function sampleFleet(ctx: Deps): Promise<void> {
   const last = await lastSample(ctx.db);
   if (last !== null && ctx.clock.nowMs() - Date.parse(last.at) < shortestGapMs) return;
   const snapshot = await fleetSnapshot(ctx);
-  const { goal_proofs_hr, running_proofs_hr, projected_proofs_hr } = plan(snapshot);
+  const planned = plan(snapshot);
+  const { running_proofs_hr, projected_proofs_hr } = planned;
   const sample: Sample = {
     at: snapshot.now,
-    goal_proofs_hr,
+    goal_proofs_hr: presentGoal(planned),
     running_proofs_hr,
     projected_proofs_hr,
     demand_proofs_hr: arrivalRate(snapshot.demand),
