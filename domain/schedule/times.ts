@@ -1,8 +1,8 @@
-import type { Cron } from 'croner';
+import { type Cron, CronDate } from 'croner';
 import { dayMs, toIso } from '../time.js';
 import { cronOf, type ScheduledSettings, type ScheduleEntry, scheduledKeys } from './entry.js';
 
-export interface DueEntry {
+interface DueEntry {
   entry: ScheduleEntry;
   atMs: number;
 }
@@ -24,6 +24,15 @@ const nextMs = (cron: Cron, afterMs: number): number => cron.nextRun(new Date(af
 const lastMs = (cron: Cron, untilMs: number): number =>
   cron.previousRuns(1, new Date(Math.floor(untilMs / 1000) * 1000 + 1000))[0]?.getTime() ?? -Infinity;
 
+/** How far the entry's time of day lies before the clock's at `atMs`: nothing, unless the clocks skipped it. */
+function skippedMs({ entry, atMs }: DueEntry): number {
+  const { year, month, day, hour, minute, second } = new CronDate(new Date(atMs), entry.zone);
+  const clockMs = Date.UTC(year, month, day, hour, minute, second);
+  return clockMs - lastMs(cronOf({ ...entry, zone: 'UTC' }), clockMs);
+}
+
+const byTime = (a: DueEntry, b: DueEntry): number => a.atMs - b.atMs || skippedMs(b) - skippedMs(a);
+
 /**
  * The entries with a time after `sinceMs` and up to `nowMs`, in the order of those times, and then of the list. One that
  * came several times is due once, at its last, which leaves every setting as all of them would have.
@@ -32,7 +41,7 @@ export function dueEntries(schedule: readonly ScheduleEntry[], sinceMs: number, 
   return schedule
     .map((entry) => ({ entry, atMs: lastMs(cronOf(entry), nowMs) }))
     .filter(({ atMs }) => atMs > sinceMs)
-    .sort((a, b) => a.atMs - b.atMs);
+    .sort(byTime);
 }
 
 const differing = (set: ScheduledSettings, from: Scheduled): ScheduledSettings =>
@@ -42,7 +51,7 @@ const differing = (set: ScheduledSettings, from: Scheduled): ScheduledSettings =
 
 const isEmpty = (set: ScheduledSettings): boolean => Object.keys(set).length === 0;
 
-const together = (entries: readonly { entry: ScheduleEntry }[]): ScheduledSettings =>
+const together = (entries: readonly DueEntry[]): ScheduledSettings =>
   Object.assign({}, ...entries.map(({ entry }) => entry.set));
 
 /**
@@ -69,7 +78,7 @@ export function comingChanges(settings: Scheduled, nowMs: number, appliedMs = no
     reachedMs = Math.min(...changing.map(({ atMs }) => atMs));
     if (reachedMs === Infinity) break;
     windPast(reachedMs - 1);
-    apply(reachedMs, together(timers.filter(({ atMs }) => atMs === reachedMs)));
+    apply(reachedMs, together(timers.filter(({ atMs }) => atMs === reachedMs).sort(byTime)));
   }
   return changes;
 }
