@@ -155,7 +155,11 @@ function readSecretFile(name: string, path: string): string {
 
 /** dotenv would cut `TOKEN=ab#cd` short at the `#`. As in a shell, only a `#` after a space starts a comment. */
 function quoteInnerHashes(text: string): string {
-  return text.replace(/^([ \t]*(?:export +)?\w+[ \t]*=[ \t]*)([^\s'"`#]+#[^\s']*)(?=[ \t]*$|[ \t]+#)/gm, "$1'$2'");
+  const unquoted = /^([ \t]*(?:export +)?\w+[ \t]*=[ \t]*)([^\s'"`#].*?)(?=[ \t]*$|[ \t]+#)/gm;
+  return text.replace(unquoted, (line, start: string, value: string) => {
+    const quote = ["'", '`'].find((mark) => !value.includes(mark));
+    return value.includes('#') && quote !== undefined ? start + quote + value + quote : line;
+  });
 }
 
 /** UTF-8 or UTF-16, told apart by the first two bytes: a BOM, or the zero byte of an ASCII character in UTF-16. */

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { arrivalBucketSeconds } from '../../domain/demand/demand.js';
 import type { Workload, WorkloadReading } from '../../domain/demand/workload.js';
 import { DroverError, messageOf } from '../../domain/errors.js';
@@ -38,31 +39,34 @@ export function createDocumentWorkload(source: DemandSource, timeoutMs = 10_000)
       const document = await reader.read().catch((error: unknown) => {
         throw new DroverError('unavailable', `Cannot read ${reader.name}: ${messageOf(error)}.`);
       });
-      return readingOf(document, bookmark);
+      return readingOf(document, countSince(bookmark, fingerprintOf(source), document));
     },
   };
 }
 
+/** Changes with the source's own variables. It is too short to identify a password in them. */
+function fingerprintOf(source: DemandSource): string {
+  const own = source.kind === 'command' ? source.command : source;
+  return createHash('sha256').update(JSON.stringify(own)).digest('hex').slice(0, 4);
+}
+
 function readingOf(
-  { machines = [], completed_total: _, ...document }: DemandDocument,
-  bookmark: unknown,
+  document: DemandDocument,
+  { gained, flow, bookmark }: ReturnType<typeof countSince>,
 ): WorkloadReading {
-  const counted = countSince(bookmark, machines);
-  const provers = [...counted.gained].map(([name, counts]) => ({
+  const { machines: _listed, completed_total: _counter, arrivals = [], upcoming, ...figures } = document;
+  const provers = [...gained].map(([name, counts]) => ({
     address: name,
     name,
     ...counts,
-    hasWorkWaiting: document.pending > 0,
+    hasWorkWaiting: figures.pending > 0,
     takesWork: true,
     estimatedRate: null,
   }));
   return {
-    figures: {
-      ...document,
-      arrivals: document.arrivals?.slice(-bucketsInWeek) ?? [],
-      upcoming: document.upcoming?.slice(0, bucketsInWeek),
-    },
+    figures: { ...figures, arrivals: arrivals.slice(-bucketsInWeek), upcoming: upcoming?.slice(0, bucketsInWeek) },
     provers,
-    bookmark: counted.bookmark,
+    ...(arrivals.length === 0 && { flow }),
+    bookmark,
   };
 }

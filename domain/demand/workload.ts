@@ -20,9 +20,20 @@ export interface Prover {
 
 export type DemandFigures = Omit<Demand, 'source' | 'stale'>;
 
+/** What has happened since the reading before, from which arrivals are estimated. */
+export interface QueueFlow {
+  /** False when that reading was of another source, or there was none. */
+  isSameQueue: boolean;
+  /** Completed tasks by the queue's counter, and by those of its machines. Null where that is unknown. */
+  byCounter: number | null;
+  byMachines: number | null;
+}
+
 export interface WorkloadReading {
   figures: DemandFigures;
   provers: Prover[];
+  /** Only from a source that gives no arrivals. */
+  flow?: QueueFlow;
   /** JSON for the next reading, which then asks only for what is new. */
   bookmark: unknown;
 }

@@ -1,6 +1,7 @@
 import type { Db } from '../../adapters/postgres/database.js';
 import { type InstanceRow, recentInstances } from '../../adapters/postgres/instances.js';
 import { addProofs, saveObservedRates, saveQueueVitals, withVitals } from '../../adapters/postgres/vitals.js';
+import type { FleetCount } from '../../domain/demand/arrivals.js';
 import { isPassingThrough } from '../../domain/demand/demand.js';
 import { type Match, matchProvers } from '../../domain/demand/matching.js';
 import type { WorkloadReading } from '../../domain/demand/workload.js';
@@ -43,8 +44,7 @@ interface Tallied {
   tally: Tally | null;
 }
 
-export interface Counting {
-  machines: number;
+export interface Counting extends FleetCount {
   /** What the machines did together. Null when too few of them are counted. */
   done: TaskCounts | null;
   /** The queue's tasks are picked up as they come, so none counts as waiting. */
@@ -95,7 +95,8 @@ export async function countWork(db: Db, queue: Queue, interval: Interval, settin
   // A few machines that are not counted cannot make the fleet look short by themselves.
   const done =
     tallies.length > 0.8 * tallied.length ? { completed, failed: sumOf(tallies, (each) => each.failed) } : null;
-  return { machines: tallied.length, done, isFlowing };
+  const countedRate = sumOf(tallied, (each) => (each.tally === null ? 0 : (expectedRate(each) ?? 0)));
+  return { machines: tallied.length, counted: tallies.length, countedRate, completed, done, isFlowing };
 }
 
 /** A machine's own counts are no more proof than its benchmark. A peer without a benchmark has measured nothing yet. */

@@ -12,6 +12,7 @@ import type { Settings } from '../../domain/schemas/settings/index.js';
 import { hourMs, toIso } from '../../domain/time.js';
 import type { DemandView } from '../../domain/views/replies.js';
 import type { Needs } from '../context.js';
+import { showEstimate } from './arrivals.js';
 import { currentDemand } from './current.js';
 
 const workersFact = fact<OutsideWorker[]>('outside_workers');
@@ -57,5 +58,5 @@ export async function showDemand(ctx: Needs<'workload'>): Promise<DemandView> {
     name: oneLine(ctx.redact(worker.name ?? worker.address), 100),
     proofs_hr: Math.round(worker.proofs_hr * 10) / 10,
   }));
-  return { ...demand, outside_workers };
+  return { ...demand, ...(await showEstimate(ctx.db, demand)), outside_workers };
 }

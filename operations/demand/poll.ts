@@ -16,6 +16,7 @@ import type { Needs } from '../context.js';
 import { noteWorkDone } from '../health/shortfall.js';
 import { fleetSnapshot, lastOffers } from '../planner/snapshot.js';
 import { transact } from '../transaction.js';
+import { estimateArrivals } from './arrivals.js';
 import { countWork } from './counting.js';
 import { demandFact, unread } from './current.js';
 import { measureOutside } from './outside.js';
@@ -52,10 +53,12 @@ export async function pollDemand(ctx: Deps): Promise<void> {
     // A pass that was given up on may still be running, and its proofs must not be counted twice.
     if ((await demandFact.read(db))?.tried_ms !== stored?.tried_ms) return null;
     const counting = await countWork(db, { reading, mustList: workload?.cordon != null }, interval, settings);
+    const estimate = await estimateArrivals(db, reading, counting, settings, nowMs);
     let demand = typeof answer === 'string' ? { ...last, stale: true, error: answer } : noDemand;
     if (workload !== null && reading !== null) {
       await bookmarkFact.write(db, { bookmark: reading.bookmark });
-      demand = { source: workload.source, stale: false, ...reading.figures, read_at: toIso(nowMs) };
+      demand = { source: workload.source, stale: false, ...reading.figures, ...estimate, read_at: toIso(nowMs) };
+      demand.warnings &&= demand.warnings.map(ctx.redact);
       const provers = reading.provers.map((each) => (counting.isFlowing ? { ...each, hasWorkWaiting: false } : each));
       const measured = await measureOutside(db, provers, demand, interval, settings);
       demand.outside_proofs_hr = settings.outside_proofs_hr ?? demand.outside_proofs_hr ?? measured;

@@ -14,6 +14,12 @@ const sourceNames: Record<string, string> = { ...sourceVariables, curio: "Curio'
 
 const notGiven = 'the source gives no completed_last_hour. See each machine with: drover instances';
 
+const estimateNotes = {
+  used: "Arrivals are estimated, from the queue's length and the completed tasks",
+  too_short: 'Arrivals are estimated. The forecast uses them once they cover an hour',
+  uncounted: 'There is no forecast of arrivals until completed tasks are counted: see docs/demand.md',
+};
+
 function inBuckets(buckets: readonly number[], when: string): string | false {
   const total = buckets.reduce((sum, tasks) => sum + tasks, 0);
   return (
@@ -43,6 +49,7 @@ function describe(demand: DemandView, unit: string): string {
     ['Waiting', `${demand.pending}${demand.saturated ? ', and more: the backlog is capped and full' : ''}`],
     ['Running', demand.running],
     ['Arrived', inBuckets(demand.arrivals.slice(-bucketsInHour), 'last')],
+    ['', demand.arrivals_estimate !== undefined && estimateNotes[demand.arrivals_estimate]],
     ['Upcoming', inBuckets(demand.upcoming?.slice(0, bucketsInHour) ?? [], 'next')],
     ['Completed', completed === undefined ? notGiven : `${completed} in the last hour`],
     ['Failed', failed !== undefined && `${failed} in the last hour`],

@@ -77,6 +77,13 @@ describe('the environment', () => {
     [{ TEMPORAL_ADDRESS: 'https://temporal.test' }, 'TEMPORAL_ADDRESS must be host:port'],
     [{ TEMPORAL_API_KEY: 'hunter2' }, 'need TEMPORAL_ADDRESS'],
     [{ TEMPORAL_ADDRESS: 'h:1', TEMPORAL_TLS_SERVER_CA_CERT_PATH: '/none' }, 'TEMPORAL_TLS_SERVER_CA_CERT_PATH'],
+    [{ DEMAND_COMMAND: 'ask hunter2', DEMAND_URL: 'http://q/hunter2' }, 'DEMAND_URL and DEMAND_COMMAND are set'],
+    [{ DEMAND_COMMAND: 'ask', CURIO_DB_URL: 'postgres://db/curio' }, 'CURIO_DB_URL and DEMAND_COMMAND are set'],
+    [{ DEMAND_SQL_URL: 'postgres://me:hunter2@db/app' }, 'so DEMAND_SQL must be set too'],
+    [{ DEMAND_SQL: 'select 1' }, 'so DEMAND_SQL_URL must be set too'],
+    [{ DEMAND_SQL_URL: 'mysql://me:hunter2@db/app', DEMAND_SQL: 'select 1' }, 'starts with postgres://'],
+    [{ DEMAND_PROMETHEUS_URL: 'http://p' }, 'so DEMAND_PROMETHEUS_PENDING must be set too'],
+    [{ DEMAND_PROMETHEUS_RUNNING: 'up' }, 'DEMAND_PROMETHEUS_URL and DEMAND_PROMETHEUS_PENDING must be set too'],
   ])('refuses %o by name, without repeating a secret', (env, message) => {
     expect(() => read(env)).toThrow(message);
     expect(() => read(env)).not.toThrow('hunter2');
@@ -126,6 +133,13 @@ describe('.env', () => {
   ])('reads the same %s', (_how, text) => {
     expect(read({}, { '.env': text })).toMatchObject({ fleet: 'herd', vast: { apiKey: 'ab#cd' } });
   });
+
+  it.each(['redis-cli -a ab#cd llen jobs', `psql -Atc "select data#>>'{n}' from jobs"`])(
+    'keeps %s whole',
+    (command) => {
+      expect(read({}, { '.env': `DEMAND_COMMAND=${command} # the queue\r\n` }).demand).toMatchObject({ command });
+    },
+  );
 
   it('gives way to the environment, to a file named there, and to an empty value', () => {
     const files = { '.env': clean, key: 'from-file' };
