@@ -1,4 +1,5 @@
-import { arrivalBucketSeconds, type Demand } from './demand.js';
+import { forecastOf } from '../planner/forecast.js';
+import { arrivalBucketSeconds, type Demand, noDemand } from './demand.js';
 import { addToTotal, type RunningTotal, totalAt } from './running-total.js';
 import type { QueueFlow } from './workload.js';
 
@@ -37,6 +38,9 @@ const completedGrain = { stepSeconds: 60, keptSeconds: hour };
 const leastSeconds = hour;
 /** A new machine counts nothing until its first task is done. */
 const mostUncountedSeconds = hour;
+
+/** Without a daily pattern the forecast would spread one batch over hours, and keep a machine for an empty queue. */
+const quietBuckets = 6;
 
 const lastSeconds = ({ arrived }: ArrivalRecord): number => arrived.at(-1)?.[0] ?? 0;
 
@@ -118,8 +122,13 @@ export function estimatedFigures(record: ArrivalRecord): Pick<Demand, 'arrivals'
 
 const ageOf = (record: ArrivalRecord): number => lastSeconds(record) - (record.arrived[0]?.[0] ?? 0);
 
+export type Doubt = 'uncounted' | 'too_short' | 'quiet';
+
 /** Why the forecast must do without the estimate, or null. */
-export function doubtAbout(record: ArrivalRecord): 'uncounted' | 'too_short' | null {
+export function doubtAbout(record: ArrivalRecord): Doubt | null {
   if ((record.uncounted_seconds ?? Number.POSITIVE_INFINITY) > mostUncountedSeconds) return 'uncounted';
-  return ageOf(record) < leastSeconds ? 'too_short' : null;
+  if (ageOf(record) < leastSeconds) return 'too_short';
+  const { arrivals } = estimatedFigures(record);
+  const isQuiet = record.tasks === 0 && arrivals.slice(-quietBuckets).every((tasks) => tasks === 0);
+  return isQuiet && !forecastOf({ ...noDemand, arrivals }).hasPattern ? 'quiet' : null;
 }

@@ -68,7 +68,7 @@ export interface WorkOverview {
 
 export interface DemandView extends Demand {
   /** Set when the source gives no `arrivals`, so that they are drover's estimate: whether the forecast uses it, or why not. */
-  arrivals_estimate?: 'used' | 'too_short' | 'uncounted';
+  arrivals_estimate?: 'used' | 'too_short' | 'uncounted' | 'quiet';
   /** The measured workers behind `outside_proofs_hr`. */
   outside_workers?: { name: string; proofs_hr: number }[];
 }

@@ -17,6 +17,7 @@ const notGiven = 'the source gives no completed_last_hour. See each machine with
 const estimateNotes = {
   used: "Arrivals are estimated, from the queue's length and the completed tasks",
   too_short: 'Arrivals are estimated. The forecast uses them once they cover an hour',
+  quiet: 'Arrivals are estimated. None are expected: the queue has been empty for 30m, and shows no daily pattern',
   uncounted: 'There is no forecast of arrivals until completed tasks are counted: see docs/demand.md',
 };
 

@@ -60,13 +60,23 @@ describe('the estimate of arrivals', () => {
     expect([arrivals, completed_last_hour]).toEqual([Array(7 * 288).fill(3), 36]);
   });
 
+  it('keeps no machine for an empty queue, unless its work comes back each day', () => {
+    const batch = (quietBuckets: number) => counter(...Array(20).fill(0), ...Array(1 + quietBuckets).fill(50));
+    expect([follow(batch(5)).doubt, follow(batch(6)).doubt]).toEqual([null, 'quiet']);
+    const mornings = Array.from(
+      { length: 4 * 288 },
+      (_, at) => 960 * Math.floor(at / 288) + 10 * Math.min(96, at % 288),
+    );
+    expect(follow(counter(...mornings)).doubt).toBeNull();
+  });
+
   it('is not for the forecast while it is short, or while nobody counts what is completed', () => {
     const counting = { fleet: { ...noFleet, machines: 1, counted: 1 } };
     const silent = { fleet: { ...noFleet, machines: 1 } };
     expect(follow(counter(...Array(12).keys())).doubt).toBe('too_short');
     expect(follow(counter(...Array(13).keys())).doubt).toBeNull();
     expect(follow([{}, { minutes: 600 }]).doubt).toBe('uncounted');
-    expect(follow([{}, counting, { minutes: 600 }, silent]).doubt).toBeNull();
+    expect(follow([{}, counting, { minutes: 600 }, { ...silent, pending: 1 }]).doubt).toBeNull();
     expect(follow([{}, counting, { ...silent, minutes: 61 }, {}]).doubt).toBe('uncounted');
   });
 });
