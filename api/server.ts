@@ -1,3 +1,4 @@
+import type { Socket } from 'node:net';
 import rateLimit from '@fastify/rate-limit';
 import Fastify, {
   type FastifyBaseLogger,
@@ -71,22 +72,51 @@ function replyFor(ctx: Context, error: FastifyError, request: FastifyRequest): {
   return { status: 500, message: "drover failed on this request. The cause is in drover's log." };
 }
 
+export interface Certificate {
+  key: string;
+  cert: string;
+}
+
+interface ServerOptions {
+  hasOwnLimit?(request: FastifyRequest): boolean;
+  /** Serves TLS with it. */
+  certificate?: Certificate;
+}
+
+/** `forceCloseConnections` misses a connection that has not finished its handshake, which would hold up the stop. */
+function closeHandshakesToo(server: Server): void {
+  const sockets = new Set<Socket>();
+  server.server.on('connection', (socket) => sockets.add(socket.once('close', () => sockets.delete(socket))));
+  server.addHook('preClose', async () => {
+    for (const socket of sockets) socket.destroy();
+  });
+}
+
 /** What the operator port and the node port share: limits, JSON whatever the Content-Type, and `{error}` replies. */
 export async function createServer(
   ctx: Context,
   requestsPerWindow: number,
-  hasOwnLimit: (request: FastifyRequest) => boolean = () => false,
+  { hasOwnLimit = () => false, certificate }: ServerOptions = {},
 ): Promise<Server> {
+  // Node gives the whole request the longer of the two times, and by default looks only every 30 seconds.
+  const http = { headersTimeout: sendingTimeMs, connectionsCheckingInterval: 500 };
+  const https = certificate && {
+    ...http,
+    key: certificate.key,
+    cert: certificate.cert,
+    handshakeTimeout: sendingTimeMs,
+  };
   const server = Fastify({
     bodyLimit: bodyLimitBytes,
     requestTimeout: sendingTimeMs,
-    // Node gives the whole request the longer of the two times, and by default looks only every 30 seconds.
-    http: { headersTimeout: sendingTimeMs, connectionsCheckingInterval: 500 },
+    http,
+    ...(https && { https }),
     forceCloseConnections: true,
     frameworkErrors: (error, _request, reply: FastifyReply) =>
       void reply.status(error.statusCode ?? 400).send({ error: ctx.redact(oneLine(error.message, 200)) }),
     routerOptions: { ignoreTrailingSlash: true },
   }).withTypeProvider<ZodTypeProvider>();
+  if (https) closeHandshakesToo(server);
 
   await server.register(rateLimit, {
     global: false,

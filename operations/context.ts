@@ -8,6 +8,7 @@ import type { Singletons } from '../adapters/temporal/singletons.js';
 import type { Llm } from '../domain/agent/llm.js';
 import type { Actor } from '../domain/audit/actor.js';
 import type { Workload } from '../domain/demand/workload.js';
+import type { NodeTls } from '../domain/instance/node-pin.js';
 import type { Markets } from '../domain/market/markets.js';
 import type { Clock } from '../domain/time.js';
 
@@ -78,7 +79,13 @@ export interface Context {
   pager: Webhook | null;
   deadman: Deadman | null;
   /** What machines are given. `env` and `imageLogin` are secret. */
-  node: { url: string | null; auth: 'token' | 'off'; env: Record<string, string>; imageLogin: string | null };
+  node: {
+    url: string | null;
+    tls: NodeTls;
+    auth: 'token' | 'off';
+    env: Record<string, string>;
+    imageLogin: string | null;
+  };
   log: Log;
   /** Removes every known secret, and anything shaped like a node token. For all text that comes from outside. */
   redact(text: string): string;

@@ -8,6 +8,7 @@ import { connectDatabase, type Db, ping } from '../adapters/postgres/database.js
 import { sharedValue } from '../adapters/postgres/facts.js';
 import { ensureFleet } from '../adapters/postgres/fleet.js';
 import { migrate } from '../adapters/postgres/migrate.js';
+import { ensureNodeCertificate } from '../adapters/postgres/node-certificate.js';
 import { sharedPace } from '../adapters/postgres/pacing.js';
 import { connectTemporal } from '../adapters/temporal/connect.js';
 import { InstanceWorkflows } from '../adapters/temporal/instances.js';
@@ -96,6 +97,14 @@ function openWorkload({ curioDbUrl, demand }: Environment): Workload | null {
   return demand && createDocumentWorkload(demand);
 }
 
+async function nodeOf(
+  { nodeUrl, nodeTls, nodeAuth, nodeEnv, imageLogin }: Environment,
+  db: Db,
+): Promise<Context['node']> {
+  const env = nodeTls === 'self' ? { ...nodeEnv, DROVER_NODE_PIN: (await ensureNodeCertificate(db)).pin } : nodeEnv;
+  return { url: nodeUrl, tls: nodeTls, auth: nodeAuth, env, imageLogin };
+}
+
 const lostSignal =
   (log: Log) =>
   (error: unknown): void =>
@@ -136,12 +145,7 @@ export async function openContext(options: ContextOptions): Promise<Context> {
     webhook: environment.alertWebhookUrl === null ? null : createWebhook(environment.alertWebhookUrl),
     pager: environment.alertPagerUrl === null ? null : createWebhook(environment.alertPagerUrl, 'pager'),
     deadman: environment.deadmanUrl === null ? null : createDeadman(environment.deadmanUrl),
-    node: {
-      url: environment.nodeUrl,
-      auth: environment.nodeAuth,
-      env: environment.nodeEnv,
-      imageLogin: environment.imageLogin,
-    },
+    node: await nodeOf(environment, db),
     log,
     redact,
   };

@@ -1,6 +1,7 @@
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import envPaths from 'env-paths';
+import type { NodeTls } from '../domain/instance/node-pin.js';
 import { type ClientEnvironment, clientEnvironmentOf, managerUrlOf } from './client-environment.js';
 import { type DemandEnvironment, demandEnvironmentOf } from './demand-environment.js';
 import { type MarketEnvironment, marketEnvironmentOf, namesMarket } from './market-environment.js';
@@ -22,6 +23,7 @@ export interface Environment extends ClientEnvironment, DemandEnvironment, Marke
   userHeader: string | null;
   nodeListen: ListenAddress;
   nodeUrl: string | null;
+  nodeTls: NodeTls;
   nodeAuth: 'token' | 'off';
   nodeEnv: Record<string, string>;
   imageLogin: string | null;
@@ -53,6 +55,7 @@ export function readEnvironment(env: NodeJS.ProcessEnv = process.env, cwd = proc
     userHeader: userHeaderOf(variables),
     nodeListen: listenAddressOf(variables, 'DROVER_NODE_LISTEN', 1235),
     nodeUrl: baseUrlOf(variables, 'DROVER_NODE_URL', 'https://nodes.example.com'),
+    nodeTls: variables.choice('DROVER_NODE_TLS', ['off', 'self']),
     nodeAuth: variables.choice('DROVER_NODE_AUTH', ['token', 'off']),
     nodeEnv: nodeEnvOf(variables),
     imageLogin: imageLoginOf(variables),
@@ -64,6 +67,7 @@ export function readEnvironment(env: NodeJS.ProcessEnv = process.env, cwd = proc
     alertPagerUrl: variables.url('ALERT_PAGER_URL', http, 'https://pager.example.com/hooks/abc'),
     deadmanUrl: variables.url('DEADMAN_URL', http, 'https://checks.example.com/ping/abc'),
   };
+  if (values.nodeTls === 'self') requireFitForOwnTls(values);
   // A webhook's address is its password.
   for (const url of [values.alertWebhookUrl, values.alertPagerUrl, values.deadmanUrl])
     if (url !== null) variables.hide(url);
@@ -72,6 +76,20 @@ export function readEnvironment(env: NodeJS.ProcessEnv = process.env, cwd = proc
     wantsDemo: !namesMarket(variables) && values.databaseUrl === null && values.temporal.address === null,
     secrets: variables.secrets,
   };
+}
+
+function requireFitForOwnTls({ nodeUrl, nodeEnv }: Pick<Environment, 'nodeUrl' | 'nodeEnv'>): void {
+  // A proxy that took off a path would have to end the TLS, and so show another key.
+  if (nodeUrl !== null && !/^https:\/\/[^/?#]+$/i.test(nodeUrl)) {
+    throw invalidVariable(
+      'With DROVER_NODE_TLS=self, DROVER_NODE_URL must start with https:// and have no path, such as https://203.0.113.7:1235.',
+    );
+  }
+  if ('DROVER_NODE_PIN' in nodeEnv) {
+    throw invalidVariable(
+      'DROVER_NODE_ENV_DROVER_NODE_PIN is set, but with DROVER_NODE_TLS=self drover pins its own key. Remove one of them.',
+    );
+  }
 }
 
 type FleetEnvironment = Pick<Environment, 'fleet' | 'dataDir' | 'warnings'> & MarketEnvironment;

@@ -1,4 +1,6 @@
 import type { AddressInfo } from 'node:net';
+import { Server as TlsServer } from 'node:tls';
+import { ensureNodeCertificate } from '../adapters/postgres/node-certificate.js';
 import { createNodeServer } from '../api/node/index.js';
 import { createOperatorServer } from '../api/operator/index.js';
 import type { Server } from '../api/server.js';
@@ -25,7 +27,8 @@ async function listen(
     throw listenError(error, variable, `${host}:${port}`);
   });
   const reachable = host === '0.0.0.0' || host === '::' ? '127.0.0.1' : host;
-  return `http://${reachable.includes(':') ? `[${reachable}]` : reachable}:${(server.server.address() as AddressInfo).port}`;
+  const scheme = server.server instanceof TlsServer ? 'https' : 'http';
+  return `${scheme}://${reachable.includes(':') ? `[${reachable}]` : reachable}:${(server.server.address() as AddressInfo).port}`;
 }
 
 /** Opens the node port, then the operator port. */
@@ -39,8 +42,10 @@ export async function serveApi(ctx: Context, environment: Environment, closers: 
     uiDir,
     version: readManifest().version,
   });
+  const certificate = ctx.node.tls === 'self' ? await ensureNodeCertificate(ctx.db) : undefined;
+  const node = await createNodeServer(ctx, runnerDir, certificate);
   return {
-    node: await listen(await createNodeServer(ctx, runnerDir), 'DROVER_NODE_LISTEN', environment.nodeListen, closers),
+    node: await listen(node, 'DROVER_NODE_LISTEN', environment.nodeListen, closers),
     operator: await listen(operator, 'DROVER_LISTEN', environment.listen, closers),
   };
 }

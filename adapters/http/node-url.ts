@@ -10,7 +10,9 @@ export async function askNodeUrl(url: string, pin?: string): Promise<string> {
   const http = createHttpClient(new URL(`${url}/runner-id`), options);
   const reply = await http.send({ method: 'GET' }).finally(http.close);
   if (reply.kind === 'answer') return `${reply.status} ${textOf(reply)}`;
-  throw new Error(reply.briefCause === wrongKeyCode ? 'its key is not the one in DROVER_NODE_PIN' : reply.cause);
+  throw new Error(
+    reply.briefCause === wrongKeyCode ? 'its key is not the one that machines get as DROVER_NODE_PIN' : reply.cause,
+  );
 }
 
 export const isNodeApi = (answer: string): boolean => /^4\d\d {"error":/.test(answer);

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { createHash, type KeyObject } from 'node:crypto';
 import type { TLSSocket } from 'node:tls';
 import { buildConnector } from 'undici';
 
@@ -9,7 +9,8 @@ export function connectByPinnedKey(pins: string[]): buildConnector.connector {
   return (options, done) =>
     connect(options, (error, socket) => {
       if (error !== null) return done(error, null);
-      if (pins.includes(pinOf(socket as TLSSocket))) return done(null, socket);
+      const key = (socket as TLSSocket).getPeerX509Certificate()?.publicKey;
+      if (key !== undefined && pins.includes(pinOf(key))) return done(null, socket);
       socket.destroy();
       done(Object.assign(new Error('its key is not the pinned one'), { code: wrongKeyCode }), null);
     });
@@ -17,7 +18,7 @@ export function connectByPinnedKey(pins: string[]): buildConnector.connector {
 
 export const wrongKeyCode = 'WRONG_PINNED_KEY';
 
-function pinOf(socket: TLSSocket): string {
-  const key = socket.getPeerX509Certificate()?.publicKey.export({ type: 'spki', format: 'der' }) ?? '';
+export function pinOf(publicKey: KeyObject): string {
+  const key = publicKey.export({ type: 'spki', format: 'der' });
   return `sha256//${createHash('sha256').update(key).digest('base64')}`;
 }

@@ -1,5 +1,5 @@
 import type { Context } from '../../operations/context.js';
-import { createServer, type Server } from '../server.js';
+import { type Certificate, createServer, type Server } from '../server.js';
 import { Admission } from './admission.js';
 import { requireNodeToken } from './caller.js';
 import { logPushRoute } from './log-push.js';
@@ -10,9 +10,12 @@ import { runnerRoutes } from './runner.js';
 const requestsPerAddress = 20_000;
 
 /** The port that rented machines reach. Their hosts are strangers, so it serves nothing else. */
-export async function createNodeServer(ctx: Context, runnerDir: string): Promise<Server> {
+export async function createNodeServer(ctx: Context, runnerDir: string, certificate?: Certificate): Promise<Server> {
   const admission = new Admission();
-  const server = await createServer(ctx, requestsPerAddress, (request) => admission.isFromKnownMachine(request));
+  const server = await createServer(ctx, requestsPerAddress, {
+    hasOwnLimit: (request) => admission.isFromKnownMachine(request),
+    certificate,
+  });
   requireNodeToken(server, ctx, admission);
   reportRoutes(server, ctx);
   runnerRoutes(server, ctx, runnerDir);

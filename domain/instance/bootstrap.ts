@@ -9,9 +9,21 @@ const chooseFolder = `for DROVER_STATE_DIR in "\${DROVER_STATE_DIR:-/var/lib/dro
 done
 export DROVER_STATE_DIR`;
 
+/**
+ * A curl that is too old for pins, or built without them, only warns and goes on with `insecure`. So it must first refuse
+ * a wrong pin (90), in a request without the token. `deaf` marks one that got through, or refused the option.
+ */
+const checkPinning = `pins() {
+  deaf=
+  [ "$DROVER_NODE_PIN" ] && [ "\${url#http:}" = "$url" ] || return 0
+  curl -qsk -m 9 --pinnedpubkey sha256//x "$url/runner-id" >/dev/null 2>&1
+  case $? in 90) return 0;; 0|2|4) deaf=1;; esac
+  false
+}`;
+
 /** The token goes to curl on standard input. */
 const callNode = `call() {
-  {
+  pins && {
     printf 'header = "Authorization: Bearer %s"\\n' "$DROVER_NODE_TOKEN"
     [ -z "$DROVER_NODE_PIN" ] || printf 'insecure\\npinnedpubkey = "%s"\\n' "$DROVER_NODE_PIN"
   } | curl -qfsS -K - -m 30 "$@"
@@ -29,6 +41,7 @@ has_tools() {
   lacks=
   for tool in bash cat cp grep head mkdir mv sleep tail wc; do has $tool || lacks="$lacks $tool"; done
   curl -V >/dev/null 2>&1 || lacks="$lacks curl"
+  pins || [ ! "$deaf" ] || lacks="$lacks a curl that can pin a key"
   [ -z "$lacks" ]
 }`;
 
@@ -58,7 +71,7 @@ const reportImage = `report() {
   has wget && (umask 077; echo "header=Authorization: Bearer $DROVER_NODE_TOKEN" >"$dir/wgetrc") &&
     wget --config="$dir/wgetrc" -qO- -t1 -T30 --max-redirect=0 --post-data="$body" \\
       \${DROVER_NODE_PIN:+--no-check-certificate "--pinnedpubkey=$DROVER_NODE_PIN"} "$url/failed" && return
-  [ -z "$DROVER_NODE_PIN" ] || return
+  [ -z "$DROVER_NODE_PIN" ] || { echo 'drover: not sent: only curl and GNU wget can check DROVER_NODE_PIN' >&2; return 1; }
   for tool in python3 python; do
     $tool -c 'import os,sys,urllib.request as u
 r=u.Request(sys.argv[1],sys.argv[2].encode())
@@ -97,7 +110,9 @@ done`;
  * again at every start of the container, and holds no secret. The subshell keeps its variables from the fleet's.
  */
 export function bootstrapScript(settings: Settings, selfDestructScript: string): string {
-  const preparation = [callNode, fetchRunner, findTools, installTools, reportImage, waitForRunner].join('\n');
+  const preparation = [checkPinning, callNode, fetchRunner, findTools, installTools, reportImage, waitForRunner].join(
+    '\n',
+  );
   return `#!/bin/sh
 ${selfDestructScript}
 export DROVER_ORPHAN_TIMEOUT=${Math.ceil(settings.orphan_timeout)}

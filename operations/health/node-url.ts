@@ -7,6 +7,7 @@ import { lastHeartbeatAt } from '../../adapters/postgres/vitals.js';
 import { messageOf } from '../../domain/errors.js';
 import { oneLine } from '../../domain/format.js';
 import { afterProbe, type NodeUrlRecord } from '../../domain/health/node-url.js';
+import { nodePin } from '../../domain/instance/node-pin.js';
 import { sameValue } from '../../domain/instance/spec.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { raiseAlert, resolveAlert } from '../alerts/alerts.js';
@@ -20,7 +21,7 @@ const alertKey = 'node_url';
 
 async function probe(ctx: Deps, url: string, settings: Settings): Promise<string | null> {
   try {
-    const answer = await askNodeUrl(url, settings.env.DROVER_NODE_PIN ?? ctx.node.env.DROVER_NODE_PIN);
+    const answer = await askNodeUrl(url, nodePin(ctx.node.env, settings));
     return isNodeApi(answer) ? null : `something else answers there, with HTTP ${answer.slice(0, 3)}`;
   } catch (error) {
     return oneLine(ctx.redact(messageOf(error)), 200);
@@ -58,7 +59,7 @@ async function store(ctx: Deps, record: NodeUrlRecord, wasDown: boolean): Promis
 }
 
 async function warn(ctx: Deps, record: NodeUrlRecord, settings: Settings): Promise<void> {
-  const fix = 'Mend its proxy or tunnel, and check it with: drover doctor';
+  const fix = `Mend its ${ctx.node.tls === 'self' ? 'firewall or port forward' : 'proxy or tunnel'}, and check it with: drover doctor`;
   if (record.failing === null || record.probe === 'useless') {
     await resolveAlert(ctx, alertKey);
     return;

@@ -16,7 +16,7 @@ const demandChecks = { url: 'Demand URL', command: 'Demand command', sql: 'Deman
 
 /** Tries each part for real, and rents nothing. `changes`, a fleet file's, are laid over the stored settings. */
 export async function examine(environment: Environment, changes: Partial<Settings>): Promise<Examination> {
-  const { fleet = null, databaseId, ...database } = await checkDatabase(environment);
+  const { fleet = null, databaseId, ownPin, ...database } = await checkDatabase(environment);
   const settings = { ...(fleet === null ? defaultSettings : fleetSettings(fleet)), ...changes };
   const checks: Record<string, Finding | Promise<Finding>> = {
     Variables:
@@ -26,7 +26,7 @@ export async function examine(environment: Environment, changes: Partial<Setting
     LLM: checkLlm(environment, settings),
     Postgres: database,
     Temporal: checkTemporal(environment, databaseId),
-    'Node URL': checkNodeUrl(environment, settings),
+    'Node URL': checkNodeUrl(environment, settings, ownPin),
     Curio: checkCurio(environment),
     [demandChecks[environment.demand?.kind ?? 'url']]: checkDemand(environment),
     Webhook: checkWebhook(environment),

@@ -89,10 +89,15 @@ export async function checkOffers(market: Provider, settings: Settings): Promise
 /** Null for a market that takes whatever the settings allow. */
 export function checkSetup(
   market: Provider,
-  { nodeEnv, imageLogin }: Environment,
+  { nodeEnv, nodeTls, imageLogin }: Environment,
   { env, image }: Settings,
 ): Finding | null {
-  const droversOwn = { DROVER_NODE_URL: '', DROVER_NODE_TOKEN: '', MIN_RATE: '' };
+  const droversOwn = {
+    DROVER_NODE_URL: '',
+    DROVER_NODE_TOKEN: '',
+    MIN_RATE: '',
+    ...(nodeTls === 'self' && { DROVER_NODE_PIN: '' }),
+  };
   const problems = setupChecks[market.name]?.({ env: { ...env, ...nodeEnv, ...droversOwn }, image, imageLogin });
   if (problems === undefined) return null;
   if (problems.length === 0) return ok(`${market.words.title} takes the variables, the ports and the image's login.`);

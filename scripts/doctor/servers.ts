@@ -6,6 +6,7 @@ import { hasFleet } from '../../adapters/postgres/dump.js';
 import { type FleetRow, readFleet } from '../../adapters/postgres/fleet.js';
 import { appliedMigrations } from '../../adapters/postgres/migrate.js';
 import { migrations } from '../../adapters/postgres/migrations/index.js';
+import { readNodeCertificate } from '../../adapters/postgres/node-certificate.js';
 import { temporalNames } from '../../adapters/temporal/names.js';
 import { DroverError } from '../../domain/errors.js';
 import { readDatabaseId, refuseSharedQueue } from '../../operations/monitor/shared-queue.js';
@@ -18,7 +19,7 @@ import type { Environment } from '../../workers/environment.js';
 import { visitDatabase } from '../../workers/visit-database.js';
 import { type Finding, failed, failure, ok } from './finding.js';
 
-type DatabaseFinding = Finding & { fleet?: FleetRow; databaseId?: string | null };
+type DatabaseFinding = Finding & { fleet?: FleetRow; databaseId?: string | null; ownPin?: string };
 
 /** Neither creates nor migrates the database. */
 export async function checkDatabase(environment: Environment): Promise<DatabaseFinding> {
@@ -52,7 +53,8 @@ async function inspect(db: Db, { databaseUrl, dataDir, fleet: name }: Environmen
   if (await hasFleet(db)) {
     const fleet = await readFleet(db);
     const holds = `${place} holds the fleet "${fleet.name}".`;
-    return fleet.name === name ? { ...ok(holds), fleet } : failed(`${holds} Set DROVER_FLEET to that, or use another.`);
+    if (fleet.name !== name) return failed(`${holds} Set DROVER_FLEET to that, or use another.`);
+    return { ...ok(holds), fleet, ownPin: (await readNodeCertificate(db))?.pin };
   }
   const { rows } = await sql<{ may: boolean }>`select has_schema_privilege(current_schema(), 'create') as may`.execute(
     db,

@@ -73,6 +73,7 @@ export function demoEnvironment(real: Environment, urls: DemoUrls): Environment 
     temporal: { ...taken.temporal, address: null, namespace: 'default', connectionOptions: {}, uiUrl: null },
     userHeader: null,
     nodeUrl: null,
+    nodeTls: 'off',
     nodeAuth: 'token',
     nodeEnv: {},
     imageLogin: null,

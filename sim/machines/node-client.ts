@@ -1,4 +1,7 @@
+import { createHash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { TLSSocket } from 'node:tls';
+import { Agent, buildConnector, fetch } from 'undici';
 
 const callTimeoutMs = 30_000;
 const longestRetryMs = 2000;
@@ -19,13 +22,36 @@ export function isLoopbackUrl(text: string): boolean {
   return /^https?:$/.test(protocol) && /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
 }
 
+/** As curl with a pin: it trusts that key whoever signed it, and writes nothing to a server that has another. */
+function agentPinnedTo(pin: string): Agent {
+  const connect = buildConnector({ rejectUnauthorized: false, maxCachedSessions: 0 });
+  const isPinned = (socket: TLSSocket): boolean => {
+    const key = socket.getPeerX509Certificate()?.publicKey.export({ type: 'spki', format: 'der' }) ?? '';
+    return pin.split(';').includes(`sha256//${createHash('sha256').update(key).digest('base64')}`);
+  };
+  return new Agent({
+    connect: (options, done) =>
+      connect(options, (error, socket) => {
+        if (error !== null) return done(error, null);
+        if (options.protocol === 'http:' || isPinned(socket as TLSSocket)) return done(null, socket);
+        socket.destroy();
+        done(new Error('The key is not the one in DROVER_NODE_PIN.'), null);
+      }),
+  });
+}
+
 /** A machine's side of the node API. */
 export class NodeClient {
+  private readonly dispatcher: Agent | undefined;
+
   constructor(
     private readonly url: string,
     private readonly token: string | undefined,
     private readonly signal: AbortSignal,
-  ) {}
+    pin?: string,
+  ) {
+    this.dispatcher = pin ? agentPinnedTo(pin) : undefined;
+  }
 
   /** Keeps trying for as long as drover is away. */
   async report<T>(path: string, body: object): Promise<T> {
@@ -52,6 +78,7 @@ export class NodeClient {
     const reply = await fetch(this.url.replace(/\/+$/, '') + path, {
       method: 'POST',
       body,
+      dispatcher: this.dispatcher,
       headers: this.token ? { ...headers, authorization: `Bearer ${this.token}` } : headers,
       // A redirect could lead away from loopback.
       redirect: 'manual',

@@ -20,7 +20,9 @@ export function playArrivals(count: (typeof counts)[number], hours: number) {
   for (let step = 0; step <= (hours * 3600) / stepSeconds; step++) {
     const hour = (step * stepSeconds) / 3600;
     const told = completed.at(-1) ?? 0;
-    arrived.push(draw(300 + 240 * Math.sin((hour / 12) * Math.PI)) + 200 * Number(random.chance(stepSeconds / 3600 / 7)));
+    arrived.push(
+      draw(300 + 240 * Math.sin((hour / 12) * Math.PI)) + 200 * Number(random.chance(stepSeconds / 3600 / 7)),
+    );
     completed.push(Math.min(pending + arrived[step], draw(400)));
     pending += arrived[step] - completed[step];
     counter = (hour % 5 === 4 ? 0 : counter) + told;

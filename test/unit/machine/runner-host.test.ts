@@ -1,7 +1,14 @@
 import { spawnSync } from 'node:child_process';
+import { createPublicKey } from 'node:crypto';
+import { once } from 'node:events';
 import { existsSync, mkdirSync, statSync, symlinkSync } from 'node:fs';
+import { createServer } from 'node:https';
+import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
-import { describe, it, vi } from 'vitest';
+import { generate } from 'selfsigned';
+import { describe, it, type TestContext, vi } from 'vitest';
+import { makeCertificate } from '../../../adapters/http/certificate.js';
+import { pinOf } from '../../../adapters/http/pinned-key.js';
 import { type Container, dfOutput, untilFile } from '../../support/container.js';
 import { nodeToken } from './node-stand-in.js';
 import { idle, rent, todaysBootstrap, until } from './rented.js';
@@ -263,6 +270,56 @@ describe.concurrent('an image', () => {
     await until(() => trusting.node.last('/failed') && /^wget[\s\S]*^wget/m.test(tried()));
     context.expect(doubting.node.received).toEqual([]);
     context.expect(tried()).not.toContain('python3');
+  });
+});
+
+describe.concurrent('a machine with a pin', () => {
+  /** Its node URL leads to a server that notes each request's token, and whose certificate has expired. */
+  async function rentPinned(context: TestContext, isRightKey: boolean) {
+    const dates = { notBeforeDate: new Date('2000-01-01'), notAfterDate: new Date('2001-01-01') };
+    const made = await generate(undefined, { keyType: 'ec', algorithm: 'sha256', ...dates });
+    const seen = { connections: 0, tokens: [] as string[] };
+    const server = createServer({ key: made.private, cert: made.cert }, ({ headers }, reply) => {
+      if (headers.authorization !== undefined) seen.tokens.push(headers.authorization);
+      reply.writeHead(503).end();
+    }).on('connection', () => seen.connections++);
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    context.onTestFinished(() => server.close().closeAllConnections());
+    const env = {
+      DROVER_NODE_URL: `https://127.0.0.1:${(server.address() as AddressInfo).port}`,
+      DROVER_NODE_PIN: isRightKey ? pinOf(createPublicKey(made.public)) : (await makeCertificate()).pin,
+    };
+    const toLog = (origin: string): string => `exec 2>>log\n${todaysBootstrap(origin)}`;
+    return { seen, ...(await rent(context, {}, env, toLog)) };
+  }
+
+  it.for(['curl', 'wget'] as const)('trusts that key with %s, even once it has expired', async (client, context) => {
+    context.skip(!clients[client], `needs ${client}`);
+    const { seen, container } = await rentPinned(context, true);
+    container.start(imageWith(container, 'bash', client));
+    await until(() => seen.tokens.includes(`Bearer ${nodeToken}`));
+  });
+
+  it('sends no token to another key, and in the end destroys itself', async (context) => {
+    const { seen, container, market } = await rentPinned(context, false);
+    container.start();
+    await until(() => market.live().length === 0);
+    context.expect(container.read('log')).toContain('does not match pinned public key');
+    context.expect([seen.connections > 0, seen.tokens]).toEqual([true, []]);
+  });
+
+  it.for([
+    ['curl ignores pins', 'it lacks a curl that can pin a key'],
+    ['has no curl', 'it lacks curl'],
+  ])('sends no token when its image %s, and says why', async ([image, lack], context) => {
+    const { seen, container } = await rentPinned(context, true);
+    const env = imageWith(container, 'bash', ...(python ? (['python3'] as const) : []));
+    const withoutPin = `for word; do shift; case $word in --pinnedpubkey | sha256//*) ;; *) set -- "$@" "$word";; esac; done`;
+    if (image === 'curl ignores pins')
+      container.tool('curl', `${withoutPin}; grep -v pinnedpubkey | ${clients.curl} "$@"`);
+    container.start(env);
+    await until(() => container.read('log').includes('only curl and GNU wget can check DROVER_NODE_PIN'));
+    context.expect([container.read('log'), seen.tokens]).toEqual([context.expect.stringContaining(lack), []]);
   });
 });
 

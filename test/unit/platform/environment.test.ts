@@ -84,6 +84,10 @@ describe('the environment', () => {
     [{ DEMAND_SQL_URL: 'mysql://me:hunter2@db/app', DEMAND_SQL: 'select 1' }, 'starts with postgres://'],
     [{ DEMAND_PROMETHEUS_URL: 'http://p' }, 'so DEMAND_PROMETHEUS_PENDING must be set too'],
     [{ DEMAND_PROMETHEUS_RUNNING: 'up' }, 'DEMAND_PROMETHEUS_URL and DEMAND_PROMETHEUS_PENDING must be set too'],
+    [{ DROVER_NODE_TLS: 'on' }, 'DROVER_NODE_TLS must be off or self'],
+    [{ DROVER_NODE_TLS: 'self', DROVER_NODE_URL: 'http://me:hunter2@nodes.test' }, 'must start with https://'],
+    [{ DROVER_NODE_TLS: 'Self', DROVER_NODE_URL: 'https://nodes.test/drover' }, 'have no path'],
+    [{ DROVER_NODE_TLS: 'self', DROVER_NODE_ENV_DROVER_NODE_PIN: 'sha256//x' }, 'drover pins its own key'],
   ])('refuses %o by name, without repeating a secret', (env, message) => {
     expect(() => read(env)).toThrow(message);
     expect(() => read(env)).not.toThrow('hunter2');
