@@ -1,6 +1,8 @@
 import { scheduleAppliedFact } from '../../adapters/postgres/facts.js';
 import { lockFleet, readSettings } from '../../adapters/postgres/fleet.js';
+import { scheduleActor } from '../../domain/audit/actor.js';
 import { dueEntries } from '../../domain/schedule/times.js';
+import { actingAs } from '../audit/record.js';
 import type { Needs } from '../context.js';
 import { applyDueEntries } from '../settings.js';
 import { transact } from '../transaction.js';
@@ -11,5 +13,5 @@ export async function followSchedule(ctx: Needs): Promise<void> {
   if (schedule.length === 0) return;
   const appliedMs = await scheduleAppliedFact.read(ctx.db);
   if (appliedMs !== null && dueEntries(schedule, appliedMs, ctx.clock.nowMs()).length === 0) return;
-  await transact(ctx, async (tx) => applyDueEntries(tx, await lockFleet(tx.db)));
+  await transact(actingAs(ctx, scheduleActor), async (tx) => applyDueEntries(tx, await lockFleet(tx.db)));
 }
