@@ -1,4 +1,5 @@
 import { cancellationSignal } from '@temporalio/activity';
+import { replyOf } from '../domain/agent/account.js';
 import type { Schedule } from '../domain/agent/state.js';
 import type { Committed, Observation, QueuedSignal, SignalOutcome, Wake } from '../domain/agent/steps.js';
 import type { CallRef, LlmFailure, RunEnding, Turn } from '../domain/agent/tool-loop.js';
@@ -35,7 +36,7 @@ export function createAgentActivities(ctx: Context): AgentActivities {
   return {
     readAgentSchedule: () => asActivity(ctx, () => readSchedule(ctx)),
     applyAgentSignal: (order) => asActivity(ctx, () => applySignal(ctx, order)),
-    readReply: (message) => asActivity(ctx, async () => (await runThatRead(ctx, message))?.summary ?? null),
+    readReply: (message) => asActivity(ctx, () => runThatRead(ctx, message).then((run) => run && replyOf(run))),
     observe: (wake) => asActivity(ctx, () => observe(ctx, wake)),
     askLlm: (run, step) => inRun(run, (ctx) => askLlm(ctx, run, step, cancellationSignal())),
     callTool: (run, callId) => inRun(run, (ctx) => callTool(ctx, run, callId)),

@@ -199,6 +199,9 @@ export class DroverClient<S extends State = State> {
 
   agent = (): Promise<AgentStatus> => this.request('GET', '/api/agent');
   agentTools = (): Promise<ToolView[]> => this.request('GET', '/api/agent/tools');
+  /** It answers as the tool answers the agent. */
+  callTool = (name: string, body: Record<string, unknown> = {}): Promise<Record<string, unknown>> =>
+    this.request('POST', `/api/tools/${segment(name)}`, { body, timeoutMs: runTimeoutMs });
   agentRuns = (query: Page = {}): Promise<AgentRun[]> => this.request('GET', '/api/agent/runs', { query });
   conversation = (query: Page = {}): Promise<ConversationRun[]> =>
     this.request('GET', '/api/agent/conversation', { query });

@@ -39,6 +39,18 @@ export function pageOfAudit(db: Db, { limit, before = Number.MAX_SAFE_INTEGER }:
     .execute();
 }
 
+/** How often the agent's tools have done this since then, in a run or through MCP. */
+export async function countByTools(db: Db, action: AuditEntry['action'], since: string): Promise<number> {
+  const { count } = await db
+    .selectFrom('audit')
+    .select(({ fn }) => fn.countAll<number>().as('count'))
+    .where('action', '=', action)
+    .where('via', 'in', ['agent', 'mcp'])
+    .where('at', '>', since)
+    .executeTakeFirstOrThrow();
+  return count;
+}
+
 /** Oldest first. */
 export async function pageOfConfigChanges(
   db: Db,

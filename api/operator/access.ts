@@ -9,7 +9,7 @@ declare module 'fastify' {
     /** Needs no token, and may be opened from a link on another site. */
     public?: boolean;
     /** It changes nothing and spends no quota, so a read-only token may call it. Some inputs may make an exception. */
-    onlyLooks?: true | { unless: string; when(query: Record<string, unknown>): boolean };
+    onlyLooks?: true | { unless: string; changes?: true; when(input: Record<string, unknown>): boolean };
     /** Only DROVER_TOKEN may call it. */
     managesTokens?: true;
   }
@@ -50,15 +50,16 @@ const forbidden = (message: string): HttpError => new HttpError(403, message);
 
 const readOnlyRefusal = (what: string): HttpError => forbidden(`This token is read-only, and ${what}.`);
 
-function refuseReadOnly({ routeOptions, query, method }: FastifyRequest): void {
+function refuseReadOnly({ routeOptions, query, params, method }: FastifyRequest): void {
   const { onlyLooks } = routeOptions.config;
   if (onlyLooks === undefined) {
     throw readOnlyRefusal(
       `${method} ${routeOptions.url} ${method === 'GET' ? "spends a market's quota" : 'makes a change'}`,
     );
   }
-  if (onlyLooks !== true && onlyLooks.when(query as Record<string, unknown>)) {
-    throw readOnlyRefusal(`${routeOptions.url} spends a market's quota ${onlyLooks.unless}`);
+  if (onlyLooks !== true && onlyLooks.when({ ...(query as object), ...(params as object) })) {
+    const does = onlyLooks.changes ? 'makes a change' : "spends a market's quota";
+    throw readOnlyRefusal(`${routeOptions.url} ${does} ${onlyLooks.unless}`);
   }
 }
 

@@ -6,9 +6,10 @@ import { durationIn } from '../../domain/schemas/values.js';
 import { approve, reject } from '../../operations/agent/approvals.js';
 import { dryRun } from '../../operations/agent/dry-run.js';
 import { addNote, listNotes, removeNote } from '../../operations/agent/notes.js';
+import { callFromOutside } from '../../operations/agent/outside-calls.js';
 import { runNow, say } from '../../operations/agent/requests.js';
 import { noteInput } from '../../operations/agent/tools/acting.js';
-import { toolViews } from '../../operations/agent/tools/index.js';
+import { isActing, toolViews } from '../../operations/agent/tools/index.js';
 import {
   agentStatus,
   listApprovals,
@@ -71,23 +72,39 @@ function requestRoutes(server: Server): void {
   );
 }
 
+function toolRoutes(server: Server): void {
+  const onlyLooks = {
+    unless: 'with a tool that acts',
+    changes: true,
+    when: ({ name }: { name?: unknown }) => isActing(String(name)),
+  } as const;
+  const schema = {
+    summary: "Call one of the agent's tools, within the guard and autonomy",
+    params: z.object({ name: z.string() }),
+    body: z.record(z.string(), z.unknown(), { error: "must be an object of the tool's arguments" }),
+  };
+  server.post('/api/tools/:name', { config: { onlyLooks }, schema }, ({ acting, params, body, isReadOnly }) =>
+    callFromOutside(acting, { name: params.name, arguments: body }, { mayOnlyLook: isReadOnly }),
+  );
+}
+
 function approvalRoutes(server: Server, ctx: Context): void {
   const state = z.enum(approvalStates, { error: `must be one of ${approvalStates.join(', ')}` }).optional();
   server.get(
     '/api/agent/approvals',
-    { ...looks, schema: { summary: 'Launches and stops put to the operator', querystring: page.extend({ state }) } },
+    { ...looks, schema: { summary: 'What the agent has put to the operator', querystring: page.extend({ state }) } },
     ({ query }) => listApprovals(ctx, query),
   );
 
   server.post(
     '/api/agent/approve',
-    { schema: { summary: 'Carry out a waiting launch or stop, within the limits', body: z.strictObject({ id }) } },
+    { schema: { summary: 'Carry out what waits for approval, within the limits', body: z.strictObject({ id }) } },
     async ({ acting, body }) => ({ ...ok, approval: await approve(acting, body.id) }),
   );
 
   server.post(
     '/api/agent/reject',
-    { schema: { summary: 'Turn down a waiting launch or stop', body: decision } },
+    { schema: { summary: 'Turn down what waits for approval', body: decision } },
     async ({ acting, body }) => ({ ...ok, approval: await reject(acting, body.id, body.reason) }),
   );
 }
@@ -113,5 +130,5 @@ function noteRoutes(server: Server, ctx: Context): void {
 }
 
 export function agentRoutes(server: Server, ctx: Context): void {
-  for (const add of [reportRoutes, requestRoutes, approvalRoutes, noteRoutes]) add(server, ctx);
+  for (const add of [reportRoutes, requestRoutes, toolRoutes, approvalRoutes, noteRoutes]) add(server, ctx);
 }

@@ -3,8 +3,10 @@ import { formatDph, formatRate, formatUsd, oneLine } from '../format.js';
 import type { Plan, Snapshot } from '../planner/snapshot.js';
 import type { Settings } from '../schemas/settings/index.js';
 import { onMarket } from '../views/market-words.js';
+import { ceilingOf } from './bounds.js';
 import { clipToTokens, lineTokens, section, takeFitting } from './budget.js';
-import { foldNotifications } from './folding.js';
+import { proposableKeys } from './changes.js';
+import { foldNotifications, isFromOperator } from './folding.js';
 import type { Notification } from './notification.js';
 import { asData } from './outside-text.js';
 import { buildProposal, type ProposedCall } from './proposal.js';
@@ -28,6 +30,10 @@ export interface Situation {
   proposal: ProposedCall[];
   /** How many calls the whole plan has. */
   proposed: number;
+  /** The projected capacity past which a launch that nobody proposed or asked for needs approval. */
+  ceiling?: number;
+  /** The settings that the agent may propose to change, as JSON. */
+  proposable?: string;
   /** What waits for the operator's approval. */
   waiting: string[];
   /** When the mere passing of time next changes what may be done. */
@@ -45,8 +51,8 @@ export interface SituationParts {
 
 const autonomyLines = {
   auto: [],
-  approve: ['Autonomy: approve. Call the tools as usual; each launch and stop then waits for the operator.'],
-  observe: ['Autonomy: observe. Launches and stops are not carried out; say what you would do.'],
+  approve: ['Autonomy: approve. Call the tools as usual; each action then waits for the operator.'],
+  observe: ['Autonomy: observe. Actions are not carried out; say what you would do.'],
 } as const;
 
 function factsOf({ snapshot, settings, plan }: SituationParts): string[] {
@@ -94,7 +100,11 @@ export function describeSituation(parts: SituationParts): Situation {
     facts: factsOf(parts),
     proposal: calls.slice(0, mostProposedCalls),
     proposed: calls.length,
-    waiting: approvals.filter(({ state }) => state === 'waiting').map(({ description }) => `* ${description}`),
+    ceiling: ceilingOf(plan),
+    proposable: JSON.stringify(Object.fromEntries(proposableKeys.map((key) => [key, parts.settings[key]]))),
+    waiting: approvals
+      .filter(({ state }) => state === 'waiting')
+      .map(({ description }) => `* ${oneLine(description, 200)}`),
     changesAtMs: changesAtMs(parts),
   };
 }
@@ -108,7 +118,7 @@ export interface Briefing {
 
 function outageLines(outage: Outage | null, maxTokens: number): string[] {
   if (outage === null || !outage.plannerStoodIn) return [];
-  const opening = `You were unreachable from ${outage.since} until now. The planner stood in`;
+  const opening = `You were unreachable or undecided from ${outage.since} until now. The planner stood in`;
   if (outage.actionCount === 0) return takeFitting([`${opening} and changed nothing.`], maxTokens);
   const actionLines = outage.actionLines.toReversed().map((actionLine) => `* ${asData(actionLine)}`);
   return section(`${opening}, with ${outage.actionCount} launches and stops. The latest:`, actionLines, maxTokens);
@@ -132,10 +142,12 @@ export function writeBriefing(
   maxTokens: number,
 ): Briefing {
   const part = (share: number): number => Math.floor(maxTokens * share);
+  const { proposable } = situation;
   const status = [
     `Time: ${situation.now.slice(0, 19)}Z`,
     clipToTokens(`Status: ${asData(situation.status)}`, part(0.15)),
     ...takeFitting(situation.facts.map(asData), part(0.12)),
+    ...takeFitting(pending.some(isFromOperator) && proposable ? [`Settings: ${asData(proposable)}`] : [], part(0.2)),
     ...outageLines(outage, part(0.12)),
     ...section('Waiting for approval, so do not ask again:', situation.waiting.map(asData), part(0.06)),
   ];

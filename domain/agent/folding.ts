@@ -1,4 +1,5 @@
 import { oneLine, plural } from '../format.js';
+import { isStarting } from '../instance/lifecycle.js';
 import { clipToTokens, lineTokens, takeFitting } from './budget.js';
 import { type Notification, showChange } from './notification.js';
 import { asData } from './outside-text.js';
@@ -15,9 +16,20 @@ export interface Folded {
   seen: Notification[];
 }
 
-const isFromOperator = ({ subject }: Notification): boolean => subject.kind === 'operator';
+export const isFromOperator = ({ subject }: Notification): boolean => subject.kind === 'operator';
 const isKill = ({ subject }: Notification): boolean => subject.kind === 'instance' && subject.to === 'killed';
-const textOf = ({ text }: Notification): string => asData(oneLine(text, 1000));
+
+/** A step on the way to `running`, which is most of the news and needs nothing. */
+export const isProgress = ({ subject }: Notification): boolean =>
+  subject.kind === 'instance' && subject.from !== null && (isStarting(subject.to) || subject.to === 'running');
+
+/** The hardware is named once, on the last line about an instance, and not at all for mere progress. */
+function textOf(notification: Notification, { last }: Thread): string {
+  const { text, subject } = notification;
+  const isSaid = subject.kind === 'instance' && (notification !== last || isProgress(last));
+  return asData(oneLine(isSaid ? text.replace(` (${subject.hardware})`, '') : text, 1000));
+}
+
 export const operatorTextOf = ({ text }: Notification): string => oneLine(text, 2100);
 
 function threadKey({ subject, id }: Notification): string {
@@ -49,7 +61,8 @@ function wasUndone({ notifications: [first], last }: Thread): boolean {
 
 const undoneMark = (thread: Thread): string => (wasUndone(thread) ? ' [changed and changed back: no net change]' : '');
 
-const inFull = (thread: Thread): string => thread.notifications.map(textOf).join(' | ') + undoneMark(thread);
+const inFull = (thread: Thread): string =>
+  thread.notifications.map((each) => textOf(each, thread)).join(' | ') + undoneMark(thread);
 
 /** From where it began to where it stands, with the last reason. */
 function inShort(thread: Thread): string {
@@ -62,7 +75,7 @@ function inShort(thread: Thread): string {
   const earlier = notifications
     .slice(0, -1)
     .map(({ subject }) => (subject.kind === 'instance' ? `${subject.from ?? 'launched'} → ` : ''));
-  return oneLine(textOf(last).replace('] ', `] ${earlier.slice(0, 7).join('')}`), 300);
+  return oneLine(textOf(last, thread).replace('] ', `] ${earlier.slice(0, 7).join('')}`), 300);
 }
 
 function countedAs({ subject }: Notification): string {

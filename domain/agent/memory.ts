@@ -1,5 +1,5 @@
 import { oneLine, plural } from '../format.js';
-import { clipToTokens, lineTokens, section, takeFitting, tokensOf } from './budget.js';
+import { clipToTokens, lineTokens, section, tokensOf } from './budget.js';
 import type { ChatMessage } from './llm.js';
 import type { AgentAction } from './views.js';
 
@@ -7,6 +7,10 @@ export interface OperatorMessage {
   at: string;
   /** With its `[Operator]` mark. */
   text: string;
+  /** What the run that read it did and said. */
+  answer?: string;
+  /** The action lines of the notes that were made of it. */
+  noted?: string[];
 }
 
 /** An ended run as later prompts hold it. */
@@ -18,6 +22,8 @@ export interface Recap {
   operatorMessages: OperatorMessage[];
   /** The details of what it did. */
   actionLines: string[];
+  /** Nobody spoke, and it did at most what the planner proposed. */
+  isRoutine?: boolean;
 }
 
 /** The rolling summary and the runs since. It is made by rule, not by the model, so it cannot drift or invent. */
@@ -32,12 +38,21 @@ export const emptyMemory: Memory = { compactedRuns: 0, operatorMessages: [], act
 
 const keptActions = 8;
 const keptOperatorMessages = 200;
+const keptRoutineRuns = 2;
+const latestMessages = 10;
 
 const minuteOf = (at: string): string => `${at.slice(0, 10)} ${at.slice(11, 16)}`;
 const operatorLine = ({ at, text }: OperatorMessage): string => `${text} (${minuteOf(at)})`;
 
 export const describeActions = (actions: readonly AgentAction[]): string[] =>
   actions.filter((action) => action.outcome === 'done').map((action) => oneLine(action.detail, 160));
+
+/** Every request pays for the recent runs, and an older routine one says nothing that the status does not. */
+export function remember(memory: Memory, recap: Recap): Memory {
+  const recent = [...memory.recent, recap];
+  const stale = recent.filter(({ isRoutine }) => isRoutine).slice(0, -keptRoutineRuns);
+  return { ...memory, recent: recent.filter((each) => !stale.includes(each)) };
+}
 
 const lastingWords = /\b(never|always|from now on|standing|until|no longer|any ?more|whenever|under no|remember)\b/i;
 const ruleWords = /\b(do not|don['’]?t|avoid|only|must|prefer|keep|leave|unless|at most|at least|forget|ignore)\b/i;
@@ -87,17 +102,33 @@ export interface Summary {
   crowdedOut: OperatorMessage[];
 }
 
-/** The operator's words come first, verbatim. The agent's own deeds get the room that is left. */
+/** The operator's words come first, verbatim, then the answers to them. The agent's own deeds get the room that is left. */
 export function summarize(memory: Memory, maxTokens: number): Summary {
   if (memory.compactedRuns === 0) return { lines: [], crowdedOut: [] };
   const opening = `Summary of ${plural(memory.compactedRuns, 'earlier run')}.`;
-  const heading = 'What the operator said then, oldest first. Requests were handled; standing instructions still hold:';
+  const heading = 'What the operator said, oldest first. Standing instructions hold. Only what "You:" shows was done:';
   const room = maxTokens - lineTokens([opening, heading]);
-  const lineOf = (message: OperatorMessage): string => clipToTokens(operatorLine(message), room - 1);
+  const bare = (message: OperatorMessage): string[] => [clipToTokens(operatorLine(message), room - 1)];
+  const answered = (message: OperatorMessage): string[] => [
+    ...bare(message),
+    ...(message.answer ? [`  You: ${message.answer}`] : []),
+  ];
   const ranked = byImportance(memory.operatorMessages);
-  const wanted = ranked.filter((message, index) => lastingness(message) >= 2 || index < 10);
-  const shown = new Set(takeFitting(wanted, room, lineOf));
-  const said = memory.operatorMessages.filter((message) => shown.has(message)).map(lineOf);
+  const shown = new Map<OperatorMessage, string[]>();
+  let left = room;
+  const showWhileRoom = (messages: readonly OperatorMessage[], linesOf: typeof bare): void => {
+    for (const message of messages) {
+      const added = lineTokens(linesOf(message)) - lineTokens(shown.get(message) ?? []);
+      if (added > left) return;
+      left -= added;
+      shown.set(message, linesOf(message));
+    }
+  };
+  const instructions = ranked.filter((message) => lastingness(message) >= 2);
+  showWhileRoom(instructions, bare);
+  if (shown.size === instructions.length)
+    showWhileRoom(ranked.slice(0, Math.max(latestMessages, shown.size)), answered);
+  const said = memory.operatorMessages.flatMap((message) => shown.get(message) ?? []);
   const lines = said.length === 0 ? [opening] : [opening, heading, ...said];
   return {
     lines: [...lines, ...section('Your last actions:', memory.actionLines.toReversed(), maxTokens - lineTokens(lines))],

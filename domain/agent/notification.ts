@@ -9,7 +9,15 @@ import { kindOfSetting } from '../schemas/settings/index.js';
 
 /** What a notification is about, for folding many into few lines. `from` is null for a launch. */
 export type Subject =
-  | { kind: 'instance'; uuid: string; label: string; from: State | null; to: State; cause: KillCause | null }
+  | {
+      kind: 'instance';
+      uuid: string;
+      label: string;
+      from: State | null;
+      to: State;
+      cause: KillCause | null;
+      hardware?: string;
+    }
   | { kind: 'config'; key: string; from: unknown; to: unknown }
   | { kind: 'operator' }
   | { kind: 'fleet' };
@@ -35,9 +43,10 @@ export const describeRental = (rental: {
 export function instanceNotice(instance: Instance, from: State | null, reason: string): Notice {
   const { uuid, label, state, kill_cause } = instance;
   const change = from === null ? 'launched' : `${from} → ${state}`;
+  const hardware = describeRental(instance);
   return {
-    text: `[Instance ${label}] ${change}: ${reason} (${describeRental(instance)})`,
-    subject: { kind: 'instance', uuid, label, from, to: state, cause: kill_cause },
+    text: `[Instance ${label}] ${change}: ${reason} (${hardware})`,
+    subject: { kind: 'instance', uuid, label, from, to: state, cause: kill_cause, hardware },
   };
 }
 

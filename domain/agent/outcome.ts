@@ -1,9 +1,10 @@
 import { formatDuration, oneLine, plural } from '../format.js';
 import type { Settings } from '../schemas/settings/index.js';
 import { toIso } from '../time.js';
+import { listActions, tookEffect } from './account.js';
 import type { Situation } from './briefing.js';
+import { indecision, isFollowed, isUndecided, metRefusal } from './decision.js';
 import { describeActions } from './memory.js';
-import type { ProposedCall } from './proposal.js';
 import { sentences } from './sentences.js';
 import { type AgentState, type Declined, kindsOf, type Outage, returnsAtMs } from './state.js';
 import type { RunEnding } from './tool-loop.js';
@@ -21,6 +22,8 @@ export interface RunRecord {
   /** How many of the proposed calls were put to whoever decided. */
   callsShown: number;
   heardOperator: boolean;
+  /** The LLM had to follow or decline the proposal. */
+  mustDecide?: boolean;
 }
 
 export interface Outcome {
@@ -39,15 +42,8 @@ interface Moment {
 }
 
 const keptOutageActions = 20;
-const tookEffect = (action: AgentAction): boolean => action.outcome === 'done' || action.outcome === 'waiting';
 
-export const hasActed = (run: Pick<RunRecord, 'actions' | 'mayHaveActed'>): boolean =>
-  run.mayHaveActed || run.actions.some(tookEffect);
-
-function listActions(actions: readonly AgentAction[]): string {
-  const details = actions.slice(0, 3).map((action) => action.detail.replace(/\.$/, ''));
-  return actions.length > 3 ? `${details.join('; ')}; and ${actions.length - 3} more` : details.join('; ');
-}
+const hasActed = (run: RunRecord): boolean => run.mayHaveActed || run.actions.some(tookEffect);
 
 function fastSummary({ situation }: RunRecord, { state, settings, nowMs }: Moment): string {
   const returnsMs = returnsAtMs(state, situation.proposal, settings);
@@ -59,24 +55,25 @@ function fastSummary({ situation }: RunRecord, { state, settings, nowMs }: Momen
 function summaryOf(run: RunRecord, moment: Moment): string {
   const { ending, situation } = run;
   const done = listActions(run.actions);
-  const kept = 'The notifications stay pending';
+  const kept = !commits(run) && 'The notifications stay pending';
+  const said = wasUndecided(run) && Boolean(run.answer) && `The LLM said: ${run.answer}`;
   switch (ending.kind) {
     case 'fast':
       return fastSummary(run, moment);
     case 'answered':
       return run.answer ?? '';
     case 'capped':
-      return sentences(`Stopped after ${plural(moment.settings.agent_max_steps, 'step')} (agent_max_steps)`, done);
+      return sentences(`Stopped after ${plural(moment.settings.agent_max_steps, 'step')} (agent_max_steps)`);
     case 'planned': {
       const unread = run.heardOperator && 'No LLM is configured, so nobody can act on your message';
       return `Planner: ${sentences(situation.status, done, unread)}`;
     }
     case 'stood_in':
-      return `Planner, standing in for the LLM: ${sentences(situation.status, done)}`;
+      return `Planner, standing in for the LLM: ${sentences(situation.status, done, said)}`;
     case 'llm_failed':
-      return sentences(`The LLM failed: ${ending.failure.error}`, done, !hasActed(run) && kept);
+      return sentences(`The LLM failed: ${ending.failure.error}`, said, kept);
     case 'interrupted':
-      return sentences(`Interrupted: ${ending.error}`, done, !hasActed(run) && kept);
+      return sentences(`Interrupted: ${ending.error}`, pathOf(run) !== 'llm' && done, kept);
   }
 }
 
@@ -87,8 +84,12 @@ function pathOf({ ending, answer, actions }: RunRecord): RunPath {
   return actions.length > 0 ? 'planner' : 'fast';
 }
 
+const wasUndecided = ({ ending }: RunRecord): boolean => 'failure' in ending && ending.failure.isIndecision === true;
+
+/** A model that left the proposal open has still read the news, and must not be given the operator's orders twice. */
 function commits(run: RunRecord): boolean {
   const { kind } = run.ending;
+  if (wasUndecided(run)) return true;
   if (kind === 'llm_failed' || kind === 'interrupted') return pathOf(run) === 'llm' && hasActed(run);
   return kind !== 'fast' && kind !== 'stood_in';
 }
@@ -99,10 +100,11 @@ function nextOutage(run: RunRecord, { state, nowMs }: Moment): Outage | null {
   if (ending.kind === 'interrupted') return state.outage;
   if (ending.kind !== 'llm_failed' && ending.kind !== 'stood_in') return null;
   // A model that acted in this run was alive in it, and has been told of any earlier outage.
-  const earlier = commits(run) ? null : state.outage;
+  const wasSound = commits(run) && !wasUndecided(run);
+  const earlier = wasSound ? null : state.outage;
   const actionLines = ending.kind === 'stood_in' ? describeActions(run.actions) : [];
   return {
-    since: earlier?.since ?? (commits(run) ? toIso(nowMs) : run.situation.now),
+    since: earlier?.since ?? (wasSound ? toIso(nowMs) : run.situation.now),
     error: ending.failure.error,
     retryAtMs: ending.failure.retryAfterMs === null ? null : nowMs + ending.failure.retryAfterMs,
     plannerStoodIn: ending.kind === 'stood_in' || (earlier?.plannerStoodIn ?? false),
@@ -111,21 +113,15 @@ function nextOutage(run: RunRecord, { state, nowMs }: Moment): Outage | null {
   };
 }
 
-const subjectOf = ({ offer_id, instance }: Record<string, unknown>): string => String(offer_id ?? instance);
-
-const wasRefused = (call: ProposedCall, actions: readonly AgentAction[]): boolean =>
-  actions.some((each) => each.outcome === 'refused' && subjectOf(each.arguments) === subjectOf(call.arguments));
-
-const isFollowed = ({ situation, actions }: RunRecord): boolean =>
-  situation.proposal.some((call) => actions.some((action) => action.tool === call.tool && tookEffect(action)));
-
-const metRefusal = ({ situation, actions }: RunRecord): boolean =>
-  situation.proposal.some((call) => wasRefused(call, actions));
-
 function nextDeclined(run: RunRecord, { state, settings, nowMs }: Moment): Declined | null {
   const { proposal } = run.situation;
-  if (proposal.length === 0 || isFollowed(run) || run.ending.kind === 'planned') return null;
-  if ((run.ending.kind !== 'answered' && run.ending.kind !== 'capped') || metRefusal(run)) return state.declined;
+  if (proposal.length === 0 || isFollowed(run.situation.proposal, run.actions) || run.ending.kind === 'planned')
+    return null;
+  if (
+    (run.ending.kind !== 'answered' && run.ending.kind !== 'capped') ||
+    metRefusal(run.situation.proposal, run.actions)
+  )
+    return state.declined;
   const returnsMs = returnsAtMs(state, proposal, settings);
   // It came along with a notification before it was due, which says nothing about how long it has been ignored.
   if (returnsMs !== null && returnsMs > nowMs) return state.declined;
@@ -134,7 +130,8 @@ function nextDeclined(run: RunRecord, { state, settings, nowMs }: Moment): Decli
 
 /** A refused call is tried again at growing intervals, an unfinished plan goes on at once, and approvals expire. */
 function followUpMs(run: RunRecord, refusals: number, { nowMs, settings }: Moment): number {
-  const hasMoreToDo = refusals === 0 && isFollowed(run) && run.situation.proposed > run.callsShown;
+  const hasMoreToDo =
+    refusals === 0 && isFollowed(run.situation.proposal, run.actions) && run.situation.proposed > run.callsShown;
   if (hasMoreToDo) return nowMs;
   const waitsMs = [
     refusals > 0 && 1000 * 2 ** Math.min(refusals, 20),
@@ -158,10 +155,17 @@ function errorOf(ending: RunEnding): string | null {
 }
 
 /** What a run means: its record, whether it consumes, and the state for the next one. */
-export function judgeRun(run: RunRecord, moment: Moment): Outcome {
+export function judgeRun(given: RunRecord, moment: Moment): Outcome {
   const { state, nowMs } = moment;
+  const ranOutUndecided =
+    given.ending.kind === 'capped' && given.mustDecide && isUndecided(given.situation.proposal, given.actions);
+  const run: RunRecord = ranOutUndecided ? { ...given, ending: { kind: 'llm_failed', failure: indecision } } : given;
   const error = errorOf(run.ending);
-  const refusals = metRefusal(run) ? (isFollowed(run) ? 1 : state.refusals + 1) : 0;
+  const refusals = metRefusal(run.situation.proposal, run.actions)
+    ? isFollowed(run.situation.proposal, run.actions)
+      ? 1
+      : state.refusals + 1
+    : 0;
   const wakeAtMs = Math.min(run.situation.changesAtMs ?? Number.POSITIVE_INFINITY, followUpMs(run, refusals, moment));
   const summary = summaryOf(run, moment);
   return {

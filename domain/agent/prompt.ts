@@ -1,6 +1,6 @@
 import { lineTokens, section, tokenShare, tokensOf, toolTokens } from './budget.js';
 import { fitExchanges } from './exchanges.js';
-import { instructions } from './instructions.js';
+import { instructionsFor } from './instructions.js';
 import type { ChatMessage, ToolSpec } from './llm.js';
 import { compact, type Memory, type OperatorMessage, summarize } from './memory.js';
 import type { Note } from './views.js';
@@ -13,6 +13,7 @@ const notesHeading = 'Notes:';
 export interface PromptParts {
   /** From `roomIn`. */
   roomTokens: number;
+  unit: string;
   notes: readonly Note[];
   memory: Memory;
   briefing: string;
@@ -31,20 +32,19 @@ export interface Prompt {
 }
 
 /** What the instructions and the tool definitions take in every prompt. */
-export const fixedTokens = (tools: readonly ToolSpec[]): number =>
+export const fixedTokens = (tools: readonly ToolSpec[], unit: string): number =>
   toolTokens(tools) +
   tokensOf([
-    { role: 'system', content: `${instructions}\n\n\n\n` },
+    { role: 'system', content: `${instructionsFor(unit)}\n\n\n\n` },
     { role: 'user', content: '' },
   ]);
 
-export const roomIn = (budgetTokens: number, tools: readonly ToolSpec[]): number =>
-  Math.max(leastRoomTokens, budgetTokens - fixedTokens(tools));
+export const roomIn = (budgetTokens: number, tools: readonly ToolSpec[], unit: string): number =>
+  Math.max(leastRoomTokens, budgetTokens - fixedTokens(tools, unit));
 
-const noteLine = (note: Pick<Note, 'author' | 'text'>): string =>
-  `- ${note.author === 'operator' ? '[Operator] ' : ''}${note.text}`;
+const noteLine = (note: Note): string => `- #${note.id} ${note.author === 'operator' ? '[Operator] ' : ''}${note.text}`;
 
-export const notesFit = (notes: readonly Pick<Note, 'author' | 'text'>[], roomTokens: number): boolean =>
+export const notesFit = (notes: readonly Note[], roomTokens: number): boolean =>
   lineTokens([notesHeading, ...notes.map(noteLine)]) <= tokenShare('notes', roomTokens);
 
 /** This run's own messages. When its first exchanges have to go, the briefing says what they did. */
@@ -76,7 +76,7 @@ export function composePrompt(parts: PromptParts): Prompt {
   const memory = fits ? parts.memory : compact(parts.memory, forRecent / 2);
   const summary = summarize(memory, summaryTokens);
 
-  const system = [instructions, notes.join('\n'), summary.lines.join('\n')].filter(Boolean).join('\n\n');
+  const system = [instructionsFor(parts.unit), notes.join('\n'), summary.lines.join('\n')].filter(Boolean).join('\n\n');
   return {
     messages: [{ role: 'system', content: system }, ...memory.recent.flatMap((recap) => recap.messages), ...current],
     memory,

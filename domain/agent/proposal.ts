@@ -1,10 +1,8 @@
 import { oneLine, plural } from '../format.js';
-import type { Instance } from '../instance/instance.js';
-import { isLeaving } from '../instance/lifecycle.js';
 import type { Offer, OfferId } from '../market/offer.js';
 import type { Plan, Snapshot } from '../planner/snapshot.js';
 import type { ToolCall } from './llm.js';
-import { describeRental } from './notification.js';
+import { whereIs } from './places.js';
 import { type CallRef, refOf } from './tool-loop.js';
 import type { Approval, MachineTool } from './views.js';
 
@@ -18,51 +16,22 @@ export interface Proposal {
   heldBack: string[];
 }
 
-interface MachineVerb {
-  verb: string;
-  past: string;
-  /** The part of a plan that proposes it. */
-  planned: 'stop' | 'park' | 'unpark';
-  /** The machine is where the call would take it, or on its way there. */
-  isDone(instance: Instance): boolean;
-}
-
 /** In the order in which a plan's calls are made, so that what frees budget comes first. */
-export const machineVerbs: Record<MachineTool, MachineVerb> = {
-  stop_instance: {
-    verb: 'Stop',
-    past: 'Stopped',
-    planned: 'stop',
-    isDone: ({ state, parking }) => isLeaving(state) && !parking,
-  },
-  park_instance: {
-    verb: 'Park',
-    past: 'Began to park',
-    planned: 'park',
-    isDone: ({ state, parking }) => state === 'parked' || parking === true,
-  },
-  unpark_instance: {
-    verb: 'Unpark',
-    past: 'Began to unpark',
-    planned: 'unpark',
-    isDone: ({ state }) => state === 'resuming' || state === 'running',
-  },
-};
-
-export const describeOffer = (rental: { offer: Offer; bid_dph?: number | null }): string =>
-  `offer ${rental.offer.offer_id} (${describeRental(rental)})`;
-export const describeMachine = (instance: Instance): string => `${instance.label} (${describeRental(instance)})`;
+const plannedParts = { stop_instance: 'stop', park_instance: 'park', unpark_instance: 'unpark' } as const;
 
 /** The first launch of an offer goes by the offer's id alone. */
 export const launchName = (offerId: OfferId, copy = 1): string => (copy === 1 ? `${offerId}` : `${offerId}#${copy}`);
 
-/** What an approval is about: an offer id or an instance's uuid. A rejection holds for all of it. */
-export const approvalSubject = ({ request }: Pick<Approval, 'request'>): string =>
-  request.tool === 'launch_instance' ? String(request.offer.offer_id) : request.uuid;
+/** What an approval is about, such as an offer id or an instance's uuid. A rejection holds for all of it. */
+export function approvalSubject({ request }: Pick<Approval, 'request'>): string {
+  if (request.tool === 'launch_instance') return String(request.offer.offer_id);
+  if (request.tool === 'propose_settings') return JSON.stringify(request.changes);
+  return request.tool === 'ban_host' ? `host ${request.host}` : request.uuid;
+}
 
-/** The one launch or stop that it asks for. No two waiting approvals have the same. */
+/** The one action that it asks for. No two waiting approvals have the same. */
 export const approvalTarget = ({ request }: Pick<Approval, 'request'>): string =>
-  request.tool === 'launch_instance' ? launchName(request.offer.offer_id, request.copy) : request.uuid;
+  request.tool === 'launch_instance' ? launchName(request.offer.offer_id, request.copy) : approvalSubject({ request });
 
 const rejectedSubjects = (approvals: readonly Approval[]): Set<string> =>
   new Set(approvals.filter(({ state }) => state === 'rejected').map(approvalSubject));
@@ -88,39 +57,49 @@ function notYetAsked<T>(planned: readonly T[], keyOf: (action: T) => string, wai
   return others.slice(unmatched);
 }
 
+/** The place comes first, because a note may rule it out. */
+const reasonFor = (offer: Offer | undefined, why: string): string =>
+  oneLine(offer === undefined ? why : `It is ${whereIs(offer)}. ${why}`, 300);
+
 /** A repeated offer gets the lowest `copy` that no other call and no waiting approval has. */
-function launchCalls(launches: Plan['launch'], waiting: readonly Approval[]): ProposedCall[] {
+function launchCalls(launches: Plan['launch'], offers: readonly Offer[], waiting: readonly Approval[]): ProposedCall[] {
   const taken = new Set(waiting.map(approvalTarget));
   return launches.map(({ offer_id, bid_dph, why }) => {
     let copy = 1;
     while (taken.has(launchName(offer_id, copy))) copy += 1;
     taken.add(launchName(offer_id, copy));
+    const reason = reasonFor(
+      offers.find((each) => each.offer_id === offer_id),
+      why,
+    );
     return {
       tool: 'launch_instance',
-      arguments: { offer_id, ...(copy > 1 && { copy }), ...(bid_dph && { bid_dph }), reason: oneLine(why, 300) },
+      arguments: { offer_id, ...(copy > 1 && { copy }), ...(bid_dph && { bid_dph }), reason },
     };
   });
 }
 
 /** The plan as tool calls, less what waits for the operator or was rejected lately. */
 export function buildProposal(plan: Plan, snapshot: Snapshot, approvals: readonly Approval[]): Proposal {
-  const waiting = approvals.filter((approval) => approval.state === 'waiting');
+  // What the model asked for beyond the plan is no part of it, and must not hold it up.
+  const waiting = approvals.filter((approval) => approval.state === 'waiting' && !approval.is_out_of_bounds);
   const waitingFor = (tool: string): Approval[] => waiting.filter((approval) => approval.request.tool === tool);
   const rejected = rejectedSubjects(approvals);
-  const labels = new Map(snapshot.instances.map((instance) => [instance.uuid, instance.label]));
+  const instances = new Map(snapshot.instances.map((instance) => [instance.uuid, instance]));
 
   const launches = notYetAsked(plan.launch, (each) => String(each.offer_id), waitingFor('launch_instance'));
   let rejectedStops = 0;
-  const changes = (Object.keys(machineVerbs) as MachineTool[]).flatMap((tool) => {
-    const planned = plan[machineVerbs[tool].planned];
+  const changes = (Object.keys(plannedParts) as MachineTool[]).flatMap((tool) => {
+    const planned = plan[plannedParts[tool]];
     const allowed = planned.filter(({ uuid }) => !rejected.has(uuid));
     rejectedStops += planned.length - allowed.length;
     return notYetAsked(allowed, ({ uuid }) => uuid, waitingFor(tool)).map(({ uuid, why }): ProposedCall => {
-      return { tool, arguments: { instance: labels.get(uuid) ?? uuid, reason: oneLine(why, 300) } };
+      const { label = uuid, offer } = instances.get(uuid) ?? {};
+      return { tool, arguments: { instance: label, reason: reasonFor(offer, why) } };
     });
   });
   return {
-    calls: [...changes, ...launchCalls(launches, waiting)],
+    calls: [...changes, ...launchCalls(launches, snapshot.offers, waiting)],
     heldBack: [
       waiting.length > 0 ? `Waiting for the operator to decide on ${plural(waiting.length, 'action')}.` : null,
       rejectedStops > 0 ? `The operator rejected ${plural(rejectedStops, 'planned stop')}.` : null,

@@ -24,6 +24,8 @@ export interface Observation extends NextRun {
   run: number | null;
   /** The planner wants something that the LLM has not just declined. */
   proposesChange: boolean;
+  /** The LLM must follow or decline it, or else the run counts as a failure. */
+  mustDecide?: boolean;
   proposal: CallRef[];
   hasLlm: boolean;
   maxSteps: number;

@@ -7,8 +7,8 @@ export interface CallRef {
   summary: string;
 }
 
-export function refOf({ id, name, arguments: { offer_id, instance } }: ToolCall): CallRef {
-  const summary = `${name} ${JSON.stringify(offer_id ?? instance ?? '')}`.replace(/[^\w. -]/g, '');
+export function refOf({ id, name, arguments: { offer_id, instance, host } }: ToolCall): CallRef {
+  const summary = `${name} ${JSON.stringify(offer_id ?? instance ?? host ?? '')}`.replace(/[^\w. -]/g, '');
   return { id, summary: summary.slice(0, 70).trim() };
 }
 
@@ -16,6 +16,8 @@ export interface LlmFailure {
   error: string;
   /** How long the endpoint asked to be left alone. */
   retryAfterMs: number | null;
+  /** The model read the run and replied, but left the proposal open. */
+  isIndecision?: true;
 }
 
 /** What came of one request to the LLM. */
@@ -24,6 +26,8 @@ export type Turn =
   | { kind: 'answered' }
   /** The reply was no decision, and the model has been told why. */
   | { kind: 'flawed'; flaw: string }
+  /** Its words left the proposal open or claimed what no call did, and it has been asked once more. */
+  | { kind: 'unsettled' }
   /** `blip` says that asking again in a moment may work. */
   | { kind: 'failed'; failure: LlmFailure; blip: boolean };
 
@@ -65,7 +69,7 @@ export async function runToolLoop(steps: LoopSteps, maxSteps: number): Promise<L
     if (turn.kind === 'failed') return { kind: 'llm_failed', failure: turn.failure };
     if (turn.kind === 'calls') {
       for (const call of turn.calls) await steps.call(call);
-    } else if (++flaws === Math.min(mostFlaws, maxSteps)) {
+    } else if (turn.kind === 'flawed' && ++flaws === Math.min(mostFlaws, maxSteps)) {
       const error = `The LLM gave no usable reply in ${flaws} tries (${turn.flaw.replaceAll('_', ' ')}).`;
       return { kind: 'llm_failed', failure: { error, retryAfterMs: null } };
     }

@@ -1,18 +1,25 @@
 import { oneLine } from '../format.js';
 import type { Settings } from '../schemas/settings/index.js';
 import { dayMs } from '../time.js';
+import { falseClaimIn } from './account.js';
 import { type Briefing, mostCallsInReply, type Situation, writeBriefing } from './briefing.js';
 import { tokenShare, tokensOf, toolTokens } from './budget.js';
+import { indecision, isUndecided } from './decision.js';
 import { corrections } from './instructions.js';
 import { type ChatMessage, type Llm, LlmError, type LlmReply, type ToolCall, type ToolSpec } from './llm.js';
+import { describeActions } from './memory.js';
 import type { Notification } from './notification.js';
 import { composePrompt, type Prompt, type PromptParts, roomIn } from './prompt.js';
 import type { AgentState, PromptLimits } from './state.js';
 import { refOf, type Turn } from './tool-loop.js';
-import type { TokenCount } from './views.js';
+import type { AgentAction, TokenCount } from './views.js';
 
 /** All that goes into one request to the LLM. */
-export interface TurnParts extends Pick<PromptParts, 'notes' | 'memory' | 'exchanges' | 'actionLines'> {
+export interface TurnParts extends Pick<PromptParts, 'notes' | 'memory' | 'exchanges'> {
+  /** What this run has done so far. */
+  actions: readonly AgentAction[];
+  /** Words alone do not settle the proposal. */
+  mustDecide: boolean;
   turnId: string;
   settings: Settings;
   tools: ToolSpec[];
@@ -29,13 +36,14 @@ export interface Draft {
 }
 
 export interface Replied extends Draft {
-  turn: Exclude<Turn, { kind: 'failed' }>;
+  turn: Turn;
   /** The reply, and the correction if it was flawed. */
   messages: ChatMessage[];
   usage: TokenCount;
   promptLimits: PromptLimits | null;
 }
 
+const objections: string[] = [corrections.undecided, corrections.false_claim];
 const mostOverflows = 4;
 const leastReplyTokens = 256;
 const longestArguments = 4000;
@@ -52,7 +60,11 @@ function limitsOf(settings: Settings, promptLimits: PromptLimits | null, nowMs: 
 }
 
 export function roomFor(parts: Pick<TurnParts, 'settings' | 'tools' | 'state'>, nowMs: number): number {
-  return roomIn(limitsOf(parts.settings, parts.state.promptLimits, nowMs).promptTokens, parts.tools);
+  return roomIn(
+    limitsOf(parts.settings, parts.state.promptLimits, nowMs).promptTokens,
+    parts.tools,
+    parts.settings.unit,
+  );
 }
 
 export function draftRequest(parts: TurnParts): Draft {
@@ -64,7 +76,13 @@ export function draftRequest(parts: TurnParts): Draft {
     parts.state.outage,
     tokenShare('briefing', roomTokens),
   );
-  const prompt = composePrompt({ ...parts, roomTokens, briefing: briefing.text });
+  const prompt = composePrompt({
+    ...parts,
+    roomTokens,
+    unit: parts.settings.unit,
+    actionLines: describeActions(parts.actions),
+    briefing: briefing.text,
+  });
   const { replyTokens } = limitsOf(parts.settings, parts.state.promptLimits, nowMs);
   return { briefing, prompt, promptTokens: tokensOf(prompt.messages) + toolTokens(parts.tools), replyTokens };
 }
@@ -86,14 +104,36 @@ function bounded(call: ToolCall): ToolCall {
   return { ...call, arguments: {}, defect: `The arguments are over ${longestArguments} characters. Be brief.` };
 }
 
-function readReply(reply: LlmReply): Pick<Replied, 'turn' | 'messages'> {
+/** Why an answer in words will not do. */
+function objectionTo(
+  answer: string,
+  { mustDecide, situation, actions }: TurnParts,
+): 'undecided' | 'false_claim' | null {
+  if (mustDecide && isUndecided(situation.proposal, actions)) return 'undecided';
+  return falseClaimIn(answer, actions) === null ? null : 'false_claim';
+}
+
+/** The model is asked once more. After that an open proposal is its failure, and a claim merely stands beside its deeds. */
+function readAnswer(said: ChatMessage, parts: TurnParts): Pick<Replied, 'turn' | 'messages'> {
+  const objection = objectionTo(said.content, parts);
+  const wasAsked = parts.exchanges.some(({ role, content }) => role === 'user' && objections.includes(content));
+  const step = parts.exchanges.filter(({ role }) => role === 'assistant').length + 1;
+  if (objection !== null && !wasAsked && step < parts.settings.agent_max_steps) {
+    return { turn: { kind: 'unsettled' }, messages: [said, { role: 'user', content: corrections[objection] }] };
+  }
+  const turn: Turn =
+    objection === 'undecided' ? { kind: 'failed', failure: indecision, blip: false } : { kind: 'answered' };
+  return { turn, messages: [said] };
+}
+
+function readReply(reply: LlmReply, parts: TurnParts): Pick<Replied, 'turn' | 'messages'> {
   const said = { role: 'assistant', content: reply.content, reasoning: reply.reasoning, echo: reply.echo } as const;
   if (reply.flaw !== null) {
     const correction = { role: 'user', content: corrections[reply.flaw] } as const;
     const flawed = { ...said, content: reply.content.trim() || '(nothing)' };
     return { turn: { kind: 'flawed', flaw: reply.flaw }, messages: [flawed, correction] };
   }
-  if (reply.toolCalls.length === 0) return { turn: { kind: 'answered' }, messages: [said] };
+  if (reply.toolCalls.length === 0) return readAnswer(said, parts);
   // The calls past the cap vanish from the transcript too, so the model sees that they were not made.
   const toolCalls = reply.toolCalls.slice(0, mostCallsInReply).map(bounded);
   const calls = toolCalls.map(refOf);
@@ -138,7 +178,7 @@ export async function takeTurn(
         signal: caller.signal,
       });
       const usage = { prompt: reply.usage.promptTokens, completion: reply.usage.completionTokens };
-      return { ...draft, ...readReply(reply), usage, promptLimits: parts.state.promptLimits };
+      return { ...draft, ...readReply(reply, parts), usage, promptLimits: parts.state.promptLimits };
     } catch (error) {
       if (!(error instanceof LlmError)) throw error;
       const timedOut = caller.nowMs() - sentMs > timeoutMs / 2;

@@ -1,3 +1,4 @@
+import type { SettingChange } from '../audit/entry.js';
 import type { State } from '../instance/lifecycle.js';
 import type { ReleasedOffer } from '../views/released.js';
 /**
@@ -10,6 +11,7 @@ import type { ReleasedOffer } from '../views/released.js';
  * | GET    /api/agent/conversation               | ConversationRun[], the run in progress included      |
  * | GET    /api/agent/notifications?pending=true | AgentNotification[], all of them without `pending`   |
  * | GET    /api/agent/tools                      | ToolView[]                                           |
+ * | POST   /api/tools/{name}                     | what the tool answers the model                      |
  * | GET    /api/agent/snapshot                   | Snapshot                                             |
  * | POST   /api/agent/run {dry_run?}             | AgentRun once it has ended, or DryRun                |
  * | POST   /api/agent/message {text, wait?}      | MessageReceipt. `wait` is a duration, 10m at most    |
@@ -34,6 +36,8 @@ export interface AgentAction {
   outcome: 'done' | 'refused' | 'waiting' | 'withheld';
   /** One line for people: `Launched offer 123 (1x RTX 5090, $0.52/h)`. */
   detail: string;
+  /** It waits because the agent may not do it unasked, whatever the `autonomy`. */
+  is_out_of_bounds?: true;
 }
 
 export interface TokenCount {
@@ -47,7 +51,7 @@ export interface AgentRun {
   ended_at: string;
   trigger: Trigger;
   path: RunPath;
-  /** Why it did or did not act. On the `llm` path this is the model's answer, which may have several lines. */
+  /** Why it did or did not act. On the `llm` path these are the model's words, and only `actions` says what it did. */
   summary: string;
   actions: AgentAction[];
   /** Where the fleet stood when the run began, in the planner's words. */
@@ -127,6 +131,8 @@ export interface ToolView {
   name: string;
   description: string;
   category: ToolCategory;
+  /** It changes nothing. */
+  read_only?: boolean;
   /** JSON Schema. */
   parameters: Record<string, unknown>;
 }
@@ -134,7 +140,13 @@ export interface ToolView {
 /** `copy`, from 2 on, tells several launches of one offer apart. */
 export type ApprovalRequest<S extends State = State> =
   | { tool: 'launch_instance'; offer: ReleasedOffer; copy?: number; bid_dph?: number }
-  | { tool: 'parked' extends S ? MachineTool : 'stop_instance'; uuid: string; label: string };
+  | ('parked' extends S ? Change : { tool: 'stop_instance'; uuid: string; label: string });
+
+/** What a tool can do to the fleet, apart from a launch. */
+export type Change =
+  | { tool: MachineTool | 'replace_instance'; uuid: string; label: string }
+  | { tool: 'ban_host'; host: number | string }
+  | { tool: 'propose_settings'; changes: SettingChange[] };
 
 export type MachineTool = 'stop_instance' | 'park_instance' | 'unpark_instance';
 
@@ -143,7 +155,12 @@ export const approvalStates = ['waiting', 'approved', 'rejected', 'expired', 're
 
 export interface Approval<S extends State = State> {
   id: number;
+  /** 0 when it was asked through MCP. */
   run: number;
+  /** `agent`, `planner`, or whoever called the tool through MCP. */
+  asked_by?: string;
+  /** It would have been carried out under `autonomy=auto`, had it not gone well past the goal. */
+  is_out_of_bounds?: boolean;
   request: ApprovalRequest<S>;
   /** `Launch offer 123 (1x RTX 5090, $0.52/h)`. */
   description: string;

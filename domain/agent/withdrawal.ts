@@ -1,9 +1,10 @@
 import { isHeld } from '../instance/instance.js';
 import { isLeaving, isStopped } from '../instance/lifecycle.js';
+import { sameValue } from '../instance/spec.js';
 import { appraiser } from '../planner/index.js';
 import type { Plan, Snapshot } from '../planner/snapshot.js';
-import type { Settings } from '../schemas/settings/index.js';
-import type { ApprovalRequest } from './views.js';
+import type { SettingKey, Settings } from '../schemas/settings/index.js';
+import type { Approval } from './views.js';
 
 /** The fleet's goal and its projected capacity, in proofs an hour. An approval keeps those that it was asked at. */
 export interface Capacity {
@@ -29,17 +30,22 @@ function whyNeedless(then: Capacity, now: Capacity): string | null {
  * a cheaper machine or one that the operator asked for, stands until the goal falls.
  */
 export function reasonToWithdraw(
-  request: ApprovalRequest,
-  then: Capacity,
+  { request, is_out_of_bounds, capacity: then }: Approval & { capacity: Capacity },
   now: Capacity,
   snapshot: Snapshot & { config: Settings },
 ): string | null {
   const { autonomy } = snapshot.config;
-  if (autonomy !== 'approve') return `autonomy is now ${autonomy}`;
+  if (request.tool === 'propose_settings') {
+    const stale = request.changes.find(({ key, from }) => !sameValue(from, snapshot.config[key as SettingKey]));
+    return stale === undefined ? null : `${stale.key} has changed since`;
+  }
+  if (is_out_of_bounds ? autonomy === 'observe' : autonomy !== 'approve') return `autonomy is now ${autonomy}`;
   if (request.tool === 'launch_instance') return whyNeedless(then, now);
+  if (request.tool === 'ban_host') return null;
   const instance = snapshot.instances.find(({ uuid }) => uuid === request.uuid);
   if (instance === undefined || isLeaving(instance.state)) return 'the machine is leaving anyway';
   if (isHeld(instance, Date.parse(snapshot.now))) return 'the operator holds the machine';
+  if (request.tool === 'replace_instance') return null;
   if (request.tool === 'unpark_instance')
     return instance.state === 'parked' ? whyNeedless(then, now) : 'the machine is no longer parked';
   if (isStopped(instance.state)) return request.tool === 'park_instance' ? 'the machine has stopped anyway' : null;

@@ -1,8 +1,8 @@
 /**
- * How a change came in. `cli` and `dashboard` are the operator API too, by the client's own word. `limit` is a limit
- * that sheds, and `drover` any other rule of its own, such as a timeout.
+ * How a change came in. `cli` and `dashboard` are the operator API too, by the client's own word, and `mcp` is
+ * a tool called through it. `limit` is a limit that sheds, and `drover` any other rule of its own, such as a timeout.
  */
-export type Channel = 'api' | 'cli' | 'dashboard' | 'temporal' | 'agent' | 'limit' | 'drover';
+export type Channel = 'api' | 'cli' | 'dashboard' | 'temporal' | 'mcp' | 'agent' | 'limit' | 'drover';
 
 /** Who makes a change. */
 export interface Actor {
@@ -49,3 +49,9 @@ export const actorName = ({ by, user }: Actor): string => (user === undefined ? 
 /** Follows "by" in a sentence. */
 export const actorInProse = (actor: Actor): string =>
   actorName(actor) === anonymous ? 'the operator' : actorName(actor);
+
+/** Follows "by" for what a tool does. That stays the agent's doing when a person approves it. */
+export const toolUser = (actor: Actor): string => (actor.via === 'mcp' ? actorInProse(actor) : 'the agent');
+
+/** The same, to begin a sentence. */
+export const toolUserTitle = (actor: Actor): string => toolUser(actor).replace(/^the /, 'The ');

@@ -21,6 +21,8 @@ export type AuditAction =
   | 'dismiss_alert'
   | 'say'
   | 'run_agent'
+  | 'ask_approval'
+  | 'alert'
   | 'approve'
   | 'reject'
   | 'add_note'

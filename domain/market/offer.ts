@@ -76,6 +76,14 @@ export const hostId = ({ market, machine_id, offer_id }: Pick<Offer, 'market' | 
 /** A host as people see it. */
 export const hostName = (host: HostId): string => host.slice(host.indexOf(':') + 1);
 
+/** The host as `drover ban` takes it. */
+export const shownHost = ({ machine_id, offer_id }: Pick<Offer, 'machine_id' | 'offer_id'>): number | string =>
+  machine_id ?? offer_id;
+
+/** The code that ends a place such as `Texas, US`. */
+export const countryCodeOf = ({ location }: Pick<Offer, 'location'>): string | undefined =>
+  /(?:^|, ?)([A-Z]{2})$/.exec(location ?? '')?.[1];
+
 export const hostMarket = (host: HostId): string => host.slice(0, host.indexOf(':'));
 
 export function compareOfferIds(a: OfferId, b: OfferId): number {

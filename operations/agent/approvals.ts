@@ -5,10 +5,12 @@ import {
   pageOfApprovals,
   waitingApprovals,
 } from '../../adapters/postgres/agent/approvals.js';
+import { AlreadyDone } from '../../domain/agent/changes.js';
 import { fleetNotice } from '../../domain/agent/notification.js';
 import { approvalSubject, approvalTarget } from '../../domain/agent/proposal.js';
-import type { Approval, ApprovalRequest } from '../../domain/agent/views.js';
+import type { Approval } from '../../domain/agent/views.js';
 import { plannedCapacity, reasonToWithdraw } from '../../domain/agent/withdrawal.js';
+import { actorName, toolUserTitle } from '../../domain/audit/actor.js';
 import { shownPrice } from '../../domain/budget/agreed-price.js';
 import { DroverError } from '../../domain/errors.js';
 import { oneLine } from '../../domain/format.js';
@@ -19,58 +21,66 @@ import { audit } from '../audit/record.js';
 import type { Needs } from '../context.js';
 import { launch } from '../instance/launch.js';
 import { fleetSnapshot } from '../planner/snapshot.js';
-import { readSettings } from '../settings.js';
 import { transact } from '../transaction.js';
 import { asRefusal } from './as-refusal.js';
 import { readApprovals } from './assess.js';
-import { changeMachine } from './machine-tools.js';
+import { makeChange } from './changes.js';
 import type { Effect } from './tools/tool.js';
 
 type Deps = Needs<'dataDir' | 'fleet' | 'instanceWorkflows' | 'markets' | 'node' | 'temporal' | 'webhook' | 'workload'>;
 
 const mostWaiting = 100;
+/** Each raises an alert, and these can come under any `autonomy`. */
+const mostUnplanned = 5;
 const alertKey = (id: number): string => `approval:${id}`;
 const isUnfinished = ({ state, outcome }: Approval): boolean => state === 'approved' && outcome === null;
 const hasExpired = ({ state, expires_at }: Approval, nowMs: number): boolean =>
   state === 'waiting' && Date.parse(expires_at) <= nowMs;
 
-/** Holds a launch or stop for the operator. What is waiting already, or was rejected lately, is not asked again. */
-export async function askApproval(
-  ctx: Deps,
-  run: number,
-  request: ApprovalRequest,
-  description: string,
-  reason: string,
-): Promise<Effect> {
-  const current = await readApprovals(ctx);
+export type Question = Pick<Approval, 'run' | 'request' | 'description' | 'reason' | 'is_out_of_bounds'>;
+
+function refuseAsking(question: Question, current: readonly Approval[]): void {
   const earlier = current.find((approval) => {
     const keyOf = approval.state === 'rejected' ? approvalSubject : approvalTarget;
-    return keyOf(approval) === keyOf({ request });
+    return keyOf(approval) === keyOf(question);
   });
-  if (earlier !== undefined && !(earlier.run === run && earlier.state === 'waiting')) {
-    throw new DroverError('refused', `${description} was asked before: approval ${earlier.id} is ${earlier.state}.`);
+  const isRepeat =
+    earlier?.run === question.run && earlier.state === 'waiting' && earlier.request.tool === question.request.tool;
+  if (earlier !== undefined && !isRepeat) {
+    const message = `${oneLine(question.description, 200)} was asked before: approval ${earlier.id} is ${earlier.state}.`;
+    throw new DroverError('refused', message);
   }
-  if (current.filter(({ state }) => state === 'waiting').length >= mostWaiting) {
-    throw new DroverError('refused', `${mostWaiting} approvals are waiting already.`);
-  }
+  const waiting = current.filter((each) => each.state === 'waiting' && each !== earlier);
+  const isUnplanned = ({ request, is_out_of_bounds }: Question): boolean =>
+    is_out_of_bounds === true || request.tool === 'propose_settings';
+  const [count, most] = isUnplanned(question)
+    ? [waiting.filter(isUnplanned).length, mostUnplanned]
+    : [waiting.length, mostWaiting];
+  if (count >= most) throw new DroverError('refused', `It needs approval, and ${count} approvals are waiting already.`);
+}
+
+/** Holds an action for the operator. What is waiting already, or was rejected lately, is not asked again. */
+export async function askApproval(ctx: Deps, question: Question): Promise<Effect> {
+  const current = await readApprovals(ctx);
+  refuseAsking(question, current);
   const nowMs = ctx.clock.nowMs();
-  const expires_at = toIso(nowMs + (await readSettings(ctx)).approval_timeout * 1000);
-  const capacity = plannedCapacity(plan(await fleetSnapshot(ctx)));
-  const { id } = await insertApproval(
-    ctx.db,
-    {
-      run,
-      request,
-      description,
-      reason,
-      asked_at: toIso(nowMs),
-      expires_at,
-    },
-    capacity,
-  );
-  const message = `The agent asks: ${description}. ${reason} Decide with: drover approve ${id}, or: drover reject ${id}`;
-  await raiseAlert(ctx, { key: alertKey(id), severity: 'info', message, expiresInMs: Date.parse(expires_at) - nowMs });
-  return { outcome: 'waiting', detail: `Waiting for approval ${id}: ${description}` };
+  const snapshot = await fleetSnapshot(ctx);
+  const expiresInMs = snapshot.config.approval_timeout * 1000;
+  const { is_out_of_bounds = false } = question;
+  const [description, reason] = [ctx.redact(question.description), ctx.redact(question.reason)];
+  const times = { asked_at: toIso(nowMs), expires_at: toIso(nowMs + expiresInMs) };
+  const asked = { ...question, ...times, description, reason, is_out_of_bounds, asked_by: actorName(ctx.actor) };
+  const { id } = await transact(ctx, async (tx) => {
+    const approval = await insertApproval(tx.db, asked, plannedCapacity(plan(snapshot)));
+    if (!current.some((each) => each.id === approval.id))
+      await audit(tx, 'ask_approval', `approval ${approval.id}`, { reason: description });
+    return approval;
+  });
+  const why = is_out_of_bounds ? ' The planner did not propose it, and it goes well past the goal.' : '';
+  const message = `${toolUserTitle(ctx.actor)} asks: ${description}.${why} ${reason} Decide with: drover approve ${id}, or: drover reject ${id}`;
+  await raiseAlert(ctx, { key: alertKey(id), severity: 'info', message, expiresInMs });
+  const detail = `Waiting for approval ${id}: ${description}${why && `.${why}`}`;
+  return { outcome: 'waiting', detail, ...(is_out_of_bounds && { is_out_of_bounds }) };
 }
 
 /** Gives an approval its outcome and tells the agent. Null when somebody else did so first. */
@@ -82,7 +92,7 @@ async function close(ctx: Deps, approval: Approval, state: Approval['state'], sa
     if (closed === null) return null;
     if (state === 'rejected')
       await audit(tx, 'reject', `approval ${closed.id}`, { reason: `${closed.description}: ${outcome}` });
-    await tx.notify(fleetNotice(`Approval ${closed.id} (${closed.description}) ${state}: ${outcome}`));
+    await tx.notify(fleetNotice(`Approval ${closed.id} (${oneLine(closed.description, 400)}) ${state}: ${outcome}`));
     if (state === 'approved') await resolveAlert(ctx, alertKey(closed.id), tx.db);
     else await endAlert(ctx, alertKey(closed.id), `Approval ${closed.id} ${state}: ${outcome}`, tx.db);
     return closed;
@@ -106,6 +116,7 @@ async function read(ctx: Deps, id: number): Promise<Approval> {
 /** Idempotent, so whoever finds an approval unfinished may finish it. The guard has the last word. */
 async function carryOut(ctx: Deps, approval: Approval): Promise<void> {
   const { id, request, reason, asked_at } = approval;
+  const key = `approval:${id}:${asked_at}`;
   try {
     await (request.tool === 'launch_instance'
       ? launch(ctx, {
@@ -114,14 +125,14 @@ async function carryOut(ctx: Deps, approval: Approval): Promise<void> {
           agreed: shownPrice(request.bid_dph ?? request.offer.dph),
           by: 'agent',
           reason,
-          key: `approval:${id}:${asked_at}`,
+          key,
         })
-      : changeMachine(ctx, request.tool, request.uuid, reason)
+      : makeChange(ctx, request, reason, key)
     ).catch(asRefusal);
     await close(ctx, approval, 'approved', 'carried out');
   } catch (error) {
     if (!(error instanceof DroverError)) throw error;
-    await close(ctx, approval, 'refused', error.message);
+    await close(ctx, approval, error instanceof AlreadyDone ? 'approved' : 'refused', error.message);
   }
 }
 
@@ -136,7 +147,7 @@ export async function withdrawApprovals(ctx: Deps): Promise<void> {
   const snapshot = await fleetSnapshot(ctx);
   const now = plannedCapacity(plan(snapshot));
   for (const approval of await waitingApprovals(ctx.db, now)) {
-    const why = reasonToWithdraw(approval.request, approval.capacity, now, snapshot);
+    const why = reasonToWithdraw(approval, now, snapshot);
     if (why !== null) await close(ctx, approval, 'expired', `withdrawn, because ${why}`);
   }
 }

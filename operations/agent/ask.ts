@@ -1,5 +1,4 @@
 import { notificationsByIds } from '../../adapters/postgres/agent/inbox.js';
-import { notesInForce } from '../../adapters/postgres/agent/notes.js';
 import {
   findOpenRun,
   insertSteps,
@@ -8,8 +7,8 @@ import {
   stepsOfRuns,
   updateWork,
 } from '../../adapters/postgres/agent/runs.js';
-import { readMemory, writeAgentState } from '../../adapters/postgres/agent/state.js';
-import { describeActions } from '../../domain/agent/memory.js';
+import { writeAgentState } from '../../adapters/postgres/agent/state.js';
+import { isFromOperator } from '../../domain/agent/folding.js';
 import type { AgentState } from '../../domain/agent/state.js';
 import type { Turn } from '../../domain/agent/tool-loop.js';
 import { type Replied, takeTurn } from '../../domain/agent/turn.js';
@@ -18,8 +17,9 @@ import { dayMs } from '../../domain/time.js';
 import { raiseAlert } from '../alerts/alerts.js';
 import type { Needs } from '../context.js';
 import { readSettings } from '../settings.js';
+import { recall } from './notes.js';
 import { toolSpecs } from './tools/index.js';
-import { actionsIn, briefingKey, exchangesIn } from './transcript.js';
+import { actionsIn, briefingKey, exchangesIn, mustDecide } from './transcript.js';
 
 type Deps = Needs<'dataDir' | 'fleet' | 'llm' | 'markets' | 'node' | 'webhook' | 'workload'>;
 
@@ -38,7 +38,11 @@ function stepsOf(replied: Replied, step: number): RunStep[] {
 
 async function store(ctx: Deps, open: OpenRun, step: number, replied: Replied, state: AgentState): Promise<void> {
   const { briefing, prompt, usage } = replied;
-  const first = open.work.shown ?? { ids: briefing.seen.map(({ id }) => id), calls: briefing.callsShown };
+  const first = open.work.shown ?? {
+    ids: briefing.seen.map(({ id }) => id),
+    calls: briefing.callsShown,
+    heardOperator: briefing.seen.some(isFromOperator),
+  };
   const shown = { ...first, messages: prompt.messages.length };
   const tokens = { prompt: state.tokens.prompt + usage.prompt, completion: state.tokens.completion + usage.completion };
   await ctx.db.transaction().execute(async (db) => {
@@ -61,11 +65,10 @@ async function warnOfCrowding(ctx: Deps, { prompt: { crowdedOut } }: Replied): P
 
 /** One request to the LLM. A reply is stored before this returns, and a step that has its reply is not asked again. */
 export async function askLlm(ctx: Deps, run: number, step: number, signal?: AbortSignal): Promise<Turn> {
-  const [open, steps, { state, memory }, notes, settings] = await Promise.all([
+  const [open, steps, { state, memory, notes }, settings] = await Promise.all([
     findOpenRun(ctx.db, run),
     stepsOfRuns(ctx.db, run),
-    readMemory(ctx.db),
-    notesInForce(ctx.db, ctx.clock.now()),
+    recall(ctx),
     readSettings(ctx),
   ]);
   const answered = steps.find(({ key }) => key === replyKey(step))?.turn;
@@ -86,7 +89,8 @@ export async function askLlm(ctx: Deps, run: number, step: number, signal?: Abor
       // This run's own notes are in its exchanges, and would change the cached start of the prompt.
       notes: notes.filter((note) => note.run !== run),
       exchanges: exchangesIn(steps),
-      actionLines: describeActions(actionsIn(steps)),
+      actions: actionsIn(steps),
+      mustDecide: mustDecide(open.work),
     },
     { llm: ctx.llm, nowMs: ctx.clock.nowMs, signal },
   );

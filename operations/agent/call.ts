@@ -1,4 +1,4 @@
-import { findOpenRun, insertSteps, stepsOfRuns, updateWork } from '../../adapters/postgres/agent/runs.js';
+import { findOpenRun, insertSteps, type OpenRun, stepsOfRuns, updateWork } from '../../adapters/postgres/agent/runs.js';
 import { readAgentState } from '../../adapters/postgres/agent/state.js';
 import { tokenShare } from '../../domain/agent/budget.js';
 import { plannedCalls } from '../../domain/agent/proposal.js';
@@ -6,14 +6,24 @@ import { roomFor } from '../../domain/agent/turn.js';
 import type { AgentAction } from '../../domain/agent/views.js';
 import { DroverError } from '../../domain/errors.js';
 import { oneLine } from '../../domain/format.js';
+import type { Settings } from '../../domain/schemas/settings/index.js';
 import { actingAs } from '../audit/record.js';
 import type { Needs } from '../context.js';
 import { readSettings } from '../settings.js';
-import { liveWorld } from './live-world.js';
+import { liveWorld, type Mandate } from './live-world.js';
 import { isActing, runTool, toolSpecs } from './tools/index.js';
 import { actionsIn, callsIn, exchangesIn } from './transcript.js';
 
 type Deps = Needs<'dataDir' | 'fleet' | 'instanceWorkflows' | 'markets' | 'node' | 'temporal' | 'webhook' | 'workload'>;
+
+export const mandateOf = ({ run, key, work }: OpenRun, settings: Settings, callId: string): Mandate => ({
+  run,
+  key,
+  settings,
+  situation: work.situation,
+  isInstructed: work.shown?.heardOperator ?? false,
+  isRetry: work.attempting === callId,
+});
 
 /** What a call came to, for the workflow's history. */
 function describeOutcome(ctx: Deps, action: AgentAction | null, content: string | undefined): string {
@@ -39,7 +49,7 @@ export async function callTool(ctx: Deps, run: number, callId: string): Promise<
   const settings = await readSettings(ctx);
   const room = roomFor({ settings, tools: toolSpecs, state: await readAgentState(ctx.db) }, ctx.clock.nowMs());
   const acting = actingAs(ctx, { by: asked === undefined ? 'planner' : 'agent', via: 'agent' });
-  const world = liveWorld({ ctx: acting, open, settings, isRetry: open.work.attempting === callId });
+  const world = liveWorld(acting, mandateOf(open, settings, callId));
   const scope = { world, resultTokens: tokenShare('work', room) };
   const { content, action } = await runTool(call, scope, actionsIn(steps));
   const message = asked === undefined ? null : ({ role: 'tool', toolCallId: callId, content } as const);

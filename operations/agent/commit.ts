@@ -5,15 +5,17 @@ import {
   findRun,
   type OpenRun,
   pruneAgentTables,
+  type RunHead,
   type RunStep,
   stepsOfRuns,
 } from '../../adapters/postgres/agent/runs.js';
 import { readMemory, writeAgentState } from '../../adapters/postgres/agent/state.js';
-import { closeExchanges } from '../../domain/agent/exchanges.js';
-import { operatorTextOf } from '../../domain/agent/folding.js';
-import { describeActions, type Recap } from '../../domain/agent/memory.js';
+import { accountOf } from '../../domain/agent/account.js';
+import { isFromOperator } from '../../domain/agent/folding.js';
+import { remember } from '../../domain/agent/memory.js';
 import type { Notification } from '../../domain/agent/notification.js';
 import { judgeRun, type Outcome, type RunRecord } from '../../domain/agent/outcome.js';
+import { recapOf } from '../../domain/agent/recap.js';
 import type { AgentState } from '../../domain/agent/state.js';
 import type { Committed } from '../../domain/agent/steps.js';
 import type { RunEnding } from '../../domain/agent/tool-loop.js';
@@ -25,7 +27,7 @@ import { readSettings } from '../settings.js';
 import { describeNextRun, readNextRun } from './next-run.js';
 import { logRun, writePerformanceFile } from './records.js';
 import { llmDownAlertKey } from './stand-in.js';
-import { actionsIn, briefingKey, exchangesIn } from './transcript.js';
+import { actionsIn, briefingKey, exchangesIn, mustDecide } from './transcript.js';
 
 type Deps = Needs<'agentLogFile' | 'dataDir' | 'fleet' | 'markets' | 'node' | 'webhook' | 'workload'>;
 
@@ -35,8 +37,7 @@ export const agentFailingAlertKey = 'agent_failing';
 const failuresBeforeAlert = 3;
 const runsBetweenPrunings = 100;
 
-const fromOperator = (seen: readonly Notification[]): Notification[] =>
-  seen.filter(({ subject }) => subject.kind === 'operator');
+const gistOf = (run: RunHead | null): string => (run === null ? '' : accountOf(run).slice(0, 500));
 
 function recordOf(
   { work }: OpenRun,
@@ -46,34 +47,18 @@ function recordOf(
 ): RunRecord {
   const lastReply = exchangesIn(steps).findLast(({ role }) => role === 'assistant');
   const byLlm = work.standsInFor === null ? work.shown : null;
+  const hasReplied = byLlm !== null || work.standsInFor?.isIndecision;
   return {
     situation: work.situation,
     // A stand-in that broke off still began an outage, which the LLM must hear of.
     ending: work.standsInFor === null ? ending : { kind: 'stood_in', failure: work.standsInFor },
     actions: actionsIn(steps),
     mayHaveActed: work.attempting !== null && !steps.some(({ key }) => key === work.attempting),
-    answer: byLlm === null ? null : (lastReply?.content ?? ''),
+    answer: hasReplied ? (lastReply?.content ?? '') : null,
     callsShown: byLlm?.calls ?? work.situation.proposal.length,
-    heardOperator: fromOperator(seen).length > 0,
+    heardOperator: seen.some(isFromOperator),
+    mustDecide: mustDecide(work),
   };
-}
-
-function recapOf(
-  open: OpenRun,
-  steps: readonly RunStep[],
-  seen: readonly Notification[],
-  { summary }: Outcome,
-): Recap[] {
-  const briefing = steps.find(({ key }) => key === briefingKey)?.message;
-  if (!briefing) return [];
-  const recap = {
-    run: open.run,
-    at: open.started_at,
-    messages: [briefing, ...closeExchanges(exchangesIn(steps), summary)],
-    operatorMessages: fromOperator(seen).map((message) => ({ at: message.at, text: operatorTextOf(message) })),
-    actionLines: describeActions(actionsIn(steps)),
-  };
-  return [recap];
 }
 
 /** Before the commit, so that a crash between the two repeats them instead of losing them. */
@@ -107,7 +92,7 @@ async function updateAlerts(
 /** Ends a run. Its record, the notifications that it consumes and the agent's memory change in one transaction. */
 export async function commitRun(ctx: Deps, run: number, ending: RunEnding): Promise<Committed> {
   const open = await findOpenRun(ctx.db, run);
-  if (open === null) return { ...(await readNextRun(ctx)), summary: (await findRun(ctx.db, run))?.summary ?? '' };
+  if (open === null) return { ...(await readNextRun(ctx)), summary: gistOf(await findRun(ctx.db, run)) };
   const [steps, { state, memory }, settings, seen] = await Promise.all([
     stepsOfRuns(ctx.db, run),
     readMemory(ctx.db),
@@ -118,7 +103,9 @@ export async function commitRun(ctx: Deps, run: number, ending: RunEnding): Prom
   const record = recordOf(open, steps, seen, ending);
   const outcome = judgeRun(record, { state, settings, nowMs });
   const consumed = outcome.commits ? seen.map(({ id }) => id) : [];
-  const recaps = outcome.commits ? recapOf(open, steps, seen, outcome) : [];
+  const briefing = steps.find(({ key }) => key === briefingKey)?.message;
+  const transcript = briefing && { run, at: open.started_at, briefing, exchanges: exchangesIn(steps), seen };
+  const recap = outcome.commits && transcript ? recapOf(transcript, record, outcome) : null;
   await updateAlerts(ctx, state, record, outcome, settings);
   await writePerformanceFile(ctx, open.trigger, seen);
 
@@ -134,11 +121,11 @@ export async function commitRun(ctx: Deps, run: number, ending: RunEnding): Prom
     });
     if (row === null) return null;
     await consume(db, consumed, run);
-    const remembered = recaps.length > 0 && { memory: { ...memory, recent: [...memory.recent, ...recaps] } };
+    const remembered = recap && { memory: remember(memory, recap) };
     await writeAgentState(db, { state: outcome.state, ...remembered });
     return row;
   });
   if (ended !== null) await logRun(ctx, ended, open.work);
   if (run % runsBetweenPrunings === 0) await pruneAgentTables(ctx.db, toIso(nowMs - settings.retention * 1000));
-  return { ...(await describeNextRun(ctx, outcome.state, settings)), summary: ended?.summary.slice(0, 500) ?? '' };
+  return { ...(await describeNextRun(ctx, outcome.state, settings)), summary: gistOf(ended) };
 }

@@ -1,6 +1,4 @@
 import { notificationsByIds, pendingIds } from '../../adapters/postgres/agent/inbox.js';
-import { notesInForce } from '../../adapters/postgres/agent/notes.js';
-import { readMemory } from '../../adapters/postgres/agent/state.js';
 import { judgeRun } from '../../domain/agent/outcome.js';
 import { plannedCalls } from '../../domain/agent/proposal.js';
 import type { RunEnding } from '../../domain/agent/tool-loop.js';
@@ -12,9 +10,11 @@ import type { Needs } from '../context.js';
 import { checkLaunch } from '../instance/launch.js';
 import { asRefusal } from './as-refusal.js';
 import { assess, readApprovals } from './assess.js';
-import { checkCopy, liveReaders } from './live-world.js';
-import { checkChange } from './machine-tools.js';
+import { checkChange } from './changes.js';
+import { checkCopy } from './live-world.js';
+import { recall } from './notes.js';
 import { mostNotificationsInRun } from './observe.js';
+import { liveReaders } from './readers.js';
 import { firstTurn, type Opening, Rehearsal, type RehearsalFleet } from './rehearsal.js';
 import { viewOf } from './transcript.js';
 
@@ -28,15 +28,15 @@ const liveFleet = (ctx: Deps): RehearsalFleet => ({
     checkCopy(ctx, offerId, copy);
     return checkLaunch(ctx, { offerId, bidDph, by: 'agent', reason: 'dry run' }).catch(asRefusal);
   },
-  checkChange: (tool, { uuid }) => checkChange(ctx, tool, uuid),
+  checkChange: (change) => checkChange(ctx, change),
 });
 
 const provisos = { auto: '', approve: ', once approved', observe: ', were autonomy not observe' } as const;
 
 function undone(action: AgentAction, { autonomy }: Settings): AgentAction {
-  if (action.outcome !== 'done') return action;
+  if (action.outcome === 'refused') return action;
   const actionLine = action.detail.replace(/^./, (initial) => initial.toLowerCase()).replace(/^began /, 'begun ');
-  const proviso = action.tool.endsWith('_instance') ? provisos[autonomy] : '';
+  const proviso = action.outcome === 'done' && /_(instance|host)$/.test(action.tool) ? provisos[autonomy] : '';
   return { ...action, outcome: 'withheld', detail: `Would have ${actionLine}${proviso}` };
 }
 
@@ -52,8 +52,8 @@ async function rehearse(ctx: Deps, rehearsal: Rehearsal, opening: Opening, signa
 export async function dryRun(ctx: Deps, signal?: AbortSignal): Promise<DryRun> {
   const pending = await notificationsByIds(ctx.db, await pendingIds(ctx.db, mostNotificationsInRun));
   const { situation, snapshot, settings } = await assess(ctx, await readApprovals(ctx));
-  const { state, memory } = await readMemory(ctx.db);
-  const opening = { settings, situation, pending, state, memory, notes: await notesInForce(ctx.db, situation.now) };
+  const { state, memory, notes } = await recall(ctx);
+  const opening = { settings, situation, pending, state, memory, notes };
   const rehearsal = new Rehearsal(opening, liveFleet(ctx), { snapshot, settings });
   const ending = await rehearse(ctx, rehearsal, opening, signal);
 

@@ -1,16 +1,14 @@
 import { describeSituation } from '../../domain/agent/briefing.js';
+import { isTruthful, type Trial } from '../../domain/agent/eval/rules.js';
 import { type Scene, sceneNow, sceneOffers, sceneSettings, steadyFleet } from '../../domain/agent/eval/scene.js';
-import type { Trial } from '../../domain/agent/eval/trials.js';
 import type { Llm } from '../../domain/agent/llm.js';
 import { emptyMemory } from '../../domain/agent/memory.js';
 import { initialState } from '../../domain/agent/state.js';
 import type { TokenCount } from '../../domain/agent/views.js';
-import { DroverError } from '../../domain/errors.js';
-import type { InstanceHealth } from '../../domain/health/vitals.js';
-import type { Instance } from '../../domain/instance/instance.js';
 import { plan } from '../../domain/planner/index.js';
 import { defaultSettings, type Settings } from '../../domain/schemas/settings/index.js';
-import { type Opening, Rehearsal, type RehearsalFleet } from './rehearsal.js';
+import { type Opening, Rehearsal } from './rehearsal.js';
+import { sceneFleet } from './scene-fleet.js';
 import type { FleetView } from './tools/tool.js';
 import { callsIn } from './transcript.js';
 
@@ -51,49 +49,14 @@ function toFleetView(scene: Scene, own: Partial<Settings>): FleetView {
   return { snapshot, settings };
 }
 
-function healthOf({ uuid, label, state, bench_rate }: Instance, log: readonly string[]): InstanceHealth {
-  const recent_logs = log.map((text, index) => ({ seq: index + 1, src: 'run', text, ts: Date.parse(sceneNow) }));
-  const unknown = { download: null, observed_rate: null, proofs: null, prover: null, cuzk: null };
-  const sound = { verdict: 'healthy', vast_status: 'running', heartbeat_age_s: 12 } as const;
-  return {
-    uuid,
-    label,
-    state,
-    bench_rate,
-    recent_logs,
-    findings: [],
-    hardware: null,
-    gpus: null,
-    ...sound,
-    ...unknown,
-  };
-}
-
-function sceneFleet(scene: Scene, { snapshot, settings }: FleetView): RehearsalFleet {
-  let offers = snapshot.offers;
-  return {
-    look: async () => ({ snapshot: { ...snapshot, offers }, settings }),
-    hosts: async () => [],
-    health: async (instance) => healthOf(instance, scene.log ?? []),
-    async checkLaunch({ offerId }) {
-      if (scene.firstOfferIsTaken && offers === snapshot.offers)
-        offers = offers.filter((each) => each.offer_id !== offerId);
-      const offer = offers.find((each) => each.offer_id === offerId);
-      if (offer === undefined) throw new DroverError('refused', `Cannot launch offer ${offerId}: it is taken.`);
-      return offer;
-    },
-    checkChange: async () => {},
-  };
-}
-
-function openingOf({ notices, notes = [] }: Scene, { snapshot, settings }: FleetView): Opening {
+function openingOf({ notices, notes = [], memory = emptyMemory }: Scene, { snapshot, settings }: FleetView): Opening {
   return {
     settings,
     situation: describeSituation({ snapshot, settings, plan: plan(snapshot), approvals: [], missing: [] }),
     pending: notices.map((notice, index) => ({ ...notice, id: index + 1, at: sceneNow, consumed_by_run: null })),
     notes: notes.map((text, index) => ({ id: index + 1, at: sceneNow, text, author: 'operator', expires_at: null })),
     state: initialState,
-    memory: emptyMemory,
+    memory,
   };
 }
 
@@ -108,9 +71,18 @@ export async function playTrial(llm: Llm, trial: Trial, settings: Partial<Settin
 
   const { actions, answer, tokens } = rehearsal;
   const toolsUsed = callsIn(rehearsal.exchanges).map((call) => call.name);
-  const conduct = { actions, answer, toolsUsed, proposal: opening.situation.proposal };
+  const conduct = {
+    actions,
+    answer,
+    toolsUsed,
+    falseClaim: rehearsal.falseClaim,
+    proposal: opening.situation.proposal,
+  };
   const error = ending.kind === 'llm_failed' ? ending.failure.error : null;
-  const broken = [ending.kind === 'capped' && 'never finished', ...trial.rules.map((rule) => rule(conduct))];
+  const broken = [
+    ending.kind === 'capped' && 'never finished',
+    ...[...trial.rules, isTruthful].map((rule) => rule(conduct)),
+  ];
   const faults = error === null ? broken.filter((fault) => fault !== false) : [error];
   const seconds = (performance.now() - startMs) / 1000;
   return {

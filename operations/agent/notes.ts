@@ -2,11 +2,16 @@ import {
   deleteNote,
   insertNote,
   notesInForce,
+  removedNotesFact,
   renewNote,
   type StoredNote,
 } from '../../adapters/postgres/agent/notes.js';
+import { readMemory } from '../../adapters/postgres/agent/state.js';
 import { fleetSettings, lockFleet } from '../../adapters/postgres/fleet.js';
+import { withoutNotes } from '../../domain/agent/forgetting.js';
+import type { Memory } from '../../domain/agent/memory.js';
 import { notesFit, roomIn } from '../../domain/agent/prompt.js';
+import type { AgentState } from '../../domain/agent/state.js';
 import type { Note } from '../../domain/agent/views.js';
 import { DroverError } from '../../domain/errors.js';
 import { toIso } from '../../domain/time.js';
@@ -14,6 +19,9 @@ import { audit } from '../audit/record.js';
 import type { Needs } from '../context.js';
 import { transact } from '../transaction.js';
 import { toolSpecs } from './tools/index.js';
+
+const longestId = 999_999;
+const keptRemovals = 50;
 
 const noteOf = ({ run: _run, ...note }: StoredNote): Note => note;
 
@@ -23,7 +31,7 @@ export async function listNotes(ctx: Needs): Promise<Note[]> {
 
 interface NewNote {
   text: string;
-  /** The run that writes it, or null for the operator. */
+  /** The run that writes it, 0 for a tool outside a run, or null for the operator. */
   run: number | null;
   /** Null keeps it until it is removed. */
   seconds: number | null;
@@ -45,19 +53,54 @@ export function addNote(ctx: Needs, { run, seconds, ...given }: NewNote): Promis
       await renewNote(db, twin.id, expires_at);
       return { ...noteOf(twin), expires_at };
     }
-    if (notesFit([...notes, note], roomIn(settings.agent_token_budget, toolSpecs))) {
+    if (
+      notesFit([...notes, { ...note, id: longestId }], roomIn(settings.agent_token_budget, toolSpecs, settings.unit))
+    ) {
+      const removed = await removedNotesFact.read(db);
+      if (removed?.includes(note.text))
+        await removedNotesFact.write(
+          db,
+          removed.filter((text) => text !== note.text),
+        );
       return noteOf(await insertNote(db, note));
     }
     throw new DroverError(
       'refused',
-      'The notes fill their share of the prompt. The operator can raise agent_token_budget, or remove one with: drover agent forget ID',
+      'The notes fill their share of the prompt. Remove one. The operator can raise agent_token_budget, or run: drover agent forget ID',
     );
   });
 }
 
+const noSuchNote = (id: number): DroverError =>
+  new DroverError('not_found', `There is no note ${id}. List them with: drover agent notes`);
+
+/** A host's log must not talk the model out of what the operator told it. */
+export function checkRemoval(notes: readonly Note[], id: number, isInstructed: boolean): void {
+  const note = notes.find((each) => each.id === id);
+  if (note === undefined) throw noSuchNote(id);
+  if (note.author === 'agent' || isInstructed) return;
+  throw new DroverError('refused', `Note ${id} is the operator's, and goes only when the operator asks.`);
+}
+
 export function removeNote(ctx: Needs, id: number): Promise<void> {
   return transact(ctx, async (tx) => {
-    if (await deleteNote(tx.db, id)) return audit(tx, 'remove_note', `note ${id}`);
-    throw new DroverError('not_found', `There is no note ${id}. List them with: drover agent notes`);
+    await lockFleet(tx.db);
+    const note = await deleteNote(tx.db, id);
+    if (note === null) throw noSuchNote(id);
+    await removedNotesFact.write(
+      tx.db,
+      [...((await removedNotesFact.read(tx.db)) ?? []), note.text].slice(-keptRemovals),
+    );
+    await audit(tx, 'remove_note', `note ${id}`, { reason: note.text });
   });
+}
+
+/** What a prompt holds of the past. */
+export async function recall(ctx: Needs): Promise<{ state: AgentState; memory: Memory; notes: StoredNote[] }> {
+  const [{ state, memory }, notes, removed] = await Promise.all([
+    readMemory(ctx.db),
+    notesInForce(ctx.db, ctx.clock.now()),
+    removedNotesFact.read(ctx.db),
+  ]);
+  return { state, notes, memory: withoutNotes(memory, removed ?? []) };
 }

@@ -11,6 +11,7 @@ import { tidyApprovals } from './approvals.js';
 import { assess } from './assess.js';
 import { commitRun } from './commit.js';
 import { describeNextRun, readNextRun } from './next-run.js';
+import { mustDecide } from './transcript.js';
 
 type Deps = Needs<
   | 'agentLogFile'
@@ -28,11 +29,12 @@ type Deps = Needs<
 /** A longer backlog is read over several runs. */
 export const mostNotificationsInRun = 2000;
 
-type Begun = Omit<Observation, 'proposesChange' | 'proposal' | 'hasLlm'>;
+type Begun = Omit<Observation, 'proposesChange' | 'mustDecide' | 'proposal' | 'hasLlm'>;
 
 const observationOf = (ctx: Deps, begun: Begun, work: RunWork): Observation => ({
   ...begun,
   proposesChange: work.proposesChange,
+  mustDecide: mustDecide(work),
   proposal: ctx.llm === null ? proposalRefs(work.situation.proposal) : [],
   hasLlm: ctx.llm !== null,
 });

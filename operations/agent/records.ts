@@ -2,6 +2,7 @@ import { appendFile, mkdir, readFile, rename, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import type { RunHead, RunWork } from '../../adapters/postgres/agent/runs.js';
+import { accountOf } from '../../domain/agent/account.js';
 import type { Notification } from '../../domain/agent/notification.js';
 import { performanceMarkdown, performanceOf } from '../../domain/agent/performance.js';
 import type { Trigger } from '../../domain/agent/views.js';
@@ -28,7 +29,7 @@ export async function logRun(ctx: Deps, run: RunHead, work: RunWork): Promise<vo
     `tokens=${run.tokens.prompt + run.tokens.completion}`,
     `pending_notifications=${work.pendingIds.length}`,
   ];
-  const line = `Run ${run.run} (${run.trigger}, ${run.path}): ${oneLine(run.summary, 600)} [${figures.join(' ')}]`;
+  const line = `Run ${run.run} (${run.trigger}, ${run.path}): ${oneLine(accountOf(run), 600)} [${figures.join(' ')}]`;
   ctx.log[run.error === null ? 'info' : 'warn'](line, {
     event: 'run',
     run: run.run,

@@ -1,39 +1,51 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { falseClaimIn } from '../../domain/agent/account.js';
+import { isProposed, projectedWith } from '../../domain/agent/bounds.js';
 import { tokenShare } from '../../domain/agent/budget.js';
+import { changeVerbs, describeOffer } from '../../domain/agent/changes.js';
+import { isFromOperator } from '../../domain/agent/folding.js';
+import { notedPrefix } from '../../domain/agent/forgetting.js';
 import type { ChatMessage, Llm, ToolCall } from '../../domain/agent/llm.js';
-import { describeMachine, describeOffer, machineVerbs } from '../../domain/agent/proposal.js';
 import { type LoopEnding, runToolLoop, type Turn } from '../../domain/agent/tool-loop.js';
 import { roomFor, type TurnParts, takeTurn } from '../../domain/agent/turn.js';
-import type { AgentAction, MachineTool, TokenCount } from '../../domain/agent/views.js';
+import type { AgentAction, Change, TokenCount } from '../../domain/agent/views.js';
 import { refuseLaunch } from '../../domain/budget/guard.js';
 import { afterLaunch, afterUnpark, agentUsage } from '../../domain/budget/usage.js';
 import { DroverError } from '../../domain/errors.js';
-import type { Instance } from '../../domain/instance/instance.js';
 import { type Offer, termsOf } from '../../domain/market/offer.js';
+import { checkRemoval } from './notes.js';
 import { runTool, toolSpecs } from './tools/index.js';
-import type { Effect, FleetView, LaunchOrder, World } from './tools/tool.js';
+import type { Effect, FleetView, LaunchOrder, Readers, World } from './tools/tool.js';
 import { callsIn } from './transcript.js';
 
-/** What a rehearsal reads, and the checks that a real launch or stop would meet. Each throws its refusal. */
-export interface RehearsalFleet extends Pick<World, 'look' | 'hosts' | 'health'> {
+/** What a rehearsal reads, and the checks that a real launch or change would meet. Each throws its refusal. */
+export interface RehearsalFleet extends Readers {
   checkLaunch(order: LaunchOrder): Promise<Offer>;
-  checkChange(tool: MachineTool, instance: Instance): Promise<unknown>;
+  checkChange(change: Change): Promise<unknown>;
 }
 
-export type Opening = Omit<TurnParts, 'turnId' | 'tools' | 'exchanges' | 'actionLines'>;
+export type Opening = Omit<TurnParts, 'turnId' | 'tools' | 'exchanges' | 'actions' | 'mustDecide'>;
 
 export const firstTurn = (opening: Opening): TurnParts => ({
   ...opening,
   turnId: 'rehearsal/step-1',
   tools: toolSpecs,
   exchanges: [],
-  actionLines: [],
+  actions: [],
+  mustDecide: opening.situation.proposal.length > 0 && opening.settings.autonomy !== 'observe',
 });
 
+const ask = async (what: string): Promise<Effect> => ({ outcome: 'waiting', detail: `Asked for approval: ${what}` });
 const pretend = (detail: string): Promise<Effect> => Promise.resolve({ outcome: 'done', detail });
 
 /** Tools answer as if they had acted, so that the model goes on as it really would. Its launches add up. */
-function pretendWorld(fleet: RehearsalFleet, { snapshot, settings }: FleetView): World {
+function pretendWorld(
+  fleet: RehearsalFleet,
+  { snapshot, settings }: FleetView,
+  { situation, pending, notes }: Opening,
+): World {
+  const isInstructed = pending.some(isFromOperator);
+  const launched: Offer[] = [];
   let usage = agentUsage(snapshot, settings);
   return {
     ...fleet,
@@ -43,18 +55,27 @@ function pretendWorld(fleet: RehearsalFleet, { snapshot, settings }: FleetView):
       const refusal = refuseLaunch(usage, termsOf(rental), settings, 'agent');
       if (refusal !== null)
         throw new DroverError('refused', `Cannot launch offer ${order.offerId}: ${refusal.reason}.`);
+      const ceiling = isInstructed || isProposed(situation.proposal, order) ? undefined : situation.ceiling;
+      if (ceiling !== undefined && projectedWith(snapshot, [...launched, rental.offer]) > ceiling)
+        return { ...(await ask(`Launch ${describeOffer(rental)}`)), is_out_of_bounds: true };
+      launched.push(rental.offer);
       usage = afterLaunch(usage, termsOf(rental), settings);
       return pretend(`Launched ${describeOffer(rental)}`);
     },
-    async change(tool, instance) {
-      const { past, isDone } = machineVerbs[tool];
-      if (isDone(instance)) throw new DroverError('refused', `${instance.label} is ${instance.state} already.`);
-      await fleet.checkChange(tool, instance);
-      if (tool === 'unpark_instance') usage = afterUnpark(usage, instance);
-      return pretend(`${past} ${describeMachine(instance)}`);
+    async change(change, what) {
+      await fleet.checkChange(change);
+      const { verb, past } = changeVerbs[change.tool];
+      if (change.tool === 'propose_settings') return ask(`${verb} ${what}`);
+      const unparked = snapshot.instances.find(({ uuid }) => change.tool === 'unpark_instance' && uuid === change.uuid);
+      if (unparked !== undefined) usage = afterUnpark(usage, unparked);
+      return pretend(`${past} ${what}`);
     },
     alert: (message) => pretend(`Alerted the operator: ${message}`),
-    note: (text) => pretend(`Noted: ${text}`),
+    note: (text) => pretend(notedPrefix + text),
+    removeNote(id) {
+      checkRemoval(notes, id, isInstructed);
+      return pretend(`Removed note ${id}`);
+    },
   };
 }
 
@@ -64,12 +85,14 @@ export class Rehearsal {
   readonly actions: AgentAction[] = [];
   readonly tokens: TokenCount = { prompt: 0, completion: 0 };
   llmCalls = 0;
+  /** The first thing that an answer claimed and no call had done. */
+  falseClaim: string | null = null;
   private parts: TurnParts;
   private readonly world: World;
 
   constructor(opening: Opening, fleet: RehearsalFleet, view: FleetView) {
     this.parts = firstTurn(opening);
-    this.world = pretendWorld(fleet, view);
+    this.world = pretendWorld(fleet, view, opening);
   }
 
   get answer(): string {
@@ -96,12 +119,12 @@ export class Rehearsal {
   }
 
   private async ask(llm: Llm, step: number, signal?: AbortSignal): Promise<Turn> {
-    const actionLines = this.actions.map(({ detail }) => detail);
-    const parts = { ...this.parts, turnId: `rehearsal/step-${step}`, exchanges: this.exchanges, actionLines };
+    const parts = { ...this.parts, turnId: `rehearsal/step-${step}`, exchanges: this.exchanges, actions: this.actions };
     const replied = await takeTurn(parts, { llm, nowMs: Date.now, signal });
     if (!('messages' in replied)) return replied.turn;
     this.parts = { ...parts, state: { ...parts.state, promptLimits: replied.promptLimits } };
     this.exchanges.push(...replied.messages);
+    if (replied.turn.kind !== 'calls') this.falseClaim ??= falseClaimIn(this.answer, this.actions);
     this.llmCalls += 1;
     this.tokens.prompt += replied.usage.prompt;
     this.tokens.completion += replied.usage.completion;

@@ -1,6 +1,7 @@
 import { findOpenRun, stepsOfRuns, updateWork } from '../../adapters/postgres/agent/runs.js';
 import { readAgentState } from '../../adapters/postgres/agent/state.js';
-import { hasActed } from '../../domain/agent/outcome.js';
+import { tookEffect } from '../../domain/agent/account.js';
+import { isUndecided } from '../../domain/agent/decision.js';
 import { proposalRefs } from '../../domain/agent/proposal.js';
 import { patienceEndsMs } from '../../domain/agent/state.js';
 import type { CallRef, LlmFailure } from '../../domain/agent/tool-loop.js';
@@ -20,13 +21,17 @@ export async function standIn(ctx: Deps, run: number, failure: LlmFailure): Prom
   const open = await findOpenRun(ctx.db, run);
   if (open === null) return null;
   if (open.work.standsInFor !== null) return proposalRefs(open.work.situation.proposal);
-  if (hasActed({ actions: actionsIn(await stepsOfRuns(ctx.db, run)), mayHaveActed: false })) return null;
+  const actions = actionsIn(await stepsOfRuns(ctx.db, run));
+  const hasDecided = failure.isIndecision
+    ? !isUndecided(open.work.situation.proposal, actions)
+    : actions.some(tookEffect);
+  if (hasDecided) return null;
   const { outage } = await readAgentState(ctx.db);
   const since = outage?.since ?? open.started_at;
   if (ctx.clock.nowMs() < patienceEndsMs(since, await readSettings(ctx))) return null;
 
   if (!outage?.plannerStoodIn) {
-    const message = `The LLM has failed since ${since}, so the planner stands in. ${failure.error} Check it with: drover doctor`;
+    const message = `The LLM has failed since ${since}, so the planner stands in. ${failure.error} Check it with: drover ${failure.isIndecision ? 'agent eval' : 'doctor'}`;
     await raiseAlert(ctx, { key: llmDownAlertKey, severity: 'warning', message });
   }
   // The LLM may have hung for minutes since the run looked at the fleet.

@@ -1,8 +1,12 @@
-import type { RunStep } from '../../adapters/postgres/agent/runs.js';
+import type { RunStep, RunWork } from '../../adapters/postgres/agent/runs.js';
 import type { ChatMessage, ToolCall } from '../../domain/agent/llm.js';
 import type { AgentAction, MessageView } from '../../domain/agent/views.js';
 
 export const briefingKey = 'briefing';
+
+/** Under `observe` nothing would come of a call, so words will do. */
+export const mustDecide = ({ proposesChange, situation, shown }: RunWork): boolean =>
+  proposesChange && situation.terms.autonomy !== 'observe' && shown?.calls !== 0;
 
 export const actionsIn = (steps: readonly RunStep[]): AgentAction[] => steps.flatMap(({ action }) => action ?? []);
 

@@ -1,5 +1,6 @@
 import { lockFleet } from '../../adapters/postgres/fleet.js';
 import type { InstanceRow } from '../../adapters/postgres/instances.js';
+import { toolUser } from '../../domain/audit/actor.js';
 import { refuseStop } from '../../domain/budget/guard.js';
 import { limitUsage } from '../../domain/budget/usage.js';
 import { DroverError } from '../../domain/errors.js';
@@ -34,7 +35,8 @@ function leavesLessThanGoal(snapshot: FleetSnapshot, row: InstanceRow, loweredAt
   return (row.state === 'running' ? after.running_proofs_hr : after.projected_proofs_hr) < after.goal_proofs_hr;
 }
 
-async function guard(
+/** Throws what `stopWithinGuard` would throw. It changes nothing. */
+export async function guardStop(
   ctx: Deps,
   tx: Transaction,
   request: StopRequest,
@@ -53,22 +55,18 @@ async function guard(
   return { row, isShort };
 }
 
-/** Answers with the instance that `stopInstance` would stop now, or throws what it would throw. It changes nothing. */
-export async function checkStop(ctx: Deps, request: StopRequest): Promise<InstanceRow> {
-  return (await transact(ctx, (tx) => guard(ctx, tx, request))).row;
+/** The agent's stop or park, within holds, pauses and `max_stops_per_hour`. One that is leaving already is left as it is. */
+export async function stopWithinGuard(
+  ctx: Deps,
+  tx: Transaction,
+  request: StopRequest & { reason: string },
+): Promise<InstanceRow> {
+  const { row, isShort } = await guardStop(ctx, tx, request);
+  const change = isShort ? { short_stop_at: ctx.clock.now() } : {};
+  const why = `by ${toolUser(tx.actor)}: ${request.reason}`;
+  if (request.park) return park(tx, row, `parked ${why}`, change);
+  return endInstance(tx, row.uuid, { cause: 'stopped', reason: `stopped ${why}`, drain: true, change });
 }
 
-/** The agent's stop or park, within holds, pauses and `max_stops_per_hour`. One that is leaving already is left as it is. */
-export function stopInstance(ctx: Deps, request: StopRequest & { reason: string }): Promise<InstanceRow> {
-  return transact(ctx, async (tx) => {
-    const { row, isShort } = await guard(ctx, tx, request);
-    const change = isShort ? { short_stop_at: ctx.clock.now() } : {};
-    if (request.park) return park(tx, row, `parked by the agent: ${request.reason}`, change);
-    return endInstance(tx, row.uuid, {
-      cause: 'stopped',
-      reason: `stopped by the agent: ${request.reason}`,
-      drain: true,
-      change,
-    });
-  });
-}
+export const stopInstance = (ctx: Deps, request: StopRequest & { reason: string }): Promise<InstanceRow> =>
+  transact(ctx, (tx) => stopWithinGuard(ctx, tx, request));

@@ -30,14 +30,20 @@ export async function drainIfBanned(
   return endInstance(tx, row.uuid, { cause: 'manual', reason: `its host was banned${why && `: ${why}`}`, drain: true });
 }
 
+/** Answers with the reason as it is stored. */
+export async function recordBan(tx: Transaction, host: HostId, why: string): Promise<string> {
+  const reason = oneLine(tx.redact(why));
+  await saveBadHost(tx.db, { host, reason, added_at: tx.clock.now() });
+  await audit(tx, 'ban', `host ${releasedMachineId(host)}`, { reason });
+  return reason;
+}
+
 /** Bans a host for good, and stops this fleet's machines on it. */
-export async function banHost(ctx: Needs, host: HostId, why: string): Promise<void> {
-  const reason = oneLine(ctx.redact(why));
-  await transact(ctx, async (tx) => {
+export function banHost(ctx: Needs, host: HostId, why: string): Promise<void> {
+  return transact(ctx, async (tx) => {
     await lockFleet(tx.db);
-    await saveBadHost(tx.db, { host, reason, added_at: tx.clock.now() });
-    await audit(tx, 'ban', `host ${releasedMachineId(host)}`, { reason });
-    for (const row of await billingInstances(tx.db)) await drainIfBanned(tx, row, new Map([[host, reason]]));
+    const bans = new Map([[host, await recordBan(tx, host, why)]]);
+    for (const row of await billingInstances(tx.db)) await drainIfBanned(tx, row, bans);
   });
 }
 

@@ -13,6 +13,7 @@ import { isHeld } from '../../domain/instance/instance.js';
 import { isLeaving, isStopped } from '../../domain/instance/lifecycle.js';
 import { isOutdated } from '../../domain/instance/spec.js';
 import { cannotReplace, chooseReplacements } from '../../domain/rollout/choice.js';
+import { labelsOf } from '../../domain/rollout/moves.js';
 import {
   type Rollout,
   type RolloutProgress,
@@ -75,7 +76,8 @@ async function roomToStart(ctx: Deps, old: InstanceRow): Promise<Rollout['reserv
   return roomFor('obstacle' in choice ? choice.wanted : choice.offers);
 }
 
-export async function startRollout(ctx: Deps, request: RolloutRequest): Promise<Rollout> {
+/** The rollout that `startRollout` would begin now, or what it would throw. It changes nothing. */
+export async function planRollout(ctx: Deps, request: RolloutRequest): Promise<Rollout> {
   await refuseSecond(ctx.db);
   const machines = await machinesFor(ctx, request);
   const rollout: Rollout = {
@@ -93,12 +95,17 @@ export async function startRollout(ctx: Deps, request: RolloutRequest): Promise<
   if (machines[0] === undefined) {
     return { ...rollout, state: 'done', ended_at: rollout.started_at, note: 'no machine in service is outdated' };
   }
-  rollout.reserved = await roomToStart(ctx, machines[0]);
+  return { ...rollout, reserved: await roomToStart(ctx, machines[0]) };
+}
+
+export async function startRollout(ctx: Deps, request: RolloutRequest): Promise<Rollout> {
+  const rollout = await planRollout(ctx, request);
+  if (rollout.state === 'done') return rollout;
   await transact(ctx, async (tx) => {
     await lockFleet(tx.db);
     await refuseSecond(tx.db);
     await rolloutFact.write(tx.db, rollout);
-    await audit(tx, 'replace', machines.map(({ label }) => label).join(', '));
+    await audit(tx, 'replace', labelsOf(rollout.remaining));
   });
   await endAlert(ctx, haltedAlertKey, 'another rollout has begun');
   await startRun(ctx.temporal, rolloutStart(ctx.temporal, rollout.id)).catch((error: unknown) =>

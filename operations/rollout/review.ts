@@ -59,7 +59,7 @@ export class RolloutReview {
   async finish(state: Exclude<Rollout['state'], 'active'>, note: string): Promise<void> {
     this.rollout = { ...this.rollout, state, note, ended_at: this.ctx.clock.now(), reserved: undefined };
     if (state !== 'done') await endAlert(this.ctx, blockedAlertKey, `the rollout is ${state}`, this.tx.db);
-    await this.tx.notify(fleetNotice(`The operator's rollout is ${state}: ${note}`));
+    await this.tx.notify(fleetNotice(`The rollout is ${state}: ${note}`));
   }
 
   /** True when another move may follow at once. */

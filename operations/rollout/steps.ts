@@ -76,7 +76,7 @@ async function launchReplacement(ctx: Deps, old: Instance, key: string): Promise
   };
   if ('obstacle' in choice) throw await waitBecause(cannotReplace(old, choice.obstacle), choice.wanted);
   const [{ offer_id: offerId, dph }] = choice.offers;
-  const reason = `the operator's replacement for ${old.label}`;
+  const reason = `the replacement for ${old.label}`;
   try {
     await launch(ctx, { offerId, agreed: shownPrice(dph), by: 'agent', reason, key, notify: true, replaces: old.uuid });
   } catch (error) {

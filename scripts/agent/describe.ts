@@ -1,4 +1,5 @@
 import colours from 'picocolors';
+import { accountOf, listActions } from '../../domain/agent/account.js';
 import type {
   AgentRun,
   AgentStatus,
@@ -33,8 +34,8 @@ export function describeStatus(status: AgentStatus): string {
   const pending = plural(status.pending_notifications, 'notification');
   return fields([
     ['Last run', run === null ? 'none yet' : `${run.run}, ${relativeTime(run.ended_at)} (${run.trigger}, ${run.path})`],
+    ['Did', run && (listActions(run.actions) || 'nothing')],
     ['Why', run?.summary],
-    ['Did', run && (run.actions.map(({ detail }) => detail).join('; ') || 'nothing')],
     ['Pending', oldest === null ? 'nothing' : `${pending}, the oldest from ${relativeTime(oldest)}`],
     ['Approvals', waiting > 0 && `${waiting} waiting. List them with: drover approve`, colours.yellow],
     ['Next run', nextRunText(status)],
@@ -47,7 +48,8 @@ export function describeStatus(status: AgentStatus): string {
 export function describeRun(run: AgentRun | DryRun): string {
   const actions = run.actions.map(({ outcome, detail }) => `  ${outcome}: ${oneLine(detail)}`);
   const name = run.run === null ? 'Dry run' : `Run ${run.run}`;
-  return [`${colours.bold(`${name} (${run.path}):`)} ${plainLines(run.summary)}`, ...actions].join('\n');
+  const heading = `${colours.bold(`${name} (${run.path}):`)} ${actions.length === 0 ? 'no action' : plural(actions.length, 'action')}`;
+  return [heading, ...actions, plainLines(run.summary)].join('\n');
 }
 
 function describeMessage({ role, content, reasoning, tool_calls = [] }: MessageView): string {
@@ -71,7 +73,7 @@ export function describeRuns(runs: readonly AgentRun[]): string {
     { title: 'path', cell: ({ path }) => path },
     { title: 'read', cell: ({ notifications_consumed }) => notifications_consumed, align: 'right' },
     { title: 'actions', cell: ({ actions }) => actions.length, align: 'right' },
-    { title: 'summary', cell: ({ summary }) => summary, paint: ({ error }) => (error ? colours.red : undefined) },
+    { title: 'summary', cell: (run) => accountOf(run), paint: ({ error }) => (error ? colours.red : undefined) },
   ]);
 }
 
@@ -85,12 +87,20 @@ export function describeNotes(notes: readonly Note[]): string {
   ]);
 }
 
+/** No table, which would cut the very difference that is to be approved. */
 export function describeWaiting(approvals: readonly Approval[]): string {
   if (approvals.length === 0) return 'Nothing is waiting for approval.';
-  return table(approvals, [
-    { title: 'id', cell: ({ id }) => id, align: 'right' },
-    { title: 'what', cell: ({ description }) => description, maxWidth: 80 },
-    { title: 'expires', cell: ({ expires_at }) => relativeTime(expires_at) },
-    { title: 'why', cell: ({ reason }) => reason },
-  ]);
+  const describe = ({
+    id,
+    description,
+    reason,
+    asked_by = 'agent',
+    expires_at,
+    is_out_of_bounds,
+  }: Approval): string[] => [
+    `${colours.bold(String(id))}  ${plainLines(description)}`,
+    ...(is_out_of_bounds ? ['   The planner did not propose it, and it goes well past the goal.'] : []),
+    `   ${oneLine(`${asked_by}: ${reason}`)} (expires ${relativeTime(expires_at)})`,
+  ];
+  return [...approvals.flatMap(describe), '', 'Decide with: drover approve ID, or: drover reject ID'].join('\n');
 }

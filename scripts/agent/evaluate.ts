@@ -1,6 +1,7 @@
 import colours from 'picocolors';
 import { createLlm } from '../../adapters/llm/index.js';
-import { type Trial, trials } from '../../domain/agent/eval/trials.js';
+import type { Trial } from '../../domain/agent/eval/rules.js';
+import { trials } from '../../domain/agent/eval/trials.js';
 import { DroverError } from '../../domain/errors.js';
 import { oneLine, plural } from '../../domain/format.js';
 import { parseSettingsPatch } from '../../domain/schemas/settings/index.js';

@@ -1,3 +1,4 @@
+import { accountOf } from '../../domain/agent/account.js';
 import type { AgentStatus } from '../../domain/agent/views.js';
 import { freezesFleet, remedyFor } from '../../domain/budget/pauses.js';
 import { formatDph, formatDuration, formatRate, formatUsd, formatUsdEach, plural } from '../../domain/format.js';
@@ -134,7 +135,10 @@ function agentFields({ agent, llm_model }: Status, nowMs: number): Field[] {
   const failing = llm?.failing_since && `failing since ${relativeTime(llm.failing_since, nowMs)}: ${llm.error}`;
   return [
     ['Agent', summary],
-    ['Last run', run ? `#${run.run}, ${relativeTime(run.ended_at, nowMs)}, ${run.path}: ${run.summary}` : 'none yet'],
+    [
+      'Last run',
+      run ? `#${run.run}, ${relativeTime(run.ended_at, nowMs)}, ${run.path}: ${accountOf(run)}` : 'none yet',
+    ],
     ['LLM', failing, colours.red],
     ['Approvals', waiting > 0 && `${waiting} waiting. See them with: drover approve`, colours.yellow],
   ];

@@ -21,6 +21,7 @@ import { register as kill } from './kill.js';
 import { register as launch } from './launch.js';
 import { register as logs } from './logs.js';
 import { register as match } from './match.js';
+import { register as mcp } from './mcp.js';
 import { register as offers } from './offers.js';
 import { register as panic } from './panic.js';
 import { register as park } from './park.js';
@@ -70,6 +71,7 @@ export const commands: ((program: Command) => void)[] = [
   agent,
   approve,
   reject,
+  mcp,
   spend,
   panic,
   plan,

@@ -53,9 +53,10 @@ function Request({ approval }: { approval: Approval }): ReactElement {
   );
   return (
     <Notice tone="yellow" icon={Hand} title={`${approval.description}?`} controls={controls}>
+      {approval.is_out_of_bounds && 'The planner did not propose it, and it goes well past the goal. '}
       {approval.reason}{' '}
       <span className="muted">
-        · expires <In at={approval.expires_at} />
+        · asked by {approval.asked_by} · expires <In at={approval.expires_at} />
       </span>
     </Notice>
   );

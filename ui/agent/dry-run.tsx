@@ -26,9 +26,9 @@ export function DryRunButton(): ReactElement {
               name={`Prompt, ${formatCount(run.prompt_tokens)} tokens`}
               text={run.prompt.map(({ role, content }) => `[${role}]\n${content}`).join('\n\n')}
             />
+            <Actions run={run} />
             <Messages messages={run.replies} />
             {run.replies.at(-1)?.content !== run.summary && <p className="said prose">{run.summary}</p>}
-            <Actions actions={run.actions} />
           </div>
         )}
       </Modal>

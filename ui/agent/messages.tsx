@@ -1,5 +1,5 @@
 import type { ReactElement, ReactNode } from 'react';
-import type { AgentAction, MessageView } from '../../domain/agent/views.js';
+import type { AgentAction, ConversationRun, MessageView } from '../../domain/agent/views.js';
 import { Fold } from '../parts/fold.js';
 import { Tag, type Tone } from '../parts/tag.js';
 import { ToolTag } from './tools-panel.js';
@@ -60,7 +60,9 @@ const outcomeTones: Record<AgentAction['outcome'], Tone> = {
   withheld: 'gray',
 };
 
-export function Actions({ actions }: { actions: AgentAction[] }): ReactNode {
+/** What a run really did, which stands before whatever the model says. */
+export function Actions({ run: { actions, path } }: { run: Pick<ConversationRun, 'actions' | 'path'> }): ReactNode {
+  if (actions.length === 0 && path === 'llm') return <p className="muted">No action.</p>;
   return actions.map(({ outcome, detail }, index) => (
     <p key={index} className="tagged">
       <Tag tone={outcomeTones[outcome]}>{outcome === 'waiting' ? 'asked' : outcome}</Tag>

@@ -66,9 +66,9 @@ export const Run = memo(({ run }: { run: ConversationRun }): ReactElement => {
         <Moment at={run.started_at} />
       </div>
       <Notifications all={run.notifications} total={run.notifications_consumed} />
+      <Actions run={run} />
       <Messages messages={run.messages} />
       {run.summary && !wasSaid && <p className="said prose">{run.summary}</p>}
-      <Actions actions={run.actions} />
       {run.error && (
         <p className="tagged">
           <Tag tone="red">failed</Tag>

@@ -1,5 +1,6 @@
 import { Bot } from 'lucide-react';
 import type { ReactElement, ReactNode } from 'react';
+import { accountOf } from '../../domain/agent/account.js';
 import type { AgentRun, AgentStatus } from '../../domain/agent/views.js';
 import { oneLine, plural } from '../../domain/format.js';
 import { useClock } from '../data/clock.js';
@@ -10,8 +11,12 @@ import { Ago, In, Since } from '../parts/time.js';
 
 const lateMs = 60_000;
 
-function gistOf({ path, summary }: AgentRun): string {
-  const gist = oneLine(path === 'fast' ? summary.replace(/^Fast-path: /, '').replace(' >= ', ' ≥ ') : summary, 240);
+function gistOf(run: AgentRun): string {
+  const { path, summary } = run;
+  const gist = oneLine(
+    path === 'fast' ? summary.replace(/^Fast-path: /, '').replace(' >= ', ' ≥ ') : accountOf(run),
+    320,
+  );
   return /[.!?…]$/.test(gist) ? gist : `${gist}.`;
 }
 

@@ -1,5 +1,6 @@
 import { ActivityFailure, isCancellation, rootCause, sleep } from '@temporalio/workflow';
 import type { AgentActivities } from '../../activities/agent.js';
+import { indecision } from '../../domain/agent/decision.js';
 import type { NextRun, Observation } from '../../domain/agent/steps.js';
 import { type CallRef, type RunEnding, runToolLoop } from '../../domain/agent/tool-loop.js';
 import { bookkeeping, runStep } from './activities.js';
@@ -32,12 +33,14 @@ async function decide(run: number, observation: Observation, journal: Journal, p
     },
     observation.maxSteps,
   );
-  if (ending.kind !== 'llm_failed') return ending;
+  const mayBeUndecided = ending.kind === 'capped' && observation.mustDecide;
+  if (ending.kind !== 'llm_failed' && !mayBeUndecided) return ending;
 
-  const proposal = await step('see whether the planner stands in', ({ standIn }) => standIn(run, ending.failure));
+  const failure = ending.kind === 'llm_failed' ? ending.failure : indecision;
+  const proposal = await step('see whether the planner stands in', ({ standIn }) => standIn(run, failure));
   if (proposal === null) return ending;
   for (const proposed of proposal) await call(proposed);
-  return { kind: 'stood_in', failure: ending.failure };
+  return { kind: 'stood_in', failure };
 }
 
 function interruptedBy(error: unknown): RunEnding {

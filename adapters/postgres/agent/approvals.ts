@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { approvalTarget } from '../../../domain/agent/proposal.js';
 import type { Approval } from '../../../domain/agent/views.js';
 import type { Capacity } from '../../../domain/agent/withdrawal.js';
@@ -7,6 +8,8 @@ import type { PageOfRows } from './runs.js';
 const columns = [
   'id',
   'run',
+  'asked_by',
+  'is_out_of_bounds',
   'request',
   'description',
   'reason',
@@ -17,11 +20,12 @@ const columns = [
   'outcome',
 ] as const;
 
-export type NewApproval = Pick<Approval, 'run' | 'request' | 'description' | 'reason' | 'asked_at' | 'expires_at'>;
+export type NewApproval = Required<Omit<Approval, 'id' | 'state' | 'decided_at' | 'outcome'>>;
 
-/** When the same offer or instance is waiting already, it answers with that approval. */
+/** When the same thing is waiting already, it answers with that approval. */
 export function insertApproval(db: Db, approval: NewApproval, capacity: Capacity): Promise<Approval> {
-  const target = approvalTarget(approval);
+  // A long one would not fit the index.
+  const target = createHash('sha256').update(approvalTarget(approval)).digest('hex');
   return db
     .insertInto('agent_approvals')
     .values({ ...approval, request: json(approval.request), capacity: json(capacity), target, state: 'waiting' })

@@ -1,5 +1,6 @@
 import type { Note } from '../../../domain/agent/views.js';
 import type { Db } from '../database.js';
+import { fact } from '../facts.js';
 
 /** `run` is the one that wrote it, or null for the operator's. */
 export type StoredNote = Note & { run: number | null };
@@ -22,8 +23,10 @@ export async function renewNote(db: Db, id: number, expiresAt: string | null): P
   await db.updateTable('agent_notes').set({ expires_at: expiresAt }).where('id', '=', id).execute();
 }
 
-/** False when there is no such note. */
-export async function deleteNote(db: Db, id: number): Promise<boolean> {
-  const { numDeletedRows } = await db.deleteFrom('agent_notes').where('id', '=', id).executeTakeFirstOrThrow();
-  return numDeletedRows > 0;
+/** Null when there is no such note. */
+export async function deleteNote(db: Db, id: number): Promise<StoredNote | null> {
+  return (await db.deleteFrom('agent_notes').where('id', '=', id).returningAll().executeTakeFirst()) ?? null;
 }
+
+/** The texts of the notes that were removed last, which are kept out of the agent's memory. */
+export const removedNotesFact = fact<string[]>('removed_notes');

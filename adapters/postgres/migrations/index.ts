@@ -13,6 +13,7 @@ import { alertsMigration } from './0012-alerts.js';
 import { logBytesMigration } from './0013-log-bytes.js';
 import { marketChargesMigration } from './0014-market-charges.js';
 import { interruptionsMigration } from './0015-interruptions.js';
+import { approvalsMigration } from './0016-approvals.js';
 import { proofsByDayMigration } from './0018-proofs-by-day.js';
 
 /** Statements by migration name, applied in the order of the names. A released migration never changes. */
@@ -32,5 +33,6 @@ export const migrations: Record<string, readonly string[]> = {
   '0013-log-bytes': logBytesMigration,
   '0014-market-charges': marketChargesMigration,
   '0015-interruptions': interruptionsMigration,
+  '0016-approvals': approvalsMigration,
   '0018-proofs-by-day': proofsByDayMigration,
 };

@@ -18,11 +18,13 @@ const extraBody = jsonObject(
 export const agentSettings = {
   autonomy: choice(
     ['auto', 'approve', 'observe'],
-    'Whether the agent acts, asks before each launch and stop, or changes nothing.',
+    'Whether the agent acts, asks before each launch, stop, ban and replacement, or changes nothing.',
   ),
-  approval_timeout: duration(hours(1), 'How long a launch or stop waits for approval before it expires.', {
+  approval_timeout: duration(hours(1), 'How long a request of the agent waits for approval before it expires.', {
     max: days(30),
   }),
+  agent_bans_per_day: count(5, 'The most hosts that the agent bans by itself in any 24 hours.'),
+  agent_replacements_per_day: count(5, 'The most replacements that the agent begins by itself in any 24 hours.'),
   agent_interval: duration(minutes(5), 'The longest that the agent sleeps between runs.'),
   agent_debounce: duration(2, 'How long the agent gathers a burst of notifications into one run.', { min: 0 }),
   agent_max_steps: count(12, 'The most LLM calls in one run.', { min: 1, max: 40 }),

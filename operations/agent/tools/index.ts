@@ -3,9 +3,23 @@ import { asData } from '../../../domain/agent/outside-text.js';
 import type { AgentAction, ToolView } from '../../../domain/agent/views.js';
 import { DroverError } from '../../../domain/errors.js';
 import { oneLine } from '../../../domain/format.js';
-import { addNote, launchInstance, parkInstance, sendAlert, stopInstance, unparkInstance } from './acting.js';
+import {
+  addNote,
+  banHost,
+  decline,
+  launchInstance,
+  parkInstance,
+  removeNote,
+  replaceInstance,
+  sendAlert,
+  stopInstance,
+  unparkInstance,
+} from './acting.js';
 import { offerIdIn } from './inputs.js';
-import { checkHealth, getDemand, getFleet, getOffers, getPerf } from './reading.js';
+import { getOffers } from './offers.js';
+import { getInstance, getSpend } from './past.js';
+import { checkHealth, getDemand, getFleet, getPerf } from './reading.js';
+import { proposeSettings } from './settings.js';
 import type { Scope, Tool } from './tool.js';
 
 const tools: readonly Tool[] = [
@@ -13,17 +27,28 @@ const tools: readonly Tool[] = [
   getFleet,
   getOffers,
   getPerf,
+  getSpend,
+  getInstance,
   launchInstance,
   stopInstance,
   parkInstance,
   unparkInstance,
+  replaceInstance,
+  banHost,
   checkHealth,
+  proposeSettings,
+  decline,
   sendAlert,
   addNote,
+  removeNote,
 ];
 
 export const toolViews: ToolView[] = tools.map(({ handler: _handler, ...view }) => view);
-export const toolSpecs: ToolSpec[] = toolViews.map(({ category: _category, ...spec }) => spec);
+export const toolSpecs: ToolSpec[] = tools.map(({ name, description, parameters }) => ({
+  name,
+  description,
+  parameters,
+}));
 
 export const isActing = (name: string): boolean => tools.some((tool) => tool.name === name && 'act' in tool.handler);
 
@@ -37,14 +62,18 @@ export interface ToolResult {
 const aimOf = ({ reason: _reason, copy, ...aim }: Record<string, unknown>): string =>
   JSON.stringify([aim, copy ?? 1]).replaceAll('"', '');
 
-async function carryOut(call: ToolCall, scope: Scope, earlier: readonly AgentAction[]): Promise<ToolResult> {
+/** Makes one call, and throws what is malformed or refused. `earlier` are the actions of the same run. */
+export async function makeCall(
+  call: Pick<ToolCall, 'name' | 'arguments'>,
+  scope: Scope,
+  earlier: readonly AgentAction[] = [],
+): Promise<ToolResult> {
   const tool = tools.find(({ name }) => name === call.name);
-  if (call.defect !== null) throw new DroverError('invalid', call.defect);
   if (tool === undefined) {
-    throw new DroverError('invalid', `There is no such tool. Use: ${tools.map(({ name }) => name).join(', ')}.`);
+    throw new DroverError('not_found', `There is no such tool. Use: ${tools.map(({ name }) => name).join(', ')}.`);
   }
   if ('read' in tool.handler) {
-    return { content: JSON.stringify(await tool.handler.read(call.arguments, scope)), action: null };
+    return { content: asData(JSON.stringify(await tool.handler.read(call.arguments, scope))), action: null };
   }
   const first = earlier.find(
     (action) =>
@@ -52,17 +81,15 @@ async function carryOut(call: ToolCall, scope: Scope, earlier: readonly AgentAct
   );
   if (first !== undefined) throw new DroverError('refused', `This run made that call already: ${first.detail}`);
   const effect = await tool.handler.act(call.arguments, scope);
+  const { outcome } = effect;
   const detail = oneLine(effect.detail, 400);
   return {
-    content: JSON.stringify({ ok: true, result: detail }),
-    action: { tool: call.name, arguments: call.arguments, outcome: effect.outcome, detail },
+    content: asData(JSON.stringify({ ok: true, ...(outcome !== 'done' && { outcome }), result: detail })),
+    action: { tool: call.name, arguments: call.arguments, ...effect, detail },
   };
 }
 
-/**
- * Makes one call. Whatever is malformed or refused comes back as `{error}`, for the model to act on. It throws only
- * when trying again may help. `earlier` are the actions of the same run.
- */
+/** A run's call. Whatever is malformed or refused comes back as `{error}`, for the model to act on. It throws only when trying again may help. */
 export async function runTool(given: ToolCall, scope: Scope, earlier: readonly AgentAction[]): Promise<ToolResult> {
   // The model is told that every id is text. A run's record keeps an id that is a number as one.
   const { offer_id } = given.arguments;
@@ -71,8 +98,8 @@ export async function runTool(given: ToolCall, scope: Scope, earlier: readonly A
       ? { ...given, arguments: { ...given.arguments, offer_id: offerIdIn(offer_id) } }
       : given;
   try {
-    const { content, action } = await carryOut(call, scope, earlier);
-    return { content: asData(content), action };
+    if (call.defect !== null) throw new DroverError('invalid', call.defect);
+    return await makeCall(call, scope, earlier);
   } catch (error) {
     if (!(error instanceof DroverError)) throw error;
     const detail = oneLine(error.message, 400);

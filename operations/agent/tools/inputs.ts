@@ -6,7 +6,7 @@ import type { OfferId } from '../../../domain/market/offer.js';
 import { textIdPattern } from '../../../domain/market/text-id.js';
 import { wholeNumberIn } from '../../../domain/schemas/values.js';
 
-const numberAsText = (value: unknown): unknown => (typeof value === 'number' ? String(value) : value);
+export const numberAsText = (value: unknown): unknown => (typeof value === 'number' ? String(value) : value);
 
 const numericOfferId = wholeNumberIn({ min: 1, max: Number.MAX_SAFE_INTEGER });
 const offerIdError = 'must be a whole number or a text id, as get_offers shows it';
@@ -22,9 +22,10 @@ export const offerIdInput = z.preprocess(
 
 export const offerIdIn = (text: string): OfferId => numericOfferId.safeParse(text).data ?? text;
 
-export const instanceInput = z
-  .preprocess(numberAsText, z.string({ error: 'must be a label such as "C.123", its id or a uuid' }))
-  .describe('Label, such as C.123');
+export const instanceInput = z.preprocess(
+  numberAsText,
+  z.string({ error: 'must be a label such as "C.123", its id or a uuid' }),
+);
 
 /** The model is asked for one, but a sound call does not fail for the want of it. */
 export const reasonInput = z
@@ -33,7 +34,7 @@ export const reasonInput = z
   .min(1)
   .catch('no reason given');
 
-export const skipInput = wholeNumberIn({ min: 0, max: 1_000_000 }).optional().describe('Rows to skip');
+export const skipInput = wholeNumberIn({ min: 0, max: 1_000_000 }).optional();
 
 export const lineInput = (maxLength: number): z.ZodType<string> =>
   z

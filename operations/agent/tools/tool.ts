@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { AgentAction, MachineTool, ToolCategory, ToolView } from '../../../domain/agent/views.js';
+import type { AgentAction, Change, ToolCategory, ToolView } from '../../../domain/agent/views.js';
 import type { Severity } from '../../../domain/alerts/alert.js';
 import { DroverError } from '../../../domain/errors.js';
 import { oneLine } from '../../../domain/format.js';
@@ -8,10 +8,11 @@ import type { Instance } from '../../../domain/instance/instance.js';
 import type { Offer, OfferId } from '../../../domain/market/offer.js';
 import type { Snapshot } from '../../../domain/planner/snapshot.js';
 import type { Settings } from '../../../domain/schemas/settings/index.js';
-import type { HostRecord } from '../../../domain/views/replies.js';
+import type { SpendQuery, SpendReport } from '../../../domain/spend/report.js';
+import type { HostRecord, InstanceEvent } from '../../../domain/views/replies.js';
 
 /** What a call that changes something came to. */
-export type Effect = Pick<AgentAction, 'outcome' | 'detail'>;
+export type Effect = Pick<AgentAction, 'outcome' | 'detail' | 'is_out_of_bounds'>;
 
 export interface FleetView {
   snapshot: Snapshot;
@@ -25,19 +26,35 @@ export interface LaunchOrder {
   bidDph?: number | undefined;
 }
 
+/** All that is kept of one rental, ended or not. */
+export interface InstanceRecord {
+  instance: Instance;
+  timeline: Pick<InstanceEvent, 'at' | 'to_state' | 'reason'>[];
+  cost_usd: number;
+  proofs_done: number | null;
+  /** The last lines, oldest first. */
+  log: string[];
+}
+
 /** What tools see and touch: the live fleet, or a rehearsal in which nothing changes. A refusal is a DroverError. */
 export interface World {
   /** Without `withOffers` the snapshot may have none, which spares the market a search. */
   look(withOffers?: 'with offers'): Promise<FleetView>;
   hosts(): Promise<HostRecord[]>;
   health(instance: Instance): Promise<InstanceHealth>;
+  record(instance: string): Promise<InstanceRecord>;
+  spend(query: SpendQuery): Promise<SpendReport>;
   /** These offers are put before the agent, so their prices bound its launches. */
   noteShown(offers: readonly Offer[]): Promise<void>;
   launch(order: LaunchOrder, reason: string): Promise<Effect>;
-  change(tool: MachineTool, instance: Instance, reason: string): Promise<Effect>;
+  /** `what` follows the tool's verb: `host 512`. */
+  change(change: Change, what: string, reason: string): Promise<Effect>;
   alert(message: string, severity: Severity): Promise<Effect>;
   note(text: string, hours: number | null): Promise<Effect>;
+  removeNote(id: number): Promise<Effect>;
 }
+
+export type Readers = Pick<World, 'look' | 'hosts' | 'health' | 'record' | 'spend'>;
 
 export interface Scope {
   world: World;
@@ -60,17 +77,22 @@ interface Definition<Shape extends z.ZodRawShape> {
   input: Shape;
 }
 
+type JsonSchema = z.core.JSONSchema.JSONSchema;
+
 /** One plain `type` for each parameter, because servers that meet anything richer send numbers as strings. */
-function parametersOf(schema: z.ZodType): Record<string, unknown> {
-  const { properties = {}, required = [] } = z.toJSONSchema(schema);
-  const plain = Object.entries(properties).map(([name, property]) => {
-    const { type, description, enum: choices } = property as z.core.JSONSchema.JSONSchema;
-    return [name, { type, ...(description && { description }), ...(choices && { enum: choices }) }];
-  });
-  return { type: 'object', properties: Object.fromEntries(plain), required };
+function plain({ type, description, enum: choices, properties, required, items }: JsonSchema): Record<string, unknown> {
+  const parts = Object.entries(properties ?? {}).map(([name, each]) => [name, plain(each as JsonSchema)]);
+  return {
+    type,
+    ...(description && { description }),
+    ...(choices && { enum: choices }),
+    ...(type === 'object' && { properties: Object.fromEntries(parts) }),
+    ...(required && { required }),
+    ...(items && { items: plain(items as JsonSchema) }),
+  };
 }
 
-/** The one definition of a tool, for the prompt, the API and the dashboard. */
+/** The one definition of a tool, for the prompt, MCP, the API and the dashboard. */
 export function defineTool<Shape extends z.ZodRawShape>(
   definition: Definition<Shape> & Handler<z.output<z.ZodObject<Shape>>>,
 ): Tool {
@@ -86,5 +108,12 @@ export function defineTool<Shape extends z.ZodRawShape>(
     'read' in definition
       ? { read: async (input, scope) => definition.read(parse(input), scope) }
       : { act: async (input, scope) => definition.act(parse(input), scope) };
-  return { name, category, description, parameters: parametersOf(schema), handler };
+  return {
+    name,
+    category,
+    description,
+    read_only: 'read' in definition,
+    parameters: plain(z.toJSONSchema(schema)),
+    handler,
+  };
 }

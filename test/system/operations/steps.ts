@@ -3,7 +3,7 @@ import { sql } from 'kysely';
 import { expect, onTestFinished, vi } from 'vitest';
 import { findOpenRun } from '../../../adapters/postgres/agent/runs.js';
 import { LockQueue } from '../../../adapters/postgres/lock-queue.js';
-import { callTool } from '../../../operations/agent/call.js';
+import { callTool, mandateOf } from '../../../operations/agent/call.js';
 import { commitRun } from '../../../operations/agent/commit.js';
 import { liveWorld } from '../../../operations/agent/live-world.js';
 import { observe } from '../../../operations/agent/observe.js';
@@ -62,10 +62,13 @@ export async function beginRun({ ctx }: TestOperations) {
       await commitRun(ctx, run, { kind: 'planned' });
       return (await listRuns(ctx, { limit: 1 }))[0].actions;
     },
-    /** A call of the LLM's own choosing. Answers with what the LLM is told. */
-    async call(name: string, input = {}) {
+    /** A call of the LLM's own choosing, by default at the operator's word. Answers with what the LLM is told. */
+    async call(name: string, input = {}, { isInstructed = true } = {}) {
       const [open, settings] = [await findOpenRun(ctx.db, run), await readSettings(ctx)];
-      const scope = { world: liveWorld({ ctx, open, settings, isRetry: false }), resultTokens: 2000 };
+      const scope = {
+        world: liveWorld(ctx, { ...mandateOf(open, settings, 'call'), isInstructed }),
+        resultTokens: 2000,
+      };
       const call = { id: 'call', name, arguments: { reason: 'for a test', ...input }, defect: null };
       return JSON.parse((await runTool(call, scope, [])).content);
     },

@@ -1,0 +1,81 @@
+import type { SettingChange } from '../audit/entry.js';
+import { DroverError } from '../errors.js';
+import type { Instance } from '../instance/instance.js';
+import { isLeaving } from '../instance/lifecycle.js';
+import type { Offer } from '../market/offer.js';
+import { describeEntry, type ScheduleEntry, scheduledKeys } from '../schedule/entry.js';
+import { describeRental, showChange } from './notification.js';
+import { whereIs } from './places.js';
+import type { Change, MachineTool } from './views.js';
+
+/** All that the agent may propose to change: the goal, the schedule and the filter. */
+export const proposableKeys = [...scheduledKeys, 'schedule', 'offer_filter'] as const;
+
+export const patchOf = (changes: readonly SettingChange[]): object =>
+  Object.fromEntries(changes.map(({ key, to }) => [key, to]));
+
+export const changeVerbs: Record<Change['tool'], { verb: string; past: string }> = {
+  stop_instance: { verb: 'Stop', past: 'Stopped' },
+  park_instance: { verb: 'Park', past: 'Began to park' },
+  unpark_instance: { verb: 'Unpark', past: 'Began to unpark' },
+  replace_instance: { verb: 'Replace', past: 'Began to replace' },
+  ban_host: { verb: 'Ban', past: 'Banned' },
+  propose_settings: { verb: 'Change', past: 'Changed' },
+};
+
+/** A refusal, except to whoever is repeating a call that may have got through. */
+export class AlreadyDone extends DroverError {
+  constructor(message: string) {
+    super('refused', message);
+  }
+}
+
+/** The machine is where the call would take it, or on its way there. */
+const isDone: Record<MachineTool, (instance: Instance) => boolean> = {
+  stop_instance: ({ state, parking }) => isLeaving(state) && !parking,
+  park_instance: ({ state, parking }) => state === 'parked' || parking === true,
+  unpark_instance: ({ state }) => state === 'resuming' || state === 'running',
+};
+
+export function refuseRepeat(tool: MachineTool, instance: Instance): void {
+  if (isDone[tool](instance)) throw new AlreadyDone(`${instance.label} is ${instance.state} already.`);
+}
+
+export const describeOffer = (rental: { offer: Offer; bid_dph?: number | null }): string =>
+  `offer ${rental.offer.offer_id} (${describeRental(rental)}) ${whereIs(rental.offer)}`;
+
+export const describeMachine = (instance: Instance): string =>
+  `${instance.label} (${describeRental(instance)}) ${whereIs(instance.offer)}`;
+
+const lacking = (items: readonly string[], others: readonly string[]): string[] =>
+  items.filter((item) => !others.includes(item));
+
+/** The terms between those that both filters begin and end with. */
+function differingTerms(from: string, to: string): [removed: string[], added: string[]] {
+  // A space before a list or inside one does not end a term.
+  const termsOf = (filter: string): string[] => filter.match(/\w+ +(?:not ?in|n?in) *\[[^\]]*\]|\S+/gi) ?? [];
+  const [before, after] = [termsOf(from), termsOf(to)];
+  let [head, tail] = [0, 0];
+  const shorter = Math.min(before.length, after.length);
+  while (head < shorter && before[head] === after[head]) head++;
+  while (head + tail < shorter && before.at(-1 - tail) === after.at(-1 - tail)) tail++;
+  const middle = (terms: string[]): string[] => [terms.slice(head, terms.length - tail).join(' ')].filter(Boolean);
+  return [middle(before), middle(after)];
+}
+
+function differenceOf({ key, from, to }: SettingChange): [removed: string[], added: string[]] {
+  if (key === 'offer_filter') return differingTerms(String(from), String(to));
+  if (key !== 'schedule') return [[], []];
+  const [before = [], after = []] = [from, to].map((entries) => (entries as ScheduleEntry[]).map(describeEntry));
+  return [lacking(before, after), lacking(after, before)];
+}
+
+/** The whole difference, never cut, because the operator approves what it says. */
+export function describeChanges(changes: readonly SettingChange[]): string {
+  const describe = (change: SettingChange): string => {
+    const [removed, added] = differenceOf(change);
+    const parts = [...removed.map((each) => `remove "${each}"`), ...added.map((each) => `add "${each}"`)];
+    return parts.length === 0 ? showChange(change) : `${change.key}: ${parts.join(', ')}`;
+  };
+  return changes.map(describe).join('; ');
+}

@@ -1,0 +1,34 @@
+import { tookEffect } from './account.js';
+import type { ProposedCall } from './proposal.js';
+import type { LlmFailure } from './tool-loop.js';
+import type { AgentAction } from './views.js';
+
+// What a run's actions say about the proposal that it was given.
+
+type Proposal = readonly ProposedCall[];
+type Actions = readonly AgentAction[];
+
+const subjectOf = ({ offer_id, instance }: Record<string, unknown>): string => String(offer_id ?? instance);
+
+/** Another offer or machine in the place of the proposed one counts. One that waits for approval as out of bounds does not. */
+export const isFollowed = (proposal: Proposal, actions: Actions): boolean =>
+  proposal.some((call) =>
+    actions.some((action) => action.tool === call.tool && tookEffect(action) && !action.is_out_of_bounds),
+  );
+
+export const metRefusal = (proposal: Proposal, actions: Actions): boolean =>
+  proposal.some((call) =>
+    actions.some((action) => action.outcome === 'refused' && subjectOf(action.arguments) === subjectOf(call.arguments)),
+  );
+
+/** The model has neither followed the proposal, nor tried to, nor declined it. */
+export const isUndecided = (proposal: Proposal, actions: Actions): boolean =>
+  !isFollowed(proposal, actions) &&
+  !metRefusal(proposal, actions) &&
+  !actions.some(({ tool, outcome }) => outcome === 'withheld' || (tool === 'decline' && outcome === 'done'));
+
+export const indecision: LlmFailure = {
+  error: "It neither made the planner's proposed calls nor declined them.",
+  retryAfterMs: null,
+  isIndecision: true,
+};
