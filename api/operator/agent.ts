@@ -9,7 +9,7 @@ import { addNote, listNotes, removeNote } from '../../operations/agent/notes.js'
 import { callFromOutside } from '../../operations/agent/outside-calls.js';
 import { runNow, say } from '../../operations/agent/requests.js';
 import { noteInput } from '../../operations/agent/tools/acting.js';
-import { isActing, toolViews } from '../../operations/agent/tools/index.js';
+import { toolViews } from '../../operations/agent/tools/index.js';
 import {
   agentStatus,
   listApprovals,
@@ -76,7 +76,7 @@ function toolRoutes(server: Server): void {
   const onlyLooks = {
     unless: 'with a tool that acts',
     changes: true,
-    when: ({ name }: { name?: unknown }) => isActing(String(name)),
+    when: ({ name }: { name?: unknown }) => !toolViews.some((tool) => tool.name === name && tool.read_only),
   } as const;
   const schema = {
     summary: "Call one of the agent's tools, within the guard and autonomy",

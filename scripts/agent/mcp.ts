@@ -1,4 +1,10 @@
-import { type CallToolResult, fromJsonSchema, type JsonSchemaValidator, type jsonSchemaValidator, McpServer } from '@modelcontextprotocol/server';
+import {
+  type CallToolResult,
+  fromJsonSchema,
+  type JsonSchemaValidator,
+  type jsonSchemaValidator,
+  McpServer,
+} from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import type { DroverClient } from '../../api/client.js';
 import { messageOf } from '../../domain/errors.js';

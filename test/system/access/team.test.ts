@@ -71,7 +71,9 @@ describe('a named token', () => {
         if (response.status === 403 && method === 'get') refused.push(path);
         if (method !== 'get')
           expect([path, response.status, looks]).toEqual(
-            path === '/api/config/preview' ? [path, 200, true] : [path, 403, false],
+            path === '/api/config/preview'
+              ? [path, 200, true]
+              : [path, 403, path === '/api/tools/{name}' ? 'not with a tool that acts' : false],
           );
       }
     }

@@ -11,18 +11,16 @@ const startUp = (id: number) => [
 ];
 
 describe('folding notifications', () => {
-  it("puts one instance's steps on one line, verbatim while they fit", () => {
+  it("puts one instance's steps on one line, whole while they fit", () => {
     const pending = stored([...startUp(1), ...startUp(2)]);
     const { lines } = foldNotifications(pending, 2000);
     expect(lines).toHaveLength(2);
-    for (const { text } of pending) expect(lines.join('\n')).toContain(text);
+    for (const { text } of pending) expect(lines.join('\n')).toContain(text.replace(/ \(1x .*/, ''));
   });
 
   it('shrinks the steps to a chain with the last reason when room is short', () => {
     const { lines } = foldNotifications(stored(startUp(1)), 50);
-    expect(lines).toEqual([
-      '[Instance C.1] loading → registered → params_done → bench_done: 61 proofs/h (1x RTX 5090 at $0.21/h)',
-    ]);
+    expect(lines).toEqual(['[Instance C.1] loading → registered → params_done → bench_done: 61 proofs/h']);
   });
 
   it('marks a setting that was changed and changed back, and no other', () => {

@@ -23,9 +23,12 @@ const draft = (changes: Partial<TurnParts> = {}): Draft =>
     notes: [],
     memory: emptyMemory,
     exchanges: [],
-    actionLines: [],
+    actions: [],
+    mustDecide: false,
     ...changes,
   });
+
+const did = (detail: string) => ({ tool: 'launch_instance', arguments: {}, outcome: 'done', detail }) as const;
 
 const textOf = ({ prompt }: Draft): string => prompt.messages.map(({ content }) => content).join('\n');
 
@@ -70,6 +73,21 @@ describe('the prompt', () => {
     expect(briefing.text).toContain(`(${300 - briefing.callsShown} more will be proposed`);
   });
 
+  it('calls a task by the unit, in its instructions and its tools', () => {
+    const sent = draft({ settings: { ...defaultSettings, unit: 'image' } });
+    expect(textOf(sent)).toContain('cost per image');
+    expect(textOf(sent) + JSON.stringify(toolSpecs)).not.toMatch(/\bpro(of|ve)/i);
+  });
+
+  it("names a machine's hardware once, and not at all while it merely comes up", () => {
+    const news = [
+      moved(1, 'loading', 'registered'),
+      moved(2, 'registered', 'params_done'),
+      moved(2, 'params_done', 'killed'),
+    ];
+    expect(draft({ pending: stored(news) }).briefing.text.match(/RTX 5090/g)).toHaveLength(1);
+  });
+
   it('holds the longest message that the operator may send whole, beside a large plan and a flood', () => {
     const message = operatorNotice('語'.repeat(1090));
     const pending = stored([...times(500, (id) => moved(id, 'running', 'killed')), message]);
@@ -103,7 +121,7 @@ describe('the prompt', () => {
 
   it('reminds the model of what it did when the first steps of a long run have to go', () => {
     const exchanges = times(30, (step) => exchange(step, 10, '{"ok":true}')).flat();
-    const { messages } = draft({ exchanges, actionLines: ['Launched offer 7'] }).prompt;
+    const { messages } = draft({ exchanges, actions: [did('Launched offer 7')] }).prompt;
     expect(messages[1]?.content).toContain('Launched offer 7');
     expect(messages.slice(-10)).toEqual(exchanges.slice(-10));
   });
@@ -138,7 +156,7 @@ describe('the prompt', () => {
         situation: situationWith(times(launches, launchOf), { status: reason, facts: notes, waiting: said }),
         state: { outage, promptLimits: null },
         exchanges: steps.flatMap(([calls, result], step) => exchange(step, calls, result)),
-        actionLines: said,
+        actions: said.map(did),
         memory,
       });
       expect(promptTokens).toBeLessThanOrEqual(budget);

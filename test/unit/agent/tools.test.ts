@@ -48,7 +48,14 @@ const world: World = {
     ({ label, findings: [], vast_status: null, recent_logs: logs }) as unknown as InstanceHealth,
   noteShown: async () => {},
   launch: ({ offerId }, reason) => did(`${offerId} ${reason}`),
-  change: (_tool, { uuid }) => did(uuid),
+  record: async () => ({
+    instance: numbered(1),
+    timeline: times(500, () => ({ at: sceneNow, to_state: 'running', reason: '"'.repeat(500) })),
+    cost_usd: 1,
+    proofs_done: null,
+    log: logs.map(({ text }) => text),
+  }),
+  change: ({ uuid }) => did(uuid),
   alert: (message, severity) => did(`${severity} ${message}`),
   note: (text) => did(text),
 };
@@ -58,13 +65,13 @@ const call = (name: string, given: Record<string, unknown> = {}, earlier: AgentA
 const resultOf = async (name: string, given?: Record<string, unknown>) => JSON.parse((await call(name, given)).content);
 
 describe('the tools', () => {
-  it('are eleven, each parameter with one plain type', () => {
-    expect(toolViews).toHaveLength(11);
+  it('are eighteen, each parameter with one plain type', () => {
+    expect(toolViews).toHaveLength(18);
     const parameters = toolViews.flatMap((tool) => Object.values(tool.parameters.properties as object));
-    expect(new Set(parameters.map(({ type }) => type))).toEqual(new Set(['integer', 'string', 'number']));
+    expect(new Set(parameters.map(({ type }) => type))).toEqual(new Set(['integer', 'string', 'number', 'object']));
   });
 
-  it.each(['get_fleet', 'get_offers', 'get_perf', 'check_health'])(
+  it.each(['get_fleet', 'get_perf', 'check_health', 'get_instance'])(
     '%s stays within its share for a huge fleet',
     async (name) => {
       const tokens = textTokens((await call(name, { instance: 'C.1' })).content);
@@ -75,6 +82,7 @@ describe('the tools', () => {
 
   it('rank offers by cost per proof, and page through them', async () => {
     const first = await resultOf('get_offers');
+    expect(first.offers).toHaveLength(10);
     const skip = Number(/skip=(\d+)/.exec(first.more)?.[1]);
     const rows = [...first.offers, ...(await resultOf('get_offers', { skip })).offers];
     expect(rows.map(({ offer_id }) => offer_id)).toEqual(times(rows.length, (index) => 500 - index));
