@@ -15,7 +15,7 @@ export interface SqlSource {
  */
 const bounded = (query: string): string =>
   `SELECT CASE WHEN octet_length(document::text) <= $1 THEN document END AS document
-   FROM (SELECT row_to_json(given.*) AS document FROM (\n${query.replace(/;[\s;]*(--.*\s*)*$/, '')}\n) given LIMIT 2) found`;
+   FROM (SELECT row_to_json(given.*) AS document FROM (\n${query.replace(/;[\s;]*(--[^\n]*(\n\s*|$))*$/, '')}\n) given LIMIT 2) found`;
 
 type Row = { document: Record<string, unknown> | null };
 

@@ -65,7 +65,7 @@ function unmatchedAlert({ instance, vitals }: Watched, canCordon: boolean, nowMs
   const isDue = (canCordon && instance.state === 'draining') || nowMs - Date.parse(atWorkSince(instance)) > matchWaitMs;
   // A machine that counts its own tasks needs a match only to be cordoned.
   if (vitals.match_problem === null || !isDue || (vitals.counted_by === 'machine' && !canCordon)) return [];
-  const loss = `Its proofs are not counted${canCordon ? ', and it cannot be cordoned, so a drain waits out drain_timeout' : ''}`;
+  const loss = `Its tasks are not counted${canCordon ? ', and it cannot be cordoned, so a drain waits out drain_timeout' : ''}`;
   const message = `${instance.label} cannot be matched to the queue: ${vitals.match_problem}. ${loss}. Set the match with: drover match ${instance.label} ADDRESS`;
   return [{ key: unmatchedPrefix + instance.uuid, severity: 'warning', message }];
 }
@@ -75,14 +75,14 @@ async function drainAll(ctx: Deps, cordon: Cordon, watched: Watched[], settings:
     if (instance.state === 'running' && vitals.own_cordon !== null) {
       const failure = await liftCordon(ctx, cordon, { instance, vitals }).catch(messageOf);
       if (typeof failure !== 'string') continue;
-      const message = `Cannot lift the cordon of ${instance.label}, so it bills and takes no proofs. ${failure} Check it with: drover doctor`;
+      const message = `Cannot lift the cordon of ${instance.label}, so it bills and takes no tasks. ${failure} Check it with: drover doctor`;
       return [{ key: cordonAlertKey, severity: 'critical', message }];
     }
     if (instance.state !== 'draining' || vitals.prover_address === null || vitals.match_problem !== null) continue;
     const closed = await closeCordon(ctx, cordon, instance, vitals.prover_address).catch(messageOf);
     // The others would fail the same way, each after the same wait.
     if (typeof closed === 'string') {
-      const message = `Cannot cordon ${instance.label}, so it takes proofs until drain_timeout. ${closed} Check it with: drover doctor`;
+      const message = `Cannot cordon ${instance.label}, so it takes tasks until drain_timeout. ${closed} Check it with: drover doctor`;
       return [{ key: cordonAlertKey, severity: 'warning', message }];
     }
     if (closed.wasOpen || vitals.cordoned_at === null) await noteCordon(ctx, { instance, vitals }, closed.tasks);

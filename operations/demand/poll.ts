@@ -11,6 +11,7 @@ import { demandedCapacity } from '../../domain/planner/index.js';
 import type { Snapshot } from '../../domain/planner/snapshot.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { minuteMs, toIso } from '../../domain/time.js';
+import { rateIn } from '../../domain/unit.js';
 import { endAlert, raiseAlert, resolveAlert } from '../alerts/alerts.js';
 import type { Needs } from '../context.js';
 import { noteWorkDone } from '../health/shortfall.js';
@@ -106,7 +107,7 @@ async function announce(ctx: Deps, before: Demand, demand: Demand, settings: Set
   // A fleet that is short should not sleep out agent_interval before it starts on a long download.
   const [had, has] = [before.outside_proofs_hr ?? 0, demand.outside_proofs_hr ?? 0];
   if (has < 0.8 * had) {
-    const news = `outside capacity has fallen from ${formatRate(had)} to ${formatRate(has)} proofs/h`;
+    const news = `outside capacity has fallen from ${formatRate(had)} to ${rateIn(settings.unit, has)}`;
     ctx.log.info(`The queue's ${news}`);
     await ctx.singletons.nudgeAgent(news);
   } else if (before.pending + before.running === 0 && demand.pending > 0) {

@@ -66,13 +66,14 @@ export async function checkDemand({ demand, curioDbUrl }: Environment): Promise<
 
 async function readOnce(workload: Workload): Promise<Finding> {
   try {
-    const { figures } = await workload.read(null);
+    const { figures, flow } = await workload.read(null);
     const warnings = [...(figures.warnings ?? [])];
     // No node has this address, so this proves the grant and changes nothing.
     await workload.cordon
       ?.close('drover-doctor:0')
       .catch((error) => warnings.push(`Cannot drain: ${messageOf(error)}`));
-    const queue = `Tasks: ${figures.pending} pending, ${figures.running} running.`;
+    const estimate = flow === undefined ? '' : ' Arrivals will be estimated, once completed tasks are counted.';
+    const queue = `Tasks: ${figures.pending} pending, ${figures.running} running.${estimate}`;
     return warnings.length > 0 ? warning([queue, ...warnings].join(' ')) : ok(queue);
   } finally {
     await workload.close();
