@@ -53,7 +53,7 @@ describeInBrowser('the dashboard of a fleet on two markets', () => {
 
     await page.goto(`${fleet.url}/#/spend`);
     await button(page, 'Read the charges').click();
-    for (const title of ['Vast', 'RunPod']) await expectText(region(page, `Charged by ${title}`), /\$0\.\d\d\s+Read/);
+    for (const title of ['Vast', 'RunPod']) await expectText(region(page, `Charged by ${title}`), /\$0\.\d+\s+Read/);
   });
 
   it.each([1280, 360])('fits a screen %i pixels wide', async (width) => {

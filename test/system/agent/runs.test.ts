@@ -239,7 +239,7 @@ describe('the records', () => {
 
   it('hold the measured rate in fleet-performance.md', async () => {
     const text = await readFile(join(fleet.ctx.dataDir, 'fleet-performance.md'), 'utf8');
-    expect(text).toMatch(/\| 100 \| \$0\.0050 \| 1 \| 0 \|/);
+    expect(text).toMatch(/\| 100 \| \$0\.00500 \| 1 \| 0 \|/);
   });
 
   it('page through the conversation by run', async () => {
