@@ -8,9 +8,9 @@ import { packageRoot } from '../../workers/package-files.js';
 
 export type Variables = Record<string, string> & { DROVER_DATA_DIR: string };
 
-const bin = join(packageRoot, 'bin/drover.js');
+export const bin = join(packageRoot, 'bin/drover.js');
 
-function optionsFor(env: Variables): { cwd: string; env: NodeJS.ProcessEnv } {
+export function optionsFor(env: Variables): { cwd: string; env: NodeJS.ProcessEnv } {
   const { PATH, HOME, XDG_CACHE_HOME, DROVER_TEMPORAL_CLI } = process.env;
   return { cwd: env.DROVER_DATA_DIR, env: { PATH, HOME, XDG_CACHE_HOME, DROVER_TEMPORAL_CLI, ...env } };
 }
