@@ -19,7 +19,8 @@ export function listActions(actions: readonly AgentAction[]): string {
     : deeds;
 }
 
-export const deedsOf = (actions: readonly AgentAction[]): string => `${listActions(actions) || 'No action'}.`;
+export const deedsOf = (actions: readonly AgentAction[]): string =>
+  (listActions(actions) || 'No action').replace(/(?<![!?…])$/, '.');
 
 /** The other paths' summaries are drover's own, and list the actions already. */
 export const accountOf = ({ path, actions, summary }: Run): string =>

@@ -1,5 +1,6 @@
 import { formatRate, formatUsd, oneLine } from '../format.js';
 import { describeGpus } from '../market/offer.js';
+import { unitWords } from '../unit.js';
 import type { HostRecord } from '../views/replies.js';
 
 export interface Performance {
@@ -68,8 +69,9 @@ const figures = ({ rate, usd_per_proof, rentals, failures }: Performance): (stri
   failures,
 ];
 
-export function performanceMarkdown({ gpus, hosts }: PerformanceReport): string {
-  const columns = ['proofs/h', 'cost per proof', 'rentals', 'failures'];
+export function performanceMarkdown({ gpus, hosts }: PerformanceReport, unit: string): string {
+  const { one, perHour } = unitWords(unit);
+  const columns = [perHour, `cost per ${one}`, 'rentals', 'failures'];
   const byGpu = gpus.map((each) => [each.gpu, each.hosts, ...figures(each)]);
   const byHost = hosts.map((each) => [each.machine_id, each.gpu, ...figures(each), each.last_failure]);
   return `# Fleet performance

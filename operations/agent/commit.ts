@@ -107,7 +107,7 @@ export async function commitRun(ctx: Deps, run: number, ending: RunEnding): Prom
   const transcript = briefing && { run, at: open.started_at, briefing, exchanges: exchangesIn(steps), seen };
   const recap = outcome.commits && transcript ? recapOf(transcript, record, outcome) : null;
   await updateAlerts(ctx, state, record, outcome, settings);
-  await writePerformanceFile(ctx, open.trigger, seen);
+  await writePerformanceFile(ctx, open.trigger, seen, settings.unit);
 
   const ended = await ctx.db.transaction().execute(async (db) => {
     const row = await endRun(db, run, {

@@ -46,10 +46,15 @@ const bearsOnPerformance = ({ subject }: Notification): boolean =>
   subject.kind === 'instance' && (subject.to === 'bench_done' || subject.to === 'killed');
 
 /** Brings `fleet-performance.md` up to date, unless the run was about news that cannot have changed it. */
-export async function writePerformanceFile(ctx: Deps, trigger: Trigger, seen: readonly Notification[]): Promise<void> {
+export async function writePerformanceFile(
+  ctx: Deps,
+  trigger: Trigger,
+  seen: readonly Notification[],
+  unit: string,
+): Promise<void> {
   if (trigger === 'notification' && !seen.some(bearsOnPerformance)) return;
   const path = join(ctx.dataDir, 'fleet-performance.md');
-  const text = performanceMarkdown(performanceOf(await hostRecords(ctx)));
+  const text = performanceMarkdown(performanceOf(await hostRecords(ctx)), unit);
   try {
     if (text === (await readFile(path, 'utf8').catch(() => null))) return;
     await mkdir(ctx.dataDir, { recursive: true });

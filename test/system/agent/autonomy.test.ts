@@ -112,7 +112,10 @@ describe('autonomy=auto', () => {
 
   it('takes the fast path between the returns of a declined proposal, and alerts until it is followed', async () => {
     const settings = { autonomy: 'auto', target_proofs_hr: 20, agent_interval: '400ms' } as const;
-    const fleet = await fleetForTest({ llm: says('I would rather not.'), settings });
+    const fleet = await fleetForTest({
+      llm: calls({ name: 'decline', arguments: { reason: 'I would rather not' } }),
+      settings,
+    });
     await fleet.alert(/declined the planner's proposal/);
     await eventually(async () =>
       expect((await fleet.api.agent()).last_run?.summary).toMatch(/^Fast-path: .*comes back in/),

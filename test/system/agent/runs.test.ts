@@ -233,7 +233,7 @@ describe('the records', () => {
   it('log each run with its number, messages, tokens and pending notifications', async () => {
     const { run, tokens } = await answerTo(fleet, 'log this', says('Logged.'));
     const figures = `messages=${llm().requests.at(-1)?.messages.length} tokens=${tokens.prompt + tokens.completion}`;
-    const line = `Run ${run} (notification, llm): Logged. [${figures} pending_notifications=1]`;
+    const line = `Run ${run} (notification, llm): No action. Logged. [${figures} pending_notifications=1]`;
     await eventually(async () => expect(await readFile(logFile, 'utf8')).toContain(line));
   });
 

@@ -85,7 +85,9 @@ describe('a bad signal', () => {
 
 describe('drover agent', () => {
   it('prints the answer to a message as plain text, and then shows that run', async () => {
-    expect(await drover('agent', 'say', 'how', 'are', 'we?')).toMatch(/^Run \d+ \(llm\): All is well\. \[2J\n$/);
+    expect(await drover('agent', 'say', 'how', 'are', 'we?')).toMatch(
+      /^Run \d+ \(llm\): no action\nAll is well\. \[2J\n$/,
+    );
     expect(await drover('agent')).toMatch(
       /Why +All is well[\s\S]*Pending +nothing\nNext run +in .*[\s\S]*Tokens +[1-9]/,
     );

@@ -11,7 +11,8 @@ const onBothMarkets = (settings = {}) =>
 
 async function shownOffers(ops) {
   const run = await beginRun(ops);
-  const { offers } = await run.call('get_offers');
+  const offers = [];
+  for (const skip of [0, 10, 20]) offers.push(...(await run.call('get_offers', { skip })).offers);
   return { offers, run, launch: (offer_id, copy?) => run.call('launch_instance', { offer_id, copy }) };
 }
 

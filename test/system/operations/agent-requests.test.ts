@@ -31,7 +31,10 @@ async function fleetOf(machines: number, settings = {}) {
   await agent.run();
   /** The operator asks, the LLM makes this call, and this is what it is told. */
   const ask = async (name: string, given = {}) => {
-    await agent.say('Please.', calls({ name, arguments: { reason: 'asked', ...given } }));
+    await agent.say(
+      'Please.',
+      calls({ name, arguments: { reason: 'asked', ...given } }, { name: 'decline', arguments: {} }),
+    );
     return agent.results()[0];
   };
   const waiting = () => listApprovals(agent.ops.ctx, { limit: 100, state: 'waiting' });

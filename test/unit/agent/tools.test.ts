@@ -111,7 +111,7 @@ describe('the tools', () => {
 
 describe('the performance file', () => {
   it("averages hosts by GPU, and keeps a host's markup as text", () => {
-    const text = performanceMarkdown(performanceOf([host(10), host(20), host(30, 'a|b <img>')]));
+    const text = performanceMarkdown(performanceOf([host(10), host(20), host(30, 'a|b <img>')]), 'proof');
     expect(text).toContain('| RTX 5090 | 2 | 65 | $0.0100 | 4 | 2 |');
     expect(text).toContain('| a\\|b \\<img\\> |');
   });
