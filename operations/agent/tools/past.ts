@@ -9,12 +9,22 @@ import { defineTool } from './tool.js';
 
 const mostRows = 31;
 
-const figuresOf = ({ usd, hours, wasted_usd, proofs, usd_per_proof }: SpendFigures): object => ({
+const figuresOf = ({
+  usd,
+  hours,
+  wasted_usd,
+  proofs,
+  usd_per_proof,
+  revenue_usd,
+  margin_usd,
+}: SpendFigures): object => ({
   usd: dollars(usd),
   machine_hours: rounded(hours),
   wasted_usd: wasted_usd > 0 ? dollars(wasted_usd) : undefined,
   proofs: proofs ?? undefined,
   usd_per_proof: rounded(usd_per_proof) ?? undefined,
+  revenue_usd: revenue_usd && dollars(revenue_usd),
+  margin_usd: margin_usd && dollars(margin_usd),
 });
 
 export const getSpend = defineTool({
