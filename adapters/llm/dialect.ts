@@ -33,15 +33,7 @@ const samplingFields = ['temperature', 'top_p', 'top_k', 'min_p', 'presence_pena
 const unsupported = /unsupported|not supported|not support|unrecognized|unknown|not permitted|extra_forbidden|remove/i;
 const protocolFields = ['role', 'content', 'tool_calls', 'tool_call_id', 'id', 'type', 'function'];
 
-/** For Gemini: a free-form object is asked for as JSON text, which is converted when the call is read. */
-function withoutOpenObjects(parameters: ToolSpec['parameters']): JsonObject | undefined {
-  const properties = Object.entries(objectOf(parameters.properties)).map(([name, property]) => {
-    const { type, properties: own, description = '' } = objectOf(property);
-    const isOpen = type === 'object' && Object.keys(objectOf(own)).length === 0;
-    return [name, isOpen ? { type: 'string', description: `A JSON object. ${description}`.trim() } : property];
-  });
-  return properties.length === 0 ? undefined : { ...parameters, properties: Object.fromEntries(properties) };
-}
+const takesNothing = ({ parameters }: ToolSpec): boolean => Object.keys(objectOf(parameters.properties)).length === 0;
 
 function inDialect(message: WireMessage, { filler, refusedFields }: Dialect): WireMessage {
   if (message.role !== 'assistant') return message;
@@ -69,14 +61,10 @@ export function requestBody(request: LlmRequest, model: string, dialect: Dialect
   const capField = max_completion_tokens == null ? dialect.capField : 'max_completion_tokens';
   const uncapped = request.extraBody[capField] === null;
   const cap = uncapped ? null : (max_completion_tokens ?? max_tokens ?? request.maxOutputTokens);
-  const tools = request.tools.map(({ name, description, parameters }) => ({
-    type: 'function',
-    function: {
-      name,
-      description,
-      parameters: dialect.objectsNeedProperties ? withoutOpenObjects(parameters) : parameters,
-    },
-  }));
+  const tools = request.tools.map((tool) => {
+    const parameters = dialect.objectsNeedProperties && takesNothing(tool) ? undefined : tool.parameters;
+    return { type: 'function', function: { name: tool.name, description: tool.description, parameters } };
+  });
   const fields = {
     model,
     [capField]: typeof cap === 'number' ? Math.min(cap, dialect.largestCap) : cap,

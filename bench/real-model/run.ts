@@ -10,11 +10,13 @@ import { messageOf } from '../../domain/errors.js';
 import { Closers } from '../../workers/closers.js';
 import { bin, optionsFor, stopDrover, type Variables } from '../fleet/processes.js';
 import { playDemo } from './demo.js';
-import { replyTokens, serveModel } from './server.js';
+import { serveModel } from './server.js';
 
 const closers = new Closers();
 /** A CPU may need many minutes for the first prompt. */
 const timeout = '30m';
+/** Room for about ten calls. Each request must say so: its `max_tokens` overrides the server's `--predict`. */
+const replyTokens = 600;
 
 /** Shows the eval as it goes, and answers with its last line. A model that fails it still has a score. */
 async function playEval(situations: string[], env: Variables): Promise<string> {

@@ -7,7 +7,6 @@ import type { Closers } from '../../workers/closers.js';
 import { findPorts } from '../../workers/embedded/ports.js';
 
 const defaultModel = 'ggml-org/SmolLM3-3B-GGUF:Q4_K_M';
-export const replyTokens = 300;
 
 export interface ModelServer {
   url: string;
@@ -51,18 +50,7 @@ export async function serveModel(file: string | undefined, closers: Closers): Pr
     ...modelArguments(file),
     ...['--alias', model, '--host', '127.0.0.1', '--port', String(port), '--metrics', '--jinja'],
     // With one slot, each request finds the start of the last one in the cache.
-    ...[
-      '--parallel',
-      '1',
-      '--ctx-size',
-      '10240',
-      '--temp',
-      '0',
-      '--predict',
-      String(replyTokens),
-      '--reasoning',
-      'off',
-    ],
+    ...['--parallel', '1', '--ctx-size', '10240', '--temp', '0', '--reasoning', 'off'],
     ...(/smollm/i.test(model) ? ['--chat-template-file', join(import.meta.dirname, 'smollm.jinja')] : []),
   ];
   const server = spawn('llama-server', options, { stdio: ['ignore', 'ignore', 'pipe'] });

@@ -144,12 +144,10 @@ it('sends back the parts of the content that are thoughts, and an id that holds 
   expect(await replay({ tool_calls: [{ id, function: look }] })).toMatchObject({ tool_calls: [{ id }] });
 });
 
-it('asks Gemini for a free-form object as text, and reads it as an object', async () => {
-  const calls = [{ name: 'propose', arguments: { settings: '{"a":1}' } }];
-  const { ask } = await llmAgainst(dialects.gemini(() => ({ calls })));
-  const parameters = { type: 'object', properties: { settings: { type: 'object' } } };
-  const reply = await ask({ tools: [{ name: 'propose', description: 'Propose', parameters }] });
-  expect(reply.toolCalls).toMatchObject([{ arguments: { settings: { a: 1 } }, defect: null }]);
+it('declares no parameters to Gemini for a tool that takes none', async () => {
+  const { ask, server } = await llmAgainst(dialects.gemini(() => ({ text: 'Done' })));
+  await ask();
+  expect(server.requests[1]?.tools?.map((tool) => 'parameters' in tool.function)).toEqual([false, false, true, true]);
 });
 
 describe('the budget', () => {
