@@ -12,7 +12,8 @@ revenue_per_proof: 0.002
 scaling: demand
 min_proofs_hr: 0
 target_proofs_hr: 5000
-min_rate: 100
+expected_rate: 3500
+min_rate: 1000
 max_dph: 2
 max_instances: 3
 
