@@ -13,7 +13,7 @@ scaling: demand
 min_proofs_hr: 0
 target_proofs_hr: 5000
 expected_rate: 3500
-min_rate: 1000
+min_rate: 500
 max_dph: 2
 max_instances: 3
 

@@ -52,9 +52,11 @@ VAST_API_KEY=
 ## RunPod's keys expire after 30 days, unless you tick "Never expire".
 RUNPOD_API_KEY=
 
-## FILL IN: where rented machines reach the node API from the internet: a proxy or tunnel to DROVER_NODE_LISTEN.
+## FILL IN: where rented machines reach the node API from the internet, such as https://203.0.113.7:1235
 DROVER_NODE_URL=
-# DROVER_NODE_LISTEN=127.0.0.1:1235
+## With these two, one open port is enough. Without them, a proxy or tunnel must lead to 127.0.0.1:1235.
+# DROVER_NODE_TLS=self
+# DROVER_NODE_LISTEN=:1235
 
 ## An OpenAI-compatible LLM. Without one the planner decides alone.
 # AGENT_LLM_BASE_URL=https://llm.example.com/v1
@@ -72,9 +74,11 @@ DROVER_NODE_URL=
 # DROVER_NODE_ENV_PAVAIL_SECRET=
 # DROVER_IMAGE_LOGIN="-u USER -p PASSWORD REGISTRY"
 
-## Curio's database, for scaling by demand and for draining. A rented node can harm a cluster that holds sectors:
-## read docs/curio.md first.
-# CURIO_DB_URL=postgres://drover:password@localhost:5433/yugabyte
+## For scaling by demand, one source. This one prints the number of waiting tasks.
+# DEMAND_COMMAND=redis-cli llen tasks
+## docs/demand.md has the others: DEMAND_SQL, DEMAND_PROMETHEUS_URL and DEMAND_URL.
+## For Curio it is the database, which also drains. A rented node can harm a cluster that holds sectors: read docs/curio.md first.
+## CURIO_DB_URL=postgres://drover:password@localhost:5433/yugabyte
 
 ## The operator API and dashboard. Any address but loopback needs the token.
 # DROVER_LISTEN=127.0.0.1:1236

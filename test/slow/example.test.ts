@@ -33,7 +33,7 @@ it.skipIf(!hasRedis)(
         PATH: process.env.PATH,
         DEMAND_COMMAND: `redis-cli -p ${port} xlen tasks`,
         DROVER_NODE_LISTEN: `127.0.0.1:${nodePort}`,
-        DROVER_NODE_URL: `http://127.0.0.1:${nodePort}`,
+        DROVER_NODE_URL: `https://127.0.0.1:${nodePort}`,
         DROVER_NODE_TLS: 'self',
       },
       settings: {
