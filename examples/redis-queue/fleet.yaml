@@ -17,14 +17,15 @@ min_rate: 500
 max_dph: 2
 max_instances: 3
 
-# The worker is all in this file, so any Debian image with redis-cli will do.
+# The worker is all in this file, so any Debian image with redis-cli should do. No image has been tried.
 image: redis:7-bookworm
 offer_filter: num_gpus=1 dph<=0.6
 disk_gb: 10
 params_gb: 0
 
-# Short, so that you can watch it. On a real market, where a start takes minutes and costs money, delete these four.
+# Short, so that you can watch it. On a real market, where a start takes minutes and costs money, delete these five.
 scale_down_delay: 20s
+monitor_interval: 2s
 demand_interval: 2s
 heartbeat_interval: 2s
 agent_interval: 5s

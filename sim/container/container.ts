@@ -25,6 +25,8 @@ export const dfOutput = (sizeGb: number, freeGb: number): string =>
 export class Container {
   readonly dir = mkdtempSync(resolve(tmpdir(), 'drover-container-'));
   readonly stateDir = join(this.dir, 'state');
+  /** Apart from the container's own files, so that a command may fill or empty it. */
+  protected readonly home: string = join(this.dir, 'home');
   /** The first process. */
   protected first: ChildProcess | null = null;
   private readonly processes = new Processes(this.dir);
@@ -56,16 +58,17 @@ export class Container {
     // The fleet's own HOME or state folder would have the runner write to this computer's files.
     const own = {
       PATH: [join(this.dir, 'bin'), this.env.PATH, process.env.PATH].filter(Boolean).join(':'),
-      HOME: this.dir,
+      HOME: this.home,
       DROVER_STATE_DIR: this.stateDir,
       DROVER_HOST_ROOT: this.hostRoot,
     };
+    mkdirSync(this.home, { recursive: true });
     const command = typeof this.script === 'string' ? ['/bin/sh', '-c', this.script] : this.script;
-    this.first = this.processes.start(command, this.workDir ?? this.dir, { ...this.env, ...own, ...overrides });
+    this.first = this.processes.start(command, this.workDir ?? this.home, { ...this.env, ...own, ...overrides });
     return this;
   }
 
-  /** As a pod: whenever the first process ends, it starts again, and only `state/` is left of its disk. */
+  /** As a pod: whenever the first process ends, it starts again, and only the runner's state is left of its disk. */
   startAsPod(): this {
     const wiped = readdirSync(this.dir).filter((name) => !['state', 'bin', 'host'].includes(name));
     for (const name of wiped) rmSync(join(this.dir, name), { recursive: true });

@@ -13,6 +13,8 @@ const gpus = Array.from({ length: 8 }, (_, index) => `${index}, 97, 20480, 18335
 export class Container extends PlainContainer {
   /** How often it has been started. */
   starts = 0;
+  /** Commands can then reach `state/`, `bin/` and `host/`. */
+  protected override readonly home = this.dir;
 
   constructor(script: string | string[], env: Record<string, string>) {
     super(script, { DROVER_START_SECONDS: '0', ...env });

@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { describe, expect, it, vi } from 'vitest';
 import { daemonise, isAlive, pidsIn } from '../../support/daemons.js';
 import { runDrover, spawnDrover } from '../../support/drover-process.js';
@@ -45,8 +45,8 @@ describe('drover try', () => {
     await vi.waitUntil(() => pidsIn(pidFile).some(isAlive), 30_000);
     drover.signal(signal);
     expect((await drover.ended).code).toBe(code);
-    if (signal === 'SIGKILL') await vi.waitUntil(() => !existsSync(home), 30_000);
-    expect([pidsIn(pidFile).map(isAlive), existsSync(home)]).toEqual([[false], false]);
+    if (signal === 'SIGKILL') await vi.waitUntil(() => !existsSync(dirname(home)), 30_000);
+    expect([pidsIn(pidFile).map(isAlive), existsSync(dirname(home))]).toEqual([[false], false]);
   });
 
   it.each([

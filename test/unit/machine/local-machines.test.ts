@@ -28,7 +28,7 @@ describe.each(['vast', 'runpod'] as const)('a rental of %s that runs on this com
   async function started() {
     const dir = tempDir();
     const pidFile = join(dir, 'pids');
-    const onstart = `echo "$HOME" >${dir}/home; mkdir -p state; echo start >>state/starts; ${daemonise(pidFile)}`;
+    const onstart = `echo "$HOME" >${dir}/home; mkdir -p ../state; echo start >>../state/starts; ${daemonise(pidFile)}`;
     const rented = await rentOn[name](onstart);
     await until(() => pidsIn(pidFile).length === 1);
     return { ...rented, alive: () => pidsIn(pidFile).map(isAlive), home: readFileSync(`${dir}/home`, 'utf8').trim() };
@@ -40,7 +40,7 @@ describe.each(['vast', 'runpod'] as const)('a rental of %s that runs on this com
     expect(alive()).toEqual([false]);
     power(true);
     await until(() => alive().length === 2);
-    expect([alive(), readFileSync(join(home, 'state/starts'), 'utf8')]).toEqual([[false, true], 'start\nstart\n']);
+    expect([alive(), readFileSync(join(home, '../state/starts'), 'utf8')]).toEqual([[false, true], 'start\nstart\n']);
     market.vanish(id);
     expect(alive()).toEqual([false, false]);
     await until(() => !existsSync(home));

@@ -19,7 +19,7 @@ describe.concurrent('a run on this computer', () => {
   it('shows each step before its output, the rate against the pass mark, and the drain', async ({ expect }) => {
     const { failure, shown } = await tried({
       unit: 'clip',
-      params_command: String.raw`printf '1%%\r\033[1m100%%\033[0m\n'; apt-get install -y ffmpeg`,
+      params_command: String.raw`mkdir bin state; printf '1%%\r\033[1m100%%\033[0m\n'; apt-get install -y ffmpeg`,
       bench_command: 'echo 45.5',
       run_command: `trap 'echo done >>"$DROVER_TASKS"; printf bye; exit' TERM; echo up; sleep 600 & wait`,
     });
@@ -58,7 +58,7 @@ describe.concurrent('a run on this computer', () => {
   });
 
   it('fails on a worker that exits after it has started', async ({ expect }) => {
-    const run_command = 'until [ -s state/saved/IN_SERVICE ]; do sleep 0.2; done';
+    const run_command = 'until [ -s "$DROVER_STATE_DIR/saved/IN_SERVICE" ]; do sleep 0.2; done';
     expect((await tried({ run_command }, 600)).failure).toContain('exited by itself');
   });
 
