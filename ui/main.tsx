@@ -7,12 +7,12 @@ import './styles/shell.css';
 import './styles/parts.css';
 import './styles/views.css';
 import { MantineProvider } from '@mantine/core';
-import { Notifications } from '@mantine/notifications';
 import { QueryClientProvider } from '@tanstack/react-query';
 import { createRoot } from 'react-dom/client';
 import { Router } from 'wouter';
 import { useHashLocation } from 'wouter/use-hash-location';
 import { followChanges, queryClient } from './data/changes.js';
+import { Toasts } from './parts/toasts.js';
 import { App } from './shell/app.js';
 import { cssVariables, theme } from './styles/theme.js';
 
@@ -24,7 +24,7 @@ createRoot(document.getElementById('root') as HTMLElement).render(
       <Router hook={useHashLocation}>
         <App />
       </Router>
-      <Notifications position="bottom-right" limit={3} />
+      <Toasts />
     </QueryClientProvider>
   </MantineProvider>,
 );

@@ -1,6 +1,7 @@
 import { Group } from '@mantine/core';
 import { Info, type LucideIcon, TriangleAlert } from 'lucide-react';
-import type { ReactElement, ReactNode } from 'react';
+import { Children, type ReactElement, type ReactNode } from 'react';
+import { Message } from './message.js';
 import type { Tone } from './tag.js';
 
 interface NoticeProps {
@@ -10,6 +11,7 @@ interface NoticeProps {
   controls?: ReactNode;
   /** Screen readers say it at once. */
   urgent?: boolean;
+  /** Bare text is shown as a `Message`. Text that is wholly somebody else's belongs in an element. */
   children: ReactNode;
 }
 
@@ -21,7 +23,7 @@ export function Notice({ tone, icon, title, controls, urgent, children }: Notice
         <Icon size={16} className="toned" />
         <div className="prose">
           {title && <strong>{title} </strong>}
-          {children}
+          {Children.map(children, (child) => (typeof child === 'string' ? <Message text={child} /> : child))}
         </div>
       </div>
       {controls && <Group gap="xs">{controls}</Group>}
