@@ -22,6 +22,7 @@ import type { TrialQuote, TrialReport } from '../domain/trial/trial.js';
 import type { Changes, MachineReadings, Series } from '../domain/views/page-data.js';
 import type { ReleasedSnapshot } from '../domain/views/released.js';
 import type {
+  Agreement,
   BadHost,
   ConfigPreview,
   DemandView,
@@ -118,11 +119,14 @@ export class DroverClient<S extends State = State> {
   previewConfig = (body: SettingsPatch): Promise<ConfigPreview> =>
     this.request('POST', '/api/config/preview', { body });
   setConfig = (body: SettingsPatch): Promise<Settings> => this.request('PATCH', '/api/config', { body });
+  /** Refused with 409, and nothing changes, unless the agreement still holds. */
+  changeConfig = (set: SettingsPatch, agreed: Agreement): Promise<{ settings: Settings; changes: SettingChange[] }> =>
+    this.request('POST', '/api/config/change', { body: { set, ...agreed } });
 
   configHistory = (query: Page = {}): Promise<ConfigChange[]> => this.request('GET', '/api/config/history', { query });
   /** With `id`, it is refused unless that is still the last change. */
-  undoConfig = (id?: number): Promise<Ok & { changes: SettingChange[] }> =>
-    this.request('POST', '/api/config/undo', { body: { id } });
+  undoConfig = (id?: number, { sheds }: Pick<Agreement, 'sheds'> = {}): Promise<Ok & { changes: SettingChange[] }> =>
+    this.request('POST', '/api/config/undo', { body: { id, sheds } });
 
   /** Newest first. */
   audit = (query: Page = {}): Promise<AuditEntry[]> => this.request('GET', '/api/audit', { query });
@@ -192,6 +196,9 @@ export class DroverClient<S extends State = State> {
     this.request('POST', '/api/pause', { body });
   /** `still_paused` says why launches go on waiting. */
   resume = (): Promise<Ok & { still_paused?: string }> => this.request('POST', '/api/resume', { body: {} });
+  /** The same, but refused if a pause has begun since `seen_at`, the `now` of an overview. */
+  resumeSeen = (seen_at: string): Promise<Ok & { still_paused?: string }> =>
+    this.request('POST', '/api/resume', { query: { seen_at }, body: {} });
   alerts = (query: Page & { open?: boolean } = {}): Promise<Alert[]> => this.request('GET', '/api/alerts', { query });
   /** `dismissed` is false if no such alert was open. */
   dismissAlert = (id: number): Promise<Ok & { dismissed?: boolean }> =>

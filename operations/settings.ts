@@ -49,6 +49,9 @@ export interface SettingsChange {
   changes: SettingChange[];
 }
 
+/** Throws to refuse a change. It runs under the fleet's lock, so what it finds still holds when the change is stored. */
+export type Precondition = (db: Db, inForce: Settings, patch: Partial<Settings>) => Promise<void>;
+
 /** A secret that was pasted into a setting, and taken out again, must not live on in its history. */
 const withoutSecrets = ({ redact }: Pick<Deps, 'redact'>, changes: SettingChange[]): SettingChange[] =>
   JSON.parse(JSON.stringify(changes), (_key, value: unknown) => (typeof value === 'string' ? redact(value) : value));
@@ -144,6 +147,14 @@ export async function applySettings(ctx: Deps, input: unknown, key?: string): Pr
 export const changeSettings = async (ctx: Deps, input: unknown): Promise<Settings> =>
   (await applySettings(ctx, input)).settings;
 
+export async function changeSettingsIf(ctx: Deps, input: unknown, check: Precondition): Promise<SettingsChange> {
+  const patch = parseSettingsPatch(input, await filterCheck(ctx));
+  return changing(ctx, async (tx, fleet) => {
+    await check(tx.db, fleetSettings(fleet), patch);
+    return writeSettings(tx, fleet, patch);
+  });
+}
+
 export async function settingsHistory(
   ctx: Deps,
   page: Parameters<typeof pageOfConfigChanges>[1],
@@ -158,7 +169,7 @@ const lastChange = async (db: Db): Promise<ConfigChange | undefined> =>
   (await pageOfConfigChanges(db, { limit: 1 }))[0];
 
 /** Takes the last change back, which is a change too. With `id`, only if that one is still the last. */
-export function undoSettings(ctx: Deps, id?: number): Promise<SettingsChange> {
+export function undoSettings(ctx: Deps, id?: number, check?: Precondition): Promise<SettingsChange> {
   return changing(ctx, async (tx, fleet) => {
     const last = await lastChange(tx.db);
     if (last === undefined) throw new DroverError('refused', 'No change of settings is on record.');
@@ -167,6 +178,7 @@ export function undoSettings(ctx: Deps, id?: number): Promise<SettingsChange> {
       throw new DroverError('refused', message);
     }
     const patch = parseSettingsPatch(Object.fromEntries(last.changes.map(({ key, from }) => [key, from])));
+    await check?.(tx.db, fleetSettings(fleet), patch);
     return writeSettings(tx, fleet, patch, `undoes change ${last.id}`);
   });
 }

@@ -13,9 +13,11 @@ import { Router } from 'wouter';
 import { useHashLocation } from 'wouter/use-hash-location';
 import { followChanges, queryClient } from './data/changes.js';
 import { Toasts } from './parts/toasts.js';
+import { followOtherTabs } from './data/session.js';
 import { App } from './shell/app.js';
 import { cssVariables, theme } from './styles/theme.js';
 
+followOtherTabs();
 void followChanges();
 
 createRoot(document.getElementById('root') as HTMLElement).render(

@@ -63,7 +63,7 @@ export function keepWatchForOutages(ctx: Context, roles: readonly Role[], closer
 
 /** These run outside Temporal, because they must work while it is down. `setAside` gathers news of damaged files. */
 export function keepOperatorInformed(ctx: Context, log: ProcessLog, setAside: string[], closers: Closers): void {
-  closers.add(() => log.store(ctx.db));
+  closers.add(() => log.store(ctx.db).finally(log.quieten));
   repeat(ctx, closers, 'store the log', 500, () => log.store(ctx.db));
   repeat(ctx, closers, 'report a damaged file', 1000, async () => {
     for (const message of [...setAside]) {

@@ -29,10 +29,15 @@ export function standardOutput(): LogOutput {
 export interface ProcessLog extends Log {
   /** Stores the lines since the last time, for the dashboard. */
   store(db: Db): Promise<void>;
+  /** From now on all is `debug`: the work that a stop has cut short fails as its servers close, which is no news. */
+  quieten(): void;
+  /** A warning that is written even then. */
+  farewell(text: string): void;
 }
 
 export function createLog(output: LogOutput, redact: (text: string) => string, fleet: string): ProcessLog {
   let unstored: OwnLogEntry[] = [];
+  let isQuiet = false;
   const redactFields = (fields: object): object =>
     JSON.parse(JSON.stringify(fields), (_key, value: unknown) => (typeof value === 'string' ? redact(value) : value));
   const writer =
@@ -43,11 +48,19 @@ export function createLog(output: LogOutput, redact: (text: string) => string, f
       if (level !== 'debug' && unstored.length < backlogLines)
         unstored.push({ at: new Date().toISOString(), level, text });
     };
+  const unlessQuiet =
+    (level: Level): Log[Level] =>
+    (raw, fields) =>
+      writer(isQuiet ? 'debug' : level)(raw, fields);
   return {
     debug: writer('debug'),
-    info: writer('info'),
-    warn: writer('warn'),
-    error: writer('error'),
+    info: unlessQuiet('info'),
+    warn: unlessQuiet('warn'),
+    error: unlessQuiet('error'),
+    farewell: writer('warn'),
+    quieten() {
+      isQuiet = true;
+    },
     async store(db) {
       const lines = unstored.slice();
       await appendOwnLog(db, lines);

@@ -36,7 +36,8 @@ export interface DroverProcess {
   urls: ApiUrls | null;
   /** Resolves if the worker stops by itself, after which the process is of no use. */
   failed: Promise<Error>;
-  stop(): Promise<void>;
+  /** `farewell` is the last line of the log. */
+  stop(farewell?: string): Promise<void>;
 }
 
 const runsServers = ({ databaseUrl, temporal }: Environment): boolean =>
@@ -129,6 +130,10 @@ export function startProcess(options: ProcessOptions): Promise<DroverProcess> {
       ({ failed } = await worker.startWorker(ctx, environment.temporal, closers));
       await keepPresent(ctx, 'worker', closers);
     }
-    return { ctx, urls, failed, stop: () => closers.closeAll() };
+    async function stop(farewell?: string): Promise<void> {
+      await closers.closeAll();
+      if (farewell !== undefined) log.farewell(farewell);
+    }
+    return { ctx, urls, failed, stop };
   });
 }

@@ -28,7 +28,7 @@ const parts: Record<Topic, string[]> = {
   ],
   offers: [versionsOf('searches'), versionsOf('refused_offers'), versionsOf('bad_hosts')],
   samples: [lastOf('samples', 'at')],
-  log: [lastOf('own_log')],
+  log: [lastOf('own_log'), lastOf('audit')],
 };
 
 const query = sql.raw<Record<Topic, string>>(

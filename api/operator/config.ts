@@ -2,8 +2,9 @@ import { z } from 'zod';
 import { describeSettings } from '../../domain/schemas/settings/index.js';
 import { settingsHelpIn } from '../../domain/views/settings-help.js';
 import type { Context } from '../../operations/context.js';
+import { heldTo } from '../../operations/planner/agreement.js';
 import { previewSettings } from '../../operations/planner/preview.js';
-import { changeSettings, readSettings, settingsHistory, undoSettings } from '../../operations/settings.js';
+import { changeSettings, changeSettingsIf, readSettings, settingsHistory, undoSettings } from '../../operations/settings.js';
 import { id, page } from '../schemas.js';
 import { ok, type Server } from '../server.js';
 import { looks } from './access.js';
@@ -14,6 +15,20 @@ const patch = z.unknown().meta({
   properties: Object.fromEntries(
     describeSettings().map((setting) => [setting.key, { description: setting.help, default: setting.default }]),
   ),
+});
+
+const sheds = z
+  .array(z.string(), { error: 'must be a list of uuids' })
+  .optional()
+  .describe('Refuse if it would shed a machine whose uuid is not among these');
+
+const agreedChange = z.strictObject({
+  set: patch,
+  expected: z
+    .record(z.string(), z.unknown(), { error: 'must be an object of settings' })
+    .optional()
+    .describe('Refuse unless these settings still have these values, as GET /api/config gave them'),
+  sheds,
 });
 
 export function configRoutes(server: Server, ctx: Context): void {
@@ -28,6 +43,12 @@ export function configRoutes(server: Server, ctx: Context): void {
   );
 
   server.post(
+    '/api/config/change',
+    { schema: { summary: 'Change settings, unless they or the fleet have changed meanwhile', body: agreedChange } },
+    async ({ acting, body }) => changeSettingsIf(acting, body.set, await heldTo(acting, body)),
+  );
+
+  server.post(
     '/api/config/preview',
     { ...looks, schema: { summary: 'What a change would alter, and which machines it would shed', body: patch } },
     (request) => previewSettings(ctx, request.body),
@@ -39,11 +60,14 @@ export function configRoutes(server: Server, ctx: Context): void {
     ({ query }) => settingsHistory(ctx, query),
   );
 
-  const body = z.strictObject({ id: id.optional().describe('Refuse unless this is still the last change') }).nullish();
+  const body = z.strictObject({ id: id.optional().describe('Refuse unless this is still the last change'), sheds }).nullish();
   server.post(
     '/api/config/undo',
     { schema: { summary: 'Take back the last change of settings', body } },
-    async ({ acting, body }) => ({ ...ok, changes: (await undoSettings(acting, body?.id)).changes }),
+    async ({ acting, body }) => {
+      const { changes } = await undoSettings(acting, body?.id, await heldTo(acting, { sheds: body?.sheds }));
+      return { ...ok, changes };
+    },
   );
 
   server.get(

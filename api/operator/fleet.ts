@@ -47,8 +47,13 @@ export function fleetRoutes(server: Server, ctx: Context): void {
     },
   );
 
-  server.post('/api/resume', { schema: { summary: 'End every pause' } }, async ({ acting }) => {
-    const still_paused = await resume(acting);
+  const seenAt = z.iso.datetime({ offset: true, error: 'must be a time such as 2026-01-31T22:00:00Z' });
+  const resumeSchema = {
+    summary: 'End every pause',
+    querystring: z.object({ seen_at: seenAt.optional().describe('Refuse if a pause has begun since') }),
+  };
+  server.post('/api/resume', { schema: resumeSchema }, async ({ acting, query }) => {
+    const still_paused = await resume(acting, query.seen_at);
     return { ...ok, ...(still_paused !== null && { still_paused }) };
   });
 

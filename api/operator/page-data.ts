@@ -23,7 +23,10 @@ const readingsSchema = { summary: "Load, temperature and driver of an instance's
 export function pageDataRoutes(server: Server, ctx: Context): void {
   const feed = new ChangeFeed(ctx);
   server.addHook('preClose', async () => feed.close());
-  server.get('/api/changes', { ...looks, schema: changesSchema }, ({ query }) => feed.next(query.after));
+  server.get('/api/changes', { ...looks, schema: changesSchema }, async ({ query, isReadOnly }) => ({
+    ...(await feed.next(query.after)),
+    ...(isReadOnly && { read_only: true }),
+  }));
   server.get('/api/series', { ...looks, schema: seriesSchema }, ({ query }) => fleetSeries(ctx, query.range));
   server.get('/api/instances/:instance/readings', { ...looks, schema: readingsSchema }, ({ params }) =>
     machineReadings(ctx, params.instance),

@@ -9,6 +9,8 @@ export interface Changes {
   cursor: string;
   /** Opaque. A topic's revision differs once something in it has changed. */
   revisions: Record<Topic, string>;
+  /** Set when the caller's token may only look. */
+  read_only?: true;
 }
 
 /** The longest that a request for changes waits before it answers that there are none. */

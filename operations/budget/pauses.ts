@@ -5,6 +5,7 @@ import { removePauses, savePause, storedPauses } from '../../adapters/postgres/p
 import { fleetNotice } from '../../domain/agent/notification.js';
 import { actorInProse } from '../../domain/audit/actor.js';
 import { freezeOn, type Pause, remedyFor } from '../../domain/budget/pauses.js';
+import { DroverError } from '../../domain/errors.js';
 import { formatDuration, oneLine } from '../../domain/format.js';
 import { toIso } from '../../domain/time.js';
 import { endAlert, resolveAlert } from '../alerts/alerts.js';
@@ -90,13 +91,19 @@ export async function shareMarkedPanic(ctx: Deps): Promise<void> {
   });
 }
 
-/** Ends every pause that a person can, and forgives the failed launches so far. Answers with why launches still wait. */
-export async function resume(ctx: Deps): Promise<string | null> {
+/**
+ * Ends every pause that a person can, and forgives the failed launches so far. Answers with why launches still wait.
+ * With `seenAt`, it is refused if a pause has begun since, of which the person cannot know.
+ */
+export async function resume(ctx: Deps, seenAt?: string): Promise<string | null> {
   const left = await transact(ctx, async (tx) => {
     const now = ctx.clock.now();
     await lockFleet(tx.db);
+    const pauses = await pausesInForce(ctx, tx.db);
+    const unseen = seenAt && pauses.find(({ since }) => Date.parse(since) > Date.parse(seenAt));
+    if (unseen) throw new DroverError('refused', `Another pause has begun meanwhile: ${unseen.reason}`);
     await audit(tx, 'resume', 'fleet');
-    if ((await pausesInForce(ctx, tx.db)).some(({ kind }) => kind === 'panic')) await notePanicEnded(tx.db);
+    if (pauses.some(({ kind }) => kind === 'panic')) await notePanicEnded(tx.db);
     await updateFleet(tx.db, { failures_forgiven_at: now });
     await resumedAt.write(tx.db, now);
     await removePauses(tx.db, { except: 'unadopted' });

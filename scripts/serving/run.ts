@@ -60,8 +60,7 @@ export async function runUntilStopped(start: () => Promise<DroverProcess>): Prom
   const unknown = 'The database did not say what is still rented. Any machines still cost money: see drover panic';
   const giveUp = new Promise<string>((resolve) => setTimeout(resolve, 3000, unknown));
   const farewell = await Promise.race([whatStillBills(ctx).catch(() => unknown), giveUp]);
-  await drover.stop();
-  ctx.log.warn(farewell);
+  await drover.stop(farewell);
   await new Promise((resolve) => process.stdout.write('', resolve));
   process.exit(failure === null ? 0 : 1);
 }

@@ -16,6 +16,13 @@ export async function signIn(typed: string): Promise<void> {
   location.reload();
 }
 
+/** The tabs of a browser sign in and out together. One that slept through the event looks when it is shown again. */
+export function followOtherTabs(): void {
+  for (const event of ['storage', 'pageshow', 'visibilitychange']) {
+    addEventListener(event, () => localStorage.getItem(tokenKey) === token || location.reload());
+  }
+}
+
 export function signOut(): void {
   localStorage.removeItem(tokenKey);
   location.reload();

@@ -1,7 +1,8 @@
 import { Button } from '@mantine/core';
-import type { ReactElement } from 'react';
+import type { ReactElement, ReactNode } from 'react';
 import { type Alert, alertText, type Severity } from '../../domain/alerts/alert.js';
-import { useAction } from '../data/action.js';
+import { announce, useAction } from '../data/action.js';
+import { isReadOnly } from '../data/changes.js';
 import { useLive, useOverview } from '../data/queries.js';
 import { client } from '../data/session.js';
 import { Loaded } from '../parts/loaded.js';
@@ -9,15 +10,22 @@ import { Empty, Panel, View } from '../parts/panel.js';
 import { Tag, type Tone } from '../parts/tag.js';
 import { Ago } from '../parts/time.js';
 
+const recentAlerts = 100;
+
 export const severityTones: Record<Severity, Tone> = { info: 'blue', warning: 'orange', critical: 'red' };
 
 /** Each waiting approval also raises an alert, for the webhook. The page shows the approval itself in its place. */
 export const withoutApprovals = (alerts: Alert[]): Alert[] => alerts.filter(({ key }) => !key.startsWith('approval:'));
 
-export function DismissButton({ alert }: { alert: Alert }): ReactElement {
-  const dismiss = useAction('Could not dismiss the alert', () => client.dismissAlert(alert.id));
+export function DismissButton({ alert }: { alert: Alert }): ReactNode {
+  const dismiss = useAction('Could not dismiss the alert', async () => {
+    const { dismissed } = await client.dismissAlert(alert.id);
+    if (!dismissed) announce({ kind: 'unchanged', text: 'That alert had closed already.' });
+  });
+  if (isReadOnly()) return null;
+  // The second half of a double click could land on the next alert, which has moved up into this one's place.
   return (
-    <Button loading={dismiss.isPending} onClick={() => dismiss.mutate()}>
+    <Button loading={dismiss.isPending} onClick={({ detail: clicks }) => clicks < 2 && dismiss.mutate()}>
       Dismiss
     </Button>
   );
@@ -49,7 +57,7 @@ function AlertList({ alerts, empty }: { alerts: Alert[]; empty: string }): React
 
 export function AlertsView(): ReactElement {
   const overview = useOverview();
-  const recent = useLive(['alerts'], ['status'], () => client.alerts({ limit: 100 }));
+  const recent = useLive(['alerts'], ['status'], () => client.alerts({ limit: recentAlerts }));
   return (
     <div className="stack narrow">
       <View title="Alerts">
@@ -58,7 +66,7 @@ export function AlertsView(): ReactElement {
             {({ alerts }) => <AlertList alerts={withoutApprovals(alerts)} empty="No alert is open." />}
           </Loaded>
         </Panel>
-        <Panel title="Closed" flush>
+        <Panel title="Closed" note={recent.data?.length === recentAlerts && `among the last ${recentAlerts}`} flush>
           <Loaded query={recent}>
             {(alerts) => <AlertList alerts={alerts.filter((alert) => alert.resolved_at !== null)} empty="None yet." />}
           </Loaded>

@@ -1,7 +1,7 @@
 import { Button, Center } from '@mantine/core';
 import type { ReactElement, ReactNode } from 'react';
 import { connection } from '../data/changes.js';
-import { useSettings } from '../data/queries.js';
+import { useIsFresh, useSettings } from '../data/queries.js';
 import { useStore } from '../data/store.js';
 import { ConfirmDialog } from '../parts/confirm.js';
 import { Notice } from '../parts/notice.js';
@@ -32,6 +32,7 @@ function Dashboard(): ReactElement {
   useShortcuts();
   // Every view names the unit, so the settings are asked for first and kept fresh.
   useSettings();
+  const isFresh = useIsFresh();
   return (
     <>
       <div className="top">
@@ -41,7 +42,7 @@ function Dashboard(): ReactElement {
         <Header />
         <LostConnection />
       </div>
-      <main className="content" tabIndex={-1}>
+      <main className="content" tabIndex={-1} data-stale={isFresh ? undefined : true}>
         <CurrentView />
       </main>
       <ConfirmDialog />

@@ -1,16 +1,17 @@
 import { ActionIcon, Group, useComputedColorScheme, useMantineColorScheme } from '@mantine/core';
 import { useColorScheme } from '@mantine/hooks';
+import type { UseQueryResult } from '@tanstack/react-query';
 import { FlaskConical, LogOut, Moon, Sun, Workflow } from 'lucide-react';
 import { type ReactElement, useEffect, useRef } from 'react';
 import { Link, useLocation } from 'wouter';
 import { appliesTo } from '../../domain/budget/pauses.js';
 import type { Overview } from '../../domain/views/replies.js';
-import { connection } from '../data/changes.js';
+import { type Connection, connection, isReadOnly } from '../data/changes.js';
 import { useAgentStatus, useOverview } from '../data/queries.js';
 import { isSignedIn, signOut } from '../data/session.js';
 import { useStore } from '../data/store.js';
 import icon from '../icon.svg';
-import { Dot, Tag } from '../parts/tag.js';
+import { Dot, Tag, type Tone } from '../parts/tag.js';
 import { withoutApprovals } from '../records/alerts-view.js';
 import { ShortcutList } from './shortcut-list.js';
 import { views } from './views.js';
@@ -38,14 +39,17 @@ function Navigation({ alerts }: { alerts: number }): ReactElement {
   );
 }
 
-function Freshness({ overview }: { overview: Overview | undefined }): ReactElement {
-  const isLive = useStore(connection).kind === 'live';
-  const stale = (overview?.markets ?? []).filter((market) => market.stale);
-  const [tone, word] = !isLive
-    ? (['red', 'Offline'] as const)
-    : stale[0]
-      ? (['orange', stale.length > 1 ? 'Markets are stale' : `${stale[0].title} is stale`] as const)
-      : (['green', 'Live'] as const);
+function freshnessOf({ kind }: Connection, { data, error }: UseQueryResult<Overview>): [Tone, string] {
+  if (kind === 'lost') return ['red', 'Offline'];
+  if (kind === 'behind') return ['gray', 'Catching up'];
+  if (error) return ['orange', 'Not up to date'];
+  const [stale, ...more] = (data?.markets ?? []).filter((market) => market.stale);
+  if (stale === undefined) return ['green', 'Live'];
+  return ['orange', more.length > 0 ? 'Markets are stale' : `${stale.title} is stale`];
+}
+
+function Freshness(): ReactElement {
+  const [tone, word] = freshnessOf(useStore(connection), useOverview());
   return (
     <span className="freshness" role="status">
       <Dot tone={tone} /> {word}
@@ -84,13 +88,18 @@ export function Header(): ReactElement {
           <img src={icon} alt="" width={22} height={22} />
           drover
           {overview && overview.fleet !== 'default' && <span className="cut muted">{overview.fleet}</span>}
+          {isReadOnly() && (
+            <Tag tone="gray" title="This token may look, and change nothing">
+              read-only
+            </Tag>
+          )}
           {overview && overview.pauses.length > 0 && (
             <Tag tone="orange">{isAllPaused(overview) ? 'paused' : 'partly paused'}</Tag>
           )}
         </div>
         <Navigation alerts={withoutApprovals(overview?.alerts ?? []).length} />
         <Group gap={4} ml="auto" wrap="nowrap">
-          <Freshness overview={overview} />
+          <Freshness />
           {overview?.temporal_ui_url && (
             <ActionIcon
               component="a"

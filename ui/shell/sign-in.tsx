@@ -28,7 +28,7 @@ export function SignIn(): ReactElement {
             type="password"
             size="sm"
             label="Token"
-            description="The value of DROVER_TOKEN. This browser keeps it until you sign out."
+            description="DROVER_TOKEN, or a named token. This browser keeps it until you sign out."
             autoComplete="current-password"
             autoFocus
             required
