@@ -4,7 +4,13 @@ import { settingsHelpIn } from '../../domain/views/settings-help.js';
 import type { Context } from '../../operations/context.js';
 import { heldTo } from '../../operations/planner/agreement.js';
 import { previewSettings } from '../../operations/planner/preview.js';
-import { changeSettings, changeSettingsIf, readSettings, settingsHistory, undoSettings } from '../../operations/settings.js';
+import {
+  changeSettings,
+  changeSettingsIf,
+  readSettings,
+  settingsHistory,
+  undoSettings,
+} from '../../operations/settings.js';
 import { id, page } from '../schemas.js';
 import { ok, type Server } from '../server.js';
 import { looks } from './access.js';
@@ -60,7 +66,9 @@ export function configRoutes(server: Server, ctx: Context): void {
     ({ query }) => settingsHistory(ctx, query),
   );
 
-  const body = z.strictObject({ id: id.optional().describe('Refuse unless this is still the last change'), sheds }).nullish();
+  const body = z
+    .strictObject({ id: id.optional().describe('Refuse unless this is still the last change'), sheds })
+    .nullish();
   server.post(
     '/api/config/undo',
     { schema: { summary: 'Take back the last change of settings', body } },

@@ -1,5 +1,5 @@
-import { freezeOn } from '../../domain/budget/pauses.js';
 import { lowersLimit } from '../../domain/budget/limits.js';
+import { freezeOn } from '../../domain/budget/pauses.js';
 import { shed } from '../../domain/budget/shedding.js';
 import { stayingUsage } from '../../domain/budget/usage.js';
 import { plural } from '../../domain/format.js';

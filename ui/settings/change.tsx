@@ -1,39 +1,96 @@
-import type { SettingsPatch } from '../../api/client.js';
-import { formatDuration, plural } from '../../domain/format.js';
+import { ApiError, type SettingsPatch } from '../../api/client.js';
+import { plural } from '../../domain/format.js';
+import { sameValue } from '../../domain/instance/spec.js';
+import type { SettingKey } from '../../domain/schemas/settings/index.js';
+import { announce } from '../data/action.js';
 import { queryClient } from '../data/changes.js';
+import type { Result } from '../data/outcome.js';
 import { client } from '../data/session.js';
 import { confirm } from '../parts/confirm.js';
+import { Notice } from '../parts/notice.js';
+import { ChangeList } from './change-list.js';
+import { type Bases, type Drafts, readDraft } from './drafts.js';
+import { merged } from './merge.js';
+import { Sheds, uuidsShed } from './sheds.js';
 
-/** Applies a change, after asking if it would shed machines. `onApplied` is not called if the operator declines. */
-export async function changeSettings(patch: SettingsPatch, onApplied: () => void): Promise<void> {
-  const apply = async (): Promise<void> => {
-    queryClient.setQueryData(['settings'], await client.setConfig(patch));
-    onApplied();
-  };
-  const { sheds, changes, may_change } = await client.previewConfig(patch);
-  if (sheds.length === 0) return apply();
+interface Edit {
+  drafts: Drafts;
+  bases: Bases;
+  /** Not called if the operator declines. */
+  onSaved?: () => void;
+}
 
-  const newDelay = changes.find((change) => change.key === 'scale_down_delay')?.to;
-  const delay = typeof newDelay === 'number' ? newDelay : (await client.config()).scale_down_delay;
+/** The change was refused, because what it was agreed on no longer holds. */
+export const isOvertaken = (error: unknown): error is ApiError => error instanceof ApiError && error.status === 409;
+
+/** What an edit comes to, on the settings and the fleet as they are now. */
+async function planOf({ drafts, bases }: Edit) {
+  const typed = Object.entries(drafts) as [SettingKey, string][];
+  const mine = typed.map(([key, text]) => ({ key, value: readDraft(key, text) }));
+  const inForce = await client.config();
+  const set: SettingsPatch = Object.fromEntries(
+    mine.map(({ key, value }) => [key, merged(key, bases[key], value, inForce[key])]),
+  );
+  const preview = await client.previewConfig(set);
+  const theirs = mine
+    .filter(({ key }) => !sameValue(bases[key], inForce[key]) && !sameValue(set[key], inForce[key]))
+    .map(({ key }) => ({ key, from: bases[key] ?? null, to: inForce[key] }));
+  const expected = Object.fromEntries(mine.map(({ key }) => [key, inForce[key]]));
+  return { set, preview, theirs, agreement: { expected, sheds: uuidsShed(preview) } };
+}
+
+/**
+ * Saves an edit and says so. It asks first if that may shed machines, or if somebody else has changed the same settings.
+ * The server holds it to what was shown. If it then refuses, `refusal` heads a new question.
+ */
+export async function changeSettings(edit: Edit, refusal?: string): Promise<void> {
+  const { set, preview, theirs, agreement } = await planOf(edit);
+
+  async function save(): Promise<Result | null> {
+    try {
+      const { settings, changes } = await client.changeConfig(set, agreement);
+      queryClient.setQueryData(['settings'], settings);
+      edit.onSaved?.();
+      if (changes.length === 0) return { kind: 'unchanged', text: 'Those are the settings already.' };
+      return { kind: 'done', text: `Saved ${changes.map(({ key }) => key).join(', ')}.` };
+    } catch (error) {
+      if (!isOvertaken(error)) throw error;
+      await changeSettings(edit, error.message);
+      return null;
+    }
+  }
+
+  const shed = preview.sheds.length;
+  if (shed === 0 && theirs.length === 0 && preview.may_change === undefined && refusal === undefined) {
+    const result = await save();
+    if (result !== null) announce(result);
+    return;
+  }
+  const otherwise = theirs.length > 0 ? 'Save over a newer change?' : 'Save this change?';
   confirm({
-    title: `This would shed ${plural(sheds.length, 'machine')}`,
+    title: shed > 0 ? `This would shed ${plural(shed, 'machine')}` : otherwise,
     consequence: (
       <>
-        <p>
-          {delay > 0 ? `Unless you change it back within ${formatDuration(delay)}, these go:` : 'These go at once:'}
-        </p>
-        <ul className="bullets">
-          {sheds.map(({ uuid, label, why }) => (
-            <li key={uuid}>
-              <strong>{label}</strong> {why}
-            </li>
-          ))}
-        </ul>
-        {may_change && <p>{may_change}</p>}
+        {refusal && (
+          <Notice tone="orange" urgent>
+            {refusal}
+          </Notice>
+        )}
+        {theirs.length > 0 && (
+          <section aria-label="Changed elsewhere">
+            <h3>Changed elsewhere since you began</h3>
+            <ChangeList changes={theirs} />
+          </section>
+        )}
+        <section aria-label="Your change">
+          <h3>{preview.changes.length > 0 ? 'Your change' : 'Nothing is left to change'}</h3>
+          <ChangeList changes={preview.changes} />
+        </section>
+        <Sheds preview={preview} />
       </>
     ),
     verb: 'Change it',
-    destructive: true,
-    act: () => apply().then(() => 'The change is saved.'),
+    destructive: shed > 0,
+    act: save,
   });
 }

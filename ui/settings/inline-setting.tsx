@@ -3,6 +3,7 @@ import { useMutation } from '@tanstack/react-query';
 import { Check, Pencil, X } from 'lucide-react';
 import { type ReactElement, type SubmitEvent, useState } from 'react';
 import type { SettingKey } from '../../domain/schemas/settings/index.js';
+import { isReadOnly } from '../data/changes.js';
 import { changeSettings } from './change.js';
 
 interface InlineSettingProps {
@@ -15,11 +16,14 @@ interface InlineSettingProps {
 
 function Editor({ name, setting, value, onDone }: InlineSettingProps & { onDone: () => void }): ReactElement {
   const [draft, setDraft] = useState(String(value));
-  const save = useMutation({ mutationFn: () => changeSettings({ [setting]: draft }, onDone) });
+  const [base] = useState(value);
+  const save = useMutation({
+    mutationFn: () => changeSettings({ drafts: { [setting]: draft }, bases: { [setting]: base }, onSaved: onDone }),
+  });
 
   function submit(event: SubmitEvent): void {
     event.preventDefault();
-    save.mutate();
+    if (!save.isPending) save.mutate();
   }
 
   return (
@@ -51,6 +55,13 @@ function Editor({ name, setting, value, onDone }: InlineSettingProps & { onDone:
 /** A number that is edited where it is shown. */
 export function InlineSetting(props: InlineSettingProps): ReactElement {
   const [mode, setMode] = useState<'untouched' | 'editing' | 'edited'>('untouched');
+  if (isReadOnly()) {
+    return (
+      <p className="read-only-setting">
+        {props.name} <strong>{props.text}</strong>
+      </p>
+    );
+  }
   if (mode === 'editing') return <Editor {...props} onDone={() => setMode('edited')} />;
   return (
     <UnstyledButton className="editable" autoFocus={mode === 'edited'} onClick={() => setMode('editing')}>

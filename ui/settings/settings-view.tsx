@@ -1,53 +1,33 @@
 import { Button, Group } from '@mantine/core';
-import { useSessionStorage } from '@mantine/hooks';
 import { useMutation } from '@tanstack/react-query';
 import { type ReactElement, type SubmitEvent, useState } from 'react';
 import { plural } from '../../domain/format.js';
-import type { SettingKey, Settings } from '../../domain/schemas/settings/index.js';
+import type { Settings } from '../../domain/schemas/settings/index.js';
 import { settingsHelpIn } from '../../domain/views/settings-help.js';
-import { announce } from '../data/action.js';
-import { storageKey } from '../data/base-path.js';
+import { isReadOnly } from '../data/changes.js';
 import { useSettings } from '../data/queries.js';
 import { Loaded } from '../parts/loaded.js';
 import { Failure } from '../parts/notice.js';
 import { Empty, Panel, View } from '../parts/panel.js';
 import { matches, SearchBox } from '../parts/search-box.js';
 import { changeSettings } from './change.js';
-import type { Drafts } from './drafts.js';
+import { LastChange } from './history.js';
 import { SettingField } from './setting-field.js';
+import { useDrafts } from './stored-drafts.js';
 
 function SettingsForm({ settings, search }: { settings: Settings; search: string }): ReactElement {
-  // Drafts outlive a look at another view.
-  const [drafts, setDrafts] = useSessionStorage<Drafts>({
-    key: storageKey('settings-drafts'),
-    defaultValue: {},
-    getInitialValueInEffect: false,
-  });
+  const { drafts, bases, setDraft, markSaved, discard } = useDrafts(settings);
   const changed = Object.keys(drafts).length;
-  const save = useMutation({
-    mutationFn: (sent: Drafts) =>
-      changeSettings(sent, () => {
-        setDrafts((now) =>
-          Object.fromEntries(Object.entries(now).filter(([key, text]) => sent[key as SettingKey] !== text)),
-        );
-        announce(`Saved ${Object.keys(sent).join(', ')}.`);
-      }),
-  });
-
-  function setDraft(key: SettingKey, draft: string | undefined): void {
-    const { [key]: _replaced, ...others } = drafts;
-    setDrafts(draft === undefined ? others : { ...others, [key]: draft });
-    save.reset();
-  }
+  const save = useMutation({ mutationFn: () => changeSettings({ drafts, bases, onSaved: () => markSaved(drafts) }) });
 
   function submit(event: SubmitEvent): void {
     event.preventDefault();
-    if (changed > 0) save.mutate(drafts);
+    if (changed > 0 && !save.isPending) save.mutate();
   }
 
   const found = settingsHelpIn(settings.unit).filter(({ key, help, group }) => matches(search, [key, help, group]));
   return (
-    <form className="stack" onSubmit={submit}>
+    <form className="stack" onSubmit={submit} onChange={() => save.isError && save.reset()}>
       {found.length === 0 && <Empty>No setting matches.</Empty>}
       {[...new Set(found.map((setting) => setting.group))].map((group) => (
         <Panel key={group} title={group} flush>
@@ -57,7 +37,8 @@ function SettingsForm({ settings, search }: { settings: Settings; search: string
               <SettingField
                 key={setting.key}
                 setting={setting}
-                value={settings[setting.key]}
+                settings={settings}
+                base={bases[setting.key]}
                 draft={drafts[setting.key]}
                 onDraft={(draft) => setDraft(setting.key, draft)}
               />
@@ -69,7 +50,7 @@ function SettingsForm({ settings, search }: { settings: Settings; search: string
           <Failure error={save.error} />
           <Group gap="xs">
             <strong>{plural(changed, 'unsaved change')}</strong>
-            <Button ml="auto" onClick={() => setDrafts({})}>
+            <Button ml="auto" onClick={discard}>
               Discard
             </Button>
             <Button type="submit" variant="filled" loading={save.isPending}>
@@ -89,9 +70,10 @@ export function SettingsView(): ReactElement {
     <div className="stack narrow">
       <View
         title="Settings"
-        note="A change is all or nothing, and applies at once."
+        note={!isReadOnly() && 'A change is all or nothing, and applies at once.'}
         controls={<SearchBox label="Find a setting" value={search} onChange={setSearch} />}
       >
+        {search === '' && <LastChange />}
         <Loaded query={settings}>{(data) => <SettingsForm settings={data} search={search} />}</Loaded>
       </View>
     </div>

@@ -9,6 +9,7 @@ import { OverviewView } from '../overview/overview-view.js';
 import { Boundary } from '../parts/boundary.js';
 import { Empty, View } from '../parts/panel.js';
 import { AlertsView } from '../records/alerts-view.js';
+import { HistoryView } from '../records/history-view.js';
 import { LogView } from '../records/log-view.js';
 import { SettingsView } from '../settings/settings-view.js';
 import { SpendView } from '../spend/spend-view.js';
@@ -23,6 +24,7 @@ export const views = [
   { path: '/hosts', name: 'Hosts', key: 'b', component: HostsView },
   { path: '/spend', name: 'Spend', key: 'm', component: SpendView },
   { path: '/log', name: 'Log', key: 'l', component: LogView },
+  { path: '/history', name: 'History', key: 'y', component: HistoryView },
   { path: '/settings', name: 'Settings', key: 's', component: SettingsView },
 ] as const;
 
