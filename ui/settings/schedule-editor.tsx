@@ -108,7 +108,6 @@ export function ScheduleEditor({ onChange, ...props }: ScheduleEditorProps): Rea
   return (
     <div className="schedule stack">
       {rows.map((row, at) => (
-        // biome-ignore lint/suspicious/noArrayIndexKey: an entry has no identity but its place, and no state of its own
         <Entry key={at} name={`Entry ${at + 1}`} row={row} onChange={(edited) => put(at, edited)} />
       ))}
       {isReadOnly() ? (
