@@ -13,8 +13,8 @@ import { createRoot } from 'react-dom/client';
 import { Router } from 'wouter';
 import { useHashLocation } from 'wouter/use-hash-location';
 import { followChanges, queryClient } from './data/changes.js';
-import { Toasts } from './parts/toasts.js';
 import { followOtherTabs } from './data/session.js';
+import { Toasts } from './parts/toasts.js';
 import { App } from './shell/app.js';
 import { cssVariables, theme } from './styles/theme.js';
 

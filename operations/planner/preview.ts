@@ -5,13 +5,12 @@ import { stayingUsage } from '../../domain/budget/usage.js';
 import { plural } from '../../domain/format.js';
 import type { Instance } from '../../domain/instance/instance.js';
 import { appraiser, outlook } from '../../domain/planner/index.js';
-import type { Snapshot } from '../../domain/planner/snapshot.js';
 import { parseSettingsPatch, type Settings } from '../../domain/schemas/settings/index.js';
 import type { ConfigPreview } from '../../domain/views/replies.js';
 import type { Needs } from '../context.js';
 import { filterCheck } from '../market/offers.js';
 import { changesOf, invitesStops } from '../settings.js';
-import { fleetSnapshot, lastOffers } from './snapshot.js';
+import { type FleetSnapshot, fleetSnapshot, lastOffers } from './snapshot.js';
 
 type Deps = Needs<'dataDir' | 'fleet' | 'llm' | 'markets' | 'node' | 'webhook' | 'workload'>;
 
@@ -23,7 +22,7 @@ interface Shedding {
 
 const nobody: Shedding = { going: new Map(), doubts: [] };
 
-function overLimits(snapshot: Snapshot, after: Settings): Shedding {
+function overLimits(snapshot: FleetSnapshot, after: Settings): Shedding {
   if (!lowersLimit(snapshot.config, after)) return nobody;
   const { instances, now, unadopted } = snapshot;
   const appraise = appraiser(snapshot);
@@ -36,7 +35,7 @@ function overLimits(snapshot: Snapshot, after: Settings): Shedding {
   };
 }
 
-function overGoal(ctx: Deps, snapshot: Snapshot, after: Settings, gone: Shedding['going']): Shedding {
+function overGoal(ctx: Deps, snapshot: FleetSnapshot, after: Settings, gone: Shedding['going']): Shedding {
   if (!invitesStops(snapshot.config, after) || after.autonomy === 'observe') return nobody;
   const { stop, unsettled } = outlook({
     ...snapshot,
@@ -65,7 +64,7 @@ function overGoal(ctx: Deps, snapshot: Snapshot, after: Settings, gone: Shedding
 }
 
 /** What a change would do to this fleet. The snapshot's offers shape what is expected of machines that are starting. */
-export function previewOf(ctx: Deps, snapshot: Snapshot, patch: Partial<Settings>): ConfigPreview {
+export function previewOf(ctx: Deps, snapshot: FleetSnapshot, patch: Partial<Settings>): ConfigPreview {
   const { config, instances, now, unadopted } = snapshot;
   const after = { ...config, ...patch };
   // The monitor sheds for a limit without looking at offers.

@@ -1,4 +1,3 @@
-import { Button } from '@mantine/core';
 import { Pause as PauseIcon } from 'lucide-react';
 import type { ReactElement, ReactNode } from 'react';
 import { Link } from 'wouter';
@@ -7,21 +6,15 @@ import { freezesFleet } from '../../domain/budget/pauses.js';
 import { onMarket } from '../../domain/views/market-words.js';
 import type { MarketOverview, Overview } from '../../domain/views/replies.js';
 import { WaitingApprovals } from '../agent/approvals.js';
-import { useAction } from '../data/action.js';
-import { client } from '../data/session.js';
 import { Notice } from '../parts/notice.js';
 import { Ago, In } from '../parts/time.js';
 import { DismissButton, severityTones, withoutApprovals } from '../records/alerts-view.js';
+import { ResumeButton } from '../shell/pause.js';
 
 const alertsShown = 3;
 
 function PauseNotice({ pause }: { pause: Overview['pauses'][number] }): ReactElement {
-  const resume = useAction('Could not resume', client.resume);
-  const button = pause.remedy === undefined && (
-    <Button loading={resume.isPending} onClick={() => resume.mutate()}>
-      Resume
-    </Button>
-  );
+  const button = pause.remedy === undefined && <ResumeButton />;
   const title = `${freezesFleet(pause) ? 'The fleet' : 'Launching'} is paused${onMarket(pause)}.`;
   return (
     <Notice tone="orange" icon={PauseIcon} title={title} controls={button}>

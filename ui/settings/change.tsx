@@ -1,7 +1,7 @@
 import { ApiError, type SettingsPatch } from '../../api/client.js';
 import { plural } from '../../domain/format.js';
 import { sameValue } from '../../domain/instance/spec.js';
-import type { SettingKey } from '../../domain/schemas/settings/index.js';
+import type { SettingKey, Settings } from '../../domain/schemas/settings/index.js';
 import { announce } from '../data/action.js';
 import { queryClient } from '../data/changes.js';
 import type { Result } from '../data/outcome.js';
@@ -16,8 +16,7 @@ import { Sheds, uuidsShed } from './sheds.js';
 interface Edit {
   drafts: Drafts;
   bases: Bases;
-  /** Not called if the operator declines. */
-  onSaved?: () => void;
+  onSaved: () => void;
 }
 
 /** The change was refused, because what it was agreed on no longer holds. */
@@ -39,23 +38,20 @@ async function planOf({ drafts, bases }: Edit) {
   return { set, preview, theirs, agreement: { expected, sheds: uuidsShed(preview) } };
 }
 
-/**
- * Saves an edit and says so. It asks first if that may shed machines, or if somebody else has changed the same settings.
- * The server holds it to what was shown. If it then refuses, `refusal` heads a new question.
- */
-export async function changeSettings(edit: Edit, refusal?: string): Promise<void> {
+/** The server holds the edit to what was shown. If it then refuses, `refusal` heads a new question. */
+async function saveOrAsk(edit: Edit, refusal?: string): Promise<void> {
   const { set, preview, theirs, agreement } = await planOf(edit);
 
   async function save(): Promise<Result | null> {
     try {
       const { settings, changes } = await client.changeConfig(set, agreement);
       queryClient.setQueryData(['settings'], settings);
-      edit.onSaved?.();
+      edit.onSaved();
       if (changes.length === 0) return { kind: 'unchanged', text: 'Those are the settings already.' };
       return { kind: 'done', text: `Saved ${changes.map(({ key }) => key).join(', ')}.` };
     } catch (error) {
       if (!isOvertaken(error)) throw error;
-      await changeSettings(edit, error.message);
+      await saveOrAsk(edit, error.message);
       return null;
     }
   }
@@ -94,3 +90,13 @@ export async function changeSettings(edit: Edit, refusal?: string): Promise<void
     act: save,
   });
 }
+
+/**
+ * Saves drafts and says so. It asks first if that may shed machines, or if a setting no longer has its value in `bases`,
+ * by default the one that the page shows. `onSaved` is not called if the operator declines.
+ */
+export const changeSettings = (
+  drafts: Drafts,
+  onSaved: () => void = () => {},
+  bases: Bases = queryClient.getQueryData<Settings>(['settings']) ?? {},
+): Promise<void> => saveOrAsk({ drafts, bases, onSaved });

@@ -18,7 +18,7 @@ function Editor({ name, setting, value, onDone }: InlineSettingProps & { onDone:
   const [draft, setDraft] = useState(String(value));
   const [base] = useState(value);
   const save = useMutation({
-    mutationFn: () => changeSettings({ drafts: { [setting]: draft }, bases: { [setting]: base }, onSaved: onDone }),
+    mutationFn: () => changeSettings({ [setting]: draft }, onDone, { [setting]: base }),
   });
 
   function submit(event: SubmitEvent): void {

@@ -25,7 +25,10 @@ describeInBrowser("the dashboard's settings, sessions and freshness", () => {
   const field = (page: Page, key: string) => page.getByLabel(key, { exact: true });
   const open = (path: string, token = mainToken) =>
     visit(fleet, path, {
-      storageState: { cookies: [], origins: [{ origin: fleet.url, localStorage: [{ name: 'drover-token', value: token }] }] },
+      storageState: {
+        cookies: [],
+        origins: [{ origin: fleet.url, localStorage: [{ name: 'drover-token', value: token }] }],
+      },
       expectedErrors: /status of 40[149]|ERR_FAILED/,
     });
 
