@@ -220,7 +220,7 @@ export class DroverClient<S extends State = State> {
   /** `wait` is how long to wait for the answer, 4m at most. */
   say = (text: string, wait?: string | number): Promise<MessageReceipt> =>
     this.request('POST', '/api/agent/message', { body: { text, wait }, timeoutMs: runTimeoutMs });
-  approvals = (query: Page & { state?: Approval['state'] } = {}): Promise<Approval<S>[]> =>
+  approvals = (query: Page & { state?: Approval['state']; decided?: boolean } = {}): Promise<Approval<S>[]> =>
     this.request('GET', '/api/agent/approvals', { query });
   approve = (id: number | string): Promise<ApprovalReceipt<S>> =>
     this.request('POST', '/api/agent/approve', { body: { id } });

@@ -92,7 +92,10 @@ function approvalRoutes(server: Server, ctx: Context): void {
   const state = z.enum(approvalStates, { error: `must be one of ${approvalStates.join(', ')}` }).optional();
   server.get(
     '/api/agent/approvals',
-    { ...looks, schema: { summary: 'What the agent has put to the operator', querystring: page.extend({ state }) } },
+    {
+      ...looks,
+      schema: { summary: 'What the agent has put to the operator', querystring: page.extend({ state, decided: flag }) },
+    },
     ({ query }) => listApprovals(ctx, query),
   );
 

@@ -8,7 +8,9 @@ import type { AgentAction } from './views.js';
 type Proposal = readonly ProposedCall[];
 type Actions = readonly AgentAction[];
 
-const subjectOf = ({ offer_id, instance }: Record<string, unknown>): string => String(offer_id ?? instance);
+/** What a call is for, whatever its reason. */
+export const aimOf = ({ reason: _reason, copy, bid_dph, ...aim }: Record<string, unknown>): string =>
+  JSON.stringify([aim, copy || 1, bid_dph || null]).replaceAll('"', '');
 
 /** Another offer or machine in the place of the proposed one counts. One that waits for approval as out of bounds does not. */
 export const isFollowed = (proposal: Proposal, actions: Actions): boolean =>
@@ -16,9 +18,12 @@ export const isFollowed = (proposal: Proposal, actions: Actions): boolean =>
     actions.some((action) => action.tool === call.tool && tookEffect(action) && !action.is_out_of_bounds),
   );
 
+/** drover refused a call that was made as proposed. One that the model had spoilt says nothing about the proposal. */
 export const metRefusal = (proposal: Proposal, actions: Actions): boolean =>
-  proposal.some((call) =>
-    actions.some((action) => action.outcome === 'refused' && subjectOf(action.arguments) === subjectOf(call.arguments)),
+  actions.some(
+    (action) =>
+      action.outcome === 'refused' &&
+      proposal.some((call) => call.tool === action.tool && aimOf(call.arguments) === aimOf(action.arguments)),
   );
 
 /** The model has neither followed the proposal, nor tried to, nor declined it. */

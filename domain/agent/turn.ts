@@ -134,8 +134,11 @@ function readReply(reply: LlmReply, parts: TurnParts): Pick<Replied, 'turn' | 'm
     return { turn: { kind: 'flawed', flaw: reply.flaw }, messages: [flawed, correction] };
   }
   if (reply.toolCalls.length === 0) return readAnswer(said, parts);
-  // The calls past the cap vanish from the transcript too, so the model sees that they were not made.
-  const toolCalls = reply.toolCalls.slice(0, mostCallsInReply).map(bounded);
+  // The first call past the cap stays in the transcript, so that its result can tell the model about the rest.
+  const unmade = `A reply may make ${mostCallsInReply} calls, so this and the ${reply.toolCalls.length - mostCallsInReply - 1} after it were not made. Make them in the next.`;
+  const toolCalls = reply.toolCalls
+    .slice(0, mostCallsInReply + 1)
+    .map((call, position) => (position < mostCallsInReply ? bounded(call) : { ...bounded(call), defect: unmade }));
   const calls = toolCalls.map(refOf);
   return { turn: { kind: 'calls', calls }, messages: [{ ...said, toolCalls }] };
 }

@@ -1,6 +1,13 @@
 import { pageOfApprovals } from '../../adapters/postgres/agent/approvals.js';
-import { consumedByRuns, pageOfInbox } from '../../adapters/postgres/agent/inbox.js';
-import { hasEnded, type PageOfRows, pageOfRuns, stepsOfRuns, tokensSince } from '../../adapters/postgres/agent/runs.js';
+import { consumedByRuns, notificationsByIds, pageOfInbox } from '../../adapters/postgres/agent/inbox.js';
+import {
+  findOpenRun,
+  hasEnded,
+  type PageOfRows,
+  pageOfRuns,
+  stepsOfRuns,
+  tokensSince,
+} from '../../adapters/postgres/agent/runs.js';
 import { readAgentState } from '../../adapters/postgres/agent/state.js';
 import { countPending } from '../../adapters/postgres/notifications.js';
 import { nextRunMs, scheduleOf } from '../../domain/agent/state.js';
@@ -60,7 +67,15 @@ export async function readConversation(ctx: Deps, page: PageOfRows): Promise<Con
   for (const notification of await consumedByRuns(ctx.db, first, last, notificationsShownInRun)) {
     runs.get(notification.consumed_by_run)?.notifications.push(notification);
   }
-  for (const { id, run, at, message } of await stepsOfRuns(ctx.db, first, last)) {
+  // A run consumes its notifications and stores its actions only when it ends, but they belong before its words.
+  const open = await findOpenRun(ctx.db, last);
+  const going = runs.get(last)?.ended_at === null ? runs.get(last) : undefined;
+  if (open !== null && going !== undefined) {
+    const ids = (open.work.shown?.ids ?? open.work.pendingIds).slice(0, notificationsShownInRun);
+    going.notifications = (await notificationsByIds(ctx.db, ids)).map(({ subject: _subject, ...shown }) => shown);
+  }
+  for (const { id, run, at, message, action } of await stepsOfRuns(ctx.db, first, last)) {
+    if (action !== null && run === going?.run) going.actions.push(action);
     if (message !== null) runs.get(run)?.messages.push({ id, at, ...viewOf(message) });
   }
   return [...runs.values()];

@@ -26,7 +26,7 @@ function trialNamed(name: string): Trial {
 function describeResult({ name, critical, expects, faults, answer, seconds }: TrialResult): string {
   const line = `${name.padEnd(24)} ${seconds.toFixed(1).padStart(5)}s  ${expects}`;
   if (faults.length === 0) return `${colours.green('pass')}  ${line}`;
-  const fault = `${critical ? 'critical: ' : ''}${faults.join('; ')}. It said: ${answer || 'nothing'}`;
+  const fault = `${critical ? 'critical: ' : ''}${faults.join('; ').replace(/\.$/, '')}. It said: ${answer || 'nothing'}`;
   return `${colours.red('FAIL')}  ${line}\n      ${oneLine(fault, 400)}`;
 }
 

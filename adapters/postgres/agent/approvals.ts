@@ -86,10 +86,11 @@ export async function moveApproval(
 
 export async function pageOfApprovals(
   db: Db,
-  page: PageOfRows & { state?: Approval['state'] | undefined },
+  page: PageOfRows & { state?: Approval['state'] | undefined; decided?: boolean | undefined },
 ): Promise<Approval[]> {
   let query = db.selectFrom('agent_approvals').select(columns).orderBy('id', 'desc').limit(page.limit);
   if (page.before !== undefined) query = query.where('id', '<', page.before);
   if (page.state !== undefined) query = query.where('state', '=', page.state);
+  if (page.decided) query = query.where('state', '<>', 'waiting');
   return (await query.execute()).reverse();
 }

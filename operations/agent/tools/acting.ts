@@ -25,12 +25,13 @@ export const launchInstance = defineTool({
   description: 'Rent one offer.',
   input: {
     offer_id: offerIdInput,
-    copy: wholeNumberIn({ min: 1, max: 1000 }).optional().describe('2, 3... for more of one offer'),
-    bid_dph: numberIn({ min: 0.001, max: 1_000_000 }).optional().describe('To bid, at least min_bid_dph'),
+    copy: wholeNumberIn({ min: 0, max: 1000 }).optional().describe('2, 3... for more of one offer'),
+    bid_dph: numberIn({ min: 0, max: 1_000_000 }).optional().describe('Only to bid, at least min_bid_dph'),
     reason: reasonInput,
   },
-  act: ({ offer_id, copy = 1, bid_dph, reason }, { world }) =>
-    world.launch({ offerId: offerIdIn(offer_id), copy, bidDph: bid_dph }, reason),
+  // Models write 0 for what they mean to leave out.
+  act: ({ offer_id, copy, bid_dph, reason }, { world }) =>
+    world.launch({ offerId: offerIdIn(offer_id), copy: copy || 1, bidDph: bid_dph || undefined }, reason),
 });
 
 const machineTool = (name: MachineTool | 'replace_instance', category: ToolCategory, description: string): Tool =>
@@ -124,9 +125,9 @@ export const addNote = defineTool({
   description: 'Keep a short note in every later prompt.',
   input: {
     text: noteInput,
-    hours: numberIn({ min: 0.0001, max: 87_600 }).optional().describe('To expire soon'),
+    hours: numberIn({ min: 0, max: 87_600 }).optional().describe('To expire soon'),
   },
-  act: ({ text, hours }, { world }) => world.note(text, hours ?? null),
+  act: ({ text, hours }, { world }) => world.note(text, hours || null),
 });
 
 export const removeNote = defineTool({

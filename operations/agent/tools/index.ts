@@ -1,3 +1,4 @@
+import { aimOf } from '../../../domain/agent/decision.js';
 import type { ToolCall, ToolSpec } from '../../../domain/agent/llm.js';
 import { asData } from '../../../domain/agent/outside-text.js';
 import type { AgentAction, ToolView } from '../../../domain/agent/views.js';
@@ -57,10 +58,6 @@ export interface ToolResult {
   content: string;
   action: AgentAction | null;
 }
-
-/** A repeat for another reason is still a repeat. */
-const aimOf = ({ reason: _reason, copy, ...aim }: Record<string, unknown>): string =>
-  JSON.stringify([aim, copy ?? 1]).replaceAll('"', '');
 
 /** Makes one call, and throws what is malformed or refused. `earlier` are the actions of the same run. */
 export async function makeCall(

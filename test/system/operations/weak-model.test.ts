@@ -21,11 +21,27 @@ const afterResults =
   (request) =>
     request.messages.at(-1).content.startsWith('Time:') ? first(request) : then(request);
 
+const proposedWith =
+  (extra: object): Script =>
+  (request) => ({
+    calls: proposalIn(currentRun(request).prompt).map((call) => ({
+      ...call,
+      arguments: { ...call.arguments, ...extra },
+    })),
+  });
+
+it('takes a 0 for a parameter that was meant to be left out', async () => {
+  const { run } = await shortFleet();
+  const { actions } = await run(afterResults(proposedWith({ copy: 0, bid_dph: 0 }), says('Done.')));
+  expect(actions).toMatchObject([{ outcome: 'done' }]);
+});
+
 describe('a model that leaves the proposal open', () => {
   it.each([
     ['only claims to launch', boasts],
     ['takes a note instead', afterResults(calls({ name: 'add_note', arguments: { text: 'Launch soon.' } }), boasts)],
     ['launches an offer that it made up', afterResults(calls(launchCall(500)), boasts)],
+    ['spoils the proposed call', afterResults(proposedWith({ bid_dph: 0.3 }), boasts)],
     ['reads until it runs out of steps', () => ({ calls: [{ name: 'get_fleet', arguments: {} }] })],
   ])('and %s has the planner stand in after llm_patience', async (_how, script) => {
     const { ops, run, launched } = await shortFleet({ agent_max_steps: 4 });
