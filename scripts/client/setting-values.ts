@@ -1,4 +1,5 @@
 import { spellDuration } from '../../domain/quantities.js';
+import { describeEntry, type ScheduleEntry } from '../../domain/schedule/entry.js';
 import type { SettingDescription } from '../../domain/schemas/settings/index.js';
 import type { ConfigPreview } from '../../domain/views/replies.js';
 import { plainLines } from './output.js';
@@ -41,6 +42,13 @@ function describeChange({ key, from, to }: ConfigPreview['changes'][number], kin
   ].join('\n');
 }
 
+const entryLines = (schedule: unknown): string | null =>
+  (schedule as ScheduleEntry[]).map(describeEntry).join('\n') || null;
+
 export function describeChanges(changes: ConfigPreview['changes'], schema: readonly SettingDescription[]): string {
-  return changes.map((change) => describeChange(change, schema.find(({ key }) => key === change.key)?.kind)).join('\n');
+  const describe = ({ key, from, to }: ConfigPreview['changes'][number]): string =>
+    key === 'schedule'
+      ? describeChange({ key, from: entryLines(from), to: entryLines(to) }, 'script')
+      : describeChange({ key, from, to }, schema.find((each) => each.key === key)?.kind);
+  return changes.map(describe).join('\n');
 }

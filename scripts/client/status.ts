@@ -3,13 +3,14 @@ import type { AgentStatus } from '../../domain/agent/views.js';
 import { freezesFleet, remedyFor } from '../../domain/budget/pauses.js';
 import { formatDph, formatDuration, formatRate, formatUsd, formatUsdEach, plural } from '../../domain/format.js';
 import type { Rollout } from '../../domain/rollout/rollout.js';
+import { describeSet } from '../../domain/schedule/entry.js';
 import { describeEarnings } from '../../domain/spend/earnings.js';
 import { defaultUnit, rateIn, unitWords } from '../../domain/unit.js';
 import { onMarket } from '../../domain/views/market-words.js';
 import { describeStopped } from '../../domain/views/prices.js';
 import type { ReleasedPause } from '../../domain/views/released.js';
 import type { DayEarnings, MarketOverview, Overview } from '../../domain/views/replies.js';
-import { relativeTime } from './output.js';
+import { relativeTime, utcTime } from './output.js';
 import { severityPaints } from './paints.js';
 import { colours, type Field, fields } from './table.js';
 
@@ -22,8 +23,9 @@ const alertsShown = 5;
 
 const list = (...parts: (string | false)[]): string => parts.filter((part) => part !== false).join(', ');
 
-function goalFields(status: Status, unit: string): Field[] {
+function goalFields(status: Status, unit: string, nowMs: number): Field[] {
   const { goal_proofs_hr: goal, running_proofs_hr: running, projected_proofs_hr: projected } = status;
+  const { next_change: next = null } = status;
   const following = status.scaling === 'demand' && `following demand up to ${formatRate(status.target_proofs_hr)}`;
   const counts = Object.entries(status.instances)
     .filter(([, count]) => count > 0)
@@ -33,6 +35,7 @@ function goalFields(status: Status, unit: string): Field[] {
   const capacity = `${rateIn(unit, running)} running, ${formatRate(projected)} projected${doubt}`;
   return [
     ['Goal', list(rateIn(unit, goal), following)],
+    ['Next', next && `${describeSet(next.set)} ${relativeTime(next.at, nowMs)}, at ${utcTime(next.at)}`],
     ['Capacity', capacity, projected < goal ? colours.yellow : undefined],
     ['Machines', list(...counts) || 'none'],
   ];
@@ -180,7 +183,7 @@ export function describeStatus(status: Status, unit = defaultUnit): string {
   const nowMs = Date.parse(status.now);
   return fields([
     ['Fleet', status.demo ? `${status.fleet} (DEMO: the market and its money are simulated)` : status.fleet],
-    ...goalFields(status, unit),
+    ...goalFields(status, unit, nowMs),
     ...workFields(status, unit),
     ...moneyFields(status, unit),
     ...earningsFields(status, unit),

@@ -71,7 +71,10 @@ function set(args: string[], options: ChangeOptions): Promise<void> {
 async function apply(file: string, options: ChangeOptions & { exact?: boolean }): Promise<void> {
   const { readFleetFile } = await import('../setup/fleet-file.js');
   const given = await readFleetFile(file);
-  const defaults = options.exact ? (await connect().configSchema()).map(({ key }) => [key, null]) : [];
+  // The default of a scheduled target is 0, which would stop the fleet until the next entry.
+  const scheduled = given.schedule?.flatMap(({ set }) => Object.keys(set)) ?? [];
+  const restored = options.exact ? await connect().configSchema() : [];
+  const defaults = restored.filter(({ key }) => !scheduled.includes(key)).map(({ key }) => [key, null]);
   await change({ ...Object.fromEntries(defaults), ...given }, options);
 }
 

@@ -1,6 +1,7 @@
 import type { ReactElement } from 'react';
 import { formatDph, formatUsd, formatUsdEach, plural } from '../../domain/format.js';
 import { states } from '../../domain/instance/lifecycle.js';
+import { describeSet } from '../../domain/schedule/entry.js';
 import { hourMs } from '../../domain/time.js';
 import { arrivalRate } from '../../domain/views/chart-samples.js';
 import { describeStopped } from '../../domain/views/prices.js';
@@ -14,7 +15,7 @@ import { formatCents, formatCount, shown, unknown } from '../parts/figures.js';
 import { Meter } from '../parts/meter.js';
 import { Stat } from '../parts/stat.js';
 import { Dot } from '../parts/tag.js';
-import { formatSpan } from '../parts/time.js';
+import { formatSpan, In } from '../parts/time.js';
 import { InlineSetting } from '../settings/inline-setting.js';
 import { EarningsCards } from '../spend/earnings-cards.js';
 
@@ -45,6 +46,11 @@ function Capacity({ overview }: CardProps): ReactElement {
         value={target}
         text={`${target.toLocaleString('en-US')} ${perHour}`}
       />
+      {overview.next_change && (
+        <p>
+          Next: {describeSet(overview.next_change.set)} <In at={overview.next_change.at} />
+        </p>
+      )}
     </Stat>
   );
 }

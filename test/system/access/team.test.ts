@@ -196,6 +196,18 @@ describe('drover config', () => {
     expect([(await check('--exact')).code, await fleet.api.config()]).toEqual([0, { ...rest, min_rate: 30 }]);
     expect((await runCommand(fleet.url, 'config', 'apply', `${file}.missing`, '--check')).failed).toBe(true);
   });
+
+  it('shows a schedule in words, and leaves what it sets alone under --exact', async () => {
+    const file = join(scratchDir(), 'fleet.json');
+    const { min_proofs_hr: _leftOut, ...rest } = await fleet.api.setConfig({ min_proofs_hr: 7 });
+    writeFileSync(file, JSON.stringify({ ...rest, schedule: [{ cron: '0 0 29 2 *', set: { min_proofs_hr: 9 } }] }));
+    expect(await drover('config', 'apply', file, '--exact')).toMatch(
+      /\+ At 00:00, .*February \(UTC\): min_proofs_hr=9/,
+    );
+    expect((await fleet.api.config()).min_proofs_hr).toBe(7);
+    expect(await drover('status')).toMatch(/Next +min_proofs_hr=9 in .*, at \d+-02-29 00:00:00Z/);
+    expect(await drover('config', 'undo')).toContain('- At 00:00');
+  });
 });
 
 it('logs the fleet, the instance, the run and the event as fields', async () => {
