@@ -1,7 +1,7 @@
 import { refuseLaunch } from '../budget/guard.js';
 import { pauseOnAll } from '../budget/pauses.js';
 import type { LimitUsage } from '../budget/usage.js';
-import { formatDph, formatDuration, formatRate, formatUsd, oneLine, plural } from '../format.js';
+import { formatDph, formatDuration, formatRate, formatUsd, formatUsdEach, oneLine, plural } from '../format.js';
 import { describeGpus, formatPrice, hostId, isStock } from '../market/offer.js';
 import { rateIn, unitWords } from '../unit.js';
 import type { Period } from './ahead.js';
@@ -48,7 +48,7 @@ function describeOffer(offer: Candidate, { settings: { unit } }: PlanningInput):
   const start = `${formatDuration(offer.startHours * 3600)} and ${formatUsd(offer.startUsd)} to start`;
   const chance = `${Math.round(offer.arrivalChance * 100)}% likely to arrive`;
   const lasting = offer.offer.is_bid ? ` and to last ${formatDuration(offer.usefulHours * 3600)}` : '';
-  return `${hardware(offer)}: ${rate}, ${start}, ${chance}${lasting}, ${formatUsd(usdPerProof(offer))} ${unitWords(unit).each} all in`;
+  return `${hardware(offer)}: ${rate}, ${start}, ${chance}${lasting}, ${formatUsdEach(usdPerProof(offer))} ${unitWords(unit).each} all in`;
 }
 
 const describeMachine = (machine: FleetMember, { settings }: PlanningInput): string =>

@@ -23,9 +23,9 @@ export const goalSettings = {
     min: 0.001,
     max: 1_000_000_000,
   }),
-  min_rate: amount(30, 'The benchmark that a machine must reach, in proofs an hour.'),
+  min_rate: amount(30, 'The benchmark that a machine must reach, in proofs an hour.', { max: 1_000_000_000 }),
   max_usd_per_proof: amount(null, 'Raises the pass mark of a costly machine to its price divided by this.', {
-    min: 0.000001,
+    min: 1e-12,
   }),
 };
 
