@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
-import { expect, it } from 'vitest';
+import { beforeAll, expect, it } from 'vitest';
 import { DroverClient } from '../../api/client.js';
 import { packageRoot } from '../../workers/package-files.js';
 import { filledIn } from '../support/blanks.js';
@@ -25,8 +25,12 @@ async function installTarball(): Promise<string> {
   return root;
 }
 
+let root: string;
+beforeAll(async () => {
+  root = await installTarball();
+}, 300_000);
+
 it('runs the demo on both markets and serves its dashboard from the tarball alone', { timeout: 300_000 }, async () => {
-  const root = await installTarball();
   const listen = `127.0.0.1:${await freePort()}`;
   const anyPorts = { DROVER_NODE_LISTEN: '0', DROVER_TEMPORAL_PORT: '0', DROVER_TEMPORAL_UI_PORT: '0' };
   const demo = spawnDrover(['up'], { ...anyPorts, DROVER_LISTEN: listen, DROVER_DATA_DIR: scratchDir() }, root);
@@ -45,7 +49,7 @@ it('runs the demo on both markets and serves its dashboard from the tarball alon
 });
 
 it("writes a workload's file and tries its commands from the tarball alone", async () => {
-  const [root, dir] = [await installTarball(), scratchDir()];
+  const dir = scratchDir();
   const drover = (...args: string[]) => spawnDrover(args, { DROVER_DATA_DIR: dir }, root).ended;
   await drover('init', '--workload', 'generic');
   const file = join(dir, 'fleet.yaml');
