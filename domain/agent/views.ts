@@ -153,6 +153,9 @@ export type MachineTool = 'stop_instance' | 'park_instance' | 'unpark_instance';
 /** `expired` ran out of time or was withdrawn, as its outcome says. `refused` was approved, but the guard or the market then said no. */
 export const approvalStates = ['waiting', 'approved', 'rejected', 'expired', 'refused'] as const;
 
+/** The outcome of an approval that has had its effect. */
+export const carriedOut = 'carried out';
+
 export interface Approval<S extends State = State> {
   id: number;
   /** 0 when it was asked through MCP. */

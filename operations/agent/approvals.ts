@@ -8,7 +8,7 @@ import {
 import { AlreadyDone } from '../../domain/agent/changes.js';
 import { fleetNotice } from '../../domain/agent/notification.js';
 import { approvalSubject, approvalTarget } from '../../domain/agent/proposal.js';
-import type { Approval } from '../../domain/agent/views.js';
+import { type Approval, carriedOut } from '../../domain/agent/views.js';
 import { plannedCapacity, reasonToWithdraw } from '../../domain/agent/withdrawal.js';
 import { actorName, toolUserTitle } from '../../domain/audit/actor.js';
 import { shownPrice } from '../../domain/budget/agreed-price.js';
@@ -129,7 +129,7 @@ async function carryOut(ctx: Deps, approval: Approval): Promise<void> {
         })
       : makeChange(ctx, request, reason, key)
     ).catch(asRefusal);
-    await close(ctx, approval, 'approved', 'carried out');
+    await close(ctx, approval, 'approved', carriedOut);
   } catch (error) {
     if (!(error instanceof DroverError)) throw error;
     await close(ctx, approval, error instanceof AlreadyDone ? 'approved' : 'refused', error.message);

@@ -17,7 +17,7 @@ import { ToolsPanel } from './tools-panel.js';
 
 const autonomies: Record<AgentStatus['autonomy'], string> = {
   auto: 'auto: acts within the limits',
-  approve: 'approve: asks before a launch or a stop',
+  approve: 'approve: asks before it acts',
   observe: 'observe: changes nothing',
 };
 

@@ -1,8 +1,10 @@
-import { Anchor, Button } from '@mantine/core';
+import { Anchor, Button, Group } from '@mantine/core';
 import { Hand } from 'lucide-react';
 import { type ReactElement, type ReactNode, useState } from 'react';
-import type { Approval } from '../../domain/agent/views.js';
+import { patchOf } from '../../domain/agent/changes.js';
+import { type Approval, carriedOut } from '../../domain/agent/views.js';
 import { announce, useAction } from '../data/action.js';
+import { type Result, resultsFor } from '../data/outcome.js';
 import { useLive } from '../data/queries.js';
 import { client } from '../data/session.js';
 import { confirm } from '../parts/confirm.js';
@@ -21,27 +23,76 @@ const stateTones: Record<Approval['state'], Tone> = {
   refused: 'red',
 };
 
-function askToReject({ id, description }: Approval): void {
+/** An approval sets its action going, and no more than that is known when it answers. */
+const whatFollows: Record<Approval['request']['tool'], string> = {
+  launch_instance: 'Its launch has begun.',
+  stop_instance: 'It finishes its work, and is then destroyed.',
+  park_instance: 'It finishes its work, and is then stopped.',
+  unpark_instance: 'Its market is being asked to start it.',
+  replace_instance: 'Its replacement is being chosen.',
+  ban_host: 'The host is banned.',
+  propose_settings: 'The settings are changed.',
+};
+
+const subjectOf = ({ description }: Approval): string => description;
+
+async function approveOne({ id, request }: Approval): Promise<Result> {
+  const { outcome } = (await client.approve(id)).approval;
+  if (outcome === carriedOut) return { kind: 'done', text: `Approved. ${whatFollows[request.tool]}` };
+  return { kind: 'unchanged', text: outcome ?? '' };
+}
+
+const Descriptions = ({ approvals }: { approvals: readonly Approval[] }): ReactNode =>
+  approvals.map((approval) => (
+    <p key={approval.id} className="prose">
+      {approval.description}. <Shedding approval={approval} />
+    </p>
+  ));
+
+/** It decides those that the dialog lists, and none that has come since. */
+function askToApprove(approvals: readonly Approval[]): void {
   confirm({
-    title: 'Reject this?',
-    consequence: `${description}. Nothing changes, and the agent is told.`,
+    title: `Approve these ${approvals.length}?`,
+    consequence: <Descriptions approvals={approvals} />,
+    verb: 'Approve',
+    act: () => resultsFor(approvals, subjectOf, approveOne),
+  });
+}
+
+function askToReject(approvals: readonly Approval[]): void {
+  confirm({
+    title: approvals.length === 1 ? 'Reject this?' : `Reject these ${approvals.length}?`,
+    consequence: `${approvals.map(subjectOf).join('. ')}. Nothing changes, and the agent is told.`,
     fields: [
       { name: 'reason', label: 'Reason', description: 'Helps the agent to propose something better. Optional.' },
     ],
     verb: 'Reject',
-    act: ({ reason }) => client.reject(id, reason).then(() => 'Rejected.'),
+    act: ({ reason }) =>
+      resultsFor(approvals, subjectOf, ({ id }) => client.reject(id, reason).then(() => 'Rejected.')),
   });
+}
+
+/** The machines that proposed settings would end, as the fleet stands now. */
+function Shedding({ approval: { id, request } }: { approval: Approval }): ReactNode {
+  const { data } = useLive(['approval-preview', id], ['agent'], async () =>
+    request.tool === 'propose_settings' ? client.previewConfig(patchOf(request.changes)) : null,
+  );
+  if (!data?.sheds.length) return null;
+  return (
+    <strong>
+      That would stop {data.sheds.map(({ label }) => label).join(', ')}. {data.may_change}{' '}
+    </strong>
+  );
 }
 
 function Request({ approval }: { approval: Approval }): ReactElement {
   const approve = useAction('Could not approve', async () => {
-    const receipt = await client.approve(approval.id);
-    announce(receipt.approval.outcome ?? 'Approved.');
+    announce({ subject: subjectOf(approval), ...(await approveOne(approval)) });
   });
   // The second half of a double click could land on the next request, which has moved up into this one's place.
   const controls = (
     <>
-      <Button onClick={() => askToReject(approval)}>Reject</Button>
+      <Button onClick={() => askToReject([approval])}>Reject</Button>
       <Button
         variant="filled"
         loading={approve.isPending}
@@ -54,6 +105,7 @@ function Request({ approval }: { approval: Approval }): ReactElement {
   return (
     <Notice tone="yellow" icon={Hand} title={`${approval.description}?`} controls={controls}>
       {approval.is_out_of_bounds && 'The planner did not propose it, and it goes well past the goal. '}
+      <Shedding approval={approval} />
       {approval.reason}{' '}
       <span className="muted">
         · asked by {approval.asked_by} · expires <In at={approval.expires_at} />
@@ -71,18 +123,28 @@ export function WaitingApprovals(): ReactNode {
       {(showsAll ? data : data.slice(0, requestsShown)).map((approval) => (
         <Request key={approval.id} approval={approval} />
       ))}
-      {data.length > requestsShown && (
-        <Anchor component="button" fz="xs" w="fit-content" onClick={() => setShowsAll(!showsAll)}>
-          {showsAll ? 'Show fewer' : `Show all ${data.length} waiting approvals`}
-        </Anchor>
+      {data.length > 1 && (
+        <Group gap="xs">
+          {data.length > requestsShown && (
+            <Anchor component="button" fz="xs" onClick={() => setShowsAll(!showsAll)}>
+              {showsAll ? 'Show fewer' : `Show all ${data.length} waiting approvals`}
+            </Anchor>
+          )}
+          <Button ml="auto" onClick={() => askToReject(data)}>
+            Reject all {data.length}
+          </Button>
+          <Button onClick={() => askToApprove(data)}>Approve all {data.length}</Button>
+        </Group>
       )}
     </>
   );
 }
 
 export function DecidedApprovals(): ReactNode {
-  const { data = [] } = useLive(['approvals', 'recent'], ['agent'], () => client.approvals({ limit: 8 }));
-  const decided = data.filter((approval) => approval.state !== 'waiting').reverse();
+  const { data = [] } = useLive(['approvals', 'recent'], ['agent'], () =>
+    client.approvals({ limit: 8, decided: true }),
+  );
+  const decided = data.toReversed();
   if (decided.length === 0) return null;
   return (
     <Panel title="Past approvals" flush>

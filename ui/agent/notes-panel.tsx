@@ -26,7 +26,7 @@ function NoteRow({ note }: { note: Note }): ReactElement {
       <div className="prose">
         {note.text}
         <p className="muted">
-          By the {note.author}, <Ago at={note.at} />
+          #{note.id}, by the {note.author}, <Ago at={note.at} />
           {note.expires_at && (
             <>
               , expires <In at={note.expires_at} />

@@ -1,6 +1,6 @@
 import type { UseQueryResult } from '@tanstack/react-query';
 import { ChevronRight } from 'lucide-react';
-import type { ReactElement } from 'react';
+import type { ReactElement, ReactNode } from 'react';
 import type { ToolCategory, ToolView } from '../../domain/agent/views.js';
 import { hourMs } from '../../domain/time.js';
 import { useLive } from '../data/queries.js';
@@ -29,6 +29,25 @@ export function ToolTag({ name }: { name: string }): ReactElement {
   );
 }
 
+interface Schema {
+  type?: string;
+  description?: string;
+  enum?: string[];
+  properties?: Record<string, Schema>;
+  required?: string[];
+}
+
+function Parameters({ schema: { properties = {}, required = [] } }: { schema: Schema }): ReactNode {
+  return Object.entries(properties).map(([name, { type, description, enum: choices, properties: parts }]) => (
+    <p key={name} className="muted">
+      <code>{name}</code> {choices?.join(' | ') ?? type}
+      {parts && ` of ${Object.keys(parts).join(', ')}`}
+      {!required.includes(name) && ', optional'}
+      {description && `: ${description}`}
+    </p>
+  ));
+}
+
 export function ToolsPanel(): ReactElement {
   const tools = useTools();
   return (
@@ -41,11 +60,12 @@ export function ToolsPanel(): ReactElement {
       <Loaded query={tools}>
         {(all) => (
           <ul>
-            {all.map(({ name, description, category }) => (
+            {all.map(({ name, description, category, parameters }) => (
               <li key={name} data-tone={categoryTones[category]}>
                 <code className="toned">{name}</code>
                 <Tag tone={categoryTones[category]}>{category}</Tag>
                 <p>{description}</p>
+                <Parameters schema={parameters} />
               </li>
             ))}
           </ul>
