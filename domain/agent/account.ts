@@ -31,6 +31,8 @@ const claims: [verbs: string, tools: string[]][] = [
   ['stopped|drained|destroyed|killed|terminated', ['stop_instance', 'park_instance', 'ban_host', 'replace_instance']],
   ['parked', ['park_instance']],
   ['unparked', ['unpark_instance']],
+  ['(?:added|saved|made) (?:a|the) note', ['add_note']],
+  ['(?:removed|deleted) (?:a |the |that )?note', ['remove_note']],
   ['banned', ['ban_host']],
   ['replaced', ['replace_instance', 'launch_instance']],
   ['proposed|scheduled|raised|lowered', ['propose_settings', 'send_alert']],

@@ -78,13 +78,13 @@ function factsOf({ snapshot, settings, plan }: SituationParts): string[] {
   ];
 }
 
-function changesAtMs({ snapshot, settings, approvals }: SituationParts): number | null {
+function changesAtMs({ snapshot, settings, plan, approvals }: SituationParts): number | null {
   const nowMs = Date.parse(snapshot.now);
   const { pauses } = limitUsage(snapshot, settings);
   const expiries = approvals.filter(({ state }) => state === 'waiting').map(({ expires_at }) => expires_at);
   const coming = [
     Date.parse(snapshot.config_changed_at ?? '') + settings.scale_down_delay * 1000,
-    ...[...expiries, ...pauses.map((pause) => pause.until)].map((at) => Date.parse(at ?? '')),
+    ...[plan.replan_at, ...expiries, ...pauses.map((pause) => pause.until)].map((at) => Date.parse(at ?? '')),
   ].filter((ms) => ms > nowMs);
   return coming.length === 0 ? null : Math.min(...coming);
 }
@@ -143,18 +143,23 @@ export function writeBriefing(
 ): Briefing {
   const part = (share: number): number => Math.floor(maxTokens * share);
   const { proposable } = situation;
+  const isAsked = pending.some(isFromOperator);
   const status = [
     `Time: ${situation.now.slice(0, 19)}Z`,
     clipToTokens(`Status: ${asData(situation.status)}`, part(0.15)),
     ...takeFitting(situation.facts.map(asData), part(0.12)),
-    ...takeFitting(pending.some(isFromOperator) && proposable ? [`Settings: ${asData(proposable)}`] : [], part(0.2)),
+    ...takeFitting(isAsked && proposable ? [`Settings: ${asData(proposable)}`] : [], part(0.2)),
     ...outageLines(outage, part(0.12)),
     ...section('Waiting for approval, so do not ask again:', situation.waiting.map(asData), part(0.06)),
   ];
+  // A small model attends to the end, and would answer only that the planner proposes nothing.
+  const closing = isAsked
+    ? ['', "The operator's message above is for you: serve it with your tools, and then answer it."]
+    : [];
   const proposal = proposalLines(situation, part(0.33));
   const heading = pending.length === 0 ? 'Notifications: none' : 'Notifications:';
-  const left = maxTokens - lineTokens([...status, '', heading, '', ...proposal.lines]);
+  const left = maxTokens - lineTokens([...status, '', heading, '', ...proposal.lines, ...closing]);
   const { lines, seen } = foldNotifications(pending, left);
-  const text = [...status, '', heading, ...lines, '', ...proposal.lines].join('\n');
+  const text = [...status, '', heading, ...lines, '', ...proposal.lines, ...closing].join('\n');
   return { text, seen, callsShown: proposal.callsShown };
 }

@@ -19,7 +19,7 @@ export const instructionsFor = (unit: string): string => inUnit(unit, text);
 /** What the model is told when its reply was no decision. */
 export const corrections = {
   call_in_text:
-    'Your reply wrote a tool call as text, so nothing was done. Make it as a real tool call, or answer in plain words.',
+    'Your reply wrote a tool call as text, so nothing was done. Make it again in your tool-call format, with any tags that it needs, or answer in plain words.',
   truncated: 'Your reply was cut off, so nothing in it was done. Think less, and reply again more briefly.',
   empty: 'Your reply was empty. Call a tool, or say in plain words why nothing is needed.',
   undecided:

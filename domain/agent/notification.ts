@@ -5,6 +5,7 @@ import type { Instance, KillCause } from '../instance/instance.js';
 import type { State } from '../instance/lifecycle.js';
 import { describeGpus, formatPrice, type Offer, priceOf } from '../market/offer.js';
 import { spellDuration } from '../quantities.js';
+import { describeSchedule } from '../schedule/entry.js';
 import { kindOfSetting } from '../schemas/settings/index.js';
 
 /** What a notification is about, for folding many into few lines. `from` is null for a launch. */
@@ -51,6 +52,7 @@ export function instanceNotice(instance: Instance, from: State | null, reason: s
 }
 
 function showSetting(key: string, value: unknown): string {
+  if (key === 'schedule' && Array.isArray(value)) return oneLine(describeSchedule(value), 400);
   if (typeof value === 'number' && kindOfSetting(key) === 'duration') return spellDuration(value);
   return oneLine(typeof value === 'string' ? value : JSON.stringify(value), 200);
 }

@@ -1,4 +1,4 @@
-import { formatRate, formatUsd, oneLine } from '../format.js';
+import { formatRate, formatUsdEach, oneLine } from '../format.js';
 import { describeGpus } from '../market/offer.js';
 import { unitWords } from '../unit.js';
 import type { HostRecord } from '../views/replies.js';
@@ -64,7 +64,7 @@ const table = (heading: string[], rows: (string | number | null)[][]): string =>
 
 const figures = ({ rate, usd_per_proof, rentals, failures }: Performance): (string | number | null)[] => [
   rate === null ? null : formatRate(rate),
-  usd_per_proof === null ? null : formatUsd(usd_per_proof),
+  usd_per_proof === null ? null : formatUsdEach(usd_per_proof),
   rentals,
   failures,
 ];
