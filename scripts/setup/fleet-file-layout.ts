@@ -2,7 +2,7 @@ import { settingKeys } from '../../domain/schemas/settings/index.js';
 
 const settingLine = new RegExp(`^(\\s*)(["']?)(${settingKeys.join('|')})\\2\\s*[:=]\\s*(.*)$`);
 /** A value that goes on below: none yet, a block of text, or an unclosed bracket or quote. */
-const openValue = /^($|#|[|>]|\{[^}]*$|"[^"]*$|'[^']*$)/;
+const openValue = /^($|#|[|>]|\{[^}]*$|\[[^\]]*$|"[^"]*$|'[^']*$)/;
 
 /** The lines under one setting. `indent` is that of the first, and null until there is one. */
 interface Block {

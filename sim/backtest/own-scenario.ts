@@ -58,6 +58,8 @@ export function ownScenario({ config, market, offers, admits, arrivals }: OwnInp
     scaling,
     ...settingsIn(market),
     ...config,
+    // Nothing applies its entries here, so the planner would rent for raises that never come.
+    schedule: [],
   };
   for (const key of ['target_proofs_hr', 'max_dph'] as const) {
     if (settings[key] === 0)

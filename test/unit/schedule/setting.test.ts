@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { describeEntry } from '../../../domain/schedule/entry.js';
 import { parseSettingsPatch } from '../../../domain/schemas/settings/index.js';
+import { parseFleetFile } from '../../../scripts/setup/fleet-file.js';
 
 const night = { cron: '0 22 * * *', zone: 'Europe/Berlin', set: { target_proofs_hr: 200 } };
 const read = (schedule: unknown) => parseSettingsPatch({ schedule }).schedule;
@@ -59,4 +60,12 @@ describe('the schedule setting', () => {
       'At 06:30, on Saturday (UTC): min_proofs_hr=0, scaling=demand',
     );
   });
+});
+
+it.each([
+  ['indented', 'schedule:\n  - cron: 0 22 * * *\n    zone: Europe/Berlin\n    set:\n      target_proofs_hr: 200'],
+  ['not indented', 'schedule:\n- cron: 0 22 * * *\n  set:\n    target_proofs_hr: 200\n  zone: Europe/Berlin'],
+  ['as JSON', `schedule: ${JSON.stringify([night], null, 2)}`],
+])('a fleet file may hold the list %s', (_name, text) => {
+  expect(parseFleetFile(`${text}\ntarget_proofs_hr: 500\n`)).toEqual({ schedule: [night], target_proofs_hr: 500 });
 });
