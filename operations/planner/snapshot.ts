@@ -8,6 +8,7 @@ import { rolloutFact } from '../../adapters/postgres/rollout.js';
 import type { Search } from '../../adapters/postgres/searches.js';
 import type { FleetRecords } from '../../domain/budget/usage.js';
 import type { Demand } from '../../domain/demand/demand.js';
+import { pinConflict } from '../../domain/instance/node-pin.js';
 import { missingKey } from '../../domain/market/markets.js';
 import { hostId, type Offer } from '../../domain/market/offer.js';
 import { type Provider, ProviderError } from '../../domain/market/provider.js';
@@ -91,6 +92,7 @@ export function whatIsMissing(ctx: Deps, settings: Settings, image = settings.im
     image === null && 'No image is set. Name one with: drover config set image=IMAGE',
     ctx.markets.renting(settings).length === 0 && noMarket(ctx, settings),
     ctx.node.url === null && 'DROVER_NODE_URL is not set. Set it to where machines reach the node API, and restart',
+    pinConflict(ctx.node.tls, settings),
   ].filter((problem) => problem !== false);
 }
 

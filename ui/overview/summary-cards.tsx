@@ -88,7 +88,7 @@ function DemandCard(): ReactElement {
   if (demand?.source == null) {
     return (
       <Stat name="Demand" value={unknown}>
-        <p>{demand ? 'No source. Set CURIO_DB_URL or DEMAND_URL.' : error?.message}</p>
+        <p>{demand ? 'No source. Set a DEMAND_ variable or CURIO_DB_URL.' : error?.message}</p>
       </Stat>
     );
   }

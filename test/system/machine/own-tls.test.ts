@@ -71,6 +71,12 @@ describe('DROVER_NODE_TLS=self', () => {
     await eventually(async () => expect(await register(env.DROVER_NODE_PIN)).toMatchObject({ uuid: instance.uuid }));
   });
 
+  it("rents nothing while the settings hold another key's pin", async () => {
+    const env = { DROVER_NODE_TLS: 'self', DROVER_NODE_URL: 'https://127.0.0.1:1' };
+    const ops = await operationsForTest({ env, settings: { env: { DROVER_NODE_PIN: 'sha256//old' } } });
+    await expect(ops.launch(1)).rejects.toThrow('drover pins its own key');
+  });
+
   it('makes one key for processes that start together, which a backup restores', async () => {
     const { ctx, databaseUrl } = await operationsForTest();
     const [first, ...others] = await Promise.all([1, 2, 3, 4].map(() => ensureNodeCertificate(ctx.db)));
