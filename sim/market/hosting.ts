@@ -156,7 +156,7 @@ export class Hosting<Rental extends Hosted> {
   private nodeClientOf(rental: Rental, signal: AbortSignal): NodeClient | null {
     const { DROVER_NODE_URL: url, DROVER_NODE_TOKEN: token } = rental.env;
     if (this.options.machines === 'manual' || url === undefined) return null;
-    return this.mayCallDrover(rental) ? new NodeClient(url, token, signal) : null;
+    return this.mayCallDrover(rental) ? new NodeClient(url, token, signal, rental.env.DROVER_NODE_PIN) : null;
   }
 
   private log(rental: Rental, lines: string[]): void {
