@@ -4,6 +4,7 @@ import type { BasicState, State } from '../instance/lifecycle.js';
 import type { Appraisal } from '../planner/snapshot.js';
 import type { ScheduledChange } from '../schedule/times.js';
 import type { Earnings } from '../spend/earnings.js';
+import type { Lever, LeverFigures } from '../spend/savings.js';
 import type { ReleasedInstance, ReleasedOffer, ReleasedPause } from './released.js';
 
 // What the operator API answers. Times are RFC 3339 in UTC.
@@ -62,6 +63,8 @@ export interface WorkOverview {
   /** Of the live machines, since each one's start. */
   completed: number | null;
   failed: number | null;
+  /** What the fleet completed in about the last hour, or since it has been counted. Idle time is included. */
+  recent?: { seconds: number; completed: number } | null;
   /** The running machines whose real rate is known: how many, that rate, and their benchmarks. */
   observed: { machines: number; proofs_hr: number; bench_proofs_hr: number } | null;
 }
@@ -128,7 +131,7 @@ export interface Overview<S extends State = State> {
   max_dph: number;
   spent_24h_usd: number;
   max_usd_per_day: number | null;
-  /** The fleet's price over its running capacity. */
+  /** The fleet's price over its running capacity. Held machines are in neither. */
   usd_per_proof: number | null;
   /** While `revenue_per_proof` is set. A day without spend is null. */
   earnings?: { revenue_per_proof: number; today: DayEarnings | null; yesterday: DayEarnings | null };
@@ -140,6 +143,10 @@ export interface Overview<S extends State = State> {
   instances: Record<S & BasicState, number> & Partial<Record<S, number>>;
   /** The parked and outbid machines, and what each costs now. */
   stopped?: StoppedMachine[];
+  /** While any machine is held: how many, and what they cost now. They are no part of the capacity. */
+  held?: { machines: number; dph: number };
+  /** What bids and parking saved in the last 24 hours, while either is in use. */
+  savings?: Partial<Record<Lever, LeverFigures>>;
   pauses: ReleasedPause[];
   /** Why drover can rent nothing, each with its fix. */
   missing: string[];
@@ -182,6 +189,8 @@ export interface HostRecord {
   last_failure: string | null;
   /** The latest benchmark of each of its GPU configurations. */
   benchmarks: HostPerf[];
+  /** Set when its latest benchmark failed. The rate is null if it gave none. */
+  failed_benchmark?: { rate: number | null };
   observed_rate: number | null;
   usd_per_proof: number | null;
   last_rented_at: string | null;

@@ -21,6 +21,7 @@ import { estimateArrivals } from './arrivals.js';
 import { countWork } from './counting.js';
 import { demandFact, unread } from './current.js';
 import { measureOutside } from './outside.js';
+import { noteRecentWork } from './recent-work.js';
 
 type Deps = Needs<'dataDir' | 'fleet' | 'markets' | 'node' | 'webhook' | 'workload'>;
 
@@ -54,6 +55,7 @@ export async function pollDemand(ctx: Deps): Promise<void> {
     // A pass that was given up on may still be running, and its proofs must not be counted twice.
     if ((await demandFact.read(db))?.tried_ms !== stored?.tried_ms) return null;
     const counting = await countWork(db, { reading, mustList: workload?.cordon != null }, interval, settings);
+    if (workload === null || isUnbroken) await noteRecentWork(db, counting, interval);
     const estimate = await estimateArrivals(db, reading, counting, settings, nowMs);
     let demand = typeof answer === 'string' ? { ...last, stale: true, error: answer } : noDemand;
     if (workload !== null && reading !== null) {

@@ -1,19 +1,21 @@
 import type { InstanceRow } from '../../adapters/postgres/instances.js';
 import { countPending } from '../../adapters/postgres/notifications.js';
+import { leverFigures } from '../../adapters/postgres/spend.js';
 import { liveWithVitals } from '../../adapters/postgres/vitals.js';
 import { limitUsage } from '../../domain/budget/usage.js';
 import { expectedRate } from '../../domain/health/symptoms.js';
 import { deadlineMs } from '../../domain/instance/deadline.js';
-import { currentDph, type Instance, isBilling, reservedDph } from '../../domain/instance/instance.js';
+import { currentDph, type Instance, isBilling, isHeld, reservedDph } from '../../domain/instance/instance.js';
 import { isInterrupted, isStopped, states } from '../../domain/instance/lifecycle.js';
 import { plan, presentGoal } from '../../domain/planner/index.js';
 import { sumOf } from '../../domain/planner/statistics.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
-import { toIso } from '../../domain/time.js';
+import { dayMs, toIso } from '../../domain/time.js';
 import { releasedMarket, toReleasedPause } from '../../domain/views/released.js';
 import type { MarketOverview, Overview, StoppedMachine } from '../../domain/views/replies.js';
 import { listAlerts } from '../alerts/alerts.js';
 import type { Needs } from '../context.js';
+import { readRecentWork } from '../demand/recent-work.js';
 import { fleetSnapshot, whatIsMissing } from '../planner/snapshot.js';
 import { earningsOverview } from '../spend/earnings.js';
 import { marketOverviews } from './markets.js';
@@ -36,12 +38,13 @@ function releasedFreshness(markets: readonly MarketOverview[]): Overview['vast']
   return { listed_at, stale, offers_problem };
 }
 
+const usesLevers = (settings: Settings): boolean => settings.max_bid_instances + settings.max_parked > 0;
+
 /** A fleet without bids and parking has only the basic states. */
 function countByState(billing: readonly Instance[], settings: Settings): Overview['instances'] {
-  const isBasic = settings.max_bid_instances + settings.max_parked === 0;
   const counts = states
     .map((state) => [state, billing.filter((each) => each.state === state).length] as const)
-    .filter(([state, count]) => count > 0 || !isBasic || !isInterrupted(state));
+    .filter(([state, count]) => count > 0 || usesLevers(settings) || !isInterrupted(state));
   return Object.fromEntries(counts) as Overview['instances'];
 }
 
@@ -62,11 +65,12 @@ function describeStopped(row: InstanceRow, settings: Settings): StoppedMachine[]
 
 /** The fleet at a glance, from the database alone. */
 export async function overview(ctx: Deps): Promise<Overview> {
-  const [snapshot, machines, alerts, pending] = await Promise.all([
+  const [snapshot, machines, alerts, pending, recentWork] = await Promise.all([
     fleetSnapshot(ctx),
     liveWithVitals(ctx.db),
     listAlerts(ctx, { limit: 100, open: true }),
     countPending(ctx.db),
+    readRecentWork(ctx.db),
   ]);
   const { config, now } = snapshot;
   const planned = plan(snapshot);
@@ -74,10 +78,14 @@ export async function overview(ctx: Deps): Promise<Overview> {
   const [next_change] = snapshot.scheduled_changes ?? [];
   const { dph, pauses } = limitUsage(snapshot, config);
   const billing = snapshot.instances.filter(isBilling);
+  const nowMs = Date.parse(now);
+  const held = billing.filter((each) => isHeld(each, nowMs));
+  const heldDph = sumOf(held, currentDph);
+  const unbilledDph = sumOf(billing, (each) => reservedDph(each) - currentDph(each));
   const markets = await marketOverviews(ctx, config, billing);
   // A machine that fails its tasks keeps its place in the capacity until it is judged, but makes no proof cheaper.
   const failing = machines.filter(
-    ({ instance }) => instance.state === 'running' && instance.symptom?.kind === 'failing',
+    ({ instance }) => instance.state === 'running' && instance.symptom?.kind === 'failing' && !isHeld(instance, nowMs),
   );
   const working = running_proofs_hr - sumOf(failing, (each) => each.instance.observed_rate ?? expectedRate(each) ?? 0);
   return {
@@ -96,17 +104,18 @@ export async function overview(ctx: Deps): Promise<Overview> {
     max_dph: config.max_dph,
     spent_24h_usd: snapshot.spent_24h_usd ?? 0,
     max_usd_per_day: config.max_usd_per_day,
-    usd_per_proof:
-      working > 1e-6 ? (dph - sumOf(billing, (each) => reservedDph(each) - currentDph(each))) / working : null,
+    usd_per_proof: working > 1e-6 ? (dph - unbilledDph - heldDph) / working : null,
     ...(await earningsOverview(ctx, config)),
     ...creditOf(markets),
     instances: countByState(billing, config),
     stopped: machines.flatMap(({ instance }) => describeStopped(instance, config)),
+    ...(held.length > 0 && { held: { machines: held.length, dph: heldDph } }),
+    ...(usesLevers(config) && { savings: await leverFigures(ctx.db, { fromMs: nowMs - dayMs, toMs: nowMs }) }),
     pauses: pauses.map(toReleasedPause),
     missing: whatIsMissing(ctx, config),
     alerts,
     pending_notifications: pending.count,
-    ...workOverview(machines, snapshot.demand),
+    ...workOverview(machines, snapshot.demand, recentWork),
     markets,
     vast: releasedFreshness(markets),
     temporal_ui_url: ctx.temporalUiUrl,

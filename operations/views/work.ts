@@ -1,6 +1,7 @@
 import type { InstanceRow } from '../../adapters/postgres/instances.js';
 import type { Demand } from '../../domain/demand/demand.js';
 import type { Vitals } from '../../domain/health/vitals.js';
+import type { WorkSample } from '../../domain/health/work.js';
 import { isLeaving } from '../../domain/instance/lifecycle.js';
 import { sumOf } from '../../domain/planner/statistics.js';
 import type { Overview, WorkOverview } from '../../domain/views/replies.js';
@@ -38,11 +39,12 @@ function workOf(machines: readonly Machine[], demand: Demand): WorkOverview {
 export function workOverview(
   machines: readonly Machine[],
   demand: Demand,
+  recent: WorkSample | null,
 ): Required<Pick<Overview, 'work' | 'suspects' | 'images'>> {
   const images = new Map<string | null, number>();
   for (const { instance } of machines) images.set(instance.spec.image, (images.get(instance.spec.image) ?? 0) + 1);
   return {
-    work: workOf(machines, demand),
+    work: { ...workOf(machines, demand), recent },
     suspects: machines.flatMap(({ instance: { label, state, symptom } }) =>
       symptom === null || isLeaving(state) ? [] : { label, why: symptom.text },
     ),

@@ -57,6 +57,12 @@ export class WorkQueue {
     return prover;
   }
 
+  /** Leaves a machine this share of its rate, as a host that throttles it would. */
+  slowDown(label: string, share: number, nowMs: number): void {
+    this.advance(nowMs);
+    for (const prover of this.provers) if (prover.label === label) prover.rate *= share;
+  }
+
   /** An unfinished proof goes back into the queue. */
   leave(prover: Prover, nowMs: number): void {
     this.advance(nowMs);

@@ -84,24 +84,29 @@ describeInBrowser('what the dashboard shows', () => {
     await expectText(region(page, 'Open'), `Look ${markup}`);
   });
 
-  it('keeps the eleven tools in a closed panel right above the conversation, coloured by category', async () => {
+  it('keeps the 18 tools in a closed panel right above the conversation, coloured by category', async () => {
     const page = await visit(fleet, '/agent');
     const panel = page.locator('details:has(+ [aria-label=Conversation])');
-    await expectText(panel, /^Tools\s+11/);
+    await expectText(panel, /^Tools\s+18/);
     expect(await panel.getAttribute('open')).toBeNull();
     await panel.locator('summary').press('Enter');
 
     const colours = {
       launch_instance: 'yellow',
       unpark_instance: 'yellow',
+      replace_instance: 'yellow',
+      ban_host: 'red',
       stop_instance: 'red',
       park_instance: 'red',
       check_health: 'blue',
       send_alert: 'orange',
+      propose_settings: 'orange',
+      decline: 'orange',
       add_note: 'purple',
+      remove_note: 'purple',
     } as Record<string, string>;
     const tools = await fleet.api.agentTools();
-    expect(await panel.getByRole('listitem').count()).toBe(11);
+    expect(await panel.getByRole('listitem').count()).toBe(18);
     for (const { name, category, description } of tools) {
       const card = panel.getByRole('listitem').filter({ has: page.getByText(name, { exact: true }) });
       expect((await card.innerText()).split(/\n+/)).toEqual([name, category, description]);

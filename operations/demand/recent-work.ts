@@ -1,0 +1,23 @@
+import type { Db } from '../../adapters/postgres/database.js';
+import { fact } from '../../adapters/postgres/facts.js';
+import type { Interval } from '../../domain/health/counting.js';
+import { addWork, type WorkSample } from '../../domain/health/work.js';
+import { sumOf } from '../../domain/planner/statistics.js';
+import type { Counting } from './counting.js';
+
+const recentWorkFact = fact<WorkSample[]>('recent_work');
+const windowSeconds = 3600;
+
+/** Keeps about an hour of what the fleet completed, idle time included. It begins anew when the fleet is not counted. */
+export async function noteRecentWork(db: Db, { done }: Counting, { sinceMs, untilMs }: Interval): Promise<void> {
+  const before = await recentWorkFact.read(db);
+  if (done === null && before === null) return;
+  const added = done && { seconds: Math.max(0, untilMs - sinceMs) / 1000, completed: done.completed };
+  await recentWorkFact.write(db, added && addWork(before ?? [], added, windowSeconds));
+}
+
+export async function readRecentWork(db: Db): Promise<WorkSample | null> {
+  const samples = (await recentWorkFact.read(db)) ?? [];
+  const seconds = sumOf(samples, (each) => each.seconds);
+  return seconds === 0 ? null : { seconds, completed: sumOf(samples, (each) => each.completed) };
+}
