@@ -85,12 +85,13 @@ export async function spentBetween(db: Db, from: string, to: string): Promise<nu
 
 export interface Cost {
   usd: number;
+  download_usd: number;
   proofs: number | null;
 }
 
 export async function readCosts(db: Db, uuids: readonly string[], now: string): Promise<Map<string, Cost>> {
   const { rows } = await sql<Cost & { uuid: string }>`
-    select uuid, sum(proofs) as proofs,
+    select uuid, sum(proofs) as proofs, sum(download_usd) as download_usd,
       sum((gpu_dph + disk_dph) * extract(epoch from coalesce(ended_at, ${now}) - started_at) / 3600 + download_usd) as usd
     from ledger where uuid = any(${uuids}::uuid[]) group by uuid`.execute(db);
   return new Map(rows.map((row) => [row.uuid, row]));

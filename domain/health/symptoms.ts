@@ -41,7 +41,7 @@ interface Sign extends Suspicion, Pick<Symptom, 'hasLasted'> {
 
 /** Below this many expected proofs, a low count is chance. */
 const fewestExpectedProofs = 4;
-const missedHeartbeats = 3;
+export const missedHeartbeats = 3;
 /** To be killed for failing, a machine must have failed this many of its latest attempts, and this share of them. */
 const fatalFailures = { count: 10, share: 0.8 };
 

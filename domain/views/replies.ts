@@ -26,6 +26,8 @@ export interface InstanceView<S extends State = State> extends ReleasedInstance<
   usd_per_proof: number | null;
   /** What it has cost so far. */
   cost_usd: number;
+  /** The part of that for its download, which is an estimate. */
+  download_cost_usd?: number;
   proofs_done: number | null;
   /** Null while nothing counts its tasks. */
   proofs_failed?: number | null;

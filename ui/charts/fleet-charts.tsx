@@ -7,7 +7,7 @@ import { storageKey } from '../data/base-path.js';
 import { useLive } from '../data/queries.js';
 import { client } from '../data/session.js';
 import { useUnit } from '../data/unit.js';
-import { formatCents, formatCount } from '../parts/figures.js';
+import { formatCents, formatPace } from '../parts/figures.js';
 import { Loaded } from '../parts/loaded.js';
 import { Empty, Panel } from '../parts/panel.js';
 import { formatMoment } from '../parts/time.js';
@@ -106,7 +106,7 @@ export function FleetCharts(): ReactElement {
             <Empty>Nothing was recorded in this period.</Empty>
           ) : (
             <div className="columns wide-first">
-              <SeriesChart title={`${Many} an hour`} series={data} lines={capacityLines} format={formatCount} />
+              <SeriesChart title={`${Many} an hour`} series={data} lines={capacityLines} format={formatPace} />
               <SeriesChart title="Dollars an hour" series={data} lines={spendLines} format={formatCents} />
             </div>
           )

@@ -6,11 +6,11 @@ import { currentUnit } from '../data/unit.js';
 import { formatCount, shown } from '../parts/figures.js';
 import { Loaded } from '../parts/loaded.js';
 import { Meter } from '../parts/meter.js';
-import { Empty, Facts, Panel } from '../parts/panel.js';
+import { Facts, Panel } from '../parts/panel.js';
 import { Dot, type Tone } from '../parts/tag.js';
-import { formatSpan } from '../parts/time.js';
+import { Ago, formatSpan } from '../parts/time.js';
 import { type CuzkStatus, readCuzkStatus } from './cuzk-status.js';
-import { useHealth } from './health-panel.js';
+import { useHealth } from './health.js';
 
 const partitionTones = new Map<string, Tone>([
   ['pending', 'gray'],
@@ -97,7 +97,7 @@ function factsOf({
 function Status({ uuid }: { uuid: string }): ReactElement {
   const ask = async (): Promise<CuzkStatus> => readCuzkStatus(await client.cuzkStatus(uuid));
   return (
-    <Loaded query={useLive(['cuzk', uuid], [], ask, { everyMs: 1500 })}>
+    <Loaded query={useLive(['cuzk', uuid], [], ask, { everyMs: 1500, forget: true })}>
       {(status) => (
         <>
           <Facts facts={factsOf(status)} />
@@ -123,11 +123,18 @@ function Status({ uuid }: { uuid: string }): ReactElement {
   );
 }
 
-export function CuzkPanel({ uuid }: { uuid: string }): ReactElement {
-  const summary = useHealth(uuid).data?.cuzk;
+/** Only for a machine that has sent one. */
+export function CuzkPanel({ uuid }: { uuid: string }): ReactNode {
+  const sentAt = useHealth(uuid).data?.cuzkAt;
+  if (sentAt == null) return null;
+  const note = (
+    <>
+      sent <Ago at={sentAt} />
+    </>
+  );
   return (
-    <Panel title="cuzk" note={summary && `sent ${formatSpan(summary.age_s * 1000)} ago`}>
-      {summary ? <Status uuid={uuid} /> : <Empty>This machine has sent no cuzk status.</Empty>}
+    <Panel title="cuzk" note={note}>
+      <Status uuid={uuid} />
     </Panel>
   );
 }

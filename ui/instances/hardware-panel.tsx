@@ -1,5 +1,5 @@
 import type { ReactElement } from 'react';
-import { describeGpus, isStock } from '../../domain/market/offer.js';
+import { describeGpus, isStock, shownHost } from '../../domain/market/offer.js';
 import { marketTitleOf } from '../../domain/views/market-words.js';
 import type { InstanceView } from '../../domain/views/replies.js';
 import { useLive } from '../data/queries.js';
@@ -41,7 +41,7 @@ export function HardwarePanel({ instance }: { instance: InstanceView }): ReactEl
           Market: marketTitleOf(instance),
           Location: offer.location,
           Address: machine?.address,
-          Host: offer.machine_id,
+          Host: shownHost(offer),
           Image: instance.image,
           [`${marketTitleOf(instance)} says`]: machine?.message,
           'Runner id': instance.runner_id,

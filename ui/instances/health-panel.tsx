@@ -1,17 +1,18 @@
-import type { UseQueryResult } from '@tanstack/react-query';
 import type { ReactElement } from 'react';
-import type { InstanceHealth } from '../../domain/health/vitals.js';
+import { missedHeartbeats } from '../../domain/health/symptoms.js';
+import { heartbeatSeconds, type InstanceHealth } from '../../domain/health/vitals.js';
 import { marketTitleOf } from '../../domain/views/market-words.js';
 import type { InstanceView } from '../../domain/views/replies.js';
-import { useLive } from '../data/queries.js';
-import { client } from '../data/session.js';
+import { useClock } from '../data/clock.js';
+import { useSettings } from '../data/queries.js';
 import { useUnit } from '../data/unit.js';
-import { formatCount, formatGb, shown } from '../parts/figures.js';
+import { formatCount, formatGb, unknown } from '../parts/figures.js';
 import { Loaded } from '../parts/loaded.js';
 import { Meter } from '../parts/meter.js';
 import { Facts, Panel } from '../parts/panel.js';
 import { Tag, type Tone } from '../parts/tag.js';
-import { formatSpan } from '../parts/time.js';
+import { Ago } from '../parts/time.js';
+import { type DatedHealth, useHealth } from './health.js';
 
 const verdictTones: Record<InstanceHealth['verdict'], Tone> = {
   healthy: 'green',
@@ -21,8 +22,19 @@ const verdictTones: Record<InstanceHealth['verdict'], Tone> = {
   ended: 'gray',
 };
 
-export const useHealth = (uuid: string): UseQueryResult<InstanceHealth> =>
-  useLive(['health', uuid], ['instances'], () => client.health(uuid), { everyMs: 1500 });
+const verdictLastsMs = 10_000;
+
+/** "Healthy" needs a recent verdict and a recent heartbeat. drover itself waits longer before it suspects a silence. */
+function useVerdict({ state }: InstanceView, health: DatedHealth | undefined): InstanceHealth['verdict'] | undefined {
+  const settings = useSettings().data;
+  const silenceMs = settings ? missedHeartbeats * heartbeatSeconds(settings) * 1000 : 0;
+  const isOld = useClock((nowMs) => {
+    const isPast = (at: string | null | undefined, ms: number): boolean => at != null && nowMs - Date.parse(at) > ms;
+    return isPast(health?.judgedAt, verdictLastsMs) || isPast(health?.heardAt, silenceMs);
+  });
+  if (state === 'killed') return 'ended';
+  return health?.verdict === 'healthy' && isOld ? 'unknown' : health?.verdict;
+}
 
 function Download({
   download: { gb, of_gb, mbps },
@@ -41,11 +53,11 @@ function Download({
 export function HealthPanel({ instance }: { instance: InstanceView }): ReactElement {
   const health = useHealth(instance.uuid);
   const { Many } = useUnit();
-  const verdict = health.data?.verdict;
+  const verdict = useVerdict(instance, health.data);
   return (
     <Panel title="Health" note={verdict && <Tag tone={verdictTones[verdict]}>{verdict}</Tag>}>
       <Loaded query={health} height={60}>
-        {({ findings, heartbeat_age_s, vast_status, download, proofs, prover }) => (
+        {({ findings, heardAt, vast_status, hardware, download, proofs, prover }) => (
           <>
             {findings.length > 0 && (
               <ul className="bullets prose">
@@ -56,8 +68,9 @@ export function HealthPanel({ instance }: { instance: InstanceView }): ReactElem
             )}
             <Facts
               facts={{
-                Heartbeat: shown(heartbeat_age_s, (seconds) => `${formatSpan(seconds * 1000)} ago`),
+                Heartbeat: heardAt === null ? unknown : <Ago at={heardAt} />,
                 [`${verdict === 'ended' ? 'Last seen on' : 'On'} ${marketTitleOf(instance)}`]: vast_status,
+                'Hardware check': hardware?.verdict === 'short' && hardware.detail,
                 Download: download && <Download download={download} />,
                 [Many]: proofs && `${formatCount(proofs.completed)} completed, ${formatCount(proofs.failed)} failed`,
                 'Known as': prover,

@@ -3,7 +3,7 @@ import type { ReactElement } from 'react';
 import { Link } from 'wouter';
 import { formatUsd, formatUsdEach } from '../../domain/format.js';
 import { rankOf } from '../../domain/instance/lifecycle.js';
-import { describeGpus } from '../../domain/market/offer.js';
+import { countryCodeOf, describeGpus } from '../../domain/market/offer.js';
 import type { UnitWords } from '../../domain/unit.js';
 import { marketTitleOf } from '../../domain/views/market-words.js';
 import { shownDph } from '../../domain/views/prices.js';
@@ -12,27 +12,28 @@ import { useLive } from '../data/queries.js';
 import { client } from '../data/session.js';
 import { useUnit } from '../data/unit.js';
 import { type Column, DataTable } from '../parts/data-table.js';
-import { formatCents, formatCount, shown, unknown } from '../parts/figures.js';
+import { formatCents, shown, unknown } from '../parts/figures.js';
 import { Ago } from '../parts/time.js';
 import { ActionMenu } from './actions.js';
+import { hasFailedBenchmark, Rate, rateOf } from './rate.js';
 import { StateTags, TimeLeft } from './state.js';
 
 /** The machines not yet confirmed gone, newest first. */
+export const readLiveInstances = async (): Promise<InstanceView[]> =>
+  (await client.instances({ live: true, limit: 10_000 })).reverse();
+
 export const useLiveInstances = (): UseQueryResult<InstanceView[]> =>
-  useLive(['instances', 'live'], ['instances', 'settings'], async () =>
-    (await client.instances({ live: true, limit: 10_000 })).reverse(),
-  );
+  useLive(['instances', 'live'], ['instances', 'settings'], readLiveInstances);
 
 /** Until the market has given an id the label is a whole uuid. */
 export const shortLabel = ({ label, uuid }: InstanceView): string => (label === uuid ? uuid.slice(0, 8) : label);
 
-const rateOf = (instance: InstanceView): number | null =>
-  instance.observed_rate ?? instance.trusted_rate ?? instance.bench_rate;
-
 const timeLeftOf = ({ state_since, deadline_at }: InstanceView): ReactElement | null =>
   deadline_at ? <TimeLeft since={state_since} deadline={deadline_at} /> : null;
 
-const columnsIn = (unit: UnitWords): Column<InstanceView>[] => [
+const marketColumn: Column<InstanceView> = { title: 'Market', from: 'lg', sortBy: marketTitleOf, cell: marketTitleOf };
+
+const columnsIn = (unit: UnitWords, hasMarkets: boolean): Column<InstanceView>[] => [
   {
     title: 'Instance',
     sortBy: (row) => row.label,
@@ -51,7 +52,8 @@ const columnsIn = (unit: UnitWords): Column<InstanceView>[] => [
       <>
         <StateTags instance={row} />
         <div className="muted mantine-hidden-from-sm">
-          {timeLeftOf(row) ?? (row.state === 'running' && `${shown(rateOf(row), formatCount)} ${unit.perHour}`)}
+          {timeLeftOf(row) ??
+            ((row.state === 'running' || hasFailedBenchmark(row)) && <Rate instance={row} unit={unit.perHour} />)}
         </div>
       </>
     ),
@@ -69,19 +71,23 @@ const columnsIn = (unit: UnitWords): Column<InstanceView>[] => [
     sortBy: (row) => row.offer.gpu_name,
     cell: (row) => <div className="cut">{describeGpus(row.offer)}</div>,
   },
-  { title: 'Market', from: 'lg', sortBy: marketTitleOf, cell: marketTitleOf },
+  ...(hasMarkets ? [marketColumn] : []),
   {
-    title: 'Location',
+    title: 'Host',
     from: 'lg',
-    sortBy: (row) => row.offer.location,
-    cell: (row) => <div className="cut">{row.offer.location || unknown}</div>,
+    sortBy: ({ offer }) => `${countryCodeOf(offer) ?? offer.location} ${offer.machine_id}`,
+    cell: ({ offer }) => (
+      <div className="cut" title={offer.location}>
+        {countryCodeOf(offer) ?? offer.location} <span className="muted">{offer.machine_id}</span>
+      </div>
+    ),
   },
   {
     title: `${unit.Many}/h`,
     kind: 'number',
     from: 'sm',
     sortBy: rateOf,
-    cell: (row) => shown(rateOf(row), formatCount),
+    cell: (row) => <Rate instance={row} />,
   },
   {
     title: '$/h',
@@ -108,7 +114,9 @@ const columnsIn = (unit: UnitWords): Column<InstanceView>[] => [
     kind: 'number',
     from: 'md',
     sortBy: (row) => row.cost_usd,
-    cell: (row) => formatCents(row.cost_usd),
+    cell: (row) => (
+      <span title="By drover's own count, in which the download is an estimate">{formatCents(row.cost_usd)}</span>
+    ),
   },
   {
     title: 'Launched',
@@ -129,6 +137,6 @@ interface InstanceTableProps {
 }
 
 export function InstanceTable(props: InstanceTableProps): ReactElement {
-  const columns = columnsIn(useUnit());
+  const columns = columnsIn(useUnit(), new Set(props.rows.map(marketTitleOf)).size > 1);
   return <DataTable {...props} columns={columns} keyOf={(row) => row.uuid} />;
 }

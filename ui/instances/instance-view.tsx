@@ -13,20 +13,26 @@ import { formatCents, shown } from '../parts/figures.js';
 import { Loaded } from '../parts/loaded.js';
 import { Failure, Notice } from '../parts/notice.js';
 import { View } from '../parts/panel.js';
-import { Stat } from '../parts/stat.js';
+import { Stat, Warning } from '../parts/stat.js';
 import { Ago, In } from '../parts/time.js';
 import { ActionButtons } from './actions.js';
 import { CuzkPanel } from './cuzk-panel.js';
+import { GpuPanel } from './gpu-panel.js';
 import { HardwarePanel } from './hardware-panel.js';
 import { HealthPanel } from './health-panel.js';
 import { shortLabel } from './instance-table.js';
 import { LogsPanel } from './logs-panel.js';
-import { lookOf, StateTags, TimeLeft } from './state.js';
+import { hasFailedBenchmark, rateOf } from './rate.js';
+import { lookOf, StateTags, TimeLeft, useIsHeld } from './state.js';
 import { TimelinePanel } from './timeline-panel.js';
 
 function Figures({ instance }: { instance: Instance }): ReactElement {
   const { state, state_since, deadline_at, held_until, observed_rate, bench_rate, quoted_dph } = instance;
   const { one, perHour } = useUnit();
+  const [isHeld, hasFailed] = [useIsHeld(instance), hasFailedBenchmark(instance)];
+  const rate = hasFailed && bench_rate === null ? 'failed' : shown(rateOf(instance), formatRate);
+  const passed = bench_rate === null ? 'No benchmark' : `Benchmark ${formatRate(bench_rate)}`;
+  const benchmark = hasFailed ? 'The benchmark failed' : passed;
   return (
     <div className="stats">
       <Stat name="Stage" value={lookOf(instance).name}>
@@ -43,17 +49,18 @@ function Figures({ instance }: { instance: Instance }): ReactElement {
             A start was refused <Ago at={instance.unpark_refused_at} />
           </p>
         )}
-        {held_until && state !== 'killed' && (
+        {held_until && isHeld && (
           <p>
             The hold ends <In at={held_until} />
           </p>
         )}
       </Stat>
-      <Stat name="Rate" value={shown(observed_rate ?? instance.trusted_rate ?? bench_rate, formatRate)} unit={perHour}>
+      <Stat name="Rate" value={rate} unit={rateOf(instance) !== null && perHour} tone={hasFailed ? 'red' : undefined}>
         <p>
-          {bench_rate === null ? 'No benchmark' : `Benchmark ${formatRate(bench_rate)}`}, pass mark{' '}
-          {formatRate(instance.min_rate)}
+          {benchmark}, pass mark {formatRate(instance.min_rate)}
         </p>
+        {observed_rate != null && <p>As measured while work waited</p>}
+        {isHeld && <Warning>Held, and not counted as capacity</Warning>}
       </Stat>
       <Stat name={`Cost per ${one}`} value={shown(instance.usd_per_proof, formatUsdEach)}>
         <p>
@@ -65,6 +72,9 @@ function Figures({ instance }: { instance: Instance }): ReactElement {
         <p>
           Launched <Ago at={instance.launched_at} /> by {instance.launched_by}
         </p>
+        {!!instance.download_cost_usd && (
+          <p>With an estimated {formatCents(instance.download_cost_usd)} for its download</p>
+        )}
       </Stat>
     </div>
   );
@@ -104,13 +114,14 @@ function Details({ instance }: { instance: Instance }): ReactElement {
       <div className="columns wide-first">
         <div className="stack">
           <HealthPanel instance={instance} />
+          <GpuPanel uuid={instance.uuid} />
           <LogsPanel uuid={instance.uuid} />
           <Boundary>
             <CuzkPanel uuid={instance.uuid} />
           </Boundary>
         </div>
         <div className="stack">
-          <TimelinePanel uuid={instance.uuid} />
+          <TimelinePanel instance={instance} />
           <HardwarePanel instance={instance} />
         </div>
       </div>
@@ -122,6 +133,7 @@ function Details({ instance }: { instance: Instance }): ReactElement {
 export function InstanceView({ name }: { name: string }): ReactElement {
   const query = useLive(['instance', name], ['instances', 'settings'], () => client.instance(name), {
     everyMs: 10_000,
+    forget: true,
   });
   if (query.data === undefined && query.error) {
     return (

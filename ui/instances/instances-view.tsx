@@ -3,8 +3,10 @@ import { useSessionStorage } from '@mantine/hooks';
 import { type ReactElement, useState } from 'react';
 import { plural } from '../../domain/format.js';
 import { states } from '../../domain/instance/lifecycle.js';
+import { marketTitleOf } from '../../domain/views/market-words.js';
 import type { InstanceView } from '../../domain/views/replies.js';
 import { storageKey } from '../data/base-path.js';
+import { nowMs } from '../data/clock.js';
 import { useLive, useOverview } from '../data/queries.js';
 import { client } from '../data/session.js';
 import { StaleMarkets } from '../overview/attention.js';
@@ -13,11 +15,12 @@ import { View } from '../parts/panel.js';
 import { matches, SearchBox } from '../parts/search-box.js';
 import { InstanceTable, useLiveInstances } from './instance-table.js';
 import { RolloutNotice } from './rollout.js';
-import { lookOf, stateLooks } from './state.js';
+import { lookOf, marksOf, stateLooks } from './state.js';
 
 const stageChoices = [
   { value: 'rented', label: 'Rented now' },
   ...states.map((state) => ({ value: stateLooks[state].name, label: `Only ${stateLooks[state].name}` })),
+  ...['suspect', 'held', 'bid'].map((value) => ({ value, label: `Only ${value}` })),
   { value: 'ended', label: 'Only ended' },
   { value: 'all', label: 'Rented and ended' },
 ];
@@ -33,8 +36,10 @@ interface Filter {
 function passes(instance: InstanceView, { stage, search }: Filter): boolean {
   const { label, uuid, state, offer, kill_cause, kill_reason } = instance;
   const { name } = lookOf(instance);
-  const words = [label, uuid, state, name, offer.gpu_name, offer.location, offer.machine_id, kill_cause, kill_reason];
-  return ['rented', 'all', name].includes(stage) && matches(search, [...words, instance.outdated ? 'outdated' : '']);
+  const place = [marketTitleOf(instance), offer.location, offer.machine_id];
+  const words = [label, uuid, state, name, offer.gpu_name, ...place, kill_cause, kill_reason];
+  const marks = marksOf(instance, nowMs()).map((mark) => mark.name);
+  return ['rented', 'all', name, ...marks].includes(stage) && matches(search, [...words, ...marks]);
 }
 
 function Matching({ instances, filter }: { instances: InstanceView[]; filter: Filter }): ReactElement {

@@ -1,7 +1,8 @@
 import type { ReactElement } from 'react';
+import { isHeld } from '../../domain/instance/instance.js';
 import type { State } from '../../domain/instance/lifecycle.js';
 import type { InstanceView } from '../../domain/views/replies.js';
-import { useClock } from '../data/clock.js';
+import { nowMs, useClock } from '../data/clock.js';
 import { Tag, type Tone } from '../parts/tag.js';
 import { formatMoment, formatSpan } from '../parts/time.js';
 
@@ -19,27 +20,46 @@ export const stateLooks: Record<State, { name: string; tone: Tone }> = {
   killed: { name: 'destroying', tone: 'red' },
 };
 
+export const endedLook = { name: 'ended', tone: 'gray' } as const;
+
 export const lookOf = (instance: InstanceView): { name: string; tone: Tone } =>
-  instance.destroyed_at === null ? stateLooks[instance.state] : { name: 'ended', tone: 'gray' };
+  instance.destroyed_at === null ? stateLooks[instance.state] : endedLook;
+
+export const isHeldNow = (instance: InstanceView): boolean => isHeld(instance, nowMs());
+
+export const useIsHeld = (instance: InstanceView): boolean => useClock((atMs) => isHeld(instance, atMs));
+
+interface Mark {
+  name: string;
+  tone: Tone;
+  title?: string;
+}
+
+/** What stands beside its stage. */
+export function marksOf(instance: InstanceView, atMs: number): Mark[] {
+  const { state, symptom, parking, bid_dph, outdated } = instance;
+  const marks: (Mark | false)[] = [
+    state !== 'killed' && symptom != null && { name: 'suspect', tone: 'orange', title: symptom.text },
+    parking === true && { name: 'to park', tone: 'gray' },
+    bid_dph != null && { name: 'bid', tone: 'blue' },
+    isHeld(instance, atMs) && { name: 'held', tone: 'orange' },
+    outdated && { name: 'outdated', tone: 'gray' },
+  ];
+  return marks.filter((mark) => mark !== false);
+}
 
 export function StateTags({ instance }: { instance: InstanceView }): ReactElement {
-  const { state, held_until, outdated, kill_cause, kill_reason, symptom } = instance;
-  const { name, tone } = lookOf(instance);
-  const isHeld = useClock((nowMs) => held_until != null && Date.parse(held_until) > nowMs);
+  const { state, kill_cause, kill_reason } = instance;
+  const stage: Mark = { ...lookOf(instance), title: `State: ${state}` };
+  // Draws the tags again when a hold runs out.
+  useIsHeld(instance);
   return (
     <span className="tags">
-      <Tag tone={tone} title={`State: ${state}`}>
-        {name}
-      </Tag>
-      {state !== 'killed' && symptom && (
-        <Tag tone="red" title={symptom.text}>
-          suspect
+      {[stage, ...marksOf(instance, nowMs())].map(({ name, ...look }) => (
+        <Tag key={name} {...look}>
+          {name}
         </Tag>
-      )}
-      {instance.parking && <Tag tone="gray">to park</Tag>}
-      {instance.bid_dph != null && <Tag tone="blue">bid</Tag>}
-      {state !== 'killed' && isHeld && <Tag tone="orange">held</Tag>}
-      {state !== 'killed' && outdated && <Tag tone="gray">outdated</Tag>}
+      ))}
       {kill_cause && (
         <span className="muted" title={kill_reason ?? undefined}>
           {kill_cause.replace('_', ' ')}

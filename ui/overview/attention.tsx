@@ -49,6 +49,21 @@ function OpenAlerts({ alerts }: { alerts: Alert[] }): ReactElement {
   );
 }
 
+function Suspects({ suspects = [] }: Pick<Overview, 'suspects'>): ReactNode {
+  if (suspects.length === 0) return null;
+  const title = suspects.length === 1 ? '1 machine is suspect.' : `${suspects.length} machines are suspect.`;
+  const more = suspects.length > alertsShown && <Link href="/instances">All instances</Link>;
+  return (
+    <Notice tone="orange" title={title} controls={more}>
+      {suspects.slice(0, alertsShown).map(({ label, why }) => (
+        <span key={label} className={suspects.length > 1 ? 'clamped' : undefined}>
+          <Link href={`/instances/${encodeURIComponent(label)}`}>{label}</Link> {why}
+        </span>
+      ))}
+    </Notice>
+  );
+}
+
 export function StaleMarkets({ markets }: { markets: MarketOverview[] }): ReactNode {
   return markets
     .filter(({ stale }) => stale)
@@ -79,6 +94,7 @@ export function Attention({ overview }: { overview: Overview }): ReactElement {
       ))}
       <OpenAlerts alerts={withoutApprovals(alerts)} />
       <WaitingApprovals />
+      <Suspects suspects={overview.suspects} />
       {missing.length > 0 && (
         <Notice tone="blue" title="drover can rent nothing yet." controls={<Link href="/settings">Settings</Link>}>
           <ul className="bullets">

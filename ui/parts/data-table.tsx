@@ -1,5 +1,5 @@
-import { Group, Pagination, Table, UnstyledButton } from '@mantine/core';
-import { useSessionStorage } from '@mantine/hooks';
+import { ActionIcon, Group, NativeSelect, Pagination, Table, UnstyledButton } from '@mantine/core';
+import { useMediaQuery, useSessionStorage } from '@mantine/hooks';
 import { ArrowDown, ArrowUp } from 'lucide-react';
 import { type ReactElement, type ReactNode, useMemo, useState } from 'react';
 import { storageKey } from '../data/base-path.js';
@@ -70,6 +70,34 @@ function Heading<Row>({
   );
 }
 
+/** A phone leaves out columns, and with them the headings that sort. */
+function OrderPicker({
+  titles,
+  order,
+  onOrder,
+}: Omit<HeadingProps<never>, 'column'> & { titles: string[] }): ReactNode {
+  const isPhone = useMediaQuery('(width < 48em)', false, { getInitialValueInEffect: false });
+  const { title = '', descending = false } = order ?? {};
+  const choices = [{ value: '', label: 'Usual order' }, ...titles.map((value) => ({ value, label: `By ${value}` }))];
+  return (
+    isPhone && (
+      <Group className="table-order" gap={4} justify="flex-end">
+        <NativeSelect
+          aria-label="Sort by"
+          data={choices}
+          value={title}
+          onChange={(event) => onOrder({ title: event.currentTarget.value, descending: false })}
+        />
+        {titles.includes(title) && (
+          <ActionIcon aria-label="Reverse the order" onClick={() => onOrder({ title, descending: !descending })}>
+            {descending ? <ArrowDown size={16} /> : <ArrowUp size={16} />}
+          </ActionIcon>
+        )}
+      </Group>
+    )
+  );
+}
+
 export function DataTable<Row>(props: DataTableProps<Row>): ReactElement {
   const { name, rows, columns, keyOf, empty, pageSize = 50 } = props;
   const [order, setOrder] = useSessionStorage<Order | null>({
@@ -90,8 +118,12 @@ export function DataTable<Row>(props: DataTableProps<Row>): ReactElement {
   const pages = Math.ceil(rows.length / pageSize);
   const page = Math.min(wantedPage, pages);
   const [start, end] = [(page - 1) * pageSize, Math.min(page * pageSize, rows.length)];
+  const sortable = columns.filter((column) => column.sortBy);
   return (
     <>
+      {rows.length > 1 && sortable.some((column) => column.from) && (
+        <OrderPicker titles={sortable.map((column) => column.title)} order={order} onOrder={reorder} />
+      )}
       <div className="table-scroll">
         <Table aria-label={name} highlightOnHover>
           <Table.Thead>

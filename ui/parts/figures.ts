@@ -1,4 +1,5 @@
-import { formatUsd } from '../../domain/format.js';
+import { formatRate, formatUsd } from '../../domain/format.js';
+
 /** Stands for a figure that is not known. */
 export const unknown = '–';
 
@@ -6,6 +7,9 @@ export const shown = <T>(value: T | null | undefined, format: (value: T) => stri
   value == null ? unknown : format(value);
 
 export const formatCount = (count: number): string => Math.round(count).toLocaleString('en-US');
+
+/** Tasks an hour. A few keep their fraction. */
+export const formatPace = (rate: number): string => (rate < 10 ? formatRate(rate) : formatCount(rate));
 
 export const formatGb = (gb: number): string => `${formatCount(gb)} GB`;
 

@@ -29,3 +29,12 @@ export function Stat({ name, value, unit, tone, children }: StatProps): ReactEle
     </section>
   );
 }
+
+/** A line of a card that needs attention. */
+export function Warning({ title, children }: { title?: string | undefined; children: ReactNode }): ReactElement {
+  return (
+    <p className="toned" data-tone="orange" title={title}>
+      {children}
+    </p>
+  );
+}

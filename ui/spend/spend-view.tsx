@@ -83,7 +83,7 @@ const figureColumns = ({ markets = [], total }: SpendReport, unit: UnitWords): C
   figureColumn('Hours', 'hours', (hours) => hours.toFixed(1), 'sm'),
   figureColumn('GPUs', 'gpu_usd', formatCents, 'md'),
   figureColumn('Disk', 'disk_usd', formatCents, 'md'),
-  figureColumn('Download', 'download_usd', formatCents, 'md'),
+  figureColumn('Download (est.)', 'download_usd', formatCents, 'md'),
   figureColumn('Total', 'usd', formatCents),
   ...markets.map(chargesColumn),
   // On a phone it gives way to the margin.
@@ -101,6 +101,7 @@ function Totals({ report: { total, savings, markets = [] } }: { report: SpendRep
         <p>
           {plural(total.rentals, 'rental')}, {total.hours.toFixed(1)} machine-hours
         </p>
+        {total.download_usd > 0 && <p>With an estimated {formatCents(total.download_usd)} for downloads</p>}
       </Stat>
       {markets.map(({ name, title, read_at, other_usd }) => (
         <Stat key={name} name={`Charged by ${title}`} value={shown(chargedBy(name, total), formatCents)}>

@@ -32,7 +32,7 @@ describeInBrowser('a fleet that earns by the image', () => {
 
     const page = await visit(fleet, '/');
     await expectText(region(page, 'Cost per image'), '$0.0000123');
-    await expectText(region(page, 'Break-even price today'), 'You earn $0.0000456 an image');
+    await expectText(region(page, 'Margin today'), 'You earn $0.0000456 an image');
     const views = ['Instances', 'Alerts', 'Offers', 'Hosts', 'Spend', 'Settings'].map((view) => [
       view.toLowerCase(),
       view,

@@ -1,0 +1,34 @@
+import type { ReactNode } from 'react';
+import type { GpuReading } from '../../domain/health/gpus.js';
+import { type Column, DataTable } from '../parts/data-table.js';
+import { formatCount, shown } from '../parts/figures.js';
+import { Panel } from '../parts/panel.js';
+import { Ago } from '../parts/time.js';
+import { useHealth } from './health.js';
+
+const gib = (mib: number | null): string => shown(mib, (value) => (value / 1024).toFixed(1));
+const reading = (value: number | null, unit: string): string => shown(value, (known) => formatCount(known) + unit);
+
+const columns: Column<GpuReading>[] = [
+  { title: 'GPU', cell: (gpu) => gpu.index },
+  { title: 'Load', kind: 'number', cell: (gpu) => reading(gpu.load_percent, '%') },
+  { title: 'Memory', kind: 'number', cell: (gpu) => `${gib(gpu.memory_used_mib)} of ${gib(gpu.memory_total_mib)} GiB` },
+  { title: 'Heat', kind: 'number', cell: (gpu) => reading(gpu.temperature_c, ' °C') },
+  { title: 'Power', kind: 'number', cell: (gpu) => reading(gpu.power_w, ' W') },
+];
+
+/** What each GPU showed at the last heartbeat, if that had readings. */
+export function GpuPanel({ uuid }: { uuid: string }): ReactNode {
+  const { gpus, heardAt } = useHealth(uuid).data ?? {};
+  if (gpus == null || heardAt == null) return null;
+  const note = (
+    <>
+      read <Ago at={heardAt} />
+    </>
+  );
+  return (
+    <Panel title="GPUs" note={note} flush>
+      <DataTable name="GPUs" rows={gpus} columns={columns} keyOf={(gpu) => gpu.index} empty="It finds no GPU." />
+    </Panel>
+  );
+}
