@@ -85,6 +85,7 @@ export async function spentBetween(db: Db, from: string, to: string): Promise<nu
 
 export interface Cost {
   usd: number;
+  /** The part of `usd` that is the download's estimate. */
   download_usd: number;
   proofs: number | null;
 }

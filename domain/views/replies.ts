@@ -26,8 +26,8 @@ export interface InstanceView<S extends State = State> extends ReleasedInstance<
   usd_per_proof: number | null;
   /** What it has cost so far. */
   cost_usd: number;
-  /** The part of that for its download, which is an estimate. */
-  download_cost_usd?: number;
+  /** The part of `cost_usd` that is an estimate: its download, as far as that has got. */
+  booked_download_usd?: number;
   proofs_done: number | null;
   /** Null while nothing counts its tasks. */
   proofs_failed?: number | null;
@@ -191,8 +191,6 @@ export interface HostRecord {
   last_failure: string | null;
   /** The latest benchmark of each of its GPU configurations. */
   benchmarks: HostPerf[];
-  /** Set when its latest benchmark failed. The rate is null if it gave none. */
-  failed_benchmark?: { rate: number | null };
   observed_rate: number | null;
   usd_per_proof: number | null;
   last_rented_at: string | null;

@@ -8,12 +8,16 @@ import type { Counting } from './counting.js';
 const recentWorkFact = fact<WorkSample[]>('recent_work');
 const windowSeconds = 3600;
 
-/** Keeps about an hour of what the fleet completed, idle time included. It begins anew when the fleet is not counted. */
-export async function noteRecentWork(db: Db, { done }: Counting, { sinceMs, untilMs }: Interval): Promise<void> {
+/** Keeps about an hour of what the fleet completed, idle time included. It begins anew when no machine is counted. */
+export async function noteRecentWork(
+  db: Db,
+  { counted, completed }: Counting,
+  { sinceMs, untilMs }: Interval,
+): Promise<void> {
   const before = await recentWorkFact.read(db);
-  if (done === null && before === null) return;
-  const added = done && { seconds: Math.max(0, untilMs - sinceMs) / 1000, completed: done.completed };
-  await recentWorkFact.write(db, added && addWork(before ?? [], added, windowSeconds));
+  if (counted === 0 && before === null) return;
+  const added = { seconds: Math.max(0, untilMs - sinceMs) / 1000, completed };
+  await recentWorkFact.write(db, counted === 0 ? null : addWork(before ?? [], added, windowSeconds));
 }
 
 export async function readRecentWork(db: Db): Promise<WorkSample | null> {

@@ -37,14 +37,12 @@ function recordOf(
   const failures = rentals.filter((each) => hasFailed(each) && !each.blameless);
   const measured = rentals.findLast((each) => each.observed_rate ?? each.bench_rate);
   const rate = measured?.observed_rate ?? measured?.bench_rate;
-  const benchmarked = rentals.findLast((each) => each.bench_rate !== null || each.kill_cause === 'bench_failed');
   return {
     gpu_name: rentals.at(-1)?.offer.gpu_name ?? rates[0]?.gpu_name ?? '',
     rentals: rentals.length,
     failures: failures.length,
     last_failure: failures.at(-1)?.kill_reason ?? null,
     benchmarks: rates.map(toHostPerf),
-    ...(benchmarked?.kill_cause === 'bench_failed' && { failed_benchmark: { rate: benchmarked.bench_rate } }),
     observed_rate: measured?.observed_rate ?? null,
     usd_per_proof: measured && rate ? priceOf(measured) / rate : null,
     last_rented_at: rentals.at(-1)?.launched_at ?? null,

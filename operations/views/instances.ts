@@ -56,7 +56,7 @@ export async function toInstanceViews(ctx: Deps, rows: readonly InstanceRow[]): 
       usd_per_proof: rate && row.symptom?.kind !== 'failing' ? priceOf(row) / rate : null,
       current_dph: currentDph(row),
       cost_usd: costs.get(row.uuid)?.usd ?? 0,
-      download_cost_usd: costs.get(row.uuid)?.download_usd ?? 0,
+      booked_download_usd: costs.get(row.uuid)?.download_usd ?? 0,
       proofs_done: costs.get(row.uuid)?.proofs ?? null,
       proofs_failed: vitals.counted_by === null ? null : vitals.proofs_failed,
       trusted_rate: vitals.trusted_rate,

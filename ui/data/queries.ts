@@ -14,8 +14,6 @@ interface LiveOptions {
   everyMs?: number;
   /** Show the last key's answer while the next one loads. */
   keepPrevious?: boolean;
-  /** Drop the answer when nothing shows it, so that an old one is never the first to be seen. */
-  forget?: boolean;
 }
 
 /** What `ask` answers, fetched again whenever one of `topics` changes. */
@@ -23,14 +21,13 @@ export function useLive<T>(
   key: readonly unknown[],
   topics: readonly Topic[],
   ask: () => Promise<T>,
-  { everyMs = 60_000, keepPrevious = false, forget = false }: LiveOptions = {},
+  { everyMs = 60_000, keepPrevious = false }: LiveOptions = {},
 ): UseQueryResult<T> {
   return useQuery<T>({
     queryKey: key,
     queryFn: () => ask(),
     meta: { topics, everyMs },
     refetchInterval: everyMs,
-    ...(forget && { gcTime: 0 }),
     ...(keepPrevious && { placeholderData: (previous) => previous }),
   });
 }

@@ -1,8 +1,9 @@
 import { ActionIcon, Button, Menu } from '@mantine/core';
 import { Ellipsis } from 'lucide-react';
-import type { ReactElement, ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import { hostKeyOf } from '../../domain/views/market-words.js';
 import type { InstanceView } from '../../domain/views/replies.js';
+import { isReadOnly } from '../data/changes.js';
 import { askToBan } from '../hosts/ban.js';
 import { confirm } from '../parts/confirm.js';
 import { copyText } from '../parts/copy-button.js';
@@ -17,6 +18,7 @@ interface Action {
 
 /** What cannot be undone stands last. */
 function actionsOn(instance: InstanceView): Action[] {
+  if (isReadOnly()) return [];
   const offered = orders
     .filter((order) => order.appliesTo(instance))
     .map((order): Action => ({ ...order, ask: () => confirm(questionFor(order, instance)) }));
@@ -32,8 +34,9 @@ export function ActionButtons({ instance }: { instance: InstanceView }): ReactNo
   ));
 }
 
-export function ActionMenu({ instance }: { instance: InstanceView }): ReactElement {
+export function ActionMenu({ instance }: { instance: InstanceView }): ReactNode {
   const { label, ssh_command } = instance;
+  if (isReadOnly() && !ssh_command) return null;
   return (
     <Menu position="bottom-end" shadow="md" width={180} withInitialFocusPlaceholder={false}>
       <Menu.Target>

@@ -1,6 +1,6 @@
 import type { ReactElement, ReactNode } from 'react';
 import { formatDuration } from '../../domain/format.js';
-import { useLive } from '../data/queries.js';
+import { answeredAt, useLive } from '../data/queries.js';
 import { client } from '../data/session.js';
 import { currentUnit } from '../data/unit.js';
 import { formatCount, shown } from '../parts/figures.js';
@@ -97,7 +97,7 @@ function factsOf({
 function Status({ uuid }: { uuid: string }): ReactElement {
   const ask = async (): Promise<CuzkStatus> => readCuzkStatus(await client.cuzkStatus(uuid));
   return (
-    <Loaded query={useLive(['cuzk', uuid], [], ask, { everyMs: 1500, forget: true })}>
+    <Loaded query={useLive(['cuzk', uuid], [], ask, { everyMs: 1500 })}>
       {(status) => (
         <>
           <Facts facts={factsOf(status)} />
@@ -125,11 +125,11 @@ function Status({ uuid }: { uuid: string }): ReactElement {
 
 /** Only for a machine that has sent one. */
 export function CuzkPanel({ uuid }: { uuid: string }): ReactNode {
-  const sentAt = useHealth(uuid).data?.cuzkAt;
-  if (sentAt == null) return null;
+  const health = useHealth(uuid);
+  if (health.data?.cuzk == null) return null;
   const note = (
     <>
-      sent <Ago at={sentAt} />
+      sent <Ago at={answeredAt(health, health.data.cuzk.age_s)} />
     </>
   );
   return (

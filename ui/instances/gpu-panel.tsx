@@ -4,7 +4,7 @@ import { type Column, DataTable } from '../parts/data-table.js';
 import { formatCount, shown } from '../parts/figures.js';
 import { Panel } from '../parts/panel.js';
 import { Ago } from '../parts/time.js';
-import { useHealth } from './health.js';
+import { heardAt, useHealth } from './health.js';
 
 const gib = (mib: number | null): string => shown(mib, (value) => (value / 1024).toFixed(1));
 const reading = (value: number | null, unit: string): string => shown(value, (known) => formatCount(known) + unit);
@@ -19,11 +19,12 @@ const columns: Column<GpuReading>[] = [
 
 /** What each GPU showed at the last heartbeat, if that had readings. */
 export function GpuPanel({ uuid }: { uuid: string }): ReactNode {
-  const { gpus, heardAt } = useHealth(uuid).data ?? {};
-  if (gpus == null || heardAt == null) return null;
+  const health = useHealth(uuid);
+  const [gpus, readAt] = [health.data?.gpus, heardAt(health)];
+  if (gpus == null || readAt === null) return null;
   const note = (
     <>
-      read <Ago at={heardAt} />
+      read <Ago at={readAt} />
     </>
   );
   return (

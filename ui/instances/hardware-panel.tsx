@@ -7,6 +7,7 @@ import { client } from '../data/session.js';
 import { CopyButton } from '../parts/copy-button.js';
 import { formatCount, formatGb, formatPercent } from '../parts/figures.js';
 import { Facts, Panel } from '../parts/panel.js';
+import { useHealth } from './health.js';
 
 const reading = (value: number | null | undefined, unit: string): string | null =>
   value == null ? null : `${formatCount(value)}${unit}`;
@@ -14,6 +15,8 @@ const reading = (value: number | null | undefined, unit: string): string | null 
 export function HardwarePanel({ instance }: { instance: InstanceView }): ReactElement {
   const { uuid, offer, ssh_command } = instance;
   const machine = useLive(['readings', uuid], ['instances'], () => client.readings(uuid)).data;
+  // The machine's own readings of each GPU are newer than the market's.
+  const gpu = useHealth(uuid).data?.gpus == null ? machine : null;
   return (
     <Panel title="Hardware">
       {ssh_command && (
@@ -25,8 +28,8 @@ export function HardwarePanel({ instance }: { instance: InstanceView }): ReactEl
       <Facts
         facts={{
           GPUs: `${describeGpus(offer)}, ${formatGb(offer.gpu_ram_gb)}`,
-          'GPU load': reading(machine?.gpu_load_percent, '%'),
-          'GPU temperature': reading(machine?.gpu_celsius, ' °C'),
+          'GPU load': reading(gpu?.gpu_load_percent, '%'),
+          'GPU temperature': reading(gpu?.gpu_celsius, ' °C'),
           'GPU bandwidth': reading(machine?.gpu_bandwidth_gb_s, ' GB/s'),
           Driver: machine?.driver,
           CUDA: machine?.cuda,

@@ -1,10 +1,11 @@
+import type { UseQueryResult } from '@tanstack/react-query';
 import type { ReactElement } from 'react';
 import { missedHeartbeats } from '../../domain/health/symptoms.js';
 import { heartbeatSeconds, type InstanceHealth } from '../../domain/health/vitals.js';
 import { marketTitleOf } from '../../domain/views/market-words.js';
 import type { InstanceView } from '../../domain/views/replies.js';
 import { useClock } from '../data/clock.js';
-import { useSettings } from '../data/queries.js';
+import { useIsFresh, useSettings } from '../data/queries.js';
 import { useUnit } from '../data/unit.js';
 import { formatCount, formatGb, unknown } from '../parts/figures.js';
 import { Loaded } from '../parts/loaded.js';
@@ -12,7 +13,7 @@ import { Meter } from '../parts/meter.js';
 import { Facts, Panel } from '../parts/panel.js';
 import { Tag, type Tone } from '../parts/tag.js';
 import { Ago } from '../parts/time.js';
-import { type DatedHealth, useHealth } from './health.js';
+import { heardAt, useHealth } from './health.js';
 
 const verdictTones: Record<InstanceHealth['verdict'], Tone> = {
   healthy: 'green',
@@ -22,18 +23,16 @@ const verdictTones: Record<InstanceHealth['verdict'], Tone> = {
   ended: 'gray',
 };
 
-const verdictLastsMs = 10_000;
-
-/** "Healthy" needs a recent verdict and a recent heartbeat. drover itself waits longer before it suspects a silence. */
-function useVerdict({ state }: InstanceView, health: DatedHealth | undefined): InstanceHealth['verdict'] | undefined {
-  const settings = useSettings().data;
-  const silenceMs = settings ? missedHeartbeats * heartbeatSeconds(settings) * 1000 : 0;
-  const isOld = useClock((nowMs) => {
-    const isPast = (at: string | null | undefined, ms: number): boolean => at != null && nowMs - Date.parse(at) > ms;
-    return isPast(health?.judgedAt, verdictLastsMs) || isPast(health?.heardAt, silenceMs);
-  });
+/** "Healthy" needs a fresh answer and a recent heartbeat. drover itself waits longer before it suspects a silence. */
+function useVerdict(
+  { state }: InstanceView,
+  health: UseQueryResult<InstanceHealth>,
+): InstanceHealth['verdict'] | undefined {
+  const [settings, isFresh, lastHeard] = [useSettings().data, useIsFresh(health), heardAt(health)];
+  const patienceMs = settings ? missedHeartbeats * heartbeatSeconds(settings) * 1000 : 0;
+  const isSilent = useClock((nowMs) => lastHeard !== null && nowMs - Date.parse(lastHeard) > patienceMs);
   if (state === 'killed') return 'ended';
-  return health?.verdict === 'healthy' && isOld ? 'unknown' : health?.verdict;
+  return health.data?.verdict === 'healthy' && (isSilent || !isFresh) ? 'unknown' : health.data?.verdict;
 }
 
 function Download({
@@ -53,11 +52,12 @@ function Download({
 export function HealthPanel({ instance }: { instance: InstanceView }): ReactElement {
   const health = useHealth(instance.uuid);
   const { Many } = useUnit();
-  const verdict = useVerdict(instance, health.data);
+  const verdict = useVerdict(instance, health);
+  const lastHeard = heardAt(health);
   return (
     <Panel title="Health" note={verdict && <Tag tone={verdictTones[verdict]}>{verdict}</Tag>}>
       <Loaded query={health} height={60}>
-        {({ findings, heardAt, vast_status, hardware, download, proofs, prover }) => (
+        {({ findings, vast_status, hardware, download, proofs, prover }) => (
           <>
             {findings.length > 0 && (
               <ul className="bullets prose">
@@ -68,7 +68,7 @@ export function HealthPanel({ instance }: { instance: InstanceView }): ReactElem
             )}
             <Facts
               facts={{
-                Heartbeat: heardAt === null ? unknown : <Ago at={heardAt} />,
+                Heartbeat: lastHeard === null ? unknown : <Ago at={lastHeard} />,
                 [`${verdict === 'ended' ? 'Last seen on' : 'On'} ${marketTitleOf(instance)}`]: vast_status,
                 'Hardware check': hardware?.verdict === 'short' && hardware.detail,
                 Download: download && <Download download={download} />,

@@ -72,8 +72,8 @@ function Figures({ instance }: { instance: Instance }): ReactElement {
         <p>
           Launched <Ago at={instance.launched_at} /> by {instance.launched_by}
         </p>
-        {!!instance.download_cost_usd && (
-          <p>With an estimated {formatCents(instance.download_cost_usd)} for its download</p>
+        {!!instance.booked_download_usd && (
+          <p>With an estimated {formatCents(instance.booked_download_usd)} for its download</p>
         )}
       </Stat>
     </div>
@@ -133,7 +133,6 @@ function Details({ instance }: { instance: Instance }): ReactElement {
 export function InstanceView({ name }: { name: string }): ReactElement {
   const query = useLive(['instance', name], ['instances', 'settings'], () => client.instance(name), {
     everyMs: 10_000,
-    forget: true,
   });
   if (query.data === undefined && query.error) {
     return (

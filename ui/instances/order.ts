@@ -1,5 +1,5 @@
 import type { InstanceView } from '../../domain/views/replies.js';
-import { queryClient } from '../data/changes.js';
+import { refreshAll } from '../data/changes.js';
 import type { Outcome, Result } from '../data/outcome.js';
 import { client } from '../data/session.js';
 import type { Answers, Question } from '../parts/confirm.js';
@@ -42,7 +42,7 @@ export function questionFor({ name, destructive, appliesTo, ask }: Order, shown:
         throw new Error(`${error.message} Nothing was done.`);
       });
       if (appliesTo(now)) return act(answers, now);
-      void queryClient.invalidateQueries();
+      void refreshAll();
       return overtaken(shown, now);
     },
   };

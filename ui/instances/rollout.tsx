@@ -4,6 +4,7 @@ import { plural } from '../../domain/format.js';
 import { isStopped } from '../../domain/instance/lifecycle.js';
 import type { Rollout } from '../../domain/rollout/rollout.js';
 import type { InstanceView } from '../../domain/views/replies.js';
+import { isReadOnly } from '../data/changes.js';
 import { useLive } from '../data/queries.js';
 import { client } from '../data/session.js';
 import { confirm } from '../parts/confirm.js';
@@ -53,7 +54,7 @@ export function RolloutNotice(): ReactNode {
   const rollout = useLive(['rollout'], ['status'], client.rollout).data;
   const outdated = outdatedAmong(useLiveInstances().data ?? []);
   if (rollout?.state === 'active') {
-    const button = <Button onClick={() => askToCancel(rollout)}>Cancel the rollout</Button>;
+    const button = !isReadOnly() && <Button onClick={() => askToCancel(rollout)}>Cancel the rollout</Button>;
     return (
       <Notice tone="blue" title={`Replacing ${plural(rollout.remaining.length, 'machine')}.`} controls={button}>
         {rollout.note}
@@ -62,7 +63,10 @@ export function RolloutNotice(): ReactNode {
   }
   return (
     outdated.length > 0 && (
-      <Notice tone="gray" controls={<Button onClick={() => askToReplaceOutdated(outdated)}>Replace outdated</Button>}>
+      <Notice
+        tone="gray"
+        controls={!isReadOnly() && <Button onClick={() => askToReplaceOutdated(outdated)}>Replace outdated</Button>}
+      >
         The image, variables or commands have changed since the launch of {plural(outdated.length, 'machine')}.
       </Notice>
     )

@@ -3,6 +3,7 @@ import { isHeld } from '../../domain/instance/instance.js';
 import type { State } from '../../domain/instance/lifecycle.js';
 import type { InstanceView } from '../../domain/views/replies.js';
 import { nowMs, useClock } from '../data/clock.js';
+import { useIsFresh } from '../data/queries.js';
 import { Tag, type Tone } from '../parts/tag.js';
 import { formatMoment, formatSpan } from '../parts/time.js';
 
@@ -72,8 +73,9 @@ export function StateTags({ instance }: { instance: InstanceView }): ReactElemen
 /** The time before its stage times out. The last fifth is shown as urgent. */
 export function TimeLeft({ since, deadline }: { since: string; deadline: string }): ReactElement {
   const endMs = Date.parse(deadline);
-  const text = useClock((nowMs) => (nowMs < endMs ? `${formatSpan(endMs - nowMs)} left` : 'overdue'));
-  const isUrgent = useClock((nowMs) => endMs - nowMs < (endMs - Date.parse(since)) / 5);
+  const past = useIsFresh() ? 'overdue' : 'was due';
+  const text = useClock((atMs) => (atMs < endMs ? `${formatSpan(endMs - atMs)} left` : past));
+  const isUrgent = useClock((atMs) => endMs - atMs < (endMs - Date.parse(since)) / 5);
   return (
     <time className={isUrgent ? 'toned' : undefined} data-tone="red" dateTime={deadline} title={formatMoment(deadline)}>
       {text}

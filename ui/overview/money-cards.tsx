@@ -19,9 +19,8 @@ interface CardProps {
 }
 
 export function Spend({ overview }: CardProps): ReactElement {
-  const { dph, max_dph, spent_24h_usd, max_usd_per_day, savings } = overview;
+  const { dph, max_dph, spent_24h_usd, max_usd_per_day } = overview;
   const isOver = dph > max_dph + 1e-9;
-  const saved = levers.flatMap((lever) => (savings?.[lever] ? describeSaving(lever, savings[lever]) : []));
   return (
     <Stat name="Spend" value={formatUsd(dph)} unit={`of ${formatDph(max_dph)}`} tone={isOver ? 'red' : undefined}>
       <Meter limit={max_dph} parts={[{ name: 'Spend', value: dph, tone: isOver ? 'red' : 'blue' }]} />
@@ -29,19 +28,15 @@ export function Spend({ overview }: CardProps): ReactElement {
         {spent_24h_usd > 0 && 'About '}
         {formatCents(spent_24h_usd)} {max_usd_per_day !== null && `of ${formatCents(max_usd_per_day)} `}in 24 h
       </p>
-      {saved.map(({ title, outcome, detail }) => (
-        <p key={title} title={`In 24 h: ${detail}`}>
-          {title}: {outcome}
-        </p>
-      ))}
       <InlineSetting name="Budget" setting="max_dph" value={max_dph} text={formatDph(max_dph)} />
     </Stat>
   );
 }
 
-export function CostPerTask({ overview: { usd_per_proof, instances, held } }: CardProps): ReactElement {
+export function CostPerTask({ overview: { usd_per_proof, instances, held, savings } }: CardProps): ReactElement {
   const limit = useSettings().data?.max_usd_per_proof;
   const { one, many } = useUnit();
+  const saved = levers.flatMap((lever) => (savings?.[lever] ? describeSaving(lever, savings[lever]) : []));
   const hasIdle = states.some((state) => state !== 'running' && (instances[state] ?? 0) > 0);
   const whyUnknown = instances.running > 0 ? 'No running machine counts' : 'No machine is running';
   return (
@@ -56,6 +51,11 @@ export function CostPerTask({ overview: { usd_per_proof, instances, held } }: Ca
         </p>
       )}
       {limit != null && <p>At most {formatUsdEach(limit)} a machine</p>}
+      {saved.map(({ title, outcome, detail }) => (
+        <p key={title} title={detail}>
+          {title} in 24 h: {outcome}
+        </p>
+      ))}
     </Stat>
   );
 }
@@ -98,7 +98,7 @@ export function Runway({ overview: { markets = [], pauses, runway_hours } }: Car
     <Stat name="Credit runway" value={value} tone={isShort ? 'red' : undefined}>
       {markets.length === 0 && <p>No market is in use</p>}
       {markets.map((market) => {
-        const { name, title, credit_usd: credit, runway_hours: hours, machines, dph } = market;
+        const { name, title, credit_usd: credit, runway_hours: hours, machines } = market;
         const state = stateOf(market, pauses);
         return (
           <div key={name}>
@@ -108,7 +108,7 @@ export function Runway({ overview: { markets = [], pauses, runway_hours } }: Car
             </p>
             {isOneOfMany && (
               <p>
-                <Dot tone={state.tone} /> {state.name} · {plural(machines, 'machine')} at {formatDph(dph)}
+                <Dot tone={state.tone} /> {state.name} · {plural(machines, 'machine')}
               </p>
             )}
           </div>

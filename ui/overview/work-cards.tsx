@@ -1,4 +1,4 @@
-import type { ReactElement, ReactNode } from 'react';
+import type { ReactElement } from 'react';
 import { plural } from '../../domain/format.js';
 import { isStarting, states } from '../../domain/instance/lifecycle.js';
 import type { ScheduledSettings } from '../../domain/schedule/entry.js';
@@ -66,9 +66,13 @@ export function Capacity({ overview }: CardProps): ReactElement {
 }
 
 /** Its bar is drawn to the scale of the capacity's. */
-export function WorkDone({ overview, recent }: CardProps & { recent: NonNullable<WorkOverview['recent']> }): ReactNode {
+export function WorkDone({
+  overview,
+  recent,
+}: CardProps & { recent: NonNullable<WorkOverview['recent']> }): ReactElement {
   const { work, goal_proofs_hr, projected_proofs_hr } = overview;
   const { perHour } = useUnit();
+  const uncounted = useLiveInstances().data?.filter((each) => each.state === 'running' && each.proofs_failed === null);
   const rate = (recent.completed * 3600) / recent.seconds;
   return (
     <Stat name="Work done" value={formatPace(rate)} unit={perHour}>
@@ -86,6 +90,7 @@ export function WorkDone({ overview, recent }: CardProps & { recent: NonNullable
         </p>
       )}
       {!!work?.failed && <p>{formatCount(work.failed)} failed since the machines started</p>}
+      {!!uncounted?.length && <p>Without {plural(uncounted.length, 'machine')} that nothing counts yet</p>}
       {work?.stale && <Warning>Until the source last answered</Warning>}
     </Stat>
   );

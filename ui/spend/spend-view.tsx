@@ -19,7 +19,7 @@ import { describeSaving } from '../../domain/views/prices.js';
 import { Chart } from '../charts/chart.js';
 import type { Line } from '../charts/plot.js';
 import { useAction } from '../data/action.js';
-import { queryClient } from '../data/changes.js';
+import { isReadOnly, queryClient } from '../data/changes.js';
 import { useLive } from '../data/queries.js';
 import { client } from '../data/session.js';
 import { useUnit } from '../data/unit.js';
@@ -223,9 +223,11 @@ export function SpendView(): ReactElement {
   const controls = (
     <>
       <SegmentedControl aria-label="Period" data={periods} value={from} onChange={setFrom} />
-      <Button loading={reconcile.isPending} onClick={() => reconcile.mutate()}>
-        Read the charges
-      </Button>
+      {!isReadOnly() && (
+        <Button loading={reconcile.isPending} onClick={() => reconcile.mutate()}>
+          Read the charges
+        </Button>
+      )}
     </>
   );
   return (

@@ -122,6 +122,7 @@ describeInBrowser('what the dashboard says of machines', () => {
     await page.keyboard.press('e');
     await page.getByRole('heading', { name: 'Alerts' }).waitFor();
     await fleet.api.kill(instance.uuid);
+    for (const _ of [1, 2]) await page.waitForResponse(/api\/(changes|overview)/);
     await page.evaluate(
       "window.seen = ''; new MutationObserver(() => { seen += document.body.textContent }).observe(document.body, { subtree: true, childList: true })",
     );
@@ -134,7 +135,7 @@ describeInBrowser('what the dashboard says of machines', () => {
     const [slow, broken] = [await fleet.launch(), await fleet.launch()];
     await fleet.walk(slow, 'bench_done', 3);
     await fleet.walk(broken, 'params_done');
-    await fleet.report(broken, '/failed', { message: 'out of memory' });
+    await fleet.report(broken, '/failed', { step: 'bench', message: 'out of memory' });
     const page = await visit(fleet, '/instances');
     await page.getByLabel('Stage', { exact: true }).selectOption('all');
     await expectText(rowOf(page, slow), '3, failed');
@@ -145,8 +146,6 @@ describeInBrowser('what the dashboard says of machines', () => {
     await expectText(region(page, 'Spent'), 'an estimated $0.58 for its download');
     await page.keyboard.press('m');
     await expectText(region(page, 'Spent'), /an estimated \$[\d.]+ for downloads/);
-    await page.keyboard.press('b');
-    await expectText(page.getByRole('table'), /3, failed/);
   });
 
   it('sorts by cost per proof on a phone', async () => {

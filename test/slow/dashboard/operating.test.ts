@@ -102,7 +102,10 @@ describeInBrowser('operating a fleet from the dashboard', () => {
     const page = await visit(fleet, `/instances/${instance.uuid}`);
     await button(page, 'Drain').click();
     await button(page.getByRole('dialog'), 'Drain').click();
-    await expectText(region(page, 'Timeline'), /loading.*fetching.*benchmarking.*starting.*running.*draining.*destroying.*ended\s+.*is gone/s);
+    await expectText(
+      region(page, 'Timeline'),
+      /loading.*fetching.*benchmarking.*starting.*running.*draining.*destroying.*ended\s+.*is gone/s,
+    );
     await page.getByRole('link', { name: 'Instances' }).click();
     await page.getByLabel('Stage', { exact: true }).selectOption('ended');
     await expectText(page.getByRole('row').filter({ hasText: instance.label }), /ended\s+manual/);

@@ -4,11 +4,13 @@ import { diskDphOf, isBid, reservedDph } from '../../domain/instance/instance.js
 import { isLeaving, isStopped } from '../../domain/instance/lifecycle.js';
 import { isStock } from '../../domain/market/offer.js';
 import { readDuration } from '../../domain/quantities.js';
+import { holdTime } from '../../domain/schemas/requests.js';
 import { marketTitleOf } from '../../domain/views/market-words.js';
 import type { InstanceView } from '../../domain/views/replies.js';
 import { nowMs } from '../data/clock.js';
 import { client } from '../data/session.js';
 import { currentUnit } from '../data/unit.js';
+import { durationField, EndsAt } from '../parts/duration-field.js';
 import { formatMoment } from '../parts/time.js';
 import { describeStage, type Order } from './order.js';
 import { isHeldNow } from './state.js';
@@ -81,8 +83,16 @@ const hold: Order = {
   appliesTo: (instance) => !isLeaving(instance.state) && !isHeldNow(instance),
   ask: (instance) => ({
     title: `Hold ${instance.label}?`,
-    consequence: `It is kept for debugging: only you or a spending limit can end it. Its ${formatDph(reservedDph(instance))} counts toward the budget, but it no longer counts as capacity. ${refill}`,
-    fields: [{ name: 'duration', label: 'For', initial: '4h', required: true }],
+    consequence: ({ duration }) => (
+      <>
+        <p>
+          It is kept for debugging: only you or a spending limit can end it. Its {formatDph(reservedDph(instance))}{' '}
+          counts toward the budget, but it no longer counts as capacity. {refill}
+        </p>
+        <EndsAt typed={duration} schema={holdTime} />
+      </>
+    ),
+    fields: [durationField({ name: 'duration', label: 'For', initial: '4h', required: true }, holdTime)],
     act: ({ duration = '' }, { uuid }) => client.hold(uuid, duration).then(heldUntil),
   }),
 };
@@ -93,7 +103,7 @@ const extendHold: Order = {
   ask: (instance) => ({
     title: `Extend the hold on ${instance.label}?`,
     consequence: `${heldUntil(instance)} Its ${formatDph(reservedDph(instance))} goes on counting toward the budget.`,
-    fields: [{ name: 'duration', label: 'By', initial: '4h', required: true }],
+    fields: [durationField({ name: 'duration', label: 'By', initial: '4h', required: true }, holdTime)],
     act({ duration = '' }, { uuid, held_until }) {
       const leftSeconds = (Date.parse(held_until ?? '') - nowMs()) / 1000;
       return client.hold(uuid, Math.round(leftSeconds + (readDuration(duration) ?? 0))).then(heldUntil);
