@@ -32,7 +32,8 @@ function goalFields(status: Status, unit: string, nowMs: number): Field[] {
     .map(([state, count]) => `${count} ${state === 'killed' ? 'being destroyed' : state}`);
   const suspects = status.suspects?.length ?? 0;
   const doubt = suspects === 0 ? '' : `, counting ${plural(suspects, 'suspect machine')}`;
-  const capacity = `${rateIn(unit, running)} running, ${formatRate(projected)} projected${doubt}`;
+  const held = status.held ? `, without ${plural(status.held.machines, 'held machine')}` : '';
+  const capacity = `${rateIn(unit, running)} running, ${formatRate(projected)} projected${doubt}${held}`;
   return [
     ['Goal', list(rateIn(unit, goal), following)],
     ['Next', next && `${describeSet(next.set)} ${relativeTime(next.at, nowMs)}, at ${utcTime(next.at)}`],

@@ -100,7 +100,8 @@ export function Demand(): ReactElement {
   const { data: demand, error } = useLive(['demand'], ['status'], client.demand, { everyMs: 10_000 });
   const { perHour } = useUnit();
   if (demand?.read_at === undefined) {
-    const why = demand?.source === null ? 'No source. Set CURIO_DB_URL or DEMAND_URL.' : 'The source has not answered';
+    const why =
+      demand?.source === null ? 'No source. Set a DEMAND_ variable or CURIO_DB_URL.' : 'The source has not answered';
     return (
       <Stat name="Demand" value={unknown}>
         <p title={demand?.error}>{demand ? why : error?.message}</p>

@@ -46,6 +46,21 @@ describe.each([
     expect([await ops.states(good), await shunnedHosts(ops)]).toEqual([['running', 'running'], [1]]);
     expect((await spendReport(ops.ctx, {})).total).toMatchObject({ proofs: 48, usd_per_proof: expect.any(Number) });
   });
+
+  it("make up the last hour's work, in which idle time counts too", async () => {
+    const { ops, queue } = await queueForTest({ hasSource });
+    queue.countsTasks = countsTasks;
+    const [machine] = await queue.fleet(1, working);
+    await queue.play(6);
+    const rate = async () => {
+      const { completed, seconds } = (await overview(ops.ctx)).work.recent;
+      return (completed * 3600) / seconds;
+    };
+    expect(await rate()).toBe(120);
+    queue.set(machine, { completed: 0 });
+    await queue.play(6);
+    expect(await rate()).toBeCloseTo(60, -1.3);
+  });
 });
 
 describe('a fleet whose machines all fail alike', () => {
