@@ -26,6 +26,7 @@ import { type Plausible, plausibility } from '../../domain/planner/plausible.js'
 import { measurementsOf } from '../../domain/planner/rates.js';
 import { sumOf } from '../../domain/planner/statistics.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
+import { countsByDay, type DayCounts } from '../../domain/spend/counts.js';
 import { toIso } from '../../domain/time.js';
 import { isTrial } from '../../domain/trial/trial.js';
 import { openFleetFault } from '../health/fleet-fault.js';
@@ -88,7 +89,7 @@ export async function countWork(db: Db, queue: Queue, interval: Interval, settin
     return { ...each, tally, vitals: { ...vitals, tasks_due: vitals.tasks_due + tasksDue(each, fleet) } };
   });
   if (counted.length > 0) {
-    await save(db, counted);
+    await save(db, counted, interval);
     await publishRates(db, counted, rows, settings, interval.untilMs);
   }
   const tallies = tallied.flatMap(({ tally }) => tally ?? []);
@@ -103,14 +104,19 @@ export async function countWork(db: Db, queue: Queue, interval: Interval, settin
 const plausibilityOfCounts = (rows: readonly InstanceRow[]): Plausible =>
   plausibility(measurementsOf(rows.filter((row) => row.observed_rate !== null || row.spec.bench_command !== null)));
 
-async function save(db: Db, counted: readonly Tallied[]): Promise<void> {
+async function save(db: Db, counted: readonly Tallied[], { sinceMs, untilMs }: Interval): Promise<void> {
+  // While the queue does not answer, the interval reaches back to its last reading, but machines go on counting.
+  const daysOf = ({ by, completed }: Tally): DayCounts =>
+    countsByDay(completed, { fromMs: by === 'queue' ? sinceMs : untilMs, toMs: untilMs });
   await saveQueueVitals(
     db,
     counted.map(({ instance, vitals }) => ({ ...vitals, uuid: instance.uuid })),
   );
   await addProofs(
     db,
-    counted.flatMap(({ instance: { uuid }, tally }) => (tally ? { uuid, proofs: tally.completed } : [])),
+    counted.flatMap(({ instance: { uuid }, tally }) =>
+      tally ? { uuid, proofs: tally.completed, days: daysOf(tally) } : [],
+    ),
   );
 }
 
