@@ -140,7 +140,12 @@ describe('what is not called resolved', () => {
       settings: { autonomy: 'approve', target_proofs_hr: 200, approval_timeout: '1m' },
     });
     for (const offer of (await takeSnapshot(ops.ctx)).offers.slice(0, 2))
-      await askApproval(ops.ctx, 1, { tool: 'launch_instance', offer }, 'Launch it', 'The fleet is short.');
+      await askApproval(ops.ctx, {
+        run: 1,
+        request: { tool: 'launch_instance', offer },
+        description: 'Launch it',
+        reason: 'The fleet is short.',
+      });
     await reject(ops.ctx, 1, 'too dear');
     await ops.advance(61);
     await tidyApprovals(ops.ctx);

@@ -120,7 +120,12 @@ describe('a signal', () => {
     async () => {
       const { ctx } = await operationsForTest({ settings: { autonomy: 'approve', target_proofs_hr: 100 } });
       const [offer] = (await takeSnapshot(ctx)).offers;
-      await askApproval(ctx, 1, { tool: 'launch_instance', offer }, 'Launch it', 'The fleet is short.');
+      await askApproval(ctx, {
+        run: 1,
+        request: { tool: 'launch_instance', offer },
+        description: 'Launch it',
+        reason: 'The fleet is short.',
+      });
       const holder = await ctx.db.startTransaction().execute();
       await sql`lock table searches`.execute(holder);
       await applySignal(ctx, { key: 'a', name: 'approve', input: 1 });

@@ -5,7 +5,7 @@ import { dayMs, hourMs } from '../../../domain/time.js';
 import { withdrawApprovals } from '../../../operations/agent/approvals.js';
 import { listApprovals } from '../../../operations/agent/views.js';
 import { warnOfShortfall } from '../../../operations/health/shortfall.js';
-import { checkStop } from '../../../operations/instance/agent-stop.js';
+import { stopInstance } from '../../../operations/instance/agent-stop.js';
 import { sendCreate } from '../../../operations/instance/rent.js';
 import { Monitor } from '../../../operations/monitor/passes.js';
 import { followSchedule } from '../../../operations/monitor/schedule.js';
@@ -154,7 +154,9 @@ describe('a raise at 06:00', () => {
   it('rations the stops that would undo it', async () => {
     const { ops } = await beforeDawn({ max_stops_per_hour: 0 });
     const early = (await instancesOf(ops)).find(({ state }) => state === 'loading');
-    await expect(checkStop(ops.ctx, { instance: early.uuid })).rejects.toThrow(/max_stops_per_hour/);
+    await expect(stopInstance(ops.ctx, { instance: early.uuid, reason: 'for a test' })).rejects.toThrow(
+      /max_stops_per_hour/,
+    );
   });
 
   it('keeps its approvals until it is taken off the schedule', async () => {
