@@ -3,6 +3,8 @@ import type { SettingChange } from '../../domain/audit/entry.js';
 import { kindOfSetting } from '../../domain/schemas/settings/index.js';
 import { changeText } from '../../domain/views/setting-changes.js';
 
+export const keysOf = (changes: readonly SettingChange[]): string => changes.map(({ key }) => key).join(', ');
+
 const orNone = (value: unknown, text: string): string => (value === null ? 'none' : text);
 
 function Change({ change }: { change: SettingChange }): ReactElement {

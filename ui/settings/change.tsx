@@ -8,7 +8,7 @@ import type { Result } from '../data/outcome.js';
 import { client } from '../data/session.js';
 import { confirm } from '../parts/confirm.js';
 import { Notice } from '../parts/notice.js';
-import { ChangeList } from './change-list.js';
+import { ChangeList, keysOf } from './change-list.js';
 import { type Bases, type Drafts, readDraft } from './drafts.js';
 import { merged } from './merge.js';
 import { Sheds, uuidsShed } from './sheds.js';
@@ -48,7 +48,7 @@ async function saveOrAsk(edit: Edit, refusal?: string): Promise<void> {
       queryClient.setQueryData(['settings'], settings);
       edit.onSaved();
       if (changes.length === 0) return { kind: 'unchanged', text: 'Those are the settings already.' };
-      return { kind: 'done', text: `Saved ${changes.map(({ key }) => key).join(', ')}.` };
+      return { kind: 'done', text: `Saved ${keysOf(changes)}.` };
     } catch (error) {
       if (!isOvertaken(error)) throw error;
       await saveOrAsk(edit, error.message);

@@ -12,7 +12,7 @@ import { Notice } from '../parts/notice.js';
 import { Panel } from '../parts/panel.js';
 import { Byline } from '../records/byline.js';
 import { isOvertaken } from './change.js';
-import { ChangeList } from './change-list.js';
+import { ChangeList, keysOf } from './change-list.js';
 import { Sheds, uuidsShed } from './sheds.js';
 
 const lastChange = async (): Promise<ConfigChange | null> => (await client.configHistory({ limit: 1 }))[0] ?? null;
@@ -42,7 +42,7 @@ async function askToUndo(change: ConfigChange, refusal?: string): Promise<void> 
     async act() {
       try {
         const { changes } = await client.undoConfig(change.id, { sheds: uuidsShed(preview) });
-        return `Restored ${changes.map(({ key }) => key).join(', ')}.`;
+        return `Restored ${keysOf(changes)}.`;
       } catch (error) {
         // Only the same change is asked about again, with the machines that it would shed now.
         if (!isOvertaken(error) || (await lastChange())?.id !== change.id) throw error;
@@ -53,13 +53,20 @@ async function askToUndo(change: ConfigChange, refusal?: string): Promise<void> 
   });
 }
 
-/** Only the last change can be undone. */
-export function ChangeRow({ change, isLast }: { change: ConfigChange; isLast: boolean }): ReactElement {
+interface ChangeRowProps {
+  change: ConfigChange;
+  /** Only the last change can be undone. */
+  isLast: boolean;
+  /** Names the settings without their values, which may fill a screen. */
+  brief?: boolean;
+}
+
+export function ChangeRow({ change, isLast, brief }: ChangeRowProps): ReactElement {
   const undo = useAction('Could not undo', () => askToUndo(change));
   return (
     <li>
       <div className="prose">
-        <ChangeList changes={change.changes} />
+        {brief ? <code>{keysOf(change.changes)}</code> : <ChangeList changes={change.changes} />}
         <Byline entry={change}>Change {change.id}</Byline>
       </div>
       {isLast && !isReadOnly() && (
@@ -77,7 +84,7 @@ export function LastChange(): ReactNode {
     change && (
       <Panel title="Last change" controls={<Link href="/history">History</Link>} flush>
         <ul className="rows">
-          <ChangeRow key={change.id} change={change} isLast />
+          <ChangeRow key={change.id} change={change} isLast brief />
         </ul>
       </Panel>
     )

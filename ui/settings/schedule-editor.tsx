@@ -82,7 +82,7 @@ function NextChanges({ text, settings, isDraft }: Omit<ScheduleEditorProps, 'onC
           <li key={at}>
             {describeSet(set)}{' '}
             <span className="muted">
-              · <In at={at} />, at {formatMoment(at)}
+              · <In at={at} />, at {formatMoment(at)} your time
             </span>
           </li>
         ))}

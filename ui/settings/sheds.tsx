@@ -6,6 +6,12 @@ import { Notice } from '../parts/notice.js';
 
 export const uuidsShed = ({ sheds }: ConfigPreview): string[] => sheds.map(({ uuid }) => uuid);
 
+function labelsByReason(sheds: ConfigPreview['sheds']): Map<string, string[]> {
+  const labels = new Map<string, string[]>();
+  for (const { why, label } of sheds) labels.set(why, [...(labels.get(why) ?? []), label]);
+  return labels;
+}
+
 /** What a change of settings does to the machines. It shows nothing when it leaves them alone. */
 export function Sheds({ preview }: { preview: ConfigPreview }): ReactElement {
   const { sheds, changes, dph_after, may_change } = preview;
@@ -21,9 +27,9 @@ export function Sheds({ preview }: { preview: ConfigPreview }): ReactElement {
             them the fleet costs <strong>{formatDph(dph_after)}</strong>.
           </p>
           <ul className="bullets">
-            {sheds.map(({ uuid, label, why }) => (
-              <li key={uuid}>
-                <strong>{label}</strong> {why}
+            {[...labelsByReason(sheds)].map(([why, labels]) => (
+              <li key={why}>
+                <strong>{labels.join(', ')}</strong>: {why}
               </li>
             ))}
           </ul>

@@ -105,10 +105,12 @@ describeInBrowser("the dashboard's settings, sessions and freshness", () => {
     expect(await fleet.api.config()).toMatchObject({ max_dph: 3, min_rate: 31 });
 
     await button(dialog, 'Cancel').click();
-    await expectText(region(page, 'Last change'), 'min_rate 30 → 31');
+    await expectText(region(page, 'Last change'), 'min_rate');
     await button(page, 'Undo').click();
+    await expectText(dialog, 'min_rate 31 → 30');
     await button(dialog, 'Undo').click();
-    await expectText(region(page, 'Last change'), /min_rate 31 → 30.*undoes change/s);
+    await expectText(region(page, 'Last change'), 'undoes change');
+    expect((await fleet.api.config()).min_rate).toBe(30);
   });
 
   it('says that a lower target sheds nothing while the fleet is paused', async () => {
@@ -186,8 +188,12 @@ describeInBrowser("the dashboard's settings, sessions and freshness", () => {
     await expectText(page.getByRole('banner'), 'read-only');
     const acting =
       /^(Pause|Resume|Edit|Dismiss|Undo|Save|Reset|Add|Remove|Drain|Park|Hold|Replace|Ban|Unban|Kill|Deploy|Search|Read|Run now|Dry run|Send)/;
-    const headings = ['Alerts', 'History', 'Settings'];
-    const views = [['', 'Overview'], ...headings.map((heading) => [heading.toLowerCase(), heading])];
+    const headings = ['Instances', 'Alerts', 'Spend', 'History', 'Settings'];
+    const views = [
+      ['', 'Overview'],
+      [`instances/${cheap.uuid}`, cheap.label],
+      ...headings.map((heading) => [heading.toLowerCase(), heading]),
+    ];
     for (const [path, heading] of views) {
       await page.goto(`${fleet.url}/#/${path}`);
       await settled(page, heading);
