@@ -24,6 +24,7 @@ import type { ReleasedSnapshot } from '../domain/views/released.js';
 import type {
   Agreement,
   BadHost,
+  BanReceipt,
   ConfigPreview,
   DemandView,
   Deployed,
@@ -182,15 +183,16 @@ export class DroverClient<S extends State = State> {
   adopt = (body: { dry_run?: boolean } = {}): Promise<Takeover<S>> =>
     this.request('POST', '/api/adopt', { body, timeoutMs: takeoverTimeoutMs });
 
-  /** `stored` answers from the last search, however old, so that an open page uses no market's quota. */
-  offers = (query: { filter?: string; stored?: boolean } = {}): Promise<OfferList> =>
+  /** `stored` answers from the last search, however old, so that an open page uses no market's quota. `fresh` passes over the cache. */
+  offers = (query: { filter?: string; stored?: boolean; fresh?: boolean } = {}): Promise<OfferList> =>
     this.request('GET', '/api/offers', { query });
   hosts = (): Promise<HostRecord[]> => this.request('GET', '/api/hosts');
   badHosts = (): Promise<BadHost[]> => this.request('GET', '/bad-host');
   /** The fleet's machines on that host are stopped, unless they are held. */
-  ban = (machineId: number | string, reason?: string): Promise<Ok> =>
+  ban = (machineId: number | string, reason?: string): Promise<Ok & BanReceipt> =>
     this.request('POST', '/bad-host', { body: { machine_id: String(machineId), reason } });
-  unban = (machineId: number | string): Promise<Ok> => this.request('DELETE', `/bad-host/${segment(machineId)}`);
+  unban = (machineId: number | string): Promise<Ok & Pick<BanReceipt, 'was_banned'>> =>
+    this.request('DELETE', `/bad-host/${segment(machineId)}`);
 
   pause = (body: { for?: string | number; reason?: string } = {}): Promise<Ok> =>
     this.request('POST', '/api/pause', { body });

@@ -2,6 +2,8 @@ import type { Db } from '../adapters/postgres/database.js';
 import { insertNotification } from '../adapters/postgres/notifications.js';
 import type { Notice, Notification, Subject } from '../domain/agent/notification.js';
 import { type Actor, actorName } from '../domain/audit/actor.js';
+import { isFault } from '../domain/health/failures.js';
+import { isStock, shownHost } from '../domain/market/offer.js';
 import type { Clock } from '../domain/time.js';
 import type { ChangedInstance, LogFields, Needs } from './context.js';
 
@@ -16,12 +18,27 @@ export interface Transaction {
   wake(change: ChangedInstance): void;
 }
 
+export const whoActs = (actor: Actor): LogFields => ({ by: actorName(actor), via: actor.via });
+
 function logFieldsOf(subject: Subject, actor: Actor): LogFields {
-  const who = { by: actorName(actor), via: actor.via };
+  const who = whoActs(actor);
   if (subject.kind === 'config') return { event: 'config', key: subject.key, ...who };
   if (subject.kind !== 'instance') return { event: subject.kind === 'operator' ? 'message' : 'news', ...who };
   const { uuid, label, from, to, cause } = subject;
   return { event: from === null ? 'launched' : to, instance: uuid, label, ...(cause && { cause }), ...who };
+}
+
+/** A machine's failure is a warning, and names where it happened. */
+function logNotice(ctx: Needs, { text, subject }: Notice, changes: readonly ChangedInstance[]): void {
+  const fields = logFieldsOf(subject, ctx.actor);
+  const isFailure = subject.kind === 'instance' && subject.to === 'killed' && isFault(subject.cause);
+  const offer = isFailure ? changes.find(({ row }) => row.uuid === subject.uuid)?.row.offer : undefined;
+  if (offer === undefined) {
+    ctx.log.info(text, fields);
+  } else {
+    const place = `offer ${offer.offer_id}${isStock(offer) ? '' : ` on host ${offer.machine_id}`}`;
+    ctx.log.warn(`${text}, ${place}`, { ...fields, offer: offer.offer_id, host: shownHost(offer) });
+  }
 }
 
 /** `work` may use neither `ctx.db` nor the network. */
@@ -45,7 +62,7 @@ export async function transact<T>(ctx: Needs, work: (tx: Transaction) => Promise
   );
   ctx.singletons.announce(stored);
   ctx.wake(changes);
-  for (const { text, subject } of stored) ctx.log.info(text, logFieldsOf(subject, ctx.actor));
+  for (const notice of stored) logNotice(ctx, notice, changes);
   return result;
 }
 

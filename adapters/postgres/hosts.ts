@@ -23,8 +23,9 @@ export async function saveBadHost(db: Db, host: BadHostRow): Promise<void> {
     .execute();
 }
 
-export async function removeBadHost(db: Db, host: HostId): Promise<void> {
-  await db.deleteFrom('bad_hosts').where('host', '=', host).execute();
+/** False if it was not banned. */
+export async function removeBadHost(db: Db, host: HostId): Promise<boolean> {
+  return (await db.deleteFrom('bad_hosts').where('host', '=', host).returning('host').execute()).length > 0;
 }
 
 /** Keeps the latest benchmark of each GPU configuration of a host, not the best. */

@@ -60,12 +60,24 @@ export async function repriceLedgerEntry(db: Db, instance: InstanceRow): Promise
     .execute();
 }
 
-export async function addDownloadCost(db: Db, instance: InstanceRow, at: string): Promise<void> {
+/** The download is dated by its beginning, and stays on that entry. */
+export async function beginDownload(db: Db, uuid: string, at: string): Promise<void> {
   await db
     .updateTable('ledger')
-    .set({ download_usd: instance.download_usd, downloaded_at: at })
-    .where('uuid', '=', instance.uuid)
+    .set({ downloaded_at: at })
+    .where('uuid', '=', uuid)
     .where('ended_at', 'is', null)
+    .execute();
+}
+
+/** What the download has cost so far. It never falls, so a late heartbeat cannot undo a finished download. */
+export async function bookDownload(db: Db, uuid: string, usd: number): Promise<void> {
+  await db
+    .updateTable('ledger')
+    .set({ download_usd: usd })
+    .where('uuid', '=', uuid)
+    .where('downloaded_at', 'is not', null)
+    .where('download_usd', '<', usd)
     .execute();
 }
 

@@ -1,20 +1,19 @@
 import { sql } from 'kysely';
-import type { OfferId } from '../../domain/market/offer.js';
-import type { MarketOffer } from '../../domain/market/provider.js';
+import { type HostId, hostId, type OfferId } from '../../domain/market/offer.js';
+import type { FoundOffers } from '../../domain/market/provider.js';
 import { type Db, json } from './database.js';
 
-export interface Search {
+export interface Search extends FoundOffers {
   searched_at: string;
-  offers: MarketOffer[];
 }
 
 export async function readSearch(db: Db, key: string): Promise<Search | null> {
-  const query = db.selectFrom('searches').select(['searched_at', 'offers']).where('key', '=', key);
+  const query = db.selectFrom('searches').select(['searched_at', 'offers', 'cut']).where('key', '=', key);
   return (await query.executeTakeFirst()) ?? null;
 }
 
 export async function saveSearch(db: Db, key: string, search: Search): Promise<void> {
-  const values = { searched_at: search.searched_at, offers: json(search.offers) };
+  const values = { ...search, offers: json(search.offers) };
   await db
     .insertInto('searches')
     .values({ key, ...values })
@@ -30,6 +29,17 @@ export async function refuseOffer(db: Db, offerId: OfferId, until: string): Prom
     .execute();
 }
 
+/** Launches that a search made at `searchedAt` knows nothing of. */
+const takenSince = (db: Db, searchedAt: string) =>
+  db
+    .selectFrom('instances')
+    .where('destroyed_at', 'is', null)
+    .where((where) => where.or([where('market_id', 'is', null), where('create_sent_at', '>=', searchedAt)]));
+
+export async function hostsTakenSince(db: Db, searchedAt: string): Promise<Set<HostId>> {
+  return new Set((await takenSince(db, searchedAt).select('offer').execute()).map(({ offer }) => hostId(offer)));
+}
+
 /** Offers that a search made at `searchedAt` may show wrongly: refused of late, or single and taken since. */
 export async function unavailableOffers(
   db: Db,
@@ -37,11 +47,7 @@ export async function unavailableOffers(
   now: string,
   isSingle: boolean,
 ): Promise<Set<string>> {
-  const taken = db
-    .selectFrom('instances')
-    .select(sql<string>`offer ->> 'offer_id'`.as('offer_id'))
-    .where('destroyed_at', 'is', null)
-    .where((where) => where.or([where('market_id', 'is', null), where('create_sent_at', '>=', searchedAt)]));
+  const taken = takenSince(db, searchedAt).select(sql<string>`offer ->> 'offer_id'`.as('offer_id'));
   const refused = db.selectFrom('refused_offers').select('offer_id').where('until', '>', now);
   const rows = await (isSingle ? refused.union(taken) : refused).execute();
   return new Set(rows.map((row) => row.offer_id));

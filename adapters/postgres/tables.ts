@@ -185,7 +185,7 @@ export interface FleetTables {
   pauses: PausesTable;
   bad_hosts: { host: HostId; reason: string; added_at: string };
   host_rates: Omit<HostRate, 'cpu_ram_gb'> & { cpu_ram_gb: number | null };
-  searches: { key: string; searched_at: string; offers: Json<MarketOffer[]> };
+  searches: { key: string; searched_at: string; offers: Json<MarketOffer[]>; cut: string | null };
   refused_offers: { offer_id: string; until: string };
   pacing: { endpoint: string; next_at: string };
   presence: { role: string; seen_at: string; up_since: string };

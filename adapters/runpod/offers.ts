@@ -1,6 +1,12 @@
 import { oneLine } from '../../domain/format.js';
 import type { OfferId } from '../../domain/market/offer.js';
-import { type MarketOffer, type OfferQuery, ProviderError, type Quote } from '../../domain/market/provider.js';
+import {
+  type FoundOffers,
+  type MarketOffer,
+  type OfferQuery,
+  ProviderError,
+  type Quote,
+} from '../../domain/market/provider.js';
 import { defaultTerms, type FilterTerm } from '../market/filter.js';
 import { readStock, type Stock, type StockQuery } from './catalog.js';
 import type { Client } from './client.js';
@@ -73,10 +79,10 @@ function openCatalog(client: Client): Catalog {
   };
 }
 
-export async function search(client: Client, { filter, diskGb }: OfferQuery): Promise<MarketOffer[]> {
+export async function search(client: Client, { filter, diskGb }: OfferQuery): Promise<FoundOffers> {
   const found = await find(openCatalog(client), judgedTerms(filter), diskGb);
   const distinct = new Map(found.map(({ offer, fields }) => [offer.offer_id, { offer, fields }]));
-  return [...distinct.values()].sort((a, b) => a.offer.dph - b.offer.dph);
+  return { offers: [...distinct.values()].sort((a, b) => a.offer.dph - b.offer.dph), cut: null };
 }
 
 /** Finds the first term at which the offers run out. The defaults come last, to be blamed only where lifting one helps. */

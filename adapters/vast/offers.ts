@@ -1,5 +1,12 @@
+import { formatDph } from '../../domain/format.js';
 import type { Offer } from '../../domain/market/offer.js';
-import { type MarketOffer, type OfferQuery, ProviderError, type Quote } from '../../domain/market/provider.js';
+import {
+  type FoundOffers,
+  type MarketOffer,
+  type OfferQuery,
+  ProviderError,
+  type Quote,
+} from '../../domain/market/provider.js';
 import { type Condition, conditionsIn } from '../market/filter.js';
 import { matches } from '../market/matching.js';
 import { ask, type Client } from './client.js';
@@ -172,22 +179,33 @@ export async function find(
  * Vast has no paging, so each further page begins at the price where the last one ended. The last page has those of
  * the dearer offers that Vast rates the best value. A page that fails leaves what was found before it.
  */
-export async function search(client: Client, { filter, diskGb }: OfferQuery): Promise<MarketOffer[]> {
+export async function search(client: Client, { filter, diskGb }: OfferQuery): Promise<FoundOffers> {
   const read = (request: Omit<PageRequest, 'task'>): ReturnType<typeof readPage> =>
     readPage(client, conditionsIn(filter), diskGb, { task: 'search offers', ...request });
   let last = await read({});
   const pages = [last];
-  while (last.rows >= rowsPerPage && pages.length <= pagesByPrice && (await client.quota.hasRowsToSpare())) {
-    try {
-      last = await read({ fromDph: last.lastDph, order: pages.length < pagesByPrice ? cheapestFirst : bestValueFirst });
-    } catch (error) {
-      if (error instanceof ProviderError) break;
-      throw error;
+  let whyCut: string | null = null;
+  while (last.rows >= rowsPerPage && whyCut === null) {
+    if (pages.length > pagesByPrice) whyCut = 'only the best value is listed. Narrow the filter to see the others.';
+    else if (!(await client.quota.hasRowsToSpare())) whyCut = "none is listed, because the day's search quota is low.";
+    else {
+      try {
+        const order = pages.length < pagesByPrice ? cheapestFirst : bestValueFirst;
+        last = await read({ fromDph: last.lastDph, order });
+        pages.push(last);
+      } catch (error) {
+        if (!(error instanceof ProviderError)) throw error;
+        whyCut = 'none is listed, because the call for them failed.';
+      }
     }
-    pages.push(last);
   }
   await client.quota.noteSearch(pages.reduce((sum, { rows }) => sum + rows, 0));
-  return byPrice(pages.flatMap(({ found }) => found)).map(withoutRow);
+  const cheapest = pages.slice(0, pagesByPrice).flatMap(({ found }) => found);
+  const wholeToDph = Math.max(0, ...cheapest.map(({ offer }) => offer.dph));
+  return {
+    offers: byPrice(pages.flatMap(({ found }) => found)).map(withoutRow),
+    cut: whyCut && `The list is cut at ${formatDph(wholeToDph)}. Of the dearer offers, ${whyCut}`,
+  };
 }
 
 const rentableWith = (field: string, value: number): Condition[] => [

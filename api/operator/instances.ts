@@ -2,14 +2,14 @@ import { z } from 'zod';
 import { DroverError } from '../../domain/errors.js';
 import { holdRequest, holdTime, reason } from '../../domain/schemas/requests.js';
 import { diskGbRange, imageName } from '../../domain/schemas/settings/rental.js';
-import { machineEnv, numberIn, textUpTo, wholeNumberIn } from '../../domain/schemas/values.js';
+import { durationIn, machineEnv, numberIn, textUpTo, wholeNumberIn } from '../../domain/schemas/values.js';
 import { releasedHostId, releasedVastId } from '../../domain/views/released.js';
 import type { Deployed } from '../../domain/views/replies.js';
 import type { Context } from '../../operations/context.js';
 import { killForOperator } from '../../operations/instance/end.js';
 import { findInstance } from '../../operations/instance/find.js';
 import { hold, release } from '../../operations/instance/holds.js';
-import { deploy } from '../../operations/instance/operator-launch.js';
+import { deploy, longestWaitSeconds } from '../../operations/instance/operator-launch.js';
 import { switchForOperator } from '../../operations/instance/parking.js';
 import { listInstances, readTimeline, showInstance } from '../../operations/views/instances.js';
 import { flag, instanceName, instanceParams, limit, marketId } from '../schemas.js';
@@ -35,6 +35,8 @@ const deployBody = z.strictObject({
     error: `must be a number from ${diskGbRange.min} to ${diskGbRange.max}`,
   }),
   min_rate: amountOrNothing,
+  max_usd_per_proof: numberIn({ min: 1e-9, max: 1_000_000 }).optional(),
+  wait: durationIn({ min: 0, max: longestWaitSeconds }).optional(),
 });
 
 const killBody = z.strictObject({
@@ -82,7 +84,9 @@ export function instanceRoutes(server: Server, ctx: Context): void {
         bidDph: body.bid_dph ?? undefined,
         key: body.key,
         holdSeconds: body.hold,
+        waitSeconds: body.wait,
         overrides: {
+          ...(body.max_usd_per_proof && { maxUsdPerProof: body.max_usd_per_proof }),
           ...(body.image && { image: body.image }),
           ...(body.env && { env: body.env }),
           ...(body.disk != null && body.disk > 0 && { diskGb: body.disk }),

@@ -13,7 +13,7 @@ export function marketRoutes(server: Server, ctx: Context): void {
   const config = {
     onlyLooks: { unless: 'without stored=true', when: (query: { stored?: unknown }) => query.stored !== true },
   };
-  const querystring = z.object({ filter: offerFilter.optional(), stored: flag });
+  const querystring = z.object({ filter: offerFilter.optional(), stored: flag, fresh: flag });
   server.get(
     '/api/offers',
     { config, schema: { summary: 'Offers, lowest cost per task first', querystring } },
@@ -38,18 +38,15 @@ export function marketRoutes(server: Server, ctx: Context): void {
         body: z.object({ machine_id: marketId, reason }),
       },
     },
-    async ({ acting, body }) => {
-      await banHost(acting, hostNamed(ctx, body.machine_id), body.reason ?? '');
-      return ok;
-    },
+    async ({ acting, body }) => ({
+      ...ok,
+      ...(await banHost(acting, hostNamed(acting, body.machine_id), body.reason ?? '')),
+    }),
   );
 
   server.delete(
     '/bad-host/:machine_id',
     { schema: { summary: 'Lift a ban', params: z.object({ machine_id: marketId }) } },
-    async ({ acting, params }) => {
-      await unbanHost(acting, hostNamed(ctx, params.machine_id));
-      return ok;
-    },
+    async ({ acting, params }) => ({ ...ok, ...(await unbanHost(acting, hostNamed(acting, params.machine_id))) }),
   );
 }

@@ -1,3 +1,4 @@
+import type { Offer } from '../market/offer.js';
 import type { Settings } from '../schemas/settings/index.js';
 import { minuteMs } from '../time.js';
 
@@ -38,4 +39,19 @@ export function extendDownload(
   const endsMs =
     remainingBytes <= 0 ? nowMs : download.at_ms + (remainingBytes / (download.bytes_per_second ?? 0)) * 1000;
   return endsMs <= limitMs ? Math.min(limitMs, nowMs + recheckMs) : null;
+}
+
+/**
+ * How far a download had got when it was cut off. After its last report it went on for at most one heartbeat. One that
+ * never reported is taken to have run at its link's speed.
+ */
+export function bytesWhenCut(
+  download: Download | null,
+  { inet_down_mbps }: Pick<Offer, 'inet_down_mbps'>,
+  { startedMs, cutMs }: { startedMs: number; cutMs: number },
+  settings: Settings,
+): number {
+  const bytesPerSecond = download?.bytes_per_second ?? (inet_down_mbps * 1e6) / 8;
+  if (download === null) return (bytesPerSecond * (cutMs - startedMs)) / 1000;
+  return download.bytes + bytesPerSecond * Math.min((cutMs - download.at_ms) / 1000, settings.heartbeat_interval);
 }

@@ -10,6 +10,8 @@ const faults: readonly (KillCause | null)[] = ['timeout', 'bench_failed', 'disap
 const longestProbeDelayMs = 12 * hourMs;
 const longestShunMs = 30 * dayMs;
 
+export const isFault = (cause: KillCause | null): boolean => faults.includes(cause);
+
 const timeOf = (at: string | null | undefined): number => (at == null ? 0 : Date.parse(at));
 
 /**
@@ -18,7 +20,7 @@ const timeOf = (at: string | null | undefined): number => (at == null ? 0 : Date
  */
 export function hasFailed(instance: Instance): boolean {
   const { market_id, kill_cause, killed_at, offer } = instance;
-  if (market_id === null || !faults.includes(kill_cause) || msLeft(offer, timeOf(killed_at)) <= 0) return false;
+  if (market_id === null || !isFault(kill_cause) || msLeft(offer, timeOf(killed_at)) <= 0) return false;
   return !isPoweredOff(instance) && !(kill_cause === 'timeout' && wasInterrupted(instance));
 }
 

@@ -15,6 +15,13 @@ export interface OfferQuery {
   diskGb: number;
 }
 
+export interface FoundOffers {
+  /** Cheapest first. */
+  offers: MarketOffer[];
+  /** Null when these are all that pass. Otherwise sentences on which these are, and why there are no more. */
+  cut: string | null;
+}
+
 export interface Quote extends MarketOffer {
   passesFilter: boolean;
 }
@@ -171,8 +178,7 @@ export interface Provider {
   /** Whether a machine that is rented now can be reached by SSH. Null when the market does not say. */
   hasSshKey(): Promise<boolean | null>;
   searchAllowance(): Promise<SearchAllowance>;
-  /** Cheapest first. */
-  search(query: OfferQuery): Promise<MarketOffer[]>;
+  search(query: OfferQuery): Promise<FoundOffers>;
   /** For a search that found nothing: a sentence that names the term at fault. Null when the market cannot tell. */
   whyNoOffers(query: OfferQuery): Promise<string | null>;
   /** One offer at today's price, or null when it cannot be rented any more. */

@@ -186,17 +186,28 @@ export interface HostPerf {
 export interface HostRecord {
   machine_id: number;
   gpu_name: string;
+  /** Two letters, from its last rental. */
+  country?: string;
   rentals: number;
   failures: number;
   last_failure: string | null;
   /** The latest benchmark of each of its GPU configurations. */
   benchmarks: HostPerf[];
+  /** Its last benchmark, if that was below the pass mark. */
+  failed_bench_rate?: number;
   observed_rate: number | null;
   usd_per_proof: number | null;
   last_rented_at: string | null;
   shunned_until: string | null;
   /** The operator's reason, or null when it is not banned. */
   banned: string | null;
+}
+
+/** What a ban did. */
+export interface BanReceipt {
+  was_banned?: boolean;
+  /** The fleet's machines on the host, each in its state after the ban. A held one stays as it was. */
+  machines?: { label: string; state: State; held: boolean }[];
 }
 
 export interface BadHost {
@@ -236,6 +247,9 @@ export interface MarketSearch {
   unjudged_terms: string[];
   /** Why it has no offers, or why drover does not rent them. */
   problem: string | null;
+  /** Set when it has more offers than the search returned: which are listed, and why no more. */
+  cut?: string;
+  searched_at?: string;
 }
 
 export interface ConfigPreview {
@@ -277,6 +291,10 @@ export interface DeployRequest {
 /** The same for any market, whose offer id may be text. */
 export interface MarketDeployRequest extends Omit<DeployRequest, 'offer_id'> {
   offer_id?: number | string;
+  /** Raises its pass mark to its price over this. It never lowers it. */
+  max_usd_per_proof?: number;
+  /** A duration: how long to wait for the market's answer, 30 seconds at most and by default. */
+  wait?: string | number;
 }
 
 export interface Deployed {

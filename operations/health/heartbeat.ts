@@ -11,6 +11,7 @@ import type { Settings } from '../../domain/schemas/settings/index.js';
 import { toIso } from '../../domain/time.js';
 import { isTrial } from '../../domain/trial/trial.js';
 import type { Needs } from '../context.js';
+import { bookDownloadProgress } from '../instance/download-cost.js';
 import type { Extension } from '../instance/timeouts.js';
 
 export interface Heartbeat {
@@ -49,6 +50,7 @@ export async function recordHeartbeat(
     ...(gpus?.gpus && { gpu_loss: missing === null ? null : { since: vitals.gpu_loss?.since ?? at, text: missing } }),
     ...(bytes != null && { download: trackDownload(vitals.download, bytes, nowMs, settings) }),
   });
+  if (bytes != null) await bookDownloadProgress(ctx.db, row, bytes);
   if (beat.status != null)
     await saveWorkerStatus(ctx.db, { uuid: row.uuid, at, status: redactedJson(ctx, beat.status) });
   const state = stateForMachine(row);

@@ -50,6 +50,8 @@ export interface LaunchRequest {
     env?: Record<string, string>;
     diskGb?: number;
     minRate?: number;
+    /** It can only raise the pass mark. */
+    maxUsdPerProof?: number;
     commands?: Partial<Spec>;
   };
 }
@@ -77,6 +79,13 @@ function specFor({ overrides = {} }: LaunchRequest, settings: Settings): Spec {
   const spec = toSpec(settings);
   const { image = spec.image, diskGb = spec.disk_gb, env, commands } = overrides;
   return { ...spec, ...commands, image, disk_gb: diskGb, env: { ...spec.env, ...env } };
+}
+
+/** Null follows the setting `min_rate`. */
+function ownMinRate({ overrides = {}, bidDph }: LaunchRequest, offer: Offer, settings: Settings): number | null {
+  const { minRate = null, maxUsdPerProof = Number.POSITIVE_INFINITY } = overrides;
+  const forCost = (bidDph ?? offer.dph) / maxUsdPerProof;
+  return forCost > (minRate ?? settings.min_rate) ? forCost : minRate;
 }
 
 function refuseUnlisted(market: string, { offerId }: LaunchRequest, settings: Settings): void {
@@ -163,7 +172,7 @@ async function reserve(
     bid_dph: request.bidDph ?? null,
     quoted_dph: request.bidDph ?? offer.dph,
     spec: json(spec),
-    min_rate: request.overrides?.minRate ?? null,
+    min_rate: ownMinRate(request, offer, settings),
     download_usd: request.by === trialLauncher ? 0 : downloadUsd(offer, settings),
     launched_at: toIso(nowMs),
     state_since: toIso(nowMs),

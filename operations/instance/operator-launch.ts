@@ -3,12 +3,15 @@ import type { InstanceRow } from '../../adapters/postgres/instances.js';
 import { pingTemporal } from '../../adapters/temporal/link.js';
 import { actorInProse } from '../../domain/audit/actor.js';
 import { highestPrice } from '../../domain/budget/agreed-price.js';
-import { DroverError } from '../../domain/errors.js';
+import { DroverError, messageOf } from '../../domain/errors.js';
+import { oneLine } from '../../domain/format.js';
 import { wasNeverRented } from '../../domain/instance/instance.js';
 import { type HostId, hostMarket, hostName, type OfferId } from '../../domain/market/offer.js';
+import { releasedMachineId } from '../../domain/views/released.js';
 import type { Needs } from '../context.js';
 import { alertingOnQuota } from '../market/offers.js';
 import { readSettings } from '../settings.js';
+import { whoActs } from '../transaction.js';
 import { findInstance } from './find.js';
 import { type LaunchRequest, launch, onceForKey } from './launch.js';
 
@@ -20,9 +23,11 @@ export interface DeployOrder extends Pick<LaunchRequest, 'bidDph' | 'holdSeconds
   key?: string | undefined;
   /** Without an offer: the cheapest one of this host. */
   host?: HostId | undefined;
+  /** For the market's answer. */
+  waitSeconds?: number | undefined;
 }
 
-const waitLimitMs = 30_000;
+export const longestWaitSeconds = 30;
 
 async function findCheapestOffer(ctx: Deps, { host, overrides }: DeployOrder): Promise<OfferId> {
   if (host === undefined) throw new DroverError('invalid', 'Give an offer_id, or a machine_id for its cheapest offer.');
@@ -33,7 +38,8 @@ async function findCheapestOffer(ctx: Deps, { host, overrides }: DeployOrder): P
   throw new DroverError('not_found', `Host ${hostName(host)} has nothing for rent with ${diskGb} GB of disk.`);
 }
 
-function reserveFor(ctx: Deps, order: DeployOrder): Promise<InstanceRow> {
+async function reserveFor(ctx: Deps, order: DeployOrder): Promise<InstanceRow> {
+  await pingTemporal(ctx.temporal);
   // The prefix keeps the operator's keys apart from those of the agent and of rollouts.
   const key = order.key === undefined ? undefined : `operator:${order.key}`;
   return onceForKey(ctx, key, async () =>
@@ -48,8 +54,8 @@ function reserveFor(ctx: Deps, order: DeployOrder): Promise<InstanceRow> {
   );
 }
 
-async function awaitRental(ctx: Deps, launched: InstanceRow): Promise<InstanceRow> {
-  const giveUpMs = performance.now() + waitLimitMs;
+async function awaitRental(ctx: Deps, launched: InstanceRow, seconds = longestWaitSeconds): Promise<InstanceRow> {
+  const giveUpMs = performance.now() + seconds * 1000;
   let row = launched;
   for (
     let waitMs = 25;
@@ -65,8 +71,13 @@ async function awaitRental(ctx: Deps, launched: InstanceRow): Promise<InstanceRo
 
 /** The operator's launch. It waits a while for the market's answer, so that a refusal reaches whoever asked. */
 export async function deploy(ctx: Deps, order: DeployOrder): Promise<InstanceRow> {
-  await pingTemporal(ctx.temporal);
-  const row = await awaitRental(ctx, await reserveFor(ctx, order));
+  const launched = await reserveFor(ctx, order).catch((error: unknown) => {
+    const { offerId: offer, host } = order;
+    const fields = { event: 'deploy_refused', offer, host: host && releasedMachineId(host), ...whoActs(ctx.actor) };
+    ctx.log.warn(`Refused a deploy by ${actorInProse(ctx.actor)}: ${oneLine(messageOf(error), 1000)}`, fields);
+    throw error;
+  });
+  const row = await awaitRental(ctx, launched, order.waitSeconds);
   if (row.kill_cause !== 'rent_failed' && !wasNeverRented(row)) return row;
   throw new DroverError('refused', `Cannot launch offer ${row.offer.offer_id}: ${row.kill_reason}`);
 }

@@ -7,7 +7,7 @@ import {
   lockInstance,
   updateInstance,
 } from '../../adapters/postgres/instances.js';
-import { addDownloadCost, openLedgerEntry } from '../../adapters/postgres/ledger.js';
+import { openLedgerEntry } from '../../adapters/postgres/ledger.js';
 import { storedPauses } from '../../adapters/postgres/pauses.js';
 import { describeRental } from '../../domain/agent/notification.js';
 import type { KillCause } from '../../domain/instance/instance.js';
@@ -18,6 +18,7 @@ import { dayMs, toIso } from '../../domain/time.js';
 import { raiseAlert } from '../alerts/alerts.js';
 import type { Needs } from '../context.js';
 import { type Transaction, transact } from '../transaction.js';
+import { bookEarlyDownload } from './download-cost.js';
 import { revise, transition } from './transition.js';
 
 type MachineIdentity = { market_id: string; label: string };
@@ -91,8 +92,7 @@ async function attach(
   const attached = await revise(tx, row, change, `rented as ${machine.label}`);
   const startedMs = Math.min(Date.parse(sentAt), Math.max(seen.startedAtMs ?? Infinity, Date.parse(row.launched_at)));
   await openLedgerEntry(tx.db, attached, row.token_hash === null ? toIso(startedMs) : sentAt);
-  // A machine can register before the answer to its create arrives.
-  if (row.state !== 'loading' && row.state !== 'killed') await addDownloadCost(tx.db, attached, row.state_since);
+  await bookEarlyDownload(tx.db, attached);
   return attached;
 }
 

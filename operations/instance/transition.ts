@@ -6,7 +6,7 @@ import {
   reviseInstance,
   writeState,
 } from '../../adapters/postgres/instances.js';
-import { addDownloadCost, bookSaving, markRan, renewLedgerEntry } from '../../adapters/postgres/ledger.js';
+import { bookSaving, markRan, renewLedgerEntry } from '../../adapters/postgres/ledger.js';
 import { forgetDowntime } from '../../adapters/postgres/machines.js';
 import { readVitals, saveVitals } from '../../adapters/postgres/vitals.js';
 import { instanceNotice } from '../../domain/agent/notification.js';
@@ -19,6 +19,7 @@ import { isInterrupted, isStarting, mayMove, type State } from '../../domain/ins
 import { savingOfMove } from '../../domain/spend/savings.js';
 import { audit } from '../audit/record.js';
 import type { Transaction } from '../transaction.js';
+import { bookDownloadOfMove } from './download-cost.js';
 
 export type Move = { reason: string; change?: InstanceChange } & (
   | { to: Exclude<State, 'draining' | 'killed'> }
@@ -69,7 +70,7 @@ async function book(tx: Transaction, before: InstanceRow, after: InstanceRow): P
   const at = after.state_since;
   if (isPoweredOff(before) !== isPoweredOff(after))
     await renewLedgerEntry(tx.db, after, after.interruptions.at(-1)?.resumed_at ?? at);
-  if (before.state === 'loading' && after.state === 'registered') await addDownloadCost(tx.db, after, at);
+  await bookDownloadOfMove(tx.db, before, after);
   if (after.state === 'running') await markRan(tx.db, after.uuid);
   const saving = savingOfMove(before, after);
   if (saving !== null) await bookSaving(tx.db, after.uuid, saving);

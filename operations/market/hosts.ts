@@ -1,7 +1,7 @@
 import { badHosts, bansByHost, hostRates } from '../../adapters/postgres/hosts.js';
 import { hasFailed, shunnedHosts } from '../../domain/health/failures.js';
 import type { Instance } from '../../domain/instance/instance.js';
-import { type HostId, hostId, priceOf } from '../../domain/market/offer.js';
+import { countryCodeOf, type HostId, hostId, priceOf } from '../../domain/market/offer.js';
 import type { HostRate } from '../../domain/planner/snapshot.js';
 import { toIso } from '../../domain/time.js';
 import { releasedMachineId, toReleasedHostRate } from '../../domain/views/released.js';
@@ -37,12 +37,15 @@ function recordOf(
   const failures = rentals.filter((each) => hasFailed(each) && !each.blameless);
   const measured = rentals.findLast((each) => each.observed_rate ?? each.bench_rate);
   const rate = measured?.observed_rate ?? measured?.bench_rate;
+  const benchmarked = rentals.findLast((each) => each.bench_rate !== null);
   return {
     gpu_name: rentals.at(-1)?.offer.gpu_name ?? rates[0]?.gpu_name ?? '',
+    country: countryCodeOf(rentals.at(-1)?.offer ?? {}),
     rentals: rentals.length,
     failures: failures.length,
     last_failure: failures.at(-1)?.kill_reason ?? null,
     benchmarks: rates.map(toHostPerf),
+    failed_bench_rate: (benchmarked?.kill_cause === 'bench_failed' ? benchmarked.bench_rate : null) ?? undefined,
     observed_rate: measured?.observed_rate ?? null,
     usd_per_proof: measured && rate ? priceOf(measured) / rate : null,
     last_rented_at: rentals.at(-1)?.launched_at ?? null,

@@ -3,22 +3,20 @@ import { readSettings } from '../../adapters/postgres/fleet.js';
 import { type OfferQuery, type Provider, ProviderError } from '../../domain/market/provider.js';
 import { hourMs } from '../../domain/time.js';
 import type { Needs } from '../context.js';
-import { searchKey } from './offers.js';
+import { isQuotaLow, searchKey } from './offers.js';
 import { usableMarkets } from './usable.js';
 
 /** The latest answers, which all processes share. */
 const answersFact = fact<{ key: string; at: string; why: string | null }[]>('why_no_offers');
 const mostAnswers = 10;
-/** With fewer rows of a search quota left, they are kept for launches. */
-const leastRows = 1000;
 
 async function askMarket(ctx: Needs, market: Provider, query: OfferQuery): Promise<string | null> {
   const key = searchKey(market, query);
-  const { cacheMs, remainingRows } = await market.searchAllowance();
+  const allowance = await market.searchAllowance();
   const answers = (await answersFact.read(ctx.db)) ?? [];
   const stored = answers.find((each) => each.key === key && ctx.clock.nowMs() - Date.parse(each.at) < hourMs);
-  if (stored !== undefined && cacheMs > 0) return stored.why;
-  if (remainingRows !== null && remainingRows < leastRows) return null;
+  if (stored !== undefined && allowance.cacheMs > 0) return stored.why;
+  if (isQuotaLow(allowance)) return null;
   const why = await market.whyNoOffers(query);
   const others = answers.filter((each) => each.key !== key);
   await answersFact.write(ctx.db, [...others, { key, at: ctx.clock.now(), why }].slice(-mostAnswers));

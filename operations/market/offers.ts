@@ -1,6 +1,6 @@
 import { readSettings } from '../../adapters/postgres/fleet.js';
 import { readSearch, type Search, saveSearch, unavailableOffers } from '../../adapters/postgres/searches.js';
-import { type OfferQuery, type Provider, ProviderError } from '../../domain/market/provider.js';
+import { type OfferQuery, type Provider, ProviderError, type SearchAllowance } from '../../domain/market/provider.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { dayMs, hourMs } from '../../domain/time.js';
 import { marketAlertKey } from '../../domain/views/released.js';
@@ -8,6 +8,11 @@ import { raiseAlert, resolveAlert } from '../alerts/alerts.js';
 import type { Needs } from '../context.js';
 
 type Deps = Needs<'fleet' | 'webhook'>;
+
+/** With fewer rows of a search quota left, they are kept for launches. */
+const leastRows = 1000;
+export const isQuotaLow = ({ remainingRows }: SearchAllowance): boolean =>
+  remainingRows !== null && remainingRows < leastRows;
 
 const quotaAlertKey = ({ name }: Provider): string => marketAlertKey(name, 'search_quota');
 const underWay = new WeakMap<Provider, Map<string, Promise<Search>>>();
@@ -41,10 +46,10 @@ export async function alertingOnQuota<T>(ctx: Deps, market: Provider, call: () =
 
 async function searchNow(ctx: Deps, market: Provider, query: OfferQuery): Promise<Search> {
   const searched_at = ctx.clock.now();
-  const offers = await alertingOnQuota(ctx, market, () => market.search(query));
-  await saveSearch(ctx.db, searchKey(market, query), { searched_at, offers });
+  const search = { searched_at, ...(await alertingOnQuota(ctx, market, () => market.search(query))) };
+  await saveSearch(ctx.db, searchKey(market, query), search);
   await resolveAlert(ctx, quotaAlertKey(market));
-  return { searched_at, offers };
+  return search;
 }
 
 /** Callers that ask at the same time share one search. */
@@ -75,6 +80,11 @@ export async function storedOffers(ctx: Deps, market: Provider, query: OfferQuer
   return search && stillOnOffer(ctx, market, search);
 }
 
+/** Asks the market, whatever the cache holds. */
+export async function freshOffers(ctx: Deps, market: Provider, query: OfferQuery): Promise<OfferSearch> {
+  return stillOnOffer(ctx, market, await searchOnce(ctx, market, query));
+}
+
 /**
  * From the cache that all processes share, for as long as the market wants a search to serve. One that only looks for
  * savings serves three times as long, which leaves the quota to the times when the fleet must grow.
@@ -89,5 +99,5 @@ export async function findOffers(
   const cacheMs = isBrowsing ? Math.max(usualMs, Math.min(3 * usualMs, hourMs)) : usualMs;
   const stored = cacheMs > 0 ? await storedOffers(ctx, market, query) : null;
   if (stored !== null && ctx.clock.nowMs() - Date.parse(stored.searched_at) < cacheMs) return stored;
-  return stillOnOffer(ctx, market, await searchOnce(ctx, market, query));
+  return freshOffers(ctx, market, query);
 }

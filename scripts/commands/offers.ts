@@ -18,10 +18,11 @@ function noteOn({ is_bad_host, bad_reason, appraisal }: OfferView): string {
   return bad_reason ? `banned: ${bad_reason}` : 'banned';
 }
 
-function notesOn({ market, offers, unjudged_terms, problem }: MarketSearch): string[] {
+function notesOn({ market, offers, unjudged_terms, problem, cut }: MarketSearch): string[] {
   const title = marketTitle(market);
   return [
     (problem !== null || offers === 0) && `${title}: ${oneLine(problem ?? 'No offers.', 1000)}`,
+    cut !== undefined && `${title}: ${cut}`,
     unjudged_terms.length > 0 &&
       `${title} cannot judge these terms, so its offers pass them: ${oneLine(unjudged_terms.join(' '), 1000)}`,
   ].filter((note) => note !== false);

@@ -58,7 +58,8 @@ export async function checkSshKey(market: Provider): Promise<Finding> {
 
 /** The default filter was made for one market's prices, so a user of another needs to know what it would cost there. */
 async function adviceOnDefault(market: Provider, query: OfferQuery): Promise<string> {
-  const [cheapest] = await market.search({ ...query, filter: query.filter.replace(/\bdph\S+ ?/, '') }).catch(() => []);
+  const found = await market.search({ ...query, filter: query.filter.replace(/\bdph\S+ ?/, '') }).catch(() => null);
+  const cheapest = found?.offers[0];
   const price =
     cheapest &&
     ` Without its limit on dph, ${market.words.title} has such a machine from ${formatDph(cheapest.offer.dph)}.`;
@@ -70,7 +71,7 @@ export async function checkOffers(market: Provider, settings: Settings): Promise
   const query = { filter: settings.offer_filter, diskGb: settings.disk_gb };
   const problem = market.filterProblem(query.filter);
   if (problem !== null) return failed(`offer_filter: ${problem}`);
-  const offers = await market.search(query);
+  const { offers, cut } = await market.search(query);
   if (offers.length === 0) {
     const why = (await market.whyNoOffers(query).catch(() => null)) ?? `It is "${query.filter}".`;
     const advice =
@@ -78,7 +79,7 @@ export async function checkOffers(market: Provider, settings: Settings): Promise
     return { ...failed(`No offer matches offer_filter. ${why} ${advice}`), isEmpty: true };
   }
   const cheapest = Math.min(...offers.map(({ offer }) => offer.dph));
-  const found = `offer_filter finds ${plural(offers.length, 'offer')}, from ${formatDph(cheapest)}.`;
+  const found = `offer_filter finds ${cut === null ? '' : 'at least '}${plural(offers.length, 'offer')}, from ${formatDph(cheapest)}.`;
   if (settings.max_dph > 0 && cheapest > settings.max_dph) {
     return { ...failed(`${found} That is over max_dph: raise it, or widen the filter.`), isEmpty: true };
   }

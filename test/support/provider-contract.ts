@@ -100,16 +100,16 @@ export function providerContract({ connect, start }: ProviderUnderTest): void {
     it('are those that pass the filter, cheapest first, and name their market', async () => {
       const { market, provider } = await open([0.55, 0.8, 0.3]);
       const [middle, , cheapest] = market.offerIds;
-      expect((await provider.search(cheapQuery)).map(({ offer }) => offer)).toMatchObject([
+      expect((await provider.search(cheapQuery)).offers.map(({ offer }) => offer)).toMatchObject([
         { market: provider.name, offer_id: cheapest, dph: 0.3 },
         { market: provider.name, offer_id: middle, dph: 0.55 },
       ]);
-      expect(await provider.search(query)).toHaveLength(3);
+      expect((await provider.search(query)).offers).toHaveLength(3);
     });
 
     it('survive being stored as JSON, under ids that the market owns', async () => {
       const { provider } = await open();
-      const found = await provider.search(query);
+      const { offers: found } = await provider.search(query);
       expect(JSON.parse(JSON.stringify(found))).toStrictEqual(found);
       expect(found.map(({ offer }) => provider.ownsOffer(offer.offer_id))).toEqual([true, true]);
       expect(provider.ownsOffer('elsewhere:1')).toBe(false);
@@ -119,7 +119,7 @@ export function providerContract({ connect, start }: ProviderUnderTest): void {
 
     it("are quoted at today's price, with whether they still pass the filter", async () => {
       const { market, provider, offerId } = await open([0.44]);
-      const [found] = await provider.search(cheapQuery);
+      const [found] = (await provider.search(cheapQuery)).offers;
       expect(await provider.quote(offerId, cheapQuery)).toEqual({ ...found, passesFilter: true });
       market.setPrice(offerId, 4.03);
       expect(await provider.quote(offerId, cheapQuery)).toMatchObject({ offer: { dph: 4.03 }, passesFilter: false });
@@ -134,14 +134,14 @@ export function providerContract({ connect, start }: ProviderUnderTest): void {
 
     it('are explained by the term that excludes them all', async () => {
       const { provider } = await open([0.8, 0.9]);
-      expect(await provider.search(cheapQuery)).toEqual([]);
+      expect((await provider.search(cheapQuery)).offers).toEqual([]);
       expect(await provider.whyNoOffers(cheapQuery)).toContain('dph<=0.6');
     });
 
     it('pass the terms that the market says it cannot judge, and fail the others', async () => {
       const { provider } = await open();
       for (const term of ['dph<=0.001', 'cpu_ram>=100000', 'inet_down>100000', 'cuda_vers>=99']) {
-        const found = await provider.search({ ...query, filter: term });
+        const { offers: found } = await provider.search({ ...query, filter: term });
         expect(provider.unjudgedTerms(term)).toEqual(found.length > 0 ? [term] : []);
       }
       expect(provider.unjudgedTerms('')).toEqual([]);
@@ -311,7 +311,7 @@ export function providerContract({ connect, start }: ProviderUnderTest): void {
 
     it('say whether offers name their host', async () => {
       const { provider } = await open();
-      const [found] = await provider.search(query);
+      const [found] = (await provider.search(query)).offers;
       const { knownHosts } = provider.capabilities;
       expect(found.offer.machine_id !== null).toBe(knownHosts);
       const ofHost = await provider.offersOfHost(hostName(hostId(found.offer)), query.diskGb);
@@ -320,7 +320,7 @@ export function providerContract({ connect, start }: ProviderUnderTest): void {
 
     it('say whether it rents by bid, and then bills the bid', async () => {
       const { provider } = await open();
-      const [{ offer }] = await provider.search(query);
+      const [{ offer }] = (await provider.search(query)).offers;
       expect(offer.min_bid_dph !== null).toBe(provider.capabilities.bids);
       if (!provider.capabilities.bids) return;
       const { id } = await provider.rent(

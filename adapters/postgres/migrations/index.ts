@@ -15,6 +15,7 @@ import { marketChargesMigration } from './0014-market-charges.js';
 import { interruptionsMigration } from './0015-interruptions.js';
 import { approvalsMigration } from './0016-approvals.js';
 import { proofsByDayMigration } from './0018-proofs-by-day.js';
+import { cutSearchesMigration } from './0019-cut-searches.js';
 
 /** Statements by migration name, applied in the order of the names. A released migration never changes. */
 export const migrations: Record<string, readonly string[]> = {
@@ -35,4 +36,5 @@ export const migrations: Record<string, readonly string[]> = {
   '0015-interruptions': interruptionsMigration,
   '0016-approvals': approvalsMigration,
   '0018-proofs-by-day': proofsByDayMigration,
+  '0019-cut-searches': cutSearchesMigration,
 };

@@ -136,9 +136,9 @@ describe('being outbid', () => {
       expect((await call(row, { step: 'register' })).state).toBe('registered');
       expect(Date.parse((await show(row)).deadline_at) - ops.ctx.clock.nowMs()).toBe(minutesLeft * 60_000);
     }
+    await ops.walk(row, 'params_done');
     const { total } = await spendReport(ops.ctx, {});
     expect(total).toMatchObject({ download_usd: 1, gpu_usd: expect.closeTo(0.2, 2), disk_usd: expect.closeTo(0.5, 2) });
-    await ops.walk(row, 'params_done');
     expect(Date.parse((await show(row)).deadline_at) - ops.ctx.clock.nowMs()).toBe(45 * 60_000);
   });
 

@@ -16,7 +16,8 @@ const stock = [
 
 async function open(options: RunPodOptions = {}) {
   const { market, runPod } = await simulatedRunPod({ stock, ...options });
-  const search = async (filter: string) => (await runPod.search({ filter, diskGb: 250 })).map(({ offer }) => offer);
+  const search = async (filter: string) =>
+    (await runPod.search({ filter, diskGb: 250 })).offers.map(({ offer }) => offer);
   const ids = async (filter: string) => (await search(filter)).map(({ offer_id }) => String(offer_id).slice(7));
   return { market, runPod, search, ids, why: (filter: string) => runPod.whyNoOffers({ filter, diskGb: 250 }) };
 }

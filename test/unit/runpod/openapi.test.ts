@@ -72,7 +72,7 @@ describe.skipIf(!folder)("RunPod's OpenAPI file (needs DROVER_TEST_DATA)", () =>
         fetch(origin + path, { method, headers: { authorization: `Bearer ${apiKey}` }, body: JSON.stringify(body) });
 
       for (const filter of ['cuda_vers>=13 num_gpus=2 verified=any', 'cuda_vers in [12.8,13]']) {
-        const [{ offer }] = await runPod.search({ filter, diskGb: 250 });
+        const [{ offer }] = (await runPod.search({ filter, diskGb: 250 })).offers;
         const order = orderOf({
           offerId: offer.offer_id,
           needs: { ...offer, filter },

@@ -71,7 +71,7 @@ describe('the simulated RunPod', () => {
     const offersOf = async (seed: number) =>
       (await simulatedRunPod({ stock: undefined, seed })).runPod.search({ filter: 'cpu_ram>=240', diskGb: 250 });
     const [first, again, other] = await Promise.all([1, 1, 2].map(offersOf));
-    expect(first.length).toBeGreaterThan(3);
+    expect(first.offers.length).toBeGreaterThan(3);
     expect(again).toEqual(first);
     expect(other).not.toEqual(first);
   });

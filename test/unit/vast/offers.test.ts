@@ -3,7 +3,7 @@ import { offerRow, queryOf, vastThatAnswers } from './scripted-vast.js';
 
 async function idsFound(filter: string, ...rows: unknown[]): Promise<number[]> {
   const { vast } = await vastThatAnswers({ body: { offers: rows } });
-  return (await vast.search(queryOf(filter))).map(({ offer }) => offer.offer_id);
+  return (await vast.search(queryOf(filter))).offers.map(({ offer }) => offer.offer_id);
 }
 
 describe('a search', () => {
@@ -27,7 +27,7 @@ describe('a search', () => {
 
   it("gives the offer's share of its host, at the price for our disk", async () => {
     const { vast } = await vastThatAnswers({ body: { offers: [offerRow({ public_ipaddr: '203.0.113.1' })] } });
-    const [found] = await vast.search(queryOf('', 200));
+    const [found] = (await vast.search(queryOf('', 200))).offers;
     expect(found?.offer).toMatchObject({ gpu_ram_gb: 24.564, cpu_ram_gb: 256, cpu_cores: 32, max_disk_gb: 900 });
     expect(found?.offer.dph).toBeCloseTo(0.45, 9);
     expect(found?.offer.disk_dph).toBeCloseTo(0.05, 9);
@@ -64,7 +64,7 @@ describe('a search', () => {
 
   it("keeps control characters in a host's text away from the terminal", async () => {
     const { vast } = await vastThatAnswers({ body: { offers: [offerRow({ cpu_name: 'EPYC\u001b[2J\n7702' })] } });
-    const [found] = await vast.search(queryOf(''));
+    const [found] = (await vast.search(queryOf(''))).offers;
     expect([found?.offer.cpu_name, found?.fields.cpu_name]).toEqual(['EPYC [2J 7702', 'EPYC [2J 7702']);
   });
 

@@ -62,7 +62,7 @@ describe.skipIf(!folder)("beside Vast's own CLI and replies (needs DROVER_TEST_D
   it("reads every real offer, and arrives at Vast's price for the 8 GB that it priced", async () => {
     const body = read<{ offers: { id: number; dph_total: number }[] }>('offers-2026-07-18.json');
     const { vast } = await vastThatAnswers({ body });
-    const offers = await vast.search(queryOf('verified=any rentable=any', 8));
+    const { offers } = await vast.search(queryOf('verified=any rentable=any', 8));
     expect(offers).toHaveLength(body.offers.length);
     for (const { offer } of offers) {
       expect(offer.dph).toBeCloseTo(body.offers.find(({ id }) => id === offer.offer_id)?.dph_total ?? 0, 9);
@@ -72,7 +72,7 @@ describe.skipIf(!folder)("beside Vast's own CLI and replies (needs DROVER_TEST_D
   it('filters real offers by the fields that replies spell differently', async () => {
     const body = read<{ offers: Json[] }>('offers-2026-07-18.json');
     const { vast } = await vastThatAnswers({ body });
-    const offers = await vast.search(queryOf('geolocation notin [US] driver_version>=570', 8));
+    const { offers } = await vast.search(queryOf('geolocation notin [US] driver_version>=570', 8));
     const expected = body.offers.filter(
       (row) =>
         row.verification === 'verified' &&

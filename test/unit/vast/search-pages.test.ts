@@ -13,7 +13,7 @@ async function searchOf(offers, filter = '') {
   const market = await startMarket({ offers, apiKey });
   onTestFinished(() => market.close());
   const vast = createVast({ ...paced, origin: market.url, quota: localCount() });
-  const found = (await vast.search(queryOf(filter))).map(({ offer }) => offer);
+  const found = (await vast.search(queryOf(filter))).offers.map(({ offer }) => offer);
   return { found, calls: market.requests('search'), allowance: await vast.searchAllowance() };
 }
 
@@ -31,14 +31,16 @@ describe('a search of Vast', () => {
   });
 
   it.each([
-    ['a later page fails', {}, 2],
-    ['the quota is low', { 'x-ratelimit-remaining': '1900' }, 1],
-  ])('keeps its first page when %s', async (_name, headers, calls) => {
+    ['a later page fails', {}, 2, 'the call for them failed'],
+    ['the quota is low', { 'x-ratelimit-remaining': '1900' }, 1, 'quota is low'],
+  ])('keeps its first page when %s, and says where it is cut', async (_name, headers, calls, why) => {
     const { origin, requests } = await scriptedServer(
       { headers, body: { offers: rising(64) } },
       { status: 400, body: {} },
     );
-    expect(await createVast({ ...paced, origin, quota: localCount() }).search(queryOf(''))).toHaveLength(64);
+    const { offers, cut } = await createVast({ ...paced, origin, quota: localCount() }).search(queryOf(''));
+    expect(offers).toHaveLength(64);
+    expect(cut).toMatch(new RegExp(`^The list is cut at \\$0.16/h.*${why}`));
     expect(requests).toHaveLength(calls);
   });
 

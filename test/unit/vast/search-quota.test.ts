@@ -49,6 +49,6 @@ describe("Vast's search quota", () => {
     expect((await connect().searchAllowance()).problem).toMatch(/used up.*Offers return at/);
     expect(requests).toHaveLength(1);
     clock.nowMs += 2 * hourMs;
-    expect(await connect().search(query)).toHaveLength(1);
+    expect((await connect().search(query)).offers).toHaveLength(1);
   });
 });

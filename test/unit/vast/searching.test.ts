@@ -23,7 +23,7 @@ describe('a place', () => {
   ])('in %s finds %j', async (filter, countries) => {
     const { vast } = await simulatedVast({ offers });
     expect(vast.filterProblem(filter)).toBeNull();
-    const found = await vast.search(queryOf(filter));
+    const { offers: found } = await vast.search(queryOf(filter));
     expect(found.map(({ offer }) => offer.location.slice(-2)).join(' ')).toBe(countries);
   });
 
@@ -64,5 +64,5 @@ describe('a search that finds nothing', () => {
 
 it("takes a single offer for a list of one, as the example in Vast's schema has it", async () => {
   const { vast } = await vastThatAnswers({ body: { offers: scriptedRow() } });
-  expect(await vast.search(queryOf(''))).toMatchObject([{ offer: { offer_id: 1 } }]);
+  expect((await vast.search(queryOf(''))).offers).toMatchObject([{ offer: { offer_id: 1 } }]);
 });

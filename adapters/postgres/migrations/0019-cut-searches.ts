@@ -1,0 +1,1 @@
+export const cutSearchesMigration = ['alter table searches add column cut text'];
