@@ -15,10 +15,12 @@ import { Ago } from '../parts/time.js';
 import { askToBan } from './ban.js';
 import { HostStatus, useHosts } from './host-record.js';
 
-function BanButton({ host: { machine_id, banned } }: { host: HostRecord }): ReactElement {
+function BanButton({ host: { machine_id, banned, shunned_until } }: { host: HostRecord }): ReactElement {
   const unban = useAction('Could not lift the ban', async () => {
-    await client.unban(machine_id);
-    announce(`Host ${machine_id} may be rented again.`);
+    const { was_banned } = await client.unban(machine_id);
+    const shun = shunned_until === null ? '' : ' The agent still shuns it for its failures.';
+    if (was_banned) announce(`Lifted the ban on host ${machine_id}.${shun}`);
+    else announce({ kind: 'unchanged', text: `The ban on host ${machine_id} had been lifted already.` });
   });
   const verb = banned === null ? 'Ban' : 'Unban';
   return (
@@ -33,10 +35,16 @@ function BanButton({ host: { machine_id, banned } }: { host: HostRecord }): Reac
   );
 }
 
-const benchmarksOf = ({ benchmarks }: HostRecord): string =>
-  benchmarks
-    .map((each) => formatRate(each.bench_rate) + (benchmarks.length > 1 ? ` (${each.num_gpus}x)` : ''))
-    .join(', ');
+const benchmarksOf = ({ benchmarks, failed_bench_rate }: HostRecord): string =>
+  [
+    ...(failed_bench_rate === undefined ? [] : [`${formatRate(failed_bench_rate)} (failed)`]),
+    ...benchmarks
+      .filter((each) => each.bench_rate !== failed_bench_rate)
+      .map((each) => formatRate(each.bench_rate) + (benchmarks.length > 1 ? ` (${each.num_gpus}x)` : '')),
+  ].join(', ');
+
+const countries = new Intl.DisplayNames(['en'], { type: 'region' });
+const countryOf = ({ country }: HostRecord): string | undefined => country && countries.of(country);
 
 const columnsIn = (unit: UnitWords): Column<HostRecord>[] => [
   {
@@ -45,7 +53,9 @@ const columnsIn = (unit: UnitWords): Column<HostRecord>[] => [
     cell: (host) => (
       <>
         <div className="prose">{host.machine_id}</div>
-        <div className="muted cut mantine-hidden-from-sm">{host.gpu_name}</div>
+        <div className="muted cut mantine-hidden-from-sm">
+          {[host.country, host.gpu_name].filter(Boolean).join(' · ')}
+        </div>
       </>
     ),
   },
@@ -55,13 +65,19 @@ const columnsIn = (unit: UnitWords): Column<HostRecord>[] => [
     sortBy: (host) => host.gpu_name,
     cell: (host) => <div className="cut">{host.gpu_name || unknown}</div>,
   },
+  {
+    title: 'Country',
+    from: 'sm',
+    sortBy: (host) => host.country,
+    cell: (host) => <span title={countryOf(host)}>{host.country ?? unknown}</span>,
+  },
   { title: 'Rentals', kind: 'number', from: 'sm', sortBy: (host) => host.rentals, cell: (host) => host.rentals },
   { title: 'Failures', kind: 'number', from: 'sm', sortBy: (host) => host.failures, cell: (host) => host.failures },
   {
     title: 'Benchmark',
     kind: 'number',
     from: 'sm',
-    sortBy: (host) => host.benchmarks[0]?.bench_rate,
+    sortBy: (host) => host.failed_bench_rate ?? host.benchmarks[0]?.bench_rate,
     cell: (host) => benchmarksOf(host) || unknown,
   },
   {
@@ -90,7 +106,7 @@ const columnsIn = (unit: UnitWords): Column<HostRecord>[] => [
     kind: 'text',
     cell: (host) => (
       <>
-        <HostStatus host={host} /> <span className="muted">{host.banned ?? host.last_failure ?? 'good'}</span>
+        <HostStatus host={host} /> <span className="muted">{host.banned ?? host.last_failure ?? 'no failure'}</span>
       </>
     ),
   },
@@ -104,7 +120,7 @@ export function HostsView(): ReactElement {
   const [onlyBanned, setOnlyBanned] = useState(false);
   const passes = (host: HostRecord): boolean =>
     (!onlyBanned || host.banned !== null) &&
-    matches(search, [host.machine_id, host.gpu_name, host.banned, host.last_failure]);
+    matches(search, [host.machine_id, host.gpu_name, countryOf(host), host.banned, host.last_failure]);
   const controls = (
     <>
       <Checkbox
@@ -112,7 +128,7 @@ export function HostsView(): ReactElement {
         checked={onlyBanned}
         onChange={(event) => setOnlyBanned(event.currentTarget.checked)}
       />
-      <SearchBox label="Host or GPU" value={search} onChange={setSearch} />
+      <SearchBox label="Host, GPU or country" value={search} onChange={setSearch} />
       <Button onClick={() => askToBan([])}>Ban a host</Button>
     </>
   );

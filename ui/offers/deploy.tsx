@@ -1,82 +1,100 @@
+import type { ReactElement } from 'react';
 import { shownPrice } from '../../domain/budget/agreed-price.js';
-import { messageOf } from '../../domain/errors.js';
-import { formatDph, formatRate, plural } from '../../domain/format.js';
-import { describeGpus, isStock, leastBid } from '../../domain/market/offer.js';
-import { readNumber } from '../../domain/quantities.js';
-import type { UnitWords } from '../../domain/unit.js';
+import { passMark } from '../../domain/budget/guard.js';
+import { formatRate, formatUsd, plural } from '../../domain/format.js';
+import { describeGpus, formatPrice, isStock } from '../../domain/market/offer.js';
+import { spellDuration } from '../../domain/quantities.js';
+import type { Settings } from '../../domain/schemas/settings/index.js';
+import { unitWords } from '../../domain/unit.js';
 import { marketTitleOf } from '../../domain/views/market-words.js';
 import type { OfferView } from '../../domain/views/replies.js';
-import { client } from '../data/session.js';
-import { currentUnit } from '../data/unit.js';
+import { type Result, resultsFor } from '../data/outcome.js';
 import { confirm } from '../parts/confirm.js';
+import { type Choices, choicesIn, deployFields, withDisk } from './deploy-fields.js';
+import { Orders } from './order.js';
 
-function numberIn(name: string, typed: string | undefined): number | undefined {
-  if (typed === undefined) return undefined;
-  const value = readNumber(typed);
-  if (value === null || value <= 0) throw new Error(`${name} must be a number above 0, not "${typed}".`);
-  return value;
+/** The one price that the dialog shows and that the order is held to. */
+const dphOf = ({ offer }: OfferView, { bidDph, diskGb }: Choices, settings: Settings): number =>
+  bidDph ?? withDisk(offer, diskGb, settings).dph;
+
+const nameOf = ({ id, offer }: OfferView): string =>
+  `${describeGpus(offer)} on ${marketTitleOf(offer)}, ${isStock(offer) ? (offer.location ?? id) : `offer ${id}`}`;
+
+function Terms({ row, choices, settings }: { row: OfferView; choices: Choices; settings: Settings }): ReactElement {
+  const { offer, appraisal } = row;
+  const dph = dphOf(row, choices, settings);
+  const downloadUsd = offer.usd_per_gb_down * settings.params_gb;
+  const mark = Math.max(passMark(dph, settings), dph / (choices.usdPerProof ?? Number.POSITIVE_INFINITY));
+  return (
+    <li>
+      <strong>{nameOf(row)}</strong>
+      {!isStock(offer) && `, host ${offer.machine_id}`}: {formatPrice(dph, choices.bidDph !== undefined)} with{' '}
+      {choices.diskGb} GB of disk
+      {downloadUsd > 0 && `, and about ${formatUsd(downloadUsd)} once to download ${settings.params_gb} GB`}. Expect{' '}
+      {formatRate(appraisal.expected_rate)} {unitWords(settings.unit).perHour}
+      {mark > 0 && `; its pass mark is ${formatRate(mark)}`}.{' '}
+      {mark > appraisal.expected_rate ? (
+        <span className="toned" data-tone="orange">
+          It will probably fail its benchmark.
+        </span>
+      ) : (
+        appraisal.unfit && `Unfit: ${appraisal.unfit}.`
+      )}
+    </li>
+  );
 }
 
-const fieldsIn = (unit: UnitWords) => [
-  { name: 'disk', label: 'Disk in GB', description: 'Leave it blank for disk_gb.' },
-  {
-    name: 'cost',
-    label: `Highest cost per ${unit.one}`,
-    description: 'Sets the pass mark. Leave it blank for the settings.',
-  },
-  { name: 'hold', label: 'Hold for', description: 'Such as 4h, to keep it for debugging. Optional.' },
-];
+/** Every offer is tried, in order. `onOrdered` hears of each that drover has accepted. */
+export function askToDeploy(rows: readonly OfferView[], settings: Settings, onOrdered: (id: number) => void): void {
+  const orders = new Orders();
+  async function order(row: OfferView, choices: Choices): Promise<Result> {
+    const result = await orders.place(row, {
+      max_price_dph: shownPrice(dphOf(row, choices, settings)).ceilingDph,
+      disk: choices.diskGb,
+      bid_dph: choices.bidDph,
+      max_usd_per_proof: choices.usdPerProof,
+      hold: choices.holdSeconds,
+    });
+    onOrdered(row.id);
+    return result;
+  }
 
-const bidField = (floor: number) => ({
-  name: 'bid',
-  label: 'Bid in dollars an hour',
-  description: `At least ${floor.toFixed(4)}, disk included. A bid can be outbid at any time. Leave it blank to rent on demand.`,
-});
-
-/** Rents in order and stops at the first refusal. Confirming again goes on from there. */
-export function askToDeploy(offers: readonly OfferView[], onRented: (offerId: number) => void): void {
-  const dph = offers.reduce((sum, { offer }) => sum + offer.dph, 0);
-  const unit = currentUnit();
-  const remaining = [...offers];
-  const [only, another] = offers;
-  const floor = only !== undefined && another === undefined ? leastBid(only.offer) : null;
   confirm({
-    title: `Rent ${plural(offers.length, 'machine')} for ${formatDph(dph)}${floor === null ? '' : ', or by bid'}?`,
-    consequence: (
-      <>
-        <ul className="bullets">
-          {offers.map(({ id, offer, appraisal }) => (
-            <li key={id}>
-              <strong>{describeGpus(offer)}</strong> on {marketTitleOf(offer)},{' '}
-              {!isStock(offer) ? `host ${offer.machine_id}` : (offer.location ?? id)}, {formatDph(offer.dph)}, about{' '}
-              {formatRate(appraisal.expected_rate)} {unit.perHour}. {appraisal.unfit}
-            </li>
-          ))}
-        </ul>
-        <p>Billing starts at once. The limits apply, and the agent may stop what exceeds the goal unless it is held.</p>
-      </>
+    title(answers) {
+      const choices = choicesIn(answers, settings);
+      const dph = rows.reduce((sum, row) => sum + dphOf(row, choices, settings), 0);
+      return `Rent ${plural(rows.length, 'machine')} for ${formatPrice(dph, choices.bidDph !== undefined)}?`;
+    },
+    consequence(answers) {
+      const choices = choicesIn(answers, settings);
+      const { holdSeconds } = choices;
+      return (
+        <>
+          <ul className="bullets">
+            {rows.map((row) => (
+              <Terms key={row.id} row={row} choices={choices} settings={settings} />
+            ))}
+          </ul>
+          <p>
+            Billing starts at once, within the limits. An offer whose price has risen by over 2% is refused.{' '}
+            {holdSeconds === undefined
+              ? 'The agent may stop what exceeds the goal.'
+              : `For ${spellDuration(holdSeconds)} it is held, and does not count as capacity.`}
+          </p>
+        </>
+      );
+    },
+    fields: deployFields(
+      rows.map(({ offer }) => offer),
+      settings,
     ),
-    fields: [...fieldsIn(unit), ...(floor === null ? [] : [bidField(floor)])],
     verb: 'Deploy',
     async act(answers) {
-      const disk = numberIn('The disk', answers.disk);
-      const cost = numberIn(`The cost per ${unit.one}`, answers.cost);
-      const bid_dph = numberIn('The bid', answers.bid);
-      // The prices shown are for disk_gb, and a disk is paid by its size.
-      const diskFactor = disk === undefined ? 1 : disk / (await client.config()).disk_gb;
-      for (const { id, offer } of [...remaining]) {
-        const min_rate = cost && Math.ceil((bid_dph ?? offer.dph) / cost);
-        const max_price_dph = shownPrice(offer.dph + (offer.disk_dph ?? 0) * (diskFactor - 1)).ceilingDph;
-        await client
-          .deploy({ offer_id: id, max_price_dph, bid_dph, disk, min_rate, hold: answers.hold })
-          .catch((error: unknown) => {
-            const done = offers.length - remaining.length;
-            throw new Error(`${done > 0 ? `Rented ${done} of ${offers.length}. ` : ''}${messageOf(error)}`);
-          });
-        remaining.shift();
-        onRented(id);
-      }
-      return `Rented ${plural(offers.length, 'machine')}${bid_dph === undefined ? '' : ` at a bid of ${formatDph(bid_dph)}`}.`;
+      const choices = choicesIn(answers, settings);
+      const [only, another] = rows;
+      // A single refusal is thrown, so that the dialog stays for another try.
+      if (only && !another) return { subject: nameOf(only), ...(await order(only, choices)) };
+      return resultsFor(rows, nameOf, (row) => order(row, choices));
     },
   });
 }

@@ -2,11 +2,12 @@ import { Button, Checkbox, Group } from '@mantine/core';
 import { useSet } from '@mantine/hooks';
 import type { ReactElement, ReactNode } from 'react';
 import { formatRate, formatUsd, formatUsdEach, plural } from '../../domain/format.js';
-import { describeGpus, isStock, leastBid } from '../../domain/market/offer.js';
+import { countryCodeOf, describeGpus, isStock, leastBid } from '../../domain/market/offer.js';
 import type { Appraisal } from '../../domain/planner/snapshot.js';
 import type { UnitWords } from '../../domain/unit.js';
 import { hostKeyOf, marketTitleOf } from '../../domain/views/market-words.js';
 import type { HostRecord, OfferView } from '../../domain/views/replies.js';
+import { useSettings } from '../data/queries.js';
 import { useUnit } from '../data/unit.js';
 import { askToBan } from '../hosts/ban.js';
 import { HostStatus, useHosts } from '../hosts/host-record.js';
@@ -14,6 +15,7 @@ import { type Column, DataTable } from '../parts/data-table.js';
 import { formatCount, formatGb, formatPercent, shown, unknown } from '../parts/figures.js';
 import { Tag } from '../parts/tag.js';
 import { askToDeploy } from './deploy.js';
+import { allowsBids } from './deploy-fields.js';
 
 const bases: Record<Appraisal['basis'], string> = {
   observed: 'observed',
@@ -59,7 +61,7 @@ function graded(
 
 function HostCell({ row, host }: { row: OfferView; host: HostRecord | undefined }): ReactNode {
   const benchmark = row.known_perf ? `, ${formatRate(row.known_perf.bench_rate)}/h` : '';
-  const record = host?.rentals ? `${plural(host.rentals, 'rental')}, ${host.failures} failed` : 'never rented';
+  const record = host?.rentals ? `${plural(host.rentals, 'rental')}, ${host.failures} failed` : 'no recent rental';
   return (
     <>
       {!isStock(row.offer) ? row.offer.machine_id : 'any'} {host && <HostStatus host={host} />}
@@ -76,16 +78,16 @@ const gpuColumn: Column<OfferView> = {
       <div className="tagged">
         <strong className="cut">{describeGpus(offer)}</strong> {unfit && <Tag tone="gray">unfit</Tag>}
       </div>
-      <div className="muted cut" title={unfit ?? offer.cpu_name ?? String(id)}>
-        {[marketTitleOf(offer), ...(unfit ? [unfit] : [!isStock(offer) && id, offer.location])]
-          .filter(Boolean)
-          .join(' · ')}
+      <div className="muted cut" title={unfit ?? [offer.location, offer.cpu_name].filter(Boolean).join(' · ')}>
+        {marketTitleOf(offer)} · {(!isStock(offer) && countryCodeOf(offer)) || offer.location || unknown}
+        {!isStock(offer) && !unfit && ` · ${id}`}
+        {unfit && ` · ${unfit}`}
       </div>
     </>
   ),
 };
 
-const valueColumns = (unit: UnitWords): Column<OfferView>[] => [
+const valueColumns = (unit: UnitWords, showsBids: boolean): Column<OfferView>[] => [
   {
     title: `${unit.Many}/h`,
     kind: 'number',
@@ -106,7 +108,7 @@ const valueColumns = (unit: UnitWords): Column<OfferView>[] => [
     from: 'sm',
     sortBy: (row) => row.offer.dph,
     cell: ({ offer }) => {
-      const bid = leastBid(offer);
+      const bid = showsBids ? leastBid(offer) : null;
       return (
         <>
           {formatUsd(offer.dph)}
@@ -128,12 +130,13 @@ const valueColumns = (unit: UnitWords): Column<OfferView>[] => [
   },
 ];
 
-export function OfferTable({ offers, whyEmpty }: { offers: OfferView[]; whyEmpty: string | undefined }): ReactElement {
+export function OfferTable({ offers, whyEmpty }: { offers: OfferView[]; whyEmpty: string }): ReactElement {
   const hosts = new Map(useHosts().data?.map((host) => [host.machine_id, host]));
   const unit = useUnit();
+  const settings = useSettings().data;
   const selected = useSet<number>();
   const chosen = offers.filter((row) => selected.has(row.id));
-  const deploy = (rows: OfferView[]): void => askToDeploy(rows, (id) => selected.delete(id));
+  const deploy = (rows: OfferView[]): void => settings && askToDeploy(rows, settings, (id) => selected.delete(id));
   const ban = (rows: OfferView[]): void => askToBan([...new Set(rows.map((row) => hostKeyOf(row.offer)))]);
 
   const columns: Column<OfferView>[] = [
@@ -154,7 +157,7 @@ export function OfferTable({ offers, whyEmpty }: { offers: OfferView[]; whyEmpty
     graded('Cores', 'cpu_cores', formatCount, offers),
     graded('Mbit/s', 'inet_down_mbps', formatCount, offers),
     graded('Reliability', 'reliability', (share) => formatPercent(share, 1), offers),
-    ...valueColumns(unit),
+    ...valueColumns(unit, allowsBids(settings)),
     {
       title: 'Host',
       from: 'sm',
@@ -186,13 +189,7 @@ export function OfferTable({ offers, whyEmpty }: { offers: OfferView[]; whyEmpty
   return (
     <>
       <div className="card">
-        <DataTable
-          name="Offers"
-          rows={offers}
-          columns={columns}
-          keyOf={(row) => row.id}
-          empty={whyEmpty ?? 'No offer passes this filter.'}
-        />
+        <DataTable name="Offers" rows={offers} columns={columns} keyOf={(row) => row.id} empty={whyEmpty} />
       </div>
       {chosen.length > 0 && (
         <Group className="card save-bar" gap="xs">

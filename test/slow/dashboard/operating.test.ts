@@ -140,7 +140,7 @@ describeInBrowser('operating a fleet from the dashboard', () => {
     await fleet.api.setConfig({ max_launches_per_hour: 1000 });
     await button(dialog, 'Deploy').click();
     await dialog.waitFor({ state: 'detached' });
-    expect((await fleet.api.instances()).at(-1)).toMatchObject({ offer: { offer_id: offer }, min_rate: 63 });
+    expect((await fleet.api.instances()).at(-1)).toMatchObject({ offer: { offer_id: offer }, min_rate: 62.5 });
   });
 
   it('pays for a larger disk, but refuses a deploy whose price has risen since it was shown', async () => {
