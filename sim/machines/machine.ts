@@ -12,6 +12,12 @@ import type { Prover, WorkQueue } from './work-queue.js';
 
 export const paramsGb = 144;
 
+/** A download that hangs stops part of the way. */
+export function downloadedShare({ seconds, failure }: MachineProgress['fate'], afterMs: number): number {
+  const hangs = failure?.state === 'registered' && failure.kind === 'hangs';
+  return Math.min(afterMs / 1000 / seconds.registered, hangs ? 0.4 : 1);
+}
+
 /** The market, as one machine sees it. */
 export interface Container {
   label: string;
@@ -88,7 +94,7 @@ export class Machine {
     const endMs = mishap === 'hangs' ? Number.POSITIVE_INFINITY : this.enteredAtMs + seconds[state] * 1000;
     while (Date.now() + this.container.heartbeatMs < endMs) {
       await this.wait(this.container.heartbeatMs);
-      const share = Math.min((Date.now() - this.enteredAtMs) / 1000 / seconds[state], mishap === 'hangs' ? 0.4 : 1);
+      const share = downloadedShare(this.progress.fate, Date.now() - this.enteredAtMs);
       await this.heartbeat(state === 'registered' ? { progress_bytes: Math.round(share * paramsGb * 1e9) } : {});
     }
     await this.wait(endMs - Date.now());

@@ -26,6 +26,7 @@ export const hostRules = (books: MarketState): HostRules<Rental> => ({
   booted: (rental) => books.setStatus(rental, { actual: 'running', message: `success, running ${rental.image}` }),
   advanced(rental, machine) {
     const fetched = machine.state === 'params_done' ? [{ atMs: Date.now(), gb: paramsGb }] : [];
-    books.amend(rental, { machine, downloads: [...rental.downloads, ...fetched] });
+    const downloadingSinceMs = machine.state === 'registered' ? (rental.downloadingSinceMs ?? Date.now()) : undefined;
+    books.amend(rental, { machine, downloadingSinceMs, downloads: [...rental.downloads, ...fetched] });
   },
 });

@@ -1,7 +1,15 @@
 import { randomBytes } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import { diskDphOf, floorOf, type OfferRow } from './offer-rows.js';
-import { costOf, periodFrom, type Rental, type RentalStatus, type RentalTerms, totalOf } from './rental.js';
+import {
+  costOf,
+  cutDownload,
+  periodFrom,
+  type Rental,
+  type RentalStatus,
+  type RentalTerms,
+  totalOf,
+} from './rental.js';
 
 /** The most that was ever rented at once, foreign machines aside. */
 export interface Peak {
@@ -105,7 +113,9 @@ export class MarketState extends EventEmitter<{ change: [Rental | null] }> {
   }
 
   close(rental: Rental, by: NonNullable<Rental['destroyedBy']>): void {
-    this.amend(rental, { destroyedAtMs: Date.now(), destroyedBy: by });
+    const destroyedAtMs = Date.now();
+    const downloads = [...rental.downloads, ...cutDownload(rental, destroyedAtMs)];
+    this.amend(rental, { destroyedAtMs, destroyedBy: by, downloads, downloadingSinceMs: undefined });
   }
 
   private notePeak(): void {

@@ -1,5 +1,6 @@
 import { hourMs } from '../../domain/time.js';
 import type { MachineProgress } from '../machines/fate.js';
+import { downloadedShare, paramsGb } from '../machines/machine.js';
 import { diskDphOf, type OfferRow } from './offer-rows.js';
 
 export interface RentalStatus {
@@ -58,6 +59,8 @@ export interface Rental extends RentalTerms {
   destroyedBy: 'account' | 'itself' | 'host' | null;
   periods: BillingPeriod[];
   downloads: { atMs: number; gb: number }[];
+  /** When it began the download that it has not finished. */
+  downloadingSinceMs?: number | undefined;
   /** Null until its machine first boots. */
   machine: MachineProgress | null;
 }
@@ -66,6 +69,12 @@ export interface Cost {
   gpu: number;
   disk: number;
   bwd: number;
+}
+
+/** The part of its download that a machine had fetched when it was destroyed. */
+export function cutDownload({ machine, downloadingSinceMs }: Rental, atMs: number): Rental['downloads'] {
+  if (machine === null || downloadingSinceMs === undefined) return [];
+  return [{ atMs, gb: paramsGb * downloadedShare(machine.fate, atMs - downloadingSinceMs) }];
 }
 
 /** The GPU is charged only while running, and the disk unless the host is offline. */
