@@ -135,7 +135,8 @@ export function OfferTable({ offers, whyEmpty }: { offers: OfferView[]; whyEmpty
   const unit = useUnit();
   const settings = useSettings().data;
   const selected = useSet<number>();
-  const chosen = offers.filter((row) => selected.has(row.id));
+  // In the order of their selection, so that the first choice gets the budget first.
+  const chosen = [...selected].flatMap((id) => offers.find((row) => row.id === id) ?? []);
   const deploy = (rows: OfferView[]): void => settings && askToDeploy(rows, settings, (id) => selected.delete(id));
   const ban = (rows: OfferView[]): void => askToBan([...new Set(rows.map((row) => hostKeyOf(row.offer)))]);
 

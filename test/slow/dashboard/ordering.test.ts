@@ -11,7 +11,10 @@ describeInBrowser('ordering machines on the dashboard', () => {
     const settings = { min_rate: 20, max_dph: 100, settle_time: 5 };
     fleet = await startFleet({ market: { machines: 'manual' }, settings });
   });
-  afterEach(() => fleet.market.clearFaults());
+  afterEach(async () => {
+    fleet.market.clearFaults();
+    await fleet.api.setConfig({ max_dph: 100 });
+  });
   afterAll(() => fleet?.close());
 
   async function offering(offers: OfferRow[]) {
@@ -58,10 +61,9 @@ describeInBrowser('ordering machines on the dashboard', () => {
     const { page, dialog } = await offering([0.1, 0.3, 0.4].map((dph, at) => offerRow({ id: 11 + at, dph })));
     const orders: string[] = [];
     page.on('request', (request) => request.url().endsWith('/api/deploy') && orders.push(request.url()));
-    await select(page, 11, 12, 13);
-    // Dearest first: the second is then over the budget, and the third fits.
+    // The second is over the budget, and the third fits.
+    await select(page, 13, 12, 11);
     await fleet.api.setConfig({ max_dph: (await fleet.api.overview()).dph + 0.55 });
-    await page.getByRole('columnheader', { name: '$/h' }).getByRole('button').dblclick();
     await button(page, 'Deploy').click();
     await dialog.locator('form').evaluate((form: HTMLFormElement) => [form.requestSubmit(), form.requestSubmit()]);
     const results = dialog.getByRole('list', { name: 'Results' });
@@ -74,7 +76,6 @@ describeInBrowser('ordering machines on the dashboard', () => {
     await dialog.getByRole('link', { name: 'Settings' }).click();
     await dialog.waitFor({ state: 'detached' });
     await page.getByRole('heading', { name: 'Settings', level: 1 }).waitFor();
-    await fleet.api.setConfig({ max_dph: 100 });
   });
 
   it('rents one machine when the answer to an order is lost and the order is repeated', async () => {
@@ -86,25 +87,6 @@ describeInBrowser('ordering machines on the dashboard', () => {
     await button(dialog, 'Deploy').click();
     await expectText(toast, 'Rented C.');
     expect(rented(21)).toEqual([21]);
-  });
-
-  it.each([
-    ['create-then-502', 31, /Rented C\.\d+ at \$0\.50\/h/],
-    ['create-502', 32, /Not rented: the create got no clear answer/],
-  ] as const)('says "not confirmed yet" after %s, and then the outcome', async (fault, id, outcome) => {
-    const { page, dialog, toast } = await offering([offerRow({ id }), offerRow({ id: 39 })]);
-    fleet.market.inject(fault);
-    fleet.market.inject('list-502', { times: Number.POSITIVE_INFINITY });
-    await button(page, `Deploy offer ${id}`).click();
-    await button(dialog, 'Deploy').click();
-    await expectText(toast, 'Not confirmed yet');
-
-    await select(page, 39);
-    const [bar, strip] = [await page.locator('.save-bar').boundingBox(), await toast.boundingBox()];
-    expect(bar.y + bar.height).toBeLessThanOrEqual(strip.y);
-    fleet.market.clearFaults();
-    await expectText(toast, outcome);
-    expect(await toast.innerText()).not.toContain('Not confirmed');
   });
 
   it('says that a search is cut and how old it is, searches again, and keeps the filter', async () => {
@@ -142,5 +124,24 @@ describeInBrowser('ordering machines on the dashboard', () => {
     await button(page, 'Unban host 50').click();
     await expectText(toast, 'Lifted the ban on host 50.');
     await eventually(async () => expect(await fleet.api.badHosts()).toEqual([]));
+  });
+
+  it.each([
+    ['create-then-502', 31, /Rented C\.\d+ at \$0\.50\/h/],
+    ['create-502', 32, /Not rented: the create got no clear answer/],
+  ] as const)('says "not confirmed yet" after %s, and then the outcome', async (fault, id, outcome) => {
+    const { page, dialog, toast } = await offering([offerRow({ id }), offerRow({ id: 39 })]);
+    fleet.market.inject(fault);
+    fleet.market.inject('list-502', { times: Number.POSITIVE_INFINITY });
+    await button(page, `Deploy offer ${id}`).click();
+    await button(dialog, 'Deploy').click();
+    await expectText(toast, 'Not confirmed yet');
+
+    await select(page, 39);
+    const [bar, strip] = [await page.locator('.save-bar').boundingBox(), await toast.boundingBox()];
+    expect(bar.y + bar.height).toBeLessThanOrEqual(strip.y);
+    fleet.market.clearFaults();
+    await expectText(toast, outcome);
+    expect(await toast.innerText()).not.toContain('Not confirmed');
   });
 });
