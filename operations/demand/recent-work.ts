@@ -14,9 +14,11 @@ export async function noteRecentWork(
   { counted, completed }: Counting,
   { sinceMs, untilMs }: Interval,
 ): Promise<void> {
+  // The first counting has no beginning, so its tasks belong to no time.
+  if (untilMs <= sinceMs) return;
   const before = await recentWorkFact.read(db);
   if (counted === 0 && before === null) return;
-  const added = { seconds: Math.max(0, untilMs - sinceMs) / 1000, completed };
+  const added = { seconds: (untilMs - sinceMs) / 1000, completed };
   await recentWorkFact.write(db, counted === 0 ? null : addWork(before ?? [], added, windowSeconds));
 }
 
