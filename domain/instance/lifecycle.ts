@@ -64,7 +64,7 @@ export const lifecycle: Record<State, Traits> = {
   loading: { movesTo: ['registered', 'outbid', 'killed'], serves: 'soon', bills: 'always' },
   registered: { movesTo: ['params_done', 'outbid', 'killed'], serves: 'soon', bills: 'always' },
   params_done: { movesTo: ['bench_done', 'outbid', 'killed'], serves: 'soon', bills: 'always' },
-  bench_done: { movesTo: ['running', 'outbid', 'killed'], serves: 'soon', bills: 'always' },
+  bench_done: { movesTo: ['running', 'draining', 'outbid', 'killed'], serves: 'soon', bills: 'always' },
   resuming: {
     movesTo: ['registered', 'params_done', 'bench_done', 'running', 'outbid', 'parked', 'killed'],
     serves: 'again',

@@ -55,7 +55,8 @@ export async function recordHeartbeat(
     await saveWorkerStatus(ctx.db, { uuid: row.uuid, at, status: redactedJson(ctx, beat.status) });
   const state = stateForMachine(row);
   const isStopping = row.parking || (state === 'draining' && row.state !== 'draining');
-  const awaitsCordon = ctx.workload?.cordon && !isTrial(row) && row.state === 'draining';
+  // Only a machine that has run is matched to the queue, which a cordon needs.
+  const awaitsCordon = ctx.workload?.cordon && !isTrial(row) && row.state === 'draining' && row.running_at !== null;
   // Neither a trial nor a parked machine that starts without drover does work that would be worth keeping it for.
   const runningOrphanTimeout = isTrial(row) || isStopping ? settings.orphan_timeout : settings.running_orphan_timeout;
   return {

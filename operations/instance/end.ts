@@ -1,4 +1,5 @@
 import { type InstanceChange, type InstanceRow, lockInstance } from '../../adapters/postgres/instances.js';
+import { readVitals } from '../../adapters/postgres/vitals.js';
 import { pingTemporal } from '../../adapters/temporal/link.js';
 import { actorInProse } from '../../domain/audit/actor.js';
 import { DroverError, messageOf } from '../../domain/errors.js';
@@ -17,13 +18,18 @@ type Deps = Needs<'markets' | 'temporal'>;
 export interface EndRequest {
   cause: KillCause;
   reason: string;
-  /** Let a running machine finish its proofs first. Any other has none, and is killed at once. */
+  /** Let a machine that may hold tasks finish them first. Any other is killed at once. */
   drain: boolean;
   change?: InstanceChange;
 }
 
 /** How a machine that `drover panic` has destroyed can look to drover. */
 const signsOfPanic: readonly KillCause[] = ['disappeared', 'timeout', 'unhealthy'];
+
+/** A worker takes tasks before it has lasted long enough to count as running. Only a heartbeat can tell it to stop. */
+async function canDrain(tx: Transaction, { state, uuid }: InstanceRow): Promise<boolean> {
+  return state === 'running' || (state === 'bench_done' && (await readVitals(tx.db, uuid)).heartbeat_at !== null);
+}
 
 /** Locks the instance and ends it, unless it is that far already. */
 export async function endInstance(tx: Transaction, uuid: string, { drain, ...move }: EndRequest): Promise<InstanceRow> {
@@ -37,7 +43,7 @@ export async function endInstance(tx: Transaction, uuid: string, { drain, ...mov
   }
   const isPanic = signsOfPanic.includes(move.cause) && (await readPanicVictims(tx.db, tx.clock.now()))(uuid);
   const blame = isPanic && { cause: 'manual' as const, reason: `after drover panic, ${move.reason}` };
-  return transition(tx, row, { ...move, ...blame, to: drain && row.state === 'running' ? 'draining' : 'killed' });
+  return transition(tx, row, { ...move, ...blame, to: drain && (await canDrain(tx, row)) ? 'draining' : 'killed' });
 }
 
 /** Destroys a locked machine whose drain is over, or has it stopped if it is to be parked. `how` ends its reason. */
