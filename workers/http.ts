@@ -5,6 +5,7 @@ import { createNodeServer } from '../api/node/index.js';
 import { createOperatorServer } from '../api/operator/index.js';
 import type { Server } from '../api/server.js';
 import type { Context } from '../operations/context.js';
+import { checkTlsSwitch } from '../operations/health/node-tls.js';
 import type { Closers } from './closers.js';
 import { listenError } from './embedded/ports.js';
 import { type Environment, isLoopback, type ListenAddress } from './environment.js';
@@ -42,6 +43,7 @@ export async function serveApi(ctx: Context, environment: Environment, closers: 
     uiDir,
     version: readManifest().version,
   });
+  await checkTlsSwitch(ctx);
   const certificate = ctx.node.tls === 'self' ? await ensureNodeCertificate(ctx.db) : undefined;
   const node = await createNodeServer(ctx, runnerDir, certificate);
   return {

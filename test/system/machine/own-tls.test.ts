@@ -7,6 +7,8 @@ import { askNodeUrl } from '../../../adapters/http/node-url.js';
 import { connectDatabase } from '../../../adapters/postgres/database.js';
 import { nodeUrlFact } from '../../../adapters/postgres/facts.js';
 import { ensureNodeCertificate, readNodeCertificate } from '../../../adapters/postgres/node-certificate.js';
+import type { NodeTls } from '../../../domain/instance/node-pin.js';
+import { checkTlsSwitch } from '../../../operations/health/node-tls.js';
 import { examine } from '../../../scripts/doctor/index.js';
 import { NodeClient } from '../../../sim/machines/node-client.js';
 import { backUp, restore } from '../../../workers/backup.js';
@@ -75,6 +77,24 @@ describe('DROVER_NODE_TLS=self', () => {
     const env = { DROVER_NODE_TLS: 'self', DROVER_NODE_URL: 'https://127.0.0.1:1' };
     const ops = await operationsForTest({ env, settings: { env: { DROVER_NODE_PIN: 'sha256//old' } } });
     await expect(ops.launch(1)).rejects.toThrow('drover pins its own key');
+  });
+
+  it('names the machines that a switch cuts off, until it is switched back', async () => {
+    const ops = await operationsForTest();
+    async function startWith(tls: NodeTls): Promise<string[]> {
+      await ops.advance(1);
+      await checkTlsSwitch({ ...ops.ctx, node: { ...ops.ctx.node, tls } });
+      return (await ops.alerts()).map(({ message }) => message);
+    }
+    const plain = await ops.run(1);
+    expect(await startWith('off')).toEqual([]);
+    expect(await startWith('self')).toEqual([expect.stringMatching(`=off .* drover kill ${plain.label}$`)]);
+    expect(await startWith('off')).toEqual([]);
+
+    await startWith('self');
+    const pinned = await ops.run(2);
+    expect(await startWith('self')).toEqual([expect.stringMatching(`drover kill ${plain.label}$`)]);
+    expect(await startWith('off')).toEqual([expect.stringMatching(`=self .* drover kill ${pinned.label}$`)]);
   });
 
   it('makes one key for processes that start together, which a backup restores', async () => {
