@@ -3,7 +3,7 @@
 # Written before each benchmark, so that the output of an interrupted one is not read.
 BENCH_MARK='--- benchmark ---'
 
-# Prints the proofs an hour in the benchmark's output on stdin: cuzk-bench's last summary, or else the last number on
+# Prints the tasks an hour in the benchmark's output on stdin: cuzk-bench's last summary, or else the last number on
 # a line of its own. Fails if there is neither.
 read_rate() {
   local LC_ALL=C line summary='' plain=''

@@ -100,7 +100,7 @@ benchmark() {
     result=$(recent_log benchout | read_rate) ||
       fail bench "bench_command printed neither a number on a line of its own nor cuzk-bench's summary: $(last_words benchout)"
   fi
-  say "The benchmark gives $result proofs an hour."
+  say "The benchmark gives $result an hour."
   save RATE "$result"
   save REACHED bench_done
 }
@@ -138,6 +138,8 @@ run_once() {
   [[ $DRAIN != stop ]] || drain signal_group group_is_alive
   wait "$COMMAND_PID" 2>/dev/null
   code=$?
+  # For `drover try`.
+  save RUN_STATUS "$code"
   explain_exit "$code"
   if was_start_script "$code"; then
     say 'run_command has ended, so the processes that it detached count as the worker.'

@@ -172,7 +172,8 @@ function baseUrlOf(variables: Variables, name: string, example: string): string 
   return variables.url(name, http, example)?.replace(/\/+$/, '') ?? null;
 }
 
-function nodeEnvOf(variables: Variables): Record<string, string> {
+/** The secrets for the machines, by the names that they have there. */
+export function nodeEnvOf(variables: Variables): Record<string, string> {
   const prefix = 'DROVER_NODE_ENV_';
   const nodeEnv: Record<string, string> = {};
   for (const variable of variables.names(prefix)) {

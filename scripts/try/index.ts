@@ -6,6 +6,7 @@ import { oneLine } from '../../domain/format.js';
 import { defaultSettings, parseSettingsPatch, type Settings } from '../../domain/schemas/settings/index.js';
 import { createRedactor } from '../../operations/instance/node-token.js';
 import { requireLinux } from '../../sim/container/processes.js';
+import { nodeEnvOf } from '../../workers/environment.js';
 import { Variables } from '../../workers/variables.js';
 import { assignments } from '../client/arguments.js';
 import { nameOfInput } from '../client/input-file.js';
@@ -21,14 +22,10 @@ export interface TryFlags {
   for: number;
 }
 
-const secretPrefix = 'DROVER_NODE_ENV_';
-
-/** All that the commands get of drover's variables. No other is read, so no other can be wrong. */
-function machineSecrets(): Record<string, string> {
-  const variables = new Variables(process.env, process.cwd());
-  const names = variables.names(secretPrefix).map((name) => name.replace(/_FILE$/, ''));
-  return Object.fromEntries(names.map((name) => [name.slice(secretPrefix.length), variables.secret(name) ?? '']));
-}
+const passed = colours.green('\nPassed: the worker reached running, and drained.');
+const warned = colours.yellow(`
+Passed, with a warning: the worker reached running and counts as drained, but it died of the signal.
+A task that it has in hand is lost. Have it catch SIGTERM, finish its task and exit with 0.`);
 
 async function settingsToTry(file: string): Promise<Settings> {
   const draft = await readFleetDraft(file);
@@ -49,7 +46,9 @@ function workDirOf({ dir }: TryFlags): string | undefined {
 
 export async function tryFleetFile(file: string, flags: TryFlags): Promise<void> {
   requireLinux();
-  const [settings, secrets, workDir] = [await settingsToTry(file), machineSecrets(), workDirOf(flags)];
+  const [settings, workDir] = [await settingsToTry(file), workDirOf(flags)];
+  // No other variable of drover's is read, so no other can be wrong.
+  const secrets = nodeEnvOf(new Variables(process.env, process.cwd()));
   const { env } = parseSettingsPatch({ env: assignments(flags.env ?? [], 'QUEUE_URL=redis://localhost') });
   // Output comes a line at a time, so a secret of several lines does too.
   const redact = createRedactor(Object.values(secrets).flatMap((secret) => secret.split('\n')));
@@ -74,7 +73,7 @@ export async function tryFleetFile(file: string, flags: TryFlags): Promise<void>
   console.log(`The commands run here, on this computer and outside the image: as you, with your PATH, in ${place}.
 Nothing is rented. The worker is real, and takes tasks from any queue that it is given.\n`);
   const failure = await localRun.run();
-  if (failure === null) return console.log(colours.green('\nPassed: the worker reached running, and drained.'));
+  if (failure === null) return console.log(localRun.diedOfSignal ? warned : passed);
   console.error(`\nFailed: ${safe(failure)}`);
   process.exitCode = failureCode;
 }

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
@@ -28,6 +29,13 @@ DROVER_OWN_KEY_NAME=DROVER_NODE_TOKEN
 machine_name() { printf local; }
 check_own_key() { :; }`;
 
+/**
+ * The shell around a worker dies of SIGTERM at once, whatever the worker does. With this it first waits for the program
+ * that it is running, and ends with that one's status. A trap of the command's own replaces it.
+ */
+const passOnStatus = `trap 'exit $?' TERM; `;
+const statusOfSigterm = 143;
+
 const pollMs = 100;
 
 const overdue: Partial<Record<BasicState, string>> = {
@@ -40,7 +48,10 @@ const overdue: Partial<Record<BasicState, string>> = {
 
 /** Takes one machine on this computer from its bootstrap to its drain, and tells what happens. */
 export class LocalRun {
+  /** Known once it has drained. */
+  diedOfSignal = false;
   private readonly node: NodeStandIn;
+  private stateDir = '';
   private logs: LogFolder | null = null;
   /** The state whose step is being shown. The runner starts a step before it reports the last. */
   private shown: BasicState = 'loading';
@@ -53,7 +64,7 @@ export class LocalRun {
   constructor(private readonly options: LocalRunOptions) {
     const { params_command: params, bench_command: bench, run_command: run, min_rate } = options.settings;
     this.node = new NodeStandIn({
-      commands: { params, bench, run },
+      commands: { params, bench, run: run && passOnStatus + run },
       marketScript: noMarket,
       token: newNodeToken(),
       passMark: min_rate,
@@ -67,7 +78,8 @@ export class LocalRun {
     await this.node.start();
     const variables = { ...settings.env, ...env, ...this.node.variables };
     const container = new Container(bootstrapScript(settings, noMarket), variables, workDir);
-    this.logs = new LogFolder(join(container.stateDir, 'logs'));
+    this.stateDir = container.stateDir;
+    this.logs = new LogFolder(join(this.stateDir, 'logs'));
     try {
       container.start();
       while (this.ending === undefined) {
@@ -128,7 +140,8 @@ export class LocalRun {
         this.judgeCrashes(report);
         break;
       case '/drained':
-        step(`   The worker drained in ${took}. ${this.describeTasks()}`);
+        this.diedOfSignal = Number(readFileSync(join(this.stateDir, 'saved/RUN_STATUS'), 'utf8')) === statusOfSigterm;
+        step(`   The worker ${this.diedOfSignal ? 'died of SIGTERM' : 'drained'} in ${took}. ${this.describeTasks()}`);
         this.ending = { failure: null };
         break;
       case '/failed':

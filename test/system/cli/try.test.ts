@@ -22,7 +22,9 @@ describe('drover try', () => {
     const env = { DROVER_DATA_DIR: dir, VAST_API_KEY: 'own-vast', DROVER_TOKEN: 'own-token' };
     const { code, stdout } = await runDrover(['try', '--dir', work, '--env', 'QUEUE=test'], env);
     expect(code).toBe(0);
-    expect(stdout).toMatch(/^The commands run here, on this computer and outside the image.*\[secret\].*drained/s);
+    expect(stdout).toMatch(
+      /^The commands run here, on this computer and outside the image.*\[secret\].*died of the signal/s,
+    );
     expect(stdout).not.toMatch(/[^\P{Cc}\n]|sesame/u);
     const seen = readFileSync(join(work, 'seen'), 'utf8');
     expect(seen.split('\n')).toEqual(expect.arrayContaining(['PASSWORD=open-sesame', 'QUEUE=test']));

@@ -51,6 +51,17 @@ describe.concurrent('a run on this computer', () => {
     expect((await tried(settings)).failure).toMatch(cause);
   });
 
+  const careful = `bash -c 'trap "exit 0" TERM; sleep 600 & wait'`;
+  it.for([
+    ['sleep 600', 'died of SIGTERM'],
+    ['exec sleep 600', 'died of SIGTERM'],
+    [`${careful}\necho too late`, 'drained'],
+  ])('says that the worker %j %s', async ([run_command, ending], { expect }) => {
+    const { failure, shown } = await tried({ run_command });
+    expect([failure, shown.split('\n').at(-1)]).toEqual([null, expect.stringContaining(`The worker ${ending} in`)]);
+    expect(shown).not.toContain('too late');
+  });
+
   it('fails on a benchmark with no rate, and shows all that it printed', async ({ expect }) => {
     const { failure, shown } = await tried({ bench_command: 'echo fast; echo very' });
     expect(failure).toContain('printed neither a number');
