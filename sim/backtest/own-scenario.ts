@@ -1,8 +1,9 @@
 import { DroverError } from '../../domain/errors.js';
-import { formatDph, formatDuration, formatRate, plural } from '../../domain/format.js';
+import { formatDph, formatDuration, plural } from '../../domain/format.js';
 import type { Offer } from '../../domain/market/offer.js';
 import { sumOf } from '../../domain/planner/statistics.js';
 import { defaultSettings, type Settings } from '../../domain/schemas/settings/index.js';
+import { rateIn } from '../../domain/unit.js';
 import type { Listing } from '../model/index.js';
 import { type MarketVariant, modelMarket, savedMarket, settingsIn } from './markets.js';
 import { type Scenario, tickMs, ticksPerHour, type Workload, weekTicks } from './scenario.js';
@@ -32,7 +33,7 @@ function workloadOf(all: readonly number[]): Workload {
 }
 
 function describe(settings: Settings, workload: Workload | null, offers: OwnInputs['offers']): string {
-  const target = `${formatRate(settings.target_proofs_hr)} proofs/h`;
+  const target = rateIn(settings.unit, settings.target_proofs_hr);
   const goal =
     workload === null
       ? `A target of ${target} for a week`

@@ -71,7 +71,7 @@ export function standardScenarios({ market, hasHistory }: Conditions): Scenario[
   });
   const underDemand = { scaling: 'demand', target_proofs_hr: 1500 } as const;
   return [
-    scenario('steady', 'A target of 500 proofs/h all week.', { target_proofs_hr: 500 }),
+    scenario('steady', 'A target of 500 tasks/h all week.', { target_proofs_hr: 500 }),
     scenario('changing', 'The target jumps to between 200 and 1,000 every 12 to 36 hours.', {}, (random) => {
       const targets = spells(weekTicks, () => ({
         hours: random.between(12, 36),

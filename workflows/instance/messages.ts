@@ -40,7 +40,7 @@ function describeNews(news: InstanceNews | undefined): string {
 
 function describeReport(report: Report): string {
   if (report.step === 'failed') return `The machine reports a failure: ${report.message}`;
-  return `The machine reports /${report.step}${'rate' in report ? `: ${formatRate(report.rate)} proofs/h` : ''}`;
+  return `The machine reports /${report.step}${'rate' in report ? `: ${formatRate(report.rate)} an hour` : ''}`;
 }
 
 const offeredSignals = [

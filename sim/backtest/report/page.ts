@@ -57,7 +57,7 @@ function section({ description, scores, best_rival, moments }: Comparison, title
     <p>${description}</p>
     ${table('policy', scores, ({ policy }) => policy, scoreColumns)}
     <div class="plots">
-      ${plot('Capacity, proofs/h', [wanted, ...capacities])}
+      ${plot('Capacity, tasks/h', [wanted, ...capacities])}
       ${plot('Spend so far, $', linesOf(spentSoFar))}
     </div>`;
 }

@@ -12,7 +12,7 @@ const tokenShare = ({ usd }: Score, part: number): string =>
 /** The figures of a score, as both the terminal and the report show them. */
 export const scoreColumns: { title: string; cell(score: Score): string }[] = [
   {
-    title: '$/1000 proofs',
+    title: '$/1000 tasks',
     cell: (score) => (score.usd_per_proof === null ? '-' : (1000 * score.usd_per_proof).toFixed(2)),
   },
   { title: 'service', cell: (score) => percent(score.service) },
@@ -45,11 +45,11 @@ export const scenarioTitle = ({ scenario, market }: Comparison, { markets }: Bac
 
 export function headline({ seeds, markets, cost_to_best_rival, cost_to_clairvoyant }: Backtest): string {
   if (cost_to_best_rival === null) {
-    return 'Some runs delivered no proofs, so there is no overall figure. Check the budget, min_rate and the offers.';
+    return 'Some runs delivered no tasks, so there is no overall figure. Check the budget, min_rate and the offers.';
   }
   const foresight = cost_to_clairvoyant === null ? '' : ` and ${formatRatio(cost_to_clairvoyant)} the clairvoyant's`;
   const ratios = `${formatRatio(cost_to_best_rival)} the best rival's${foresight}`;
   const costs = markets.map((each) => each.cost_to_best_rival ?? Number.NaN);
   const range = `Over ${markets.length} markets it is ${formatRatio(Math.min(...costs))} to ${formatRatio(Math.max(...costs))} the best rival's.`;
-  return `Simulated over ${plural(seeds.length, 'seed')} from ${seeds[0]}: drover's cost per delivered proof is ${ratios}.${markets.length > 1 ? ` ${range}` : ''}`;
+  return `Simulated over ${plural(seeds.length, 'seed')} from ${seeds[0]}: drover's cost per delivered task is ${ratios}.${markets.length > 1 ? ` ${range}` : ''}`;
 }

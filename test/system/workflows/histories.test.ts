@@ -45,7 +45,7 @@ describe("an instance's workflow", () => {
       'registered: wait for /param-done, within params_timeout',
       'The machine reports /param-done',
       'params_done: wait for /bench-done, within bench_timeout',
-      'The machine reports /bench-done: 100 proofs/h',
+      'The machine reports /bench-done: 100 an hour',
       'bench_done: wait for /running, within start_timeout',
       'The machine reports /running',
       'running: serve',
