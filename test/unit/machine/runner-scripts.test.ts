@@ -37,8 +37,9 @@ describe("reading a benchmark's rate", () => {
 });
 
 describe('the scripts', () => {
-  it("fit the bootstrap into Vast's onstart", () => {
-    expect(bootstrap.length).toBeLessThan(4048);
+  it("fit the bootstrap into Vast's onstart, with a long VAST_URL and orphan_timeout", () => {
+    const longest = selfDestructScript('https://'.padEnd(80, 'x'));
+    expect(bootstrapScript({ ...defaultSettings, orphan_timeout: 1e9 }, longest).length).toBeLessThan(4048);
   });
 
   it.skipIf(!hasShellcheck).each([
