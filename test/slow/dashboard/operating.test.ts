@@ -175,6 +175,8 @@ describeInBrowser('operating a fleet from the dashboard', () => {
     );
     await page.keyboard.type(' 30 min');
     await page.keyboard.press('Enter');
+    await expectText(region(page, 'Your change'), 'bench_timeout 5m → 1h30m');
+    await button(page.getByRole('dialog'), 'Change it').click();
     await eventually(async () => expect(await timeout.inputValue()).toBe('1h30m'));
     expect(await fleet.api.config()).toMatchObject({ bench_timeout: 5400, start_timeout: 420 });
   });
