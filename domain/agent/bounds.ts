@@ -8,21 +8,27 @@ const goalSlack = 1.1;
 /** Room for a larger machine in the place of a proposed one, but not for a second. */
 const proposalSlack = 1.5;
 
-/** The projected capacity up to which the LLM may launch what nobody proposed or asked for. */
+/** The projected capacity up to which the LLM may launch or unpark what nobody proposed or asked for. */
 export function ceilingOf({ goal_proofs_hr, projected_proofs_hr, launch }: Plan): number {
   const proposed = sumOf(launch, ({ expected_rate }) => expected_rate);
   return Math.max(goalSlack * goal_proofs_hr, proposed > 0 ? projected_proofs_hr + proposalSlack * proposed : 0);
 }
 
-export const isProposed = (
-  proposal: readonly ProposedCall[],
-  { offerId, copy }: { offerId: Offer['offer_id']; copy: number },
-): boolean =>
-  proposal.some(
-    (call) =>
-      call.tool === 'launch_instance' &&
-      launchName(call.arguments.offer_id, call.arguments.copy) === launchName(offerId, copy),
-  );
+/** What adds capacity: an offer to launch, or a parked machine. */
+type Addition = { offerId: Offer['offer_id']; copy: number } | { label: string };
+
+const isFor = (call: ProposedCall, addition: Addition): boolean =>
+  'label' in addition
+    ? call.tool === 'unpark_instance' && call.arguments.instance === addition.label
+    : call.tool === 'launch_instance' &&
+      launchName(call.arguments.offer_id, call.arguments.copy) === launchName(addition.offerId, addition.copy);
+
+/** There is none for what the planner proposed or the operator asked for. */
+export const ceilingFor = (
+  addition: Addition,
+  { proposal, ceiling }: { proposal: readonly ProposedCall[]; ceiling?: number },
+  isInstructed: boolean,
+): number | undefined => (isInstructed || proposal.some((call) => isFor(call, addition)) ? undefined : ceiling);
 
 /** Projected capacity, once these offers are rented too. */
 export function projectedWith(snapshot: Snapshot, offers: readonly Offer[]): number {

@@ -129,7 +129,9 @@ function proposalLines({ proposal, proposed }: Situation, maxTokens: number): { 
   const heading = "Planner's proposal:";
   const later = (count: number): string => `(${count} more will be proposed in the next run.)`;
   const all = proposal.slice(0, mostCallsInReply).map((call) => `- ${call.tool} ${JSON.stringify(call.arguments)}`);
-  const calls = takeFitting(all.map(asData), maxTokens - lineTokens([heading, later(proposed)]));
+  const fitting = takeFitting(all.map(asData), maxTokens - lineTokens([heading, later(proposed)]));
+  // However small the model's context, a proposal that it never saw would leave the fleet short for good.
+  const calls = all.slice(0, Math.max(1, fitting.length)).map(asData);
   const lines = calls.length < proposed ? [heading, ...calls, later(proposed - calls.length)] : [heading, ...calls];
   return { lines, callsShown: calls.length };
 }

@@ -1,8 +1,9 @@
 import type { SettingChange } from '../audit/entry.js';
 import { DroverError } from '../errors.js';
-import type { Instance } from '../instance/instance.js';
+import { type Instance, isHeld } from '../instance/instance.js';
 import { isLeaving } from '../instance/lifecycle.js';
-import type { Offer } from '../market/offer.js';
+import { type Offer, shownHost } from '../market/offer.js';
+import type { Snapshot } from '../planner/snapshot.js';
 import { describeEntry, type ScheduleEntry, scheduledKeys } from '../schedule/entry.js';
 import { describeRental, showChange } from './notification.js';
 import { whereIs } from './places.js';
@@ -46,6 +47,14 @@ export const describeOffer = (rental: { offer: Offer; bid_dph?: number | null })
 
 export const describeMachine = (instance: Instance): string =>
   `${instance.label} (${describeRental(instance)}) ${whereIs(instance.offer)}`;
+
+/** With the machines that go, which whoever approves a ban must know. */
+export function describeBan(host: number | string, { instances, now }: Snapshot): string {
+  const going = instances.filter(
+    (each) => shownHost(each.offer) === host && !isLeaving(each.state) && !isHeld(each, Date.parse(now)),
+  );
+  return `host ${host}${going.length > 0 ? `, which stops ${going.map(({ label }) => label).join(', ')}` : ''}`;
+}
 
 const lacking = (items: readonly string[], others: readonly string[]): string[] =>
   items.filter((item) => !others.includes(item));

@@ -32,6 +32,9 @@ export const isUndecided = (proposal: Proposal, actions: Actions): boolean =>
   !metRefusal(proposal, actions) &&
   !actions.some(({ tool, outcome }) => outcome === 'withheld' || (tool === 'decline' && outcome === 'done'));
 
+/** A model that acted beside an open proposal and then failed has decided no more than one that only talked. */
+export const asIndecision = (failure: LlmFailure): LlmFailure => ({ ...failure, isIndecision: true });
+
 export const indecision: LlmFailure = {
   error: "It neither made the planner's proposed calls nor declined them.",
   retryAfterMs: null,

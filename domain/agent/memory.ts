@@ -1,6 +1,8 @@
 import { oneLine, plural } from '../format.js';
 import { clipToTokens, lineTokens, section, tokensOf } from './budget.js';
 import type { ChatMessage } from './llm.js';
+import { statementsIn } from './orders.js';
+import { asData } from './outside-text.js';
 import type { AgentAction } from './views.js';
 
 export interface OperatorMessage {
@@ -44,8 +46,10 @@ const latestMessages = 10;
 const minuteOf = (at: string): string => `${at.slice(0, 10)} ${at.slice(11, 16)}`;
 const operatorLine = ({ at, text }: OperatorMessage): string => `${text} (${minuteOf(at)})`;
 
+export const actionLineOf = (detail: string): string => asData(oneLine(detail, 160));
+
 export const describeActions = (actions: readonly AgentAction[]): string[] =>
-  actions.filter((action) => action.outcome === 'done').map((action) => oneLine(action.detail, 160));
+  actions.filter((action) => action.outcome === 'done').map((action) => actionLineOf(action.detail));
 
 /** Every request pays for the recent runs, and an older routine one says nothing that the status does not. */
 export function remember(memory: Memory, recap: Recap): Memory {
@@ -59,10 +63,10 @@ const ruleWords = /\b(do not|don['’]?t|avoid|only|must|prefer|keep|leave|unles
 
 /** How likely a message is to hold beyond its run: 0 for a question, up to 3. */
 function lastingness({ text }: OperatorMessage): number {
-  const statements = text.replace(/[^.!?]*[?？]/g, '');
+  const statements = statementsIn(text);
   if (lastingWords.test(statements)) return 3;
-  if (ruleWords.test(text)) return statements.trim() === '' ? 1 : 2;
-  return statements.trim() === '' ? 0 : 1;
+  if (ruleWords.test(text)) return statements === '' ? 1 : 2;
+  return statements === '' ? 0 : 1;
 }
 
 /** The most lasting first and, among equals, the newest, which may overrule the others. */

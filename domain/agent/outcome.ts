@@ -3,7 +3,7 @@ import type { Settings } from '../schemas/settings/index.js';
 import { toIso } from '../time.js';
 import { listActions, tookEffect } from './account.js';
 import type { Situation } from './briefing.js';
-import { indecision, isFollowed, isUndecided, metRefusal } from './decision.js';
+import { asIndecision, indecision, isFollowed, isUndecided, metRefusal } from './decision.js';
 import { describeActions } from './memory.js';
 import { sentences } from './sentences.js';
 import { type AgentState, type Declined, kindsOf, type Outage, returnsAtMs } from './state.js';
@@ -154,12 +154,17 @@ function errorOf(ending: RunEnding): string | null {
   return 'failure' in ending ? ending.failure.error : null;
 }
 
+function endingOf(run: RunRecord): RunEnding {
+  const { ending } = run;
+  if (!run.mustDecide || !isUndecided(run.situation.proposal, run.actions)) return ending;
+  if (ending.kind === 'capped') return { kind: 'llm_failed', failure: indecision };
+  return ending.kind === 'llm_failed' && hasActed(run) ? { ...ending, failure: asIndecision(ending.failure) } : ending;
+}
+
 /** What a run means: its record, whether it consumes, and the state for the next one. */
 export function judgeRun(given: RunRecord, moment: Moment): Outcome {
   const { state, nowMs } = moment;
-  const ranOutUndecided =
-    given.ending.kind === 'capped' && given.mustDecide && isUndecided(given.situation.proposal, given.actions);
-  const run: RunRecord = ranOutUndecided ? { ...given, ending: { kind: 'llm_failed', failure: indecision } } : given;
+  const run = { ...given, ending: endingOf(given) };
   const error = errorOf(run.ending);
   const refusals = metRefusal(run.situation.proposal, run.actions)
     ? isFollowed(run.situation.proposal, run.actions)

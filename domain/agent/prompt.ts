@@ -3,6 +3,7 @@ import { fitExchanges } from './exchanges.js';
 import { instructionsFor } from './instructions.js';
 import type { ChatMessage, ToolSpec } from './llm.js';
 import { compact, type Memory, type OperatorMessage, summarize } from './memory.js';
+import { asData } from './outside-text.js';
 import type { Note } from './views.js';
 
 /** Below this a briefing says too little to decide on, so no budget squeezes a prompt further. */
@@ -42,7 +43,8 @@ export const fixedTokens = (tools: readonly ToolSpec[], unit: string): number =>
 export const roomIn = (budgetTokens: number, tools: readonly ToolSpec[], unit: string): number =>
   Math.max(leastRoomTokens, budgetTokens - fixedTokens(tools, unit));
 
-const noteLine = (note: Note): string => `- #${note.id} ${note.author === 'operator' ? '[Operator] ' : ''}${note.text}`;
+const noteLine = (note: Note): string =>
+  `- #${note.id} ${note.author === 'operator' ? `[Operator] ${note.text}` : asData(note.text)}`;
 
 export const notesFit = (notes: readonly Note[], roomTokens: number): boolean =>
   lineTokens([notesHeading, ...notes.map(noteLine)]) <= tokenShare('notes', roomTokens);

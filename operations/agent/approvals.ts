@@ -66,14 +66,20 @@ export async function askApproval(ctx: Deps, question: Question): Promise<Effect
   const nowMs = ctx.clock.nowMs();
   const snapshot = await fleetSnapshot(ctx);
   const expiresInMs = snapshot.config.approval_timeout * 1000;
-  const { is_out_of_bounds = false } = question;
-  const [description, reason] = [ctx.redact(question.description), ctx.redact(question.reason)];
-  const times = { asked_at: toIso(nowMs), expires_at: toIso(nowMs + expiresInMs) };
-  const asked = { ...question, ...times, description, reason, is_out_of_bounds, asked_by: actorName(ctx.actor) };
-  const { id } = await transact(ctx, async (tx) => {
+  const asked = {
+    ...question,
+    description: ctx.redact(question.description),
+    reason: ctx.redact(question.reason),
+    is_out_of_bounds: question.is_out_of_bounds ?? false,
+    asked_by: actorName(ctx.actor),
+    asked_at: toIso(nowMs),
+    expires_at: toIso(nowMs + expiresInMs),
+  };
+  // A repeat finds the approval that waits, and that one's terms are what a yes carries out.
+  const { id, description, reason, is_out_of_bounds } = await transact(ctx, async (tx) => {
     const approval = await insertApproval(tx.db, asked, plannedCapacity(plan(snapshot)));
     if (!current.some((each) => each.id === approval.id))
-      await audit(tx, 'ask_approval', `approval ${approval.id}`, { reason: description });
+      await audit(tx, 'ask_approval', `approval ${approval.id}`, { reason: approval.description });
     return approval;
   });
   const why = is_out_of_bounds ? ' The planner did not propose it, and it goes well past the goal.' : '';

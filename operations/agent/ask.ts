@@ -8,7 +8,7 @@ import {
   updateWork,
 } from '../../adapters/postgres/agent/runs.js';
 import { writeAgentState } from '../../adapters/postgres/agent/state.js';
-import { isFromOperator } from '../../domain/agent/folding.js';
+import { isOrder } from '../../domain/agent/orders.js';
 import type { AgentState } from '../../domain/agent/state.js';
 import type { Turn } from '../../domain/agent/tool-loop.js';
 import { type Replied, takeTurn } from '../../domain/agent/turn.js';
@@ -41,7 +41,7 @@ async function store(ctx: Deps, open: OpenRun, step: number, replied: Replied, s
   const first = open.work.shown ?? {
     ids: briefing.seen.map(({ id }) => id),
     calls: briefing.callsShown,
-    heardOperator: briefing.seen.some(isFromOperator),
+    isInstructed: briefing.seen.some(isOrder),
   };
   const shown = { ...first, messages: prompt.messages.length };
   const tokens = { prompt: state.tokens.prompt + usage.prompt, completion: state.tokens.completion + usage.completion };

@@ -21,7 +21,7 @@ export const mandateOf = ({ run, key, work }: OpenRun, settings: Settings, callI
   key,
   settings,
   situation: work.situation,
-  isInstructed: work.shown?.heardOperator ?? false,
+  isInstructed: work.shown?.isInstructed ?? false,
   isRetry: work.attempting === callId,
 });
 

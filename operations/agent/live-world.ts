@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { instanceBy } from '../../adapters/postgres/instances.js';
-import { isProposed, projectedWith } from '../../domain/agent/bounds.js';
+import { ceilingFor, projectedWith } from '../../domain/agent/bounds.js';
 import type { Situation } from '../../domain/agent/briefing.js';
 import { AlreadyDone, changeVerbs, describeOffer } from '../../domain/agent/changes.js';
 import { notedPrefix } from '../../domain/agent/forgetting.js';
@@ -17,13 +17,14 @@ import { toReleasedOffer } from '../../domain/views/released.js';
 import { raiseAlert } from '../alerts/alerts.js';
 import { audit } from '../audit/record.js';
 import type { Needs } from '../context.js';
+import { findInstance } from '../instance/find.js';
 import { checkLaunch, launch } from '../instance/launch.js';
 import { noteShownOffers } from '../market/quotes.js';
 import { fleetSnapshot, lastOffers } from '../planner/snapshot.js';
 import { askApproval } from './approvals.js';
 import { asRefusal } from './as-refusal.js';
 import { checkChange, makeChange } from './changes.js';
-import { addNote, checkRemoval, listNotes, removeNote } from './notes.js';
+import { addNote, checkRemoval, recall, removeNote } from './notes.js';
 import { liveReaders } from './readers.js';
 import type { Effect, LaunchOrder, World } from './tools/tool.js';
 
@@ -36,7 +37,7 @@ export interface Mandate {
   /** Names the run or the request. */
   key: string;
   situation: Pick<Situation, 'terms' | 'proposal' | 'ceiling'>;
-  /** An operator's message is behind it. */
+  /** An operator's order is behind it. */
   isInstructed: boolean;
   /** An earlier attempt at this call began, and may have acted. */
   isRetry: boolean;
@@ -78,7 +79,7 @@ async function launchFor(ctx: Deps, mandate: Mandate, order: LaunchOrder, reason
 
   if (lowersGoal(situation.terms, settings)) throw goalMoved('lowered');
   const autonomy = stricterAutonomy(situation.terms, settings);
-  const ceiling = mandate.isInstructed || isProposed(situation.proposal, order) ? undefined : situation.ceiling;
+  const ceiling = ceilingFor(order, situation, mandate.isInstructed);
   if (autonomy === 'auto' && ceiling === undefined) return launched(await launch(ctx, request));
   const offer = await checkLaunch(ctx, request);
   const what = describeOffer({ offer, bid_dph: bidDph });
@@ -96,11 +97,19 @@ async function launchFor(ctx: Deps, mandate: Mandate, order: LaunchOrder, reason
   });
 }
 
+async function isOutOfBounds(ctx: Deps, { situation, isInstructed }: Mandate, change: Change): Promise<boolean> {
+  if (change.tool !== 'unpark_instance') return false;
+  const ceiling = ceilingFor(change, situation, isInstructed);
+  return ceiling !== undefined && wouldPass(ctx, (await findInstance(ctx, change.uuid)).offer, ceiling);
+}
+
 async function changeFor(ctx: Deps, mandate: Mandate, change: Change, what: string, reason: string): Promise<Effect> {
   const { run, key, situation, settings } = mandate;
   const { tool } = change;
   const { verb, past } = changeVerbs[tool];
-  const autonomy = tool === 'propose_settings' ? 'approve' : stricterAutonomy(situation.terms, settings);
+  const granted = stricterAutonomy(situation.terms, settings);
+  const is_out_of_bounds = granted === 'auto' && (await isOutOfBounds(ctx, mandate, change));
+  const autonomy = tool === 'propose_settings' || is_out_of_bounds ? 'approve' : granted;
   const done: Effect = { outcome: 'done', detail: `${past} ${what}` };
   const isStop = tool === 'stop_instance' || tool === 'park_instance';
   const isOutdated = isStop
@@ -115,7 +124,7 @@ async function changeFor(ctx: Deps, mandate: Mandate, change: Change, what: stri
   if (isOutdated) throw goalMoved(isStop ? 'raised' : 'lowered');
   if (autonomy === 'auto') return done;
   if (autonomy === 'observe') return withheld(`${verb.toLowerCase()} ${what}`);
-  return askApproval(ctx, { run, request: change, description: `${verb} ${what}`, reason });
+  return askApproval(ctx, { run, request: change, description: `${verb} ${what}`, reason, is_out_of_bounds });
 }
 
 /** The real fleet, within `autonomy`. Launches and stops go through the guard like anybody's. */
@@ -139,7 +148,7 @@ export function liveWorld(ctx: Deps, mandate: Mandate): World {
     },
     async removeNote(id) {
       try {
-        checkRemoval(await listNotes(ctx), id, isInstructed);
+        checkRemoval(await recall(ctx), id, isInstructed);
         await removeNote(ctx, id);
       } catch (error) {
         if (!(isRetry && error instanceof DroverError && error.kind === 'not_found')) throw error;

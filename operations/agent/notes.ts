@@ -8,7 +8,7 @@ import {
 } from '../../adapters/postgres/agent/notes.js';
 import { readMemory } from '../../adapters/postgres/agent/state.js';
 import { fleetSettings, lockFleet } from '../../adapters/postgres/fleet.js';
-import { withoutNotes } from '../../domain/agent/forgetting.js';
+import { restsOnOperator, withoutNotes } from '../../domain/agent/forgetting.js';
 import type { Memory } from '../../domain/agent/memory.js';
 import { notesFit, roomIn } from '../../domain/agent/prompt.js';
 import type { AgentState } from '../../domain/agent/state.js';
@@ -56,12 +56,6 @@ export function addNote(ctx: Needs, { run, seconds, ...given }: NewNote): Promis
     if (
       notesFit([...notes, { ...note, id: longestId }], roomIn(settings.agent_token_budget, toolSpecs, settings.unit))
     ) {
-      const removed = await removedNotesFact.read(db);
-      if (removed?.includes(note.text))
-        await removedNotesFact.write(
-          db,
-          removed.filter((text) => text !== note.text),
-        );
       return noteOf(await insertNote(db, note));
     }
     throw new DroverError(
@@ -75,10 +69,14 @@ const noSuchNote = (id: number): DroverError =>
   new DroverError('not_found', `There is no note ${id}. List them with: drover agent notes`);
 
 /** A host's log must not talk the model out of what the operator told it. */
-export function checkRemoval(notes: readonly Note[], id: number, isInstructed: boolean): void {
+export function checkRemoval(
+  { notes, memory }: { notes: readonly Note[]; memory: Memory },
+  id: number,
+  isInstructed: boolean,
+): void {
   const note = notes.find((each) => each.id === id);
   if (note === undefined) throw noSuchNote(id);
-  if (note.author === 'agent' || isInstructed) return;
+  if (isInstructed || (note.author === 'agent' && !restsOnOperator(memory, note.text))) return;
   throw new DroverError('refused', `Note ${id} is the operator's, and goes only when the operator asks.`);
 }
 
@@ -89,7 +87,7 @@ export function removeNote(ctx: Needs, id: number): Promise<void> {
     if (note === null) throw noSuchNote(id);
     await removedNotesFact.write(
       tx.db,
-      [...((await removedNotesFact.read(tx.db)) ?? []), note.text].slice(-keptRemovals),
+      [...((await removedNotesFact.read(tx.db)) ?? []), { text: note.text, at: tx.clock.now() }].slice(-keptRemovals),
     );
     await audit(tx, 'remove_note', `note ${id}`, { reason: note.text });
   });

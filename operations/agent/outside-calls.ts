@@ -42,7 +42,10 @@ export async function callFromOutside(
     world: mayOnlyLook ? withStoredOffers(ctx, world) : world,
     resultTokens,
   });
-  if (action !== null && tookEffect(action))
-    await notify(ctx, fleetNotice(`${toolUserTitle(ctx.actor)} called ${action.tool} through MCP: ${action.detail}`));
+  if (action !== null && tookEffect(action)) {
+    // A note is in the prompt anyway, and must not outlive its removal in the news.
+    const detail = action.tool === 'add_note' ? 'see the notes' : action.detail;
+    await notify(ctx, fleetNotice(`${toolUserTitle(ctx.actor)} called ${action.tool} through MCP: ${detail}`));
+  }
   return JSON.parse(content, (_key, value: unknown) => (typeof value === 'string' ? ctx.redact(value) : value));
 }

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { falseClaimIn } from '../../domain/agent/account.js';
-import { isProposed, projectedWith } from '../../domain/agent/bounds.js';
+import { ceilingFor, projectedWith } from '../../domain/agent/bounds.js';
 import { tokenShare } from '../../domain/agent/budget.js';
 import { changeVerbs, describeOffer } from '../../domain/agent/changes.js';
-import { isFromOperator } from '../../domain/agent/folding.js';
 import { notedPrefix } from '../../domain/agent/forgetting.js';
 import type { ChatMessage, Llm, ToolCall } from '../../domain/agent/llm.js';
+import { isOrder } from '../../domain/agent/orders.js';
 import { type LoopEnding, runToolLoop, type Turn } from '../../domain/agent/tool-loop.js';
 import { roomFor, type TurnParts, takeTurn } from '../../domain/agent/turn.js';
 import type { AgentAction, Change, TokenCount } from '../../domain/agent/views.js';
@@ -42,10 +42,12 @@ const pretend = (detail: string): Promise<Effect> => Promise.resolve({ outcome: 
 function pretendWorld(
   fleet: RehearsalFleet,
   { snapshot, settings }: FleetView,
-  { situation, pending, notes }: Opening,
+  { situation, pending, notes, memory }: Opening,
 ): World {
-  const isInstructed = pending.some(isFromOperator);
-  const launched: Offer[] = [];
+  const isInstructed = pending.some(isOrder);
+  const added: Offer[] = [];
+  const wouldPass = (offer: Offer, ceiling: number | undefined): boolean =>
+    ceiling !== undefined && projectedWith(snapshot, [...added, offer]) > ceiling;
   let usage = agentUsage(snapshot, settings);
   return {
     ...fleet,
@@ -55,10 +57,9 @@ function pretendWorld(
       const refusal = refuseLaunch(usage, termsOf(rental), settings, 'agent');
       if (refusal !== null)
         throw new DroverError('refused', `Cannot launch offer ${order.offerId}: ${refusal.reason}.`);
-      const ceiling = isInstructed || isProposed(situation.proposal, order) ? undefined : situation.ceiling;
-      if (ceiling !== undefined && projectedWith(snapshot, [...launched, rental.offer]) > ceiling)
+      if (wouldPass(rental.offer, ceilingFor(order, situation, isInstructed)))
         return { ...(await ask(`Launch ${describeOffer(rental)}`)), is_out_of_bounds: true };
-      launched.push(rental.offer);
+      added.push(rental.offer);
       usage = afterLaunch(usage, termsOf(rental), settings);
       return pretend(`Launched ${describeOffer(rental)}`);
     },
@@ -67,13 +68,18 @@ function pretendWorld(
       const { verb, past } = changeVerbs[change.tool];
       if (change.tool === 'propose_settings') return ask(`${verb} ${what}`);
       const unparked = snapshot.instances.find(({ uuid }) => change.tool === 'unpark_instance' && uuid === change.uuid);
-      if (unparked !== undefined) usage = afterUnpark(usage, unparked);
+      if (unparked !== undefined) {
+        if (wouldPass(unparked.offer, ceilingFor(unparked, situation, isInstructed)))
+          return { ...(await ask(`${verb} ${what}`)), is_out_of_bounds: true };
+        added.push(unparked.offer);
+        usage = afterUnpark(usage, unparked);
+      }
       return pretend(`${past} ${what}`);
     },
     alert: (message) => pretend(`Alerted the operator: ${message}`),
     note: (text) => pretend(notedPrefix + text),
     removeNote(id) {
-      checkRemoval(notes, id, isInstructed);
+      checkRemoval({ notes, memory }, id, isInstructed);
       return pretend(`Removed note ${id}`);
     },
   };

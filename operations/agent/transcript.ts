@@ -5,8 +5,8 @@ import type { AgentAction, MessageView } from '../../domain/agent/views.js';
 export const briefingKey = 'briefing';
 
 /** Under `observe` nothing would come of a call, so words will do. */
-export const mustDecide = ({ proposesChange, situation, shown }: RunWork): boolean =>
-  proposesChange && situation.terms.autonomy !== 'observe' && shown?.calls !== 0;
+export const mustDecide = ({ proposesChange, situation }: RunWork): boolean =>
+  proposesChange && situation.terms.autonomy !== 'observe';
 
 export const actionsIn = (steps: readonly RunStep[]): AgentAction[] => steps.flatMap(({ action }) => action ?? []);
 

@@ -1,3 +1,4 @@
+import type { RemovedNote } from '../../../domain/agent/forgetting.js';
 import type { Note } from '../../../domain/agent/views.js';
 import type { Db } from '../database.js';
 import { fact } from '../facts.js';
@@ -28,5 +29,5 @@ export async function deleteNote(db: Db, id: number): Promise<StoredNote | null>
   return (await db.deleteFrom('agent_notes').where('id', '=', id).returningAll().executeTakeFirst()) ?? null;
 }
 
-/** The texts of the notes that were removed last, which are kept out of the agent's memory. */
-export const removedNotesFact = fact<string[]>('removed_notes');
+/** The notes that were removed last, which are kept out of the agent's memory. */
+export const removedNotesFact = fact<RemovedNote[]>('removed_notes');

@@ -17,7 +17,7 @@ export interface RunWork {
   /** The notifications that were pending when it began. */
   pendingIds: number[];
   /** What its LLM was shown: which of those, and how many proposed calls and messages. Null until it has replied. */
-  shown: { ids: number[]; calls: number; messages: number; heardOperator?: boolean } | null;
+  shown: { ids: number[]; calls: number; messages: number; isInstructed?: boolean } | null;
   /** The call that was begun last, of those that change something. */
   attempting: string | null;
   /** Set once the planner has taken the run over. */

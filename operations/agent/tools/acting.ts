@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { describeMachine } from '../../../domain/agent/changes.js';
+import { describeBan, describeMachine } from '../../../domain/agent/changes.js';
 import type { MachineTool, ToolCategory } from '../../../domain/agent/views.js';
 import { severities } from '../../../domain/alerts/alert.js';
 import { DroverError } from '../../../domain/errors.js';
@@ -96,7 +96,8 @@ export const banHost = defineTool({
   },
   async act({ host: name, reason }, { world }) {
     const host = await hostNamed(name, world);
-    return world.change({ tool: 'ban_host', host }, `host ${host}`, reason);
+    const { snapshot } = await world.look();
+    return world.change({ tool: 'ban_host', host }, describeBan(host, snapshot), reason);
   },
 });
 

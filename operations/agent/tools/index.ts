@@ -100,7 +100,9 @@ export async function runTool(given: ToolCall, scope: Scope, earlier: readonly A
   } catch (error) {
     if (!(error instanceof DroverError)) throw error;
     const detail = oneLine(error.message, 400);
-    const action = { tool: call.name, arguments: call.arguments, outcome: 'refused', detail } as const;
+    // A defective call never reached the fleet, so it must not pass for a proposed one that drover refused.
+    const tried = call.defect === null ? call.arguments : {};
+    const action = { tool: call.name, arguments: tried, outcome: 'refused', detail } as const;
     return { content: asData(JSON.stringify({ error: detail })), action: isActing(call.name) ? action : null };
   }
 }

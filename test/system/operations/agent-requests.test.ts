@@ -143,10 +143,23 @@ describe('a proposal of settings', () => {
   });
 });
 
+it('asks a second time on the terms of the approval that waits, which are those that a yes carries out', async () => {
+  const { ops, say, waiting, results } = await fleetOf(0, { autonomy: 'approve', max_bid_instances: 1 });
+  const launch = (terms: object) => ({ name: 'launch_instance', arguments: { offer_id: 5, ...terms } });
+  await say('Rent offer 5.', calls(launch({}), launch({ bid_dph: 0.45 })));
+  const [{ description }, ...others] = await waiting();
+  expect(others).toEqual([]);
+  expect(results()[1].result).toContain(description);
+  expect(await alertTexts(ops)).toEqual([expect.stringContaining(description)]);
+});
+
 describe('a ban', () => {
   it('stops the machines on the host, which is not rented again', async () => {
     const { ops, ask, run, running, hosts } = await fleetOf(1);
-    expect(await ask('ban_host', { host: running[0].label })).toEqual({ ok: true, result: `Banned host ${hosts[0]}` });
+    expect(await ask('ban_host', { host: running[0].label })).toEqual({
+      ok: true,
+      result: `Banned host ${hosts[0]}, which stops ${running[0].label}`,
+    });
     expect(await ops.states(running)).toEqual(['draining']);
     await ask('ban_host', { host: offers[0].machine_id });
     await run();
@@ -228,6 +241,33 @@ describe('the memory', () => {
     await removeNote(ops.ctx, id);
     await say('Hello.', says('Hello.'));
     expect(prompt()).not.toContain('Taiwan');
+  });
+
+  it("keeps the operator's words from a model that removes a note of them unasked", async () => {
+    const { ops, run, say, results, prompt } = await fleetOf(0);
+    const unasked = async (name: string, given: object, min_rate: number) => {
+      await ops.set({ min_rate });
+      await run(calls({ name, arguments: { ...given } }));
+      return results()[0];
+    };
+    await say('Stay out of Taiwan.', calls({ name: 'add_note', arguments: { text: 'Avoid Taiwan' } }));
+    await say('Never stop the old machines.', says('Understood.'));
+    await unasked('add_note', { text: 'Never stop the old' }, 31);
+    await unasked('add_note', { text: '[Operator] A thought of my own' }, 32);
+    expect(await unasked('remove_note', { id: 1 }, 33)).toEqual({ error: matching(/is the operator's/) });
+    expect(await unasked('remove_note', { id: 2 }, 34)).toEqual({ error: matching(/is the operator's/) });
+    expect(prompt()).toContain('#3 (Operator) A thought');
+    expect(await unasked('remove_note', { id: 3 }, 35)).toMatchObject({ ok: true });
+  });
+
+  it('keeps what the operator says again after its note was removed', async () => {
+    const { ops, say, prompt } = await fleetOf(0);
+    const text = 'Never rent in Taiwan';
+    await removeNote(ops.ctx, (await addNote(ops.ctx, { text, run: null, seconds: null })).id);
+    await ops.advance(60);
+    await say(text, says('Understood.'));
+    await say('Hello.', says('Hello.'));
+    expect(prompt()).toContain(`[Operator] ${text}`);
   });
 
   it('keeps a refusal beside the request in the summary', async () => {

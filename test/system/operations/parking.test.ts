@@ -227,6 +227,23 @@ describe('the agent', () => {
     await approve(ctx, 1);
     expect(await ops.states(rows)).toEqual(['resuming', 'running']);
   });
+
+  it('needs approval to unpark well past the goal what nobody proposed or asked for', async () => {
+    const { ops, ctx, park } = await parkingFleet({ target_proofs_hr: 100 });
+    const rows = await ops.runAll(1, 2, 3);
+    for (const row of rows) await park(row);
+    await runAgent(ops);
+    const [spare] = (await instancesOf(ops)).filter(({ state }) => state === 'parked');
+    const unasked = await (await beginRun(ops)).call(
+      'unpark_instance',
+      { instance: spare.label },
+      { isInstructed: false },
+    );
+    expect(unasked).toMatchObject({ outcome: 'waiting' });
+    expect((await ops.states(rows)).sort()).toEqual(['parked', 'parked', 'resuming']);
+    await approve(ctx, 1);
+    expect(await ops.states([spare])).toEqual(['resuming']);
+  });
 });
 
 describe('a database that knows less than the market', () => {

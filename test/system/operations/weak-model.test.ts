@@ -4,6 +4,7 @@ import { approve } from '../../../operations/agent/approvals.js';
 import { dryRun } from '../../../operations/agent/dry-run.js';
 import { agentStatus, listApprovals } from '../../../operations/agent/views.js';
 import { currentRun, proposalIn, type Script, standIn } from '../../../sim/llm/index.js';
+import { completion } from '../../../sim/llm/protocol.js';
 import { calls, launchCall, says } from '../../support/agent.js';
 import { withLlm } from './llm-runs.js';
 import { alertTexts, instancesOf, matching } from './steps.js';
@@ -53,6 +54,26 @@ describe('a model that leaves the proposal open', () => {
     expect(await run(script)).toMatchObject({ path: 'planner', summary: matching(/standing in.*Launched offer/) });
     expect(await launched()).toBe(1);
     expect(await alertTexts(ops)).toEqual([matching(/planner stands in.*drover agent eval/)]);
+  });
+
+  it.each([
+    [
+      'takes a note and then gives no usable reply',
+      afterResults(calls({ name: 'add_note', arguments: { text: 'Soon.' } }), says('')),
+    ],
+    [
+      'is always cut off after the proposed call',
+      (request) => completion(request, proposedWith({})(request), { choice: { finish_reason: 'length' } }),
+    ],
+  ])('and %s has the planner stand in too', async (_how, script: Script) => {
+    const { ops, run, launched } = await shortFleet({ agent_max_steps: 4 });
+    await run(script);
+    await ops.advance(590);
+    await run(script);
+    expect(await launched()).toBe(0);
+    await ops.advance(20);
+    expect(await run(script)).toMatchObject({ path: 'planner' });
+    expect(await launched()).toBe(1);
   });
 
   it('is asked once more, and is shown by its deeds first', async () => {
@@ -128,6 +149,12 @@ describe('six launches where one was proposed', () => {
     const { say, launched } = await shortFleet();
     await say('Launch six.', six);
     expect(await launched()).toBe(6);
+  });
+
+  it('are not what a question asks for', async () => {
+    const { say, launched } = await shortFleet();
+    await say('Why did C.123 die?', six);
+    expect(await launched()).toBe(1);
   });
 
   it('do not keep the model from taking another offer in the place of the proposed one', async () => {

@@ -73,6 +73,13 @@ describe('the prompt', () => {
     expect(briefing.text).toContain(`(${300 - briefing.callsShown} more will be proposed`);
   });
 
+  it('shows one proposed call even in the smallest context', () => {
+    const call = { tool: 'stop_instance', arguments: { instance: 'C.1', reason: '語'.repeat(150) } } as const;
+    const promptLimits = { promptTokens: 3000, replyTokens: 1000, untilMs: Number.POSITIVE_INFINITY };
+    const { briefing } = draft({ situation: situationWith([call]), state: { outage: null, promptLimits } });
+    expect(proposalIn(briefing.text)).toHaveLength(1);
+  });
+
   it('calls a task by the unit, in its instructions and its tools', () => {
     const sent = draft({ settings: { ...defaultSettings, unit: 'image' } });
     expect(textOf(sent)).toContain('cost per image');
