@@ -10,6 +10,7 @@ import { listBadHosts } from '../../../operations/market/hosts.js';
 import { cancelRollout, currentRollout } from '../../../operations/rollout/requests.js';
 import { readSettings } from '../../../operations/settings.js';
 import { spendReport } from '../../../operations/spend/report.js';
+import { standIn } from '../../../sim/llm/index.js';
 import { offerRow } from '../../../sim/vast/index.js';
 import { calls, says } from '../../support/agent.js';
 import { withLlm } from './llm-runs.js';
@@ -162,7 +163,7 @@ describe('a ban', () => {
     });
     expect(await ops.states(running)).toEqual(['draining']);
     await ask('ban_host', { host: offers[0].machine_id });
-    await run();
+    await run(standIn, 'manual');
     const later = (await instancesOf(ops)).slice(1).map(({ offer }) => offer.machine_id);
     expect(later).not.toEqual([]);
     expect(later.filter((host) => [hosts[0], offers[0].machine_id].includes(host))).toEqual([]);
