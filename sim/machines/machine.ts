@@ -95,7 +95,9 @@ export class Machine {
     while (Date.now() + this.container.heartbeatMs < endMs) {
       await this.wait(this.container.heartbeatMs);
       const share = downloadedShare(this.progress.fate, Date.now() - this.enteredAtMs);
-      await this.heartbeat(state === 'registered' ? { progress_bytes: Math.round(share * paramsGb * 1e9) } : {});
+      const progress = state === 'registered' ? { progress_bytes: Math.round(share * paramsGb * 1e9) } : {};
+      // Like the runner, it drains a worker that is still starting.
+      if ((await this.heartbeat(progress)) === 'draining' && state === 'bench_done') return true;
     }
     await this.wait(endMs - Date.now());
     return mishap === null;
