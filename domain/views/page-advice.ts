@@ -15,12 +15,14 @@ interface Counterpart {
 
 const overview = { name: 'the overview', path: '/' };
 const settings = { name: 'Settings', path: '/settings' };
+const history = { name: 'History', path: '/history' };
 const instances = { name: 'Instances', path: '/instances' };
 
 const counterparts: Counterpart[] = [
   { command: /^config set \w+=\S+(?: \w+=\S+)*$/, view: settings, deed: 'change that' },
-  { command: /^config undo$/, view: settings, deed: 'undo the change' },
-  { command: /^config (?:get(?: \w+)?|history)$/, view: settings },
+  { command: /^config undo$/, view: history, deed: 'undo the change' },
+  { command: /^config history$/, view: history },
+  { command: /^config get(?: \w+)?$/, view: settings },
   { command: /^resume$/, view: overview, deed: 'resume' },
   { command: /^pause$/, view: overview, deed: 'pause' },
   { command: /^status(?:, and drover instances)?$/, view: overview },

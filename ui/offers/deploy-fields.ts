@@ -7,6 +7,7 @@ import { diskGbRange } from '../../domain/schemas/settings/rental.js';
 import { unitWords } from '../../domain/unit.js';
 import type { ReleasedOffer } from '../../domain/views/released.js';
 import type { Answers, Field } from '../parts/confirm.js';
+import { durationField } from '../parts/duration-field.js';
 
 export interface Choices {
   diskGb: number;
@@ -25,7 +26,7 @@ export const choicesIn = ({ disk, cost, bid, hold = '' }: Answers, settings: Set
   diskGb: positive(disk) ?? settings.disk_gb,
   usdPerProof: positive(cost),
   bidDph: positive(bid),
-  holdSeconds: readDuration(hold) ?? undefined,
+  holdSeconds: holdField.check?.(hold, {}) ? undefined : (readDuration(hold) ?? undefined),
 });
 
 /** The listed prices are for `disk_gb`, and a disk is paid by its size. */
@@ -57,15 +58,10 @@ const costField = ({ unit }: Settings): Field => ({
   check: (typed) => (positive(typed) === undefined ? 'Give a number above 0, such as 0.008.' : null),
 });
 
-const holdField: Field = {
-  name: 'hold',
-  label: 'Hold for',
-  description: 'Such as 4h, to keep it for debugging. Optional.',
-  check(typed) {
-    if (readNumber(typed) !== null) return `Add a unit, such as ${typed}h or ${typed}m.`;
-    return holdTime.safeParse(typed).success ? null : 'Give a time of up to 30 days, such as 90m or 4h.';
-  },
-};
+const holdField = durationField(
+  { name: 'hold', label: 'Hold for', description: 'Such as 4h, to keep it for debugging. Optional.' },
+  holdTime,
+);
 
 const bidField = (listed: ReleasedOffer, floor: number, settings: Settings): Field => ({
   name: 'bid',

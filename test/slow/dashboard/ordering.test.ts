@@ -43,7 +43,7 @@ describeInBrowser('ordering machines on the dashboard', () => {
     await dialog.getByLabel('Highest cost per proof').fill('5');
     await dialog.getByLabel('Hold for').fill('2');
     await button(dialog, 'Deploy').click();
-    await expectText(dialog, /pass mark is 20.*Add a unit/s);
+    await expectText(dialog, /pass mark is 20.*The agent may stop.*needs a unit/s);
     expect(await fleet.api.instances()).toEqual([]);
 
     await dialog.getByLabel('Hold for').clear();
