@@ -1,9 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { messageOf } from '../../domain/errors.js';
-import { isBid } from '../../domain/instance/instance.js';
 import { isStock, leastBid } from '../../domain/market/offer.js';
-import type { ReleasedOffer } from '../../domain/views/released.js';
 import type { InstanceView } from '../../domain/views/replies.js';
 import { actingAs } from '../../operations/audit/record.js';
 import type { Context } from '../../operations/context.js';
@@ -18,11 +16,10 @@ import type { WorkQueue } from '../../sim/machines/work-queue.js';
 
 const lookEveryMs = 1000;
 const slowShare = 0.1;
-/** A bid must be expected to do this much more than is lacking. */
+/** A bid must be expected to do this much more than the machine that it relieves. */
 const headroom = 1.1;
 const bidsTried = 3;
 
-const isRunning = ({ state }: InstanceView): boolean => state === 'running';
 const rateOf = (instance: InstanceView): number => instance.bench_rate ?? 0;
 
 /** Plays an operator, and one bad host. It gives way as soon as somebody else changes a setting. */
@@ -40,13 +37,15 @@ class Tour {
     this.settings = await readSettings(ctx);
     await this.until(async () => {
       const { running_proofs_hr, goal_proofs_hr } = await overview(ctx);
-      return running_proofs_hr >= 0.95 * goal_proofs_hr && (await this.live()).every(isRunning);
+      return running_proofs_hr >= 0.95 * goal_proofs_hr;
     });
     await changeSettings(ctx, { max_bid_instances: 1, max_parked: 1 });
     this.settings = await readSettings(ctx);
     await this.relieveByBid();
-    const victim = (await this.live()).find((each) => isRunning(each) && !isBid(each));
-    if (victim !== undefined) this.queue.slowDown(victim.label, slowShare, Date.now());
+    const [fastest] = (await this.running())
+      .filter((each) => each.bid_dph == null)
+      .sort((a, b) => rateOf(b) - rateOf(a));
+    if (fastest !== undefined) this.queue.slowDown(fastest.label, slowShare, Date.now());
   }
 
   private async until(holds: () => Promise<boolean>): Promise<void> {
@@ -56,29 +55,26 @@ class Tour {
     } while (!(await holds()));
   }
 
-  /** The slowest first. */
-  private async live(): Promise<InstanceView[]> {
-    return (await listInstances(this.ctx, { limit: 100, live: true })).sort((a, b) => rateOf(a) - rateOf(b));
-  }
-
-  /** The smallest that keeps the goal without `relieved`. A larger one would make other machines surplus. */
-  private async offerToRelieve(relieved: InstanceView): Promise<ReleasedOffer | undefined> {
-    const { running_proofs_hr, goal_proofs_hr } = await overview(this.ctx);
-    const lacking = Math.max(goal_proofs_hr - running_proofs_hr + rateOf(relieved), rateOf(relieved) / 2);
-    const taken = new Set((await this.live()).map(({ offer }) => offer.machine_id));
-    return (await listOffers(this.ctx)).offers
-      .filter(({ offer }) => leastBid(offer) !== null && !taken.has(offer.machine_id))
-      .filter(({ appraisal }) => appraisal.unfit === null && appraisal.expected_rate >= headroom * lacking)
-      .sort((a, b) => a.appraisal.expected_rate - b.appraisal.expected_rate)[0]?.offer;
+  private async running(): Promise<InstanceView[]> {
+    return (await listInstances(this.ctx, { limit: 100, live: true })).filter(({ state }) => state === 'running');
   }
 
   /** Rents a bid, and parks the machine whose work that takes over. The hold keeps the planner from stopping either. */
   private async relieveByBid(): Promise<void> {
     const { ctx } = this;
     for (let tried = 0; tried < bidsTried; tried++) {
-      const slowest = (await this.live()).find((each) => isRunning(each) && !isStock(each.offer));
-      const offer = slowest && (await this.offerToRelieve(slowest));
-      if (slowest === undefined || offer === undefined) return;
+      const running = await this.running();
+      const [slowest] = running.filter(({ offer }) => !isStock(offer)).sort((a, b) => rateOf(a) - rateOf(b));
+      if (slowest === undefined) return;
+      const { offer } =
+        (await listOffers(ctx)).offers.find(
+          ({ offer, appraisal }) =>
+            appraisal.unfit === null &&
+            appraisal.expected_rate >= headroom * rateOf(slowest) &&
+            leastBid(offer) !== null &&
+            !running.some((each) => each.offer.machine_id === offer.machine_id),
+        ) ?? {};
+      if (offer === undefined) return;
       const { uuid } = await deploy(ctx, { offerId: offer.offer_id, bidDph: leastBid(offer) ?? 0, holdSeconds: 45 });
       await this.until(async () => ['running', 'killed'].includes((await showInstance(ctx, uuid)).state));
       if ((await release(ctx, uuid)).state !== 'running') continue;
