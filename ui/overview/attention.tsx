@@ -6,6 +6,7 @@ import { freezesFleet } from '../../domain/budget/pauses.js';
 import { onMarket } from '../../domain/views/market-words.js';
 import type { MarketOverview, Overview } from '../../domain/views/replies.js';
 import { WaitingApprovals } from '../agent/approvals.js';
+import { Message } from '../parts/message.js';
 import { Notice } from '../parts/notice.js';
 import { Ago, In } from '../parts/time.js';
 import { DismissButton, severityTones, withoutApprovals } from '../records/alerts-view.js';
@@ -99,7 +100,9 @@ export function Attention({ overview }: { overview: Overview }): ReactElement {
         <Notice tone="blue" title="drover can rent nothing yet." controls={<Link href="/settings">Settings</Link>}>
           <ul className="bullets">
             {missing.map((what) => (
-              <li key={what}>{what}</li>
+              <li key={what}>
+                <Message text={what} />
+              </li>
             ))}
           </ul>
         </Notice>

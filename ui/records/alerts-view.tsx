@@ -6,6 +6,7 @@ import { isReadOnly } from '../data/changes.js';
 import { useLive, useOverview } from '../data/queries.js';
 import { client } from '../data/session.js';
 import { Loaded } from '../parts/loaded.js';
+import { Message } from '../parts/message.js';
 import { Empty, Panel, View } from '../parts/panel.js';
 import { Tag, type Tone } from '../parts/tag.js';
 import { Ago } from '../parts/time.js';
@@ -38,7 +39,7 @@ function AlertList({ alerts, empty }: { alerts: Alert[]; empty: string }): React
       {alerts.toReversed().map((alert) => (
         <li key={alert.id}>
           <div className="prose">
-            {alertText(alert)}
+            <Message text={alertText(alert)} />
             <p className="muted">
               <Tag tone={severityTones[alert.severity]}>{alert.severity}</Tag> Raised <Ago at={alert.at} />
               {alert.resolved_at && (
