@@ -4,6 +4,7 @@ import { formatRate, formatUsdEach } from '../../domain/format.js';
 import type { UnitWords } from '../../domain/unit.js';
 import type { HostRecord } from '../../domain/views/replies.js';
 import { announce, useAction } from '../data/action.js';
+import { isReadOnly } from '../data/changes.js';
 import { client } from '../data/session.js';
 import { useUnit } from '../data/unit.js';
 import { type Column, DataTable } from '../parts/data-table.js';
@@ -115,7 +116,7 @@ const columnsIn = (unit: UnitWords): Column<HostRecord>[] => [
 
 export function HostsView(): ReactElement {
   const hosts = useHosts();
-  const columns = columnsIn(useUnit());
+  const columns = columnsIn(useUnit()).filter(({ kind }) => kind !== 'controls' || !isReadOnly());
   const [search, setSearch] = useState('');
   const [onlyBanned, setOnlyBanned] = useState(false);
   const passes = (host: HostRecord): boolean =>
@@ -129,7 +130,7 @@ export function HostsView(): ReactElement {
         onChange={(event) => setOnlyBanned(event.currentTarget.checked)}
       />
       <SearchBox label="Host, GPU or country" value={search} onChange={setSearch} />
-      <Button onClick={() => askToBan([])}>Ban a host</Button>
+      {!isReadOnly() && <Button onClick={() => askToBan([])}>Ban a host</Button>}
     </>
   );
   return (

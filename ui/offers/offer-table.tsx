@@ -7,6 +7,7 @@ import type { Appraisal } from '../../domain/planner/snapshot.js';
 import type { UnitWords } from '../../domain/unit.js';
 import { hostKeyOf, marketTitleOf } from '../../domain/views/market-words.js';
 import type { HostRecord, OfferView } from '../../domain/views/replies.js';
+import { isReadOnly } from '../data/changes.js';
 import { useSettings } from '../data/queries.js';
 import { useUnit } from '../data/unit.js';
 import { askToBan } from '../hosts/ban.js';
@@ -187,10 +188,11 @@ export function OfferTable({ offers, whyEmpty }: { offers: OfferView[]; whyEmpty
     },
   ];
 
+  const allowed = columns.filter(({ kind }) => kind !== 'controls' || !isReadOnly());
   return (
     <>
       <div className="card">
-        <DataTable name="Offers" rows={offers} columns={columns} keyOf={(row) => row.id} empty={whyEmpty} />
+        <DataTable name="Offers" rows={offers} columns={allowed} keyOf={(row) => row.id} empty={whyEmpty} />
       </div>
       {chosen.length > 0 && (
         <Group className="card save-bar" gap="xs">

@@ -5,9 +5,9 @@ import { type ReactElement, type SubmitEvent, useState } from 'react';
 import { plural } from '../../domain/format.js';
 import { marketTitle } from '../../domain/market/markets.js';
 import type { MarketSearch, OfferList } from '../../domain/views/replies.js';
-import { announce, useAction } from '../data/action.js';
+import { useAction } from '../data/action.js';
 import { storageKey } from '../data/base-path.js';
-import { queryClient } from '../data/changes.js';
+import { isReadOnly, queryClient } from '../data/changes.js';
 import { useLive, useOverview, useSettings } from '../data/queries.js';
 import { client } from '../data/session.js';
 import { OfferProblems } from '../overview/attention.js';
@@ -29,9 +29,7 @@ function FilterForm({ filter, isSearching, onSearch }: FilterFormProps): ReactEl
   const fleetFilter = useSettings().data?.offer_filter ?? '';
   const [draft, setDraft] = useState(filter);
   const own = draft === undefined || ['', fleetFilter].includes(draft.trim()) ? undefined : draft.trim();
-  const adopt = useAction('Could not change offer_filter', (offer_filter: string) =>
-    changeSettings({ offer_filter }, () => announce('The fleet now uses this filter.')),
-  );
+  const adopt = useAction('Could not change offer_filter', (offer_filter: string) => changeSettings({ offer_filter }));
 
   function submit(event: SubmitEvent): void {
     event.preventDefault();
@@ -138,7 +136,7 @@ export function OffersView(): ReactElement {
   );
   return (
     <View title="Offers" note={note} controls={controls}>
-      <FilterForm filter={filter} isSearching={search.isPending} onSearch={search.mutate} />
+      {!isReadOnly() && <FilterForm filter={filter} isSearching={search.isPending} onSearch={search.mutate} />}
       <Failure error={search.error} />
       <OfferProblems markets={markets} />
       {searches.map((each) => (
