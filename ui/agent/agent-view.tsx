@@ -3,6 +3,7 @@ import { Play } from 'lucide-react';
 import type { ReactElement } from 'react';
 import type { AgentStatus, TokenCount } from '../../domain/agent/views.js';
 import { useAction } from '../data/action.js';
+import { isReadOnly } from '../data/changes.js';
 import { useAgentStatus } from '../data/queries.js';
 import { client } from '../data/session.js';
 import { formatCount } from '../parts/figures.js';
@@ -40,7 +41,7 @@ function About({ status }: { status: AgentStatus }): ReactElement {
 export function AgentView(): ReactElement {
   const status = useAgentStatus().data;
   const runNow = useAction('The run failed', () => client.runAgent());
-  const controls = (
+  const controls = !isReadOnly() && (
     <>
       <DryRunButton />
       <Button leftSection={<Play size={13} />} loading={runNow.isPending} onClick={() => runNow.mutate()}>

@@ -4,6 +4,7 @@ import { type ReactElement, type ReactNode, useState } from 'react';
 import { patchOf } from '../../domain/agent/changes.js';
 import { type Approval, carriedOut } from '../../domain/agent/views.js';
 import { announce, useAction } from '../data/action.js';
+import { isReadOnly } from '../data/changes.js';
 import { type Result, resultsFor } from '../data/outcome.js';
 import { useLive } from '../data/queries.js';
 import { client } from '../data/session.js';
@@ -90,7 +91,7 @@ function Request({ approval }: { approval: Approval }): ReactElement {
     announce({ subject: subjectOf(approval), ...(await approveOne(approval)) });
   });
   // The second half of a double click could land on the next request, which has moved up into this one's place.
-  const controls = (
+  const controls = !isReadOnly() && (
     <>
       <Button onClick={() => askToReject([approval])}>Reject</Button>
       <Button
@@ -130,10 +131,14 @@ export function WaitingApprovals(): ReactNode {
               {showsAll ? 'Show fewer' : `Show all ${data.length} waiting approvals`}
             </Anchor>
           )}
-          <Button ml="auto" onClick={() => askToReject(data)}>
-            Reject all {data.length}
-          </Button>
-          <Button onClick={() => askToApprove(data)}>Approve all {data.length}</Button>
+          {!isReadOnly() && (
+            <>
+              <Button ml="auto" onClick={() => askToReject(data)}>
+                Reject all {data.length}
+              </Button>
+              <Button onClick={() => askToApprove(data)}>Approve all {data.length}</Button>
+            </>
+          )}
         </Group>
       )}
     </>

@@ -1,8 +1,9 @@
 import { Button, Textarea } from '@mantine/core';
 import { useSessionStorage } from '@mantine/hooks';
-import type { KeyboardEvent, ReactElement, SyntheticEvent } from 'react';
+import type { KeyboardEvent, ReactNode, SyntheticEvent } from 'react';
 import { useAction } from '../data/action.js';
 import { storageKey } from '../data/base-path.js';
+import { isReadOnly } from '../data/changes.js';
 
 interface ComposerProps {
   label: string;
@@ -13,7 +14,7 @@ interface ComposerProps {
 }
 
 /** Enter sends. The text stays until the server has taken it, and outlives a look at another view. */
-export function Composer({ label, placeholder, verb, shortcut, send }: ComposerProps): ReactElement {
+export function Composer({ label, placeholder, verb, shortcut, send }: ComposerProps): ReactNode {
   const [text, setText] = useSessionStorage({
     key: storageKey(label),
     defaultValue: '',
@@ -33,6 +34,7 @@ export function Composer({ label, placeholder, verb, shortcut, send }: ComposerP
     if (event.key === 'Enter' && !event.shiftKey && !event.nativeEvent.isComposing) submit(event);
   }
 
+  if (isReadOnly()) return null;
   return (
     <form className="composer" onSubmit={submit}>
       <Textarea

@@ -2,6 +2,7 @@ import { ActionIcon } from '@mantine/core';
 import { Trash2 } from 'lucide-react';
 import type { ReactElement } from 'react';
 import type { Note } from '../../domain/agent/views.js';
+import { isReadOnly } from '../data/changes.js';
 import { useLive } from '../data/queries.js';
 import { client } from '../data/session.js';
 import { confirm } from '../parts/confirm.js';
@@ -34,9 +35,11 @@ function NoteRow({ note }: { note: Note }): ReactElement {
           )}
         </p>
       </div>
-      <ActionIcon aria-label={`Remove note ${note.id}`} onClick={() => askToRemove(note)}>
-        <Trash2 size={14} />
-      </ActionIcon>
+      {!isReadOnly() && (
+        <ActionIcon aria-label={`Remove note ${note.id}`} onClick={() => askToRemove(note)}>
+          <Trash2 size={14} />
+        </ActionIcon>
+      )}
     </li>
   );
 }

@@ -4,7 +4,7 @@ import { accountOf } from '../../domain/agent/account.js';
 import type { AgentRun, AgentStatus } from '../../domain/agent/views.js';
 import { oneLine, plural } from '../../domain/format.js';
 import { useClock } from '../data/clock.js';
-import { useAgentStatus } from '../data/queries.js';
+import { useAgentStatus, useIsFresh } from '../data/queries.js';
 import { Loaded } from '../parts/loaded.js';
 import { Notice } from '../parts/notice.js';
 import { Ago, In, Since } from '../parts/time.js';
@@ -22,6 +22,7 @@ function gistOf(run: AgentRun): string {
 
 function Next({ status: { current_run, next_run_at } }: { status: AgentStatus }): ReactNode {
   const isLate = useClock((nowMs) => next_run_at !== null && nowMs - Date.parse(next_run_at) > lateMs);
+  if (!useIsFresh()) return null;
   if (current_run !== null) {
     return (
       <>

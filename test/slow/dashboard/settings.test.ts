@@ -188,7 +188,7 @@ describeInBrowser("the dashboard's settings, sessions and freshness", () => {
     await expectText(page.getByRole('banner'), 'read-only');
     const acting =
       /^(Pause|Resume|Edit|Dismiss|Undo|Save|Reset|Add|Remove|Drain|Park|Hold|Replace|Ban|Unban|Kill|Deploy|Search|Read|Run now|Dry run|Send)/;
-    const headings = ['Instances', 'Alerts', 'Spend', 'History', 'Settings'];
+    const headings = ['Instances', 'Agent', 'Alerts', 'Offers', 'Hosts', 'Spend', 'History', 'Settings'];
     const views = [
       ['', 'Overview'],
       [`instances/${cheap.uuid}`, cheap.label],
