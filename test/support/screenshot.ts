@@ -1,4 +1,4 @@
-// Makes the README's picture from a new demo, which it puts through a change of target and a lost machine.
+// Makes the README's picture from a new demo, once that has a parked and a suspect machine.
 import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
@@ -15,7 +15,7 @@ import { isolatedVariables } from './isolated.js';
 const picture = join(packageRoot, 'docs/images/dashboard.png');
 
 async function until(api: DroverClient, holds: (overview: Overview) => boolean): Promise<void> {
-  const deadlineMs = Date.now() + 180_000;
+  const deadlineMs = Date.now() + 480_000;
   while (!holds(await api.overview())) {
     if (Date.now() > deadlineMs) throw new Error(`The demo never came to ${holds}`);
     await sleep(300);
@@ -32,22 +32,13 @@ try {
   const api = new DroverClient({ url });
   const onTarget = (now: Overview): boolean => now.running_proofs_hr >= 0.95 * now.goal_proofs_hr;
 
-  await api.setConfig({ max_dph: 3 });
-  await until(api, onTarget);
-  await sleep(10_000);
-  await api.kill((await api.instances({ live: true })).at(-1)?.uuid ?? '');
-  await until(api, onTarget);
+  await until(api, (now) => onTarget(now) && (now.instances.parked ?? 0) > 0 && (now.suspects?.length ?? 0) > 0);
 
   const browser = await launchChromium();
   closers.add(() => browser.close());
   const page = await browser.newPage({ viewport: { width: 1280, height: 900 } });
   await page.goto(url);
   await page.locator('canvas').first().waitFor();
-  await api.setConfig({ target_proofs_hr: 800 });
-  await page
-    .getByRole('cell', { name: /benchmarking/ })
-    .first()
-    .waitFor({ timeout: 180_000 });
   mkdirSync(dirname(picture), { recursive: true });
   await page.screenshot({ path: picture, fullPage: true });
   console.log(`Wrote ${picture}`);
