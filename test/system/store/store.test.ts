@@ -14,7 +14,8 @@ import {
 import { hostRates, saveHostRate } from '../../../adapters/postgres/hosts.js';
 import { insertInstance, instanceBy } from '../../../adapters/postgres/instances.js';
 import {
-  addDownloadCost,
+  beginDownload,
+  bookDownload,
   closeLedgerEntry,
   openLedgerEntry,
   readCosts,
@@ -103,7 +104,8 @@ describe.each(databaseEngines)('the store on %s', (engine) => {
   it('counts the part of a rental that falls in a period, and keeps that after the instance is pruned', async () => {
     const row = await addInstance({ market_id: '1', destroyed_at: hoursAgo(20) });
     await openLedgerEntry(db, row, hoursAgo(30));
-    await addDownloadCost(db, row, hoursAgo(29));
+    await beginDownload(db, row.uuid, hoursAgo(29));
+    await bookDownload(db, row.uuid, row.download_usd);
     await closeLedgerEntry(db, row.uuid, hoursAgo(20));
     const [live, pending] = [
       await addInstance(),
