@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { DroverClient, type SettingsPatch } from '../../api/client.js';
 import type { AgentRun } from '../../domain/agent/views.js';
 import { formatDph, formatDuration, oneLine, plural } from '../../domain/format.js';
+import { tuning } from '../../domain/planner/tuning.js';
 import { minuteMs } from '../../domain/time.js';
 import type { Closers } from '../../workers/closers.js';
 import { findPorts } from '../../workers/embedded/ports.js';
@@ -51,7 +52,8 @@ export async function playDemo(
     for (const run of runs.filter((each) => each.run > shownRun && each.path !== 'fast')) console.log(describeRun(run));
     shownRun = runs.at(-1)?.run ?? 0;
 
-    const reached = running_proofs_hr >= goal_proofs_hr;
+    // The planner leaves so small a gap open.
+    const reached = running_proofs_hr >= (1 - tuning.smallGap) * goal_proofs_hr;
     const elapsedMs = Date.now() - startMs;
     if (!reached && elapsedMs < minutes * minuteMs) continue;
     const capacity = `${Math.round(running_proofs_hr)} of ${goal_proofs_hr} proofs/h after ${formatDuration(Math.round(elapsedMs / 1000))}`;

@@ -110,6 +110,8 @@ describeInBrowser('what the dashboard says of machines', () => {
     expect(await seriousFindings(page)).toEqual([]);
 
     await page.route('**/api/**', (route) => route.abort());
+    // An answer that was already under way would set the page's clock right again.
+    await expectText(page.getByRole('banner'), 'Offline');
     await page.clock.setFixedTime(Date.now() + 10 * 60_000);
     await expectText(health, /unknown.*Heartbeat\s+10 min ago/s);
   });

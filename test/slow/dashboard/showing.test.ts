@@ -107,9 +107,14 @@ describeInBrowser('what the dashboard shows', () => {
     } as Record<string, string>;
     const tools = await fleet.api.agentTools();
     expect(await panel.getByRole('listitem').count()).toBe(18);
-    for (const { name, category, description } of tools) {
+    for (const { name, category, description, parameters } of tools) {
       const card = panel.getByRole('listitem').filter({ has: page.getByText(name, { exact: true }) });
-      expect((await card.innerText()).split(/\n+/)).toEqual([name, category, description]);
+      expect((await card.innerText()).split(/\n+/)).toEqual([
+        name,
+        category,
+        description,
+        ...Object.keys(parameters.properties).map((key) => expect.stringMatching(`^${key} `)),
+      ]);
       expect(await card.getAttribute('data-tone')).toBe(colours[name] ?? 'green');
     }
   });

@@ -61,13 +61,13 @@ describe('the conversation', () => {
 describe('the settings form', () => {
   it('shows every default as text that reads back as the same value', () => {
     for (const setting of describeSettings()) {
-      const read = parseSettingsPatch({ [setting.key]: textOf(setting, setting.default) });
+      const read = parseSettingsPatch({ [setting.key]: textOf(setting.key, setting.default) });
       expect(read).toEqual({ [setting.key]: setting.default });
     }
   });
 
   it('does not round a duration', () => {
-    expect([5400, 3661].map((seconds) => textOf({ kind: 'duration' }, seconds))).toEqual(['1h30m', '3661s']);
+    expect([5400, 3661].map((seconds) => textOf('load_timeout', seconds))).toEqual(['1h30m', '3661s']);
   });
 });
 
