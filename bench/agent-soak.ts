@@ -106,7 +106,10 @@ export async function soakAgent(
   await Promise.all(stragglers);
 
   const rows = (await pageOfInbox(ctx.db, { limit: sent })).filter(({ id }) => dueBy.has(id));
-  const read = rows.filter(({ text, consumed_by_run }) => briefings.get(consumed_by_run ?? 0)?.includes(text));
+  // A prompt leaves out the hardware that ends a line about an instance.
+  const read = rows.filter(({ text, consumed_by_run }) =>
+    briefings.get(consumed_by_run ?? 0)?.includes(text.replace(/ \(1x .*\)$/, '')),
+  );
   return {
     runs: briefings.size,
     notifications: sent,

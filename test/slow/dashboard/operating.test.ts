@@ -36,10 +36,7 @@ describeInBrowser('operating a fleet from the dashboard', () => {
 
     const notification = '[Config changed] target_proofs_hr: 0 → 90 (set by operator)';
     await page.getByRole('link', { name: 'Conversation' }).click();
-    await expectText(
-      page.getByRole('article', { name: 'Not yet read' }),
-      /pending\s+\[Config changed\] target_proofs_hr/,
-    );
+    await expectText(region(page, 'Conversation'), /pending\s+\[Config changed\] target_proofs_hr/);
     answer();
     const run = page.getByRole('article', { name: /^Run/ }).filter({ hasText: notification });
     await expectText(run, /read\s+\[Config changed\].*Scripted stand-in/s);
@@ -211,7 +208,7 @@ describeInBrowser('operating a fleet from the dashboard', () => {
 
     await page.getByLabel('New note').fill('Avoid slow links');
     await button(page, 'Add').click();
-    await expectText(region(page, 'Notes'), /Avoid slow links\s+By the operator/);
+    await expectText(region(page, 'Notes'), /Avoid slow links\s+#1, by the operator/);
 
     await button(page, 'Dry run').click();
     await page
