@@ -55,7 +55,8 @@ describe.concurrent('the runner', () => {
     const run = `trap 'echo ne >>"$DROVER_TASKS"; exit' TERM; printf '${lines}' >>"$DROVER_TASKS"; sleep 600 & wait`;
     const { node, container } = await rent(context, { bench: 'echo done >>"$DROVER_TASKS"; echo 50', run });
     container.start();
-    await until(() => node.state === 'running');
+    // The first heartbeat may go before the worker has written anything.
+    await until(() => node.state === 'running' && node.last('/heartbeat')?.tasks?.completed > 0);
     context.expect(node.last('/heartbeat')?.tasks).toEqual({ completed: 4, failed: 1 });
     node.state = 'draining';
     await until(() => node.last('/drained'));
