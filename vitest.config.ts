@@ -4,7 +4,7 @@ import { BaseSequencer, type TestSpecification } from 'vitest/node';
 /** Vitest starts the largest files first. The chaos test is the smallest and takes the longest, mostly waiting. */
 class ChaosFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
-    const isChaos = ({ moduleId }: TestSpecification): number => Number(moduleId.endsWith('slow/chaos.test.ts'));
+    const isChaos = ({ moduleId }: TestSpecification): number => Number(moduleId.endsWith('/chaos.test.ts'));
     return (await super.sort(files)).sort((a, b) => isChaos(b) - isChaos(a));
   }
 }
@@ -21,6 +21,8 @@ export default defineConfig({
       { test: { name: 'unit', isolate: false, include: ['test/unit/**/*.test.ts'], testTimeout: 60_000 } },
       { test: { name: 'system', isolate: false, include: ['test/system/**/*.test.ts'], ...onServers } },
       { test: { name: 'slow', include: ['test/slow/**/*.test.ts'], ...onServers, testTimeout: 300_000 } },
+      // What does not fit into CI's 25 minutes.
+      { test: { name: 'long', include: ['test/long/**/*.test.ts'], ...onServers, testTimeout: 300_000 } },
     ],
   },
 });

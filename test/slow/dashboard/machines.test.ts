@@ -1,3 +1,4 @@
+import { sql } from 'kysely';
 import type { Page } from 'playwright-core';
 import { afterAll, afterEach, beforeAll, expect, it, onTestFinished } from 'vitest';
 import { hourMs } from '../../../domain/time.js';
@@ -160,6 +161,8 @@ describeInBrowser('what the dashboard says of machines', () => {
   });
 
   it('shows work done, a suspect machine, margin and the schedule only once they are in use', async () => {
+    // Soon after its own start, drover suspects no machine on that machine's word.
+    await sql`update presence set up_since = now() - interval '1 day'`.execute(fleet.ctx.db);
     const instance = await running();
     const page = await visit(fleet, '/');
     const cards = page.locator('.summary h2');
