@@ -12,7 +12,7 @@ import { gpuType } from '../../../sim/runpod/index.js';
 import { offerRow } from '../../../sim/vast/index.js';
 import { plainPod } from '../../support/fleet.js';
 import { operationsForTest } from '../../support/operations.js';
-import { matching, monitor, offersAt } from './steps.js';
+import { matching, monitor, offersAt, startNextDay } from './steps.js';
 
 describe.each([
   { name: 'vast', offerId: 1, raise: (ops) => ops.market.setOffers(offersAt(1.27)) },
@@ -82,6 +82,7 @@ describe('a list of offers', () => {
 
   it("says that it made no new search when the quota's rest is needed for launches", async () => {
     const ops = await operationsForTest({ pacing: true, market: { searchQuotaRows: 500 } });
+    await startNextDay(ops);
     await listOffers(ops.ctx);
     await ops.advance(10);
     const { markets } = await listOffers(ops.ctx, { fresh: true });

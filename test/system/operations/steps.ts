@@ -3,6 +3,7 @@ import { sql } from 'kysely';
 import { expect, onTestFinished, vi } from 'vitest';
 import { findOpenRun } from '../../../adapters/postgres/agent/runs.js';
 import { LockQueue } from '../../../adapters/postgres/lock-queue.js';
+import { dayMs } from '../../../domain/time.js';
 import { callTool, mandateOf } from '../../../operations/agent/call.js';
 import { commitRun } from '../../../operations/agent/commit.js';
 import { liveWorld } from '../../../operations/agent/live-world.js';
@@ -101,3 +102,6 @@ export async function expire({ ctx }, { uuid }) {
   const { overdue, row } = await reviewTimeout(ctx, uuid);
   return overdue ? killOverdue(ctx, uuid, row.revision) : row;
 }
+
+/** The clock starts at the real time of day. After this, a test's next hours do not cross midnight UTC. */
+export const startNextDay = (ops) => ops.advance((dayMs - (ops.ctx.clock.nowMs() % dayMs)) / 1000 + 60);

@@ -4,7 +4,7 @@ import { previewSettings } from '../../../operations/planner/preview.js';
 import { takeSnapshot } from '../../../operations/planner/snapshot.js';
 import { offerRow } from '../../../sim/vast/index.js';
 import { operationsForTest } from '../../support/operations.js';
-import { monitor, offersAt, runAgent } from '../operations/steps.js';
+import { monitor, offersAt, runAgent, startNextDay } from '../operations/steps.js';
 
 const inSeconds = (seconds) => Math.floor(Date.now() / 1000) + seconds;
 const endingAt = (...dates) => dates.map((end_date, at) => offerRow({ id: at + 1, fields: { end_date } }));
@@ -61,6 +61,7 @@ describe("a lowered target's preview", () => {
 
 it('a search that only looks for savings serves longer than one for a fleet that is short', async () => {
   const ops = await operationsForTest({ pacing: true });
+  await startNextDay(ops);
   await takeSnapshot(ops.ctx);
   await ops.advance((1.5 * (await ops.ctx.markets.all[0].searchAllowance()).cacheMs) / 1000);
   await takeSnapshot(ops.ctx, true);
