@@ -23,17 +23,19 @@ describe('after a downtime', () => {
   it('a machine whose timer ran out gets time to report, and one that stays silent is killed', async () => {
     const fleet = await fleetForTest({ settings, market: manual });
     const [healthy, silent] = [await fleet.launch(), await fleet.launch()];
-    await fleet.api.setConfig({ load_timeout: '6s' });
+    // However long the launches took, 6 s are left to stop drover in.
+    const load_timeout = Math.ceil((Date.now() - Date.parse(healthy.launched_at)) / 1000) + 6;
+    await fleet.api.setConfig({ load_timeout });
     // A task that the stop cuts off is tried again only after Temporal's timeout, and by then the grace is over.
     for (const { workflow_id } of [healthy, silent]) {
       const handle = handleOf(fleet, workflow_id);
       await eventually(async () => {
-        expect((await handle.query('status')).deadlineMs).toBeLessThan(Date.now() + 6000);
+        expect((await handle.query('status')).deadlineMs).toBeLessThan(Date.now() + load_timeout * 1000);
         expect((await handle.describe()).raw.pendingWorkflowTask).toBeFalsy();
       });
     }
     await fleet.stop();
-    await sleep(Date.parse(silent.launched_at) + 7000 - Date.now());
+    await sleep(Date.parse(silent.launched_at) + (load_timeout + 1) * 1000 - Date.now());
     await fleet.start();
 
     const timeline = async () => (await fleet.api.timeline(healthy.uuid)).map((event) => event.reason).join();

@@ -141,10 +141,11 @@ describe('the tools', () => {
   });
 
   it('refuse a note for which the prompt has no room, and drop those that have expired', async () => {
-    const add = (index: number) => fleet.api.addNote(`${index} ${'word '.repeat(95)}`, '2s');
-    await expect(Promise.all(Array.from({ length: 12 }, (_, index) => add(index)))).rejects.toThrow(
-      'agent_token_budget',
-    );
+    const adds = Array.from({ length: 12 }, (_, index) => fleet.api.addNote(`${index} ${'word '.repeat(95)}`, '1h'));
+    await Promise.allSettled(adds);
+    await expect(Promise.all(adds)).rejects.toThrow('agent_token_budget');
+    for (const { id } of await fleet.api.notes()) await fleet.api.removeNote(id);
+    await fleet.api.addNote('Soon forgotten.', '1s');
     await eventually(async () => expect(await fleet.api.notes()).toEqual([]));
   });
 

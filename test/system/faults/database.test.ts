@@ -89,7 +89,7 @@ describe.skipIf(!hasRealPostgres)('connections that have gone silent (needs Post
       .transaction()
       .execute(async (tx) => {
         await tx.updateTable('fleet').set({ name: 'changed' }).execute();
-        await sql`select pg_sleep(1.5)`.execute(tx).catch(() => {});
+        await sql`select pg_sleep(3)`.execute(tx).catch(() => {});
       });
     await expect(work).rejects.toSatisfy(isDatabaseDown);
     expect((await lockingFleet(ctx.db)).name).toBe(ctx.fleet);

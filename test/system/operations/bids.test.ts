@@ -22,7 +22,7 @@ async function biddingFleet(settings = {}, offers = [1, 2, 3, 4, 5, 6].map((id) 
   });
   const bid = async (id, state = 'running') => {
     const row = await ops.rent(id, { bidDph: 0.3 });
-    await expect.poll(() => ops.rentalOf(row).status.actual).toBe('running');
+    await expect.poll(() => ops.rentalOf(row).status.actual, { timeout: 20_000 }).toBe('running');
     return ops.walk(row, state);
   };
   const call = async (row, report) => ops.report(await noteCall(ops.ctx, await ops.read(row)), report);

@@ -87,8 +87,8 @@ describe('DEMAND_COMMAND', () => {
   const lingers = `sh -c 'trap "" TERM; echo $$ >pid; exec sleep 60' & until [ -s pid ]; do sleep 0.01; done`;
 
   it('leaves no process when it runs out of time', async () => {
-    const source = commandSource(`${lingers}; echo 5; wait`, { timeoutMs: 1000 });
-    await expect(source.figures()).rejects.toThrow('it did not end in 1s');
+    const source = commandSource(`${lingers}; echo 5; wait`, { timeoutMs: 3000 });
+    await expect(source.figures()).rejects.toThrow('it did not end in 3s');
     await expectGone(source.written('pid'));
   });
 

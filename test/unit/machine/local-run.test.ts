@@ -19,6 +19,8 @@ describe.concurrent('a run on this computer', () => {
   it('shows each step before its output, the rate against the pass mark, and the drain', async ({ expect }) => {
     const { failure, shown } = await tried({
       unit: 'clip',
+      // With 0, the worker may have only a quarter of a second to print before it counts as running.
+      env: { DROVER_START_SECONDS: '2' },
       params_command: String.raw`mkdir bin state; printf '1%%\r\033[1m100%%\033[0m\n'; apt-get install -y ffmpeg`,
       bench_command: 'echo 45.5',
       run_command: `trap 'echo done >>"$DROVER_TASKS"; printf bye; exit' TERM; echo up; sleep 600 & wait`,

@@ -203,7 +203,7 @@ describe.concurrent('a host', () => {
     const deaf = (origin: string) => `trap '' TERM\n${todaysBootstrap(origin)}`;
     const { node, container } = await rent(context, {}, {}, deaf);
     container.start();
-    await until(() => node.state === 'running');
+    await until(() => node.state === 'running' && container.read('starts'));
     node.state = 'draining';
     await until(() => node.last('/drained'));
   });

@@ -55,8 +55,8 @@ describe.concurrent('the runner', () => {
     const run = `trap 'echo ne >>"$DROVER_TASKS"; exit' TERM; printf '${lines}' >>"$DROVER_TASKS"; sleep 600 & wait`;
     const { node, container } = await rent(context, { bench: 'echo done >>"$DROVER_TASKS"; echo 50', run });
     container.start();
-    // The first heartbeat may go before the worker has written anything.
-    await until(() => node.state === 'running' && node.last('/heartbeat')?.tasks?.completed > 0);
+    // The first heartbeat may go before the worker has written all its lines.
+    await until(() => node.state === 'running' && node.last('/heartbeat')?.tasks?.completed >= 4);
     context.expect(node.last('/heartbeat')?.tasks).toEqual({ completed: 4, failed: 1 });
     node.state = 'draining';
     await until(() => node.last('/drained'));
@@ -121,7 +121,8 @@ describe.concurrent('the runner', () => {
       { DROVER_PARAMS_DIR: 'params', DROVER_STATUS_URL: status.url },
     );
     container.start();
-    await until(() => Number(node.last('/heartbeat')?.progress_bytes) >= 500_000);
+    // A heartbeat goes without a status that takes over 2 s.
+    await until(() => Number(node.last('/heartbeat')?.progress_bytes) >= 500_000 && node.last('/heartbeat')?.status);
     context.expect(node.last('/heartbeat')?.status).toEqual({ uptime_secs: 5 });
     status.override = [200, '{"uptime'];
     await until(() => node.last('/heartbeat')?.status === undefined);
@@ -143,7 +144,7 @@ describe.concurrent('the runner', () => {
     const run = `trap 'echo stop >>events; exit' TERM; echo start >>events; sleep 600 & wait`;
     const { node, container } = await rent(context, { run });
     container.start();
-    await until(() => node.state === 'running');
+    await until(() => node.state === 'running' && container.read('events'));
     container.killRunner();
     await until(() => container.read('events').split('\n').length > 3);
     context.expect(container.read('events')).toBe('start\nstop\nstart\n');

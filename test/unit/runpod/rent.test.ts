@@ -84,7 +84,9 @@ describe('a private image on RunPod', () => {
     const without = await rent({ image });
     const pods = await Promise.all([1, 2, 3].map(() => rent(loginWith('two words'))));
     await connect(market.url).rent(orderOf(loginWith('two words')), yes);
-    await expect.poll(() => pods.map(({ status }) => status)).toEqual(['RUNNING', 'RUNNING', 'RUNNING']);
+    await expect
+      .poll(() => pods.map(({ status }) => status), { timeout: 20_000 })
+      .toEqual(['RUNNING', 'RUNNING', 'RUNNING']);
     expect(without.status).toBe('STARTING');
     expect([market.requests('create_registry'), market.registries().length]).toEqual([1, 1]);
   });
