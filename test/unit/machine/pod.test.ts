@@ -22,12 +22,16 @@ const steps: Commands = {
 };
 
 /** Rents a pod through the adapter, and runs what RunPod was told to run. */
-async function rentPod({ onTestFinished }: TestContext, options: RunPodOptions = {}, ownOnstart?: string) {
+async function rentPod(
+  { onTestFinished }: TestContext,
+  options: RunPodOptions = {},
+  { onstart, orphan_timeout = 2 }: { onstart?: string; orphan_timeout?: number } = {},
+) {
   const { market, runPod, rent } = await simulatedRunPod(options, onTestFinished);
   const node = await new NodeStandIn(steps, `${runPod.selfDestructScript}\n${runPod.identityScript}`).start();
   const pod = await rent({
     env: node.variables,
-    onstart: ownOnstart ?? bootstrapScript({ ...defaultSettings, orphan_timeout: 2 }, runPod.selfDestructScript),
+    onstart: onstart ?? bootstrapScript({ ...defaultSettings, orphan_timeout }, runPod.selfDestructScript),
   });
   const container = new Container(market.commandOf(pod.id, imageEntrypoint), market.environmentOf(pod.id));
   onTestFinished(async () => {
@@ -67,12 +71,13 @@ describe.concurrent('the runner in a pod', { timeout: 90_000 }, () => {
   });
 
   it('stops a pod that never gets its runner and may not terminate itself, however often it restarts', async (test) => {
-    const { node, pod, container } = await rentPod(test, { podKeyMay: 'stop' });
+    const { node, pod, container } = await rentPod(test, { podKeyMay: 'stop' }, { orphan_timeout: 4 });
     node.override = [502, 'Bad Gateway'];
     container.startAsPod();
-    // Each life is shorter than orphan_timeout.
+    // Each life ends at its first wait, which is a second of the four.
     while (pod.status !== 'EXITED') {
-      await sleep(1700);
+      const waited = container.read('state/waited');
+      await until(() => pod.status === 'EXITED' || ![waited, ''].includes(container.read('state/waited')));
       container.terminate();
     }
     test.expect([pod.destroyedAtMs, container.starts > 1]).toEqual([null, true]);
@@ -81,7 +86,7 @@ describe.concurrent('the runner in a pod', { timeout: 90_000 }, () => {
   it("keeps the pod up after the fleet's own onstart has left a worker, and restarts one that failed", async (test) => {
     const onstart =
       '[[ -e state/tried ]] || { mkdir -p state; touch state/tried; exit 3; }; (sleep 1; echo up >worker) &';
-    const { container } = await rentPod(test, {}, onstart);
+    const { container } = await rentPod(test, {}, { onstart });
     container.startAsPod();
     await until(() => container.read('worker') === 'up\n');
     test.expect(container.starts).toBe(2);
