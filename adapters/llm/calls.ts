@@ -1,19 +1,18 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { LlmRequest, ToolCall } from '../../domain/agent/llm.js';
+import { type LlmRequest, mostCallsInReply, type ToolCall } from '../../domain/agent/llm.js';
 import { oneLine } from '../../domain/format.js';
 import { readArguments } from './arguments.js';
 import { mintCallId } from './call-id.js';
 import { echoesMarkup, hasGuttedQuote } from './markup.js';
 import type { SentCall } from './message.js';
 
-const mostCalls = 64;
-
 const defects = {
   truncated: 'Not carried out: your reply was cut off. Think less, and send the call again.',
   unreadable: 'Not carried out: the arguments are not one valid JSON object. Send the call again.',
   repeated: 'Not carried out: it repeats an earlier call of the same reply.',
   quoted: 'Not carried out: it looks like quoted text. If you mean it, send it alone, in your own words.',
-  surplus: `Not carried out, nor was any call after it: a reply may hold ${mostCalls} calls.`,
+  surplus: (later: number): string =>
+    `A reply may make ${mostCallsInReply} calls, so this and the ${later} after it were not made. Make them in the next.`,
   unknown: (name: string, offered: string[]): string =>
     `Not carried out: there is no tool "${name}". Tools: ${offered.join(', ') || 'none, answer in words'}.`,
 };
@@ -22,7 +21,7 @@ const defects = {
 const toolNameIn = (sent: unknown): string =>
   typeof sent === 'string' ? oneLine(sent, 64).replace(/^(?:functions|default_api)[.:]|<\|.*$/g, '') : '';
 
-/** Every call comes back, so that each can be answered. Those that must not be carried out say why. */
+/** Calls that must not be carried out come back too, and say why. Of those past the cap, the first speaks for all. */
 export function readCalls(
   sent: readonly SentCall[],
   request: LlmRequest,
@@ -30,7 +29,7 @@ export function readCalls(
 ): ToolCall[] {
   const offered = request.tools.map((tool) => tool.name);
   const quoting = hasGuttedQuote(reply.content);
-  const calls = sent.slice(0, mostCalls + 1).map((entry) => {
+  const calls = sent.slice(0, mostCallsInReply + 1).map((entry) => {
     const name = toolNameIn(entry.name);
     const read = readArguments(entry.arguments, request.tools[offered.indexOf(name)]);
     return { name, arguments: read ?? {}, readable: read !== null };
@@ -38,7 +37,7 @@ export function readCalls(
 
   function defectOf(call: (typeof calls)[number], position: number): string | null {
     if (reply.truncated) return defects.truncated;
-    if (position === mostCalls) return defects.surplus;
+    if (position === mostCallsInReply) return defects.surplus(sent.length - position - 1);
     if (!offered.includes(call.name)) return defects.unknown(call.name, offered);
     if (!call.readable) return defects.unreadable;
     if (quoting || echoesMarkup(call, request.messages)) return defects.quoted;

@@ -7,6 +7,7 @@ import { ceilingOf } from './bounds.js';
 import { clipToTokens, lineTokens, section, takeFitting } from './budget.js';
 import { proposableKeys } from './changes.js';
 import { foldNotifications, isFromOperator } from './folding.js';
+import { mostCallsInReply } from './llm.js';
 import type { Notification } from './notification.js';
 import { asData } from './outside-text.js';
 import { buildProposal, type ProposedCall } from './proposal.js';
@@ -17,7 +18,6 @@ import type { Approval } from './views.js';
 
 /** A larger plan is carried out over several runs, each with fresh numbers. */
 const mostProposedCalls = 50;
-export const mostCallsInReply = 25;
 
 /** What a run knows when it begins. */
 export interface Situation {

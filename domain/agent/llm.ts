@@ -1,3 +1,6 @@
+/** The calls after these are not carried out. */
+export const mostCallsInReply = 25;
+
 export interface ToolCall {
   /** Minted by drover: servers omit, repeat and reuse theirs. */
   id: string;

@@ -2,7 +2,7 @@ import { oneLine } from '../format.js';
 import type { Settings } from '../schemas/settings/index.js';
 import { dayMs } from '../time.js';
 import { falseClaimIn } from './account.js';
-import { type Briefing, mostCallsInReply, type Situation, writeBriefing } from './briefing.js';
+import { type Briefing, type Situation, writeBriefing } from './briefing.js';
 import { tokenShare, tokensOf, toolTokens } from './budget.js';
 import { indecision, isUndecided } from './decision.js';
 import { corrections } from './instructions.js';
@@ -134,11 +134,7 @@ function readReply(reply: LlmReply, parts: TurnParts): Pick<Replied, 'turn' | 'm
     return { turn: { kind: 'flawed', flaw: reply.flaw }, messages: [flawed, correction] };
   }
   if (reply.toolCalls.length === 0) return readAnswer(said, parts);
-  // The first call past the cap stays in the transcript, so that its result can tell the model about the rest.
-  const unmade = `A reply may make ${mostCallsInReply} calls, so this and the ${reply.toolCalls.length - mostCallsInReply - 1} after it were not made. Make them in the next.`;
-  const toolCalls = reply.toolCalls
-    .slice(0, mostCallsInReply + 1)
-    .map((call, position) => (position < mostCallsInReply ? bounded(call) : { ...bounded(call), defect: unmade }));
+  const toolCalls = reply.toolCalls.map(bounded);
   const calls = toolCalls.map(refOf);
   return { turn: { kind: 'calls', calls }, messages: [{ ...said, toolCalls }] };
 }

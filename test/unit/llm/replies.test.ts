@@ -101,11 +101,11 @@ describe('a call that must not be carried out', () => {
     expect((await ask({ tools: [] })).toolCalls[0]?.defect).toContain('answer in words');
   });
 
-  it('is the 65th of a runaway reply, after which none is kept', async () => {
+  it('is the 26th of a runaway reply, after which none is kept', async () => {
     const calls = Array.from({ length: 500 }, (_, offer_id) => ({ ...launch, arguments: { offer_id } }));
     const { toolCalls } = await (await llmAgainst(() => ({ calls }))).ask({ maxOutputTokens: 100_000 });
-    expect(toolCalls).toHaveLength(65);
-    expect(toolCalls.at(-1)?.defect).toContain('64 calls');
+    expect(toolCalls).toHaveLength(26);
+    expect(toolCalls.at(-1)?.defect).toContain('25 calls, so this and the 474 after it');
   });
 });
 
