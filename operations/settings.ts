@@ -12,11 +12,12 @@ import { reviseAllIn } from '../adapters/postgres/instances.js';
 import { configNotice } from '../domain/agent/notification.js';
 import { lowersGoal } from '../domain/agent/terms.js';
 import { actorInProse, actorName, scheduleActor } from '../domain/audit/actor.js';
-import type { ConfigChange, SettingChange } from '../domain/audit/entry.js';
+import { type ConfigChange, patchOf, type SettingChange } from '../domain/audit/entry.js';
 import { lowersLimit } from '../domain/budget/limits.js';
 import { DroverError } from '../domain/errors.js';
 import { isTimed, states, timers } from '../domain/instance/lifecycle.js';
 import { isOutdated, sameValue, toSpec } from '../domain/instance/spec.js';
+import { parseRedacted } from '../domain/redacted-json.js';
 import { describeWhen } from '../domain/schedule/entry.js';
 import { dueEntries } from '../domain/schedule/times.js';
 import { parseSettingsPatch, type SettingKey, type Settings } from '../domain/schemas/settings/index.js';
@@ -54,7 +55,7 @@ export type Precondition = (db: Db, inForce: Settings, patch: Partial<Settings>)
 
 /** A secret that was pasted into a setting, and taken out again, must not live on in its history. */
 const withoutSecrets = ({ redact }: Pick<Deps, 'redact'>, changes: SettingChange[]): SettingChange[] =>
-  JSON.parse(JSON.stringify(changes), (_key, value: unknown) => (typeof value === 'string' ? redact(value) : value));
+  parseRedacted(JSON.stringify(changes), redact) as SettingChange[];
 
 async function store(
   tx: Transaction,
@@ -177,7 +178,7 @@ export function undoSettings(ctx: Deps, id?: number, check?: Precondition): Prom
       const message = `Change ${id} is not the last: ${last.by} made change ${last.id} at ${last.at}. See: drover config history`;
       throw new DroverError('refused', message);
     }
-    const patch = parseSettingsPatch(Object.fromEntries(last.changes.map(({ key, from }) => [key, from])));
+    const patch = parseSettingsPatch(patchOf(last.changes, 'from'));
     await check?.(tx.db, fleetSettings(fleet), patch);
     return writeSettings(tx, fleet, patch, `undoes change ${last.id}`);
   });

@@ -1,4 +1,5 @@
 import type { SettingChange } from '../audit/entry.js';
+import { type Difference, setDifference, spanDifference } from '../difference.js';
 import { DroverError } from '../errors.js';
 import { type Instance, isHeld } from '../instance/instance.js';
 import { isLeaving } from '../instance/lifecycle.js';
@@ -11,9 +12,6 @@ import type { Change, MachineTool } from './views.js';
 
 /** All that the agent may propose to change: the goal, the schedule and the filter. */
 export const proposableKeys = [...scheduledKeys, 'schedule', 'offer_filter'] as const;
-
-export const patchOf = (changes: readonly SettingChange[]): object =>
-  Object.fromEntries(changes.map(({ key, to }) => [key, to]));
 
 export const changeVerbs: Record<Change['tool'], { verb: string; past: string }> = {
   stop_instance: { verb: 'Stop', past: 'Stopped' },
@@ -56,33 +54,22 @@ export function describeBan(host: number | string, { instances, now }: Snapshot)
   return `host ${host}${going.length > 0 ? `, which stops ${going.map(({ label }) => label).join(', ')}` : ''}`;
 }
 
-const lacking = (items: readonly string[], others: readonly string[]): string[] =>
-  items.filter((item) => !others.includes(item));
+/** A space before a list or inside one does not end a term. */
+const termsOf = (filter: unknown): string[] => String(filter).match(/\w+ +(?:not ?in|n?in) *\[[^\]]*\]|\S+/gi) ?? [];
 
-/** The terms between those that both filters begin and end with. */
-function differingTerms(from: string, to: string): [removed: string[], added: string[]] {
-  // A space before a list or inside one does not end a term.
-  const termsOf = (filter: string): string[] => filter.match(/\w+ +(?:not ?in|n?in) *\[[^\]]*\]|\S+/gi) ?? [];
-  const [before, after] = [termsOf(from), termsOf(to)];
-  let [head, tail] = [0, 0];
-  const shorter = Math.min(before.length, after.length);
-  while (head < shorter && before[head] === after[head]) head++;
-  while (head + tail < shorter && before.at(-1 - tail) === after.at(-1 - tail)) tail++;
-  const middle = (terms: string[]): string[] => [terms.slice(head, terms.length - tail).join(' ')].filter(Boolean);
-  return [middle(before), middle(after)];
-}
+const entriesOf = (schedule: unknown): string[] => (schedule as ScheduleEntry[]).map(describeEntry);
 
-function differenceOf({ key, from, to }: SettingChange): [removed: string[], added: string[]] {
-  if (key === 'offer_filter') return differingTerms(String(from), String(to));
-  if (key !== 'schedule') return [[], []];
-  const [before = [], after = []] = [from, to].map((entries) => (entries as ScheduleEntry[]).map(describeEntry));
-  return [lacking(before, after), lacking(after, before)];
+function differenceOf({ key, from, to }: SettingChange): Difference {
+  if (key === 'schedule') return setDifference(entriesOf(from), entriesOf(to));
+  if (key !== 'offer_filter') return { removed: [], added: [] };
+  const { removed, added } = spanDifference(termsOf(from), termsOf(to));
+  return { removed: [removed.join(' ')].filter(Boolean), added: [added.join(' ')].filter(Boolean) };
 }
 
 /** The whole difference, never cut, because the operator approves what it says. */
 export function describeChanges(changes: readonly SettingChange[]): string {
   const describe = (change: SettingChange): string => {
-    const [removed, added] = differenceOf(change);
+    const { removed, added } = differenceOf(change);
     const parts = [...removed.map((each) => `remove "${each}"`), ...added.map((each) => `add "${each}"`)];
     return parts.length === 0 ? showChange(change) : `${change.key}: ${parts.join(', ')}`;
   };

@@ -2,10 +2,12 @@ import { countryCodeOf, isStock, type Offer, shownHost } from '../market/offer.j
 
 const names = new Intl.DisplayNames('en', { type: 'region' });
 
+export const countryName = (code: string): string => names.of(code) ?? code;
+
 /** `Norway, NO`: people say the name, and `offer_filter` takes the code. */
 export function countryOf(offer: Offer): string {
   const code = countryCodeOf(offer);
-  return code === undefined ? 'an unknown country' : `${names.of(code)}, ${code}`;
+  return code === undefined ? 'an unknown country' : `${countryName(code)}, ${code}`;
 }
 
 /** `on host 512 in Norway, NO`. */

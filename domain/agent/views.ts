@@ -189,3 +189,6 @@ export interface Note {
   author: 'agent' | 'operator';
   expires_at: string | null;
 }
+
+/** Why an approval with `is_out_of_bounds` waits. */
+export const outOfBounds = 'The planner did not propose it, and it goes well past the goal.';

@@ -37,6 +37,10 @@ export interface SettingChange {
   to: unknown;
 }
 
+/** The patch that makes these changes, or with `from` takes them back. */
+export const patchOf = (changes: readonly SettingChange[], side: 'to' | 'from' = 'to'): object =>
+  Object.fromEntries(changes.map((change) => [change.key, change[side]]));
+
 /** One write, and who made it. */
 export interface AuditEntry {
   id: number;

@@ -1,4 +1,5 @@
 import type { SettingChange } from '../audit/entry.js';
+import { type Difference, setDifference, spanDifference } from '../difference.js';
 import { spellDuration } from '../quantities.js';
 import { describeEntry, type ScheduleEntry } from '../schedule/entry.js';
 import type { SettingDescription } from '../schemas/settings/index.js';
@@ -6,7 +7,7 @@ import type { SettingDescription } from '../schemas/settings/index.js';
 type Kind = SettingDescription['kind'] | undefined;
 
 /** Both values when they are short, and otherwise the lines that differ. */
-export type ChangeText = { from: string; to: string } | { removed: string[]; added: string[] };
+export type ChangeText = { from: string; to: string } | Difference;
 
 /** A value as `config set` takes it. */
 export function spellSetting(value: unknown, kind: Kind): string {
@@ -26,15 +27,5 @@ export function changeText({ key, from, to }: SettingChange, kind: Kind): Change
   const short = { from: spellSetting(from, kind), to: spellSetting(to, kind) };
   if (kind !== 'object' && kind !== 'script' && short.from.length + short.to.length <= 80) return short;
   const [before, after] = [linesOf(key, from, kind), linesOf(key, to, kind)];
-  if (kind === 'object' && key !== 'schedule') {
-    return {
-      removed: before.filter((line) => !after.includes(line)),
-      added: after.filter((line) => !before.includes(line)),
-    };
-  }
-  const shortest = Math.min(before.length, after.length);
-  let [head, tail] = [0, 0];
-  while (head < shortest && before[head] === after[head]) head += 1;
-  while (head + tail < shortest && before.at(-1 - tail) === after.at(-1 - tail)) tail += 1;
-  return { removed: before.slice(head, before.length - tail), added: after.slice(head, after.length - tail) };
+  return (kind === 'object' && key !== 'schedule' ? setDifference : spanDifference)(before, after);
 }

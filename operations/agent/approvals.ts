@@ -8,7 +8,7 @@ import {
 import { AlreadyDone } from '../../domain/agent/changes.js';
 import { fleetNotice } from '../../domain/agent/notification.js';
 import { approvalSubject, approvalTarget } from '../../domain/agent/proposal.js';
-import { type Approval, carriedOut } from '../../domain/agent/views.js';
+import { type Approval, carriedOut, outOfBounds } from '../../domain/agent/views.js';
 import { plannedCapacity, reasonToWithdraw } from '../../domain/agent/withdrawal.js';
 import { actorName, toolUserTitle } from '../../domain/audit/actor.js';
 import { shownPrice } from '../../domain/budget/agreed-price.js';
@@ -82,7 +82,7 @@ export async function askApproval(ctx: Deps, question: Question): Promise<Effect
       await audit(tx, 'ask_approval', `approval ${approval.id}`, { reason: approval.description });
     return approval;
   });
-  const why = is_out_of_bounds ? ' The planner did not propose it, and it goes well past the goal.' : '';
+  const why = is_out_of_bounds ? ` ${outOfBounds}` : '';
   const message = `${toolUserTitle(ctx.actor)} asks: ${description}.${why} ${reason} Decide with: drover approve ${id}, or: drover reject ${id}`;
   await raiseAlert(ctx, { key: alertKey(id), severity: 'info', message, expiresInMs });
   const detail = `Waiting for approval ${id}: ${description}${why && `.${why}`}`;

@@ -3,9 +3,10 @@ import type { Db } from '../../adapters/postgres/database.js';
 import { fleetSettings, lockFleet, readSettings } from '../../adapters/postgres/fleet.js';
 import { bansByHost } from '../../adapters/postgres/hosts.js';
 import { billingInstances, type InstanceRow } from '../../adapters/postgres/instances.js';
-import { AlreadyDone, patchOf, refuseRepeat } from '../../domain/agent/changes.js';
+import { AlreadyDone, refuseRepeat } from '../../domain/agent/changes.js';
 import type { Change, MachineTool } from '../../domain/agent/views.js';
 import { toolUser } from '../../domain/audit/actor.js';
+import { patchOf } from '../../domain/audit/entry.js';
 import { DroverError } from '../../domain/errors.js';
 import { isHeld } from '../../domain/instance/instance.js';
 import { hostId } from '../../domain/market/offer.js';
@@ -15,7 +16,7 @@ import type { Needs } from '../context.js';
 import { guardStop, stopInstance, stopWithinGuard } from '../instance/agent-stop.js';
 import { findInstance } from '../instance/find.js';
 import { guardUnpark, unpark } from '../instance/parking.js';
-import { hostNamed, recordBan } from '../market/bans.js';
+import { hostNamed, logBan, recordBan } from '../market/bans.js';
 import { mayHaveStarted } from '../market/catching-up.js';
 import { filterCheck } from '../market/offers.js';
 import { currentRollout, planRollout, startRollout } from '../rollout/requests.js';
@@ -95,12 +96,14 @@ function banSteps(ctx: Deps, name: number | string): Steps {
       transact(ctx, async (tx) => {
         for (const { uuid } of await machinesToStop(tx)) await guardStop(ctx, tx, { instance: uuid });
       }),
-    make: (why) =>
-      transact(ctx, async (tx) => {
+    async make(why) {
+      await transact(ctx, async (tx) => {
         const reason = `its host was banned: ${why}`;
         for (const { uuid } of await machinesToStop(tx)) await stopWithinGuard(ctx, tx, { instance: uuid, reason });
         await recordBan(tx, host, why);
-      }),
+      });
+      logBan(ctx, 'banned', host, why);
+    },
   };
 }
 

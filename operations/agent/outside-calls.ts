@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { tookEffect } from '../../domain/agent/account.js';
 import { fleetNotice } from '../../domain/agent/notification.js';
 import { toolUserTitle } from '../../domain/audit/actor.js';
+import { parseRedacted } from '../../domain/redacted-json.js';
 import { actingAs } from '../audit/record.js';
 import type { Needs } from '../context.js';
 import { fleetSnapshot, lastOffers } from '../planner/snapshot.js';
@@ -47,5 +48,5 @@ export async function callFromOutside(
     const detail = action.tool === 'add_note' ? 'see the notes' : action.detail;
     await notify(ctx, fleetNotice(`${toolUserTitle(ctx.actor)} called ${action.tool} through MCP: ${detail}`));
   }
-  return JSON.parse(content, (_key, value: unknown) => (typeof value === 'string' ? ctx.redact(value) : value));
+  return parseRedacted(content, ctx.redact);
 }

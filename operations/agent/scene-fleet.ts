@@ -1,6 +1,7 @@
 import { filterProblem } from '../../adapters/market/filter.js';
-import { patchOf, refuseRepeat } from '../../domain/agent/changes.js';
+import { refuseRepeat } from '../../domain/agent/changes.js';
 import { type Scene, sceneNow, spentTodayUsd } from '../../domain/agent/eval/scene.js';
+import { patchOf } from '../../domain/audit/entry.js';
 import { DroverError } from '../../domain/errors.js';
 import type { InstanceHealth } from '../../domain/health/vitals.js';
 import type { Instance } from '../../domain/instance/instance.js';

@@ -59,7 +59,7 @@ export async function banHost(ctx: Needs, host: HostId, why: string): Promise<Re
     }
     return { was_banned, machines };
   });
-  logChange(ctx, 'banned', host, why);
+  logBan(ctx, 'banned', host, why);
   return receipt;
 }
 
@@ -69,11 +69,11 @@ export async function unbanHost(ctx: Needs, host: HostId): Promise<{ was_banned:
     if (isLifted) await audit(tx, 'unban', `host ${releasedMachineId(host)}`);
     return isLifted;
   });
-  if (was_banned) logChange(ctx, 'unbanned', host);
+  if (was_banned) logBan(ctx, 'unbanned', host);
   return { was_banned };
 }
 
-function logChange({ actor, log, redact }: Needs, event: 'banned' | 'unbanned', id: HostId, why = ''): void {
+export function logBan({ actor, log, redact }: Needs, event: 'banned' | 'unbanned', id: HostId, why = ''): void {
   const host = releasedMachineId(id);
   const text = `Host ${host} was ${event} by ${actorInProse(actor)}${why && `: ${oneLine(redact(why))}`}`;
   log.info(text, { event, host, ...whoActs(actor) });

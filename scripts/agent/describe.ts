@@ -1,13 +1,14 @@
 import colours from 'picocolors';
 import { accountOf, listActions } from '../../domain/agent/account.js';
-import type {
-  AgentRun,
-  AgentStatus,
-  Approval,
-  DryRun,
-  MessageView,
-  Note,
-  TokenCount,
+import {
+  type AgentRun,
+  type AgentStatus,
+  type Approval,
+  type DryRun,
+  type MessageView,
+  type Note,
+  outOfBounds,
+  type TokenCount,
 } from '../../domain/agent/views.js';
 import { oneLine, plural } from '../../domain/format.js';
 import { plainLines, relativeTime } from '../client/output.js';
@@ -99,7 +100,7 @@ export function describeWaiting(approvals: readonly Approval[]): string {
     is_out_of_bounds,
   }: Approval): string[] => [
     `${colours.bold(String(id))}  ${plainLines(description)}`,
-    ...(is_out_of_bounds ? ['   The planner did not propose it, and it goes well past the goal.'] : []),
+    ...(is_out_of_bounds ? [`   ${outOfBounds}`] : []),
     `   ${oneLine(`${asked_by}: ${reason}`)} (expires ${relativeTime(expires_at)})`,
   ];
   return [...approvals.flatMap(describe), '', 'Decide with: drover approve ID, or: drover reject ID'].join('\n');

@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
 import type { SettingsPatch } from '../../api/client.js';
-import type { ConfigChange } from '../../domain/audit/entry.js';
+import { type ConfigChange, patchOf } from '../../domain/audit/entry.js';
 import { DroverError } from '../../domain/errors.js';
 import { oneLine, plural } from '../../domain/format.js';
 import { sameValue } from '../../domain/instance/spec.js';
 import { didYouMean } from '../../domain/suggest.js';
-import type { ConfigPreview } from '../../domain/views/replies.js';
+import type { Agreement, ConfigPreview } from '../../domain/views/replies.js';
 import { assignments, wholeNumber } from '../client/arguments.js';
 import { confirm, type YesOption } from '../client/confirm.js';
 import { connect } from '../client/connect.js';
@@ -43,8 +43,12 @@ function describeSheds({ sheds, may_change }: ConfigPreview): string {
   return `This sheds ${plural(sheds.length, 'machine')}, after scale_down_delay:\n${going}${may_change === undefined ? '' : `\n${may_change}`}`;
 }
 
-/** Shows what `patch` would do, asks if that sheds machines, and then makes the change with `send`. */
-async function change(patch: SettingsPatch, options: ChangeOptions, send?: () => Promise<object>): Promise<void> {
+/** Shows what `patch` would do, and asks if that sheds machines. Without `--yes`, `send` is refused if others would go. */
+async function change(
+  patch: SettingsPatch,
+  options: ChangeOptions,
+  send = async (agreed: Agreement): Promise<object> => (await connect().changeConfig(patch, agreed)).settings,
+): Promise<void> {
   const drover = connect();
   const [preview, schema] = await Promise.all([drover.previewConfig(patch), drover.configSchema()]);
   const { changes, sheds } = preview;
@@ -60,7 +64,7 @@ async function change(patch: SettingsPatch, options: ChangeOptions, send?: () =>
     return print(options, preview, () => `Dry run: ${plural(changes.length, 'setting')} would change.`);
   if (sheds.length > 0) await confirm('Go ahead?', options);
   const outcome = changes.length === 0 ? 'Nothing to change.' : `Changed ${plural(changes.length, 'setting')}.`;
-  print(options, await (send?.() ?? drover.setConfig(patch)), () => outcome);
+  print(options, await send(options.yes ? {} : { sheds: sheds.map(({ uuid }) => uuid) }), () => outcome);
 }
 
 function set(args: string[], options: ChangeOptions): Promise<void> {
@@ -94,8 +98,7 @@ async function undo(options: ChangeOptions): Promise<void> {
   const [last] = await drover.configHistory({ limit: 1 });
   if (last === undefined) throw new DroverError('refused', 'No change of settings is on record.');
   if (!options.json) console.log(`Taking back: ${headingOf(last)}`);
-  const patch = Object.fromEntries(last.changes.map(({ key, from }) => [key, from]));
-  await change(patch, options, () => drover.undoConfig(last.id));
+  await change(patchOf(last.changes, 'from'), options, (agreed) => drover.undoConfig(last.id, agreed));
 }
 
 function changeCommand(config: Command, name: string, description: string): Command {

@@ -1,8 +1,8 @@
 import { Anchor, Button, Group } from '@mantine/core';
 import { Hand } from 'lucide-react';
 import { type ReactElement, type ReactNode, useState } from 'react';
-import { patchOf } from '../../domain/agent/changes.js';
-import { type Approval, carriedOut } from '../../domain/agent/views.js';
+import { type Approval, carriedOut, outOfBounds } from '../../domain/agent/views.js';
+import { patchOf } from '../../domain/audit/entry.js';
 import { announce, useAction } from '../data/action.js';
 import { isReadOnly } from '../data/changes.js';
 import { type Result, resultsFor } from '../data/outcome.js';
@@ -105,7 +105,7 @@ function Request({ approval }: { approval: Approval }): ReactElement {
   );
   return (
     <Notice tone="yellow" icon={Hand} title={`${approval.description}?`} controls={controls}>
-      {approval.is_out_of_bounds && 'The planner did not propose it, and it goes well past the goal. '}
+      {approval.is_out_of_bounds && `${outOfBounds} `}
       <Shedding approval={approval} />
       {approval.reason}{' '}
       <span className="muted">

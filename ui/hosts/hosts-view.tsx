@@ -1,5 +1,6 @@
 import { Button, Checkbox } from '@mantine/core';
 import { type ReactElement, useState } from 'react';
+import { countryName } from '../../domain/agent/places.js';
 import { formatRate, formatUsdEach } from '../../domain/format.js';
 import type { UnitWords } from '../../domain/unit.js';
 import type { HostRecord } from '../../domain/views/replies.js';
@@ -44,8 +45,7 @@ const benchmarksOf = ({ benchmarks, failed_bench_rate }: HostRecord): string =>
       .map((each) => formatRate(each.bench_rate) + (benchmarks.length > 1 ? ` (${each.num_gpus}x)` : '')),
   ].join(', ');
 
-const countries = new Intl.DisplayNames(['en'], { type: 'region' });
-const countryOf = ({ country }: HostRecord): string | undefined => country && countries.of(country);
+const countryOf = ({ country }: HostRecord): string | undefined => country && countryName(country);
 
 const columnsIn = (unit: UnitWords): Column<HostRecord>[] => [
   {

@@ -1,5 +1,7 @@
 import { join } from 'node:path';
-import { afterAll, beforeAll, beforeEach, describe, expect, it } from 'vitest';
+import { afterAll, beforeAll, beforeEach, describe, expect, it, vi } from 'vitest';
+import { DroverClient } from '../../../api/client.js';
+import type { InstanceView } from '../../../domain/views/replies.js';
 import { raiseAlert } from '../../../operations/alerts/alerts.js';
 import { outputOf, runCommand } from '../../support/command-line.js';
 import { eventually, startFleet, type TestFleet } from '../../support/fleet.js';
@@ -114,6 +116,25 @@ describe('the client commands', () => {
     expect(await drover('config', 'apply', file)).toBe(`${diff}Changed 3 settings.\n`);
     expect(await fleet.api.config()).toMatchObject({ bench_timeout: 3600 });
   });
+
+  it.each([['set', 'max_dph=0.1'], ['undo']])(
+    'refuse a %s that has come to shed a machine since it was shown',
+    async (...args) => {
+      for (const max_dph of [0.1, 10]) await fleet.api.setConfig({ max_dph });
+      const { request } = DroverClient.prototype;
+      let instance: InstanceView;
+      const spy = vi.spyOn(DroverClient.prototype, 'request').mockImplementation(async function (...call) {
+        const reply = await request.apply(this, call);
+        if (call[1] === '/api/config/preview') instance = await fleet.until(await fleet.launch(), 'running');
+        return reply;
+      });
+      const refusal = await failure('config', ...args).finally(() => spy.mockRestore());
+      expect(refusal).toContain(`would now shed ${instance.label}`);
+      expect(await fleet.api.config()).toMatchObject({ max_dph: 10 });
+      await fleet.api.kill(instance.uuid);
+      await fleet.until(instance, 'destroyed');
+    },
+  );
 
   it('need --yes without a terminal for a change that sheds a machine', async () => {
     const instance = await fleet.until(await fleet.launch(5), 'running');

@@ -162,6 +162,7 @@ describe('a ban', () => {
       result: `Banned host ${hosts[0]}, which stops ${running[0].label}`,
     });
     expect(await ops.states(running)).toEqual(['draining']);
+    expect(ops.log.join('\n')).toContain(`Host ${hosts[0]} was banned by the agent`);
     await ask('ban_host', { host: offers[0].machine_id });
     await run(standIn, 'manual');
     const later = (await instancesOf(ops)).slice(1).map(({ offer }) => offer.machine_id);
