@@ -13,14 +13,20 @@ const scratchName = /\.drover-([0-9a-f]{8})-(\d+)-\d+\.partial$/;
 const inUse = new Set<string>();
 let made = 0;
 
+/** A write that is still under way can add a file after the folder was listed, and Node's own retries do not list it again. */
+function removeNow(path: string, triesLeft = 5): void {
+  try {
+    rmSync(path, { recursive: true, force: true });
+  } catch {
+    if (triesLeft > 1) removeNow(path, triesLeft - 1);
+  }
+}
+
 /** With its listeners gone, the signal ends the process as it would have. */
 function removeAndEnd(signal: NodeJS.Signals): void {
   for (const each of endingSignals) process.off(each, removeAndEnd);
-  try {
-    for (const path of inUse) rmSync(path, removal);
-  } finally {
-    if (process.listenerCount(signal) === 0) process.kill(process.pid, signal);
-  }
+  for (const path of inUse) removeNow(path);
+  if (process.listenerCount(signal) === 0) process.kill(process.pid, signal);
 }
 
 /**
