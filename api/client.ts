@@ -224,8 +224,8 @@ export class DroverClient<S extends State = State> {
     this.request('POST', '/api/agent/message', { body: { text, wait }, timeoutMs: runTimeoutMs });
   approvals = (query: Page & { state?: Approval['state']; decided?: boolean } = {}): Promise<Approval<S>[]> =>
     this.request('GET', '/api/agent/approvals', { query });
-  approve = (id: number | string): Promise<ApprovalReceipt<S>> =>
-    this.request('POST', '/api/agent/approve', { body: { id } });
+  approve = (id: number | string, { sheds }: Pick<Agreement, 'sheds'> = {}): Promise<ApprovalReceipt<S>> =>
+    this.request('POST', '/api/agent/approve', { body: { id, sheds } });
   reject = (id: number | string, reason?: string): Promise<ApprovalReceipt<S>> =>
     this.request('POST', '/api/agent/reject', { body: { id, reason } });
   notes = (): Promise<Note[]> => this.request('GET', '/api/agent/notes');

@@ -19,3 +19,8 @@ export const flag = z.stringbool({ error: 'must be true or false' }).optional();
 
 export const instanceName = textUpTo(300).refine((name) => name !== '', 'must be a label, a market id or a uuid');
 export const instanceParams = z.object({ instance: instanceName });
+
+export const sheds = z
+  .array(z.string(), { error: 'must be a list of uuids' })
+  .optional()
+  .describe('Refuse if it would shed a machine whose uuid is not among these');

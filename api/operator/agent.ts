@@ -18,7 +18,7 @@ import {
   readConversation,
 } from '../../operations/agent/views.js';
 import type { Context } from '../../operations/context.js';
-import { flag, id, page } from '../schemas.js';
+import { flag, id, page, sheds } from '../schemas.js';
 import { ok, type Server } from '../server.js';
 import { looks } from './access.js';
 
@@ -101,8 +101,10 @@ function approvalRoutes(server: Server, ctx: Context): void {
 
   server.post(
     '/api/agent/approve',
-    { schema: { summary: 'Carry out what waits for approval, within the limits', body: z.strictObject({ id }) } },
-    async ({ acting, body }) => ({ ...ok, approval: await approve(acting, body.id) }),
+    {
+      schema: { summary: 'Carry out what waits for approval, within the limits', body: z.strictObject({ id, sheds }) },
+    },
+    async ({ acting, body }) => ({ ...ok, approval: await approve(acting, body.id, body.sheds) }),
   );
 
   server.post(

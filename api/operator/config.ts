@@ -11,7 +11,7 @@ import {
   settingsHistory,
   undoSettings,
 } from '../../operations/settings.js';
-import { id, page } from '../schemas.js';
+import { id, page, sheds } from '../schemas.js';
 import { ok, type Server } from '../server.js';
 import { looks } from './access.js';
 
@@ -22,11 +22,6 @@ const patch = z.unknown().meta({
     describeSettings().map((setting) => [setting.key, { description: setting.help, default: setting.default }]),
   ),
 });
-
-const sheds = z
-  .array(z.string(), { error: 'must be a list of uuids' })
-  .optional()
-  .describe('Refuse if it would shed a machine whose uuid is not among these');
 
 const agreedChange = z.strictObject({
   set: patch,

@@ -20,10 +20,13 @@ import { looks } from './access.js';
 const idOrNothing = wholeNumberIn({ min: 0, max: Number.MAX_SAFE_INTEGER }).nullish();
 const amountOrNothing = numberIn({ min: -1_000_000, max: 1_000_000_000 }).nullish();
 
+const price = numberIn({ min: 0, max: 1_000_000 });
+
 const deployBody = z.strictObject({
   offer_id: marketId.optional(),
   machine_id: idOrNothing,
-  max_price_dph: numberIn({ min: 0, max: 1_000_000 }).optional(),
+  max_price_dph: price.optional(),
+  shown: z.strictObject({ dph: price, usd_per_gb_down: price.optional() }).optional(),
   bid_dph: numberIn({ min: 0.001, max: 1_000_000 }).nullish(),
   key: textUpTo(200)
     .refine((key) => key !== '', 'must not be empty')
@@ -81,6 +84,7 @@ export function instanceRoutes(server: Server, ctx: Context): void {
         offerId: body.offer_id,
         host: body.machine_id ? releasedHostId(body.machine_id) : undefined,
         maxPriceDph: body.max_price_dph,
+        shown: body.shown,
         bidDph: body.bid_dph ?? undefined,
         key: body.key,
         holdSeconds: body.hold,

@@ -1,6 +1,7 @@
 import { isHeld } from '../instance/instance.js';
 import { isLeaving, isStopped } from '../instance/lifecycle.js';
 import { sameValue } from '../instance/spec.js';
+import { shownHost } from '../market/offer.js';
 import { appraiser } from '../planner/index.js';
 import type { Plan, Snapshot } from '../planner/snapshot.js';
 import type { SettingKey, Settings } from '../schemas/settings/index.js';
@@ -30,7 +31,7 @@ function whyNeedless(then: Capacity, now: Capacity): string | null {
  * a cheaper machine or one that the operator asked for, stands until the goal falls.
  */
 export function reasonToWithdraw(
-  { request, is_out_of_bounds, capacity: then }: Approval & { capacity: Capacity },
+  { request, asked_at, is_out_of_bounds, capacity: then }: Approval & { capacity: Capacity },
   now: Capacity,
   snapshot: Snapshot & { config: Settings },
 ): string | null {
@@ -41,7 +42,13 @@ export function reasonToWithdraw(
   }
   if (is_out_of_bounds ? autonomy === 'observe' : autonomy !== 'approve') return `autonomy is now ${autonomy}`;
   if (request.tool === 'launch_instance') return whyNeedless(then, now);
-  if (request.tool === 'ban_host') return null;
+  if (request.tool === 'ban_host') {
+    const newer = snapshot.instances.find(
+      ({ offer, state, launched_at }) =>
+        shownHost(offer) === request.host && !isLeaving(state) && launched_at > asked_at,
+    );
+    return newer === undefined ? null : `it would also stop ${newer.label}, which was rented since`;
+  }
   const instance = snapshot.instances.find(({ uuid }) => uuid === request.uuid);
   if (instance === undefined || isLeaving(instance.state)) return 'the machine is leaving anyway';
   if (isHeld(instance, Date.parse(snapshot.now))) return 'the operator holds the machine';

@@ -93,6 +93,10 @@ export function currentDph(instance: Priced): number {
 export const reservedDph = (instance: Priced): number =>
   isBilling(instance) && (isBid(instance) || instance.state === 'resuming') ? priceOf(instance) : currentDph(instance);
 
+/** What `reservedDph` counts beyond what is billed now. */
+export const unbilledDph = (instances: readonly Priced[]): number =>
+  instances.reduce((sum, each) => sum + reservedDph(each) - currentDph(each), 0);
+
 /** It is parked, about to be, or may yet return to that. */
 export const takesParkingPlace = (instance: Instance): boolean =>
   instance.state !== 'killed' && !isBid(instance) && (instance.parking === true || isPoweredOff(instance));
@@ -105,7 +109,7 @@ export const isHeld = (instance: Pick<Instance, 'held_until'>, nowMs: number): b
   instance.held_until != null && Date.parse(instance.held_until) > nowMs;
 
 /** It counts toward capacity, now or once it has started. */
-export const isServing = (instance: Instance, nowMs: number): boolean =>
+export const isServing = (instance: Pick<Instance, 'state' | 'held_until'>, nowMs: number): boolean =>
   !isLeaving(instance.state) && !isStopped(instance.state) && !isHeld(instance, nowMs);
 
 /** Its create came to nothing, so it counts toward no limit. */

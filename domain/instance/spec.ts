@@ -1,4 +1,5 @@
 import type { Settings } from '../schemas/settings/index.js';
+import { isLeaving, type State } from './lifecycle.js';
 
 const specKeys = ['image', 'env', 'params_command', 'bench_command', 'run_command', 'onstart'] as const;
 
@@ -21,3 +22,9 @@ export function sameValue(a: unknown, b: unknown): boolean {
 
 export const isOutdated = (spec: Spec, settings: Settings): boolean =>
   specKeys.some((key) => !sameValue(spec[key], settings[key]));
+
+/** It is outdated, and would work again: one that drains to be parked would. */
+export const needsReplacing = (
+  { state, parking, spec }: { state: State; parking: boolean; spec: Spec },
+  settings: Settings,
+): boolean => (parking || !isLeaving(state)) && isOutdated(spec, settings);

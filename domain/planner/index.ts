@@ -186,7 +186,10 @@ export function outlook(snapshot: Snapshot): Outlook {
   const [now, all] = [surplusOf(input), unwanted(input)];
   const whyNow = whySurplus(now, input);
   return {
-    stop: toStop(all, (machine) => (now.includes(machine) ? whyNow(machine) : whyLater(machine, input))),
+    stop: [
+      ...toStop(all, (machine) => (now.includes(machine) ? whyNow(machine) : whyLater(machine, input))),
+      ...toStop(notWorthKeeping(input), (machine) => whyGiveUp(machine, input, false)),
+    ],
     unsettled: input.goal.keepRate === 0 ? 0 : input.fleet.filter((each) => !isRunning(each) || isInDoubt(each)).length,
   };
 }

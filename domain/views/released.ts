@@ -33,14 +33,22 @@ const releasedPauseKinds = ['operator', 'panic', 'mass_loss', 'failed_launches',
 
 export type ReleasedPause = Omit<Pause, 'kind'> & {
   kind: (typeof releasedPauseKinds)[number];
-  /** What ends it, when `drover resume` does not. */
+  /** What ends it, when that is not just `drover resume`. */
   remedy?: string;
+  /** `drover resume` does not end it. */
+  outlasts_resume?: boolean;
 };
 
 /** The released kinds are a closed list. Of those, `refused` is drover's own pause that ends with its cause. */
 export function toReleasedPause(pause: Pause): ReleasedPause {
   const kind = releasedPauseKinds.find((each) => each === pause.kind);
-  return kind === undefined ? { ...pause, kind: 'refused', remedy: remedyFor(pause) } : { ...pause, kind };
+  if (kind !== undefined) return { ...pause, kind };
+  return {
+    ...pause,
+    kind: 'refused',
+    remedy: remedyFor(pause),
+    ...(pause.kind === 'unadopted' && { outlasts_resume: true }),
+  };
 }
 
 export interface ReleasedSnapshot<S extends State = State>

@@ -11,6 +11,7 @@ import { approvalSubject, approvalTarget } from '../../domain/agent/proposal.js'
 import { type Approval, carriedOut, outOfBounds } from '../../domain/agent/views.js';
 import { plannedCapacity, reasonToWithdraw } from '../../domain/agent/withdrawal.js';
 import { actorName, toolUserTitle } from '../../domain/audit/actor.js';
+import { patchOf } from '../../domain/audit/entry.js';
 import { shownPrice } from '../../domain/budget/agreed-price.js';
 import { DroverError } from '../../domain/errors.js';
 import { oneLine } from '../../domain/format.js';
@@ -20,7 +21,9 @@ import { endAlert, expireAlerts, raiseAlert, resolveAlert } from '../alerts/aler
 import { audit } from '../audit/record.js';
 import type { Needs } from '../context.js';
 import { launch } from '../instance/launch.js';
+import { heldTo } from '../planner/agreement.js';
 import { fleetSnapshot } from '../planner/snapshot.js';
+import { readSettings } from '../settings.js';
 import { transact } from '../transaction.js';
 import { asRefusal } from './as-refusal.js';
 import { readApprovals } from './assess.js';
@@ -128,7 +131,7 @@ async function carryOut(ctx: Deps, approval: Approval): Promise<void> {
       ? launch(ctx, {
           offerId: request.offer.offer_id,
           bidDph: request.bid_dph,
-          agreed: shownPrice(request.bid_dph ?? request.offer.dph),
+          agreed: shownPrice(request.bid_dph ?? request.offer.dph, request.offer.usd_per_gb_down),
           by: 'agent',
           reason,
           key,
@@ -179,8 +182,13 @@ export async function finishApproval(ctx: Deps, id: number): Promise<Approval> {
   return unless('approved', await read(ctx, id));
 }
 
-/** Approving twice acts once. */
-export async function approve(ctx: Deps, id: number): Promise<Approval> {
+/** Approving twice acts once. With `sheds`, proposed settings go on waiting if they would shed another machine. */
+export async function approve(ctx: Deps & Needs<'llm'>, id: number, sheds?: string[]): Promise<Approval> {
+  const { state, request } = await read(ctx, id);
+  if (sheds !== undefined && state === 'waiting' && request.tool === 'propose_settings') {
+    const check = await heldTo(ctx, { sheds });
+    await check(ctx.db, await readSettings(ctx), patchOf(request.changes));
+  }
   await recordApproval(ctx, id);
   return finishApproval(ctx, id);
 }

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { InstanceRow } from '../../adapters/postgres/instances.js';
 import { pingTemporal } from '../../adapters/temporal/link.js';
 import { actorInProse } from '../../domain/audit/actor.js';
-import { highestPrice } from '../../domain/budget/agreed-price.js';
+import { type AgreedPrice, highestPrice, shownPrice } from '../../domain/budget/agreed-price.js';
 import { DroverError, messageOf } from '../../domain/errors.js';
 import { oneLine } from '../../domain/format.js';
 import { wasNeverRented } from '../../domain/instance/instance.js';
@@ -20,6 +20,8 @@ type Deps = Needs<'dataDir' | 'fleet' | 'instanceWorkflows' | 'markets' | 'node'
 export interface DeployOrder extends Pick<LaunchRequest, 'bidDph' | 'holdSeconds' | 'overrides'> {
   offerId?: OfferId | undefined;
   maxPriceDph?: number | undefined;
+  /** In place of a highest price: the prices that the operator saw. */
+  shown?: { dph: number; usd_per_gb_down?: number | undefined } | undefined;
   key?: string | undefined;
   /** Without an offer: the cheapest one of this host. */
   host?: HostId | undefined;
@@ -38,20 +40,26 @@ async function findCheapestOffer(ctx: Deps, { host, overrides }: DeployOrder): P
   throw new DroverError('not_found', `Host ${hostName(host)} has nothing for rent with ${diskGb} GB of disk.`);
 }
 
-async function reserveFor(ctx: Deps, order: DeployOrder): Promise<InstanceRow> {
-  await pingTemporal(ctx.temporal);
+function agreedPrice({ maxPriceDph, shown }: DeployOrder): AgreedPrice | undefined {
+  if (maxPriceDph === undefined) return shown && shownPrice(shown.dph, shown.usd_per_gb_down);
+  if (shown !== undefined) throw new DroverError('invalid', 'Give max_price_dph or shown, not both.');
+  return highestPrice(maxPriceDph);
+}
+
+function reserveFor(ctx: Deps, order: DeployOrder): Promise<InstanceRow> {
   // The prefix keeps the operator's keys apart from those of the agent and of rollouts.
   const key = order.key === undefined ? undefined : `operator:${order.key}`;
-  return onceForKey(ctx, key, async () =>
-    launch(ctx, {
+  return onceForKey(ctx, key, async () => {
+    await pingTemporal(ctx.temporal);
+    return launch(ctx, {
       ...order,
+      agreed: agreedPrice(order),
       offerId: order.offerId ?? (await findCheapestOffer(ctx, order)),
-      agreed: order.maxPriceDph === undefined ? undefined : highestPrice(order.maxPriceDph),
       by: 'operator',
       reason: `by ${actorInProse(ctx.actor)}${order.holdSeconds === undefined ? '' : ', held for debugging'}`,
       key,
-    }),
-  );
+    });
+  });
 }
 
 async function awaitRental(ctx: Deps, launched: InstanceRow, seconds = longestWaitSeconds): Promise<InstanceRow> {

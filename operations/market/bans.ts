@@ -45,12 +45,13 @@ export async function recordBan(tx: Transaction, host: HostId, why: string): Pro
   return reason;
 }
 
-/** Bans a host for good, and stops this fleet's machines on it. */
+/** Bans a host for good, and stops this fleet's machines on it. A second ban keeps the first one's reason unless it has its own. */
 export async function banHost(ctx: Needs, host: HostId, why: string): Promise<Required<BanReceipt>> {
   const receipt = await transact(ctx, async (tx) => {
     await lockFleet(tx.db);
-    const was_banned = (await bansByHost(tx.db)).has(host);
-    const bans = new Map([[host, await recordBan(tx, host, why)]]);
+    const earlier = (await bansByHost(tx.db)).get(host);
+    const was_banned = earlier !== undefined;
+    const bans = new Map([[host, was_banned && why === '' ? earlier : await recordBan(tx, host, why)]]);
     const machines = [];
     for (const before of await billingInstances(tx.db)) {
       if (hostId(before.offer) !== host || before.state === 'killed') continue;

@@ -2,7 +2,7 @@ import { fact } from '../../adapters/postgres/facts.js';
 import { readSettings } from '../../adapters/postgres/fleet.js';
 import type { InstanceRow } from '../../adapters/postgres/instances.js';
 import { refuseOffer } from '../../adapters/postgres/searches.js';
-import { type AgreedPrice, refusePrice, shownPrice } from '../../domain/budget/agreed-price.js';
+import { type AgreedPrice, refuseDownloadPrice, refusePrice, shownPrice } from '../../domain/budget/agreed-price.js';
 import { exceeds } from '../../domain/budget/limits.js';
 import { DroverError } from '../../domain/errors.js';
 import { exactDph, formatDph, formatUsdEach } from '../../domain/format.js';
@@ -77,7 +77,8 @@ function refuseBid({ min_bid_dph, dph }: Offer, bidDph: number): string | null {
 /** Why a quote may not be rented, or null when it may. The filter binds only the agent. */
 function refuseQuote({ offer, passesFilter }: Quote, { agreed, bidDph }: Asking, isByAgent: boolean): string | null {
   const lost = bidDph === null ? null : refuseBid(offer, bidDph);
-  const tooDear = agreed && refusePrice(bidDph ?? offer.dph, agreed);
+  const tooDear =
+    agreed && (refusePrice(bidDph ?? offer.dph, agreed) ?? refuseDownloadPrice(offer.usd_per_gb_down, agreed));
   return (
     lost ??
     tooDear ??

@@ -2,7 +2,8 @@ import { lowersLimit } from '../../domain/budget/limits.js';
 import { freezeOn } from '../../domain/budget/pauses.js';
 import { shed } from '../../domain/budget/shedding.js';
 import { stayingUsage } from '../../domain/budget/usage.js';
-import { plural } from '../../domain/format.js';
+import { oneLine, plural } from '../../domain/format.js';
+import { deadlineMs } from '../../domain/instance/deadline.js';
 import type { Instance } from '../../domain/instance/instance.js';
 import { appraiser, outlook } from '../../domain/planner/index.js';
 import { parseSettingsPatch, type Settings } from '../../domain/schemas/settings/index.js';
@@ -63,6 +64,20 @@ function overGoal(ctx: Deps, snapshot: FleetSnapshot, after: Settings, gone: She
   return { going, doubts };
 }
 
+/** These are no sheds: a timeout does not wait for `scale_down_delay`, and no command asks about it. */
+function timingOut({ instances, config, now }: FleetSnapshot, after: Settings): string | false {
+  const isOverdue = ({ held_until = null, ...instance }: Instance, settings: Settings): boolean => {
+    const dueMs = deadlineMs({ ...instance, held_until, create_sent_at: null, extended_until: null }, settings);
+    return dueMs !== null && dueMs <= Date.parse(now);
+  };
+  const labels = instances
+    .filter((each) => isOverdue(each, after) && !isOverdue(each, config))
+    .map(({ label }) => label);
+  return (
+    labels.length > 0 && `${plural(labels.length, 'machine')} may time out at once: ${oneLine(labels.join(', '), 200)}.`
+  );
+}
+
 /** What a change would do to this fleet. The snapshot's offers shape what is expected of machines that are starting. */
 export function previewOf(ctx: Deps, snapshot: FleetSnapshot, patch: Partial<Settings>): ConfigPreview {
   const { config, instances, now, unadopted } = snapshot;
@@ -76,7 +91,7 @@ export function previewOf(ctx: Deps, snapshot: FleetSnapshot, patch: Partial<Set
     return why === undefined ? [] : [{ uuid, label, why }];
   });
   const others = instances.filter(({ uuid }) => !going.has(uuid));
-  const doubts = [...goal.doubts, ...limits.doubts].filter(Boolean).join(' ');
+  const doubts = [timingOut(snapshot, after), ...goal.doubts, ...limits.doubts].filter(Boolean).join(' ');
   return {
     changes: changesOf(config, patch),
     sheds,

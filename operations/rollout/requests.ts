@@ -11,7 +11,7 @@ import { DroverError, messageOf } from '../../domain/errors.js';
 import { plural } from '../../domain/format.js';
 import { isHeld } from '../../domain/instance/instance.js';
 import { isLeaving, isStopped } from '../../domain/instance/lifecycle.js';
-import { isOutdated } from '../../domain/instance/spec.js';
+import { isOutdated, needsReplacing } from '../../domain/instance/spec.js';
 import { cannotReplace, chooseReplacements } from '../../domain/rollout/choice.js';
 import { labelsOf } from '../../domain/rollout/moves.js';
 import {
@@ -40,10 +40,7 @@ async function machinesFor(ctx: Deps, request: RolloutRequest): Promise<Instance
   if ('outdated' in request) {
     const settings = await readSettings(ctx);
     const rows = await billingInstances(ctx.db);
-    const outdated = rows.filter(
-      (row) =>
-        (row.parking || !isLeaving(row.state)) && !isHeld(row, ctx.clock.nowMs()) && isOutdated(row.spec, settings),
-    );
+    const outdated = rows.filter((row) => needsReplacing(row, settings) && !isHeld(row, ctx.clock.nowMs()));
     // Stopped ones go last, when the new settings have proved themselves.
     return outdated.sort((a, b) => Number(isStopped(a.state)) - Number(isStopped(b.state)));
   }

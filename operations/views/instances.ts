@@ -5,8 +5,7 @@ import { readMachines } from '../../adapters/postgres/machines.js';
 import { withVitals } from '../../adapters/postgres/vitals.js';
 import { deadlineMs } from '../../domain/instance/deadline.js';
 import { currentDph } from '../../domain/instance/instance.js';
-import { isLeaving } from '../../domain/instance/lifecycle.js';
-import { isOutdated } from '../../domain/instance/spec.js';
+import { needsReplacing } from '../../domain/instance/spec.js';
 import { priceOf } from '../../domain/market/offer.js';
 import type { Machine } from '../../domain/market/provider.js';
 import { toIso } from '../../domain/time.js';
@@ -63,7 +62,7 @@ export async function toInstanceViews(ctx: Deps, rows: readonly InstanceRow[]): 
       vast_status: machine?.status ?? null,
       ssh_command: sshCommand(machine?.ssh),
       image: row.spec.image,
-      outdated: !isLeaving(row.state) && isOutdated(row.spec, settings),
+      outdated: needsReplacing(row, settings),
       workflow_id: workflowId,
       workflow_url: workflowUrl(ctx, workflowId),
     };

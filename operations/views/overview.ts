@@ -5,7 +5,14 @@ import { liveWithVitals } from '../../adapters/postgres/vitals.js';
 import { limitUsage } from '../../domain/budget/usage.js';
 import { expectedRate } from '../../domain/health/symptoms.js';
 import { deadlineMs } from '../../domain/instance/deadline.js';
-import { currentDph, type Instance, isBilling, isHeld, reservedDph } from '../../domain/instance/instance.js';
+import {
+  currentDph,
+  type Instance,
+  isBilling,
+  isHeld,
+  reservedDph,
+  unbilledDph,
+} from '../../domain/instance/instance.js';
 import { isInterrupted, isStopped, states } from '../../domain/instance/lifecycle.js';
 import { plan, presentGoal } from '../../domain/planner/index.js';
 import { sumOf } from '../../domain/planner/statistics.js';
@@ -81,7 +88,7 @@ export async function overview(ctx: Deps): Promise<Overview> {
   const nowMs = Date.parse(now);
   const held = billing.filter((each) => isHeld(each, nowMs));
   const heldDph = sumOf(held, currentDph);
-  const unbilledDph = sumOf(billing, (each) => reservedDph(each) - currentDph(each));
+  const billed_dph = dph - unbilledDph(billing);
   const markets = await marketOverviews(ctx, config, billing);
   // A machine that fails its tasks keeps its place in the capacity until it is judged, but makes no proof cheaper.
   const failing = machines.filter(
@@ -101,10 +108,11 @@ export async function overview(ctx: Deps): Promise<Overview> {
     running_proofs_hr,
     projected_proofs_hr,
     dph,
+    billed_dph,
     max_dph: config.max_dph,
     spent_24h_usd: snapshot.spent_24h_usd ?? 0,
     max_usd_per_day: config.max_usd_per_day,
-    usd_per_proof: working > 1e-6 ? (dph - unbilledDph - heldDph) / working : null,
+    usd_per_proof: working > 1e-6 ? (billed_dph - heldDph) / working : null,
     ...(await earningsOverview(ctx, config)),
     ...creditOf(markets),
     instances: countByState(billing, config),

@@ -7,6 +7,7 @@ import {
   samplesSince,
 } from '../../adapters/postgres/samples.js';
 import { limitUsage } from '../../domain/budget/usage.js';
+import { unbilledDph } from '../../domain/instance/instance.js';
 import { plan, presentGoal } from '../../domain/planner/index.js';
 import { dayMs, minuteMs, toIso } from '../../domain/time.js';
 import { arrivalRate, isSampleDue } from '../../domain/views/chart-samples.js';
@@ -37,7 +38,7 @@ export async function sampleFleet(ctx: Deps): Promise<void> {
     running_proofs_hr,
     projected_proofs_hr,
     demand_proofs_hr: arrivalRate(snapshot.demand),
-    dph: limitUsage(snapshot, snapshot.config).dph,
+    dph: limitUsage(snapshot, snapshot.config).dph - unbilledDph(snapshot.instances),
     max_dph: snapshot.config.max_dph,
   };
   if (isSampleDue(last, sample)) await insertSample(ctx.db, sample);

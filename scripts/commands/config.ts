@@ -35,12 +35,12 @@ async function get(key: string | undefined, options: JsonOption): Promise<void> 
   print(options, { [setting.key]: settings[setting.key] }, () => spellValue(settings[setting.key], setting.kind));
 }
 
-function describeSheds({ sheds, may_change }: ConfigPreview): string {
+function describeSheds({ sheds }: ConfigPreview): string {
   const going = table(sheds, [
     { title: 'instance', cell: ({ label }) => label },
     { title: 'why', cell: ({ why }) => why },
   ]);
-  return `This sheds ${plural(sheds.length, 'machine')}, after scale_down_delay:\n${going}${may_change === undefined ? '' : `\n${may_change}`}`;
+  return `This sheds ${plural(sheds.length, 'machine')}, after scale_down_delay:\n${going}`;
 }
 
 /** Shows what `patch` would do, and asks if that sheds machines. Without `--yes`, `send` is refused if others would go. */
@@ -54,6 +54,7 @@ async function change(
   const { changes, sheds } = preview;
   if (changes.length > 0 && !options.json) console.log(describeChanges(changes, schema));
   if (sheds.length > 0) console.error(describeSheds(preview));
+  if (preview.may_change !== undefined) console.error(preview.may_change);
   if (options.check) {
     if (changes.length > 0) process.exitCode = 2;
     return print(options, preview, () =>

@@ -48,8 +48,9 @@ describe('drover up on the embedded servers', { timeout: 300_000 }, () => {
     const firstTemporal = temporalPid(dataDir);
     first.signal('SIGINT');
     first.signal('SIGINT');
-    const { code, stdout } = await first.ended;
+    const { code, stdout, stderr } = await first.ended;
     expect(code).toBe(0);
+    expect(stdout + stderr).not.toMatch(/already been destroyed|^\s+at /m);
     expect(stdout).toContain('leaves 1 machine on Vast, which still cost $0.50/h');
     expect(stdout).toContain('spends money on embedded servers');
     expect(isRunning(firstTemporal)).toBe(false);

@@ -3,8 +3,9 @@ import { Hand } from 'lucide-react';
 import { type ReactElement, type ReactNode, useState } from 'react';
 import { type Approval, carriedOut, outOfBounds } from '../../domain/agent/views.js';
 import { patchOf } from '../../domain/audit/entry.js';
+import type { ConfigPreview } from '../../domain/views/replies.js';
 import { announce, useAction } from '../data/action.js';
-import { isReadOnly } from '../data/changes.js';
+import { isReadOnly, queryClient } from '../data/changes.js';
 import { type Result, resultsFor } from '../data/outcome.js';
 import { useLive } from '../data/queries.js';
 import { client } from '../data/session.js';
@@ -13,6 +14,7 @@ import { Notice } from '../parts/notice.js';
 import { Panel } from '../parts/panel.js';
 import { Tag, type Tone } from '../parts/tag.js';
 import { In } from '../parts/time.js';
+import { uuidsShed } from '../settings/sheds.js';
 
 const requestsShown = 3;
 
@@ -27,7 +29,7 @@ const stateTones: Record<Approval['state'], Tone> = {
 /** An approval sets its action going, and no more than that is known when it answers. */
 const whatFollows: Record<Approval['request']['tool'], string> = {
   launch_instance: 'Its launch has begun.',
-  stop_instance: 'It finishes its work, and is then destroyed.',
+  stop_instance: 'It is destroyed, once any work in hand is done.',
   park_instance: 'It finishes its work, and is then stopped.',
   unpark_instance: 'Its market is being asked to start it.',
   replace_instance: 'Its replacement is being chosen.',
@@ -37,8 +39,12 @@ const whatFollows: Record<Approval['request']['tool'], string> = {
 
 const subjectOf = ({ description }: Approval): string => description;
 
+const previewKey = (id: number): unknown[] => ['approval-preview', id];
+
+/** Proposed settings may shed only the machines that the page names. */
 async function approveOne({ id, request }: Approval): Promise<Result> {
-  const { outcome } = (await client.approve(id)).approval;
+  const shown = queryClient.getQueryData<ConfigPreview | null>(previewKey(id));
+  const { outcome } = (await client.approve(id, { sheds: shown ? uuidsShed(shown) : [] })).approval;
   if (outcome === carriedOut) return { kind: 'done', text: `Approved. ${whatFollows[request.tool]}` };
   return { kind: 'unchanged', text: outcome ?? '' };
 }
@@ -75,15 +81,12 @@ function askToReject(approvals: readonly Approval[]): void {
 
 /** The machines that proposed settings would end, as the fleet stands now. */
 function Shedding({ approval: { id, request } }: { approval: Approval }): ReactNode {
-  const { data } = useLive(['approval-preview', id], ['agent'], async () =>
+  const { data } = useLive(previewKey(id), ['instances', 'settings'], async () =>
     request.tool === 'propose_settings' ? client.previewConfig(patchOf(request.changes)) : null,
   );
-  if (!data?.sheds.length) return null;
-  return (
-    <strong>
-      That would stop {data.sheds.map(({ label }) => label).join(', ')}. {data.may_change}{' '}
-    </strong>
-  );
+  const going = data?.sheds.map(({ label }) => label).join(', ');
+  const text = [going && `That would stop ${going}.`, data?.may_change].filter(Boolean).join(' ');
+  return text && <strong>{text} </strong>;
 }
 
 function Request({ approval }: { approval: Approval }): ReactElement {

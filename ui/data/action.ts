@@ -6,11 +6,15 @@ import { asResult, type Result, resultOfError } from './outcome.js';
 
 const colors = { done: 'green', unchanged: 'gray', unconfirmed: 'orange', failed: 'red' } as const;
 
+let toastsShown = 0;
+
 /** Shows a toast. A failure, or what is not confirmed, stays until it is closed or its outcome is known. */
 export function announce(outcome: string | Result): void {
   const { kind, text, subject, later } = asResult(outcome);
   const stays = kind === 'failed' || kind === 'unconfirmed';
   const id = notifications.show({
+    // Only three show at a time, and those that stay must not hide a later one.
+    priority: ++toastsShown,
     title: subject,
     message: createElement(Message, { text }),
     color: colors[kind],

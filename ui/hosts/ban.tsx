@@ -46,13 +46,15 @@ function Consequence({ hosts }: { hosts: readonly Host[] }): ReactElement {
   );
 }
 
-function resultOf(host: Host, { was_banned, machines = [] }: BanReceipt): Result {
+function resultOf(host: Host, { was_banned, machines = [] }: BanReceipt, reason: string | undefined): Result {
   const fates = machines.map(
     ({ label, state, held }) =>
       `${label} ${held ? 'stays until its hold ends' : state === 'killed' ? 'is being destroyed' : 'is draining'}.`,
   );
-  const lead = was_banned ? `Host ${host} was banned already.` : `Banned host ${host}.`;
-  return { kind: was_banned ? 'unchanged' : 'done', text: [lead, ...fates].join(' ') };
+  const lead = was_banned
+    ? `Host ${host} was banned already${reason ? ', and now has your reason' : ''}.`
+    : `Banned host ${host}.`;
+  return { kind: was_banned && !reason ? 'unchanged' : 'done', text: [lead, ...fates].join(' ') };
 }
 
 const idField = {
@@ -72,7 +74,7 @@ export function askToBan(given: readonly Host[]): void {
     verb: 'Ban',
     destructive: true,
     act({ id, reason }) {
-      const ban = async (host: Host): Promise<Result> => resultOf(host, await client.ban(host, reason));
+      const ban = async (host: Host): Promise<Result> => resultOf(host, await client.ban(host, reason), reason);
       const [only, another] = hostsIn(id);
       return only !== undefined && another === undefined ? ban(only) : resultsFor(given, (host) => `Host ${host}`, ban);
     },

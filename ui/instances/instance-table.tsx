@@ -1,4 +1,3 @@
-import type { UseQueryResult } from '@tanstack/react-query';
 import type { ReactElement } from 'react';
 import { Link } from 'wouter';
 import { formatUsd, formatUsdEach } from '../../domain/format.js';
@@ -8,8 +7,6 @@ import type { UnitWords } from '../../domain/unit.js';
 import { marketTitleOf } from '../../domain/views/market-words.js';
 import { shownDph } from '../../domain/views/prices.js';
 import type { InstanceView } from '../../domain/views/replies.js';
-import { useLive } from '../data/queries.js';
-import { client } from '../data/session.js';
 import { useUnit } from '../data/unit.js';
 import { type Column, DataTable } from '../parts/data-table.js';
 import { formatCents, shown, unknown } from '../parts/figures.js';
@@ -17,13 +14,6 @@ import { Ago } from '../parts/time.js';
 import { ActionMenu } from './actions.js';
 import { hasFailedBenchmark, Rate, rateOf } from './rate.js';
 import { StateTags, TimeLeft } from './state.js';
-
-/** The machines not yet confirmed gone, newest first. */
-export const readLiveInstances = async (): Promise<InstanceView[]> =>
-  (await client.instances({ live: true, limit: 10_000 })).reverse();
-
-export const useLiveInstances = (): UseQueryResult<InstanceView[]> =>
-  useLive(['instances', 'live'], ['instances', 'settings'], readLiveInstances);
 
 /** Until the market has given an id the label is a whole uuid. */
 export const shortLabel = ({ label, uuid }: InstanceView): string => (label === uuid ? uuid.slice(0, 8) : label);

@@ -13,7 +13,8 @@ import { StaleMarkets } from '../overview/attention.js';
 import { Loaded } from '../parts/loaded.js';
 import { View } from '../parts/panel.js';
 import { matches, SearchBox } from '../parts/search-box.js';
-import { InstanceTable, useLiveInstances } from './instance-table.js';
+import { InstanceTable } from './instance-table.js';
+import { useLiveInstances } from './live.js';
 import { RolloutNotice } from './rollout.js';
 import { lookOf, marksOf, stateLooks } from './state.js';
 

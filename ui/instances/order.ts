@@ -1,3 +1,4 @@
+import type { Settings } from '../../domain/schemas/settings/index.js';
 import type { InstanceView } from '../../domain/views/replies.js';
 import { refreshAll } from '../data/changes.js';
 import type { Outcome, Result } from '../data/outcome.js';
@@ -9,6 +10,8 @@ import { isHeldNow, lookOf } from './state.js';
 export interface Order {
   name: string;
   destructive?: boolean;
+  /** Whether the fleet does this at all. */
+  isInUse?: (settings: Settings) => boolean;
   appliesTo: (instance: InstanceView) => boolean;
   /** The dialog, whose `act` gets the machine as it is at that moment. */
   ask: (instance: InstanceView) => Pick<Question, 'title' | 'consequence' | 'fields'> & {
@@ -30,7 +33,7 @@ function overtaken(shown: InstanceView, now: InstanceView): Result {
   return { kind: 'unchanged', text: `${news} Nothing was done.` };
 }
 
-/** A dialog may stay open for long, so the order is given only if the machine would still be offered it. */
+/** A dialog may stay open for long, so the order is given only if the machine would still be offered it, and no more is at stake. */
 export function questionFor({ name, destructive, appliesTo, ask }: Order, shown: InstanceView): Question {
   const { act, ...question } = ask(shown);
   return {
@@ -41,7 +44,9 @@ export function questionFor({ name, destructive, appliesTo, ask }: Order, shown:
       const now = await client.instance(shown.uuid).catch((error: Error) => {
         throw new Error(`${error.message} Nothing was done.`);
       });
-      if (appliesTo(now)) return act(answers, now);
+      const hasBegunWork = now.state === 'running' && shown.state !== 'running';
+      const isAsShown = isHeldNow(now) === isHeldNow(shown) && !(destructive && hasBegunWork);
+      if (appliesTo(now) && isAsShown) return act(answers, now);
       void refreshAll();
       return overtaken(shown, now);
     },

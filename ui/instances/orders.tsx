@@ -16,7 +16,8 @@ import { describeStage, type Order } from './order.js';
 import { isHeldNow } from './state.js';
 
 const reasonField = { name: 'reason', label: 'Reason', description: 'For the timeline and the agent. Optional.' };
-const refill = 'If that leaves less than the goal, the agent will rent another.';
+const refill =
+  'If that leaves less than the goal, the agent makes up for it, as far as autonomy, pauses and limits allow.';
 
 const drain: Order = {
   name: 'Drain',
@@ -47,10 +48,11 @@ const kill: Order = {
 
 const park: Order = {
   name: 'Park',
+  isInUse: ({ max_parked }) => max_parked > 0,
   appliesTo: (each) => each.state === 'running' && !isBid(each) && !isStock(each.offer) && !isHeldNow(each),
   ask: (instance) => ({
     title: `Park ${instance.label}?`,
-    consequence: `This ${describeRental(instance)} finishes its ${currentUnit().many} and stops. Its disk then costs ${formatDph(diskDphOf(instance))} until it is unparked or park_timeout passes. Somebody else may take its GPUs. If that leaves less than the goal, the agent will unpark it or rent another.`,
+    consequence: `This ${describeRental(instance)} finishes its ${currentUnit().many} and stops. Its disk then costs ${formatDph(diskDphOf(instance))} until it is unparked or park_timeout passes. Somebody else may take its GPUs. ${refill}`,
     fields: [reasonField],
     act: ({ reason }, { uuid }) => client.park(uuid, reason).then(describeStage),
   }),
@@ -102,7 +104,14 @@ const extendHold: Order = {
   appliesTo: isHeldNow,
   ask: (instance) => ({
     title: `Extend the hold on ${instance.label}?`,
-    consequence: `${heldUntil(instance)} Its ${formatDph(reservedDph(instance))} goes on counting toward the budget.`,
+    consequence: ({ duration }) => (
+      <>
+        <p>
+          {heldUntil(instance)} Its {formatDph(reservedDph(instance))} goes on counting toward the budget.
+        </p>
+        <EndsAt typed={duration} schema={holdTime} fromMs={Date.parse(instance.held_until ?? '')} />
+      </>
+    ),
     fields: [durationField({ name: 'duration', label: 'By', initial: '4h', required: true }, holdTime)],
     act({ duration = '' }, { uuid, held_until }) {
       const leftSeconds = (Date.parse(held_until ?? '') - nowMs()) / 1000;
@@ -117,7 +126,7 @@ const release: Order = {
   ask: ({ label }) => ({
     title: `Release ${label}?`,
     consequence:
-      'It counts as capacity again while it runs, and timeouts, bans, health checks and the agent may end it.',
+      'On a banned host, or past a timeout, it goes at once. Otherwise it counts as capacity again while it runs, and health checks and the agent may end it.',
     act: (_, { uuid }) => client.release(uuid).then((after) => `The hold is over. ${describeStage(after)}`),
   }),
 };

@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import type { InstanceView } from '../../domain/views/replies.js';
 import { formatPace, shown } from '../parts/figures.js';
+import { useLiveInstances, waitsToTakeOver } from './live.js';
 import { useIsHeld } from './state.js';
 
 export const rateOf = (instance: InstanceView): number | null =>
@@ -14,6 +15,7 @@ export const hasFailedBenchmark = ({ kill_cause, state, bench_rate }: InstanceVi
 export function Rate({ instance, unit }: { instance: InstanceView; unit?: string }): ReactNode {
   const rate = rateOf(instance);
   const isHeld = useIsHeld(instance);
+  const live = useLiveInstances().data ?? [];
   const figure = [shown(rate, formatPace), unit].filter(Boolean).join(' ');
   if (hasFailedBenchmark(instance)) {
     return (
@@ -23,5 +25,5 @@ export function Rate({ instance, unit }: { instance: InstanceView; unit?: string
     );
   }
   if (instance.state !== 'running') return <span className="muted">{figure}</span>;
-  return isHeld ? <span className="muted">{figure}, not counted</span> : figure;
+  return isHeld || waitsToTakeOver(instance, live) ? <span className="muted">{figure}, not counted</span> : figure;
 }

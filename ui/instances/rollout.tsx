@@ -9,7 +9,7 @@ import { useLive } from '../data/queries.js';
 import { client } from '../data/session.js';
 import { confirm } from '../parts/confirm.js';
 import { Notice } from '../parts/notice.js';
-import { readLiveInstances, useLiveInstances } from './instance-table.js';
+import { readLiveInstances, useLiveInstances } from './live.js';
 import { isHeldNow } from './state.js';
 
 /** A rollout leaves held machines alone. */
@@ -18,7 +18,9 @@ const outdatedAmong = (instances: readonly InstanceView[]): InstanceView[] =>
 
 function askToReplaceOutdated(outdated: readonly InstanceView[]): void {
   const confirmed = new Set(outdated.map(({ uuid }) => uuid));
-  const stopped = outdated.some(({ state }) => isStopped(state)) ? ' Stopped ones are destroyed at the end.' : '';
+  const stopped = outdated.some(({ state, parking }) => isStopped(state) || parking)
+    ? ' Those that are stopped, or being parked, are destroyed with their disks.'
+    : '';
   confirm({
     title: `Replace ${plural(outdated.length, 'outdated machine')}?`,
     consequence: `They go one at a time, within the budget. Each drains once its replacement has proved itself, and a failure halts the rest.${stopped}`,

@@ -1,15 +1,16 @@
 import type { ReactElement } from 'react';
-import { shownPrice } from '../../domain/budget/agreed-price.js';
 import { passMark } from '../../domain/budget/guard.js';
 import { formatRate, formatUsd, plural } from '../../domain/format.js';
 import { describeGpus, formatPrice, isStock } from '../../domain/market/offer.js';
 import { spellDuration } from '../../domain/quantities.js';
+import { holdTime } from '../../domain/schemas/requests.js';
 import type { Settings } from '../../domain/schemas/settings/index.js';
 import { unitWords } from '../../domain/unit.js';
 import { marketTitleOf } from '../../domain/views/market-words.js';
 import type { OfferView } from '../../domain/views/replies.js';
 import { type Result, resultsFor } from '../data/outcome.js';
 import { confirm } from '../parts/confirm.js';
+import { EndsAt } from '../parts/duration-field.js';
 import { type Choices, choicesIn, deployFields, withDisk } from './deploy-fields.js';
 import { Orders } from './order.js';
 
@@ -49,7 +50,7 @@ export function askToDeploy(rows: readonly OfferView[], settings: Settings, onOr
   const orders = new Orders();
   async function order(row: OfferView, choices: Choices): Promise<Result> {
     const result = await orders.place(row, {
-      max_price_dph: shownPrice(dphOf(row, choices, settings)).ceilingDph,
+      shown: { dph: dphOf(row, choices, settings), usd_per_gb_down: row.offer.usd_per_gb_down },
       disk: choices.diskGb,
       bid_dph: choices.bidDph,
       max_usd_per_proof: choices.usdPerProof,
@@ -76,11 +77,13 @@ export function askToDeploy(rows: readonly OfferView[], settings: Settings, onOr
             ))}
           </ul>
           <p>
-            Billing starts at once, within the limits. An offer whose price has risen by over 2% is refused.{' '}
+            Billing starts at once, within the limits. An offer whose price, or its download's, has risen by over 2% is
+            refused.{' '}
             {holdSeconds === undefined
               ? 'The agent may stop what exceeds the goal.'
               : `For ${spellDuration(holdSeconds)} it is held, and does not count as capacity.`}
           </p>
+          <EndsAt typed={answers.hold} schema={holdTime} />
         </>
       );
     },

@@ -29,7 +29,19 @@ function FilterForm({ filter, isSearching, onSearch }: FilterFormProps): ReactEl
   const fleetFilter = useSettings().data?.offer_filter ?? '';
   const [draft, setDraft] = useState(filter);
   const own = draft === undefined || ['', fleetFilter].includes(draft.trim()) ? undefined : draft.trim();
-  const adopt = useAction('Could not change offer_filter', (offer_filter: string) => changeSettings({ offer_filter }));
+  // The fleet's filter when the edit began. It lasts as long as a filter that was searched for does.
+  const [base, setBase] = useSessionStorage<string>({
+    key: storageKey('offer-filter-base'),
+    getInitialValueInEffect: false,
+  });
+  const adopt = useAction('Could not change offer_filter', (offer_filter: string) =>
+    changeSettings({ offer_filter }, { offer_filter: base }),
+  );
+
+  function edit(typed: string): void {
+    if (own === undefined) setBase(fleetFilter);
+    setDraft(typed);
+  }
 
   function submit(event: SubmitEvent): void {
     event.preventDefault();
@@ -46,7 +58,7 @@ function FilterForm({ filter, isSearching, onSearch }: FilterFormProps): ReactEl
         spellCheck={false}
         autoCapitalize="off"
         value={draft ?? fleetFilter}
-        onChange={(event) => setDraft(event.currentTarget.value)}
+        onChange={(event) => edit(event.currentTarget.value)}
       />
       <Button type="submit" variant="filled" loading={isSearching}>
         Search

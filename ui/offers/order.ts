@@ -1,5 +1,6 @@
 import { ApiError } from '../../api/client.js';
 import { messageOf } from '../../domain/errors.js';
+import { sameValue } from '../../domain/instance/spec.js';
 import { formatPrice, priceOf } from '../../domain/market/offer.js';
 import { marketTitleOf } from '../../domain/views/market-words.js';
 import type { InstanceView, MarketDeployRequest, OfferView } from '../../domain/views/replies.js';
@@ -18,12 +19,13 @@ function resultOf(instance: InstanceView): Result | null {
   return { kind: 'done', text: `Rented ${label} at ${formatPrice(priceOf(instance), bid_dph != null)}.` };
 }
 
+const mayPass = (error: unknown): boolean => isUnanswered(error) || (error instanceof ApiError && error.status >= 500);
+
 async function look(uuid: string): Promise<Result | null> {
   try {
     return resultOf(await client.instance(uuid));
   } catch (error) {
-    const mayPass = isUnanswered(error) || (error instanceof ApiError && error.status >= 500);
-    return mayPass
+    return mayPass(error)
       ? null
       : { kind: 'unconfirmed', text: `It was ordered, but cannot be followed: ${messageOf(error)}` };
   }
@@ -36,14 +38,18 @@ async function follow(uuid: string): Promise<Result> {
 
 /** The orders of one dialog. One that got no answer is repeated under its key, so that it cannot rent a second machine. */
 export class Orders {
-  private readonly keys = new Map<number, string>();
+  private readonly unanswered = new Map<number, MarketDeployRequest>();
 
   /** It throws drover's refusal. */
   async place({ id, offer }: OfferView, terms: MarketDeployRequest): Promise<Result> {
-    const key = this.keys.get(id) ?? `dashboard-${crypto.getRandomValues(new Uint32Array(4)).join('-')}`;
-    this.keys.set(id, key);
-    const { uuid } = await client.deploy({ ...terms, offer_id: id, key, wait: waitSeconds }).catch((error: unknown) => {
-      if (!isUnanswered(error)) this.keys.delete(id);
+    const earlier = this.unanswered.get(id);
+    const key = earlier?.key ?? `dashboard-${crypto.getRandomValues(new Uint32Array(4)).join('-')}`;
+    const order = { ...terms, offer_id: id, key, wait: waitSeconds };
+    if (earlier !== undefined && !sameValue(order, earlier))
+      throw new Error('The last order got no answer, and may stand. Repeat it on the same terms to find out.');
+    const { uuid } = await client.deploy(order).catch((error: unknown) => {
+      if (isUnanswered(error)) this.unanswered.set(id, order);
+      else if (!mayPass(error)) this.unanswered.delete(id);
       throw error;
     });
     const text = `Not confirmed yet: ${marketTitleOf(offer)} has not said whether it rented the machine. drover is finding out, so do not order it again.`;

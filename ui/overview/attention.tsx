@@ -15,7 +15,7 @@ import { ResumeButton } from '../shell/pause.js';
 const alertsShown = 3;
 
 function PauseNotice({ pause }: { pause: Overview['pauses'][number] }): ReactElement {
-  const button = pause.remedy === undefined && <ResumeButton />;
+  const button = !pause.outlasts_resume && <ResumeButton />;
   const title = `${freezesFleet(pause) ? 'The fleet' : 'Launching'} is paused${onMarket(pause)}.`;
   return (
     <Notice tone="orange" icon={PauseIcon} title={title} controls={button}>

@@ -7,6 +7,7 @@ import { describeSaving } from '../../domain/views/prices.js';
 import type { MarketOverview, Overview } from '../../domain/views/replies.js';
 import { useSettings } from '../data/queries.js';
 import { useUnit } from '../data/unit.js';
+import { useLiveInstances, waitsToTakeOver } from '../instances/live.js';
 import { formatCents, formatPercent, shown } from '../parts/figures.js';
 import { Meter } from '../parts/meter.js';
 import { Stat } from '../parts/stat.js';
@@ -19,11 +20,19 @@ interface CardProps {
 }
 
 export function Spend({ overview }: CardProps): ReactElement {
-  const { dph, max_dph, spent_24h_usd, max_usd_per_day } = overview;
+  const { dph, billed_dph = dph, max_dph, spent_24h_usd, max_usd_per_day } = overview;
   const isOver = dph > max_dph + 1e-9;
+  const [tone, reserved] = [isOver ? 'red' : 'blue', dph - billed_dph] as const;
   return (
-    <Stat name="Spend" value={formatUsd(dph)} unit={`of ${formatDph(max_dph)}`} tone={isOver ? 'red' : undefined}>
-      <Meter limit={max_dph} parts={[{ name: 'Spend', value: dph, tone: isOver ? 'red' : 'blue' }]} />
+    <Stat name="Spend" value={formatUsd(billed_dph)} unit={`of ${formatDph(max_dph)}`} tone={isOver ? tone : undefined}>
+      <Meter
+        limit={max_dph}
+        parts={[
+          { name: 'Spend', value: billed_dph, tone },
+          { name: 'Reserved', value: reserved, tone, faint: true },
+        ]}
+      />
+      {reserved > 1e-9 && <p>{formatDph(reserved)} more reserved for stopped machines</p>}
       <p title="By drover's own count, in which downloads are estimates">
         {spent_24h_usd > 0 && 'About '}
         {formatCents(spent_24h_usd)} {max_usd_per_day !== null && `of ${formatCents(max_usd_per_day)} `}in 24 h
@@ -38,6 +47,8 @@ export function CostPerTask({ overview: { usd_per_proof, instances, held, saving
   const { one, many } = useUnit();
   const saved = levers.flatMap((lever) => (savings?.[lever] ? describeSaving(lever, savings[lever]) : []));
   const hasIdle = states.some((state) => state !== 'running' && (instances[state] ?? 0) > 0);
+  const live = useLiveInstances().data ?? [];
+  const isReplacing = live.some((each) => each.state === 'running' && waitsToTakeOver(each, live));
   const whyUnknown = instances.running > 0 ? 'No running machine counts' : 'No machine is running';
   return (
     <Stat name={`Cost per ${one}`} value={shown(usd_per_proof, formatUsdEach)}>
@@ -45,6 +56,7 @@ export function CostPerTask({ overview: { usd_per_proof, instances, held, saving
         {usd_per_proof === null ? whyUnknown : `${formatCents(usd_per_proof * 1000)} per 1,000 ${many}, at full load`}
       </p>
       {usd_per_proof !== null && hasIdle && <p>Includes idle machines</p>}
+      {usd_per_proof !== null && isReplacing && <p>Includes both machines of a replacement</p>}
       {held && (
         <p>
           Without {formatDph(held.dph)} for {plural(held.machines, 'held machine')}

@@ -8,7 +8,7 @@ import type { Overview, WorkOverview } from '../../domain/views/replies.js';
 import { useLive } from '../data/queries.js';
 import { client } from '../data/session.js';
 import { useUnit } from '../data/unit.js';
-import { useLiveInstances } from '../instances/instance-table.js';
+import { useLiveInstances } from '../instances/live.js';
 import { stateLooks } from '../instances/state.js';
 import { formatCount, formatPace, shown, unknown } from '../parts/figures.js';
 import { Meter } from '../parts/meter.js';

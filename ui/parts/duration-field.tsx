@@ -28,8 +28,23 @@ export const durationField = (field: Field, schema: ZodType): Field => ({
 export const endOf = (typed: string, fromMs = nowMs()): string =>
   formatMoment(fromMs + (readDuration(typed) ?? 0) * 1000);
 
+interface EndsAtProps {
+  typed: string | undefined;
+  schema: ZodType;
+  /** By default now. */
+  fromMs?: number;
+}
+
 /** For the dialog's consequence. It says nothing while the field would be refused. */
-export function EndsAt({ typed, schema }: { typed: string | undefined; schema: ZodType }): ReactNode {
-  const end = useClock((now) => typed !== undefined && problemWith(typed, schema) === null && endOf(typed, now));
-  return end && <p>It lasts until {end}.</p>;
+export function EndsAt({ typed, schema, fromMs }: EndsAtProps): ReactNode {
+  const end = useClock(
+    (now) => typed !== undefined && problemWith(typed, schema) === null && endOf(typed, fromMs ?? now),
+  );
+  return (
+    end && (
+      <p>
+        It {fromMs === undefined ? 'lasts' : 'then lasts'} until {end}.
+      </p>
+    )
+  );
 }

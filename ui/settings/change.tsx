@@ -1,7 +1,7 @@
 import { ApiError, type SettingsPatch } from '../../api/client.js';
 import { plural } from '../../domain/format.js';
 import { sameValue } from '../../domain/instance/spec.js';
-import type { SettingKey, Settings } from '../../domain/schemas/settings/index.js';
+import type { SettingKey } from '../../domain/schemas/settings/index.js';
 import { announce } from '../data/action.js';
 import { queryClient } from '../data/changes.js';
 import type { Result } from '../data/outcome.js';
@@ -92,11 +92,8 @@ async function saveOrAsk(edit: Edit, refusal?: string): Promise<void> {
 }
 
 /**
- * Saves drafts and says so. It asks first if that may shed machines, or if a setting no longer has its value in `bases`,
- * by default the one that the page shows. `onSaved` is not called if the operator declines.
+ * Saves drafts and says so. It asks first if that may shed machines, or if a setting no longer has its value in `bases`.
+ * `onSaved` is not called if the operator declines.
  */
-export const changeSettings = (
-  drafts: Drafts,
-  onSaved: () => void = () => {},
-  bases: Bases = queryClient.getQueryData<Settings>(['settings']) ?? {},
-): Promise<void> => saveOrAsk({ drafts, bases, onSaved });
+export const changeSettings = (drafts: Drafts, bases: Bases, onSaved: () => void = () => {}): Promise<void> =>
+  saveOrAsk({ drafts, bases, onSaved });

@@ -18,7 +18,7 @@ function Editor({ name, setting, value, onDone }: InlineSettingProps & { onDone:
   const [draft, setDraft] = useState(String(value));
   const [base] = useState(value);
   const save = useMutation({
-    mutationFn: () => changeSettings({ [setting]: draft }, onDone, { [setting]: base }),
+    mutationFn: () => changeSettings({ [setting]: draft }, { [setting]: base }, onDone),
   });
 
   function submit(event: SubmitEvent): void {

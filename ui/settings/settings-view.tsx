@@ -18,7 +18,7 @@ import { useDrafts } from './stored-drafts.js';
 function SettingsForm({ settings, search }: { settings: Settings; search: string }): ReactElement {
   const { drafts, bases, setDraft, markSaved, discard } = useDrafts(settings);
   const changed = Object.keys(drafts).length;
-  const save = useMutation({ mutationFn: () => changeSettings(drafts, () => markSaved(drafts), bases) });
+  const save = useMutation({ mutationFn: () => changeSettings(drafts, bases, () => markSaved(drafts)) });
 
   function submit(event: SubmitEvent): void {
     event.preventDefault();

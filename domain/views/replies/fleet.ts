@@ -83,6 +83,8 @@ export interface Overview<S extends State = State> {
   projected_proofs_hr: number;
   /** What all machines not yet confirmed gone take of `max_dph`. That includes the whole bid of an outbid one. */
   dph: number;
+  /** The part of `dph` that is billed now. */
+  billed_dph?: number;
   max_dph: number;
   spent_24h_usd: number;
   max_usd_per_day: number | null;

@@ -66,6 +66,8 @@ export interface DeployRequest {
 /** The same for any market, whose offer id may be text. */
 export interface MarketDeployRequest extends Omit<DeployRequest, 'offer_id'> {
   offer_id?: number | string;
+  /** In place of `max_price_dph`: the prices that were seen. Refuse the launch if either has risen by over 2%. */
+  shown?: { dph: number; usd_per_gb_down?: number };
   /** Raises its pass mark to its price over this. It never lowers it. */
   max_usd_per_proof?: number;
   /** A duration: how long to wait for the market's answer, 30 seconds at most and by default. */

@@ -66,4 +66,18 @@ describeInBrowser("the agent's view", () => {
     await expectText(dialog, /offer 3 .*Its launch has begun.*offer 4 .*max_instances.*offer 9 .*max_instances/s);
     expect((await fleet.api.instances()).map(({ offer }) => offer.offer_id)).toEqual([1, 2, 3]);
   });
+
+  it('names the machines that proposed settings would stop, and passes on a rejection', async () => {
+    const machines = await Promise.all((await fleet.api.instances()).map((each) => fleet.until(each, 'running')));
+    await fleet.api.setConfig({ target_proofs_hr: 300 });
+    await fleet.api.request('POST', '/api/tools/propose_settings', {
+      body: { settings: { target_proofs_hr: 0 }, reason: 'no work' },
+    });
+    const page = await visit(fleet, '/agent');
+    await expectText(page.getByRole('main'), `That would stop ${machines.map(({ label }) => label).join(', ')}.`);
+    await button(page, 'Reject').click();
+    await page.getByLabel('Reason').fill('work is coming');
+    await button(page.getByRole('dialog'), 'Reject').click();
+    await expectText(region(page, 'Past approvals'), /target_proofs_hr.*work is coming\s+rejected/s);
+  });
 });

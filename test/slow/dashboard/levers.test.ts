@@ -26,6 +26,7 @@ describeInBrowser('the dashboard of a fleet that bids and parks', () => {
     await expectText(region(page, 'Stage'), 'parked');
     await page.goto(`${fleet.url}/#/`);
     await expectText(region(page, 'Instances').first(), '$0.20/h for 2 disks, and $0.56/h of the budget');
+    await expectText(region(page, 'Spend').first(), /\$0\.20\s*of.*\$0\.36\/h more reserved/s);
 
     await page.goto(`${fleet.url}/#/instances/${firm.uuid}`);
     await button(page, 'Unpark').click();

@@ -56,6 +56,8 @@ describeInBrowser('what the dashboard says of machines', () => {
     await page.getByRole('heading', { name: instance.label }).waitFor();
     await confirmAfter(page, 'Replace', () => fleet.api.hold(uuid, '1h'), 'is now held. Nothing');
     await confirmAfter(page, 'Release', () => fleet.api.release(uuid), 'is no longer held. Nothing');
+    await confirmAfter(page, 'Kill', () => fleet.api.hold(uuid, '1h'), 'is now held. Nothing');
+    await fleet.api.release(uuid);
     async function park() {
       await fleet.api.park(uuid);
       await fleet.report(instance, '/drained');
@@ -82,6 +84,7 @@ describeInBrowser('what the dashboard says of machines', () => {
     await page.getByLabel(/^By/).fill('2');
     await expectText(page.getByRole('dialog'), /unit/);
     await page.getByLabel(/^By/).fill('2h');
+    await expectText(page.getByRole('dialog'), /It then lasts until .*\d\d:\d\d/);
     await button(page.getByRole('dialog'), 'Extend hold').click();
     await page.getByRole('dialog').waitFor({ state: 'detached' });
     const addedMs = Date.parse((await fleet.api.instance(held.uuid)).held_until) - Date.parse(held_until);
@@ -99,6 +102,39 @@ describeInBrowser('what the dashboard says of machines', () => {
     await button(page.getByRole('dialog'), 'Replace').click();
     await page.getByText('1 more machine became outdated').waitFor();
     expect(await fleet.api.rollout()).toBeNull();
+  });
+
+  it('counts an outdated machine that is being parked, and says that its disk goes', async () => {
+    const parking = await running();
+    await fleet.api.setConfig({ image: 'example/prover:3' });
+    await fleet.api.park(parking.uuid);
+    const page = await visit(fleet, '/instances');
+    await button(page, 'Replace outdated').click();
+    await expectText(page.getByRole('dialog'), /Replace 1 outdated machine\?.*destroyed with their disks/s);
+  });
+
+  it('counts a replacement once it has taken over, and cancels its rollout', async () => {
+    const old = await running();
+    await fleet.api.replace({ instance: old.uuid });
+    const fresh = await eventually(async () => {
+      const found = (await fleet.api.instances({ live: true })).find(({ replaces }) => replaces === old.uuid);
+      expect(found.market_id).not.toBeNull();
+      return found;
+    });
+    // With a heartbeat, it must first run steadily for a while.
+    await fleet.walk(fresh, 'bench_done');
+    await fleet.report(fresh, '/heartbeat');
+    await fleet.report(fresh, '/running');
+    const page = await visit(fleet, '/');
+    await expectText(rowOf(page, fresh), '100, not counted');
+    await expectText(region(page, 'Capacity'), '100 of');
+    await expectText(region(page, 'Cost per proof'), /\$0\.0100.*both machines of a replacement/s);
+
+    await page.keyboard.press('i');
+    await button(page, 'Cancel the rollout').click();
+    await button(page.getByRole('dialog'), 'End the rollout').click();
+    await page.getByText('The rollout is cancelled').waitFor();
+    expect((await fleet.api.rollout()).state).toBe('cancelled');
   });
 
   it("shows a machine's GPUs, and calls it healthy only while that is known", async () => {
@@ -149,6 +185,8 @@ describeInBrowser('what the dashboard says of machines', () => {
     await expectText(region(page, 'Spent'), 'an estimated $0.58 for its download');
     await page.keyboard.press('m');
     await expectText(region(page, 'Spent'), /an estimated \$[\d.]+ for downloads/);
+    await page.keyboard.press('b');
+    await expectText(page.getByRole('table'), '3 (failed)');
   });
 
   it('sorts by cost per proof on a phone', async () => {

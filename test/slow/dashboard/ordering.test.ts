@@ -30,7 +30,7 @@ describeInBrowser('ordering machines on the dashboard', () => {
   }
 
   it('shows the terms as they are typed, refuses bad ones, and rents on those alone', async () => {
-    const at = (dph: number) => [offerRow({ id: 1, dph, usdPerGbMonth: 0.288, usdPerGbDown: 0.004 })];
+    const at = (dph: number, usdPerGbDown = 0.004) => [offerRow({ id: 1, dph, usdPerGbMonth: 0.288, usdPerGbDown })];
     const { page, dialog, toast } = await offering(at(0.27));
     await expectText(page.getByRole('table'), 'Vast · CA · 1');
     await button(page, 'Deploy offer 1').click();
@@ -49,7 +49,13 @@ describeInBrowser('ordering machines on the dashboard', () => {
     await dialog.getByLabel('Hold for').clear();
     fleet.market.setOffers(at(1.07));
     await button(dialog, 'Deploy').click();
-    await expectText(dialog.getByRole('alert'), /now costs \$1\.27\/h.*prices in Offers\.$/);
+    await expectText(
+      dialog.getByRole('alert'),
+      /now costs \$1\.27\/h, and the price agreed was \$0\.47\/h.*prices in Offers\.$/,
+    );
+    fleet.market.setOffers(at(0.27, 0.04));
+    await button(dialog, 'Deploy').click();
+    await expectText(dialog.getByRole('alert'), 'download now costs $0.0400 a GB, and the price agreed was $0.00400');
     expect(await seriousFindings(page)).toEqual([]);
     fleet.market.setOffers(at(0.27));
     await button(dialog, 'Deploy').click();
@@ -84,6 +90,11 @@ describeInBrowser('ordering machines on the dashboard', () => {
     await button(page, 'Deploy offer 21').dblclick();
     await button(dialog, 'Deploy').dblclick();
     await expectText(dialog.getByRole('alert'), 'may have been done');
+    await dialog.getByLabel('Hold for').fill('4h');
+    await expectText(dialog, /It lasts until .*\d\d:\d\d/);
+    await button(dialog, 'Deploy').click();
+    await expectText(dialog.getByRole('alert'), 'Repeat it on the same terms');
+    await dialog.getByLabel('Hold for').clear();
     await button(dialog, 'Deploy').click();
     await expectText(toast, 'Rented C.');
     expect(rented(21)).toEqual([21]);
@@ -103,6 +114,12 @@ describeInBrowser('ordering machines on the dashboard', () => {
     await page.reload();
     await expectText(main, /1 offer, searched.*\$0\.77/s);
     expect(await page.getByLabel('Offer filter').inputValue()).toBe('dph>0.7');
+
+    await fleet.api.setConfig({ offer_filter: 'dph<5' });
+    await page.reload();
+    await button(page, 'Use for the fleet').click();
+    await expectText(page.getByRole('dialog'), /Save over a newer change\?.*dph<5.*Your change.*dph>0\.7/s);
+    await fleet.api.setConfig({ offer_filter: null });
   });
 
   it('names the machines that a ban ends, counts only what is listed, and says what a ban changed', async () => {

@@ -1,5 +1,6 @@
 import type { Page } from 'playwright-core';
 import { afterAll, beforeAll, expect, it } from 'vitest';
+import { savePause } from '../../../adapters/postgres/pauses.js';
 import type { InstanceView } from '../../../domain/views/replies.js';
 import { raiseAlert } from '../../../operations/alerts/alerts.js';
 import { storePanic } from '../../../operations/budget/pauses.js';
@@ -121,6 +122,47 @@ describeInBrowser("the dashboard's settings, sessions and freshness", () => {
     await expectText(page.getByRole('dialog'), /fleet costs \$0\.00\/h.*paused, so 3 surplus machines will stay/s);
     await fleet.api.setConfig({ target_proofs_hr: 0, autonomy: 'observe' });
     await fleet.api.resume();
+  });
+
+  it('names the machines that a lower target or a shorter timeout ends while they start', async () => {
+    const starting = await fleet.walk(await fleet.launch(4), 'registered');
+    await fleet.api.setConfig({ target_proofs_hr: 400, autonomy: 'approve' });
+    const page = await open('/');
+    const dialog = page.getByRole('dialog');
+    await editTarget(page, '100');
+    await expectText(dialog, /expected to go.*Others may go instead, or as well, depending on what \d new/s);
+    await button(dialog, 'Cancel').click();
+    await fleet.api.setConfig({ target_proofs_hr: 0, autonomy: 'observe' });
+
+    await page.goto(`${fleet.url}/#/settings`);
+    await field(page, 'params_timeout').fill('1s');
+    await expect.poll(() => Date.now() - Date.parse(starting.state_since), { timeout: 5000 }).toBeGreaterThan(1000);
+    await button(page, 'Save').click();
+    await expectText(dialog, `1 machine may time out at once: ${starting.label}`);
+    await fleet.api.kill(starting.uuid);
+  });
+
+  it('shows each new result above those that stay, clear of Save, and ends a pause that drover began', async () => {
+    const { ctx } = fleet;
+    await savePause(ctx.db, { kind: 'node_url', reason: 'The URL is dead', since: ctx.clock.now(), until: null });
+    const page = await open('/');
+    const toasts = page.locator('.toasts');
+    await page.route('**/api/resume*', (route) => route.abort(), { times: 3 });
+    for (const count of [1, 2, 3]) {
+      await button(page, 'Resume').click();
+      await toasts
+        .getByText('Not confirmed')
+        .nth(count - 1)
+        .waitFor();
+    }
+    await button(page, 'Resume').click();
+    await expectText(toasts, /^Resumed\./);
+    expect((await fleet.api.overview()).pauses).toEqual([]);
+
+    await page.goto(`${fleet.url}/#/settings`);
+    await field(page, 'min_rate').fill('33');
+    const [save, strip] = [await button(page, 'Save').boundingBox(), await toasts.boundingBox()];
+    expect(save.y + save.height).toBeLessThanOrEqual(strip.y);
   });
 
   it("asks for a pause's unit, says until when, and names every pause that a resume ends", async () => {

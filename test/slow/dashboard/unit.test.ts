@@ -18,7 +18,7 @@ describeInBrowser('a fleet that earns by the image', () => {
       env: (market) => ({ DEMAND_URL: `${market.url}/demand` }),
       settings: {
         ...{ unit: 'Images', revenue_per_proof: 0.0000456, image: 'example/worker:1', workload: 'generic' },
-        ...{ demand_interval: '200ms', max_parked: 1, expected_rate: 40_000 },
+        ...{ demand_interval: '200ms', max_parked: 1, expected_rate: 40_000, outside_proofs_hr: 1500 },
       },
     });
     const { label } = await fleet.until(await fleet.launch(), 'running');
@@ -32,6 +32,7 @@ describeInBrowser('a fleet that earns by the image', () => {
 
     const page = await visit(fleet, '/');
     await expectText(region(page, 'Cost per image'), '$0.0000123');
+    await expectText(region(page, 'Demand'), /waiting.*in progress.*Your own workers can do 1,500 images\/h/s);
     await expectText(region(page, 'Margin today'), 'You earn $0.0000456 an image');
     const views = ['Instances', 'Alerts', 'Offers', 'Hosts', 'Spend', 'Settings'].map((view) => [
       view.toLowerCase(),

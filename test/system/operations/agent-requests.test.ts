@@ -132,6 +132,16 @@ describe('a proposal of settings', () => {
     expect(await waiting()).toEqual([]);
   });
 
+  it('goes on waiting if it would shed a machine that was not named', async () => {
+    const { ops, ask, waiting, running } = await fleetOf(1);
+    await ask('propose_settings', { settings: { target_proofs_hr: 0 } });
+    const [{ id }] = await waiting();
+    await expect(approve(ops.ctx, id, [])).rejects.toThrow(`would now shed ${running[0].label}`);
+    expect((await readSettings(ops.ctx)).target_proofs_hr).toBe(100);
+    await approve(ops.ctx, id, [running[0].uuid]);
+    expect((await readSettings(ops.ctx)).target_proofs_hr).toBe(0);
+  });
+
   it('is withdrawn when what it would change has changed, and not asked again once rejected', async () => {
     const { ops, ask, waiting } = await fleetOf(0);
     await ask('propose_settings', { settings: { min_proofs_hr: 5 } });
@@ -162,12 +172,22 @@ describe('a ban', () => {
       result: `Banned host ${hosts[0]}, which stops ${running[0].label}`,
     });
     expect(await ops.states(running)).toEqual(['draining']);
-    expect(ops.log.join('\n')).toContain(`Host ${hosts[0]} was banned by the agent`);
+    expect(ops.log.join('\n')).toContain(`Host ${hosts[0]} was banned by agent: asked`);
     await ask('ban_host', { host: offers[0].machine_id });
     await run(standIn, 'manual');
     const later = (await instancesOf(ops)).slice(1).map(({ offer }) => offer.machine_id);
     expect(later).not.toEqual([]);
     expect(later.filter((host) => [hosts[0], offers[0].machine_id].includes(host))).toEqual([]);
+  });
+
+  it('is withdrawn once it would stop a machine that its approval does not name', async () => {
+    const { ops, ask, waiting } = await fleetOf(1, { autonomy: 'approve' });
+    await ask('ban_host', { host: offers[0].machine_id });
+    const [{ id }] = await waiting();
+    await ops.advance(1);
+    const { label } = await ops.run(1);
+    await expect(approve(ops.ctx, id)).rejects.toThrow(`it would also stop ${label}`);
+    expect(await listBadHosts(ops.ctx)).toEqual([]);
   });
 
   it('is bounded by a day, by the limit on stops, and to hosts that drover has met', async () => {

@@ -5,6 +5,7 @@ import { killForOperator } from '../../../operations/instance/end.js';
 import { switchPower } from '../../../operations/instance/power.js';
 import { noteCall } from '../../../operations/instance/returns.js';
 import { reviewTimeout } from '../../../operations/instance/timeouts.js';
+import { previewSettings } from '../../../operations/planner/preview.js';
 import { spendReport } from '../../../operations/spend/report.js';
 import { showInstance } from '../../../operations/views/instances.js';
 import { overview } from '../../../operations/views/overview.js';
@@ -31,6 +32,16 @@ async function biddingFleet(settings = {}, offers = [1, 2, 3, 4, 5, 6].map((id) 
 }
 
 describe('renting by bid', () => {
+  it('names an outbid machine among those that a target of 0 ends, and bills only its disk until then', async () => {
+    const { ops, bid, idOf } = await biddingFleet({ target_proofs_hr: 100 });
+    const row = await bid(1);
+    ops.market.outbid(idOf(row));
+    await monitor(ops);
+    expect(await overview(ops.ctx)).toMatchObject({ dph: expect.closeTo(0.3), billed_dph: expect.closeTo(0.1) });
+    const preview = await previewSettings(ops.ctx, { target_proofs_hr: 0, autonomy: 'auto' });
+    expect(preview).toMatchObject({ sheds: [{ uuid: row.uuid }], dph_after: 0 });
+  });
+
   it('bids the price less the disk, and never changes it although the offer echoes it', async () => {
     const { ops, show } = await biddingFleet();
     const row = await ops.rent(1, { bidDph: 0.35 });

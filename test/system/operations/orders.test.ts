@@ -152,11 +152,13 @@ describe('a host', () => {
     const machines = [{ label, state: 'draining', held: false }];
     expect(await banHost(ops.ctx, 'vast:1', 'loud')).toEqual({ was_banned: false, machines });
     expect(await banHost(ops.ctx, 'vast:1', 'loud')).toEqual({ was_banned: true, machines });
+    await banHost(ops.ctx, 'vast:1', '');
+    expect(await hostRecords(ops.ctx)).toMatchObject([{ banned: 'loud' }]);
     expect(await unbanHost(ops.ctx, 'vast:1')).toEqual({ was_banned: true });
     expect(await unbanHost(ops.ctx, 'vast:1')).toEqual({ was_banned: false });
     expect(() => hostNamed(ops.ctx, 'nowhere')).toThrow('No market has a host');
     expect(ops.log.slice(-3)).toEqual([
-      matching(/^info Host 1 was banned by .*: loud$/),
+      matching(/^info Host 1 was banned by /),
       matching(/^info Host 1 was unbanned by /),
       matching(/^warn Refused .*"nowhere"/),
     ]);
