@@ -159,6 +159,6 @@ describeInBrowser('ordering machines on the dashboard', () => {
     expect(bar.y + bar.height).toBeLessThanOrEqual(strip.y);
     fleet.market.clearFaults();
     await expectText(toast, outcome);
-    expect(await toast.innerText()).not.toContain('Not confirmed');
+    await eventually(async () => expect(await toast.innerText()).not.toContain('Not confirmed'));
   });
 });
