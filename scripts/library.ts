@@ -33,7 +33,7 @@ import {
 } from '../workflows/messages.js';
 
 export { ApiError, DroverClient as MarketClient, type SettingsPatch } from '../api/client.js';
-export type * from '../domain/audit/entry.js';
+export type { AuditAction, AuditEntry, ConfigChange, SettingChange, TokenView } from '../domain/audit/entry.js';
 export type { Instance as MarketInstance } from '../domain/instance/instance.js';
 // The shapes that hold on every market, and with bids and parking. The others keep the released types, in which ids
 // are Vast's numbers and the states are the basic ones.

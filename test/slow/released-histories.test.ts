@@ -1,4 +1,4 @@
-import { readdirSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { DefaultLogger, Runtime, Worker } from '@temporalio/worker';
 import { describe, expect, it } from 'vitest';
@@ -7,9 +7,11 @@ import { filesOf, readGzippedJson, storedReleases } from '../system/releases/sto
 
 Runtime.install({ logger: new DefaultLogger('ERROR'), telemetryOptions: { logging: { filter: 'ERROR' } } });
 
-async function replayErrors(histories) {
+const bundle = readFileSync(workflowBundlePath, 'utf8');
+
+async function replayErrors(histories, code = bundle) {
   const errors = [];
-  const options = { workflowBundle: { codePath: workflowBundlePath }, isolateExecutionTimeout: '1m' };
+  const options = { workflowBundle: { code }, isolateExecutionTimeout: '1m' };
   for await (const { error, workflowId } of Worker.runReplayHistories(options, histories)) {
     if (error) errors.push(`${workflowId}: ${error.message}`);
   }
@@ -36,7 +38,8 @@ describe.each(storedReleases())('the histories that drover %s recorded', (releas
     expect(await replayErrors(recorded[name])).toEqual([]);
   });
 
-  describe.each(['instance', 'fleetAgent', 'monitor'])('of the workflow %s', (type) => {
+  const types = ['instance', 'fleetAgent', 'monitor', ...(release === '0.1.0' ? [] : ['rollout'])];
+  describe.each(types)('of the workflow %s', (type) => {
     const runs = Object.values(recorded)
       .flat()
       .filter((run) => startOf(run).workflowType.name === type);
@@ -55,15 +58,17 @@ describe.each(storedReleases())('the histories that drover %s recorded', (releas
       expect(await replayErrors([run])).toEqual([expect.stringMatching(/somethingElse/)]);
     });
 
-    // Moving the server's suggestion does to a replay what moving the threshold in the code would do.
+    // A run continues as new when the server suggests it, or at a length of its own.
     it.each([
-      ['earlier', (index: number) => index > 20],
-      ['later', () => false],
-    ])('would not replay if it continued as new %s', async (_when, isSuggested) => {
+      ['earlier', (index: number) => index > 20, bundle],
+      ['later', () => false, bundle.replace(/(?<=historyLength >= )\d{3}\b/g, '999')],
+    ])('would not replay if it continued as new %s', async (_when, isSuggested, code) => {
       const run = altered(longRun, (copy) => {
         for (const [index, task] of tasksOf(copy).entries()) task.suggestContinueAsNew = isSuggested(index);
       });
-      expect(await replayErrors([run])).toEqual([expect.stringMatching(/Nondeterminism|error in workflow machines/)]);
+      expect(await replayErrors([run], code)).toEqual([
+        expect.stringMatching(/Nondeterminism|error in workflow machines/),
+      ]);
     });
   });
 });

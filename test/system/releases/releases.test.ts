@@ -4,7 +4,7 @@ import { describe, expect, it, onTestFinished } from 'vitest';
 import { prepareFleet } from '../../support/fleet.js';
 import { freePort } from '../../support/free-port.js';
 import { scratchDir } from '../../support/servers.js';
-import { filesOf, readGzippedJson, restoreInto, storedReleases, storedReplies } from './stored-release.js';
+import { filesOf, readGzippedJson, restoreInto, storedEnv, storedReleases, storedReplies } from './stored-release.js';
 
 describe.each(storedReleases())('what drover %s stored', (release) => {
   const files = filesOf(release);
@@ -13,7 +13,7 @@ describe.each(storedReleases())('what drover %s stored', (release) => {
     const stateFile = join(scratchDir(), 'market.json');
     copyFileSync(files.market, stateFile);
     const market = { machines: 'manual', stateFile, port: await freePort() };
-    const fleet = await prepareFleet({ market, env: { DROVER_FLEET: 'stored' } });
+    const fleet = await prepareFleet({ market, env: storedEnv });
     onTestFinished(() => fleet.close(), 60_000);
     await restoreInto(fleet, files);
 

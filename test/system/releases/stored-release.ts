@@ -11,6 +11,8 @@ const releasesDir = join(packageRoot, 'test/fixtures/releases');
 
 export const storedReleases = (): string[] => readdirSync(releasesDir);
 
+export const storedEnv = { DROVER_FLEET: 'stored', DROVER_TOKEN: 'test-operator-token-0123456789' };
+
 /** What a release left behind: its database, the market that its machines live in, its histories and its API's replies. */
 export function filesOf(release: string) {
   const dir = join(releasesDir, release);
@@ -19,6 +21,7 @@ export function filesOf(release: string) {
     backup: join(dir, 'backup.gz'),
     market: join(dir, 'market.json'),
     replies: join(dir, 'replies.json.gz'),
+    runner: join(dir, 'runner.sh.gz'),
     histories: (subject?: string) => join(dir, subject ? `histories-${subject}.json.gz` : 'histories.json.gz'),
     /** A fleet that was stopped with live workflows. */
     stopped: {
@@ -45,6 +48,8 @@ export async function restoreInto(fleet: TestFleet, stored: { backup: string; ma
 export async function storedReplies({ api }: TestFleet) {
   const paths = [
     '/api/config',
+    '/api/config/history',
+    '/api/tokens',
     '/bad-host',
     '/api/host-perf',
     ...['runs', 'conversation', 'notifications', 'notes'].map((name) => `/api/agent/${name}`),
@@ -60,5 +65,6 @@ export async function storedReplies({ api }: TestFleet) {
       logs: await api.request('GET', `/api/instance-logs/${instance.uuid}`),
     })),
   );
-  return { ...replies, instances };
+  const audit = (await api.audit()).filter(({ action }) => action !== 'restore');
+  return { ...replies, instances, audit };
 }

@@ -90,13 +90,17 @@ describe.each(storedReleases())('a fleet that drover %s left with live workflows
     expect(fleet.market.live()).toEqual(staying.map((instance) => fleet.rentalOf(instance)));
   });
 
-  it("has each old run continue as new, on today's code and with time for a replay", async () => {
-    for (const run of oldRuns.filter(({ workflowId }) => workflowId !== machines.killed.workflow_id)) {
-      await eventually(async () => expect((await oldRun(run).describe()).status.name).toBe('CONTINUED_AS_NEW'));
-      const { raw } = await client.workflow.getHandle(run.workflowId).describe();
-      expect(Number(raw.executionConfig.defaultWorkflowTaskTimeout.seconds)).toBe(30);
-    }
-  });
+  // Later releases' runs carry on as they are.
+  it.runIf(release === '0.1.0')(
+    "has each old run continue as new, on today's code and with time for a replay",
+    async () => {
+      for (const run of oldRuns.filter(({ workflowId }) => workflowId !== machines.killed.workflow_id)) {
+        await eventually(async () => expect((await oldRun(run).describe()).status.name).toBe('CONTINUED_AS_NEW'));
+        const { raw } = await client.workflow.getHandle(run.workflowId).describe();
+        expect(Number(raw.executionConfig.defaultWorkflowTaskTimeout.seconds)).toBe(30);
+      }
+    },
+  );
 
   it('keeps every instance, notification and approval, and the rollout', async () => {
     const now = await contentsOf(fleet);
@@ -181,6 +185,16 @@ describe.each(storedReleases())('a fleet that drover %s left with live workflows
     await fleet.api.release(machines.heldStarting.uuid);
     expect((await fleet.until(machines.heldStarting, 'destroyed')).kill_cause).toBe('timeout');
     expect((await fleet.api.instance(machines.held.uuid)).state).toBe('running');
+  });
+
+  it.runIf('parked' in machines)('puts a parked and an outbid machine back to work', async () => {
+    await fleet.api.unpark(machines.parked.uuid);
+    fleet.market.freeGpus(fleet.rentalOf(machines.outbid).id);
+    for (const machine of [machines.parked, machines.outbid]) {
+      await eventually(() => expect(fleet.rentalOf(machine).status.actual).toBe('running'));
+      await fleet.until(machine, 'resuming');
+      expect((await fleet.walk(machine)).state).toBe('running');
+    }
   });
 
   it('has by then rented only the approved machine and one replacement', () => {

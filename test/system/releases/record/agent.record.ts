@@ -45,7 +45,7 @@ it('records approvals, a rollout, and an agent that works until it continues as 
   const fleet = await fleetForTest({ llm: standIn, market: { machines: 'manual' } });
   await decideApprovals(fleet);
   await rollOut(fleet);
-  const others = [...(await historiesOf(fleet, 'instance')), ...(await historiesOf(fleet, 'monitor'))];
+  const others = (await Promise.all(['instance', 'monitor', 'rollout'].map((type) => historiesOf(fleet, type)))).flat();
 
   await fleet.api.setConfig({ monitor_interval: '1m' });
   let round = 0;

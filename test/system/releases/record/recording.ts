@@ -18,6 +18,36 @@ export const agentOf = (fleet: TestFleet) => handleOf(fleet, fleet.ctx.temporal.
 export const allRead = (fleet: TestFleet) =>
   eventually(async () => expect((await fleet.api.overview()).pending_notifications).toBe(0));
 
+export async function parked(fleet: TestFleet) {
+  const instance = await fleet.walk(await fleet.launch());
+  await fleet.api.park(instance.uuid);
+  await fleet.report(instance, '/drained');
+  return fleet.until(instance, 'parked');
+}
+
+/** A bid's offer stays listed, so bids take theirs from the end, away from `fleet.launch()`. */
+export const lastFreeOffer = ({ market }: TestFleet, others = []) =>
+  market.offers().findLast(({ id }) => !others.includes(id) && !market.rentals().some(({ offer }) => offer.id === id))
+    .id;
+
+/** A bid that has lost in this state. */
+export async function outbid(fleet: TestFleet, state) {
+  const instance = await fleet.api.deploy({ offer_id: lastFreeOffer(fleet), bid_dph: 0.45 });
+  await eventually(() => expect(fleet.rentalOf(instance).status.actual).toBe('running'));
+  await fleet.walk(instance, state);
+  fleet.market.outbid(fleet.rentalOf(instance).id);
+  return fleet.until(instance, 'outbid');
+}
+
+/** The machine that a rollout has just rented for `old`. */
+export const replacementOf = (fleet: TestFleet, old) =>
+  eventually(async () => {
+    const live = await fleet.api.instances({ live: true });
+    const found = live.find(({ replaces, state }) => replaces === old.uuid && state === 'loading');
+    expect(found.market_id).not.toBeNull();
+    return found;
+  });
+
 /** Repeats `step` until the workflow has continued as new. */
 export async function untilContinued(handle, step: () => Promise<unknown>) {
   const { runId } = await handle.describe();
@@ -41,11 +71,12 @@ export async function historiesOf(fleet: TestFleet, type?: string) {
   return histories;
 }
 
-/** Masks the host in Temporal's `pid@host` and `host:uuid`. The mask is as long, so that a binary file stays whole. */
+/** Masks the host in Temporal's `pid@host` and `host:uuid`, and the checkout in stack traces. A mask is as long, so that a binary file stays whole. */
 export function saveGzipped(path: string, bytes: Buffer) {
   const identity = new RegExp(`(?<=\\d@)${hostname()}|${hostname()}(?=:[\\da-f]{8}-)`, 'g');
-  const masked = bytes.toString('latin1').replace(identity, (name) => 'x'.repeat(name.length));
-  const folder = [packageRoot, `${tmpdir()}/`, `${homedir()}/`].find((each) => masked.includes(each));
+  const mask = (name: string) => 'x'.repeat(name.length);
+  const masked = bytes.toString('latin1').replace(identity, mask).replaceAll(packageRoot, mask);
+  const folder = [`${tmpdir()}/`, `${homedir()}/`].find((each) => masked.includes(each));
   if (folder !== undefined) {
     const at = masked.indexOf(folder);
     throw new Error(`${path} would name a folder of this machine: ${JSON.stringify(masked.slice(at - 60, at + 100))}`);

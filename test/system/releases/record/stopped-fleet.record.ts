@@ -4,7 +4,20 @@ import { expect, it, onTestFinished } from 'vitest';
 import { eventually, plainOffers, prepareFleet, type TestFleet, testSettings } from '../../../support/fleet.js';
 import { execute, scratchDir } from '../../../support/servers.js';
 import { contentsOf, openRuns, startTemporalIn, temporalFileIn } from '../stopped-fleet.js';
-import { agentOf, allRead, files, handleOf, recording, saveBackup, saveGzipped, saveJson } from './recording.js';
+import {
+  agentOf,
+  allRead,
+  files,
+  handleOf,
+  lastFreeOffer,
+  outbid,
+  parked,
+  recording,
+  replacementOf,
+  saveBackup,
+  saveGzipped,
+  saveJson,
+} from './recording.js';
 
 const always = { times: Number.POSITIVE_INFINITY };
 const offers = plainOffers(40);
@@ -13,10 +26,15 @@ const offers = plainOffers(40);
 const decadesSeconds = 50 * 365 * 86_400;
 const decadesHence = `now() + interval '${decadesSeconds} seconds'`;
 const longSettings = Object.fromEntries(
-  ['load_timeout', 'params_timeout', 'bench_timeout', 'start_timeout', 'drain_timeout', 'retention'].map((key) => [
-    key,
-    decadesSeconds,
-  ]),
+  [
+    'load_timeout',
+    'params_timeout',
+    'bench_timeout',
+    'start_timeout',
+    'drain_timeout',
+    'park_timeout',
+    'retention',
+  ].map((key) => [key, decadesSeconds]),
 );
 
 async function launchInEveryState(fleet: TestFleet) {
@@ -29,7 +47,11 @@ async function launchInEveryState(fleet: TestFleet) {
   for (const role of ['overdue', 'heldStarting']) machines[role] = await machineIn('params_done');
   for (const role of ['held', 'draining', 'killed', 'destroyed']) machines[role] = await machineIn('running');
 
-  for (const role of ['held', 'heldStarting']) await fleet.api.hold(machines[role].uuid, '30d');
+  machines.parked = await parked(fleet);
+  machines.outbid = await outbid(fleet, 'running');
+
+  // Held, the stopped ones are left alone by the planner.
+  for (const role of ['held', 'heldStarting', 'parked', 'outbid']) await fleet.api.hold(machines[role].uuid, '30d');
   await fleet.api.kill(machines.draining.uuid, { drain: true, reason: 'no longer needed' });
   await fleet.api.kill(machines.destroyed.uuid);
   await fleet.until(machines.destroyed, 'destroyed');
@@ -44,7 +66,7 @@ async function launchWithoutAnswer(fleet: TestFleet) {
   fleet.market.inject('list-502', always);
   const struck = fleet.market.inject('create-then-502');
   const asked = (await fleet.api.approvals()).map(({ request }) => request.offer?.offer_id);
-  fleet.launch(fleet.market.offers().findLast(({ id }) => !asked.includes(id))?.id).catch(() => {});
+  fleet.launch(lastFreeOffer(fleet, asked)).catch(() => {});
   await eventually(() => expect(struck.hits).toBe(1));
   return (await fleet.api.instances()).at(-1);
 }
@@ -71,13 +93,21 @@ it('records a fleet that is stopped with a machine in every state, a rollout and
   onTestFinished(() => fleet.close().then(temporal.stop), 60_000);
   fleet.explainFailure();
   const sql = (text: string) => execute(fleet.env.DATABASE_URL, text);
-  await fleet.start({ settings: { ...testSettings, max_dph: 50, max_instances: 50, settle_time: '365d' } });
+  await fleet.start({
+    settings: {
+      ...testSettings,
+      max_dph: 50,
+      max_instances: 50,
+      max_parked: 1,
+      max_bid_instances: 1,
+      settle_time: '365d',
+    },
+  });
   await sql(`update fleet set settings = settings || '${JSON.stringify(longSettings)}'`);
 
   const machines = await launchInEveryState(fleet);
   await fleet.api.replace({ outdated: true });
-  machines.replacement = (await fleet.api.instances()).at(-1);
-  await eventually(() => fleet.rentalOf(machines.replacement));
+  machines.replacement = await replacementOf(fleet, machines.outdated);
   await fleet.walk(machines.replacement, 'registered');
   const { projected_proofs_hr } = await fleet.api.overview();
   await fleet.api.setConfig({ autonomy: 'approve', target_proofs_hr: Math.round(projected_proofs_hr) + 600 });

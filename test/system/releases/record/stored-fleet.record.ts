@@ -1,8 +1,18 @@
 import { expect, it } from 'vitest';
 import { refusal, standIn } from '../../../../sim/llm/index.js';
 import { eventually, fleetForTest, type TestFleet } from '../../../support/fleet.js';
-import { storedReplies } from '../stored-release.js';
-import { agentOf, allRead, files, handleOf, historiesOf, recording, saveBackup, saveJson } from './recording.js';
+import { storedEnv, storedReplies } from '../stored-release.js';
+import {
+  agentOf,
+  allRead,
+  files,
+  handleOf,
+  historiesOf,
+  recording,
+  saveBackup,
+  saveGzipped,
+  saveJson,
+} from './recording.js';
 
 async function endInEveryWay(fleet: TestFleet) {
   const endings = [
@@ -40,18 +50,32 @@ async function exerciseAgent(fleet: TestFleet) {
   await agent.signal('runNow');
 }
 
+/** A machine keeps the runner that it first fetched. */
+async function saveRunner(fleet: TestFleet, instance) {
+  const headers = { authorization: `Bearer ${fleet.rentalOf(instance).env.DROVER_NODE_TOKEN}` };
+  saveGzipped(files.runner, Buffer.from(await (await fetch(`${fleet.nodeUrl}/runner`, { headers })).arrayBuffer()));
+}
+
 it('records a fleet whose machines ended in every way, with its database and replies', async () => {
   recording(files.backup);
   const fleet = await fleetForTest({
     llm: standIn,
     market: { machines: 'manual', stateFile: files.market, creditUsd: 1e9 },
-    env: { DROVER_FLEET: 'stored' },
-    settings: { retention: '3650d', env: { RUST_LOG: 'info' } },
+    env: storedEnv,
+    settings: {
+      retention: '3650d',
+      env: { RUST_LOG: 'info' },
+      unit: 'image',
+      revenue_per_proof: 0.002,
+      schedule: [{ cron: '30 4 29 2 *', zone: 'Europe/Berlin', set: { target_proofs_hr: 200 } }],
+    },
   });
   await endInEveryWay(fleet);
   await exerciseAgent(fleet);
   const starting = await fleet.walk(await fleet.launch(), 'registered');
   await fleet.report(starting, '/api/log-push');
+  await fleet.api.createToken('viewer', { read_only: true });
+  await saveRunner(fleet, starting);
   await fleet.api.ban(999, 'loud fans');
   await allRead(fleet);
   await fleet.monitorPasses(1);
