@@ -1,6 +1,6 @@
 import { formatDph, formatRate, formatUsd, formatUsdEach, plural } from '../../domain/format.js';
 import { isStopped } from '../../domain/instance/lifecycle.js';
-import { describeGpus, isStock, priceOf } from '../../domain/market/offer.js';
+import { countryCodeOf, describeGpus, isStock, priceOf } from '../../domain/market/offer.js';
 import { defaultUnit, rateIn, unitWords } from '../../domain/unit.js';
 import { marketTitleOf } from '../../domain/views/market-words.js';
 import { describePrice, shownDph } from '../../domain/views/prices.js';
@@ -39,6 +39,7 @@ export function instanceTable(instances: readonly InstanceView[], unit = default
     { title: 'gpu', cell: (each) => describeGpus(each.offer) },
     ...(hasSeveralMarkets || namingHosts < instances.length ? [market] : []),
     ...(namingHosts > 0 ? [host] : []),
+    { title: 'country', cell: (each) => countryCodeOf(each.offer) },
     { title: '$/h', cell: (each) => formatUsd(shownDph(each)), align: 'right' },
     { title: 'bench/h', cell: (each) => shownRate(each.bench_rate), align: 'right' },
     { title: 'real/h', cell: (each) => shownRate(each.observed_rate), align: 'right' },

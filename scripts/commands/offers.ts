@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { formatRate, formatUsd, formatUsdEach, oneLine, plural } from '../../domain/format.js';
 import { marketTitle } from '../../domain/market/markets.js';
-import { describeGpus, leastBid } from '../../domain/market/offer.js';
+import { countryCodeOf, describeGpus, leastBid } from '../../domain/market/offer.js';
 import { unitWords } from '../../domain/unit.js';
 import { releasedMarket } from '../../domain/views/released.js';
 import type { MarketSearch, OfferList, OfferView } from '../../domain/views/replies.js';
@@ -44,6 +44,7 @@ function describeOffers({ offers, total, filter, searched_at, markets = [] }: Of
       align: 'right',
     },
     { title: 'host', cell: ({ offer }) => offer.machine_id, align: 'right' },
+    { title: 'country', cell: ({ offer }) => countryCodeOf(offer) },
     { title: '$/h', cell: ({ offer }) => formatUsd(offer.dph), align: 'right' },
     { title: 'least bid', cell: ({ offer }) => leastBid(offer)?.toFixed(4).replace(/^/, '$$'), align: 'right' },
     { title: perHour, cell: ({ appraisal }) => formatRate(appraisal.expected_rate), align: 'right' },

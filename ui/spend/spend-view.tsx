@@ -96,7 +96,7 @@ const figureColumns = ({ markets = [], total }: SpendReport, unit: UnitWords): C
 function Totals({ report: { total, savings, markets = [] } }: { report: SpendReport }): ReactElement {
   const { one, many } = useUnit();
   return (
-    <div className="stats">
+    <div className="stats summary">
       <Stat name="Spent" value={formatCents(total.usd)}>
         <p>
           {plural(total.rentals, 'rental')}, {total.hours.toFixed(1)} machine-hours

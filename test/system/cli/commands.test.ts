@@ -25,7 +25,7 @@ async function failure(...args: string[]): Promise<string> {
 describe('the client commands', () => {
   it('find an offer, launch it, show it and kill it', async () => {
     expect(await drover('instances')).toContain('No machine is rented');
-    expect(await drover('offers', '--limit', '2')).toMatch(/^OFFER.*\n.*\$0\.50.*\n.*\n\n2 of 20 offers/);
+    expect(await drover('offers', '--limit', '2')).toMatch(/^OFFER.*\n.* CA +\$0\.50.*\n.*\n\n2 of 20 offers/);
     expect(await drover('offers', 'dph<0.1')).toContain('No offer passes');
     expect(await json('offers')).toMatchObject({ total: 20, offers: { length: 20 } });
 
