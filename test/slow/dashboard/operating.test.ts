@@ -151,7 +151,7 @@ describeInBrowser('operating a fleet from the dashboard', () => {
     await dialog.getByLabel('Disk in GB').fill('500');
     offerAt(0.63);
     await button(dialog, 'Deploy').click();
-    await expectText(dialog.getByRole('alert'), /now costs \$0\.83\/h.*\$0\.61\/h/);
+    await expectText(dialog.getByRole('alert'), /now costs \$0\.83\/h, and the price agreed was \$0\.60\/h/);
 
     offerAt(0.4);
     await button(dialog, 'Deploy').click();
