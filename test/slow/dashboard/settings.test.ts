@@ -246,6 +246,15 @@ describeInBrowser("the dashboard's settings, sessions and freshness", () => {
     await fleet.api.resume();
   });
 
+  it('offers to park only a fleet that may', async () => {
+    const page = await open(`/instances/${cheap.uuid}`);
+    await fleet.api.setConfig({ max_parked: 1 });
+    await button(page, 'Park').waitFor();
+    await fleet.api.setConfig({ max_parked: 0 });
+    await button(page, 'Park').waitFor({ state: 'detached' });
+    expect(await button(page, 'Drain').count()).toBe(1);
+  });
+
   it('signs every tab out together', async () => {
     const first = await open('/');
     const second = await first.context().newPage();
