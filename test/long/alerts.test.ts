@@ -54,7 +54,9 @@ it('kills a machine whose image cannot be pulled, and pages with the words of Va
   const pager = await scriptedServer({ body: 'ok' });
   const fleet = await fleetForTest({ env: { ALERT_PAGER_URL: pager.origin } });
   fleet.market.inject('create-image-missing');
-  expect(await fleet.until(await fleet.launch(), 'destroyed')).toMatchObject({ kill_cause: 'rent_failed' });
+  // A deploy that waits is itself refused when a listing comes first.
+  const doomed = await fleet.api.deploy({ offer_id: 1, wait: 0 });
+  expect(await fleet.until(doomed, 'destroyed')).toMatchObject({ kill_cause: 'rent_failed' });
   await fleet.until(await fleet.launch(), 'running');
   await eventually(() =>
     expect(pager.requests.map(({ body }) => body.alert)).toMatchObject([
