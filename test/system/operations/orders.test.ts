@@ -157,8 +157,9 @@ describe('a host', () => {
     expect(await unbanHost(ops.ctx, 'vast:1')).toEqual({ was_banned: true });
     expect(await unbanHost(ops.ctx, 'vast:1')).toEqual({ was_banned: false });
     expect(() => hostNamed(ops.ctx, 'nowhere')).toThrow('No market has a host');
-    expect(ops.log.slice(-3)).toEqual([
-      matching(/^info Host 1 was banned by /),
+    expect(ops.log.slice(-4)).toEqual([
+      matching(/^info Host 1 was banned by .*: loud$/),
+      matching(/^info Host 1 was banned by [^:]*$/),
       matching(/^info Host 1 was unbanned by /),
       matching(/^warn Refused .*"nowhere"/),
     ]);
