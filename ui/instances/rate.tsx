@@ -11,11 +11,17 @@ export const rateOf = (instance: InstanceView): number | null =>
 export const hasFailedBenchmark = ({ kill_cause, state, bench_rate }: InstanceView): boolean =>
   kill_cause === 'bench_failed' || (state === 'params_done' && bench_rate !== null);
 
+const notCounted = (figure: string): ReactNode => <span className="muted">{figure}, not counted</span>;
+
+/** Apart, so that only a replacement follows the whole fleet. */
+function ReplacementRate({ instance, figure }: { instance: InstanceView; figure: string }): ReactNode {
+  return waitsToTakeOver(instance, useLiveInstances().data ?? []) ? notCounted(figure) : figure;
+}
+
 /** Only the rates that make up the capacity are in the full colour. */
 export function Rate({ instance, unit }: { instance: InstanceView; unit?: string }): ReactNode {
   const rate = rateOf(instance);
   const isHeld = useIsHeld(instance);
-  const live = useLiveInstances().data ?? [];
   const figure = [shown(rate, formatPace), unit].filter(Boolean).join(' ');
   if (hasFailedBenchmark(instance)) {
     return (
@@ -25,5 +31,6 @@ export function Rate({ instance, unit }: { instance: InstanceView; unit?: string
     );
   }
   if (instance.state !== 'running') return <span className="muted">{figure}</span>;
-  return isHeld || waitsToTakeOver(instance, live) ? <span className="muted">{figure}, not counted</span> : figure;
+  if (isHeld) return notCounted(figure);
+  return instance.replaces == null ? figure : <ReplacementRate instance={instance} figure={figure} />;
 }
