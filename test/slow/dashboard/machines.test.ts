@@ -207,7 +207,8 @@ describeInBrowser('what the dashboard says of machines', () => {
     await expectText(region(page, 'Capacity'), '100 of');
     expect(await cards.allInnerTexts()).toEqual(['Capacity', 'Instances', 'Spend', 'Cost per proof', 'Credit runway']);
 
-    const cron = `0 ${(new Date().getUTCHours() + 6) % 24} * * *`;
+    const due = new Date(Date.now() + 6 * hourMs);
+    const cron = `${due.getUTCMinutes()} ${due.getUTCHours()} * * *`;
     const schedule = [{ cron, zone: 'UTC', set: { target_proofs_hr: 200 } }];
     await fleet.api.setConfig({ revenue_per_proof: 0.5, schedule });
     onTestFinished(async () => void (await fleet.api.setConfig({ revenue_per_proof: null, schedule: [] })));

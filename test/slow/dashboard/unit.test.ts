@@ -34,6 +34,8 @@ describeInBrowser('a fleet that earns by the image', () => {
     await expectText(region(page, 'Cost per image'), '$0.0000123');
     await expectText(region(page, 'Demand'), /waiting.*in progress.*Your own workers can do 1,500 images\/h/s);
     await expectText(region(page, 'Margin today'), 'You earn $0.0000456 an image');
+    // The machine's log and status are its own words.
+    await page.addStyleTag({ content: '[aria-label=Logs], [aria-label=cuzk] { display: none }' });
     const views = ['Instances', 'Alerts', 'Offers', 'Hosts', 'Spend', 'Settings'].map((view) => [
       view.toLowerCase(),
       view,
@@ -41,10 +43,10 @@ describeInBrowser('a fleet that earns by the image', () => {
     for (const [path, heading] of [['', 'Overview'], ...views, [`instances/${label}`, label]]) {
       await page.goto(`${fleet.url}/#/${path}`);
       await settled(page, heading);
-      // The machine's log and status are its own words.
-      const outside = await page.getByRole('region', { name: /^(Logs|cuzk)/ }).allInnerTexts();
-      printed.push(outside.reduce((text, part) => text.replace(part, ''), await page.getByRole('main').innerText()));
+      printed.push(await page.getByRole('main').innerText());
     }
+    await page.getByText('provers').waitFor({ state: 'attached' });
+    printed.push(await page.getByRole('main').innerText());
     for (const action of ['Drain', 'Kill', 'Park']) {
       await button(page, action).click();
       await expectText(page.getByRole('dialog'), 'images');
