@@ -39,13 +39,16 @@ const revisionOf = (query: Watched): string =>
 
 const isOutdated = (query: Watched): boolean => fetchedAt.get(query) !== revisionOf(query);
 
-/** A view that is opened again must not first show how things were. While drover is away, the answers are kept. */
+/**
+ * A view that is opened again must not first show how things were, so its old answers go, and its fetches with them.
+ * While drover is away, the answers are kept.
+ */
 function forgetOutdated(): void {
   void queryClient.resetQueries({
     type: 'inactive',
     predicate(query) {
       const { meta, state } = query;
-      if (typeof meta?.everyMs !== 'number' || state.data === undefined || state.fetchStatus !== 'idle') return false;
+      if (typeof meta?.everyMs !== 'number') return false;
       return isOutdated(query) || Date.now() - state.dataUpdatedAt > meta.everyMs;
     },
   });
@@ -98,6 +101,9 @@ async function restWhileHidden(): Promise<boolean> {
 export async function followChanges(): Promise<void> {
   document.addEventListener('visibilitychange', catchUp);
   queryClient.getQueryCache().subscribe((event) => {
+    const isClosed = event.type === 'observerRemoved' && !event.query.isActive();
+    // The wait lets the next view take over the queries that it shares with the closed one.
+    if (isClosed && connection.get().kind === 'live') setTimeout(forgetOutdated);
     if (event.type !== 'updated') return;
     if (event.action.type === 'fetch') fetchedAt.set(event.query, revisionOf(event.query));
     if (event.action.type === 'success') setTimeout(catchUp, breathMs);

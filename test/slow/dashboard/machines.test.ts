@@ -1,10 +1,18 @@
 import { sql } from 'kysely';
-import type { Page } from 'playwright-core';
+import type { Locator, Page } from 'playwright-core';
 import { afterAll, afterEach, beforeAll, expect, it, onTestFinished } from 'vitest';
 import { hourMs } from '../../../domain/time.js';
 import type { InstanceView } from '../../../domain/views/replies.js';
 import { offerRow } from '../../../sim/vast/index.js';
-import { button, describeInBrowser, expectText, region, seriousFindings, visit } from '../../support/browser.js';
+import {
+  button,
+  describeInBrowser,
+  expectText,
+  region,
+  seriousFindings,
+  settled,
+  visit,
+} from '../../support/browser.js';
 import { eventually, startFleet, type TestFleet } from '../../support/fleet.js';
 
 describeInBrowser('what the dashboard says of machines', () => {
@@ -153,21 +161,40 @@ describeInBrowser('what the dashboard says of machines', () => {
     await expectText(health, /unknown.*Heartbeat\s+10 min ago/s);
   });
 
-  it('never shows a machine as it was at the last visit', async () => {
+  it.each([
+    ['after its view was closed', { isFetching: false, endsInView: false }],
+    ['after its view was closed during a fetch', { isFetching: true, endsInView: false }],
+    ['during a fetch, before its view was closed', { isFetching: true, endsInView: true }],
+  ])('never shows a machine as at the last visit, when it ended %s', async (_, { isFetching, endsInView }) => {
     const instance = await running();
     await fleet.report(instance, '/heartbeat');
     const page = await visit(fleet, `/instances/${instance.uuid}`);
     await expectText(region(page, 'Health'), 'healthy');
-    await page.keyboard.press('e');
-    await page.getByRole('heading', { name: 'Alerts' }).waitFor();
-    await fleet.api.kill(instance.uuid);
-    for (const _ of [1, 2]) await page.waitForResponse(/api\/(changes|overview)/);
+    const machine = new RegExp(`/api/instances/${instance.uuid}(/health)?$`);
+    let isSlow = isFetching;
+    const unanswered = new Set<string>();
+    await page.route(machine, (route) => (isSlow ? unanswered.add(route.request().url()) : route.continue()));
+    await page.keyboard.press('r');
+    if (isFetching) await eventually(() => expect(unanswered.size).toBe(2));
+
+    async function end(heard: Locator) {
+      await fleet.api.kill(instance.uuid);
+      await fleet.until(instance, 'destroyed');
+      await heard.waitFor();
+    }
+    if (endsInView) await end(region(page, 'Timeline').getByText('is gone'));
+    await page.keyboard.press('i');
+    await settled(page, 'Instances');
+    if (!endsInView) await end(page.getByText('No machine'));
+
     await page.evaluate(
-      "window.seen = ''; new MutationObserver(() => { seen += document.body.textContent }).observe(document.body, { subtree: true, childList: true })",
+      "window.seen = ''; new MutationObserver(() => { seen += document.querySelector('main').textContent }).observe(document.body, { subtree: true, childList: true })",
     );
+    isSlow = false;
     await page.goBack();
-    await expectText(region(page, 'Health'), 'ended');
+    await region(page, 'Health').waitFor();
     expect(await page.evaluate('seen')).not.toContain('healthy');
+    await expectText(region(page, 'Health'), 'ended');
   });
 
   it('names a failed benchmark, with a rate or without, and calls the cost of a download an estimate', async () => {

@@ -302,18 +302,4 @@ describeInBrowser("the dashboard's settings, sessions and freshness", () => {
     expect(await region(page, 'Health').innerText()).not.toContain('healthy');
     expect(await colour()).not.toBe(well);
   });
-
-  it('never shows what it remembers of a machine that has ended since', async () => {
-    const page = await open(`/instances/${cheap.uuid}`);
-    await expectText(region(page, 'Health'), 'healthy');
-    await page.keyboard.press('i');
-    await page.getByRole('link', { name: cheap.label }).waitFor();
-    await fleet.api.kill(cheap.uuid);
-    await page.getByRole('link', { name: cheap.label }).waitFor({ state: 'detached' });
-
-    await page.route('**/api/instances/*/health', () => {});
-    await page.goBack();
-    await region(page, 'Health').waitFor();
-    expect(await region(page, 'Health').innerText()).not.toContain('healthy');
-  });
 });
