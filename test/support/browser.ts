@@ -50,6 +50,12 @@ export const button = (scope: Page | Locator, name: string | RegExp): Locator =>
 
 export const region = (page: Page, name: string): Locator => page.getByRole('region', { name, exact: true });
 
+/** A dialog takes the focus a moment after it shows, which would send what is being typed to its first field. */
+export async function openDialog(opener: Locator): Promise<void> {
+  await opener.click();
+  await opener.page().locator('[role=dialog] :focus').waitFor();
+}
+
 export async function expectText(locator: Locator, text: string | RegExp): Promise<void> {
   await eventually(async () => expect(await locator.innerText()).toMatch(text));
 }

@@ -1,6 +1,14 @@
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { answerTo, atRest, calls, held, launchCall, says } from '../../support/agent.js';
-import { button, describeInBrowser, expectText, region, seriousFindings, visit } from '../../support/browser.js';
+import {
+  button,
+  describeInBrowser,
+  expectText,
+  openDialog,
+  region,
+  seriousFindings,
+  visit,
+} from '../../support/browser.js';
 import { startFleet, type TestFleet } from '../../support/fleet.js';
 
 describeInBrowser("the agent's view", () => {
@@ -75,7 +83,7 @@ describeInBrowser("the agent's view", () => {
     });
     const page = await visit(fleet, '/agent');
     await expectText(page.getByRole('main'), `That would stop ${machines.map(({ label }) => label).join(', ')}.`);
-    await button(page, 'Reject').click();
+    await openDialog(button(page, 'Reject'));
     await page.getByLabel('Reason').fill('work is coming');
     await button(page.getByRole('dialog'), 'Reject').click();
     await expectText(region(page, 'Past approvals'), /target_proofs_hr.*work is coming\s+rejected/s);

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { offerRow } from '../../../sim/vast/index.js';
-import { button, describeInBrowser, expectText, region, visit } from '../../support/browser.js';
+import { button, describeInBrowser, expectText, openDialog, region, visit } from '../../support/browser.js';
 import { eventually, fleetForTest } from '../../support/fleet.js';
 
 describeInBrowser('the dashboard of a fleet that bids and parks', () => {
@@ -12,7 +12,7 @@ describeInBrowser('the dashboard of a fleet that bids and parks', () => {
     const firm = await fleet.until(await fleet.launch(1), 'running');
     const page = await visit(fleet, '/offers');
     const dialog = page.getByRole('dialog');
-    await button(page, 'Deploy offer 2').click();
+    await openDialog(button(page, 'Deploy offer 2'));
     await expectText(dialog, 'At least 0.4500');
     await dialog.getByLabel('Bid in dollars an hour').fill('0.46');
     await button(dialog, 'Deploy').click();

@@ -8,6 +8,7 @@ import {
   button,
   describeInBrowser,
   expectText,
+  openDialog,
   region,
   seriousFindings,
   settled,
@@ -64,6 +65,7 @@ describeInBrowser('what the dashboard says of machines', () => {
     await page.getByRole('heading', { name: instance.label }).waitFor();
     await confirmAfter(page, 'Replace', () => fleet.api.hold(uuid, '1h'), 'is now held. Nothing');
     await confirmAfter(page, 'Release', () => fleet.api.release(uuid), 'is no longer held. Nothing');
+    await button(page, 'Hold').waitFor();
     await confirmAfter(page, 'Kill', () => fleet.api.hold(uuid, '1h'), 'is now held. Nothing');
     await fleet.api.release(uuid);
     async function park() {
@@ -78,6 +80,18 @@ describeInBrowser('what the dashboard says of machines', () => {
     expect((await fleet.api.instance(uuid)).state).toBe('resuming');
   });
 
+  it('lets no key reach the view behind a dialog that has lost the focus', async () => {
+    const { uuid } = await running();
+    const page = await visit(fleet, `/instances/${uuid}`);
+    await button(page, 'Kill').click();
+    await page.locator('[role=dialog] :focus').blur();
+    for (const key of ['s', 'Escape']) await page.keyboard.press(key);
+    await page.getByRole('dialog').waitFor({ state: 'detached' });
+    expect(await page.evaluate('location.hash')).toBe(`#/instances/${uuid}`);
+    await page.keyboard.press('Escape');
+    await settled(page, 'Instances');
+  });
+
   it('leaves a held machine out of the capacity and the cost per proof, says so, and extends its hold', async () => {
     const [held, other] = [await running(200), await running(100)];
     const { held_until } = await fleet.api.hold(held.uuid, '5h');
@@ -88,7 +102,7 @@ describeInBrowser('what the dashboard says of machines', () => {
     await expectText(rowOf(page, other), new RegExp(`CA ${other.offer.machine_id}\\s+100\\s+\\$0.50\\s+\\$0.00500`));
 
     await button(page, `Actions on ${held.label}`).click();
-    await page.getByRole('menuitem', { name: 'Extend hold' }).click();
+    await openDialog(page.getByRole('menuitem', { name: 'Extend hold' }));
     await page.getByLabel(/^By/).fill('2');
     await expectText(page.getByRole('dialog'), /unit/);
     await page.getByLabel(/^By/).fill('2h');

@@ -1,7 +1,15 @@
 import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
 import { standIn } from '../../../sim/llm/index.js';
 import { offerRow } from '../../../sim/vast/index.js';
-import { button, describeInBrowser, expectText, region, seriousFindings, visit } from '../../support/browser.js';
+import {
+  button,
+  describeInBrowser,
+  expectText,
+  openDialog,
+  region,
+  seriousFindings,
+  visit,
+} from '../../support/browser.js';
 import { eventually, plainOffers, startFleet, type TestFleet } from '../../support/fleet.js';
 
 describeInBrowser('operating a fleet from the dashboard', () => {
@@ -60,13 +68,14 @@ describeInBrowser('operating a fleet from the dashboard', () => {
     const instance = await running();
     const page = await visit(fleet, '/instances');
     await button(page, `Actions on ${instance.label}`).press('Enter');
-    await page.getByRole('menuitem').first().waitFor();
+    await page.locator('[role=menuitem]:focus').waitFor();
     await page.keyboard.press('End');
     await page.keyboard.press('Enter');
     await expectText(page.getByRole('dialog'), 'is destroyed at once');
     expect((await fleet.api.instance(instance.uuid)).state).toBe('running');
     expect(await seriousFindings(page)).toEqual([]);
 
+    await page.locator('[role=dialog] input:focus').waitFor();
     await page.keyboard.type('too noisy');
     await page.keyboard.press('Enter');
     expect((await fleet.until(instance, 'destroyed')).kill_reason).toContain('too noisy');
@@ -128,7 +137,7 @@ describeInBrowser('operating a fleet from the dashboard', () => {
     const offer = (await fleet.api.offers()).offers.at(-1)?.id;
     await fleet.api.setConfig({ max_launches_per_hour: 0 });
     const page = await visit(fleet, '/offers', { expectedErrors: /status of 409/ });
-    await button(page, `Deploy offer ${offer}`).click();
+    await openDialog(button(page, `Deploy offer ${offer}`));
     const dialog = page.getByRole('dialog');
     await dialog.getByLabel('Highest cost per proof').fill('0.008');
     await button(dialog, 'Deploy').click();
@@ -145,7 +154,7 @@ describeInBrowser('operating a fleet from the dashboard', () => {
     offerAt(0.4);
     await fleet.api.offers();
     const page = await visit(fleet, '/offers', { expectedErrors: /status of 409/ });
-    await button(page, 'Deploy offer 77').click();
+    await openDialog(button(page, 'Deploy offer 77'));
     const dialog = page.getByRole('dialog');
     await expectText(dialog, '$0.50/h');
     await dialog.getByLabel('Disk in GB').fill('500');
@@ -220,7 +229,7 @@ describeInBrowser('operating a fleet from the dashboard', () => {
 
   it('pauses and resumes the fleet', async () => {
     const page = await visit(fleet, '/');
-    await button(page, 'Pause').click();
+    await openDialog(button(page, 'Pause'));
     await page.getByRole('dialog').getByLabel('For', { exact: true }).fill('2h');
     await page.keyboard.press('Enter');
     await expectText(page.getByRole('main'), /The fleet is paused.*ends in 2 h/s);

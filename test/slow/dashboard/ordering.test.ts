@@ -1,7 +1,7 @@
 import type { Page } from 'playwright-core';
 import { afterAll, afterEach, beforeAll, expect, it } from 'vitest';
 import { type OfferRow, offerRow } from '../../../sim/vast/index.js';
-import { button, describeInBrowser, expectText, seriousFindings, visit } from '../../support/browser.js';
+import { button, describeInBrowser, expectText, openDialog, seriousFindings, visit } from '../../support/browser.js';
 import { eventually, startFleet, type TestFleet } from '../../support/fleet.js';
 
 describeInBrowser('ordering machines on the dashboard', () => {
@@ -33,7 +33,7 @@ describeInBrowser('ordering machines on the dashboard', () => {
     const at = (dph: number, usdPerGbDown = 0.004) => [offerRow({ id: 1, dph, usdPerGbMonth: 0.288, usdPerGbDown })];
     const { page, dialog, toast } = await offering(at(0.27));
     await expectText(page.getByRole('table'), 'Vast · CA · 1');
-    await button(page, 'Deploy offer 1').click();
+    await openDialog(button(page, 'Deploy offer 1'));
     await expectText(dialog, /for \$0\.37\/h\?.*\$0\.58 once to download 144 GB.*pass mark is 20/s);
     expect(await page.locator('body').innerText()).not.toMatch(/\bbid\b/i);
 
@@ -134,7 +134,7 @@ describeInBrowser('ordering machines on the dashboard', () => {
 
     await page.goto(`${fleet.url}/#/hosts`);
     await expectText(page.getByRole('row').filter({ has: button(page, 'Unban host 50') }), 'CA');
-    await button(page, 'Ban a host').click();
+    await openDialog(button(page, 'Ban a host'));
     await dialog.getByLabel('Host').fill('50');
     await button(dialog, 'Ban').click();
     await expectText(toast, 'Host 50 was banned already.');

@@ -9,6 +9,7 @@ import {
   button,
   describeInBrowser,
   expectText,
+  openDialog,
   region,
   seriousFindings,
   settled,
@@ -168,7 +169,7 @@ describeInBrowser("the dashboard's settings, sessions and freshness", () => {
   it("asks for a pause's unit, says until when, and names every pause that a resume ends", async () => {
     const page = await open('/');
     const dialog = page.getByRole('dialog');
-    await button(page, 'Pause').click();
+    await openDialog(button(page, 'Pause'));
     await field(page, 'For').fill('2');
     await page.keyboard.press('Enter');
     await expectText(dialog, 'needs a unit: 2s, 2m, 2h or 2d');
