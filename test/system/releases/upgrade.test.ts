@@ -145,8 +145,8 @@ describe.each(storedReleases())('a fleet that drover %s left with live workflows
       expect(await fleet.api.config()).toMatchObject({ min_rate: 31 });
       expect((await fleet.api.approvals()).slice(0, 2)).toMatchObject([{ state: 'approved' }, { state: 'rejected' }]);
       expect(fleet.market.live().at(-1)?.offer.id).toBe(approved.request.offer.offer_id);
+      expect(await agent().query('status')).toMatchObject({ queued_signals: 0, last_run: { run: expect.any(Number) } });
     });
-    expect(await agent().query('status')).toMatchObject({ queued_signals: 0, last_run: { run: expect.any(Number) } });
   });
 
   it('takes the reports of the machines that were starting or draining', async () => {
