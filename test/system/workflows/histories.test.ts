@@ -25,7 +25,11 @@ const untilShown = (instance, state: string) =>
 
 describe("an instance's workflow", () => {
   it('names each stage and each outside change, and ends with the cause, the reason and the cost', async () => {
-    const instance = await fleet.walk(await fleet.launch());
+    const firstWait = 'loading: wait for /register, within load_timeout';
+    const instance = await fleet.launch();
+    // A report may overtake the create's answer, and then the workflow has no first stage left to wait for.
+    await eventually(async () => expect(await summariesOf(instanceWorkflow(instance))).toContain(firstWait));
+    await fleet.walk(instance);
     await fleet.api.ban(instance.offer.machine_id, 'loud *fans*');
     await untilShown(instance, 'draining');
     await fleet.api.unban(instance.offer.machine_id);
@@ -40,7 +44,7 @@ describe("an instance's workflow", () => {
 
     const story = [
       'Rent: send the create',
-      'loading: wait for /register, within load_timeout',
+      firstWait,
       'The machine reports /register',
       'registered: wait for /param-done, within params_timeout',
       'The machine reports /param-done',
