@@ -14,9 +14,12 @@ export function listenError(error: unknown, variable: string, address: string): 
   return new DroverError('invalid', `Cannot listen on ${address}: ${cause}. Choose another with ${variable}.`);
 }
 
-/** The kernel gives the ports from 32768 up to connections, which could take one before its server listens. */
+/**
+ * Browsers and `fetch` refuse some ports, up to 10080. The kernel gives those from 32768 up to connections, which could
+ * take one before its server listens.
+ */
 async function listenOnAnyPort(server: Server): Promise<unknown> {
-  const port = randomInt(10_000, 32_000);
+  const port = randomInt(10_081, 32_000);
   return once(server.listen(port, '127.0.0.1'), 'listening').catch((error: NodeJS.ErrnoException) => {
     if (error.code === 'EADDRINUSE') return listenOnAnyPort(server);
     throw error;
