@@ -15,6 +15,9 @@ const nextWaiting = (fleet: TestFleet): Promise<Approval> =>
 const untilRunning = (fleet: TestFleet, proofs: number): Promise<void> =>
   eventually(async () => expect((await fleet.api.overview()).running_proofs_hr).toBe(proofs));
 
+const untilNoAlert = (fleet: TestFleet): Promise<void> =>
+  eventually(async () => expect(await fleet.api.alerts({ open: true })).toEqual([]));
+
 describe('autonomy=approve', () => {
   it('holds a launch and a stop for the operator, asks once, and acts once', async () => {
     const fleet = await fleetForTest({ llm: standIn, settings: { autonomy: 'approve', target_proofs_hr: 20 } });
@@ -37,7 +40,7 @@ describe('autonomy=approve', () => {
     await eventually(() => expect(fleet.market.live()).toEqual([]));
     expect(fleet.market.rentals()).toHaveLength(1);
     expect(await fleet.api.approvals()).toMatchObject([{ state: 'approved' }, { state: 'approved' }]);
-    expect(await fleet.api.alerts({ open: true })).toEqual([]);
+    await untilNoAlert(fleet);
   });
 
   it('looks elsewhere after a rejection, lets a request expire, and launches by itself under auto', async () => {
@@ -105,6 +108,7 @@ describe('autonomy=auto', () => {
     const loweredMs = Date.now();
     await fleet.api.setConfig({ target_proofs_hr: 0 });
     await eventually(() => expect(fleet.market.live()).toEqual([]));
+    await atRest(fleet);
     const stopping = (await fleet.api.agentRuns()).find(({ actions }) => actions[0]?.tool === 'stop_instance');
     expect(stopping?.path).toBe('planner');
     expect(Date.parse(stopping?.started_at ?? '')).toBeGreaterThanOrEqual(loweredMs + 2000);
@@ -123,7 +127,7 @@ describe('autonomy=auto', () => {
 
     fleet.llm?.use(standIn);
     await untilRunning(fleet, 100);
-    expect(await fleet.api.alerts({ open: true })).toEqual([]);
+    await untilNoAlert(fleet);
   });
 
   it('says what is missing when it can rent nothing', async () => {

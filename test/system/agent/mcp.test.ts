@@ -3,6 +3,7 @@ import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { afterAll, beforeAll, beforeEach, expect, it, onTestFinished } from 'vitest';
 import { packageRoot } from '../../../workers/package-files.js';
+import { atRest } from '../../support/agent.js';
 import { eventually, startFleet, type TestFleet } from '../../support/fleet.js';
 import { freePort } from '../../support/free-port.js';
 import { scratchDir } from '../../support/servers.js';
@@ -67,6 +68,7 @@ it("serves the agent's tools, within the guard and autonomy, and tells the agent
 
 it('lets a read-only token look, without a search, and nothing else', async () => {
   const { client, call } = await assistant('viewer', { read_only: true });
+  await atRest(fleet);
   const [searches, entries] = [fleet.market.requests('search'), await fleet.api.audit()];
   expect(await call('get_spend')).toHaveProperty('total.usd');
   expect((await call('get_offers')).problem).toMatch(/does not search/);

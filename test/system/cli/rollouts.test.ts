@@ -143,7 +143,11 @@ describe('a rollout', () => {
     fleet.market.inject('create-taken', { times: 1 });
     await fleet.api.replace({ instance: old.label });
     const replacement = await replacementOf(old);
-    expect(await fleet.api.rollout()).toMatchObject({ state: 'active', refusals: 1 });
+    expect(await fleet.api.instances({ limit: 2 })).toMatchObject([
+      { replaces: old.uuid, kill_cause: 'rent_failed' },
+      { uuid: replacement.uuid },
+    ]);
+    expect(await fleet.api.rollout()).toMatchObject({ state: 'active' });
     expect(await outputOf(fleet.url, 'replace', '--cancel')).toContain('cancelled');
     await fleet.until(replacement, 'destroyed');
     expect(await stateOf(old)).toBe('running');

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { standIn } from '../../../sim/llm/index.js';
 import { offerRow } from '../../../sim/vast/index.js';
-import { held } from '../../support/agent.js';
+import { atRest, held } from '../../support/agent.js';
 import { eventually, fleetForTest } from '../../support/fleet.js';
 import { execute } from '../../support/servers.js';
 
@@ -65,6 +65,7 @@ describe('a fleet', () => {
     slow.release();
 
     await capacityIs(fleet, 100);
+    await atRest(fleet);
     expect((await fleet.api.agentRuns()).flatMap(({ actions }) => actions)).toMatchObject([
       { outcome: 'refused', detail: expect.stringMatching(/now costs \$4.03\/h.*\$0.44\/h/) },
       { outcome: 'done', arguments: { offer_id: 2 } },

@@ -169,6 +169,17 @@ it('keeps the room that an old machine gives back for the next replacement', asy
   expect(await rented(ops)).toMatchObject({ replaces: old[1].uuid });
 });
 
+it('counts the offers that were refused, until one is rented', async () => {
+  const { ops, queue } = await queueForTest();
+  const [old] = await queue.fleet(1, working);
+  await startRollout(ops.ctx, { instance: old.uuid });
+  ops.market.inject('create-taken');
+  await rented(ops);
+  expect((await step(ops)).refusals).toBe(1);
+  await rented(ops);
+  expect((await step(ops)).refusals).toBe(0);
+});
+
 it('raises no alert beside that of a panic', async () => {
   const { ops, queue, old, replacement, play } = await underWay();
   await ops.set({ shortfall_patience: '1m' });
