@@ -169,7 +169,8 @@ describeInBrowser('what the dashboard says of machines', () => {
     expect(await seriousFindings(page)).toEqual([]);
 
     await page.route('**/api/**', (route) => route.abort());
-    // An answer that was already under way would set the page's clock right again.
+    // An answer that was already under way would set the page's clock, or the heartbeat's age, right again.
+    await page.waitForEvent('requestfailed', (request) => request.url().endsWith('/health'));
     await expectText(page.getByRole('banner'), 'Offline');
     await page.clock.setFixedTime(Date.now() + 10 * 60_000);
     await expectText(health, /unknown.*Heartbeat\s+10 min ago/s);
