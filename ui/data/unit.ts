@@ -3,7 +3,7 @@ import { type UnitWords, unitWords } from '../../domain/unit.js';
 import { queryClient } from './changes.js';
 import { useSettings } from './queries.js';
 
-/** Stands in until the settings have loaded. */
+/** Stands in while the settings cannot be read. */
 const neutralUnit = 'task';
 
 export const useUnit = (): UnitWords => unitWords(useSettings().data?.unit ?? neutralUnit);

@@ -30,8 +30,8 @@ function LostConnection(): ReactNode {
 
 function Dashboard(): ReactElement {
   useShortcuts();
-  // Every view names the unit, so the settings are asked for first and kept fresh.
-  useSettings();
+  // Every view names the unit, and orders need the settings, so no view is drawn before their first answer.
+  const { isFetched } = useSettings();
   const isFresh = useIsFresh();
   return (
     <>
@@ -43,7 +43,7 @@ function Dashboard(): ReactElement {
         <LostConnection />
       </div>
       <main className="content" tabIndex={-1} data-stale={isFresh ? undefined : true}>
-        <CurrentView />
+        {isFetched && <CurrentView />}
       </main>
       <ConfirmDialog />
     </>

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Page } from 'playwright-core';
 import { afterAll, afterEach, beforeAll, expect, it } from 'vitest';
 import { type OfferRow, offerRow } from '../../../sim/vast/index.js';
@@ -61,6 +62,15 @@ describeInBrowser('ordering machines on the dashboard', () => {
     await button(dialog, 'Deploy').click();
     await expectText(toast, /Rented C\.\d+ at \$0\.47\/h/);
     expect(await fleet.api.instances()).toMatchObject([{ min_rate: 20, offer: { dph: expect.closeTo(0.47) } }]);
+  });
+
+  it('takes the first click on Deploy, and names the unit, although the settings come late', async () => {
+    const { page, dialog } = await offering([offerRow({ id: 5 })]);
+    await page.route('**/api/config', (route) => sleep(2000).then(() => route.continue()));
+    await page.reload();
+    expect(await page.getByRole('table').innerText()).toMatch(/\$\/proof/i);
+    await button(page, 'Deploy offer 5').click();
+    await expectText(dialog, 'Rent 1 machine');
   });
 
   it('sends one order for each offer however it is pressed, and gives a result for each', async () => {
